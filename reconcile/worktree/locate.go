@@ -1,0 +1,130 @@
+package worktree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"reconciler/reconcile/regular"
+)
+
+// layout is where a checkout keeps its files. See gitrepository-layout(5).
+type layout struct {
+	root      string
+	gitDir    string // HEAD, and the state of a merge or rebase.
+	commonDir string // The config, shared by every worktree of the repository.
+	head      string // The contents of HEAD.
+}
+
+// locate walks up from dir to the first folder with a usable .git.
+func locate(dir string) (layout, error) {
+	root, err := resolve(dir)
+	if err != nil {
+		return layout{}, err
+	}
+	for {
+		found, ok, err := layoutAt(root)
+		if ok || err != nil {
+			return found, err
+		}
+		parent := filepath.Dir(root)
+		if parent == root {
+			return layout{}, fmt.Errorf("%s: %w", dir, ErrNoRepository)
+		}
+		root = parent
+	}
+}
+
+// resolve fails for a deleted folder, which would otherwise pass for the checkout above it.
+func resolve(dir string) (string, error) {
+	if dir == "" {
+		return "", fmt.Errorf("no folder given: %w", ErrNoRepository)
+	}
+	if !filepath.IsAbs(dir) {
+		cwd, err := syscall.Getwd() // Unlike $PWD, it holds no links that ".." would cross.
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", dir, ErrGone)
+		}
+		dir = cwd + "/" + dir
+	}
+	resolved, err := filepath.EvalSymlinks(dir)
+	if missing(err) {
+		return "", fmt.Errorf("%s: %w", dir, ErrGone)
+	}
+	if err != nil {
+		return "", fmt.Errorf("resolve %s: %w", dir, err)
+	}
+	return resolved, nil
+}
+
+// layoutAt goes straight for HEAD: the way that fails tells what .git is, and saves a stat.
+func layoutAt(root string) (found layout, ok bool, err error) {
+	gitDir := filepath.Join(root, ".git")
+	head, err := readLine(gitDir + "/HEAD")
+	if errors.Is(err, syscall.ENOTDIR) {
+		return followGitFile(root)
+	}
+	// Git looks further up when a .git folder is not a repository.
+	if missing(err) || (err == nil && !validHead(head)) {
+		return layout{}, false, nil
+	}
+	if err != nil {
+		return layout{}, false, err
+	}
+	return layout{root, gitDir, commonDir(gitDir), head}, true, nil
+}
+
+// followGitFile reads the .git file of a linked worktree or a submodule.
+// As in git, a broken one ends the search.
+func followGitFile(root string) (found layout, ok bool, err error) {
+	file := filepath.Join(root, ".git")
+	line, err := readLine(file)
+	if missing(err) { // root is itself a file.
+		return layout{}, false, nil
+	}
+	if err != nil {
+		return layout{}, false, err
+	}
+	target, ok := strings.CutPrefix(line, "gitdir: ")
+	if !ok {
+		return layout{}, false, fmt.Errorf("%s: %w: the file has no gitdir line", file, ErrNoRepository)
+	}
+	gitDir := against(root, target)
+	head, err := readLine(gitDir + "/HEAD")
+	if missing(err) || (err == nil && !validHead(head)) {
+		return layout{}, false, fmt.Errorf("%s: %w: its repository was moved or pruned; try git worktree repair", root, ErrNoRepository)
+	}
+	if err != nil {
+		return layout{}, false, err
+	}
+	return layout{root, gitDir, commonDir(gitDir), head}, true, nil
+}
+
+func commonDir(gitDir string) string {
+	target, err := readLine(gitDir + "/commondir")
+	if err != nil {
+		return gitDir
+	}
+	return against(gitDir, target)
+}
+
+// against makes path absolute, taking a relative one from base.
+func against(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// readLine reads one of git's small files, without its line ending.
+func readLine(path string) (string, error) {
+	data, err := regular.Read(path, regular.Small)
+	return strings.TrimRight(string(data), "\r\n"), err
+}
+
+func missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}

@@ -1,0 +1,86 @@
+// Package worktree says which checkout, repository and branch a folder is in.
+//
+// It reads git's own files, so an ordinary checkout costs a few system calls
+// and no subprocess. Git is asked only what the files leave in doubt: an origin
+// that an include or an insteadOf rule could rename, and the branch in a
+// reftable repository. Its answer is kept until those files change.
+//
+// Unlike git, it ignores GIT_* variables (the daemon and the shell must agree)
+// and core.worktree, searches upwards past mount points, and counts a folder
+// inside .git as part of the checkout.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrNoRepository means that the folder exists and is in no checkout.
+	ErrNoRepository = errors.New("not in a git checkout")
+	// ErrGone means that the folder does not exist.
+	ErrGone = errors.New("the folder no longer exists")
+)
+
+// Checkout is one working tree of a repository.
+type Checkout struct {
+	// Path is its top folder, with links resolved.
+	Path string
+	// Repo is the origin's owner/name, or "" if there is none or it is a local path.
+	Repo string
+	// Branch is "" when HEAD is detached, except mid-rebase: then it is the branch being rebased.
+	Branch string
+	// GitDir holds this checkout's HEAD. It is Path/.git only in a main checkout.
+	GitDir string
+}
+
+// Resolver finds checkouts. It is safe for concurrent use, and meant to be
+// kept: what it remembers is bounded, and checked against the disk on each call.
+type Resolver struct {
+	home          string
+	globalConfigs []string
+	configs       cache[configFile]
+	answers       cache[answer]
+	git           *runner
+	now           func() time.Time
+}
+
+// NewResolver returns a Resolver for an environment in the form of os.Environ.
+// It uses HOME and XDG_CONFIG_HOME to find git's config, and PATH to find git.
+func NewResolver(env []string) *Resolver {
+	home := getenv(env, "HOME")
+	return &Resolver{
+		home:          home,
+		globalConfigs: globalConfigs(home, getenv(env, "XDG_CONFIG_HOME")),
+		git:           newRunner(env),
+		now:           time.Now,
+	}
+}
+
+// Find returns the innermost checkout that holds dir. If git has to be asked
+// and fails, Repo or Branch is what the files alone tell: that is no error.
+func (r *Resolver) Find(ctx context.Context, dir string) (Checkout, error) {
+	found, err := locate(dir)
+	if err != nil {
+		return Checkout{}, err
+	}
+	local := r.localConfig(found)
+	if local.bare && found.gitDir == found.commonDir {
+		return Checkout{}, fmt.Errorf("%s: %w: the repository is bare", dir, ErrNoRepository)
+	}
+	branch := r.branch(ctx, found)
+	return Checkout{Path: found.root, Repo: r.repo(ctx, found, local, branch), Branch: branch, GitDir: found.gitDir}, nil
+}
+
+// getenv lets the last of two values win, as os/exec does.
+func getenv(env []string, name string) (value string) {
+	for _, entry := range env {
+		if key, rest, _ := strings.Cut(entry, "="); key == name {
+			value = rest
+		}
+	}
+	return value
+}
