@@ -1,0 +1,68 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The kinds of refusal, for errors.Is.
+var (
+	// ErrSyntax means that the file does not parse.
+	ErrSyntax = errors.New("invalid syntax")
+	// ErrNotStrict means a comment or trailing comma in JSON that allows none.
+	ErrNotStrict = errors.New("not strict JSON")
+	// ErrShape means that the file parses, but cannot be edited safely.
+	ErrShape = errors.New("unsupported shape")
+	// ErrLimit means that the file is nested too deeply or has too many values.
+	ErrLimit = errors.New("past a limit")
+)
+
+// Error is an editor's refusal. It does not know the file's name.
+type Error struct {
+	// Line and Column count from 1, and are 0 where they are not known.
+	Line, Column int
+	// Cause is one printable line.
+	Cause string
+	// Kind is ErrSyntax, ErrNotStrict, ErrShape or ErrLimit.
+	Kind error
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.Line == 0:
+		return e.Cause
+	case e.Column == 0:
+		return fmt.Sprintf("line %d: %s", e.Line, e.Cause)
+	default:
+		return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Cause)
+	}
+}
+
+func (e *Error) Unwrap() error { return e.Kind }
+
+// refuse builds an Error. Parsers quote the file in their messages, so the
+// cause is cut short and made printable.
+func refuse(kind error, line, column int, cause string) error {
+	printable := strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return utf8.RuneError
+	}, fmt.Sprintf("%.200s", cause))
+	return &Error{Line: line, Column: column, Cause: printable, Kind: kind}
+}
+
+// refuseAt is refuse for a byte offset in body.
+func refuseAt(kind error, body string, offset int, cause string) error {
+	line := 1 + strings.Count(body[:offset], "\n")
+	column := 1 + utf8.RuneCountInString(body[lineStart(body, offset):offset])
+	return refuse(kind, line, column, cause)
+}
+
+// refuseUnverified is for an edit that failed the comparison after the splice.
+func refuseUnverified(line int) error {
+	return refuse(ErrShape, line, 0, "laid out in a way that cannot be edited without changing other settings")
+}

@@ -1,0 +1,145 @@
+package edit
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tailscale/hujson"
+)
+
+type jsonGroup struct {
+	Matcher  string        `json:"matcher,omitempty"`
+	Handlers []jsonHandler `json:"hooks"`
+}
+
+type jsonHandler struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout,omitempty"`
+	Async   bool   `json:"async,omitempty"`
+}
+
+func (h Hook) handler() jsonHandler {
+	return jsonHandler{Type: commandType, Command: h.Command, Timeout: h.Timeout, Async: h.Async}
+}
+
+func (h Hook) group() jsonGroup {
+	return jsonGroup{Matcher: h.Matcher, Handlers: []jsonHandler{h.handler()}}
+}
+
+// The containers' names in Memo.Empty. An event's is eventsName, a slash and the event.
+const (
+	rootName   = "/"
+	eventsName = "/" + hooksKey
+)
+
+// hooksChange carries out a plan on a file's tree.
+type hooksChange struct {
+	file          *jsonFile
+	memo          *Memo
+	keepPositions bool
+}
+
+// apply removes last and from the end, so that the plan's positions stay true.
+func (c hooksChange) apply(plan hooksPlan) error {
+	for handler, want := range plan.update {
+		if err := c.update(handler, want); err != nil {
+			return err
+		}
+	}
+	added := map[string]int{}
+	for _, want := range plan.add {
+		if err := c.add(want); err != nil {
+			return err
+		}
+		added[want.Event]++
+	}
+	for _, handler := range slices.Backward(plan.remove) {
+		if err := c.remove(handler, added[handler.Event]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locate returns the containers around a handler, outermost first.
+func (c hooksChange) locate(h Handler) (events, groups, handlers container) {
+	events = c.file.rootContainer().field(hooksKey)
+	groups = events.field(h.Event)
+	return events, groups, groups.child(h.Group).field(hooksKey)
+}
+
+func (c hooksChange) update(h Handler, want Hook) error {
+	_, groups, handlers := c.locate(h)
+	if h.Matcher != want.Matcher {
+		return groups.set(h.Group, want.group())
+	}
+	return handlers.set(h.Index, want.handler())
+}
+
+func (c hooksChange) add(want Hook) error {
+	root, groups := c.file.rootContainer(), []jsonGroup{want.group()}
+	hooks := member(root.object, hooksKey)
+	if hooks == nil {
+		return c.addTo(root, rootName, hooksKey, map[string]any{want.Event: groups})
+	}
+	if hooks.Value.Kind() != '{' {
+		return c.file.refuseValue(hooks, fmt.Sprintf("%q is not an object", hooksKey))
+	}
+	events := root.field(hooksKey)
+	event := member(events.object, want.Event)
+	if event == nil {
+		return c.addTo(events, eventsName, want.Event, groups)
+	}
+	if event.Value.Kind() != '[' {
+		return c.file.refuseValue(event, fmt.Sprintf("%q is not an array", want.Event))
+	}
+	return c.addTo(events.field(want.Event), eventsName+"/"+want.Event, "", want.group())
+}
+
+func (c hooksChange) addTo(parent container, name, key string, item any) error {
+	if parent.vacant() {
+		c.memo.noteEmpty(name, string(*parent.gap(0)))
+	}
+	return parent.add(key, item)
+}
+
+// remove takes out a handler and each container that this leaves empty.
+// The event's last groups, as many as added, are new and may still move.
+func (c hooksChange) remove(h Handler, added int) error {
+	events, groups, handlers := c.locate(h)
+	handlers.remove(h.Index)
+	if !handlers.vacant() {
+		return nil
+	}
+	if c.keepPositions && h.Group < groups.len()-added-1 {
+		return groups.set(h.Group, jsonGroup{Handlers: []jsonHandler{}})
+	}
+	groups.remove(h.Group)
+	if !c.disposable(groups, eventsName+"/"+h.Event) {
+		return nil
+	}
+	events.remove(memberIndex(events.object, h.Event))
+	if !c.disposable(events, eventsName) {
+		return nil
+	}
+	root := c.file.rootContainer()
+	root.remove(memberIndex(root.object, hooksKey))
+	if c.disposable(root, rootName) {
+		*root.gap(0) = nil
+	}
+	return nil
+}
+
+// disposable reports whether a container is vacant and was not so before we
+// came. One that was gets its old whitespace back.
+func (c hooksChange) disposable(emptied container, name string) bool {
+	if !emptied.vacant() {
+		return false
+	}
+	inside, wasThere := c.memo.Empty[name]
+	if wasThere {
+		*emptied.gap(0) = hujson.Extra(inside)
+	}
+	return !wasThere
+}

@@ -1,0 +1,188 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// jsonFile is a parsed settings file whose root is an object.
+type jsonFile struct {
+	text
+	tree hujson.Value
+	root *hujson.Object
+	// padding gave a root to a file that had none.
+	padding string
+}
+
+func parseJSON(src []byte, comments bool) (*jsonFile, error) {
+	content, err := newText(src)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkLimits(content.body, skipJSONText); err != nil {
+		return nil, err
+	}
+	file := &jsonFile{text: content}
+	if nextJSONToken(file.body, 0) == len(file.body) {
+		file.padding = file.missingEOL() + "{}" + file.eol
+	}
+	// hujson wants a line ending after a last comment; pack takes it off again.
+	if file.tree, err = hujson.Parse([]byte(file.body + file.padding + "\n")); err != nil {
+		return nil, jsonSyntaxError(file.body, err)
+	}
+	var ok bool
+	if file.root, ok = file.tree.Value.(*hujson.Object); !ok {
+		return nil, file.refuseValue(&file.tree, "the top level is not an object")
+	}
+	if !comments {
+		if err := checkStrict(file.body); err != nil {
+			return nil, err
+		}
+	}
+	return file, file.checkUnambiguous()
+}
+
+func (f *jsonFile) pack() string {
+	return strings.TrimSuffix(f.tree.String(), "\n")
+}
+
+func (f *jsonFile) refuseValue(v *hujson.Value, cause string) error {
+	return refuseAt(ErrShape, f.body, v.StartOffset, cause)
+}
+
+// checkUnambiguous refuses a repeated key on the way to a handler, because
+// parsers disagree about which of the two counts.
+func (f *jsonFile) checkUnambiguous() error {
+	if err := f.checkKeys(f.root, func(key string) bool { return key == hooksKey }); err != nil {
+		return err
+	}
+	hooks := member(f.root, hooksKey)
+	if hooks == nil {
+		return nil
+	}
+	for v := range hooks.All() {
+		if err := f.checkKeys(asObject(v), func(string) bool { return true }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *jsonFile) checkKeys(object *hujson.Object, matters func(key string) bool) error {
+	seen := map[string]bool{}
+	for _, m := range object.Members {
+		key := asLiteral(&m.Name).String()
+		if seen[key] && matters(key) {
+			return f.refuseValue(&m.Name, fmt.Sprintf("duplicate key %q", key))
+		}
+		seen[key] = true
+	}
+	return nil
+}
+
+// checkStrict finds the first comment or trailing comma in a body that parses.
+func checkStrict(body string) error {
+	for i := 0; i < len(body); i = max(i+1, skipJSONText(body, i)) {
+		switch body[i] {
+		case '/':
+			return refuseAt(ErrNotStrict, body, i, "comment")
+		case ',':
+			if next := body[nextJSONToken(body, i+1)]; next == ']' || next == '}' {
+				return refuseAt(ErrNotStrict, body, i, "trailing comma")
+			}
+		}
+	}
+	return nil
+}
+
+// jsonSyntaxError recovers the position, which hujson gives only as text.
+func jsonSyntaxError(body string, err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return refuseAt(ErrSyntax, body, len(strings.TrimRight(body, whitespace)), "unexpected end of file")
+	}
+	var line, column int
+	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
+		return refuse(ErrSyntax, 0, 0, err.Error())
+	}
+	// After a colon hujson quotes the bad value, which may be a secret.
+	cause, _, _ := strings.Cut(errors.Unwrap(err).Error(), ": ")
+	offset := 0
+	for range line - 1 {
+		offset = lineEnd(body, offset)
+	}
+	return refuseAt(ErrSyntax, body, min(offset+column-1, len(body)), cause)
+}
+
+// skipJSONText returns the end of the string or comment at offset, if any.
+func skipJSONText(body string, offset int) int {
+	switch rest := body[offset:]; {
+	case rest[0] == '"':
+		return pastEscaped(body, offset+1, `"`)
+	case strings.HasPrefix(rest, "//"):
+		return lineEnd(body, offset)
+	case strings.HasPrefix(rest, "/*"):
+		return past(body, offset+2, "*/")
+	default:
+		return offset
+	}
+}
+
+// nextJSONToken skips whitespace and comments.
+func nextJSONToken(body string, offset int) int {
+	for {
+		offset = len(body) - len(strings.TrimLeft(body[offset:], whitespace))
+		if !strings.HasPrefix(body[offset:], "//") && !strings.HasPrefix(body[offset:], "/*") {
+			return offset
+		}
+		offset = skipJSONText(body, offset)
+	}
+}
+
+// member returns the value of a key, or nil.
+func member(object *hujson.Object, key string) *hujson.Value {
+	if i := memberIndex(object, key); i >= 0 {
+		return &object.Members[i].Value
+	}
+	return nil
+}
+
+func memberIndex(object *hujson.Object, key string) int {
+	for i := range object.Members {
+		if asLiteral(&object.Members[i].Name).String() == key {
+			return i
+		}
+	}
+	return -1
+}
+
+// asObject, asArray and asLiteral read a value that is absent, or of another
+// kind, as an empty one.
+func asObject(v *hujson.Value) *hujson.Object {
+	if v != nil {
+		if object, ok := v.Value.(*hujson.Object); ok {
+			return object
+		}
+	}
+	return &hujson.Object{}
+}
+
+func asArray(v *hujson.Value) *hujson.Array {
+	if v != nil {
+		if array, ok := v.Value.(*hujson.Array); ok {
+			return array
+		}
+	}
+	return &hujson.Array{}
+}
+
+func asLiteral(v *hujson.Value) hujson.Literal {
+	if v == nil {
+		return nil
+	}
+	literal, _ := v.Value.(hujson.Literal)
+	return literal
+}

@@ -1,0 +1,202 @@
+package edit
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+)
+
+// tempMark is in the name of every temporary file: ".NAME.reconciler-tmp-RANDOM".
+// The name ends in no extension that an agent would load.
+const tempMark = ".reconciler-tmp-"
+
+// Replace makes the file at path hold after, if it still holds before. Nil
+// stands for no file on either side. A new file gets mode, less the umask, in
+// a folder that must exist; an old one keeps its mode and owner. Symbolic links
+// are followed and kept. Whatever goes wrong, the file is whole.
+//
+// Agents take no lock on their settings, so the new file is exchanged with the
+// old in one step, and put back if what came out is not what was expected.
+// Where the filesystem cannot exchange, the check comes just before a rename.
+func Replace(path string, before, after []byte, mode fs.FileMode) error {
+	if after == nil {
+		return Remove(path, before)
+	}
+	target, old, err := writableTarget(path)
+	if err != nil {
+		return err
+	}
+	if err := replace(target, old, before, after, mode); err != nil {
+		return fmt.Errorf("writing %s: %w", target, err)
+	}
+	return nil
+}
+
+func replace(target string, old fs.FileInfo, before, after []byte, mode fs.FileMode) error {
+	if (old == nil) != (before == nil) {
+		return ErrChanged
+	}
+	permissions := renameio.WithPermissions(mode)
+	if old != nil {
+		permissions = renameio.WithStaticPermissions(old.Mode().Perm() & 0o700)
+	}
+	temp, err := renameio.NewPendingFile(target+tempMark, renameio.WithTempDir(filepath.Dir(target)), permissions)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = temp.Cleanup() }() // Sweep gets what this cannot.
+	if err := fill(temp.File, old, after); err != nil {
+		return err
+	}
+	if err := expect(target, before); err != nil {
+		return err
+	}
+	if before == nil {
+		return moveIn(temp.Name(), target)
+	}
+	return swapIn(temp.Name(), target, before)
+}
+
+// fill gives temp its content, and the owner and mode of old.
+func fill(temp *os.File, old fs.FileInfo, content []byte) error {
+	if old != nil {
+		if err := copyOwner(temp, old); err != nil {
+			return err
+		}
+		if err := temp.Chmod(old.Mode()); err != nil {
+			return err
+		}
+	}
+	if _, err := temp.Write(content); err != nil {
+		return err
+	}
+	return temp.Sync()
+}
+
+func copyOwner(temp *os.File, old fs.FileInfo) error {
+	info, err := temp.Stat()
+	if err != nil {
+		return err
+	}
+	is, _ := info.Sys().(*syscall.Stat_t)
+	want, _ := old.Sys().(*syscall.Stat_t)
+	if is.Uid == want.Uid && is.Gid == want.Gid {
+		return nil
+	}
+	err = temp.Chown(int(want.Uid), int(want.Gid))
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w: it belongs to another user or group", ErrReadOnly)
+	}
+	return err
+}
+
+// moveIn renames temp to target unless a file has appeared there.
+func moveIn(temp, target string) error {
+	err := renameExclusive(temp, target)
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return ErrChanged
+	case unsupported(err):
+		return os.Rename(temp, target)
+	default:
+		return err
+	}
+}
+
+// swapIn exchanges temp with target, and undoes that unless target held before.
+func swapIn(temp, target string, before []byte) error {
+	ours, err := os.Lstat(temp)
+	if err != nil {
+		return err
+	}
+	switch err := exchange(temp, target); {
+	case errors.Is(err, fs.ErrNotExist):
+		return ErrChanged
+	case unsupported(err):
+		return os.Rename(temp, target)
+	case err != nil:
+		return err
+	}
+	if err := expect(temp, before); err != nil {
+		return errors.Join(err, swapBack(temp, target, ours))
+	}
+	return nil
+}
+
+// swapBack returns the file in temp to target, where ours should be. If
+// something else comes out, that was written later still, and is the one to keep.
+func swapBack(temp, target string, ours fs.FileInfo) error {
+	if err := exchange(temp, target); err != nil {
+		return err
+	}
+	out, err := os.Lstat(temp)
+	if err != nil || os.SameFile(out, ours) && out.ModTime().Equal(ours.ModTime()) && out.Size() == ours.Size() {
+		return err
+	}
+	return os.Rename(temp, target)
+}
+
+func unsupported(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL)
+}
+
+// Remove deletes the file at path, if it still holds before. Of a symbolic
+// link it deletes the target, which undoes a Replace through a dangling link.
+func Remove(path string, before []byte) error {
+	target, _, err := writableTarget(path)
+	if err != nil {
+		return err
+	}
+	if err := remove(target, before); err != nil {
+		return fmt.Errorf("removing %s: %w", target, err)
+	}
+	return nil
+}
+
+// remove moves the file aside first, so that what it checks is what it deletes.
+func remove(target string, before []byte) error {
+	if err := expect(target, before); err != nil || before == nil {
+		return err
+	}
+	aside := filepath.Join(filepath.Dir(target), tempPrefix(target)+rand.Text())
+	if err := os.Rename(target, aside); errors.Is(err, fs.ErrNotExist) {
+		return ErrChanged
+	} else if err != nil {
+		return err
+	}
+	if err := expect(aside, before); err != nil {
+		if errors.Is(moveIn(aside, target), ErrChanged) {
+			return errors.Join(err, os.Remove(aside))
+		}
+		return err
+	}
+	return os.Remove(aside)
+}
+
+// Sweep deletes the temporary files that a killed Replace or Remove of path
+// left behind. Call it under the same lock as those. With none, it writes nothing.
+func Sweep(path string) error {
+	target, err := Resolve(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	dir := filepath.Dir(target)
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), tempPrefix(target)) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+func tempPrefix(target string) string { return "." + filepath.Base(target) + tempMark }

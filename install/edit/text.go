@@ -1,0 +1,113 @@
+package edit
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	// maxDepth bounds nesting, since the parsers recurse.
+	maxDepth = 100
+	// maxValues bounds memory: a parsed value takes about a hundred bytes.
+	maxValues = 500_000
+
+	whitespace = " \t\r\n"
+)
+
+// text is a file's content, with its byte order mark set aside.
+type text struct {
+	bom, body string
+	// eol is the ending of the first line, which new lines copy.
+	eol string
+}
+
+func newText(src []byte) (text, error) {
+	const bom = "\ufeff"
+	file := text{body: string(src), eol: "\n"}
+	if strings.HasPrefix(file.body, "\xff\xfe") || strings.HasPrefix(file.body, "\xfe\xff") {
+		return text{}, refuse(ErrSyntax, 1, 1, "saved as UTF-16; save it as UTF-8")
+	}
+	if body, ok := strings.CutPrefix(file.body, bom); ok {
+		file.bom, file.body = bom, body
+	}
+	if strings.HasSuffix(file.body[:lineEnd(file.body, 0)], "\r\n") {
+		file.eol = "\r\n"
+	}
+	return file, nil
+}
+
+// missingEOL returns what must be appended before a new line can start.
+func (t text) missingEOL() string {
+	if t.body == "" || strings.HasSuffix(t.body, "\n") {
+		return ""
+	}
+	return t.eol
+}
+
+// lineStart returns the offset of the line that holds offset.
+func lineStart(body string, offset int) int {
+	return strings.LastIndexByte(body[:offset], '\n') + 1
+}
+
+// lineEnd returns the offset just past the line that holds offset.
+func lineEnd(body string, offset int) int {
+	return past(body, offset, "\n")
+}
+
+// past returns the offset just past the next closer, or the end of body.
+func past(body string, offset int, closer string) int {
+	if i := strings.Index(body[offset:], closer); i >= 0 {
+		return offset + i + len(closer)
+	}
+	return len(body)
+}
+
+// pastEscaped is past for a string in which a backslash escapes what follows.
+func pastEscaped(body string, offset int, closer string) int {
+	for i := offset; i < len(body); i++ {
+		if body[i] == '\\' {
+			i++
+		} else if strings.HasPrefix(body[i:], closer) {
+			return i + len(closer)
+		}
+	}
+	return len(body)
+}
+
+func isBlank(s string) bool { return strings.Trim(s, whitespace) == "" }
+
+// checkLimits refuses body if it is past maxDepth or maxValues. Given the
+// offset of a string or comment, skip returns its end; otherwise that offset.
+func checkLimits(body string, skip func(body string, offset int) int) error {
+	depth, values := 0, 0
+	for i := 0; i < len(body); i++ {
+		if end := skip(body, i); end > i {
+			i = end - 1
+			continue
+		}
+		switch body[i] {
+		case '[', '{':
+			depth++
+			values++
+		case ']', '}':
+			depth--
+		case ',', '=':
+			values++
+		}
+		if err := checkCounts(body, i, depth, values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkCounts(body string, offset, depth, values int) error {
+	switch {
+	case depth > maxDepth:
+		return refuseAt(ErrLimit, body, offset, fmt.Sprintf("nested more than %d levels deep", maxDepth))
+	case values > maxValues:
+		return refuseAt(ErrLimit, body, offset, fmt.Sprintf("more than %d values", maxValues))
+	default:
+		return nil
+	}
+}
