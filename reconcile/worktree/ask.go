@@ -9,12 +9,8 @@ import (
 	"time"
 )
 
-const (
-	// askTimeout leaves an observer's pass time to go on without the answer.
-	askTimeout = time.Second
-	// retryAfter keeps a hung or missing git from costing every pass.
-	retryAfter = time.Minute
-)
+// retryAfter keeps a hung or missing git from costing every pass.
+const retryAfter = time.Minute
 
 // answer is what git last said to one question in one checkout.
 type answer struct {
@@ -37,7 +33,7 @@ func (r *Resolver) ask(ctx context.Context, root, version string, args ...string
 	if ctx.Err() != nil {
 		return "", false
 	}
-	out, err := r.git.run(ctx, root, askTimeout, args...)
+	out, err := r.git.run(ctx, root, r.askTimeout, args...)
 	if errors.Is(err, context.Canceled) {
 		return "", false
 	}

@@ -6,14 +6,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
-const (
-	statusTimeout = 5 * time.Second
-	// parallelStatuses is modest because each git status runs several threads.
-	parallelStatuses = 8
-)
+// parallelStatuses is modest because each git status runs several threads.
+const parallelStatuses = 8
 
 // Status is how far a checkout is from being committed and pushed.
 type Status struct {
@@ -30,7 +26,7 @@ func (r *Resolver) Status(ctx context.Context, path string) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	out, err := r.git.run(ctx, found.root, statusTimeout, "status", "--porcelain=v2", "--branch")
+	out, err := r.git.run(ctx, found.root, r.statusTimeout, "status", "--porcelain=v2", "--branch")
 	if err != nil {
 		return Status{}, err
 	}

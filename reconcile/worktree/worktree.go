@@ -46,6 +46,8 @@ type Resolver struct {
 	answers       cache[answer]
 	git           *runner
 	now           func() time.Time
+	askTimeout    time.Duration
+	statusTimeout time.Duration
 }
 
 // NewResolver returns a Resolver for an environment in the form of os.Environ.
@@ -57,6 +59,8 @@ func NewResolver(env []string) *Resolver {
 		globalConfigs: globalConfigs(home, getenv(env, "XDG_CONFIG_HOME")),
 		git:           newRunner(env),
 		now:           time.Now,
+		askTimeout:    time.Second, // It leaves a pass time to go on without the answer.
+		statusTimeout: 5 * time.Second,
 	}
 }
 
