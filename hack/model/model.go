@@ -1,0 +1,156 @@
+// Package model is a scripted stand-in for the Anthropic Messages, OpenAI chat, OpenAI Responses and
+// Gemini APIs, so that real agents can be driven with no account and no network.
+//
+// The first keyword in the latest prompt picks the reply:
+//
+//	SAY             a short reply
+//	SLOW n          stream for n seconds, or until [Model.Hurry]
+//	RUN command     call the agent's shell tool
+//	ASK             call its question tool
+//	SUB n           start a subagent that does SLOW n; or any other prompt, as in SUB RUN make
+//	TOOL name json  call any tool, then repeat its result
+//	FAIL            an API error that agents do not retry
+//
+// A word before the keyword labels the turn: "third RUN make" ends with the text [Done]("third"), which
+// tells it from earlier turns on the same screen.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Model serves all four APIs, told apart by path. The zero value is ready to use.
+type Model struct {
+	mu      sync.Mutex
+	streams map[context.Context]context.CancelFunc
+}
+
+// A request is the body of a call to one of the APIs.
+type request interface {
+	conversation() conversation
+	// respond sends a call if there is one, and otherwise text.
+	respond(w events, call *call, text iter.Seq[string])
+}
+
+type object = map[string]any
+
+func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var req request
+	switch path := r.URL.Path; {
+	case strings.HasSuffix(path, "/messages"):
+		req = new(anthropicRequest)
+	case strings.HasSuffix(path, "/chat/completions"):
+		req = new(chatRequest)
+	case strings.HasSuffix(path, "/responses"):
+		req = new(responsesRequest)
+	case strings.HasSuffix(path, ":streamGenerateContent"):
+		req = &geminiRequest{stream: true}
+	case strings.HasSuffix(path, ":generateContent"):
+		req = new(geminiRequest)
+	default:
+		http.NotFound(w, r)
+		return
+	}
+	if err := json.NewDecoder(r.Body).Decode(req); err != nil {
+		refuse(w, "reading the request: "+err.Error())
+		return
+	}
+	c := req.conversation()
+	reply := c.reply()
+	if reply.refusal != "" {
+		refuse(w, reply.refusal)
+		return
+	}
+	req.respond(events{w}, reply.call, func(yield func(string) bool) {
+		if reply.delay == 0 || m.dawdle(r.Context(), reply.delay, yield) {
+			yield(reply.text)
+		}
+	})
+}
+
+// Streams counts the SLOW replies under way.
+func (m *Model) Streams() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.streams)
+}
+
+// Hurry makes every SLOW reply under way finish now. With it a test holds a turn open for exactly as
+// long as it needs, however loaded the machine is.
+func (m *Model) Hurry() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, cancel := range m.streams {
+		cancel()
+	}
+}
+
+// dawdle counts aloud until the time is up: Gemini CLI takes repeated text for a loop, and stops it.
+func (m *Model) dawdle(ctx context.Context, delay time.Duration, yield func(string) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, delay)
+	defer cancel()
+	m.mu.Lock()
+	if m.streams == nil {
+		m.streams = map[context.Context]context.CancelFunc{}
+	}
+	m.streams[ctx] = cancel
+	m.mu.Unlock()
+	defer func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		delete(m.streams, ctx)
+	}()
+	for n := 1; yield(fmt.Sprint(n, " ")); n++ {
+		select {
+		case <-ctx.Done():
+			return yield("\n\n")
+		case <-time.After(500 * time.Millisecond):
+		}
+	}
+	return false
+}
+
+// refuse sends one error that has the fields of all four APIs.
+func refuse(w http.ResponseWriter, message string) {
+	events{w}.whole(http.StatusBadRequest, object{"type": "error", "error": object{
+		"type": "invalid_request_error", "code": http.StatusBadRequest, "status": "INVALID_ARGUMENT", "message": message,
+	}})
+}
+
+// events writes a response. A write fails only when the agent has hung up, which also ends the
+// request's context, so no error is kept.
+type events struct{ w http.ResponseWriter }
+
+func (e events) whole(status int, body object) {
+	e.w.Header().Set("Content-Type", "application/json")
+	e.w.WriteHeader(status)
+	_, _ = fmt.Fprint(e.w, encode(body))
+}
+
+func (e events) data(body string) { e.send("data: " + body) }
+
+func (e events) named(kind string, body object) {
+	body["type"] = kind
+	e.send("event: " + kind + "\ndata: " + encode(body))
+}
+
+func (e events) send(event string) {
+	e.w.Header().Set("Content-Type", "text/event-stream")
+	_, _ = fmt.Fprint(e.w, event, "\n\n")
+	_ = http.NewResponseController(e.w).Flush()
+}
+
+func encode(body object) string {
+	data, err := json.Marshal(body)
+	if err != nil {
+		panic(err) // Bodies are literals in this package.
+	}
+	return string(data)
+}

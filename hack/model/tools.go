@@ -1,0 +1,86 @@
+package model
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Question is what ASK asks. Its first option is the default.
+const Question = "Which colour?"
+
+// A tool is one that the agent offers.
+type tool struct {
+	Name      string
+	namespace string // Codex groups some of its tools
+}
+
+type call struct {
+	tool
+	id        string
+	arguments string // a JSON object
+}
+
+// callsFor gives the arguments that carry out keyword, under each agent's name for the tool.
+func callsFor(keyword, rest string) map[string]string {
+	switch keyword {
+	case "RUN":
+		return map[string]string{
+			"Bash":              encode(object{"command": rest}),
+			"bash":              encode(object{"command": rest, "description": "Scripted command"}),
+			"run_shell_command": encode(object{"command": rest, "is_background": false}),
+			"exec_command": encode(object{
+				"cmd": rest, "yield_time_ms": 30000, "sandbox_permissions": "require_escalated", "justification": "May I?",
+			}),
+		}
+	case "ASK":
+		return map[string]string{
+			"AskUserQuestion":    question("multiSelect", false),
+			"ask_user_question":  question("multiSelect", false),
+			"question":           question("multiple", false),
+			"ask_user":           question("type", "choice"),
+			"request_user_input": question("id", "colour"),
+		}
+	case "SUB":
+		if _, err := strconv.Atoi(rest); err == nil {
+			rest = "SLOW " + rest
+		}
+		return map[string]string{
+			"Agent":       encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general-purpose"}),
+			"task":        encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general"}),
+			"spawn_agent": encode(object{"message": rest}),
+		}
+	}
+	name, arguments, _ := strings.Cut(rest, " ")
+	return map[string]string{name: cmp.Or(arguments, "{}")}
+}
+
+// question builds the arguments of a question tool, which differ between agents by one field.
+func question(field string, value any) string {
+	return encode(object{"questions": []object{{
+		"question": Question, "header": "Colour", field: value,
+		"options": []object{{"label": "Green", "description": "Go"}, {"label": "Amber", "description": "Wait"}},
+	}}})
+}
+
+// pick makes the one of calls that the agent has a tool for.
+func pick(offered []tool, calls map[string]string) (*call, error) {
+	var names []string
+	for _, t := range offered {
+		arguments, ok := calls[t.Name]
+		if !ok {
+			names = append(names, t.Name)
+			continue
+		}
+		if !json.Valid([]byte(arguments)) {
+			return nil, fmt.Errorf("the arguments are not JSON: %s", arguments)
+		}
+		return &call{tool: t, id: "call_" + rand.Text(), arguments: arguments}, nil
+	}
+	slices.Sort(names)
+	return nil, fmt.Errorf("no such tool among %s", strings.Join(names, ", "))
+}
