@@ -16,6 +16,9 @@ func (r *chatRequest) conversation() conversation {
 	var c conversation
 	for _, t := range r.Tools {
 		c.tools = append(c.tools, t.Function)
+		if t.Function.Name == "tool_search" { // Qwen lists its question tool only once it has been searched for.
+			c.tools = append(c.tools, tool{Name: "ask_user_question"})
+		}
 	}
 	for _, message := range r.Messages {
 		switch message.Role {
