@@ -1,6 +1,7 @@
 package wrap_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -222,8 +223,11 @@ func (d *dialogue) job(pid int) int {
 }
 
 // state returns the first letter of a process's state. A zombie has none, like a process that is gone.
-func state(pid int) string {
-	out, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+func (s *sandbox) state(pid int) string {
+	out, err := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+	if errors.Is(err, exec.ErrNotFound) {
+		s.Skip("ps is not installed")
+	}
 	letters := strings.TrimSpace(string(out))
 	return strings.TrimPrefix(letters[:min(1, len(letters))], "Z")
 }

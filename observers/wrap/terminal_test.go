@@ -71,7 +71,7 @@ func TestCtrlZThenFg(t *testing.T) {
 			d.press(ctrlZ)
 			d.expectStatus(stopped)
 			d.press("fg\n")
-			d.until("the job to continue", func() bool { return state(pid) != "T" && state(d.job(pid)) != "T" })
+			d.until("the job to continue", func() bool { return s.state(pid) != "T" && s.state(d.job(pid)) != "T" })
 			d.press(word + "\n")
 			d.expect(word + `\s+` + word) // The terminal's echo, then cat's.
 		}
@@ -111,7 +111,7 @@ func TestBackgroundJobStopsToRead(t *testing.T) {
 		d := s.terminal()
 		d.press(`$W sh -c 'echo "<pid $$>"; read code; exit $code' &` + "\n")
 		pid := d.expect(`<pid (\d+)>`)
-		d.until("the job to stop", func() bool { return state(pid) == "T" && state(d.job(pid)) == "T" })
+		d.until("the job to stop", func() bool { return s.state(pid) == "T" && s.state(d.job(pid)) == "T" })
 		d.press("until jobs | grep -q Stopped; do :; done; echo \"<fg $$>\"; fg\n")
 		d.expect(`<fg \d+>`)
 		d.press("9\n")
@@ -132,7 +132,7 @@ func TestKillingTheJobLeavesNoOrphan(t *testing.T) {
 				pid := d.expectPID()
 				must(s.T, syscall.Kill(d.job(pid), sig))
 				d.expectStatus(128 + int(sig))
-				d.until("the child to end", func() bool { return state(pid) == "" })
+				d.until("the child to end", func() bool { return s.state(pid) == "" })
 				want := fmt.Sprintf("ended %d %d true\n", 128+int(sig), int(sig))
 				if s.wrapper != "" && sig != syscall.SIGKILL && !strings.HasSuffix(s.callbacks(), want) {
 					s.Errorf("callbacks = %q, want %q last", s.callbacks(), want)
@@ -151,7 +151,7 @@ func TestKillingASuspendedJob(t *testing.T) {
 		d.press(ctrlZ)
 		d.expect("<prompt>")
 		d.press("kill %1\n")
-		d.until("the job to end", func() bool { return state(pid) == "" && state(job) == "" })
+		d.until("the job to end", func() bool { return s.state(pid) == "" && s.state(job) == "" })
 	})
 }
 

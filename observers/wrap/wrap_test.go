@@ -102,7 +102,7 @@ func TestPausingTheChildWithoutATerminal(t *testing.T) {
 		d := s.piped(`$W probe; echo "<status $?>"`)
 		pid := d.expectPID()
 		must(s.T, syscall.Kill(pid, syscall.SIGSTOP))
-		d.until("the child to stop", func() bool { return state(pid) == "T" })
+		d.until("the child to stop", func() bool { return s.state(pid) == "T" })
 		must(s.T, syscall.Kill(pid, syscall.SIGCONT))
 		d.press("quit\n")
 		d.expect("<status 7>")
