@@ -62,7 +62,7 @@ func (s *sandbox) command(program string, args ...string) *exec.Cmd {
 	cmd.Dir = s.home
 	cmd.Env = []string{
 		"HOME=" + s.home, "PATH=" + s.home + ":/usr/bin:/bin", "W=" + s.wrapper,
-		"TERM=dumb", "PS1=<prompt>", "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + s.home,
+		"TERM=dumb", "PS1=<prompt>", "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
