@@ -1,0 +1,124 @@
+// Package config reads config.toml and finds the folders that the environment implies.
+//
+// A setting is a field with a `toml` tag, and a `doc` tag that `reconciler config` prints beside
+// it. Key checking and printing follow from those tags.
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"reconciler/resources/catalogue"
+)
+
+// Config is the effective settings.
+type Config struct {
+	Env  Env    `toml:"-"`
+	Path string `toml:"-"` // where the file is, or would be
+	// Toggles holds the <tool>-hooks keys that are set, by tool.
+	Toggles map[string]bool `toml:"-"`
+
+	Interval Duration `toml:"interval" doc:"time between passes"`
+	Hooks    bool     `toml:"hooks" doc:"for tools with no <tool>-hooks toggle of their own"`
+	Wrappers bool     `toml:"wrappers" doc:"keep a launch wrapper for each tool that is present"`
+
+	Allow Allow `toml:"allow"`
+
+	Claude Claude `toml:"claude"`
+
+	Declared Declared `toml:"declared"`
+}
+
+// Allow limits which agents are listed. Each list that is not empty must admit an agent.
+type Allow struct {
+	Repos []string `toml:"repos" doc:"owner/name or owner/*; empty admits all"`
+	Paths []string `toml:"paths" doc:"folders; empty admits all"`
+}
+
+// Claude holds the settings for Claude Code.
+type Claude struct {
+	ExtraRoots []string `toml:"extra_roots" doc:"beside ~/.claude* and CLAUDE_CONFIG_DIR"`
+	Subagents  bool     `toml:"subagents" doc:"two more hooks, and a row for each subagent"`
+}
+
+// Declared holds the settings for `reconciler declare`.
+type Declared struct {
+	TTL Seconds `toml:"ttl_secs" doc:"how long a record lives without a refresh"`
+}
+
+// Default returns the settings that hold when there is no file.
+func Default(env Env) *Config {
+	return &Config{
+		Env:      env,
+		Toggles:  map[string]bool{},
+		Interval: Duration(2 * time.Second),
+		Hooks:    true,
+		Declared: Declared{TTL: 900},
+	}
+}
+
+// HooksOn reports whether a tool's hooks or plugin should be installed.
+func (c *Config) HooksOn(tool *catalogue.Tool) bool {
+	if on, set := c.Toggles[tool.Name]; set {
+		return on
+	}
+	return c.Hooks && !tool.Hooks.OptIn
+}
+
+// ToggleKey returns the key that turns one tool's hooks on or off.
+func ToggleKey(tool string) string { return tool + "-hooks" }
+
+// MinInterval keeps a slip in a unit from making the loop spin.
+const MinInterval = 10 * time.Millisecond
+
+// settle checks the values and expands the paths. Each step names its key in its error.
+func (c *Config) settle() []error {
+	return []error{
+		require("interval", time.Duration(c.Interval) >= MinInterval, "must be at least "+MinInterval.String()),
+		checkRepos("allow.repos", c.Allow.Repos),
+		c.expandPaths("allow.paths", c.Allow.Paths),
+		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
+		c.Declared.TTL.check("declared.ttl_secs", 1),
+	}
+}
+
+func require(key string, holds bool, otherwise string) error {
+	if holds {
+		return nil
+	}
+	return fmt.Errorf("%s: %s", key, otherwise)
+}
+
+func checkRepos(key string, patterns []string) error {
+	for _, pattern := range patterns {
+		owner, name, _ := strings.Cut(pattern, "/")
+		if owner == "" || name == "" || strings.ContainsAny(strings.TrimSuffix(pattern, "/*"), "*:@ ") {
+			return fmt.Errorf("%s: %q is not owner/name or owner/*", key, pattern)
+		}
+	}
+	return nil
+}
+
+func (c *Config) expandPaths(key string, paths []string) error {
+	for i := range paths {
+		if err := c.expandPath(key, &paths[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// expandPath refuses a relative path, which would differ between a shell and the service.
+func (c *Config) expandPath(key string, path *string) error {
+	expanded := *path
+	if strings.HasPrefix(expanded, "~") {
+		expanded = c.Env.Expand(expanded)
+	}
+	if !filepath.IsAbs(expanded) {
+		return fmt.Errorf("%s: %q must be an absolute path, or start with ~/", key, *path)
+	}
+	*path = filepath.Clean(expanded)
+	return nil
+}

@@ -1,0 +1,34 @@
+package config
+
+import (
+	"fmt"
+	"time"
+)
+
+// Duration is a length of time written with its unit, such as "2s".
+type Duration time.Duration
+
+// UnmarshalTOML refuses a bare number, whose unit would be a guess.
+func (d *Duration) UnmarshalTOML(value any) error {
+	text, _ := value.(string)
+	parsed, err := time.ParseDuration(text)
+	if err != nil {
+		return fmt.Errorf(`%#v is not a duration: write one with a unit and in quotes, such as "2s" or "500ms"`, value)
+	}
+	*d = Duration(parsed)
+	return nil
+}
+
+// MarshalText writes the form that UnmarshalTOML reads.
+func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
+
+// Seconds is the value of a key that ends in _secs.
+type Seconds int64
+
+// Duration converts to the standard type.
+func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
+
+func (s Seconds) check(key string, least Seconds) error {
+	const most = 100 * 365 * 24 * 3600 // well short of overflowing a time.Duration
+	return require(key, s >= least && s <= most, fmt.Sprintf("must be a number of seconds from %d to %d", least, most))
+}

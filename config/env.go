@@ -1,0 +1,85 @@
+package config
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Env is the environment as a value, in the form of os.Environ. All folders follow from it.
+type Env []string
+
+// Get returns a variable's value, or "".
+func (e Env) Get(name string) string {
+	for _, entry := range slices.Backward(e) {
+		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
+			return rest[1:]
+		}
+	}
+	return ""
+}
+
+// Check reports whether the environment is enough to find our folders by.
+func (e Env) Check() error {
+	if !filepath.IsAbs(e.Get("HOME")) {
+		return errors.New("HOME must be set to an absolute path")
+	}
+	return nil
+}
+
+// Home returns the user's home folder.
+func (e Env) Home() string { return filepath.Clean(e.Get("HOME")) }
+
+// StateDir holds records, the install ledger and history.
+func (e Env) StateDir() string { return e.Expand("$XDG_STATE_HOME/reconciler") }
+
+// ShareDir holds the launcher and the wrappers. It ignores XDG_DATA_HOME, because the hook command
+// that names it must be the same text on every machine.
+func (e Env) ShareDir() string { return e.Expand("~/.local/share/reconciler") }
+
+// Expand resolves a leading ~ or $VARIABLE. It returns "" if the variable is unset.
+func (e Env) Expand(path string) string {
+	first, rest, _ := strings.Cut(path, "/")
+	if first == "~" {
+		return filepath.Join(e.Home(), rest)
+	}
+	name, ok := strings.CutPrefix(first, "$")
+	if !ok {
+		return path
+	}
+	base := e.Get(name)
+	if base == "~" || strings.HasPrefix(base, "~/") {
+		base = e.Expand(base)
+	}
+	// The XDG specification has a relative path ignored.
+	if fallback := xdgDefault(name); fallback != "" && !filepath.IsAbs(base) {
+		base = e.Expand(fallback)
+	}
+	if base == "" {
+		return ""
+	}
+	expanded, _ := filepath.Abs(filepath.Join(base, rest))
+	return expanded
+}
+
+func xdgDefault(name string) string {
+	switch name {
+	case "XDG_CONFIG_HOME":
+		return "~/.config"
+	case "XDG_STATE_HOME":
+		return "~/.local/state"
+	case "XDG_DATA_HOME":
+		return "~/.local/share"
+	}
+	return ""
+}
+
+// Abbreviate writes the home folder as ~, for a person to read.
+func (e Env) Abbreviate(path string) string {
+	if rest, ok := strings.CutPrefix(path, e.Home()); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		return "~" + rest
+	}
+	return path
+}

@@ -1,0 +1,172 @@
+// Package process answers "is this pid still that process?", and lists the processes there are.
+// It never reads another process's environment.
+package process
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"sync"
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+// Info is what the kernel says about a process without being asked for details.
+type Info struct {
+	PID     int
+	Parent  int
+	Name    string // cut to 15 bytes on Linux, 16 on macOS
+	Start   uint64 // as in agent.Process
+	TTY     string // such as pts/4; empty with no terminal
+	Stopped bool
+	zombie  bool
+}
+
+// OpenFile is one descriptor of a process.
+type OpenFile struct {
+	FD   int
+	Path string
+}
+
+// Table is the process table as one pass sees it. Each fact is read at most once, so the sources
+// share one scan and agree with each other. It is safe for concurrent use.
+type Table struct {
+	infos memo[Info]
+	args  memo[[]string]
+	files memo[[]OpenFile]
+	all   func() ([]Info, error)
+	boot  func() time.Time
+}
+
+// NewTable returns a table that has read nothing yet.
+func NewTable() *Table {
+	t := &Table{boot: sync.OnceValue(bootTime)}
+	t.all = sync.OnceValues(t.scan)
+	return t
+}
+
+// Get returns a live process. A zombie is not one.
+func (t *Table) Get(pid int) (Info, bool) {
+	if pid <= 0 {
+		return Info{}, false
+	}
+	info := t.infos.get(pid, readInfo)
+	return info, info.PID != 0 && !info.zombie
+}
+
+// All returns every live process. The caller must not change the slice.
+func (t *Table) All() ([]Info, error) { return t.all() }
+
+func (t *Table) scan() ([]Info, error) {
+	pids, err := listPIDs()
+	if err != nil {
+		return nil, fmt.Errorf("listing processes: %w", err)
+	}
+	all := make([]Info, 0, len(pids))
+	for _, pid := range pids {
+		if info, ok := t.Get(pid); ok {
+			all = append(all, info)
+		}
+	}
+	return all, nil
+}
+
+// Args returns a process's command line. It can hold a prompt: look at it, and never keep it.
+func (t *Table) Args(pid int) []string { return t.args.get(pid, readArgs) }
+
+// OpenFiles returns the files that a process has open, or none if they cannot be read.
+func (t *Table) OpenFiles(pid int) []OpenFile { return t.files.get(pid, readOpenFiles) }
+
+// Dir returns a process's working folder, or "" if it cannot be read.
+func (t *Table) Dir(pid int) string { return readDir(pid) }
+
+// Mine reports whether a process belongs to this user, outside any container.
+func (t *Table) Mine(pid int) bool { return isMine(pid) }
+
+// BootTime returns when the machine started, by the wall clock as it is set now.
+func (t *Table) BootTime() time.Time { return t.boot() }
+
+// StartedAt returns when a process started. A step of the wall clock moves it: it is no identity.
+func (t *Table) StartedAt(info Info) time.Time { return startedAt(info.Start, t.boot) }
+
+// Lineage yields a process, then its parent, and so on.
+func (t *Table) Lineage(pid int) iter.Seq[Info] {
+	return func(yield func(Info) bool) {
+		// Facts are read at different moments, so pid reuse could close a cycle.
+		for range 256 {
+			info, ok := t.Get(pid)
+			if !ok || !yield(info) {
+				return
+			}
+			pid = info.Parent
+		}
+	}
+}
+
+// Identity returns the claim by which a later pass can tell whether this process still runs.
+func Identity(info Info) agent.Process {
+	claim := here()
+	claim.PID, claim.Start = info.PID, info.Start
+	return claim
+}
+
+// ErrForeign marks a claim that may well be true, but not of any process that can be seen here.
+var ErrForeign = errors.New("cannot be verified")
+
+// clockSlack allows for a source that rounds its times, or notes them just before it forks.
+const clockSlack = 2 * time.Second
+
+// Verify returns the process that a claim names, or the reason why it is not running.
+func (t *Table) Verify(claim agent.Process) (Info, error) {
+	local := here()
+	switch {
+	case differ(claim.Machine, local.Machine):
+		return Info{}, fmt.Errorf("pid %d is on another host and %w", claim.PID, ErrForeign)
+	case differ(claim.Boot, local.Boot):
+		return Info{}, fmt.Errorf("pid %d is from before the last reboot", claim.PID)
+	case differ(claim.Namespace, local.Namespace):
+		return Info{}, fmt.Errorf("pid %d is in another pid namespace (a container?) and %w", claim.PID, ErrForeign)
+	}
+	info, ok := t.Get(claim.PID)
+	switch {
+	case info.zombie:
+		return Info{}, fmt.Errorf("process %d is gone: it is a zombie", claim.PID)
+	case !ok:
+		return Info{}, fmt.Errorf("process %d is gone", claim.PID)
+	case claim.Start == 0 && claim.Seen.IsZero():
+		return Info{}, fmt.Errorf("pid %d comes with no start time to check it against", claim.PID)
+	case claim.Start != 0 && claim.Start != info.Start,
+		claim.Start == 0 && t.StartedAt(info).After(claim.Seen.Add(clockSlack)):
+		return Info{}, fmt.Errorf("process %d is gone: its pid was reused by one with another start time", claim.PID)
+	case claim.Boot == "" && !claim.Seen.IsZero() && claim.Seen.Add(clockSlack).Before(t.BootTime()):
+		return Info{}, fmt.Errorf("pid %d is from before the last reboot", claim.PID)
+	}
+	return info, nil
+}
+
+func differ(claimed, local string) bool { return claimed != "" && local != "" && claimed != local }
+
+// memo remembers one fact per pid. It holds no lock while reading, since reading the command line
+// of a process that is stuck in the kernel can hang.
+type memo[T any] struct {
+	mu    sync.Mutex
+	known map[int]T
+}
+
+func (m *memo[T]) get(pid int, read func(int) T) T {
+	m.mu.Lock()
+	value, ok := m.known[pid]
+	m.mu.Unlock()
+	if ok {
+		return value
+	}
+	value = read(pid)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known == nil {
+		m.known = map[int]T{}
+	}
+	m.known[pid] = value
+	return value
+}

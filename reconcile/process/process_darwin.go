@@ -1,0 +1,119 @@
+package process
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"sync"
+	"time"
+
+	gopsutil "github.com/shirou/gopsutil/v3/process"
+	"golang.org/x/sys/unix"
+
+	"reconciler/reconcile/agent"
+)
+
+// A start time on macOS is a wall-clock time that the kernel noted, so it needs no boot id.
+func here() agent.Process { return agent.Process{Namespace: "darwin"} }
+
+// From sys/proc.h and the pseudo-terminal driver.
+const (
+	stateStopped = 4
+	stateZombie  = 5
+	ptyMajor     = 16
+)
+
+// readInfo asks sysctl, because gopsutil runs ps for a state and knows no terminals on macOS.
+func readInfo(pid int) Info {
+	kinfo, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return Info{}
+	}
+	info := Info{
+		PID:     int(kinfo.Proc.P_pid),
+		Parent:  int(kinfo.Eproc.Ppid),
+		Name:    unix.ByteSliceToString(kinfo.Proc.P_comm[:]),
+		Start:   uint64(kinfo.Proc.P_starttime.Nano() / int64(time.Millisecond)),
+		Stopped: kinfo.Proc.P_stat == stateStopped,
+		zombie:  kinfo.Proc.P_stat == stateZombie,
+	}
+	if device := uint64(uint32(kinfo.Eproc.Tdev)); unix.Major(device) == ptyMajor {
+		info.TTY = fmt.Sprintf("ttys%03d", unix.Minor(device))
+	}
+	return info
+}
+
+func listPIDs() ([]int, error) {
+	found, err := gopsutil.Pids()
+	pids := make([]int, len(found))
+	for i, pid := range found {
+		pids[i] = int(pid)
+	}
+	return pids, err
+}
+
+func readArgs(pid int) []string {
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return parseProcArgs(raw)
+}
+
+func isMine(pid int) bool {
+	kinfo, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && int(kinfo.Eproc.Ucred.Uid) == os.Geteuid()
+}
+
+func bootTime() time.Time {
+	boot, err := unix.SysctlTimeval("kern.boottime")
+	if err != nil {
+		return time.Time{}
+	}
+	return time.Unix(boot.Unix())
+}
+
+func startedAt(start uint64, _ func() time.Time) time.Time { return time.UnixMilli(int64(start)) }
+
+func readDir(pid int) string { return lsof(pid).dir }
+
+func readOpenFiles(pid int) []OpenFile { return lsof(pid).files }
+
+// Without cgo only lsof knows a process's folder and files. It is slow, so answers outlive a pass.
+const (
+	lsofKept     = 10 * time.Second
+	lsofDeadline = time.Second
+)
+
+type lsofAnswer struct {
+	at    time.Time
+	start uint64
+	dir   string
+	files []OpenFile
+}
+
+var lsofCache struct {
+	sync.Mutex
+	answers map[int]lsofAnswer
+}
+
+func lsof(pid int) lsofAnswer {
+	lsofCache.Lock()
+	defer lsofCache.Unlock()
+	start := readInfo(pid).Start
+	if answer, ok := lsofCache.answers[pid]; ok && answer.start == start && time.Since(answer.at) < lsofKept {
+		return answer
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lsofDeadline)
+	defer cancel()
+	output, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "fn", "-p", strconv.Itoa(pid)).Output()
+	answer := lsofAnswer{at: time.Now(), start: start}
+	answer.dir, answer.files = parseLsof(string(output))
+	fresh := map[int]lsofAnswer{pid: answer}
+	for other, kept := range lsofCache.answers {
+		if other != pid && time.Since(kept.at) < lsofKept {
+			fresh[other] = kept
+		}
+	}
+	lsofCache.answers = fresh
+	return answer
+}

@@ -1,0 +1,109 @@
+package process
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	gopsutil "github.com/shirou/gopsutil/v3/process"
+	"golang.org/x/sys/unix"
+
+	"reconciler/reconcile/agent"
+)
+
+// tick is USER_HZ, which Linux fixes at 100 on every architecture that we build for.
+const tick = 10 * time.Millisecond
+
+var here = sync.OnceValue(func() agent.Process {
+	var buffer [64]byte
+	text := func(path string) string { return strings.TrimSpace(string(readSmall(path, buffer[:]))) }
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return agent.Process{
+		Boot:      text("/proc/sys/kernel/random/boot_id"),
+		Machine:   text("/etc/machine-id"),
+		Namespace: namespace,
+	}
+})
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// readSmall takes three system calls where os.ReadFile takes eight, for every process there is.
+func readSmall(path string, buffer []byte) []byte {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	n, _ := unix.Read(fd, buffer)
+	_ = unix.Close(fd)
+	return buffer[:max(n, 0)]
+}
+
+// readInfo does without gopsutil, whose start time has whole seconds and moves with the clock.
+func readInfo(pid int) Info {
+	var buffer [1024]byte
+	return parseStat(readSmall(procPath(pid, "stat"), buffer[:]))
+}
+
+func listPIDs() ([]int, error) { return numberedEntries("/proc") }
+
+func numberedEntries(path string) ([]int, error) {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(0)
+	numbers := make([]int, 0, len(names))
+	for _, name := range names {
+		if number, err := strconv.Atoi(name); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers, err
+}
+
+// details skips gopsutil.NewProcess, which holds a descriptor until the next garbage collection.
+func details(pid int) *gopsutil.Process { return &gopsutil.Process{Pid: int32(pid)} }
+
+func readArgs(pid int) []string {
+	args, _ := details(pid).CmdlineSlice()
+	return args
+}
+
+func readDir(pid int) string {
+	dir, _ := details(pid).Cwd()
+	return strings.TrimSuffix(dir, " (deleted)")
+}
+
+func readOpenFiles(pid int) []OpenFile {
+	fds, _ := numberedEntries(procPath(pid, "fd"))
+	var files []OpenFile
+	for _, fd := range fds {
+		if path, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd))); strings.HasPrefix(path, "/") {
+			files = append(files, OpenFile{fd, path})
+		}
+	}
+	return files
+}
+
+func isMine(pid int) bool {
+	var stat unix.Stat_t
+	if unix.Stat(procPath(pid, ""), &stat) != nil || int(stat.Uid) != os.Geteuid() {
+		return false
+	}
+	namespace, _ := os.Readlink(procPath(pid, "ns/pid"))
+	return !differ(namespace, here().Namespace)
+}
+
+func bootTime() time.Time {
+	var uptime unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) // fails only for a clock that does not exist
+	// Rounded, so that a start time does not wobble by microseconds from one pass to the next.
+	return time.Now().Add(-time.Duration(uptime.Nano())).Round(tick)
+}
+
+func startedAt(start uint64, boot func() time.Time) time.Time {
+	return boot().Add(time.Duration(start) * tick)
+}

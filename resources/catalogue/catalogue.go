@@ -1,0 +1,110 @@
+// Package catalogue holds what differs between tools, as one TOML file each: folders, process
+// names, subcommands, hook events. A tool with a known hook dialect needs a file here and no Go.
+package catalogue
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+)
+
+//go:embed *.toml
+var files embed.FS
+
+// Tool is one file of the catalogue. Callers share it and must not change it.
+type Tool struct {
+	Name    string `toml:"-"` // the file's name
+	Title   string `toml:"title"`
+	Command string `toml:"command"` // what a user types
+	Process Shape  `toml:"process"`
+	Home    Home   `toml:"home"`
+	Hooks   Hooks  `toml:"hooks"`
+}
+
+// Integrates reports whether there is anything to install for the tool.
+func (t *Tool) Integrates() bool { return t.Hooks.File != "" }
+
+// Home says where a tool keeps its configuration. Each folder that exists is a root.
+type Home struct {
+	// Dirs are the candidates, the one that the tool prefers first. Each starts with ~ or with a
+	// $VARIABLE; one whose variable is unset is skipped, but XDG variables have their defaults.
+	Dirs []string `toml:"dirs"`
+	// Others match further roots. Only the last path component may be a pattern.
+	Others []string `toml:"others"`
+	// Marks are entries of which such a match must have one.
+	Marks []string `toml:"marks"`
+}
+
+// entry puts off parsing until a tool is asked for: `hook` needs one file, and `who` few.
+type entry struct {
+	name string
+	text string
+	tool func() *Tool
+}
+
+var entries = sync.OnceValue(func() []entry {
+	listed, _ := files.ReadDir(".") // embedded, so it cannot fail
+	all := make([]entry, len(listed))
+	for i, file := range listed {
+		data, _ := files.ReadFile(file.Name())
+		name, text := strings.TrimSuffix(file.Name(), ".toml"), string(data)
+		all[i] = entry{name, text, sync.OnceValue(func() *Tool { return parse(name, text) })}
+	}
+	return all
+})
+
+// parse panics on a bad file, which the package's tests keep from being released.
+func parse(name, text string) *Tool {
+	tool := &Tool{Name: name}
+	meta, err := toml.Decode(text, tool)
+	if err != nil || len(meta.Undecoded()) > 0 {
+		panic(fmt.Sprintf("catalogue/%s.toml: error %v, unknown keys %v", name, err, meta.Undecoded()))
+	}
+	return tool
+}
+
+// Names returns the name of every tool, sorted.
+func Names() []string {
+	var names []string
+	for _, e := range entries() {
+		names = append(names, e.name)
+	}
+	return names
+}
+
+// All returns every tool, sorted by name.
+func All() []*Tool {
+	var tools []*Tool
+	for _, e := range entries() {
+		tools = append(tools, e.tool())
+	}
+	return tools
+}
+
+// Lookup returns the tool of that name, or nil.
+func Lookup(name string) *Tool {
+	for _, e := range entries() {
+		if e.name == name {
+			return e.tool()
+		}
+	}
+	return nil
+}
+
+// quoted indexes the files by the words in their `names` and `scripts` lines, without parsing them.
+var quoted = sync.OnceValue(func() map[string][]entry {
+	index := map[string][]entry{}
+	for _, e := range entries() {
+		for line := range strings.Lines(e.text) {
+			if strings.HasPrefix(line, "names = ") || strings.HasPrefix(line, "scripts = ") {
+				for word := range strings.SplitSeq(line, `"`) {
+					index[word] = append(index[word], e)
+				}
+			}
+		}
+	}
+	return index
+})

@@ -1,0 +1,86 @@
+package catalogue
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Hooks describes a tool's command hooks: where they are installed, and what each event means.
+type Hooks struct {
+	// Format is the dialect of File: "json" is Claude's.
+	Format string `toml:"format"`
+	// File is the settings file, within a root.
+	File string `toml:"file"`
+	// Comments says that the tool accepts comments and trailing commas in File.
+	Comments bool `toml:"comments"`
+	// Timeout is written into each entry, in the tool's own unit.
+	Timeout int  `toml:"timeout"`
+	Async   bool `toml:"async"`
+	// OptIn keeps the hooks off until the tool's own toggle is set.
+	OptIn bool `toml:"opt_in"`
+	// PIDVariable names a variable in which the tool gives a hook the session's pid.
+	PIDVariable string `toml:"pid_variable"`
+	// Shared says that one process holds many sessions, so a session is known by its id.
+	Shared bool    `toml:"shared"`
+	Events []Event `toml:"events"`
+}
+
+// Event is one meaning of a hook event. Several may share a Name: the first whose When holds
+// applies, and the hook is installed once.
+type Event struct {
+	Name  string `toml:"name"`
+	Means Signal `toml:"means"`
+	// When lists payload fields, with the value that each must have.
+	When    map[string]string `toml:"when"`
+	Matcher string            `toml:"matcher"`
+	// Since is the first version known to have the event, and Before the first known to lack it.
+	Since  string `toml:"since"`
+	Before string `toml:"before"`
+}
+
+// Signal is what an event says, in words that are the same for every tool.
+type Signal string
+
+// The signals.
+const (
+	SessionStart    Signal = "session-start"
+	SessionEnd      Signal = "session-end"
+	TurnStart       Signal = "turn-start"
+	ToolStart       Signal = "tool-start"
+	ToolEnd         Signal = "tool-end"
+	Waits           Signal = "waits" // on a person, for something that is not known
+	AsksPermission  Signal = "asks-permission"
+	AsksQuestion    Signal = "asks-question"
+	Answered        Signal = "answered"
+	TurnCompleted   Signal = "turn-completed"
+	TurnInterrupted Signal = "turn-interrupted"
+	TurnFailed      Signal = "turn-failed"
+	SubagentStart   Signal = "subagent-start"
+	SubagentEnd     Signal = "subagent-end"
+)
+
+// ForSubagents reports whether the event serves only to list subagents, which is optional.
+func (e Event) ForSubagents() bool { return e.Means == SubagentStart || e.Means == SubagentEnd }
+
+// Gated reports whether only some versions of the tool have the event.
+func (e Event) Gated() bool { return e.Since != "" || e.Before != "" }
+
+// In reports whether a version is known to have the event. An unknown one ("") has no gated event.
+func (e Event) In(version string) bool {
+	return !e.Gated() || version != "" &&
+		(e.Since == "" || CompareVersions(version, e.Since) >= 0) &&
+		(e.Before == "" || CompareVersions(version, e.Before) < 0)
+}
+
+// CompareVersions orders dotted versions by their numbers, ignoring a leading v and any suffix.
+func CompareVersions(a, b string) int { return slices.Compare(numbers(a), numbers(b)) }
+
+func numbers(version string) []int {
+	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), "-")
+	parts := make([]int, 3)
+	for i, part := range strings.SplitN(version, ".", len(parts)) {
+		parts[i], _ = strconv.Atoi(part)
+	}
+	return parts
+}
