@@ -134,7 +134,7 @@ func skipJSONText(body string, offset int) int {
 // nextJSONToken skips whitespace and comments.
 func nextJSONToken(body string, offset int) int {
 	for {
-		offset = len(body) - len(strings.TrimLeft(body[offset:], whitespace))
+		offset = pastRun(body, offset, whitespace)
 		if !strings.HasPrefix(body[offset:], "//") && !strings.HasPrefix(body[offset:], "/*") {
 			return offset
 		}

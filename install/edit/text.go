@@ -8,6 +8,7 @@ import (
 const (
 	// maxDepth bounds nesting, since the parsers recurse.
 	maxDepth = 100
+	tooDeep  = "nested more than 100 levels deep"
 	// maxValues bounds memory: a parsed value takes about a hundred bytes.
 	maxValues = 500_000
 
@@ -104,10 +105,39 @@ func checkLimits(body string, skip func(body string, offset int) int) error {
 func checkCounts(body string, offset, depth, values int) error {
 	switch {
 	case depth > maxDepth:
-		return refuseAt(ErrLimit, body, offset, fmt.Sprintf("nested more than %d levels deep", maxDepth))
+		return refuseAt(ErrLimit, body, offset, tooDeep)
 	case values > maxValues:
 		return refuseAt(ErrLimit, body, offset, fmt.Sprintf("more than %d values", maxValues))
 	default:
 		return nil
 	}
+}
+
+// pastRun returns the offset of the next byte that is not in set.
+func pastRun(body string, offset int, set string) int {
+	return len(body) - len(strings.TrimLeft(body[offset:], set))
+}
+
+// insertLines returns the body with whole lines put in at the start of a line
+// or at the end. A file that lacks its last line ending goes on lacking it.
+func (t text) insertLines(offset int, lines string) string {
+	if offset == len(t.body) && t.missingEOL() != "" {
+		return t.body + t.eol + strings.TrimSuffix(lines, t.eol)
+	}
+	return t.body[:offset] + lines + t.body[offset:]
+}
+
+// deleteLines undoes insertLines.
+func (t text) deleteLines(start, end int) string {
+	if end == len(t.body) && t.missingEOL() != "" {
+		return trimEOL(t.body[:start])
+	}
+	return t.body[:start] + t.body[end:]
+}
+
+func trimEOL(s string) string {
+	if line, ok := strings.CutSuffix(s, "\n"); ok {
+		return strings.TrimSuffix(line, "\r")
+	}
+	return s
 }

@@ -1,0 +1,186 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// maxKeys bounds one mapping: the decoder compares every key with every other.
+const maxKeys = 5000
+
+// yamlFile is a parsed file. The nodes only tell positions: no YAML library
+// writes a file back as it was.
+type yamlFile struct {
+	text
+	// root is a mapping, or nil if the file holds no data.
+	root *yaml.Node
+	data map[string]any
+}
+
+func parseYAML(src []byte) (*yamlFile, error) {
+	content, err := newText(src)
+	if err != nil {
+		return nil, err
+	}
+	values := 0
+	for _, separator := range []string{"\n", "\r", ",", "- ", "["} {
+		values += strings.Count(content.body, separator)
+	}
+	if err := checkCounts(content.body, 0, 0, values); err != nil {
+		return nil, err
+	}
+	file := &yamlFile{text: content, data: map[string]any{}}
+	root, err := soleDocument(file.body)
+	if err != nil || root == nil || isUnwritten(root) {
+		return file, err
+	}
+	if root.Kind != yaml.MappingNode {
+		return nil, refuseNode(root, "the top level is not a mapping")
+	}
+	if err := checkNode(root, 1); err != nil {
+		return nil, err
+	}
+	if err := root.Decode(&file.data); err != nil {
+		return nil, yamlSyntaxError(err)
+	}
+	file.root = root
+	return file, nil
+}
+
+func soleDocument(body string) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(body))
+	var first, second yaml.Node
+	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, yamlSyntaxError(err)
+	}
+	switch err := decoder.Decode(&second); {
+	case errors.Is(err, io.EOF):
+		return first.Content[0], nil
+	case err != nil:
+		return nil, yamlSyntaxError(err)
+	default:
+		return nil, refuseNode(&second, "more than one document")
+	}
+}
+
+func checkNode(node *yaml.Node, depth int) error {
+	if depth > maxDepth {
+		return refuse(ErrLimit, node.Line, node.Column, tooDeep)
+	}
+	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
+		return refuse(ErrLimit, node.Line, node.Column, fmt.Sprintf("more than %d keys in one mapping", maxKeys))
+	}
+	for _, child := range node.Content {
+		if err := checkNode(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// yamlSyntaxError recovers the line, which the library gives only as text.
+func yamlSyntaxError(err error) error {
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	if typeErr, ok := errors.AsType[*yaml.TypeError](err); ok {
+		cause = typeErr.Errors[0]
+	}
+	var line int
+	if _, err := fmt.Sscanf(cause, "line %d:", &line); err == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	if strings.HasPrefix(cause, "exceeded max depth") {
+		return refuse(ErrLimit, line, 0, tooDeep)
+	}
+	return refuse(ErrSyntax, line, 0, cause)
+}
+
+func refuseNode(node *yaml.Node, cause string) error {
+	return refuse(ErrShape, node.Line, node.Column, cause)
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+// isUnwritten reports whether a node is the null of a key with nothing after it.
+func isUnwritten(node *yaml.Node) bool { return isNull(node) && node.Value == "" }
+
+func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
+
+// offset converts a node's position, in which columns are characters and lines
+// also end at Unicode's line separators.
+func (f *yamlFile) offset(node *yaml.Node) int {
+	offset := 0
+	for range node.Line - 1 {
+		i := strings.IndexAny(f.body[offset:], "\n\u0085\u2028\u2029")
+		if i < 0 {
+			return len(f.body)
+		}
+		_, size := utf8.DecodeRuneInString(f.body[offset+i:])
+		offset += i + size
+	}
+	for range node.Column - 1 {
+		_, size := utf8.DecodeRuneInString(f.body[offset:])
+		offset += size
+	}
+	return offset
+}
+
+// place is a node, with the mapping and key under which it stands. The root has neither.
+type place struct {
+	parent, key, node *yaml.Node
+	// index is the key's position among the parent's keys.
+	index int
+}
+
+// descend follows path as far as it is written out, and returns the rest.
+func (f *yamlFile) descend(path []string) (at place, rest []string) {
+	at.node = f.root
+	for ; len(path) > 0 && at.node != nil && at.node.Kind == yaml.MappingNode; path = path[1:] {
+		next, found := lookUp(at.node, path[0])
+		if !found {
+			break
+		}
+		at = next
+	}
+	return at, path
+}
+
+func lookUp(mapping *yaml.Node, key string) (place, bool) {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if name := mapping.Content[i]; name.Kind == yaml.ScalarNode && name.Value == key {
+			return place{parent: mapping, key: name, node: mapping.Content[i+1], index: i / 2}, true
+		}
+	}
+	return place{}, false
+}
+
+// encodeYAML returns an item on one line, quoted to suit a block or a flow list.
+func encodeYAML(item any) (string, error) {
+	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	values, parent := []any{item}, list
+	if entry, ok := item.(Entry); ok {
+		values, parent = nil, &yaml.Node{Kind: yaml.MappingNode}
+		list.Content = append(list.Content, parent)
+		for _, field := range entry {
+			values = append(values, field.Key, field.Value)
+		}
+	}
+	for _, value := range values {
+		node := new(yaml.Node)
+		if err := node.Encode(value); err != nil {
+			return "", fmt.Errorf("encoding an entry: %w", err)
+		}
+		parent.Content = append(parent.Content, node)
+	}
+	encoded, err := yaml.Marshal(list)
+	if err != nil {
+		return "", fmt.Errorf("encoding an entry: %w", err)
+	}
+	return string(encoded[len("[") : len(encoded)-len("]\n")]), nil
+}
