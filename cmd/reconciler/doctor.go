@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/doctor"
+	"reconciler/config"
+	"reconciler/reconcile"
+)
+
+func doctorCommand() command {
+	return command{
+		name:    "doctor",
+		args:    "[ID...]",
+		summary: "Check the set-up, and explain every observation",
+		about:   "Changes nothing. Exits 1 if a check fails. With ids or filters, it explains only those agents.",
+		examples: `reconciler doctor
+reconciler doctor 949c7c62
+reconciler doctor --json --strict`,
+		setup: setupDoctor,
+	}
+}
+
+func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
+	asJSON := flags.Bool("json", false, "print JSON")
+	strict := flags.Bool("strict", false, "exit 1 on warnings too")
+	filters := addFilterFlags(flags)
+	return func(ctx context.Context, ids []string) error {
+		if err := in.env.Check(); err != nil {
+			return usagef("%w", err)
+		}
+		// A broken config is the first thing to report, and no reason to stop looking.
+		cfg, configErr := config.Load(in.env, in.configFlag)
+		if configErr != nil {
+			cfg = config.Default(in.env)
+		}
+		pass := newPass(cfg)
+		filter, err := filters.filter(ctx, pass.Worktrees, ids)
+		if err != nil {
+			return err
+		}
+		snapshot := pass.Run(ctx, time.Now())
+		checks := append([]doctor.Check{doctor.Config(cfg, configErr)}, checkSetup(ctx, cfg, snapshot)...)
+		report := doctor.NewReport(checks, snapshot, filter)
+		if *asJSON {
+			err = in.printJSON(report)
+		} else {
+			err = in.print(report.Text(in.screen()))
+		}
+		switch {
+		case err != nil:
+			return err
+		case configErr != nil:
+			return exitError{code: 2}
+		case len(ids) > 0 && len(report.Observations) == 0:
+			return doctor.ErrNoSuchAgent
+		case report.Has(doctor.Error), *strict && report.Has(doctor.Warning):
+			return errReported
+		}
+		return nil
+	}
+}
+
+// checkSetup is the one list of checks.
+func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot) []doctor.Check {
+	return slices.Concat(
+		[]doctor.Check{doctor.StateFolder(cfg.Env), doctor.Git(ctx), doctor.Roots(cfg)},
+
+		doctor.Sources(snapshot),
+		doctor.SharedCheckouts(cfg.Env, snapshot.Agents),
+	)
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/worktree"
+)
+
+// filterFlags are the flags that select agents. They mean the same in every command.
+type filterFlags struct {
+	states, tools, repos []string
+	worktrees, nativeIDs []string
+	pids                 []int
+}
+
+func addFilterFlags(flags *pflag.FlagSet) *filterFlags {
+	f := &filterFlags{}
+	flags.StringSliceVar(&f.states, "state", nil, "only agents in this `STATE`: "+joinStates(agent.States()))
+	flags.StringSliceVar(&f.tools, "tool", nil, "only this `TOOL`")
+	flags.StringSliceVar(&f.repos, "repo", nil, "only this repository: `OWNER/NAME` or OWNER/*")
+	flags.StringArrayVar(&f.worktrees, "worktree", nil, "only the worktree that holds `DIR`")
+	flags.IntSliceVar(&f.pids, "pid", nil, "only this `PID` and its descendants")
+	flags.StringArrayVar(&f.nativeIDs, "native-id", nil, "only the agent that its tool calls `ID`")
+	return f
+}
+
+// filter checks the flags, and adds the id prefixes that came as arguments.
+func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, ids []string) (reconcile.Filter, error) {
+	filter := reconcile.Filter{Tools: f.tools, Repos: f.repos, PIDs: f.pids, NativeIDs: f.nativeIDs}
+	for _, id := range ids {
+		if id = strings.ToLower(id); id == "" || len(id) > 16 || strings.Trim(id, "0123456789abcdef") != "" {
+			return filter, usagef("%q is not an agent's id or the start of one; for a tool's own id use --native-id", id)
+		}
+		filter.IDs = append(filter.IDs, id)
+	}
+	for _, state := range f.states {
+		if !slices.Contains(agent.States(), agent.State(state)) {
+			return filter, usagef("--state: %q is not one of %s", state, joinStates(agent.States()))
+		}
+		filter.States = append(filter.States, agent.State(state))
+	}
+	for _, tool := range f.tools {
+		if err := agent.CheckTool(tool); err != nil {
+			return filter, usagef("--tool: %w", err)
+		}
+	}
+	if i := slices.IndexFunc(f.repos, func(repo string) bool { return !strings.Contains(repo, "/") }); i >= 0 {
+		return filter, usagef("--repo: %q is not OWNER/NAME or OWNER/*", f.repos[i])
+	}
+	if len(f.pids) > 0 && slices.Min(f.pids) <= 0 {
+		return filter, usagef("--pid: %d is not a process id", slices.Min(f.pids))
+	}
+	for _, dir := range f.worktrees {
+		dir, err := filepath.Abs(dir)
+		if err != nil {
+			return filter, fmt.Errorf("--worktree: %w", err)
+		}
+		if checkout, err := worktrees.Find(ctx, dir); err == nil {
+			dir = checkout.Path
+		}
+		filter.Worktrees = append(filter.Worktrees, reconcile.RealPath(dir))
+	}
+	return filter, nil
+}
+
+func joinStates(states []agent.State) string {
+	words := make([]string, len(states))
+	for i, state := range states {
+		words[i] = string(state)
+	}
+	return strings.Join(words, ", ")
+}

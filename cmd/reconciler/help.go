@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+const tagline = "which coding agents are running, in which worktree, and which need you"
+
+func helpCommand() command {
+	return command{
+		name:     "help",
+		args:     "[COMMAND]",
+		summary:  "Explain a command",
+		examples: "reconciler help who",
+		setup: func(in *invocation, _ *pflag.FlagSet) runner {
+			return func(_ context.Context, args []string) error {
+				if len(args) == 0 {
+					return in.print(overview())
+				}
+				cmd, err := findCommand(args[0])
+				if err != nil {
+					return err
+				}
+				return printHelp(in, cmd)
+			}
+		},
+	}
+}
+
+func overview() string {
+	var out strings.Builder
+	out.WriteString("reconciler: " + tagline + "\n\nUsage: reconciler [COMMAND] [FLAGS]\n\nCommands:\n")
+	for _, cmd := range commands() {
+		if !cmd.hidden {
+			fmt.Fprintf(&out, "  %-11s %s\n", cmd.name, cmd.summary)
+		}
+	}
+	out.WriteString(`
+Examples:
+  reconciler                   # who is working, and who waits for you
+  reconciler once --dry-run    # what installing the hooks would change
+  reconciler help who          # a command's flags, with examples
+`)
+	return out.String()
+}
+
+func printHelp(in *invocation, cmd command) error {
+	flags, _ := cmd.bind(&invocation{})
+	var out strings.Builder
+	fmt.Fprintf(&out, "Usage: %s\n\n%s.\n", strings.TrimSpace("reconciler "+cmd.name+" [FLAGS] "+cmd.args), cmd.summary)
+	if cmd.about != "" {
+		fmt.Fprintf(&out, "%s\n", cmd.about)
+	}
+	fmt.Fprintf(&out, "\nFlags:\n%s\nExamples:\n", flags.FlagUsagesWrapped(100))
+	for line := range strings.SplitSeq(cmd.examples, "\n") {
+		fmt.Fprintf(&out, "  %s\n", line)
+	}
+	return in.print(out.String())
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/config"
+	"reconciler/observers/hooks"
+	"reconciler/reconcile/agent"
+)
+
+func hookCommand() command {
+	return command{
+		name:    "hook",
+		args:    "TOOL EVENT",
+		summary: "Record an event from an agent's hook",
+		about: `Installed hooks call this. It reads JSON from standard input, prints nothing and always exits 0.
+To wire up a tool by hand, send any of session-start, prompt-submit, pre-tool-use, post-tool-use,
+notification, stop and session-end. Without session_id and cwd, the calling process and the
+current folder stand in.`,
+		examples: `echo '{"session_id": "run-7", "cwd": "/src/app"}' | reconciler hook mytool prompt-submit
+echo '{}' | reconciler hook mytool stop`,
+		setup: func(*invocation, *pflag.FlagSet) runner {
+			return func(_ context.Context, args []string) error {
+				runHook(args)
+				return nil
+			}
+		},
+	}
+}
+
+// hookPatience bounds a hook whose input never ends, or whose disk hangs.
+const hookPatience = 4 * time.Second
+
+// runHook is silent whatever happens. Agents show a hook's output, and take exit code 2, which a
+// Go panic gives, as a veto.
+func runHook(args []string) {
+	defer func() { _ = recover() }()
+	time.AfterFunc(hookPatience, func() { os.Exit(0) })
+	// An agent that is still writing its payload must not get a broken pipe.
+	defer func() { _, _ = io.Copy(io.Discard, os.Stdin) }()
+
+	env := config.Env(os.Environ())
+	if len(args) < 2 || env.Check() != nil {
+		return
+	}
+	dir, _ := os.Getwd()
+	_ = hooks.Receive(store(env, agent.Hooks), hooks.Call{
+		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
+	})
+}

@@ -1,0 +1,60 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Sources reports each source that failed, and each that met something it could not read.
+func Sources(snapshot reconcile.Snapshot) []Check {
+	var checks []Check
+	for _, failure := range snapshot.Errors {
+		checks = append(checks, Check{"source " + failure.Source, Error, failure.Error, "mend what the error names; until then its agents may be missing"})
+	}
+	unread := map[string][]string{}
+	for _, v := range snapshot.Verdicts {
+		if problem := cmp.Or(v.Fault, v.Note); problem != "" {
+			unread[v.Source.Name] = append(unread[v.Source.Name], problem)
+		}
+	}
+	for _, source := range slices.Sorted(maps.Keys(unread)) {
+		detail := unread[source][0]
+		if more := len(unread[source]) - 1; more > 0 {
+			detail += fmt.Sprintf(" (and %d more, among the observations)", more)
+		}
+		checks = append(checks, Check{"source " + source, Warning, detail, "correct or remove the file; if its tool changed the format, upgrade reconciler"})
+	}
+	if len(checks) == 0 {
+		return []Check{{"sources", OK, "all answered", ""}}
+	}
+	return checks
+}
+
+// SharedCheckouts warns of agents that can overwrite each other's edits.
+func SharedCheckouts(env config.Env, agents []agent.Agent) []Check {
+	const name = "shared checkout"
+	byPath := map[string][]string{}
+	for _, a := range agents {
+		if a.Worktree.Path != "" && a.Parent == "" && a.State != agent.Done {
+			byPath[a.Worktree.Path] = append(byPath[a.Worktree.Path], a.Tool+" "+a.ID.Short())
+		}
+	}
+	var checks []Check
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		if names := byPath[path]; len(names) > 1 {
+			detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviate(path), strings.Join(names, ", "))
+			checks = append(checks, Check{name, Warning, detail, "give each its own with `git worktree add`"})
+		}
+	}
+	if len(checks) == 0 {
+		return []Check{{name, OK, "no two agents share one", ""}}
+	}
+	return checks
+}

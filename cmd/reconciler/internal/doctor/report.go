@@ -1,0 +1,135 @@
+// Package doctor holds the checks of `reconciler doctor`, each a small function, and its report.
+package doctor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Status is the result of a check.
+type Status string
+
+// The results.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Error   Status = "error"
+	Skipped Status = "skipped"
+)
+
+// Check is one finding. A warning or an error always comes with its fix.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Observation is one source's word on one agent, and what became of it.
+type Observation struct {
+	ID       agent.ID         `json:"id"`
+	NativeID string           `json:"native_id"`
+	Tool     string           `json:"tool"`
+	Source   string           `json:"source"`
+	Priority int              `json:"priority"`
+	State    agent.State      `json:"state"`
+	Verdict  reconcile.Ruling `json:"verdict"`
+	Reason   string           `json:"reason"`
+}
+
+// Report is `doctor --json`, a public contract.
+type Report struct {
+	Version      int           `json:"version"`
+	Checks       []Check       `json:"checks"`
+	Observations []Observation `json:"observations"`
+}
+
+// ErrNoSuchAgent says that the ids given match nothing that any source reported.
+var ErrNoSuchAgent = errors.New("no observation has that id; `reconciler doctor` lists them all")
+
+// NewReport explains the observations of the agents that the filter selects, dropped ones included.
+func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Filter) Report {
+	agents := slices.Clone(snapshot.Agents)
+	for _, v := range snapshot.Verdicts {
+		if v.Ruling == reconcile.Dropped {
+			agents = append(agents, agent.Agent{ID: v.Agent, Tool: v.Tool, PID: v.Process.PID, Dir: v.Dir, Seen: []*agent.Observation{v.Observation}})
+		}
+	}
+	order := map[agent.ID]int{}
+	for i, a := range slices.Backward(filter.Select(agents)) {
+		order[a.ID] = i + 1
+	}
+	report := Report{Version: 1, Checks: checks, Observations: []Observation{}}
+	for _, v := range snapshot.Verdicts {
+		if order[v.Agent] == 0 {
+			continue
+		}
+		reason := v.Reason
+		if v.Note != "" {
+			reason += "; " + v.Note
+		}
+		report.Observations = append(report.Observations, Observation{
+			v.Agent, cmp.Or(sessionOfProcess(v), v.NativeID), v.Tool, v.Source.Name, v.Source.Priority, v.State, v.Ruling, reason,
+		})
+	}
+	slices.SortStableFunc(report.Observations, func(a, b Observation) int { return order[a.ID] - order[b.ID] })
+	return report
+}
+
+// sessionOfProcess prefers the id that the tool itself shows to the one we made from its process.
+func sessionOfProcess(v reconcile.Verdict) string {
+	if strings.HasPrefix(v.NativeID, "process:") {
+		return v.SessionID
+	}
+	return ""
+}
+
+// Has reports whether any check has that result.
+func (r Report) Has(status Status) bool {
+	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == status })
+}
+
+// Text is the report for a person. Nothing in it is cut to fit.
+func (r Report) Text(screen table.Screen) string {
+	var out strings.Builder
+	nameWidth := 0
+	for _, check := range r.Checks {
+		nameWidth = max(nameWidth, len(check.Name))
+	}
+	styles := map[Status]table.Style{OK: table.Green, Warning: table.Alert, Error: table.Red, Skipped: table.Faint}
+	for _, check := range r.Checks {
+		status := screen.Paint(styles[check.Status], fmt.Sprintf("%-7s", check.Status))
+		fmt.Fprintf(&out, "%s  %-*s  %s\n", status, nameWidth, agent.Printable(check.Name), indented(check.Detail, nameWidth+11))
+		if check.Fix != "" {
+			fmt.Fprintf(&out, "%*sfix: %s\n", nameWidth+11, "", indented(check.Fix, nameWidth+16))
+		}
+	}
+	if len(r.Observations) == 0 {
+		return out.String() + "\nNo source reports an agent.\n"
+	}
+	rows := [][]table.Cell{table.Header("ID", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
+	for _, o := range r.Observations {
+		style := table.Faint
+		if o.Verdict == reconcile.Listed {
+			style = table.Plain
+		}
+		rows = append(rows, table.Row(style,
+			o.ID.Short(), o.NativeID, o.Tool, o.Source, fmt.Sprint(o.Priority), string(o.State), string(o.Verdict), o.Reason))
+	}
+	return out.String() + "\n" + screen.Grid(rows, nil)
+}
+
+func indented(text string, indent int) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = agent.Printable(line)
+	}
+	return strings.Join(lines, "\n"+strings.Repeat(" ", indent))
+}

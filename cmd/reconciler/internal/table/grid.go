@@ -1,0 +1,139 @@
+// Package table lays out agents and other rows for a terminal. All outside text passes through
+// [agent.Printable] here.
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"reconciler/reconcile/agent"
+)
+
+// Screen is where the text will be shown.
+type Screen struct {
+	Width  int // 0 for no limit
+	Colour bool
+	Path   func(string) string // shortens a path for display
+}
+
+// Style is a colour or a weight. These use the terminal's own palette, so they suit any theme.
+type Style string
+
+// The styles, as SGR parameters.
+const (
+	Plain Style = ""
+	Faint Style = "2"
+	Red   Style = "31"
+	Green Style = "32"
+	Alert Style = "1;33"
+)
+
+// Paint styles text that is already printable.
+func (s Screen) Paint(style Style, text string) string {
+	if !s.Colour || style == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+// Cell is one field of a row.
+type Cell struct {
+	Text  string
+	Style Style
+}
+
+// Row returns cells in one style.
+func Row(style Style, texts ...string) []Cell {
+	cells := make([]Cell, len(texts))
+	for i, text := range texts {
+		cells[i] = Cell{text, style}
+	}
+	return cells
+}
+
+// Header returns a row of column titles.
+func Header(titles ...string) []Cell { return Row(Faint, titles...) }
+
+// Concession is a way to make a grid narrower: cut the column with this title down to Least cells,
+// or leave it out if Least is 0.
+type Concession struct {
+	Title string
+	Least int
+}
+
+const gap = 2
+
+// Grid aligns rows, the first of which is the header, and makes concessions in order until they
+// fit. A column with nothing under its title is left out.
+func (s Screen) Grid(rows [][]Cell, concessions []Concession) string {
+	widths := measure(rows)
+	for _, c := range concessions {
+		column := slices.IndexFunc(rows[0], func(cell Cell) bool { return cell.Text == c.Title })
+		excess := total(widths) - s.Width
+		switch {
+		case s.Width == 0 || excess <= 0 || column < 0:
+		case c.Least == 0:
+			widths[column] = 0
+		default:
+			widths[column] = min(widths[column], max(c.Least, widths[column]-excess))
+		}
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		line := s.line(row, widths)
+		if s.Width > 0 && concessions != nil {
+			line = ansi.Truncate(line, s.Width, "…")
+		}
+		out.WriteString(line + "\n")
+	}
+	return out.String()
+}
+
+func (s Screen) line(row []Cell, widths []int) string {
+	var line strings.Builder
+	for column, cell := range row {
+		if widths[column] == 0 {
+			continue
+		}
+		text := fit(agent.Printable(cell.Text), widths[column])
+		line.WriteString(s.Paint(cell.Style, text))
+		line.WriteString(strings.Repeat(" ", max(widths[column]-ansi.StringWidth(text), 0)+gap))
+	}
+	return strings.TrimRight(line.String(), " ")
+}
+
+// fit cuts a path at its start, since its end tells worktrees apart, and anything else at its end.
+func fit(text string, width int) string {
+	excess := ansi.StringWidth(text) - width
+	switch {
+	case excess <= 0:
+		return text
+	case strings.HasPrefix(text, "/") || strings.HasPrefix(text, "~/"):
+		text = ansi.TruncateLeft(text, excess+1, "…")
+	}
+	return ansi.Truncate(text, width, "…")
+}
+
+func measure(rows [][]Cell) []int {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows[1:] {
+		for column, cell := range row {
+			if cell.Text != "" {
+				widths[column] = max(widths[column], ansi.StringWidth(agent.Printable(cell.Text)), len(rows[0][column].Text))
+			}
+		}
+	}
+	return widths
+}
+
+func total(widths []int) int {
+	sum := -gap
+	for _, width := range widths {
+		if width > 0 {
+			sum += width + gap
+		}
+	}
+	return sum
+}

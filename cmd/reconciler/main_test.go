@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"reconciler/hack/fixture"
+)
+
+func TestMain(m *testing.M) { fixture.Main(m) }

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/worktree"
+	"reconciler/resources/catalogue"
+)
+
+func whoCommand() command {
+	return command{
+		name:    "who",
+		args:    "[ID...]",
+		summary: "List agents, those that need a person first",
+		about:   "Reads every source afresh, changes nothing and needs no daemon. Bare `reconciler` does the same.",
+		examples: `reconciler
+reconciler who --long --repo 'acme/*'
+reconciler who --json --state needs_input`,
+		setup: setupWho,
+	}
+}
+
+func setupWho(in *invocation, flags *pflag.FlagSet) runner {
+	asJSON := flags.Bool("json", false, "print JSON")
+	long := flags.BoolP("long", "l", false, "ask git for uncommitted files and ahead/behind; show pid and source")
+	filters := addFilterFlags(flags)
+	return func(ctx context.Context, ids []string) error {
+		cfg, err := in.config()
+		if err != nil {
+			return err
+		}
+		pass := newPass(cfg)
+		filter, err := filters.filter(ctx, pass.Worktrees, ids)
+		if err != nil {
+			return err
+		}
+		snapshot := pass.Run(ctx, time.Now())
+		if err := filter.CheckIDs(snapshot.Agents); err != nil {
+			return usagef("%w", err)
+		}
+		found := len(snapshot.Agents)
+		snapshot.Agents = filter.Select(snapshot.Agents)
+		if *long {
+			addGitStatus(ctx, pass.Worktrees, snapshot.Agents)
+		}
+		if *asJSON {
+			return in.printJSON(snapshot)
+		}
+		return in.print(listing(in.screen(), cfg, snapshot, found, *long))
+	}
+}
+
+// listing is the table with its footer. found counts the agents there were before any filter.
+func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, long bool) string {
+	body := screen.Agents(snapshot.Agents, snapshot.ObservedAt, long)
+	switch {
+	case found == 0:
+		body = screen.NoAgents(placesLooked(cfg))
+	case len(snapshot.Agents) == 0:
+		body = "No agent matches, of " + table.Count(found, "agent") + " in all.\n"
+	}
+	return body + screen.Footer(snapshot)
+}
+
+func placesLooked(cfg *config.Config) []string {
+	var places []string
+	for _, name := range []string{"claude", "codex"} {
+		tool := catalogue.Lookup(name)
+		var roots []string
+		for _, root := range cfg.Roots(tool) {
+			roots = append(roots, cfg.Env.Abbreviate(root))
+		}
+		if len(roots) == 0 {
+			roots = []string{cfg.Env.Abbreviate(cfg.NamedRoots(tool)[0]) + " (not there)"}
+		}
+		places = append(places, tool.Title+" in "+strings.Join(roots, ", "))
+	}
+	return append(places, "hook, wrapper and declared records in "+cfg.Env.Abbreviate(cfg.Env.StateDir()), "your processes")
+}
+
+func addGitStatus(ctx context.Context, worktrees *worktree.Resolver, agents []agent.Agent) {
+	var paths []string
+	for _, a := range agents {
+		if a.Worktree.Path != "" {
+			paths = append(paths, a.Worktree.Path)
+		}
+	}
+	statuses := worktrees.Statuses(ctx, paths)
+	for i := range agents {
+		tree := &agents[i].Worktree
+		if status, ok := statuses[tree.Path]; ok {
+			tree.Uncommitted, tree.Ahead, tree.Behind = &status.Uncommitted, status.Ahead, status.Behind
+		}
+	}
+}

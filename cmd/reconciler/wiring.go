@@ -1,0 +1,58 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"reconciler/config"
+	"reconciler/observers/claude"
+	"reconciler/observers/hooks"
+	"reconciler/observers/processes"
+	"reconciler/observers/records"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/worktree"
+	"reconciler/resources/catalogue"
+)
+
+// newPass returns the read-only pass that every command shares.
+func newPass(cfg *config.Config) *reconcile.Pass {
+	host, _ := os.Hostname()
+	return &reconcile.Pass{
+		Host:      host,
+		Observers: observers(cfg),
+		Allow:     reconcile.Allow(cfg.Allow),
+		Worktrees: worktree.NewResolver(cfg.Env),
+	}
+}
+
+// observers is the one list of sources.
+func observers(cfg *config.Config) []reconcile.Observer {
+	return []reconcile.Observer{
+		claude.Sessions{Roots: rootsOf(cfg, "claude")},
+		claude.Jobs{Roots: rootsOf(cfg, "claude")},
+
+		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},
+
+		processes.Observer{},
+	}
+}
+
+// rootsOf looks for a tool's folders in each pass, so a tool that is installed later is seen.
+func rootsOf(cfg *config.Config, tool string) func() []string {
+	return func() []string { return cfg.Roots(catalogue.Lookup(tool)) }
+}
+
+func store(env config.Env, source agent.Source) records.Store {
+	return records.Open(env.StateDir(), source)
+}
+
+// collectRecords removes the records of agents that are gone.
+func collectRecords(cfg *config.Config, now time.Time) error {
+	var errs []error
+	for _, source := range []agent.Source{agent.Hooks, agent.Declared, agent.Wrapper} {
+		errs = append(errs, store(cfg.Env, source).Collect(now, cfg.Declared.TTL.Duration()))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,179 @@
+package claude
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+// Sessions observes ROOT/sessions/PID.json, which every session writes, with or without hooks.
+type Sessions struct {
+	Roots func() []string
+}
+
+// Name implements reconcile.Observer.
+func (Sessions) Name() string { return agent.ClaudeSession.Name }
+
+// Observe implements reconcile.Observer.
+func (s Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
+	var observations []agent.Observation
+	var errs []error
+	parked := map[string]string{}
+	for _, root := range s.Roots() {
+		dir := filepath.Join(root, "sessions")
+		view.Watch(dir)
+		names, err := regular.Names(dir)
+		errs = append(errs, err)
+		for _, name := range names {
+			// The PID.HASH.key files beside them hold tokens, and are never opened.
+			if pid, ok := strings.CutSuffix(name, ".json"); !ok || pid == "" || strings.Trim(pid, "0123456789") != "" {
+				continue
+			}
+			file, err := readSession(ctx, dir+"/"+name)
+			switch {
+			case err == nil:
+				o := file.observation(view.Processes.BootTime())
+				if _, err := view.Processes.Verify(o.Process); err == nil && file.ParkedJobID != "" {
+					parked[file.ParkedJobID] = o.Tmux
+				}
+				observations = append(observations, o)
+			case !errors.Is(err, fs.ErrNotExist):
+				observations = append(observations, refused(agent.ClaudeSession, dir+"/"+name, err))
+			}
+		}
+	}
+	// A session that was moved into a job leaves its terminal behind, showing that job.
+	for i := range observations {
+		o := &observations[i]
+		o.Tmux = cmp.Or(o.Tmux, parked[o.NativeID])
+	}
+	return observations, errors.Join(errs...)
+}
+
+// session is a session file. Its times are in milliseconds since the epoch.
+type session struct {
+	PID             int    `json:"pid"`
+	ProcStart       string `json:"procStart"`
+	PIDDomain       string `json:"pidDomain"`
+	SessionID       string `json:"sessionId"`
+	JobID           string `json:"jobId"`
+	ParkedJobID     string `json:"parkedJobId"`
+	Spare           bool   `json:"spare"`
+	Version         string `json:"version"`
+	Cwd             string `json:"cwd"`
+	Tmux            string `json:"tmux"`
+	Socket          string `json:"messagingSocketPath"`
+	Status          string `json:"status"`
+	WaitingFor      string `json:"waitingFor"`
+	StartedAt       millis `json:"startedAt"`
+	UpdatedAt       millis `json:"updatedAt"`
+	StatusUpdatedAt millis `json:"statusUpdatedAt"`
+	PromptedAt      millis `json:"promptedAt"`
+	SessionSince    millis `json:"sessionSince"`
+
+	note string
+}
+
+type millis float64
+
+func (m millis) time() time.Time {
+	const year9999 = 2.5e14 // later times cannot be written as JSON
+	if m <= 0 || m > year9999 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m))
+}
+
+func readSession(ctx context.Context, path string) (*session, error) {
+	file := &session{}
+	_, note, err := readJSON(ctx, path, file)
+	if err == nil && file.PID <= 0 {
+		err = fmt.Errorf("%s: it has no pid", path)
+	}
+	file.note = note
+	return file, err
+}
+
+func (s *session) observation(boot time.Time) agent.Observation {
+	o := agent.Observation{
+		Tool: tool, Source: agent.ClaudeSession, NativeID: s.JobID, SessionID: s.SessionID,
+		Process: s.process(boot), Hosted: s.JobID != "", Dir: s.Cwd, Note: s.note,
+		Since: s.StatusUpdatedAt.time(), StartedAt: s.StartedAt.time(), UpdatedAt: max(s.UpdatedAt, s.StartedAt).time(),
+		// Not statusUpdatedAt: /model and /compact move that without a turn.
+		TurnAfter:       max(s.PromptedAt, s.StartedAt, s.SessionSince).time(),
+		SilentInterrupt: !tellsInterrupts(s.Version),
+	}
+	if i := strings.LastIndex(s.Tmux, ".%"); i >= 0 { // session:@window.%pane
+		o.Tmux = s.Tmux[i+1:]
+	}
+	switch s.Status {
+	case "busy":
+		o.State = agent.Working
+	case "idle", "shell": // "shell" is idle with a background command alive
+		o.State = agent.Idle
+	case "waiting":
+		o.State, o.WaitingFor = agent.NeedsInput, waitingFor(s.WaitingFor)
+	case "": // the first write, and all of an older version's
+	default:
+		o.Note = fmt.Sprintf("the status %.40q was not understood", s.Status)
+	}
+	switch {
+	case s.Spare:
+		o.NoAgent = "it is a spare process that waits for a job"
+	case s.ParkedJobID != "":
+		o.NoAgent = "its session has moved into a background job"
+	}
+	return o
+}
+
+func waitingFor(text string) agent.WaitingFor {
+	switch text {
+	case "permission prompt", "sandbox request", "worker request":
+		return agent.Permission
+	case "input needed", "goal proposal":
+		return agent.Question
+	case "dialog open":
+		return agent.Dialog
+	}
+	return ""
+}
+
+func tellsInterrupts(version string) bool {
+	for _, event := range catalogue.Lookup(tool).Hooks.Events {
+		if event.Means == catalogue.TurnInterrupted {
+			return event.In(version)
+		}
+	}
+	return false
+}
+
+// process reads the file's claim. On Linux procStart is in ticks since boot, and pidDomain is
+// linux:MACHINE:pid:[INODE]. On macOS procStart has whole seconds, so startedAt serves as well.
+func (s *session) process(boot time.Time) agent.Process {
+	claim := agent.Process{PID: s.PID, Namespace: s.PIDDomain, Seen: s.StartedAt.time()}
+	if domain, ok := strings.CutPrefix(s.PIDDomain, "linux:"); ok {
+		claim.Machine, claim.Namespace, _ = strings.Cut(domain, ":")
+	}
+	claim.Start, _ = strconv.ParseUint(s.ProcStart, 10, 64)
+	// The file has no boot id, so only the wall clock can show that it is from before a reboot. But
+	// a clock that stepped forward, as in a resumed VM, looks the same. The session's socket tells
+	// the two apart: it lies in a folder that a reboot empties.
+	if claim.Start != 0 && claim.Seen.Before(boot) && s.Socket != "" {
+		if info, err := os.Lstat(s.Socket); err == nil && info.Mode().Type() == fs.ModeSocket {
+			claim.Seen = time.Time{}
+		}
+	}
+	return claim
+}

@@ -1,0 +1,90 @@
+// Package records is the store that `hook`, `wrap` and `declare` write, and their observers read:
+// one small JSON file per agent in the state folder. A reader takes no lock.
+package records
+
+import (
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+// version is the format's. Adding a field does not change it.
+const version = 1
+
+// Record is what a writer knows about one agent. Its JSON form is a stored format.
+type Record struct {
+	Version int    `json:"version"`
+	Tool    string `json:"tool"`
+	// NativeID is empty for an agent that is known by its process.
+	NativeID  string `json:"native_id,omitempty"`
+	SessionID string `json:"session_id,omitempty"`
+	agent.Status
+	Since     time.Time     `json:"since,omitzero"`
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	UpdatedAt time.Time     `json:"updated_at,omitzero"`
+	Process   agent.Process `json:"process,omitzero"`
+	Hosted    bool          `json:"hosted,omitempty"`
+	Dir       string        `json:"dir,omitempty"`
+	Branch    string        `json:"branch,omitempty"`
+	PR        int           `json:"pr,omitempty"`
+	Parent    string        `json:"parent,omitempty"`
+	Tmux      string        `json:"tmux,omitempty"`
+	Subagents int           `json:"subagents,omitempty"`
+
+	// ExitCode is set when a wrapped command has ended.
+	ExitCode *int `json:"exit_code,omitempty"`
+	// Turn is what hooks must remember from one event to the next.
+	Turn Turn `json:"turn,omitzero"`
+}
+
+// Turn is the part of a record that only hooks write.
+type Turn struct {
+	// Announced says that this session's hooks tell when a turn starts.
+	Announced bool `json:"announced,omitempty"`
+	// Tool is the name of the tool call that started last or, in needs_input, of the one that waits.
+	Tool string `json:"tool,omitempty"`
+	// Transcript is the session's log, which tells of what fires no hook.
+	Transcript string `json:"transcript,omitempty"`
+	// Subagents are the running ones, by the tool's own id.
+	Subagents map[string]Subagent `json:"subagents,omitempty"`
+}
+
+// Subagent is one that a hook announced.
+type Subagent struct {
+	StartedAt time.Time `json:"started_at"`
+	Dir       string    `json:"dir,omitempty"`
+}
+
+// Set gives the record a status, and notes the time if that changes its state.
+func (r *Record) Set(status agent.Status, now time.Time) {
+	if r.Status != status {
+		r.Status, r.Since = status, now
+	}
+	if r.StartedAt.IsZero() {
+		r.StartedAt = now
+	}
+	r.UpdatedAt = now
+}
+
+// Entry is a record as it was found in the store.
+type Entry struct {
+	Record
+	Path string
+	// Fault says why the file could not be used. Only Tool is then known.
+	Fault error
+
+	modified time.Time
+}
+
+// Observation returns what every source that is backed by records reports.
+func (e *Entry) Observation(source agent.Source) agent.Observation {
+	if e.Fault != nil {
+		return agent.Observation{Tool: e.Tool, Source: source, NativeID: e.Path, Fault: e.Fault.Error()}
+	}
+	return agent.Observation{
+		Tool: e.Tool, Source: source, NativeID: e.NativeID, SessionID: e.SessionID,
+		Status: e.Status, Since: e.Since, StartedAt: e.StartedAt, UpdatedAt: e.UpdatedAt,
+		Process: e.Process, Hosted: e.Hosted,
+		Dir: e.Dir, Branch: e.Branch, PR: e.PR, Parent: e.Parent, Tmux: e.Tmux, Subagents: e.Subagents,
+	}
+}

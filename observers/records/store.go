@@ -1,0 +1,120 @@
+package records
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/regular"
+)
+
+// Store is one source's folder of records.
+type Store struct {
+	Dir string
+}
+
+// Open returns the store of a source. Nothing is created until something is written.
+func Open(stateDir string, source agent.Source) Store {
+	return Store{filepath.Join(stateDir, "records", source.Name)}
+}
+
+// Outcome is what Update does with a record.
+type Outcome int
+
+// The outcomes.
+const (
+	Leave Outcome = iota
+	Write
+	Remove
+)
+
+// Update changes the record that a tool keeps under a key, with no other writer in between. A
+// record that is missing or damaged reaches change with a Version of 0. The key is any text: only
+// its hash becomes a file name.
+func (s Store) Update(tool, key string, change func(*Record) Outcome) error {
+	if err := agent.CheckTool(tool); err != nil {
+		return err
+	}
+	return s.update(tool+"."+string(agent.NewID(tool, key))+".json", func(e *Entry) Outcome { return change(&e.Record) })
+}
+
+func (s Store) update(name string, change func(*Entry) Outcome) error {
+	unlock, err := s.lock(name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	entry := s.read(name)
+	switch change(&entry) {
+	case Write:
+		entry.Version = version
+		return write(entry.Path, &entry.Record)
+	case Remove:
+		if err := os.Remove(entry.Path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	case Leave:
+	}
+	return nil
+}
+
+// write does not sync: a record is about a process, and does not need to outlive a power cut. The
+// lock is held, so the temporary name can be fixed, and kills cannot pile such files up.
+func write(path string, record *Record) error {
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	if len(data) > regular.Small {
+		return fmt.Errorf("%s: the record would be %w", path, regular.ErrTooLarge)
+	}
+	temporary := path + temporarySuffix
+	if err = os.WriteFile(temporary, data, 0o600); err == nil {
+		err = os.Rename(temporary, path)
+	}
+	if err != nil {
+		_ = os.Remove(temporary)
+	}
+	return err
+}
+
+const temporarySuffix = ".tmp"
+
+// List returns the records of the tools given, or of all tools.
+func (s Store) List(tools ...string) ([]Entry, error) {
+	names, err := regular.Names(s.Dir)
+	entries := make([]Entry, 0, len(names))
+	for _, name := range names {
+		tool, _, _ := strings.Cut(name, ".")
+		if !strings.HasSuffix(name, ".json") || len(tools) > 0 && !slices.Contains(tools, tool) {
+			continue
+		}
+		if entry := s.read(name); !errors.Is(entry.Fault, fs.ErrNotExist) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries, err
+}
+
+func (s Store) read(name string) Entry {
+	entry := Entry{Path: s.Dir + "/" + name}
+	var data []byte
+	if data, entry.modified, entry.Fault = regular.ReadInfo(entry.Path, regular.Small); entry.Fault == nil {
+		if err := json.Unmarshal(data, &entry.Record); err != nil {
+			entry.Fault = fmt.Errorf("%s: %w", entry.Path, err)
+		} else if entry.Version != version {
+			entry.Fault = fmt.Errorf("%s: format version %d, but this reconciler reads version %d", entry.Path, entry.Version, version)
+		}
+	}
+	if entry.Fault != nil {
+		entry.Record = Record{}
+	}
+	entry.Tool, _, _ = strings.Cut(name, ".")
+	return entry
+}

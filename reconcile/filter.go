@@ -1,0 +1,79 @@
+package reconcile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+)
+
+// Filter selects agents. An agent must match one value of every list that is not empty.
+type Filter struct {
+	IDs       []string // prefixes
+	States    []agent.State
+	Tools     []string
+	Repos     []string // as in [allow]
+	Worktrees []string // real paths: a checkout's top folder, or a folder outside git
+	PIDs      []int    // the agent's process, or an ancestor of it
+	NativeIDs []string
+}
+
+// Select returns the agents that match, in their order. The result is never nil.
+func (f Filter) Select(agents []agent.Agent) []agent.Agent {
+	table := process.NewTable()
+	selected := make([]agent.Agent, 0, len(agents))
+	for _, a := range agents {
+		if f.matches(a, table) {
+			selected = append(selected, a)
+		}
+	}
+	return selected
+}
+
+func (f Filter) matches(a agent.Agent, table *process.Table) bool {
+	return anyOf(f.IDs, func(prefix string) bool { return strings.HasPrefix(string(a.ID), prefix) }) &&
+		anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
+		anyOf(f.Tools, func(tool string) bool { return tool == a.Tool }) &&
+		(len(f.Repos) == 0 || MatchRepo(f.Repos, a.Worktree.Repo)) &&
+		anyOf(f.Worktrees, func(dir string) bool { return inWorktree(a, dir) }) &&
+		anyOf(f.PIDs, func(pid int) bool { return runsUnder(a, pid, table) }) &&
+		anyOf(f.NativeIDs, func(id string) bool { return knownAs(a, id) })
+}
+
+func anyOf[T any](values []T, matches func(T) bool) bool {
+	return len(values) == 0 || slices.ContainsFunc(values, matches)
+}
+
+func inWorktree(a agent.Agent, dir string) bool {
+	return a.Worktree.Path == dir || a.Worktree.Path == "" && a.Dir != "" && Within(dir, RealPath(a.Dir))
+}
+
+func runsUnder(a agent.Agent, pid int, table *process.Table) bool {
+	for info := range table.Lineage(a.PID) {
+		if info.PID == pid {
+			return true
+		}
+	}
+	return a.PID == pid
+}
+
+func knownAs(a agent.Agent, id string) bool {
+	return a.ID == agent.NewID(a.Tool, id) ||
+		slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool { return o.NativeID == id || o.SessionID == id })
+}
+
+// CheckIDs reports a prefix that more than one of the agents has.
+func (f Filter) CheckIDs(agents []agent.Agent) error {
+	for _, prefix := range f.IDs {
+		var ids []string
+		for _, a := range (Filter{IDs: []string{prefix}}).Select(agents) {
+			ids = append(ids, string(a.ID))
+		}
+		if slices.Sort(ids); len(slices.Compact(ids)) > 1 {
+			return fmt.Errorf("the id %q could be %s or %s: give more of it", prefix, ids[0], ids[1])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package reconcile
+
+import (
+	"context"
+	"iter"
+	"time"
+)
+
+// maxBackoff bounds how far failures may stretch the time between passes.
+const maxBackoff = 30 * time.Second
+
+// Loop runs passes.
+type Loop struct {
+	// Pass makes one pass: [Pass.Run], or something around it.
+	Pass func(ctx context.Context, now time.Time) Snapshot
+	// Interval is read after each pass, so whoever takes the updates may change it.
+	Interval time.Duration
+	// Wake brings the next pass forward. It may be nil.
+	Wake <-chan struct{}
+}
+
+// Updates yields an update for each pass until the context ends.
+func (l *Loop) Updates(ctx context.Context) iter.Seq[Update] {
+	return func(yield func(Update) bool) {
+		var tracker Tracker
+		failures := 0
+		for {
+			now := time.Now()
+			snapshot := l.Pass(ctx, now)
+			// A pass that was cut short has lost its sources, not its agents.
+			if ctx.Err() != nil {
+				return
+			}
+			update := tracker.Update(snapshot, now)
+			if !yield(update) {
+				return
+			}
+			if failures++; !learnedNothing(snapshot) {
+				failures = 0
+			}
+			wait := backoff(l.Interval, failures)
+			if !update.Pending.IsZero() {
+				wait = min(wait, time.Until(update.Pending))
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-l.Wake:
+			case <-time.After(wait):
+			}
+		}
+	}
+}
+
+// learnedNothing picks the passes to back off from. While any agent is in sight, one failing source
+// must not make the others stale.
+func learnedNothing(snapshot Snapshot) bool { return len(snapshot.Errors) > 0 && len(snapshot.Agents) == 0 }
+
+func backoff(interval time.Duration, failures int) time.Duration {
+	const doublings = 4
+	return max(interval, min(interval<<min(max(failures-1, 0), doublings), maxBackoff))
+}

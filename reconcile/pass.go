@@ -1,0 +1,114 @@
+package reconcile
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/worktree"
+)
+
+// Observer is one source of observations.
+type Observer interface {
+	// Name is how the source appears in a snapshot's errors.
+	Name() string
+	// Observe reports what the source sees now. It may return some observations and an error. A bad
+	// record is no error, but an observation with a Fault. It is never called twice at once.
+	Observe(ctx context.Context, view *View) ([]agent.Observation, error)
+}
+
+// View is what the observers of one pass share.
+type View struct {
+	Now       time.Time
+	Processes *process.Table
+
+	mu      sync.Mutex
+	folders []string
+}
+
+// Watch notes that a change in a folder, which need not exist yet, is worth an early pass.
+func (v *View) Watch(folder string) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.folders = append(v.folders, folder)
+}
+
+func (v *View) watched() []string {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return slices.Compact(slices.Sorted(slices.Values(v.folders)))
+}
+
+// DefaultDeadline is how long a pass waits for a source, and then for the folders that it named.
+const DefaultDeadline = 2 * time.Second
+
+// Pass holds what a pass needs. Keep one for as long as the config stands: it knows which sources
+// and folders are still stuck from an earlier run.
+type Pass struct {
+	Host      string
+	Observers []Observer
+	Allow     Allow
+	Worktrees *worktree.Resolver
+	Deadline  time.Duration
+	// Converge is nil in a read-only pass.
+	Converge func(context.Context) []Action
+
+	sources guard[int, []agent.Observation]
+	folders guard[string, worktree.Checkout]
+}
+
+// Run makes one pass.
+func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
+	began := time.Now()
+	view := &View{Now: now, Processes: process.NewTable()}
+
+	observations, failures := p.observe(ctx, view)
+	candidates := p.validate(ctx, view, observations)
+	agents := merge(view, candidates)
+	actions := p.converge(ctx)
+
+	return Snapshot{
+		Version:    1,
+		Host:       p.Host,
+		ObservedAt: agent.Stamp(now),
+		Agents:     agents,
+		Dropped:    countDropped(candidates, agents),
+		Errors:     failures,
+		Actions:    actions,
+		Verdicts:   verdicts(candidates),
+		Folders:    view.watched(),
+		Took:       time.Since(began),
+	}
+}
+
+func (p *Pass) observe(ctx context.Context, view *View) ([]*agent.Observation, []SourceError) {
+	indexes := make([]int, len(p.Observers))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	results := p.sources.each(ctx, p.Deadline, indexes, func(ctx context.Context, i int) ([]agent.Observation, error) {
+		return p.Observers[i].Observe(ctx, view)
+	})
+	var observations []*agent.Observation
+	failures := []SourceError{}
+	for i, observer := range p.Observers {
+		for j := range results[i].value {
+			observations = append(observations, &results[i].value[j])
+		}
+		if err := results[i].err; err != nil {
+			failures = append(failures, SourceError{Source: observer.Name(), Error: err.Error()})
+		}
+	}
+	slices.SortFunc(failures, SourceError.compare)
+	return observations, failures
+}
+
+func (p *Pass) converge(ctx context.Context) []Action {
+	if p.Converge == nil {
+		return nil
+	}
+	return p.Converge(ctx)
+}

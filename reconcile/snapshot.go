@@ -1,0 +1,88 @@
+package reconcile
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+// Snapshot is the result of one pass. Its JSON form is `who --json`, a public contract.
+type Snapshot struct {
+	Version    int           `json:"version"`
+	Host       string        `json:"host"`
+	ObservedAt time.Time     `json:"observed_at"`
+	Agents     []agent.Agent `json:"agents"`
+	Dropped    int           `json:"dropped"`
+	Errors     []SourceError `json:"errors"`
+
+	Actions  []Action      `json:"-"`
+	Verdicts []Verdict     `json:"-"`
+	Folders  []string      `json:"-"` // where a change is worth an early pass
+	Took     time.Duration `json:"-"`
+}
+
+// SourceError says that a source failed, so some agents may be missing.
+type SourceError struct {
+	Source string `json:"source"`
+	Error  string `json:"error"`
+}
+
+func (e SourceError) compare(other SourceError) int {
+	return cmp.Or(cmp.Compare(e.Source, other.Source), cmp.Compare(e.Error, other.Error))
+}
+
+// Failed reports whether the source of that name is among the errors.
+func (s Snapshot) Failed(source string) bool {
+	return slices.ContainsFunc(s.Errors, func(e SourceError) bool { return e.Source == source })
+}
+
+// Action is one change that converging made, or would make, or could not make.
+type Action struct {
+	Tool   string `json:"tool"`
+	Path   string `json:"path"`
+	Action string `json:"action"` // create, update or remove
+	Error  string `json:"error,omitempty"`
+}
+
+// Ruling is what became of an observation.
+type Ruling string
+
+// The rulings.
+const (
+	Listed    Ruling = "listed"
+	Outranked Ruling = "outranked"
+	Dropped   Ruling = "dropped"
+)
+
+// Verdict explains one observation.
+type Verdict struct {
+	*agent.Observation
+	// Agent is the id of the row that it is part of, or its own if it was dropped.
+	Agent  agent.ID
+	Ruling Ruling
+	Reason string
+}
+
+func verdicts(candidates []*candidate) []Verdict {
+	all := make([]Verdict, len(candidates))
+	for i, c := range candidates {
+		all[i] = c.Verdict
+	}
+	return all
+}
+
+// countDropped counts the agents that the list lacks, however many sources spoke of each.
+func countDropped(candidates []*candidate, agents []agent.Agent) int {
+	missing := map[agent.ID]bool{}
+	for _, c := range candidates {
+		if c.Ruling == Dropped && !c.expected {
+			missing[c.Agent] = true
+		}
+	}
+	for _, a := range agents {
+		delete(missing, a.ID)
+	}
+	return len(missing)
+}
