@@ -1,0 +1,30 @@
+PREFIX ?= $(HOME)/.local
+GOLANGCI_LINT ?= golangci-lint
+# The race detector needs a C compiler.
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+PACKAGES ?= ./...
+
+# A private home, process table and network where the system allows it, with Go's caches kept.
+ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN \
+	-env GOCACHE="$$(go env GOCACHE)" -env GOMODCACHE="$$(go env GOMODCACHE)" \
+	-env RECONCILER_TEST_BINARY="$(CURDIR)/bin/reconciler"
+
+.PHONY: build install test lint
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
+
+# Renamed into place, so a running daemon and a hook that is just starting both see a whole file.
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/reconciler "$(DESTDIR)$(PREFIX)/bin/.reconciler.new"
+	mv -f "$(DESTDIR)$(PREFIX)/bin/.reconciler.new" "$(DESTDIR)$(PREFIX)/bin/reconciler"
+
+test: build
+	go mod download
+	$(ISOLATE) go test $(RACE) -count=1 -timeout=30m $(PACKAGES)
+
+lint:
+	go vet -tags e2e ./...
+	$(GOLANGCI_LINT) run
+	GOOS=darwin $(GOLANGCI_LINT) run
