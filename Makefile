@@ -9,7 +9,7 @@ ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env
 	-env GOCACHE="$$(go env GOCACHE)" -env GOMODCACHE="$$(go env GOMODCACHE)" \
 	-env RECONCILER_TEST_BINARY="$(CURDIR)/bin/reconciler"
 
-.PHONY: build install test lint
+.PHONY: build install test e2e lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -23,6 +23,10 @@ install: build
 test: build
 	go mod download
 	$(ISOLATE) go test $(RACE) -count=1 -timeout=30m $(PACKAGES)
+
+# Real agents in tmux, on Linux. RUN=TestStory/codex picks tests; E2E_AGENTS is where the agents are kept.
+e2e:
+	go test -tags e2e -count=1 -timeout=2h -v -run='$(RUN)' ./hack/e2e
 
 lint:
 	go vet -tags e2e ./...
