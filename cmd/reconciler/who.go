@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -31,30 +30,23 @@ reconciler who --json --state needs_input`,
 func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
 	long := flags.BoolP("long", "l", false, "ask git for uncommitted files and ahead/behind; show pid and source")
-	filters := addFilterFlags(flags)
+	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
-		cfg, err := in.config()
+		f, err := follow.follower(ctx, ids)
 		if err != nil {
 			return err
 		}
-		pass := newPass(cfg)
-		filter, err := filters.filter(ctx, pass.Worktrees, ids)
+		snapshot, found, err := f.snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		snapshot := pass.Run(ctx, time.Now())
-		if err := filter.CheckIDs(snapshot.Agents); err != nil {
-			return usagef("%w", err)
-		}
-		found := len(snapshot.Agents)
-		snapshot.Agents = filter.Select(snapshot.Agents)
 		if *long {
-			addGitStatus(ctx, pass.Worktrees, snapshot.Agents)
+			addGitStatus(ctx, f.worktrees, snapshot.Agents)
 		}
 		if *asJSON {
 			return in.printJSON(snapshot)
 		}
-		return in.print(listing(in.screen(), cfg, snapshot, found, *long))
+		return in.print(listing(in.screen(), f.cfg, snapshot, found, *long))
 	}
 }
 

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/worktree"
+)
+
+// followFlags are the flags of every command that only looks at agents.
+type followFlags struct {
+	in      *invocation
+	filters *filterFlags
+}
+
+func addFollowFlags(in *invocation, flags *pflag.FlagSet) *followFlags {
+	return &followFlags{in: in, filters: addFilterFlags(flags)}
+}
+
+// follower looks at agents, once or for good. It changes nothing and needs no daemon.
+type follower struct {
+	cfg       *config.Config
+	filter    reconcile.Filter
+	worktrees *worktree.Resolver
+	pass      func(context.Context, time.Time) reconcile.Snapshot
+}
+
+// follower loads the settings and checks the flags, with the id prefixes that came as arguments.
+func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, error) {
+	cfg, err := f.in.config()
+	if err != nil {
+		return nil, err
+	}
+	pass := newPass(cfg)
+	filter, err := f.filters.filter(ctx, pass.Worktrees, ids)
+	if err != nil {
+		return nil, err
+	}
+	return &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: pass.Run}, nil
+}
+
+// snapshot makes one pass, and keeps the agents that the filter selects. found counts them all.
+func (f *follower) snapshot(ctx context.Context) (snapshot reconcile.Snapshot, found int, err error) {
+	snapshot = f.pass(ctx, time.Now())
+	if err := f.filter.CheckIDs(snapshot.Agents); err != nil {
+		return snapshot, 0, usagef("%w", err)
+	}
+	found = len(snapshot.Agents)
+	snapshot.Agents = f.filter.Select(snapshot.Agents)
+	return snapshot, found, nil
+}
+
+// updates runs the loop until the context ends. The filter is the caller's to apply: an agent that
+// stops matching it, as with --state, has not ended.
+func (f *follower) updates(ctx context.Context) iter.Seq[reconcile.Update] {
+	loop := reconcile.Loop{Pass: f.pass, Interval: time.Duration(f.cfg.Interval)}
+	return loop.Updates(ctx)
+}
