@@ -22,10 +22,13 @@ type Tool struct {
 	Process Shape  `toml:"process"`
 	Home    Home   `toml:"home"`
 	Hooks   Hooks  `toml:"hooks"`
+	Plugin  Plugin `toml:"plugin"`
+	// Notes are printed when the tool's hooks or plugin go into a root.
+	Notes []Note `toml:"notes"`
 }
 
 // Integrates reports whether there is anything to install for the tool.
-func (t *Tool) Integrates() bool { return t.Hooks.File != "" }
+func (t *Tool) Integrates() bool { return t.Hooks.File != "" || len(t.Plugin.Files) > 0 }
 
 // Home says where a tool keeps its configuration. Each folder that exists is a root.
 type Home struct {

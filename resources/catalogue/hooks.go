@@ -8,10 +8,17 @@ import (
 
 // Hooks describes a tool's command hooks: where they are installed, and what each event means.
 type Hooks struct {
-	// Format is the dialect of File: "json" is Claude's.
-	Format string `toml:"format"`
-	// File is the settings file, within a root.
+	// Format is the dialect of File.
+	Format Format `toml:"format"`
+	// File is the settings file, within a root. If it or its folder is missing it is created, and
+	// removed again with our entries. It is empty for a tool whose events come from a Plugin.
 	File string `toml:"file"`
+	// KeepPositions is for a tool that ties its trust in a hook to that hook's position.
+	KeepPositions bool `toml:"keep_positions"`
+	// Matcher is written for each event that has none of its own.
+	Matcher string `toml:"matcher"`
+	// Switches are the tool's own settings that keep installed hooks from running.
+	Switches []Switch `toml:"switches"`
 	// Comments says that the tool accepts comments and trailing commas in File.
 	Comments bool `toml:"comments"`
 	// Timeout is written into each entry, in the tool's own unit.

@@ -1,0 +1,13 @@
+// Package resources holds the files that are installed on a user's machine.
+package resources
+
+import "embed"
+
+// Launcher is the script that every hook calls, with placeholders for what differs between machines.
+//
+//go:embed launcher.sh
+var Launcher string
+
+// Plugins holds the plugins' sources, each under "plugins/". List them by pattern: a whole folder
+// would leave out __init__.py, or with "all:" take in what linters leave behind.
+var Plugins embed.FS
