@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -95,7 +94,7 @@ func (c container) add(key string, item any) error {
 		if !strings.Contains(closing, "\n") {
 			closing = ""
 		}
-	} else if comments != "" && strings.Contains(closing, "\n") && !strings.Contains(lead, "\n") {
+	} else if comments != "" && startsLine(closing) && !startsLine(lead) {
 		lead = closing + c.unit
 	}
 	value, err := c.render(item, lead)
@@ -147,7 +146,7 @@ func (c container) remove(i int) {
 	switch {
 	case i == 0 && !last && isBlank(string(gap)+string(next)):
 		comments, next = "", gap
-	case comments != "" && strings.Contains(lead, "\n") && !bytes.HasPrefix(bytes.TrimLeft(next, "\r"), []byte("\n")):
+	case endsInLineComment(comments) && !startsLine(string(next)):
 		comments += lead // A line comment must not swallow what follows.
 	}
 	if c.object != nil {
@@ -221,3 +220,8 @@ func indentOf(lead string) (indent string, ownLine bool) {
 	_, indent, ownLine = strings.Cut(lead, "\n")
 	return indent, ownLine
 }
+
+func startsLine(gap string) bool { return strings.HasPrefix(strings.TrimLeft(gap, "\r"), "\n") }
+
+// endsInLineComment reports whether a token put right after gap would be commented out.
+func endsInLineComment(gap string) bool { return nextJSONToken(gap+"0", 0) > len(gap) }

@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"reconciler/reconcile/regular"
 )
 
 // Why a file was not replaced or removed, for errors.Is.
@@ -74,7 +75,7 @@ func writableTarget(path string) (string, fs.FileInfo, error) {
 	case err != nil:
 		return "", nil, err
 	case !info.Mode().IsRegular():
-		return "", nil, fmt.Errorf("%s: not a regular file", target)
+		return "", nil, fmt.Errorf("%s: %w", target, regular.ErrNotRegular)
 	}
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
 		return "", nil, fmt.Errorf("%s: %w", target, ErrHardLinked)
@@ -98,22 +99,15 @@ func statWritable(path string) (fs.FileInfo, error) {
 
 // expect returns ErrChanged unless path holds content.
 func expect(path string, content []byte) error {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	held, err := regular.Read(path, int64(len(content)))
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case absent && content == nil:
 		return nil
-	case absent, errors.Is(err, syscall.ELOOP):
+	case absent, errors.Is(err, regular.ErrTooLarge), errors.Is(err, regular.ErrNotRegular):
 		return ErrChanged
-	case err != nil:
+	case err == nil && (content == nil || !bytes.Equal(held, content)):
+		return ErrChanged
+	default:
 		return err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || content == nil {
-		return errors.Join(ErrChanged, err)
-	}
-	held, err := io.ReadAll(io.LimitReader(file, int64(len(content))+1))
-	if err == nil && !bytes.Equal(held, content) {
-		return ErrChanged
-	}
-	return err
 }

@@ -145,12 +145,13 @@ func (f *yamlFile) emptied(path []string, memo Memo) (string, error) {
 	if isFlow(at.node) {
 		_, value.end = f.flowItems(at.node)
 	}
+	lines := f.body[lineStart(f.body, f.offset(at.key)):lineEnd(f.body, value.end)]
 	switch {
 	case wasThere && isFlow(at.node) && !strings.Contains(f.body[start:value.end], "#"):
 		return f.replaced(value, was), nil
 	case wasThere && isUnwritten(at.node):
 		return f.replaced(value, " "+was), nil
-	case wasThere, !isFlow(at.parent) && strings.Contains(f.body[lineStart(f.body, f.offset(at.key)):lineEnd(f.body, value.end)], "#"):
+	case wasThere, !isFlow(at.parent) && strings.Contains(lines, "#"):
 		return f.body, nil
 	default:
 		return f.withoutItem(at.parent, at.index)
@@ -172,8 +173,9 @@ func (f *yamlFile) blockItem(node *yaml.Node, i int, withComments bool) span {
 	lines := span{start, lineEnd(f.body, start)}
 	for next := lines.end; next < len(f.body); next = lineEnd(f.body, next) {
 		line := strings.Trim(f.body[next:lineEnd(f.body, next)], whitespace)
-		// A list may stand at the same indent as its key.
-		under := pastRun(f.body, next, " ")-next > indent || mapping && f.hasDash(next, indent)
+		// A list may stand at the same indent as its key, and so may a closing bracket.
+		under := pastRun(f.body, next, " ")-next > indent || mapping && f.hasDash(next, indent) ||
+			strings.IndexAny(line, "]}") == 0
 		comment := strings.HasPrefix(line, "#")
 		switch {
 		case line == "" || comment && (!under || !withComments):

@@ -1,0 +1,190 @@
+package edit
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+type editor interface {
+	Apply(src []byte, memo Memo) (Result, error)
+}
+
+// pair is an editor that installs, and the one that undoes it.
+type pair struct{ on, off editor }
+
+func isOurs(command string) bool { return strings.HasPrefix(command, "ours") }
+
+func jsonPair(want ...Hook) pair {
+	return pair{JSONHooks{Want: want, Ours: isOurs, Comments: true}, JSONHooks{Ours: isOurs, Comments: true}}
+}
+
+func yamlPair(section, only string, want map[string][]any) pair {
+	return pair{YAMLLists{Section: section, Only: only, Want: want, Ours: isOurs}, YAMLLists{Section: section, Only: only, Ours: isOurs}}
+}
+
+var (
+	stop    = Hook{Event: "Stop", Command: "ours"}
+	oneHook = jsonPair(stop)
+	hooks   = jsonPair(stop, Hook{Event: "Pre", Matcher: "Ask", Command: `ours "$HOME" >x`, Timeout: 5, Async: true})
+	block   = pair{TOMLBlock{Table: "hooks", Ours: isOurs, Want: []Entry{{{"command", "ours"}, {"timeout", 5}}}}, TOMLBlock{Table: "hooks", Ours: isOurs}}
+	enabled = yamlPair("plugins", "enabled", map[string][]any{"enabled": {"ours"}})
+	flat    = yamlPair("plugins", "", map[string][]any{
+		"enabled": {Entry{{"matcher", "*"}, {"command", `ours "$HOME/it's" ` + strings.Repeat("a, b ", 30) + ">/dev/null"}}},
+		"Stop":    {Entry{{"command", "ours"}, {"timeout", 5}}},
+	})
+)
+
+type failer interface {
+	Fatalf(format string, args ...any)
+}
+
+// roundTrip installs twice and uninstalls. It returns the first install's refusal, if any.
+func (p pair) roundTrip(t failer, src []byte) error {
+	first, err := p.on.Apply(src, Memo{})
+	if err != nil {
+		return err
+	}
+	var stored Memo
+	if encoded, err := json.Marshal(first.Memo); err != nil || json.Unmarshal(encoded, &stored) != nil {
+		t.Fatalf("the memo %+v cannot be stored", first.Memo)
+	}
+	second, err := p.on.Apply(first.Content, stored)
+	if err != nil || !cmp.Equal(first, second) {
+		t.Fatalf("second install of %q: %q, %v", first.Content, second.Content, err)
+	}
+	last, err := p.off.Apply(second.Content, second.Memo)
+	if err != nil || !bytes.Equal(last.Content, src) || (last.Content == nil) != (src == nil) || !last.Memo.IsZero() {
+		t.Fatalf("%q became %q and then %q, %v", src, first.Content, last.Content, err)
+	}
+	if bare, err := p.off.Apply(first.Content, Memo{}); err != nil || bytes.Contains(bare.Content, []byte("ours")) {
+		t.Fatalf("uninstall of %q with no memo: %q, %v", first.Content, bare.Content, err)
+	}
+	return nil
+}
+
+// expand spells out the handlers and the TOML block that the tables abbreviate.
+func expand(s string) string {
+	return strings.NewReplacer(
+		"US", `{"type":"command","command":"ours"}`, "OLD", `{"type":"command","command":"ours old"}`, "THEM", `{"command":"x"}`,
+		"START", blockStart, "END", blockEnd, "ENTRY", "[[hooks]]\ncommand = \"ours\"\ntimeout = 5",
+	).Replace(s)
+}
+
+func TestApply(t *testing.T) {
+	keep := JSONHooks{Ours: isOurs, KeepPositions: true}
+	for name, c := range map[string]struct {
+		editor    editor
+		src, want string
+	}{
+		"JSON minified": {oneHook.on, `{"a":1}`, `{"a":1,"hooks":{"Stop":[{"hooks":[US]}]}}`},
+		"JSON layout": {oneHook.on, "{\r\n\t\"hooks\": {\r\n\t\t\"Stop\": [\r\n\t\t\t{}, // c\r\n\t\t]\r\n\t}\r\n}",
+			strings.ReplaceAll("{\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t{}, // c\n\t\t\t{\n\t\t\t\t\"hooks\": [\n\t\t\t\t\t{\n\t\t\t\t\t\t\"type\": \"command\",\n"+
+				"\t\t\t\t\t\t\"command\": \"ours\"\n\t\t\t\t\t}\n\t\t\t\t]\n\t\t\t},\n\t\t]\n\t}\n}", "\n", "\r\n")},
+		"JSON reformatted":     {oneHook.on, `{"hooks":{"Stop":[{"matcher":"","hooks":[{"command":"\u006furs", "type":"command"}]}]}}`, ""},
+		"JSON outdated":        {oneHook.on, `{"hooks":{"Stop":[{"hooks":[OLD,THEM]}]}}`, `{"hooks":{"Stop":[{"hooks":[US,THEM]}]}}`},
+		"JSON old matcher":     {oneHook.on, `{"hooks":{"Stop":[{"matcher":"m","hooks":[US]},{}]}}`, `{"hooks":{"Stop":[{"hooks":[US]},{}]}}`},
+		"JSON shared matcher":  {oneHook.on, `{"hooks":{"Stop":[{"matcher":"m","hooks":[US,THEM]}]}}`, `{"hooks":{"Stop":[{"matcher":"m","hooks":[THEM]},{"hooks":[US]}]}}`},
+		"JSON duplicates":      {oneHook.on, `{"hooks":{"A":[{"hooks":[US]}],"Stop":[{"hooks":[OLD,US,US]}]}}`, `{"hooks":{"Stop":[{"hooks":[US]}]}}`},
+		"JSON no memo":         {oneHook.off, `{"hooks":{"Stop":[{"hooks":[US]}]}, "a":1}`, `{"a":1}`},
+		"JSON comment by ours": {oneHook.off, "{\"hooks\":{\"Stop\":[// c\n{\"hooks\":[US]},{}]}}", "{\"hooks\":{\"Stop\":[// c\n{}]}}"},
+		"JSON left alone":      {JSONHooks{Ours: isOurs, Leave: []string{"Stop"}}, `{"hooks":{"Stop":[{"hooks":[OLD]}]}}`, ""},
+		"JSON positions":       {keep, `{"hooks":{"Stop":[{"hooks":[US]},{"hooks":[THEM]},{"hooks":[US]}]}}`, `{"hooks":{"Stop":[{"hooks":[]},{"hooks":[THEM]}]}}`},
+		"TOML append":          {block.on, "a = 1", "a = 1\n\nSTART\nENTRY\nEND\n"},
+		"TOML reformatted":     {block.on, "[[hooks]]\ntimeout=5.0\ncommand='ours'", ""},
+		"TOML outdated":        {block.on, "START\n[[hooks]]\ncommand = 'ours old'\nEND\n", "START\nENTRY\nEND\n"},
+		"TOML end deleted":     {block.off, "START\nENTRY\n# mine\n[[hooks]]\ncommand = 'x'\n", "# mine\n[[hooks]]\ncommand = 'x'\n"},
+		"TOML theirs inside":   {block.off, "START\nENTRY\n[[hooks]]\ncommand = 'x'\nENTRY\nEND\n", "[[hooks]]\ncommand = 'x'\n"},
+		"TOML block in string": {block.off, "a = '''\nSTART\nENTRY\nEND\n'''\n", ""},
+		"YAML absent":          {enabled.on, "a: 1\n", "a: 1\nplugins:\n  enabled:\n    - ours\n"},
+		"YAML flow":            {enabled.on, "plugins:\n  enabled: [a] # c\n", "plugins:\n  enabled: [a, ours] # c\n"},
+		"YAML same indent":     {enabled.on, "plugins:\n  enabled:\n  - a\n  b: 1\n", "plugins:\n  enabled:\n  - a\n  - ours\n  b: 1\n"},
+		"YAML duplicates":      {enabled.on, "plugins: {enabled: [ours-old, 'ours', ours]}", "plugins: {enabled: ['ours']}"},
+		"YAML other list":      {enabled.off, "plugins:\n  enabled: [ours]\n  disabled: [ours]\n", "plugins:\n  disabled: [ours]\n"},
+		"YAML rewritten":       {flat.off, "plugins:\n  Stop:\n  -\n    command: ours\n    timeout: 5\n  - command: x\n  max: 1\n", "plugins:\n  Stop:\n  - command: x\n  max: 1\n"},
+	} {
+		if c.want == "" {
+			c.want = c.src
+		}
+		if got, err := c.editor.Apply([]byte(expand(c.src)), Memo{}); err != nil || string(got.Content) != expand(c.want) || got.Shifted != nil {
+			t.Errorf("%s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	strict, deep := JSONHooks{Want: []Hook{stop}}, strings.Repeat("[", 20_000)
+	for _, c := range []struct {
+		editor editor
+		src    string
+		kind   error
+		want   string
+	}{
+		{strict, "{\n\"é\": 1,\n}", ErrNotStrict, "line 2, column 7: trailing comma"},
+		{strict, "{} // c", ErrNotStrict, "line 1, column 4: comment"},
+		{strict, "{\"a\":\n1", ErrSyntax, "line 2, column 2: unexpected end of file"},
+		{strict, "{\n\"a\": secret}", ErrSyntax, "line 2, column 6: invalid literal"},
+		{strict, "\xff\xfe{\x00", ErrSyntax, "UTF-16"},
+		{strict, "[]", ErrShape, "not an object"},
+		{strict, `{"hooks":null}`, ErrShape, `"hooks" is not an object`},
+		{strict, `{"hooks":{},"hooks":{}}`, ErrShape, `column 13: duplicate key "hooks"`},
+		{strict, deep, ErrLimit, "100 levels"},
+		{strict, "[" + strings.Repeat("1,", maxValues), ErrLimit, "500000 values"},
+		{block.on, "\nhooks = []", ErrShape, "line 2, column 1: \"hooks\" is an inline array"},
+		{block.on, "a = 1\nb = ", ErrSyntax, "line 2"},
+		{block.on, "a = " + deep, ErrLimit, "100 levels"},
+		{block.on, strings.Repeat("a.", 200) + "a = 1", ErrLimit, "100 levels"},
+		{block.off, expand("START\nENTRY\nEND\nmine = 1\n"), ErrShape, "line 6"},
+		{enabled.on, "plugins:\n- a\n", ErrShape, `line 2, column 1: "plugins" is a list`},
+		{enabled.on, "a: &x [b]\nplugins:\n  enabled: *x\n", ErrShape, "alias"},
+		{enabled.on, "a: 1\na: 2\n", ErrSyntax, "line 2"},
+		{enabled.on, "a: 1\n---\nb: 2\n", ErrShape, "more than one document"},
+		{enabled.on, "a: " + deep, ErrLimit, "100 levels"},
+	} {
+		got, err := c.editor.Apply([]byte(c.src), Memo{})
+		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.want) || got.Content != nil {
+			t.Errorf("%.40q: got %v, want %s", c.src, err, c.want)
+		}
+	}
+}
+
+func TestAnUnavoidableShiftIsReported(t *testing.T) {
+	j := JSONHooks{Ours: isOurs, KeepPositions: true}
+	src := []byte(expand(`{"hooks":{"Stop":[{},{"hooks":[US,THEM]}]}}`))
+	if found, err := j.Handlers(src); err != nil || len(found) != 2 || found[1] != (Handler{Hook: Hook{Event: "Stop", Command: "x"}, Group: 1, Index: 1}) {
+		t.Errorf("handlers: %+v, %v", found, err)
+	}
+	if got, err := j.Apply(src, Memo{}); err != nil || !slices.Equal(got.Shifted, []string{"Stop"}) {
+		t.Errorf("shifted: %v, %v", got.Shifted, err)
+	}
+}
+
+func TestYAMLStrings(t *testing.T) {
+	got, err := YAMLStrings([]byte("x: &x [a, 1, b]\nplugins:\n  disabled: *x\n"), "plugins", "disabled")
+	if err != nil || !slices.Equal(got, []string{"a", "b"}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestSetTOMLBool(t *testing.T) {
+	for src, want := range map[string]string{
+		"":                                "k = false\n",
+		"k = false":                       "k = false",
+		"\ufeff\"k\"\t= true # true\r\n":  "\ufeff\"k\"\t= false # true\r\n",
+		"# top\n\n# t\n[t]\nk = true\n":   "# top\n\nk = false\n\n# t\n[t]\nk = true\n",
+		"a = '''\nk = true\n[t]'''\n[t]":  "a = '''\nk = true\n[t]'''\nk = false\n[t]",
+		"a = [\r\n[1], # ]\r\n]\r\nb = 1": "a = [\r\n[1], # ]\r\n]\r\nb = 1\r\nk = false",
+	} {
+		if got, err := SetTOMLBool([]byte(src), "k", false); err != nil || string(got) != want {
+			t.Errorf("%q: got %q, %v", src, got, err)
+		}
+	}
+	if _, err := SetTOMLBool([]byte("k = 'true'"), "k", false); !errors.Is(err, ErrShape) {
+		t.Errorf("a string: %v", err)
+	}
+}

@@ -1,0 +1,107 @@
+package edit
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"reconciler/reconcile/regular"
+)
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// oldFile returns a file that holds "old", alone in its folder.
+func oldFile(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "settings.json")
+	must(t, os.WriteFile(path, []byte("old"), 0o600))
+	return path
+}
+
+func wantFile(t *testing.T, path, content string) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || string(got) != content {
+		t.Errorf("%s holds %q, %v; want %q", path, got, err, content)
+	}
+	if left, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*"+tempMark+"*")); err != nil || left != nil {
+		t.Errorf("left behind: %v, %v", left, err)
+	}
+}
+
+func TestReplaceKeepsLinkModeAndOwner(t *testing.T) {
+	path, link, owner := oldFile(t), filepath.Join(t.TempDir(), "link"), os.Getuid()
+	if os.Chown(path, 1234, 1234) == nil {
+		owner = 1234
+	}
+	must(t, os.Chmod(path, 0o750), os.Symlink(path, link), Replace(link, []byte("old"), []byte("new"), 0o644))
+	wantFile(t, path, "new")
+	var stat syscall.Stat_t
+	_, err := os.Readlink(link)
+	must(t, err, syscall.Stat(path, &stat))
+	if stat.Mode&0o777 != 0o750 || int(stat.Uid) != owner {
+		t.Errorf("mode %o, owner %d", stat.Mode, stat.Uid)
+	}
+}
+
+func TestRemoveUndoesCreationThroughADanglingLink(t *testing.T) {
+	dir := t.TempDir()
+	link := filepath.Join(dir, "link")
+	must(t, os.Symlink("target", link), Replace(link, nil, []byte("new"), 0o600))
+	wantFile(t, filepath.Join(dir, "target"), "new")
+	must(t, Replace(link, []byte("new"), nil, 0))
+	if left, err := os.ReadDir(dir); err != nil || len(left) != 1 || left[0].Type() != fs.ModeSymlink {
+		t.Errorf("left %v, %v", left, err)
+	}
+}
+
+func TestReplaceAndRemoveRefuse(t *testing.T) {
+	for name, c := range map[string]struct {
+		prepare func(path string) error
+		want    error
+	}{
+		"changed":          {func(p string) error { return os.WriteFile(p, []byte("older"), 0o600) }, ErrChanged},
+		"deleted":          {os.Remove, ErrChanged},
+		"read-only file":   {func(p string) error { return os.Chmod(p, 0o444) }, ErrReadOnly},
+		"read-only folder": {func(p string) error { return os.Chmod(filepath.Dir(p), 0o555) }, ErrReadOnly},
+		"hard link":        {func(p string) error { return os.Link(p, p+"2") }, ErrHardLinked},
+		"link loop":        {func(p string) error { return errors.Join(os.Remove(p), os.Symlink(p, p)) }, syscall.ELOOP},
+		"FIFO":             {func(p string) error { return errors.Join(os.Remove(p), syscall.Mkfifo(p, 0o600)) }, regular.ErrNotRegular},
+	} {
+		path := oldFile(t)
+		must(t, c.prepare(path))
+		for _, after := range [][]byte{[]byte("new"), nil} {
+			if err := Replace(path, []byte("old"), after, 0o600); !errors.Is(err, c.want) {
+				t.Errorf("%s, to %q: %v", name, after, err)
+			}
+		}
+		must(t, os.Chmod(filepath.Dir(path), 0o700))
+	}
+}
+
+func TestAWriteAfterTheLastCheckSurvives(t *testing.T) {
+	path, temp := oldFile(t), oldFile(t)
+	must(t, os.WriteFile(path, []byte("theirs"), 0o600))
+	for _, err := range []error{swapIn(temp, path, []byte("old")), moveIn(temp, path)} {
+		if !errors.Is(err, ErrChanged) {
+			t.Errorf("got %v", err)
+		}
+	}
+	wantFile(t, path, "theirs")
+}
+
+func TestSweepTakesOnlyOurLeftovers(t *testing.T) {
+	path := oldFile(t)
+	dir := filepath.Dir(path)
+	theirs := filepath.Join(dir, ".settings.json.swp")
+	must(t, os.WriteFile(theirs, nil, 0o600), os.WriteFile(filepath.Join(dir, tempPrefix(path)+"1"), nil, 0o600), Sweep(path))
+	wantFile(t, theirs, "")
+	wantFile(t, path, "old")
+}
