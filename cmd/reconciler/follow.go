@@ -9,6 +9,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/wake"
 	"reconciler/reconcile/worktree"
 )
 
@@ -59,5 +60,5 @@ func (f *follower) snapshot(ctx context.Context) (snapshot reconcile.Snapshot, f
 // stops matching it, as with --state, has not ended.
 func (f *follower) updates(ctx context.Context) iter.Seq[reconcile.Update] {
 	loop := reconcile.Loop{Pass: f.pass, Interval: time.Duration(f.cfg.Interval)}
-	return loop.Updates(ctx)
+	return wake.Updates(ctx, &loop, nil)
 }

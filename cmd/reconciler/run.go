@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/reconcile"
+	"reconciler/reconcile/wake"
 )
 
 func runCommand() command {
@@ -28,10 +29,17 @@ func runCommand() command {
 				defer stop()
 				log := slog.New(slog.NewTextHandler(in.stderr, nil))
 				loop := reconcile.Loop{Pass: newPass(cfg).Run, Interval: time.Duration(cfg.Interval)}
-				for update := range loop.Updates(ctx) {
+				following := sinks(cfg, log)
+				for update := range wake.Updates(ctx, &loop, func(err error) { log.Warn("polling", "error", err) }) {
+					for _, f := range following {
+						f.Follow(update)
+					}
 					for _, t := range update.Transitions {
 						log.Info("transition", "id", t.ID, "tool", t.Tool, "from", t.From, "to", t.To)
 					}
+				}
+				for _, f := range following {
+					f.Close()
 				}
 				return nil
 			}

@@ -1,0 +1,63 @@
+// Package wake brings a loop's next pass forward when a file changes or a process ends.
+//
+// An event never says what happened, so a lost one costs only time: polling remains the source of
+// truth, and is all that is left where the system refuses watches.
+package wake
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/process"
+)
+
+// Updates is loop.Updates, with an early pass after a change in a snapshot's Folders, the exit of
+// one of its agents, or a value on loop.Wake. refused, which may be nil, is told from the loop's own
+// goroutine when only polling is left for something, and again only if the reason changes.
+func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) iter.Seq[reconcile.Update] {
+	return func(yield func(reconcile.Update) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		pacer := newPacer()
+		go pacer.run(ctx, loop.Wake)
+		files, exits := NewFiles(pacer.ask), process.NewExits(pacer.ask)
+		defer files.Close()
+		defer exits.Close()
+
+		var reason string
+		woken := reconcile.Loop{Interval: loop.Interval, Wake: pacer.wake}
+		woken.Pass = func(ctx context.Context, now time.Time) reconcile.Snapshot {
+			pacer.passBegins()
+			snapshot := loop.Pass(ctx, now)
+			pacer.took.Store(int64(snapshot.Took))
+			err := errors.Join(files.Watch(snapshot.Folders), exits.Watch(pids(snapshot)))
+			if err != nil && err.Error() != reason && refused != nil {
+				reason = err.Error()
+				refused(err)
+			}
+			return snapshot
+		}
+		for update := range woken.Updates(ctx) {
+			if !yield(update) {
+				return
+			}
+			woken.Interval = loop.Interval
+		}
+	}
+}
+
+// pids returns every process that vouches for an agent of this host.
+func pids(snapshot reconcile.Snapshot) map[int]bool {
+	pids := make(map[int]bool, len(snapshot.Agents))
+	for _, a := range snapshot.Agents {
+		for _, o := range a.Seen {
+			if o.Process.PID > 0 {
+				pids[o.Process.PID] = true
+			}
+		}
+	}
+	return pids
+}
