@@ -29,6 +29,8 @@ type Config struct {
 	Claude Claude `toml:"claude"`
 
 	Declared Declared `toml:"declared"`
+
+	Providers []Provider `toml:"provider"`
 }
 
 // Allow limits which agents are listed. Each list that is not empty must admit an agent.
@@ -81,6 +83,7 @@ func (c *Config) settle() []error {
 		c.expandPaths("allow.paths", c.Allow.Paths),
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
+		c.settleProviders(),
 	}
 }
 

@@ -30,6 +30,8 @@ func commands() []command {
 		runCommand(),
 		doctorCommand(),
 
+		declareCommand(),
+		wrapCommand(),
 		hookCommand(),
 
 		configCommand(),

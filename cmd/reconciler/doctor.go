@@ -70,6 +70,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 	return slices.Concat(
 		[]doctor.Check{doctor.StateFolder(cfg.Env), doctor.Git(ctx), doctor.Roots(cfg)},
 
+		doctor.Providers(cfg),
 		doctor.Sources(snapshot),
 		doctor.SharedCheckouts(cfg.Env, snapshot.Agents),
 	)

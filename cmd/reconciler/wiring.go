@@ -9,7 +9,9 @@ import (
 	"reconciler/observers/claude"
 	"reconciler/observers/hooks"
 	"reconciler/observers/processes"
+	"reconciler/observers/provider"
 	"reconciler/observers/records"
+	"reconciler/observers/wrap"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/worktree"
@@ -29,14 +31,16 @@ func newPass(cfg *config.Config) *reconcile.Pass {
 
 // observers is the one list of sources.
 func observers(cfg *config.Config) []reconcile.Observer {
-	return []reconcile.Observer{
+	return append(provider.Observers(cfg),
 		claude.Sessions{Roots: rootsOf(cfg, "claude")},
 		claude.Jobs{Roots: rootsOf(cfg, "claude")},
 
 		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},
 
+		declaredSource(cfg),
+		wrap.Observer{Store: store(cfg.Env, agent.Wrapper)},
 		processes.Observer{},
-	}
+	)
 }
 
 // rootsOf looks for a tool's folders in each pass, so a tool that is installed later is seen.

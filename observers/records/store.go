@@ -41,7 +41,25 @@ func (s Store) Update(tool, key string, change func(*Record) Outcome) error {
 	if err := agent.CheckTool(tool); err != nil {
 		return err
 	}
-	return s.update(tool+"."+string(agent.NewID(tool, key))+".json", func(e *Entry) Outcome { return change(&e.Record) })
+	return s.update(fileName(tool, key), func(e *Entry) Outcome { return change(&e.Record) })
+}
+
+func fileName(tool, key string) string { return tool + "." + string(agent.NewID(tool, key)) + ".json" }
+
+// Tools returns the tools that keep a record under a key. It reads no record, and has no limit, so
+// that a folder which has grown past the limit can still be emptied.
+func (s Store) Tools(key string) ([]string, error) {
+	files, err := os.ReadDir(s.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var tools []string
+	for _, file := range files {
+		if tool, _, _ := strings.Cut(file.Name(), "."); file.Name() == fileName(tool, key) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools, err
 }
 
 func (s Store) update(name string, change func(*Entry) Outcome) error {
