@@ -33,14 +33,18 @@ echo '{}' | reconciler hook mytool stop`,
 	}
 }
 
-// hookPatience bounds a hook whose input never ends, or whose disk hangs.
-const hookPatience = 4 * time.Second
+const (
+	// hookPatience bounds a hook whose input never comes, or whose disk hangs.
+	hookPatience = 4 * time.Second
+	// endPatience bounds the wait for the input's end, once the event is recorded.
+	endPatience = 100 * time.Millisecond
+)
 
 // runHook is silent whatever happens. Agents show a hook's output, and take exit code 2, which a
 // Go panic gives, as a veto.
 func runHook(args []string) {
 	defer func() { _ = recover() }()
-	time.AfterFunc(hookPatience, func() { os.Exit(0) })
+	giveUp := time.AfterFunc(hookPatience, func() { os.Exit(0) })
 	// An agent that is still writing its payload must not get a broken pipe.
 	defer func() { _, _ = io.Copy(io.Discard, os.Stdin) }()
 
@@ -49,7 +53,10 @@ func runHook(args []string) {
 		return
 	}
 	dir, _ := os.Getwd()
-	_ = hooks.Receive(store(env, agent.Hooks), hooks.Call{
+	err := hooks.Receive(store(env, agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
 	})
+	if err == nil {
+		giveUp.Reset(endPatience)
+	}
 }

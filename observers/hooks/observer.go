@@ -5,6 +5,7 @@ package hooks
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"reconciler/observers/records"
 	"reconciler/reconcile"
@@ -28,6 +29,10 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 	observations := make([]agent.Observation, 0, len(entries))
 	for i := range entries {
 		entry := &entries[i]
+		if entry.Hosted && entry.Report.Sequence != 0 {
+			observations = append(observations, served(&entry.Record, view.Now)...)
+			continue
+		}
 		observations = append(observations, entry.Observation(agent.Hooks))
 		if h.Subagents {
 			observations = append(observations, subagents(&entry.Record)...)
@@ -46,6 +51,27 @@ func subagents(parent *records.Record) []agent.Observation {
 			Since:  subagent.StartedAt, StartedAt: subagent.StartedAt, UpdatedAt: subagent.StartedAt,
 			Process: parent.Process, Hosted: parent.Hosted, Dir: cmp.Or(subagent.Dir, parent.Dir), Tmux: parent.Tmux,
 		})
+	}
+	return observations
+}
+
+// lingers is how long a server's session is listed at rest with no terminal to show it. A server
+// is not told when a client leaves, and a client in a browser or an editor cannot be seen.
+const lingers = 10 * time.Minute
+
+func served(server *records.Record, now time.Time) []agent.Observation {
+	observations := make([]agent.Observation, len(server.Report.Sessions))
+	for i, s := range server.Report.Sessions {
+		unattended := s.ID == "" || server.Report.NeedsTerminal || now.Sub(s.Since) > lingers
+		observations[i] = agent.Observation{
+			Tool: server.Tool, Source: agent.Hooks, NativeID: cmp.Or(s.ID, server.Process.NativeID()+":"+s.Dir),
+			Status: s.Status, Since: s.Since, StartedAt: s.StartedAt, UpdatedAt: s.Since,
+			Process: server.Process, Hosted: true, NeedsTerminal: s.State.AtRest() && unattended,
+			Dir: s.Dir, Subagents: s.Subagents,
+		}
+		if s.State == agent.Unknown {
+			observations[i].Note = server.Note
+		}
 	}
 	return observations
 }

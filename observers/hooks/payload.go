@@ -1,19 +1,23 @@
 package hooks
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
 )
 
-// maxPayload is the most that is read from a hook's standard input.
-const maxPayload = 64 << 20
+const (
+	// maxPayload is the most that is read from a hook's standard input.
+	maxPayload = 64 << 20
+	maxPath    = 4096
+)
 
 // payload is the part of a hook's input that is kept. Prompts, replies and commands have no field.
 type payload struct {
@@ -26,9 +30,12 @@ type payload struct {
 	Source         string `json:"source"`
 	Reason         string `json:"reason"`
 	AgentID        string `json:"agent_id"`
-	// Cursor runs Claude's hooks too, and says so here.
-	CursorVersion string `json:"cursor_version"`
-	Details       struct {
+	ParentSession  string `json:"parent_session_id"`
+	CallID         string `json:"tool_call_id"`
+	UseID          string `json:"tool_use_id"`
+	CursorVersion  string `json:"cursor_version"`
+	GrokWorkspace  string `json:"workspaceRoot"`
+	Details        struct {
 		Type string `json:"type"`
 	} `json:"details"`
 	BackgroundTasks []task `json:"background_tasks"`
@@ -40,28 +47,50 @@ type task struct {
 	Type string `json:"type"`
 }
 
-var errPayload = errors.New("the payload is over 64 MiB, or names a session or folder that cannot be one")
+var (
+	errTooLarge  = errors.New("the payload is over 64 MiB, or names a session or folder that cannot be one")
+	errMalformed = errors.New("the payload is not a JSON object")
+)
 
-// readPayload takes no input at all as an empty object, and skips a field of an unexpected type.
+// decode reads one JSON object, and does not wait for the input to end. It takes no input at all
+// as an empty object, and skips a field of an unexpected type.
+func decode(input io.Reader, limit int64, into any) error {
+	limited := &io.LimitedReader{R: input, N: limit}
+	buffered := bufio.NewReader(limited)
+	if first, _, err := buffered.ReadRune(); err == nil && first != '\uFEFF' {
+		_ = buffered.UnreadRune()
+	}
+	err := json.NewDecoder(buffered).Decode(into)
+	wrong, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil, errors.Is(err, io.EOF), mistyped && wrong.Field != "":
+		return nil
+	case limited.N == 0:
+		return errTooLarge
+	}
+	return errMalformed // the decoder's own message can quote the payload
+}
+
 func readPayload(input io.Reader) (*payload, error) {
-	data, err := io.ReadAll(io.LimitReader(input, maxPayload+1))
-	if err != nil || len(data) > maxPayload {
-		return nil, cmp.Or(err, errPayload)
-	}
 	p := &payload{}
-	if data = regular.TrimBOM(data); strings.TrimSpace(string(data[:min(len(data), 64)])) != "" || len(data) > 64 {
-		err = json.Unmarshal(data, p)
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || wrong.Field == "") {
+	if err := decode(input, maxPayload, p); err != nil {
 		return nil, err
 	}
-	p.SessionID = cmp.Or(p.SessionID, p.CamelSessionID)
-	const maxPath = 4096
-	if max(len(p.SessionID), len(p.AgentID), len(p.ToolName)) > agent.MaxNativeID || max(len(p.Cwd), len(p.Transcript)) > maxPath {
-		return nil, errPayload
+	p.SessionID, p.CallID = cmp.Or(p.SessionID, p.CamelSessionID), cmp.Or(p.CallID, p.UseID)
+	if p.ParentSession != "" { // a subagent with a session of its own
+		p.AgentID, p.SessionID = cmp.Or(p.AgentID, p.SessionID, p.ParentSession), p.ParentSession
+	}
+	if max(len(p.SessionID), len(p.AgentID), len(p.ToolName), len(p.CallID)) > agent.MaxNativeID || max(len(p.Cwd), len(p.Transcript)) > maxPath {
+		return nil, errTooLarge
+	}
+	if !filepath.IsAbs(p.Cwd) {
+		p.Cwd = ""
 	}
 	return p, nil
 }
+
+// fromOtherHost reports whether Cursor or Grok sent the payload. Both run Claude's hooks too.
+func (p *payload) fromOtherHost() bool { return p.CursorVersion != "" || p.GrokWorkspace != "" }
 
 // field returns the value that a catalogue event's `when` may ask for.
 func (p *payload) field(name string) string {

@@ -2,13 +2,12 @@ package hooks
 
 import (
 	"cmp"
+	"errors"
 	"io"
-	"path/filepath"
-	"strconv"
+	"slices"
 	"time"
 
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
 	"reconciler/resources/catalogue"
@@ -24,41 +23,70 @@ type Call struct {
 	Dir         string // the hook's own working folder
 }
 
-// Receive records an event.
+// Receive records an event, or a plugin's report.
 func Receive(store records.Store, call Call) error {
-	p, err := readPayload(call.Input)
-	if err != nil || p.CursorVersion != "" && call.Tool != "cursor" || call.Getenv(agent.Variable(call.Tool, "HOOKS_DISABLED")) == "1" {
-		return err
+	if call.Getenv(agent.Variable(call.Tool, "HOOKS_DISABLED")) == "1" {
+		return nil
+	}
+	if call.Event == reportEvent {
+		return receiveReport(store, call)
 	}
 	var dialect catalogue.Hooks
 	if tool := catalogue.Lookup(call.Tool); tool != nil {
 		dialect = tool.Hooks
 	}
+	native := slices.ContainsFunc(dialect.Events, func(e catalogue.Event) bool { return e.Name == call.Event })
+	p, err := readPayload(call.Input)
+	if err != nil {
+		if native && errors.Is(err, errMalformed) {
+			return errors.Join(err, recordDoubt(store, call, dialect))
+		}
+		return err
+	}
 	signal := cmp.Or(p.meaning(call.Event, dialect.Events), p.meaning(call.Event, plainEvents()))
-	sender, ok := findSender(process.NewTable(), call, dialect)
-	if signal == "" || !ok {
+	if signal == "" || native && p.fromOtherHost() {
 		return nil
 	}
-	if !filepath.IsAbs(p.Cwd) {
-		p.Cwd = ""
+	from, ok := findSender(store, call, dialect, native)
+	if !ok {
+		return nil
 	}
+	return from.update(store, call, p.SessionID, func(r *records.Record) records.Outcome { return apply(r, signal, p, call.Now) })
+}
 
-	// The key has the process in it, so a late event from a session's old process spares its new one.
-	identity := process.Identity(sender.Info)
-	key, nativeID := identity.NativeID(), ""
-	if dialect.Shared || !sender.certain {
-		key, nativeID = key+"\x00"+p.SessionID, p.SessionID
+// recordDoubt is for a tool that has changed its payload: what was known can no longer be kept true.
+func recordDoubt(store records.Store, call Call, dialect catalogue.Hooks) error {
+	from, ok := findSender(store, call, dialect, true)
+	if !ok || from.bySession {
+		return nil
+	}
+	return from.update(store, call, "", func(r *records.Record) records.Outcome {
+		r.Set(agent.Status{State: agent.Unknown}, call.Now)
+		r.Note = "the payload of its " + call.Event + " hook was not a JSON object"
+		return records.Write
+	})
+}
+
+// update changes the sender's record. The key has the process in it, so a late event from a
+// session's old process spares its new one.
+func (s sender) update(store records.Store, call Call, session string, change func(*records.Record) records.Outcome) error {
+	key, nativeID := recordKey(s.Info), ""
+	if s.launcher.PID != 0 {
+		nativeID = process.Identity(s.launcher).NativeID() // as the process scan knows it
+	}
+	if s.bySession && session != "" {
+		key, nativeID = key+"\x00"+session, session
 	}
 	isNew := false
-	err = store.Update(call.Tool, key, func(r *records.Record) records.Outcome {
+	err := store.Update(call.Tool, key, func(r *records.Record) records.Outcome {
 		if isNew = r.Version == 0; isNew {
-			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, identity, sender.server, call.Dir
+			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
 			// A server has the environment of whichever terminal started it.
-			if !sender.server {
+			if !s.server {
 				r.Tmux = call.Getenv("TMUX_PANE")
 			}
 		}
-		return apply(r, signal, p, call.Now)
+		return change(r)
 	})
 	if isNew {
 		store.CollectNowAndThen(call.Now, 0)
@@ -66,36 +94,4 @@ func Receive(store records.Store, call Call) error {
 	return err
 }
 
-// sender is the agent's process that a hook belongs to.
-type sender struct {
-	process.Info
-	certain bool // it is known to run the tool, and is not merely whoever called the hook
-	server  bool
-}
-
-func findSender(table *process.Table, call Call, dialect catalogue.Hooks) (sender, bool) {
-	if pid, err := strconv.Atoi(call.Getenv(dialect.PIDVariable)); err == nil && dialect.PIDVariable != "" {
-		info, alive := table.Get(pid)
-		match, _ := scan.Recognise(table, info)
-		return sender{info, true, match.Role == catalogue.Server}, alive
-	}
-	wrapper, _ := strconv.Atoi(call.Getenv(agent.Variable(call.Tool, "PID")))
-	var caller process.Info
-	for info := range table.Lineage(call.Parent) {
-		if match, ok := scan.Recognise(table, info); ok && match.Tool.Name == call.Tool {
-			return sender{scan.Launcher(table, match).Info, true, match.Role == catalogue.Server}, true
-		}
-		if info.Name == call.Tool || info.Parent == wrapper && wrapper != 0 {
-			return sender{Info: info}, true
-		}
-		if caller.PID == 0 && !catalogue.IsShellCommand(table.Args(info.PID)) {
-			caller = info
-		}
-	}
-	// A hook whose agent has exited is adopted by init or a user manager, which would live for ever.
-	orphan := caller.Name == "systemd" || caller.Name == "launchd" || caller.Name == "init"
-	if caller.PID == 0 {
-		caller, _ = table.Get(call.Parent)
-	}
-	return sender{Info: caller}, caller.PID != 0 && !orphan
-}
+func recordKey(info process.Info) string { return process.Identity(info).NativeID() }

@@ -24,31 +24,54 @@ func apply(r *records.Record, signal catalogue.Signal, p *payload, now time.Time
 		return records.Remove
 	case signal == catalogue.SubagentStart || signal == catalogue.SubagentEnd:
 		return applyToSubagent(r, signal, p, now)
-	case overtaken(r, now):
-		return records.Leave
-	case otherSession:
+	case overtaken(r, now) && (signal != catalogue.TurnFailed || r.LastTurn != agent.Interrupted):
+		return records.Leave // but a failure says more than the Ready that it races with
+	case otherSession && p.AgentID == "":
 		r.Status, r.Turn = agent.Status{}, records.Turn{}
+	case otherSession:
+		p.SessionID = r.SessionID // a subagent can outlive a /clear, and cannot undo it
+	}
+	if signal == catalogue.TurnStart && p.AgentID != "" {
+		signal = catalogue.ToolStart // a subagent's turn is a step in its parent's
 	}
 	status, ok := next(r, signal, p)
 	if !ok {
 		return records.Leave
 	}
+	remember(r, signal, status, p)
 	r.Set(status, now)
-	r.SessionID = cmp.Or(p.SessionID, r.SessionID)
-	r.Turn.Announced = r.Turn.Announced || signal == catalogue.TurnStart
+	return records.Write
+}
+
+// remember keeps what later events are judged by. The record still has its old status.
+func remember(r *records.Record, signal catalogue.Signal, status agent.Status, p *payload) {
+	turn := &r.Turn
+	r.SessionID, r.Note = cmp.Or(p.SessionID, r.SessionID), ""
+	// After an error the tool may carry on, so its next tool event is no straggler.
+	turn.Announced = (turn.Announced || signal == catalogue.TurnStart) && signal != catalogue.Error
 	if p.AgentID == "" { // a subagent can have a worktree and a log of its own
-		r.Dir, r.Turn.Transcript = cmp.Or(p.Cwd, r.Dir), cmp.Or(p.Transcript, r.Turn.Transcript)
+		r.Dir, turn.Transcript = cmp.Or(p.Cwd, r.Dir), cmp.Or(p.Transcript, turn.Transcript)
 	}
+	turn.Call, turn.Caller = "", ""
 	switch {
 	case status.State.AtRest():
-		r.Turn.Tool = ""
-		maps.DeleteFunc(r.Turn.Subagents, func(id string, _ records.Subagent) bool {
+		turn.Tool = ""
+		maps.DeleteFunc(turn.Subagents, func(id string, _ records.Subagent) bool {
 			return !slices.ContainsFunc(p.BackgroundTasks, func(t task) bool { return t.ID == id })
 		})
-	case signal == catalogue.ToolStart && status.State == agent.Working, status.State == agent.NeedsInput && signal != catalogue.ToolStart:
-		r.Turn.Tool = cmp.Or(p.ToolName, r.Turn.Tool)
+	case status.State == agent.NeedsInput:
+		turn.Tool, turn.Call, turn.Caller = cmp.Or(p.ToolName, turn.Tool), p.CallID, p.AgentID
+	case signal == catalogue.ToolStart:
+		turn.Tool = p.ToolName
+	default:
+		turn.Tool = ""
 	}
-	return records.Write
+}
+
+// beside reports whether an event is known to be about another call than the one that waits.
+func beside(turn records.Turn, p *payload) bool {
+	differ := func(waiting, ended string) bool { return waiting != "" && ended != "" && waiting != ended }
+	return differ(turn.Tool, p.ToolName) || differ(turn.Call, p.CallID) || turn.Caller != p.AgentID
 }
 
 // overtaken reports whether a hook that started later has already written. Hooks run side by side,
@@ -65,20 +88,21 @@ func next(r *records.Record, signal catalogue.Signal, p *payload) (agent.Status,
 		return agent.Status{State: agent.Idle, LastTurn: how}, p.AgentID == "" // a subagent never ends its parent's turn
 	}
 	// Where turns are announced, a tool event with no turn open is a straggler from the last one.
-	late := r.Turn.Announced && r.State.AtRest()
+	late := r.State.AtRest() && (r.Turn.Announced || p.AgentID != "")
+	waiting := r.State == agent.NeedsInput
 	switch signal {
 	case catalogue.SessionStart: // it also follows a compaction, and some tools send it after the first prompt
 		return agent.Status{State: agent.Idle}, r.State == "" && p.Source != "compact"
 	case catalogue.TurnStart:
 		return working, true
-	case catalogue.ToolStart, catalogue.ToolEnd:
-		// A call that runs beside the one that waits must not clear the wait.
-		beside := signal == catalogue.ToolStart || p.ToolName != "" && r.Turn.Tool != "" && p.ToolName != r.Turn.Tool
-		return working, !late && (r.State != agent.NeedsInput || !beside)
+	case catalogue.ToolStart:
+		return working, !late && !waiting
+	case catalogue.ToolEnd:
+		return working, !late && (!waiting || !beside(r.Turn, p))
 	case catalogue.Answered:
-		return working, !late
+		return working, !late && (!waiting || p.AgentID == "" || p.AgentID == r.Turn.Caller)
 	case catalogue.Waits:
-		return agent.Status{State: agent.NeedsInput}, true
+		return agent.Status{State: agent.NeedsInput}, !waiting
 	case catalogue.AsksPermission:
 		return agent.Status{State: agent.NeedsInput, WaitingFor: agent.Permission}, true
 	case catalogue.AsksQuestion:
@@ -87,8 +111,13 @@ func next(r *records.Record, signal catalogue.Signal, p *payload) (agent.Status,
 		return ended(agent.Completed)
 	case catalogue.TurnInterrupted:
 		return ended(agent.Interrupted)
-	case catalogue.TurnFailed:
+	case catalogue.TurnFailed, catalogue.Error:
 		return ended(agent.Failed)
+	case catalogue.Ready:
+		if waiting || r.State == agent.Working {
+			return ended(agent.Interrupted)
+		}
+		return agent.Status{State: agent.Idle}, !r.State.AtRest()
 	default:
 		return agent.Status{}, false
 	}

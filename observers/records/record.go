@@ -35,6 +35,30 @@ type Record struct {
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Turn is what hooks must remember from one event to the next.
 	Turn Turn `json:"turn,omitzero"`
+	// Report is what a plugin said last.
+	Report Report `json:"report,omitzero"`
+	// Note is for doctor: what the writer did not understand.
+	Note string `json:"note,omitempty"`
+}
+
+// Report is the part of a record that only plugins write.
+type Report struct {
+	// Sequence is the number of the latest report. One with a lower number is late.
+	Sequence uint64 `json:"sequence"`
+	// Sessions are a server's. The record of a server is no agent itself.
+	Sessions []Session `json:"sessions,omitempty"`
+	// NeedsTerminal says that the server's sessions are of interest at rest only in a terminal.
+	NeedsTerminal bool `json:"needs_terminal,omitempty"`
+}
+
+// Session is one of a server's sessions or, with no ID, a folder that the server has open.
+type Session struct {
+	ID  string `json:"id,omitempty"`
+	Dir string `json:"dir,omitempty"`
+	agent.Status
+	Subagents int       `json:"subagents,omitempty"`
+	Since     time.Time `json:"since,omitzero"`
+	StartedAt time.Time `json:"started_at,omitzero"`
 }
 
 // Turn is the part of a record that only hooks write.
@@ -43,6 +67,9 @@ type Turn struct {
 	Announced bool `json:"announced,omitempty"`
 	// Tool is the name of the tool call that started last or, in needs_input, of the one that waits.
 	Tool string `json:"tool,omitempty"`
+	// Call and Caller are the ids of the call that waits and of its subagent, if the tool gave them.
+	Call   string `json:"call,omitempty"`
+	Caller string `json:"caller,omitempty"`
 	// Transcript is the session's log, which tells of what fires no hook.
 	Transcript string `json:"transcript,omitempty"`
 	// Subagents are the running ones, by the tool's own id.
@@ -85,6 +112,6 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 		Tool: e.Tool, Source: source, NativeID: e.NativeID, SessionID: e.SessionID,
 		Status: e.Status, Since: e.Since, StartedAt: e.StartedAt, UpdatedAt: e.UpdatedAt,
 		Process: e.Process, Hosted: e.Hosted,
-		Dir: e.Dir, Branch: e.Branch, PR: e.PR, Parent: e.Parent, Tmux: e.Tmux, Subagents: e.Subagents,
+		Dir: e.Dir, Branch: e.Branch, PR: e.PR, Parent: e.Parent, Tmux: e.Tmux, Subagents: e.Subagents, Note: e.Note,
 	}
 }

@@ -62,6 +62,12 @@ func (s Store) Tools(key string) ([]string, error) {
 	return tools, err
 }
 
+// Has reports whether a tool keeps a record under a key.
+func (s Store) Has(tool, key string) bool {
+	_, err := os.Lstat(filepath.Join(s.Dir, fileName(tool, key)))
+	return err == nil
+}
+
 func (s Store) update(name string, change func(*Entry) Outcome) error {
 	unlock, err := s.lock(name)
 	if err != nil {

@@ -63,6 +63,8 @@ const (
 	TurnCompleted   Signal = "turn-completed"
 	TurnInterrupted Signal = "turn-interrupted"
 	TurnFailed      Signal = "turn-failed"
+	Error           Signal = "error" // a failed turn, unless the tool carries on
+	Ready           Signal = "ready" // for a prompt: a turn that is still open was interrupted
 	SubagentStart   Signal = "subagent-start"
 	SubagentEnd     Signal = "subagent-end"
 )

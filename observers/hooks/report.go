@@ -1,0 +1,161 @@
+package hooks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/observers/records"
+	"reconciler/observers/scan"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+const (
+	reportEvent   = "report"
+	reportVersion = 1
+)
+
+// report is all that a plugin knows of its host. Its JSON form is a promise, since a running agent
+// keeps the plugin that it started with. Version, PID and Sequence keep their meaning in every version.
+type report struct {
+	Version int `json:"version"`
+	PID     int `json:"pid"`
+	// Sequence grows with each report of a process. Reports are delivered side by side.
+	Sequence      uint64 `json:"sequence"`
+	NeedsTerminal bool   `json:"needs_terminal"`
+	// Sessions has the one whose turn began or ended last at its end.
+	Sessions []records.Session `json:"sessions"`
+}
+
+var errUnnumbered = errors.New("a report needs a pid and a sequence")
+
+func receiveReport(store records.Store, call Call) error {
+	var rep report
+	if err := decode(call.Input, regular.Small, &rep); err != nil || rep.PID == 0 || rep.Sequence == 0 {
+		return cmp.Or(err, errUnnumbered)
+	}
+	from, ok := findHost(store, call, rep.PID)
+	if !ok {
+		return nil
+	}
+	return from.update(store, call, "", func(r *records.Record) records.Outcome { return applyReport(r, &rep, call.Now) })
+}
+
+// findHost believes a pid only if the report came from that process. Once a host has exited, its
+// last report comes from an orphan, and the pid may be another's.
+func findHost(store records.Store, call Call, pid int) (sender, bool) {
+	table := process.NewTable()
+	for info := range table.Lineage(call.Parent) {
+		if info.PID != pid {
+			continue
+		}
+		match, known := scan.Recognise(table, info)
+		if !known || match.Tool.Name != call.Tool {
+			return sender{Info: info}, true
+		}
+		// Hosts load their plugins for management commands too.
+		return sender{Info: info, launcher: launcher(store, table, match), server: match.Role == catalogue.Server}, match.Role != catalogue.Management
+	}
+	return sender{}, false
+}
+
+func applyReport(r *records.Record, rep *report, now time.Time) records.Outcome {
+	if rep.Sequence <= r.Report.Sequence {
+		return records.Leave
+	}
+	before := r.Report.Sessions
+	r.Report, r.Note = records.Report{Sequence: rep.Sequence, NeedsTerminal: rep.NeedsTerminal}, ""
+	sessions := clean(rep.Sessions)
+	if rep.Version != reportVersion {
+		r.Note = fmt.Sprintf("its plugin reports in version %d, but this reconciler reads version %d", rep.Version, reportVersion)
+		sessions = slices.Clone(before)
+		if len(sessions) == 0 {
+			sessions = []records.Session{{ID: r.SessionID}}
+		}
+		for i := range sessions {
+			sessions[i].Status = agent.Status{State: agent.Unknown}
+		}
+	} else if slices.ContainsFunc(sessions, func(s records.Session) bool { return s.State == agent.Unknown }) {
+		r.Note = "its plugin met a session status that it does not know"
+	}
+	if r.Hosted {
+		r.Report.Sessions, r.UpdatedAt = timed(sessions, before, now), now
+	} else {
+		fold(r, sessions, now)
+	}
+	return records.Write
+}
+
+// clean keeps of each session only what is valid.
+func clean(sessions []records.Session) []records.Session {
+	var kept []records.Session
+	for _, s := range sessions {
+		if len(s.ID) > agent.MaxNativeID || len(s.Dir) > maxPath {
+			continue
+		}
+		if !filepath.IsAbs(s.Dir) {
+			s.Dir = ""
+		}
+		status := agent.Status{State: cmp.Or(oneOf(s.State, agent.NeedsInput, agent.Working, agent.Idle), agent.Unknown)}
+		if status.State == agent.NeedsInput {
+			status.WaitingFor = oneOf(s.WaitingFor, agent.Permission, agent.Question, agent.Dialog)
+		}
+		if status.State == agent.Idle {
+			status.LastTurn = oneOf(s.LastTurn, agent.Completed, agent.Interrupted, agent.Failed)
+		}
+		kept = append(kept, records.Session{ID: s.ID, Dir: s.Dir, Status: status, Subagents: max(0, s.Subagents)})
+	}
+	return kept
+}
+
+func oneOf[T ~string](value T, allowed ...T) T {
+	if slices.Contains(allowed, value) {
+		return value
+	}
+	return ""
+}
+
+// timed carries over the times of the sessions that were reported before.
+func timed(sessions, before []records.Session, now time.Time) []records.Session {
+	type key struct{ id, dir string }
+	known := map[key]records.Session{}
+	for _, s := range before {
+		known[key{s.ID, s.Dir}] = s
+	}
+	for i := range sessions {
+		s := &sessions[i]
+		old := known[key{s.ID, s.Dir}]
+		s.Since, s.StartedAt = old.Since, cmp.Or(old.StartedAt, now)
+		if s.Status != old.Status {
+			s.Since = now
+		}
+	}
+	return sessions
+}
+
+// fold makes one agent of a terminal's sessions. After /new the old one runs on out of sight, so
+// the most urgent speaks for all, and of equals the latest.
+func fold(r *records.Record, sessions []records.Session, now time.Time) {
+	rank := func(s records.Session) int {
+		return slices.Index([]agent.State{agent.Idle, agent.Unknown, agent.Working, agent.NeedsInput}, s.State)
+	}
+	shown := records.Session{ID: r.SessionID, Status: agent.Status{State: agent.Idle}}
+	if r.State.AtRest() {
+		shown.Status = r.Status // a host that closes its sessions as it exits has begun no new turn
+	}
+	r.Subagents = 0
+	for _, s := range sessions {
+		r.Subagents += s.Subagents
+		if rank(s) >= rank(shown) {
+			shown = s
+		}
+	}
+	r.Set(shown.Status, now)
+	r.SessionID, r.Dir = shown.ID, cmp.Or(shown.Dir, r.Dir)
+}

@@ -1,0 +1,230 @@
+// @reconciler-version 1
+// Tells reconciler what this agent is doing: ids, folders and states, never any text.
+// reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
+
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+
+const tool = "__RECONCILER_TOOL__";
+
+type Wait = "permission" | "question";
+type LastTurn = "completed" | "interrupted" | "failed";
+
+/** The parts of the host's events that are read. Any of them can be missing. */
+interface HostEvent {
+  type?: string;
+  properties?: {
+    sessionID?: string;
+    id?: string;
+    requestID?: string;
+    permissionID?: string;
+    reply?: string;
+    status?: string | { type?: string };
+    error?: { name?: string };
+    info?: { id?: string; parentID?: string; role?: string; finish?: string };
+    actorID?: string;
+    mode?: string;
+    agent?: string;
+  };
+}
+type Properties = NonNullable<HostEvent["properties"]>;
+
+interface Session {
+  id: string;
+  dir: string;
+  parent?: string | undefined;
+  activity: "busy" | "idle" | "unknown";
+  /** The model has replied in this turn. A compaction or a `!command` is busy too, but is no turn. */
+  replied: boolean;
+  /** How the turn will have ended, unless the session carries on. */
+  setback?: LastTurn | undefined;
+  lastTurn?: LastTurn | undefined;
+  requests: Map<string, Wait>;
+  /** MiMo's subagents, which have no session of their own, and whether each is running. */
+  actors: Map<string, boolean>;
+}
+
+interface Entry {
+  id?: string;
+  dir: string;
+  state: "needs_input" | "working" | "idle" | "unknown";
+  waiting_for?: Wait | undefined;
+  last_turn?: LastTurn | undefined;
+  subagents?: number;
+}
+
+// The host loads this module once, and calls `server` for each folder that it opens.
+const folders = new Set<string>();
+/** The session whose turn began or ended last comes last. */
+const sessions = new Map<string, Session>();
+const maxRestingSessions = 100;
+
+function session(id: string, dir: string): Session {
+  const known = sessions.get(id) ?? { id, dir, activity: "idle", replied: false, requests: new Map(), actors: new Map() };
+  sessions.set(id, known);
+  return known;
+}
+
+function setStatus(s: Session, status: string | undefined): void {
+  const wasBusy = s.activity === "busy";
+  switch (status) {
+    case "busy":
+    case "retry":
+    case "offline":
+    case "notice":
+      // Esc during a wait for the provider gives `idle` with no error.
+      s.setback = status === "retry" || status === "offline" ? "interrupted" : undefined;
+      s.replied &&= wasBusy;
+      s.activity = "busy";
+      break;
+    case "idle":
+      // It comes twice after an error, and an aborted request gets no reply.
+      if (wasBusy) s.lastTurn = s.setback ?? (s.replied ? "completed" : undefined);
+      s.requests.clear();
+      s.activity = "idle";
+      break;
+    default:
+      s.activity = "unknown";
+  }
+  if (wasBusy !== (s.activity === "busy")) {
+    sessions.delete(s.id);
+    sessions.set(s.id, s);
+  }
+}
+
+function ask(s: Session, id: string | undefined, wait: Wait): void {
+  if (id) s.requests.set(id, wait);
+}
+
+function answer(s: Session, p: Properties, refused: boolean): void {
+  s.requests.delete(p.requestID ?? p.permissionID ?? p.id ?? "");
+  if (refused) s.setback = "interrupted";
+}
+
+const rules: Record<string, (s: Session, p: Properties) => void> = {
+  "session.created": (s, p) => (s.parent = p.info?.parentID),
+  "session.updated": (s, p) => (s.parent = p.info?.parentID),
+  "session.deleted": (s) => sessions.delete(s.id),
+  "session.status": (s, p) => setStatus(s, typeof p.status === "object" ? p.status.type : p.status),
+  "session.error": (s, p) => (s.setback = p.error?.name === "MessageAbortedError" ? "interrupted" : "failed"),
+  "session.compacted": (s) => (s.replied = false),
+  "message.updated": (s, p) => (s.replied ||= p.info?.role === "assistant" && Boolean(p.info.finish)),
+  "permission.asked": (s, p) => ask(s, p.id, "permission"),
+  "permission.replied": (s, p) => answer(s, p, p.reply === "reject"),
+  "question.asked": (s, p) => ask(s, p.id, "question"),
+  "question.replied": (s, p) => answer(s, p, false),
+  "question.rejected": (s, p) => answer(s, p, true),
+  "bash.interactive.asked": (s, p) => ask(s, p.id, "question"),
+  "bash.interactive.replied": (s, p) => answer(s, p, false),
+  "bash.interactive.cancelled": (s, p) => answer(s, p, false),
+  "actor.registered": (s, p) => {
+    if (p.actorID && p.mode === "subagent" && p.agent !== "checkpoint-writer") s.actors.set(p.actorID, false);
+  },
+  "actor.status": (s, p) => {
+    if (p.actorID && s.actors.has(p.actorID)) s.actors.set(p.actorID, p.status === "running");
+  },
+};
+
+/** MiMo names no session when a command wants the keyboard. */
+function commandOwner(dir: string, p: Properties): string | undefined {
+  const all = [...sessions.values()];
+  return (all.find((s) => s.requests.has(p.id ?? "")) ?? all.findLast((s) => s.dir === dir && s.activity === "busy"))?.id;
+}
+
+function receive(dir: string, { type = "", properties: p = {} }: HostEvent): void {
+  const rule = rules[type];
+  if (!rule) return;
+  const id =
+    p.sessionID ??
+    (type.startsWith("session.") ? p.info?.id : undefined) ??
+    (type.startsWith("bash.") ? commandOwner(dir, p) : undefined);
+  if (typeof id !== "string") return;
+  rule(session(id, dir), p);
+  report();
+}
+
+function family(root: Session): Session[] {
+  const members = [root];
+  for (const member of members) {
+    for (const s of sessions.values()) if (s.parent === member.id) members.push(s);
+  }
+  return members;
+}
+
+/** A top-level session, with its children folded in. */
+function describe(root: Session): Entry {
+  const members = family(root);
+  const wait = members.flatMap((s) => [...s.requests.values()])[0];
+  const subagents =
+    members.filter((s) => s !== root && s.activity === "busy").length +
+    members.flatMap((s) => [...s.actors.values()]).filter(Boolean).length;
+  const entry = { id: root.id, dir: root.dir, subagents };
+  if (wait) return { ...entry, state: "needs_input", waiting_for: wait };
+  if (root.activity === "busy" || subagents > 0) return { ...entry, state: "working" };
+  if (root.activity === "unknown") return { ...entry, state: "unknown" };
+  return { ...entry, state: "idle", last_turn: root.lastTurn };
+}
+
+function report(): void {
+  // A child whose parent has not been seen stands for itself, but only while it has work.
+  const roots = [...sessions.values()].filter((s) => !s.parent || (!sessions.has(s.parent) && s.activity === "busy"));
+  const entries = roots.map(describe);
+  for (const old of entries.filter((entry) => entry.state === "idle").slice(0, -maxRestingSessions)) {
+    for (const member of family(session(old.id ?? "", old.dir))) sessions.delete(member.id);
+  }
+  const open = [...folders].map((dir): Entry => ({ dir, state: "idle" }));
+  // Kilo's daemon outlives the terminals that use it, and is not told when one leaves.
+  send({ needs_terminal: process.env["KILOCODE_FEATURE"] === "daemon", sessions: [...open, ...entries] });
+}
+
+let sent = "";
+let sequence = 0;
+
+/** Hands the snapshot to a process of its own, so the host holds no pipe and can exit at any time. */
+function send(snapshot: object): void {
+  const text = JSON.stringify(snapshot);
+  const launcher = `${homedir()}/.local/share/reconciler/hook`;
+  if (text === sent || !existsSync(launcher)) return;
+  sent = text;
+  sequence = Math.max(sequence + 1, Date.now());
+  const body = JSON.stringify({ version: 1, pid: process.pid, sequence, ...snapshot });
+  spawn("/bin/sh", ["-c", 'printf %s "$RECONCILER_REPORT" | "$0" "$1" report', launcher, tool], {
+    cwd: "/",
+    env: { ...process.env, RECONCILER_REPORT: body },
+    stdio: "ignore",
+    detached: true,
+  })
+    .on("error", () => (sent = ""))
+    .unref();
+}
+
+function quietly(work: () => void): Promise<void> {
+  try {
+    work();
+  } catch {
+    sent = ""; // the next event tries again
+  }
+  return Promise.resolve();
+}
+
+export default {
+  id: "reconciler",
+  async server(input: { directory: string }) {
+    let dir = "";
+    await quietly(() => {
+      dir = input.directory;
+      folders.add(dir);
+      report();
+    });
+    return {
+      event: (call: { event: HostEvent }) => quietly(() => receive(dir, call.event)),
+      dispose: () =>
+        quietly(() => {
+          folders.delete(dir);
+          for (const s of sessions.values()) if (s.dir === dir) sessions.delete(s.id);
+          report();
+        }),
+    };
+  },
+};

@@ -1,0 +1,131 @@
+// @reconciler-version 1
+// Tells reconciler what this agent is doing: ids, folders and states, never any text.
+// reconciler rewrites this file. To remove it, run `reconciler uninstall pi`.
+
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+
+/** The parts of Pi's events that are read. Any of them can be missing. */
+interface HostEvent {
+  kind?: string;
+  aborted?: boolean;
+  messages?: { role?: string; stopReason?: string }[];
+}
+
+interface Context {
+  cwd: string;
+  isIdle(): boolean;
+  sessionManager: { getSessionId(): string };
+}
+
+interface Host {
+  on(name: string, handler: (event: HostEvent, context: Context) => void): void;
+}
+
+interface Status {
+  state: "needs_input" | "working" | "idle";
+  waiting_for?: "permission" | "question" | "dialog" | undefined;
+  last_turn?: "completed" | "interrupted" | "failed" | undefined;
+}
+
+/** How long after `agent_end` to ask whether the run is over. Pi before 0.80.4 has no `agent_settled`. */
+const settleMillis = 250;
+
+export default function (pi: Host): void {
+  let id = "";
+  let dir = "";
+  let running = false;
+  let compacting = false;
+  let dialog: string | undefined;
+  let stopReason: string | undefined;
+  let lastTurn: Status["last_turn"];
+  let fallback: NodeJS.Timeout | undefined;
+
+  function status(): Status {
+    if (dialog !== undefined && running) return { state: "needs_input", waiting_for: waitOf(dialog) };
+    // Outside a run, a custom screen is as likely to be a display that waits for nothing.
+    if (dialog !== undefined && dialog !== "custom") return { state: "needs_input", waiting_for: "dialog" };
+    return running || compacting ? { state: "working" } : { state: "idle", last_turn: lastTurn };
+  }
+
+  function update(change: () => void): void {
+    try {
+      change();
+      if (id) send({ sessions: [{ id, dir, ...status() }] });
+    } catch {
+      sent = ""; // the next event tries again
+    }
+  }
+
+  // Pi awaits handlers, and takes what some of them return as a verdict.
+  function on(name: string, change: (event: HostEvent, context: Context) => void): void {
+    pi.on(name, (event, context) => update(() => change(event, context)));
+  }
+
+  function settle(aborted: boolean | undefined): void {
+    clearTimeout(fallback);
+    running = compacting = false;
+    if (aborted || stopReason === "aborted") lastTurn = "interrupted";
+    else lastTurn = stopReason === "error" ? "failed" : "completed";
+  }
+
+  // Not in the factory, which also runs for --help and --list-models.
+  on("session_start", (_, context) => {
+    id = context.sessionManager.getSessionId();
+    dir = context.cwd;
+    running = compacting = false;
+    dialog = lastTurn = undefined;
+  });
+  on("session_shutdown", () => clearTimeout(fallback));
+  on("agent_start", () => {
+    clearTimeout(fallback);
+    running = true;
+    stopReason = undefined;
+  });
+  // This ends one attempt. A retry may follow.
+  on("agent_end", (event, context) => {
+    stopReason = event.messages?.findLast((message) => message.role === "assistant")?.stopReason;
+    fallback = setTimeout(() => update(() => context.isIdle() && settle(false)), settleMillis).unref();
+  });
+  on("agent_settled", (event) => settle(event.aborted));
+  on("ui_prompt_start", (event) => (dialog = event.kind ?? "custom"));
+  on("ui_prompt_end", () => {
+    dialog = undefined;
+  });
+  on("session_before_compact", () => {
+    compacting = true;
+    lastTurn = undefined; // or its end would be announced as the end of a turn
+  });
+  on("session_compact", () => (compacting = false));
+  on("session_compact_failed", () => (compacting = false));
+}
+
+function waitOf(kind: string): Status["waiting_for"] {
+  if (kind === "custom") return undefined;
+  return kind === "confirm" ? "permission" : "question";
+}
+
+let sent = "";
+
+/** Pi loads this module afresh on /reload, and the numbering has to carry on. */
+const numbering = globalThis as { reconcilerSequence?: number };
+
+/** Hands the snapshot to a process of its own, so the host holds no pipe and can exit at any time. */
+function send(snapshot: object): void {
+  const text = JSON.stringify(snapshot);
+  const launcher = `${homedir()}/.local/share/reconciler/hook`;
+  if (text === sent || !existsSync(launcher)) return;
+  sent = text;
+  const sequence = Math.max((numbering.reconcilerSequence ?? 0) + 1, Date.now());
+  numbering.reconcilerSequence = sequence;
+  const body = JSON.stringify({ version: 1, pid: process.pid, sequence, ...snapshot });
+  spawn("/bin/sh", ["-c", 'printf %s "$RECONCILER_REPORT" | "$0" pi report', launcher], {
+    cwd: "/",
+    env: { ...process.env, RECONCILER_REPORT: body },
+    stdio: "ignore",
+    detached: true,
+  })
+    .on("error", () => (sent = ""))
+    .unref();
+}
