@@ -54,7 +54,9 @@ func (l *Loop) Updates(ctx context.Context) iter.Seq[Update] {
 
 // learnedNothing picks the passes to back off from. While any agent is in sight, one failing source
 // must not make the others stale.
-func learnedNothing(snapshot Snapshot) bool { return len(snapshot.Errors) > 0 && len(snapshot.Agents) == 0 }
+func learnedNothing(snapshot Snapshot) bool {
+	return len(snapshot.Errors) > 0 && len(snapshot.Agents) == 0
+}
 
 func backoff(interval time.Duration, failures int) time.Duration {
 	const doublings = 4

@@ -1,9 +1,38 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"reconciler/hack/fixture"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }
+
+func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
+	home := fixture.NewHome(t)
+	overview := home.OK("--help")
+	for _, cmd := range commands() {
+		help := home.OK(cmd.name, "--help")
+		_, examples, _ := strings.Cut(help, "Examples:")
+		if !strings.Contains(examples, "reconciler") || help != home.OK("help", cmd.name) || !cmd.hidden && !strings.Contains(overview, cmd.summary) {
+			t.Errorf("%s:\n%s", cmd.name, help)
+		}
+	}
+}
+
+func TestBadUsageExits2AndSaysWhy(t *testing.T) {
+	home := fixture.NewHome(t)
+	for args, want := range map[string]string{
+		"doctr":                  `did you mean "doctor"`,
+		"who --jsno":             "--jsno",
+		"who --state busy":       "needs_input",
+		"who my-session":         "--native-id",
+		"version 2":              "takes no arguments",
+		"--config none.toml who": "none.toml",
+	} {
+		if result := home.Run(strings.Fields(args)...); result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, want) {
+			t.Errorf("%s: %+v", args, result)
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package main
 
 import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"reconciler/hack/fixture"
@@ -28,5 +32,99 @@ func TestWhoFollowsAClaudeSession(t *testing.T) {
 	claude.Kill()
 	if snapshot := home.Who(); len(snapshot.Agents) != 0 || snapshot.Dropped != 1 {
 		t.Errorf("after kill -9: %+v", snapshot)
+	}
+}
+
+// confinedHome keeps other tests' stand-ins, and the developer's own agents, out of what is listed.
+func confinedHome(t *testing.T, settings string) *fixture.Home {
+	home := fixture.NewHome(t)
+	home.Configure(settings + "\n[allow]\npaths = [\"~\"]\n")
+	return home
+}
+
+func TestWhoWithNoAgentsSaysWhereItLooked(t *testing.T) {
+	output := confinedHome(t, "").OK()
+	for _, want := range []string{"No agents", "~/.claude", "reconciler doctor"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("no %q in:\n%s", want, output)
+		}
+	}
+}
+
+func TestFilters(t *testing.T) {
+	home := confinedHome(t, "")
+	home.Write("app/web/x", "")
+	app, site := home.StartClaude(home.Repo("app", "acme/app")+"/web"), home.StartClaude(home.Repo("site", "other/site"))
+	site.SetStatus("busy", "")
+	appID := string(home.Only("--repo", "acme/app").ID)
+	for args, want := range map[string][]int{
+		"":                                   {site.PID, app.PID},
+		appID[:6]:                            {app.PID},
+		"--state working":                    {site.PID},
+		"--state idle --state working":       {site.PID, app.PID},
+		"--state idle --repo other/*":        nil,
+		"--tool codex":                       nil,
+		"--worktree app":                     {app.PID},
+		"--worktree app/web":                 {app.PID},
+		"--native-id " + site.SessionID:      {site.PID},
+		"--pid " + strconv.Itoa(app.PID):     {app.PID},
+		"--pid " + strconv.Itoa(os.Getpid()): {site.PID, app.PID},
+	} {
+		var got []int
+		for _, a := range home.Who(strings.Fields(args)...).Agents {
+			got = append(got, a.PID)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("who %s: pids %v, want %v", args, got, want)
+		}
+	}
+}
+
+func TestWhoLongAsksGit(t *testing.T) {
+	home := confinedHome(t, "")
+	home.Repo("app", "acme/app")
+	home.StartClaude(home.Worktree("app", "topic", "topic"))
+	home.Git("topic", "branch", "-q", "--set-upstream-to", "main")
+	home.Git("topic", "commit", "-q", "--allow-empty", "-m", "Ahead")
+	home.Write("topic/new", "")
+	if tree := home.Only("--long").Worktree; *tree.Uncommitted != 1 || *tree.Ahead != 1 || *tree.Behind != 0 {
+		t.Errorf("got %s", fixture.JSON(t, tree))
+	}
+	if output := home.OK("who", "--long"); !strings.Contains(output, "1 file ↑1") {
+		t.Errorf("got:\n%s", output)
+	}
+}
+
+func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
+	home := confinedHome(t, "")
+	dir := home.Repo("a\x1b]0;x\a\u009b2J\nb", "acme/app")
+	home.Git(dir, "checkout", "-q", "-b", "x\u202e\u009by")
+	home.StartClaude(dir)
+	home.StartClaude(dir)
+	for _, args := range []string{"who", "who --long", "who --json", "doctor", "doctor --json", "once --dry-run", "who \x1b"} {
+		result := home.Run(strings.Fields(args)...)
+		if output := result.Stdout + result.Stderr; output == "" || strings.ContainsAny(output, "\x1b\a\u009b\u202e") {
+			t.Errorf("%s: %q", args, output)
+		}
+	}
+	if got := home.Who().Agents[0].Dir; got != dir {
+		t.Errorf("JSON must keep the real path, but has %q", got)
+	}
+}
+
+func TestSubagentsGetRowsOnRequest(t *testing.T) {
+	home := confinedHome(t, "[claude]\nsubagents = true")
+	claude := home.StartClaude(home.Repo("app", "acme/app"))
+	claude.SetStatus("busy", "")
+	parent := home.Only().ID
+	claude.Event("SubagentStart", fixture.Fields{"agent_id": "a1"})
+	claude.Event("SubagentStart", fixture.Fields{"agent_id": "a2"})
+	claude.Event("SubagentStop", fixture.Fields{"agent_id": "a2"})
+	claude.Event("Stop", fixture.Fields{"background_tasks": []fixture.Fields{{"id": "a1", "type": "subagent"}}})
+	if child := home.Only("--native-id", "a1"); child.Parent != parent || home.Only(string(parent)).Subagents != 1 {
+		t.Errorf("got %s", home.OK("who", "--json"))
+	}
+	if lines := strings.Split(home.OK("who"), "\n"); !strings.HasPrefix(lines[1], parent.Short()) || !strings.Contains(lines[2], "└ claude") {
+		t.Errorf("got %q", lines)
 	}
 }
