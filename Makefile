@@ -9,7 +9,7 @@ ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env
 	-env GOCACHE="$$(go env GOCACHE)" -env GOMODCACHE="$$(go env GOMODCACHE)" \
 	-env RECONCILER_TEST_BINARY="$(CURDIR)/bin/reconciler"
 
-.PHONY: build install test e2e lint
+.PHONY: build install demo bench dist test e2e lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -23,6 +23,18 @@ install: build
 test: build
 	go mod download
 	$(ISOLATE) go test $(RACE) -count=1 -timeout=30m $(PACKAGES)
+
+demo: build
+	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo
+
+# On Linux. ONLY="hook who" picks benchmarks.
+bench: build
+	go build -o bin/bench ./hack/bench
+	@$(ISOLATE) bin/bench $(ONLY)
+
+# VERSION=1.2.3 overrides the version that git gives.
+dist:
+	hack/dist.sh $(VERSION)
 
 # Real agents in tmux, on Linux. RUN=TestStory/codex picks tests; E2E_AGENTS is where the agents are kept.
 e2e:
