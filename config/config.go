@@ -26,6 +26,10 @@ type Config struct {
 
 	Allow Allow `toml:"allow"`
 
+	Notify  Notify  `toml:"notify"`
+	History History `toml:"history"`
+	Metrics Metrics `toml:"metrics"`
+
 	Claude Claude `toml:"claude"`
 
 	Declared Declared `toml:"declared"`
@@ -57,6 +61,8 @@ func Default(env Env) *Config {
 		Toggles:  map[string]bool{},
 		Interval: Duration(2 * time.Second),
 		Hooks:    true,
+		Notify:   defaultNotify(),
+		History:  History{Enabled: true, MaxDays: 30, MaxMiB: 50},
 		Declared: Declared{TTL: 900},
 	}
 }
@@ -81,6 +87,9 @@ func (c *Config) settle() []error {
 		require("interval", time.Duration(c.Interval) >= MinInterval, "must be at least "+MinInterval.String()),
 		checkRepos("allow.repos", c.Allow.Repos),
 		c.expandPaths("allow.paths", c.Allow.Paths),
+		c.Notify.settle(c),
+		c.History.check(),
+		c.Metrics.settle(c),
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
 		c.settleProviders(),

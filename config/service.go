@@ -1,0 +1,65 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Notify holds the settings for alerts.
+type Notify struct {
+	On      []string `toml:"on" doc:"any of needs_input, completed, failed"`
+	Desktop bool     `toml:"desktop" doc:"show desktop notifications"`
+	MinTurn Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
+	Command []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
+	Timeout Seconds  `toml:"timeout_secs" doc:"how long the command may take"`
+}
+
+func defaultNotify() Notify {
+	return Notify{On: []string{"needs_input", "completed", "failed"}, Desktop: true, MinTurn: 10, Timeout: 10}
+}
+
+func (n *Notify) settle(c *Config) error {
+	for _, kind := range n.On {
+		if kinds := defaultNotify().On; !slices.Contains(kinds, kind) {
+			return fmt.Errorf("notify.on: %q is no kind of alert; did you mean %q?", kind, Nearest(kind, kinds))
+		}
+	}
+	var program error
+	switch {
+	case len(n.Command) == 0:
+	case strings.Contains(n.Command[0], "/"):
+		program = c.expandPath("notify.command", &n.Command[0])
+	default:
+		program = require("notify.command", n.Command[0] != "" && !strings.Contains(n.Command[0], " "),
+			`no shell runs it, so give the program and each argument apart, such as ["curl", "-d", "@-", "URL"]`)
+	}
+	return cmp.Or(program, n.MinTurn.check("notify.min_turn_secs", 0), n.Timeout.check("notify.timeout_secs", 1))
+}
+
+// History holds the bounds of the journal.
+type History struct {
+	Enabled bool `toml:"enabled" doc:"the daemon keeps a journal of transitions"`
+	MaxDays int  `toml:"max_days" doc:"older history is deleted"`
+	MaxMiB  int  `toml:"max_mib" doc:"past this size the oldest history is deleted"`
+}
+
+func (h History) check() error {
+	return cmp.Or(
+		require("history.max_days", h.MaxDays >= 1 && h.MaxDays <= 10_000, "must be from 1 to 10000; enabled = false turns history off"),
+		require("history.max_mib", h.MaxMiB >= 1 && h.MaxMiB <= 10_000, "must be from 1 to 10000; enabled = false turns history off"),
+	)
+}
+
+// Metrics holds the settings for Prometheus.
+type Metrics struct {
+	Textfile string `toml:"textfile" doc:"a .prom file to keep for node_exporter"`
+}
+
+func (m *Metrics) settle(c *Config) error {
+	if m.Textfile == "" {
+		return nil
+	}
+	return c.expandPath("metrics.textfile", &m.Textfile)
+}

@@ -1,0 +1,119 @@
+package history
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"reconciler/reconcile/agent"
+)
+
+const (
+	// A file covers at most a day and a tenth of the size limit, so little goes with the oldest.
+	segmentAge = 24 * time.Hour
+	segmentsAt = 10
+)
+
+// appender writes the newest file, and deletes the oldest.
+type appender struct {
+	journal Journal
+	limits  Limits
+	segment time.Time // zero while there is none
+	written int64     // not counting the marks that open it
+}
+
+// adopt carries on with the file that an earlier recorder left.
+func (a *appender) adopt(segment time.Time, size int64, now time.Time) error {
+	a.segment, a.written = segment, size
+	return a.prune(now)
+}
+
+// full also holds when there is no file, as after somebody has deleted the history.
+func (a *appender) full(now time.Time) bool {
+	return now.Sub(a.segment) >= segmentAge || a.written >= a.limits.Size/segmentsAt ||
+		unix.Access(a.journal.path(a.segment), unix.F_OK) != nil
+}
+
+func (a *appender) begin(now time.Time, opening []Entry) error {
+	// Names must rise even where the clock was set back.
+	if a.segment = a.segment.Add(time.Millisecond); now.After(a.segment) {
+		a.segment = agent.Stamp(now)
+	}
+	if err := a.write(opening); err != nil {
+		return err
+	}
+	a.written = 0
+	return a.prune(now)
+}
+
+func (a *appender) append(entries ...Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	return a.write(entries)
+}
+
+// write does not sync: a power cut costs the last few lines, and leaves at worst one torn.
+func (a *appender) write(entries []Entry) error {
+	if err := os.MkdirAll(a.journal.Dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(a.journal.path(a.segment), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	var lines bytes.Buffer
+	if endsTorn(file) {
+		lines.WriteByte('\n')
+	}
+	encoder := json.NewEncoder(&lines)
+	for _, entry := range entries {
+		err = errors.Join(err, encoder.Encode(entry.line()))
+	}
+	n, writeErr := file.Write(lines.Bytes())
+	a.written += int64(n)
+	return errors.Join(err, writeErr, file.Close())
+}
+
+func endsTorn(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	var last [1]byte
+	_, err = file.ReadAt(last[:], info.Size()-1)
+	return err != nil || last[0] != '\n'
+}
+
+// line leaves out of a Start or a Stop the fields that a transition always has.
+func (e Entry) line() any {
+	if e.ID != "" {
+		return e
+	}
+	return struct {
+		Mark    Mark      `json:"mark"`
+		Version int       `json:"version"`
+		Time    time.Time `json:"time"`
+	}{e.Mark, e.Version, e.Time}
+}
+
+// prune leaves room for the newest file to fill, so the size limit holds between prunings too.
+func (a *appender) prune(now time.Time) error {
+	segments, err := a.journal.segments()
+	size := 2 * a.limits.Size / segmentsAt
+	for _, segment := range slices.Backward(segments) {
+		info, statErr := os.Lstat(a.journal.path(segment))
+		if statErr != nil || segment.Equal(a.segment) {
+			continue
+		}
+		if size += info.Size(); size > a.limits.Size || now.Sub(segment) > a.limits.Age+segmentAge {
+			err = errors.Join(err, os.Remove(a.journal.path(segment)))
+		}
+	}
+	return err
+}

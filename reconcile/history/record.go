@@ -1,0 +1,161 @@
+package history
+
+import (
+	"log/slog"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+const (
+	// clockDrift is how far the wall clock may part from the monotonic one between two passes.
+	clockDrift = 5 * time.Second
+	// overdue is how late a pass may be before the daemon counts as having been stopped or paused.
+	overdue = time.Minute
+	// retryAfter spaces out attempts to write to a journal that fails.
+	retryAfter = 10 * time.Second
+)
+
+// Recorder appends the daemon's transitions to the journal. There must be only one at a time.
+type Recorder struct {
+	files    *appender
+	interval time.Duration
+	log      *slog.Logger
+
+	known    Known             // nil until the journal's end has been read
+	listed   map[agent.ID]bool // agents with a line since the last Start
+	began    time.Time         // of the last Start
+	looked   time.Time         // the last moment for which the journal is complete
+	failedAt time.Time
+}
+
+// Limits bound the journal.
+type Limits struct {
+	Age  time.Duration
+	Size int64
+}
+
+// Record returns a recorder for passes that are at most interval apart. lastPass is the previous
+// daemon's last sign of life, for when it had no chance to mark its end.
+func (j Journal) Record(limits Limits, interval time.Duration, lastPass time.Time, log *slog.Logger) *Recorder {
+	return &Recorder{files: &appender{journal: j, limits: limits}, interval: interval, looked: lastPass, log: log}
+}
+
+// Follow writes what an update has changed. Most change nothing, and cost no write.
+func (r *Recorder) Follow(update reconcile.Update) {
+	now := time.Now()
+	if !r.failedAt.IsZero() && now.Sub(r.failedAt) < retryAfter {
+		return
+	}
+	if err := r.record(update, now); err != nil {
+		r.log.Warn("history is not being written", "error", err)
+		r.known, r.failedAt = nil, now // the time until it works again becomes a gap
+	}
+}
+
+// Close marks the end of what the journal knows.
+func (r *Recorder) Close() {
+	if r.known == nil {
+		return
+	}
+	if now := time.Now(); !r.wasAway(now) {
+		r.looked = now
+	}
+	if err := r.files.append(mark(Stop, r.looked)); err != nil {
+		r.log.Warn("history is not being written", "error", err)
+	}
+}
+
+func (r *Recorder) record(update reconcile.Update, now time.Time) error {
+	entries, err := r.resume(update.ObservedAt, now)
+	if err != nil {
+		return err
+	}
+	if r.files.full(now) {
+		if err := r.files.begin(update.ObservedAt, append(entries, r.checkpoint(update.ObservedAt)...)); err != nil {
+			return err
+		}
+		entries = nil
+	}
+	for _, t := range r.known.CatchUp(update, r.began) {
+		entries = append(entries, Entry{Transition: t})
+		if r.listed[t.ID] = true; t.To == agent.Gone {
+			delete(r.listed, t.ID)
+		}
+	}
+	for _, a := range update.Settled {
+		if !r.listed[a.ID] {
+			r.listed[a.ID] = true
+			entries = append(entries, Entry{Found, standing(a, update.Snapshot)})
+		}
+	}
+	if err := r.files.append(entries...); err != nil {
+		return err
+	}
+	r.looked = now
+	return nil
+}
+
+// resume closes the stretch before a gap, if there was one, and returns the mark that opens the next.
+func (r *Recorder) resume(observed, now time.Time) ([]Entry, error) {
+	open := r.known != nil
+	if open && !r.wasAway(now) {
+		return nil, nil
+	}
+	if !open {
+		var err error
+		if open, err = r.recall(now); err != nil {
+			return nil, err
+		}
+	}
+	if open {
+		if err := r.files.append(mark(Stop, r.looked)); err != nil {
+			return nil, err
+		}
+	}
+	r.listed, r.began = map[agent.ID]bool{}, observed
+	return []Entry{mark(Start, observed)}, nil
+}
+
+// wasAway tells sleep by the monotonic clock, which stands still for it while the wall clock runs.
+func (r *Recorder) wasAway(now time.Time) bool {
+	return away(now.Sub(r.looked), now.Round(0).Sub(r.looked.Round(0)), r.interval)
+}
+
+func away(monotonic, wall, interval time.Duration) bool {
+	return (wall-monotonic).Abs() > clockDrift || monotonic > interval+overdue
+}
+
+// recall reads how the journal ends, and reports whether that is without a Stop.
+func (r *Recorder) recall(now time.Time) (open bool, err error) {
+	r.known = Known{}
+	reader := r.files.journal.Since(now)
+	err = reader.Read(func(entry Entry) {
+		if open = entry.Mark != Stop; entry.ID != "" {
+			r.known.Note(entry.Transition)
+		}
+		if entry.Time.After(r.looked) {
+			r.looked = entry.Time
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	return open, r.files.adopt(reader.segment, reader.offset, now)
+}
+
+// checkpoint is what a reader needs to start at a new file.
+func (r *Recorder) checkpoint(now time.Time) []Entry {
+	var entries []Entry
+	for id := range r.listed {
+		t := r.known[id]
+		t.Time, t.From = now, ""
+		entries = append(entries, Entry{Found, t})
+	}
+	return entries
+}
+
+func mark(kind Mark, at time.Time) Entry {
+	return Entry{kind, agent.Transition{Version: version, Time: agent.Stamp(at)}}
+}

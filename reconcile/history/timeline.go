@@ -1,0 +1,153 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+// Period is a stretch of time.
+type Period struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+// Overlap returns how much time two periods share.
+func (p Period) Overlap(other Period) time.Duration {
+	return max(earlier(p.End, other.End).Sub(later(p.Start, other.Start)), 0)
+}
+
+func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
+func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+
+// Span is a period that an agent spent in one state.
+type Span struct {
+	agent.Status
+	Period
+	worktree agent.Worktree
+}
+
+// Timeline is one agent's past. Its worktree is the last that it was in.
+type Timeline struct {
+	ID       agent.ID       `json:"id"`
+	Tool     string         `json:"tool"`
+	Parent   agent.ID       `json:"parent,omitempty"`
+	Worktree agent.Worktree `json:"worktree,omitzero"`
+	Times
+	Spans []Span `json:"spans"`
+}
+
+// Report is `history --json`, a public contract.
+type Report struct {
+	Version int        `json:"version"`
+	Since   time.Time  `json:"since"`
+	Until   time.Time  `json:"until"`
+	Agents  []Timeline `json:"agents"`
+	Repos   []Total    `json:"repos"`
+	// Gaps are the periods of which nothing is known.
+	Gaps    []Period `json:"gaps"`
+	Skipped int      `json:"skipped_lines"`
+}
+
+// Report adds up a period for the agents that keep admits. lastPass is the daemon's last sign of
+// life: unless the journal ends with a Stop, its last states held until then.
+func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) bool) (Report, error) {
+	r := replay{period: period, covered: period.Start, timelines: map[agent.ID]*Timeline{}, open: map[agent.ID]agent.Transition{}}
+	reader := j.Since(period.Start)
+	if err := reader.Read(r.take); err != nil {
+		return Report{}, err
+	}
+	r.stop(later(r.latest, agent.Stamp(lastPass)))
+	r.start(period.End)
+
+	report := Report{1, period.Start, period.End, []Timeline{}, nil, append([]Period{}, r.gaps...), reader.Skipped}
+	for _, id := range slices.Sorted(maps.Keys(r.timelines)) {
+		if keep(*r.timelines[id]) {
+			report.Agents = append(report.Agents, *r.timelines[id])
+		}
+	}
+	slices.SortStableFunc(report.Agents, func(a, b Timeline) int {
+		return cmp.Or(cmp.Compare(place(a.Worktree), place(b.Worktree)), a.Spans[0].Start.Compare(b.Spans[0].Start))
+	})
+	report.Repos = totals(report.Agents)
+	return report, nil
+}
+
+// replay turns entries into spans and gaps, cut to a period.
+type replay struct {
+	period    Period
+	timelines map[agent.ID]*Timeline
+	gaps      []Period
+
+	open    map[agent.ID]agent.Transition
+	looking bool
+	covered time.Time // where the last stretch of looking ended
+	latest  time.Time // the last entry's time
+}
+
+func (r *replay) take(entry Entry) {
+	switch entry.Mark {
+	case Stop:
+		r.stop(entry.Time)
+	case Start:
+		r.stop(r.latest) // in case the Stop was lost
+		r.start(entry.Time)
+	default:
+		r.start(entry.Time)
+		t := entry.Transition
+		// A transition is written once it has settled, and so after marks with a later time.
+		t.Time = later(t.Time, r.open[t.ID].Time)
+		r.end(t.ID, t.Time)
+		if t.To != agent.Gone {
+			r.open[t.ID] = t
+		}
+	}
+	r.latest = entry.Time
+}
+
+// leastGap hides the moment between two recorders, when the config was reloaded.
+const leastGap = time.Second
+
+func (r *replay) start(at time.Time) {
+	if gap := (Period{r.covered, earlier(at, r.period.End)}); !r.looking && gap.End.Sub(gap.Start) >= leastGap {
+		r.gaps = append(r.gaps, gap)
+	}
+	r.looking = true
+}
+
+func (r *replay) stop(at time.Time) {
+	for id := range r.open {
+		r.end(id, at)
+	}
+	if r.looking {
+		r.looking, r.covered = false, later(r.covered, at)
+	}
+}
+
+func (r *replay) end(id agent.ID, at time.Time) {
+	t, open := r.open[id]
+	delete(r.open, id)
+	span := Span{t.Status(), Period{later(t.Time, r.period.Start), earlier(at, r.period.End)}, t.Worktree}
+	if !open || !span.End.After(span.Start) {
+		return
+	}
+	line := r.timelines[id]
+	if line == nil {
+		line = &Timeline{ID: id, Tool: t.Tool}
+		r.timelines[id] = line
+	}
+	line.Parent, line.Worktree = t.Parent, t.Worktree
+	line.add(span.Status, span.End.Sub(span.Start))
+	if n := len(line.Spans); n > 0 && line.Spans[n-1].runsInto(span) {
+		line.Spans[n-1].End = span.End
+		return
+	}
+	line.Spans = append(line.Spans, span)
+}
+
+func (s Span) runsInto(next Span) bool {
+	return s.Status == next.Status && s.End.Equal(next.Start) && place(s.worktree) == place(next.worktree)
+}

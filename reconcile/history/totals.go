@@ -1,0 +1,80 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+// Seconds is a length of time that JSON shows as a number of seconds.
+type Seconds time.Duration
+
+// MarshalJSON implements json.Marshaler.
+func (s Seconds) MarshalJSON() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(time.Duration(s).Milliseconds())/1000, 'f', -1, 64), nil
+}
+
+// Times is how long agents worked, and how long they were blocked on a person.
+type Times struct {
+	Working Seconds `json:"working_secs"`
+	Waiting Seconds `json:"waiting_secs"`
+}
+
+func (t *Times) add(status agent.Status, d time.Duration) {
+	switch {
+	case status.State == agent.Working:
+		t.Working += Seconds(d)
+	case status.NeedsPerson():
+		t.Waiting += Seconds(d)
+	}
+}
+
+// Total is the sum for one repository: its owner/name, or its folder if it has no origin. Agents
+// outside git have one with no name.
+type Total struct {
+	Repo   string `json:"repo,omitempty"`
+	Agents int    `json:"agents"`
+	Times
+	last agent.ID
+}
+
+func place(tree agent.Worktree) string { return cmp.Or(tree.Repo, tree.Path) }
+
+// totals counts once the time in which a subagent and its parent were in the same state.
+func totals(timelines []Timeline) []Total {
+	spansOf := map[agent.ID][]Span{}
+	for _, line := range timelines {
+		spansOf[line.ID] = line.Spans
+	}
+	all, index := []Total{}, map[string]int{}
+	for _, line := range timelines {
+		for _, span := range line.Spans {
+			name := place(span.worktree)
+			if _, ok := index[name]; !ok {
+				index[name], all = len(all), append(all, Total{Repo: name})
+			}
+			total := &all[index[name]]
+			if total.last != line.ID {
+				total.Agents, total.last = total.Agents+1, line.ID
+			}
+			total.add(span.Status, span.beyond(spansOf[line.Parent]))
+		}
+	}
+	slices.SortFunc(all, func(a, b Total) int {
+		return cmp.Or(cmp.Compare(b.Waiting, a.Waiting), cmp.Compare(b.Working, a.Working), cmp.Compare(a.Repo, b.Repo))
+	})
+	return all
+}
+
+func (s Span) beyond(parent []Span) time.Duration {
+	d := s.End.Sub(s.Start)
+	for _, other := range parent {
+		if other.State == s.State && other.NeedsPerson() == s.NeedsPerson() {
+			d -= s.Overlap(other.Period)
+		}
+	}
+	return max(d, 0)
+}

@@ -1,0 +1,163 @@
+// Package metrics keeps a Prometheus text file for node_exporter's textfile collector.
+package metrics
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+const (
+	// refresh is how often the file is written when only its timings have moved.
+	refresh = 30 * time.Second
+	// patience bounds the wait for the last write, which can hang on a dead mount.
+	patience = 2 * time.Second
+)
+
+// Textfile is the metrics of one daemon, and the file that shows them.
+type Textfile struct {
+	errors, repairs, failedRepairs map[string]int
+	lastSuccess                    time.Time
+
+	shown     string // the gauges and repairs in the file
+	writtenAt time.Time
+	next      chan string
+	done      chan struct{}
+}
+
+// New starts keeping the file at path.
+func New(path string, log *slog.Logger) *Textfile {
+	t := &Textfile{
+		errors: map[string]int{}, repairs: map[string]int{}, failedRepairs: map[string]int{},
+		next: make(chan string, 1), done: make(chan struct{}),
+	}
+	go func() {
+		defer close(t.done)
+		for text := range t.next {
+			// The collector runs as another user, and must never see half a file.
+			err := renameio.WriteFile(path, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+			if err != nil {
+				// The error names a temporary file, which would keep repeats from collapsing.
+				log.Warn("metrics are not being written", "path", path, "error", cause(err))
+			}
+		}
+	}()
+	return t
+}
+
+func cause(err error) error {
+	if wrapper, ok := err.(interface{ Unwrap() error }); ok {
+		return wrapper.Unwrap()
+	}
+	return err
+}
+
+// Follow counts a pass, and has the file written if that is due.
+func (t *Textfile) Follow(update reconcile.Update) {
+	t.count(update.Snapshot)
+	state := t.state(update)
+	if state == t.shown && time.Since(t.writtenAt) < refresh {
+		return
+	}
+	t.shown, t.writtenAt = state, time.Now()
+	t.write(state + t.progress(update.Took))
+}
+
+// Close leaves a file with no agents in it, since nobody counts them now.
+func (t *Textfile) Close() {
+	t.write(t.success())
+	close(t.next)
+	select {
+	case <-t.done:
+	case <-time.After(patience):
+	}
+}
+
+// write replaces a text that is still waiting its turn.
+func (t *Textfile) write(text string) {
+	select {
+	case <-t.next:
+	default:
+	}
+	t.next <- text
+}
+
+func (t *Textfile) count(snapshot reconcile.Snapshot) {
+	for _, failure := range snapshot.Errors {
+		t.errors[label("source", failure.Source)]++
+	}
+	for _, action := range snapshot.Actions {
+		if action.Error == "" {
+			t.repairs[label("tool", action.Tool)]++
+		} else {
+			t.failedRepairs[label("tool", action.Tool)]++
+		}
+	}
+	if len(snapshot.Errors) == 0 {
+		t.lastSuccess = snapshot.ObservedAt
+	}
+}
+
+func (t *Textfile) state(update reconcile.Update) string {
+	byTool, needing := map[string]map[agent.State]int{}, 0
+	for _, a := range update.Settled {
+		if byTool[a.Tool] == nil {
+			byTool[a.Tool] = map[agent.State]int{}
+		}
+		byTool[a.Tool][a.State]++
+		if a.NeedsPerson() {
+			needing++
+		}
+	}
+	agents := map[string]int{}
+	for tool, counts := range byTool {
+		for _, state := range agent.States() {
+			agents[label("tool", tool)+","+label("state", string(state))] = counts[state]
+		}
+	}
+	return family("agents", "gauge", "Agents by tool and settled state.", agents) +
+		single("agents_waiting", "Agents that are blocked on a person.", needing) +
+		single("sources_failing", "Sources that failed in the latest pass.", len(update.Errors)) +
+		family("repairs_total", "counter", "Files of hooks and plugins that were created, updated or removed.", t.repairs)
+}
+
+func (t *Textfile) progress(took time.Duration) string {
+	return family("source_errors_total", "counter", "Passes in which a source failed.", t.errors) +
+		family("repair_errors_total", "counter", "Changes to hooks and plugins that could not be made.", t.failedRepairs) +
+		single("pass_duration_seconds", "How long the latest pass took.", took.Seconds()) + t.success()
+}
+
+func (t *Textfile) success() string {
+	return single("last_success_timestamp_seconds", "When a pass last read every source, or 0.", max(t.lastSuccess.Unix(), 0))
+}
+
+func header(name, kind, help string) string {
+	return fmt.Sprintf("# HELP reconciler_%s %s\n# TYPE reconciler_%[1]s %[3]s\n", name, help, kind)
+}
+
+func single(name, help string, value any) string {
+	return header(name, "gauge", help) + fmt.Sprintf("reconciler_%s %v\n", name, value)
+}
+
+func family(name, kind, help string, byLabels map[string]int) string {
+	var out strings.Builder
+	out.WriteString(header(name, kind, help))
+	for _, labels := range slices.Sorted(maps.Keys(byLabels)) {
+		fmt.Fprintf(&out, "reconciler_%s{%s} %d\n", name, labels, byLabels[labels])
+	}
+	return out.String()
+}
+
+// label has only two characters to escape, since Printable leaves no line break.
+func label(name, value string) string {
+	return name + `="` + strings.ReplaceAll(strings.ReplaceAll(agent.Printable(value), `\`, `\\`), `"`, `\"`) + `"`
+}

@@ -1,0 +1,62 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+// Command is a program that is run for each alert, with no shell.
+type Command struct {
+	Argv    []string
+	Env     []string
+	Timeout time.Duration
+}
+
+func (c Command) run(ctx context.Context, event agent.Transition) error {
+	line, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	return c.feed(ctx, append(line, '\n'))
+}
+
+// feed names only the program in its errors, since an argument can be a secret address.
+func (c Command) feed(ctx context.Context, input []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	var complaint opening
+	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
+	cmd.Env, cmd.Stdin, cmd.Stderr = c.Env, bytes.NewReader(input), &complaint
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.WaitDelay = 200 * time.Millisecond // for a child that it leaves behind, holding our pipes
+	switch err := cmd.Run(); {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return fmt.Errorf("%s: no end within %s, so it was killed", c.Argv[0], c.Timeout)
+	case len(complaint) > 0:
+		first, _, _ := strings.Cut(strings.TrimSpace(string(complaint)), "\n")
+		return fmt.Errorf("%s: %w: %s", c.Argv[0], err, first)
+	default:
+		return fmt.Errorf("%s: %w", c.Argv[0], err)
+	}
+}
+
+// opening keeps the start of what is written to it.
+type opening []byte
+
+func (o *opening) Write(data []byte) (int, error) {
+	const kept = 200
+	*o = append(*o, data[:min(len(data), kept-len(*o))]...)
+	return len(data), nil
+}

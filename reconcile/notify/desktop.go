@@ -1,0 +1,104 @@
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// gather is how long an alert waits for others of the same burst.
+	gather = 200 * time.Millisecond
+	// lull is the least time between two rounds of notices, so a drawn-out burst is grouped too.
+	lull = 2 * time.Second
+	// maxApart is how many alerts of a round get a notice each.
+	maxApart = 2
+	// screenDeadline bounds one exchange with the desktop.
+	screenDeadline = 5 * time.Second
+)
+
+// screen is the desktop's way to show a notice.
+type screen interface {
+	// show returns how to withdraw the notice, or nil if there is no way.
+	show(ctx context.Context, n notice) (withdraw func(context.Context), err error)
+	close()
+}
+
+func newScreen(getenv func(string) string) screen {
+	if runtime.GOOS == "darwin" {
+		return appleScript{getenv}
+	}
+	return &bus{getenv: getenv}
+}
+
+// showAll shows alerts until the queue is closed and every notice of a prompt is withdrawn.
+func showAll(ctx context.Context, screen screen, queue <-chan alert, log *slog.Logger) {
+	defer screen.close()
+	var withdrawals sync.WaitGroup
+	defer withdrawals.Wait()
+	var shownAt time.Time
+	for first := range queue {
+		for _, alerts := range group(collect(first, queue, max(gather, lull-time.Since(shownAt)))) {
+			shownAt = time.Now()
+			n := noticeOf(alerts)
+			withdraw, err := screen.show(ctx, n)
+			if err != nil {
+				log.Warn("an alert was not sent", "target", "desktop", "error", err)
+			}
+			if withdraw != nil && n.stays {
+				withdrawals.Go(func() {
+					for _, a := range alerts {
+						<-a.open.Done()
+					}
+					withdraw(ctx)
+				})
+			}
+		}
+	}
+}
+
+func collect(first alert, queue <-chan alert, wait time.Duration) []alert {
+	for alerts, over := []alert{first}, time.After(wait); ; {
+		select {
+		case a, open := <-queue:
+			if !open {
+				return alerts
+			}
+			alerts = append(alerts, a)
+		case <-over:
+			return alerts
+		}
+	}
+}
+
+// group returns the alerts for each notice of a round, without the prompts that are answered by now.
+func group(round []alert) [][]alert {
+	var groups [][]alert
+	for _, prompts := range []bool{true, false} {
+		alike := slices.DeleteFunc(slices.Clone(round), func(a alert) bool {
+			return (a.kind == needsInput) != prompts || a.open.Err() != nil
+		})
+		if len(alike) > maxApart {
+			groups = append(groups, alike)
+		} else {
+			groups = slices.AppendSeq(groups, slices.Chunk(alike, 1))
+		}
+	}
+	return groups
+}
+
+// appleScript shows notices on macOS, where they cannot be withdrawn.
+type appleScript struct{ getenv func(string) string }
+
+func (appleScript) close() {}
+
+// show hands the text to a fixed script as arguments, so none of it is ever read as AppleScript.
+func (s appleScript) show(ctx context.Context, n notice) (func(context.Context), error) {
+	return nil, Command{Timeout: screenDeadline, Env: []string{"HOME=" + s.getenv("HOME"), "LANG=en_US.UTF-8"}, Argv: []string{
+		"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run",
+		"--", n.title, n.body,
+	}}.feed(ctx, nil)
+}

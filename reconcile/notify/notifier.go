@@ -1,0 +1,124 @@
+package notify
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Settings say which alerts go where.
+type Settings struct {
+	On      []string
+	MinTurn time.Duration
+	Desktop bool
+	Command Command
+}
+
+const (
+	// maxQueued bounds the alerts that wait for one target.
+	maxQueued = 256
+	// farewell bounds the wait, at the end, for alerts under way and for withdrawals.
+	farewell = 2 * time.Second
+)
+
+// Notifier sends the alerts of one daemon. It outlives a change of settings, since it remembers
+// when turns began and which notices to withdraw.
+type Notifier struct {
+	log      *slog.Logger
+	rules    rules
+	desktop  chan alert
+	commands chan job
+	abort    context.CancelFunc
+	running  sync.WaitGroup
+}
+
+type job struct {
+	alert
+	command Command
+}
+
+// New starts a notifier. getenv finds the session's bus.
+func New(getenv func(string) string, log *slog.Logger) *Notifier {
+	ctx, abort := context.WithCancel(context.Background())
+	n := &Notifier{log: log, desktop: make(chan alert, maxQueued), commands: make(chan job, maxQueued), abort: abort}
+	n.running.Go(func() { showAll(ctx, newScreen(getenv), n.desktop, log) })
+	n.running.Go(func() { n.runAll(ctx) })
+	return n
+}
+
+// Follow queues the alerts that an update calls for. It never waits.
+func (n *Notifier) Follow(update reconcile.Update, settings Settings) {
+	for _, a := range n.rules.alerts(update, settings.MinTurn) {
+		if !slices.Contains(settings.On, a.kind) {
+			continue
+		}
+		n.log.Debug("alert", "id", a.ID, "kind", a.kind)
+		if settings.Desktop && !offer(n.desktop, a) {
+			n.log.Warn("an alert was dropped: too many are waiting", "target", "desktop")
+		}
+		if len(settings.Command.Argv) > 0 && !offer(n.commands, job{a, settings.Command}) {
+			n.log.Warn("an alert was dropped: too many are waiting", "target", "command")
+		}
+	}
+}
+
+func offer[T any](queue chan<- T, value T) bool {
+	select {
+	case queue <- value:
+		return true
+	default:
+		return false
+	}
+}
+
+func (n *Notifier) runAll(ctx context.Context) {
+	for job := range n.commands {
+		if job.open.Err() != nil || ctx.Err() != nil {
+			continue
+		}
+		if err := job.command.run(ctx, job.Transition); err != nil {
+			n.log.Warn("an alert was not sent", "target", "command", "error", err)
+		}
+	}
+}
+
+// Close withdraws the notices of open prompts, and gives what is queued a moment to go out.
+func (n *Notifier) Close() {
+	n.rules.close()
+	close(n.desktop)
+	close(n.commands)
+	defer time.AfterFunc(farewell, n.abort).Stop()
+	n.running.Wait()
+	n.abort()
+}
+
+// Trial is how a test alert fared with one target.
+type Trial struct {
+	Target string
+	Err    error
+}
+
+// Try sends a made-up alert through each target that is on, and waits for it.
+func Try(ctx context.Context, settings Settings, getenv func(string) string, host string) []Trial {
+	event := agent.Transition{
+		Version: 1, Time: agent.Stamp(time.Now()), Host: host, ID: agent.NewID("reconciler", "test"), Tool: "reconciler",
+		From: agent.Working, To: agent.NeedsInput, WaitingFor: agent.Permission,
+		Worktree: agent.Worktree{Repo: "test/alert", Branch: "main"},
+	}
+	var trials []Trial
+	if settings.Desktop {
+		screen := newScreen(getenv)
+		_, err := screen.show(ctx, notice{title: "reconciler", body: "This is a test alert."})
+		screen.close()
+		trials = append(trials, Trial{"desktop", err})
+	}
+	if len(settings.Command.Argv) > 0 {
+		trials = append(trials, Trial{"command", settings.Command.run(ctx, event)})
+	}
+	return trials
+}
