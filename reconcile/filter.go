@@ -33,7 +33,7 @@ func (f Filter) Select(agents []agent.Agent) []agent.Agent {
 }
 
 func (f Filter) matches(a agent.Agent, table *process.Table) bool {
-	return anyOf(f.IDs, func(prefix string) bool { return strings.HasPrefix(string(a.ID), prefix) }) &&
+	return anyOf(f.IDs, func(prefix string) bool { return HasID(a, prefix) }) &&
 		anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
 		anyOf(f.Tools, func(tool string) bool { return tool == a.Tool }) &&
 		(len(f.Repos) == 0 || MatchRepo(f.Repos, a.Worktree.Repo)) &&
@@ -44,6 +44,13 @@ func (f Filter) matches(a agent.Agent, table *process.Table) bool {
 
 func anyOf[T any](values []T, matches func(T) bool) bool {
 	return len(values) == 0 || slices.ContainsFunc(values, matches)
+}
+
+// HasID reports whether a prefix selects an agent. A row's id can change when a better source
+// appears, so the id that a table showed for a lesser source still counts.
+func HasID(a agent.Agent, prefix string) bool {
+	return strings.HasPrefix(string(a.ID), prefix) || len(prefix) >= len(a.ID.Short()) &&
+		slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool { return strings.HasPrefix(string(o.ID()), prefix) })
 }
 
 func inWorktree(a agent.Agent, dir string) bool {

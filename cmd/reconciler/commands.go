@@ -25,6 +25,9 @@ type runner func(ctx context.Context, args []string) error
 func commands() []command {
 	return []command{
 		whoCommand(),
+		waitCommand(),
+		statusCommand(),
+		mcpCommand(),
 
 		onceCommand(),
 		runCommand(),

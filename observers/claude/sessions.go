@@ -113,6 +113,7 @@ func (s *session) observation(boot time.Time) agent.Observation {
 		Since: s.StatusUpdatedAt.time(), StartedAt: s.StartedAt.time(), UpdatedAt: max(s.UpdatedAt, s.StartedAt).time(),
 		// Not statusUpdatedAt: /model and /compact move that without a turn.
 		TurnAfter:       max(s.PromptedAt, s.StartedAt, s.SessionSince).time(),
+		HadTurn:         s.PromptedAt > 0 && s.StatusUpdatedAt > s.PromptedAt,
 		SilentInterrupt: !tellsInterrupts(s.Version),
 	}
 	if i := strings.LastIndex(s.Tmux, ".%"); i >= 0 { // session:@window.%pane

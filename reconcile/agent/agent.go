@@ -4,6 +4,7 @@ package agent
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -78,6 +79,15 @@ type Agent struct {
 	Seen []*Observation `json:"-"`
 }
 
+// Finished reports whether the agent rests after a turn or a run, rather than at a fresh prompt.
+func (a Agent) Finished() bool {
+	hadTurn := a.LastTurn != "" || slices.ContainsFunc(a.Seen, func(o *Observation) bool { return o.HadTurn })
+	return a.State == Done || a.State == Idle && hadTurn
+}
+
+// PartOfTurn reports whether the row is a subagent that its parent's state already speaks for.
+func (a Agent) PartOfTurn() bool { return len(a.Seen) > 0 && a.Seen[0].PartOfTurn }
+
 // Worktree is the git checkout that an agent works in. The counts are filled only on request.
 type Worktree struct {
 	Path        string `json:"path,omitempty"`
@@ -128,3 +138,11 @@ func (s Status) urgency() int {
 
 // Stamp puts a time in the form that all output has: UTC, in whole milliseconds.
 func Stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+
+// ContinuesAs reports whether a later row has taken over one of this row's observations. If this
+// row is no longer listed, that is the same agent under a new id.
+func (a Agent) ContinuesAs(later Agent) bool {
+	return a.Tool == later.Tool && slices.ContainsFunc(a.Seen, func(old *Observation) bool {
+		return slices.ContainsFunc(later.Seen, func(o *Observation) bool { return o.NativeID == old.NativeID })
+	})
+}

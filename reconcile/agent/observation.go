@@ -82,6 +82,8 @@ type Observation struct {
 	// TurnAfter is the earliest time at which the latest turn can have ended. A LastTurn that
 	// another source learned before it belongs to an earlier turn.
 	TurnAfter time.Time
+	// HadTurn marks a session that is known to be past its first turn, even with no LastTurn.
+	HadTurn bool
 	// SilentInterrupt marks a session that fires no hook when its turn is interrupted.
 	SilentInterrupt bool
 

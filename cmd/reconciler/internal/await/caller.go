@@ -1,0 +1,74 @@
+package await
+
+import (
+	"os"
+	"slices"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+)
+
+// Caller tells which agent ran this program. That agent is at work until we return, so a wait for
+// it could never end.
+type Caller struct {
+	Ancestors []int
+	Sessions  []string // the session ids in our own environment
+	Dir       string
+}
+
+// FindCaller describes the present process.
+func FindCaller(env config.Env) Caller {
+	dir, _ := os.Getwd()
+	caller := Caller{Dir: reconcile.RealPath(dir)}
+	for info := range process.NewTable().Lineage(os.Getpid()) {
+		caller.Ancestors = append(caller.Ancestors, info.PID)
+	}
+	for _, name := range []string{"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"} {
+		if id := env.Get(name); id != "" {
+			caller.Sessions = append(caller.Sessions, id)
+		}
+	}
+	return caller
+}
+
+// Among returns the agents that we run under. A server hosts many sessions, and then each further
+// clue narrows them down, unless it fits none.
+func (c Caller) Among(agents []agent.Agent) map[agent.Key]bool {
+	callers := map[agent.Key]bool{}
+	for _, pid := range c.Ancestors {
+		hosted := where(agents, func(a agent.Agent) bool { return !a.PartOfTurn() && runsIn(a, pid) })
+		for _, clue := range []func(agent.Agent) bool{c.hasSession, c.isInside, isWorking} {
+			if fitting := where(hosted, clue); len(fitting) > 0 {
+				hosted = fitting
+			}
+		}
+		for _, a := range hosted {
+			callers[a.Key()] = true
+		}
+	}
+	// A subagent may be the one that called, and nothing tells it from its parent.
+	for _, a := range agents {
+		if a.PartOfTurn() && callers[agent.Key{Host: a.Host, ID: a.Parent}] {
+			callers[a.Key()] = true
+		}
+	}
+	return callers
+}
+
+func runsIn(a agent.Agent, pid int) bool {
+	return slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool { return o.Process.PID == pid })
+}
+
+func (c Caller) hasSession(a agent.Agent) bool {
+	return slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool {
+		return slices.Contains(c.Sessions, o.NativeID) || slices.Contains(c.Sessions, o.SessionID)
+	})
+}
+
+func (c Caller) isInside(a agent.Agent) bool {
+	return a.Dir != "" && reconcile.Within(reconcile.RealPath(a.Dir), c.Dir)
+}
+
+func isWorking(a agent.Agent) bool { return a.State == agent.Working }

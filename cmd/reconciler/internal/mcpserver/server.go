@@ -1,0 +1,133 @@
+// Package mcpserver lets an agent ask which other agents there are, over the Model Context Protocol.
+// Its tools only read. They pass on no prose, no tool's own id and no text of an error.
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"reconciler/cmd/reconciler/internal/await"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Selection is the filter that a call may give.
+type Selection struct {
+	IDs      []string `json:"ids,omitempty" jsonschema:"only these agents, by id or the start of one"`
+	States   []string `json:"states,omitempty" jsonschema:"only agents in these states: needs_input, working, idle, done, suspended, unknown"`
+	Tools    []string `json:"tools,omitempty" jsonschema:"only these tools, such as claude or codex"`
+	Repo     string   `json:"repo,omitempty" jsonschema:"only this repository, as owner/name or owner/*"`
+	Worktree string   `json:"worktree,omitempty" jsonschema:"only the git worktree that holds this folder; . is your own"`
+}
+
+// Source is what one call looks through.
+type Source struct {
+	Filter  reconcile.Filter // the call's
+	Within  reconcile.Filter // the command line's, which no call can widen
+	Updates func(context.Context) iter.Seq[reconcile.Update]
+	Pass    func(context.Context, time.Time) reconcile.Snapshot
+}
+
+// Server answers one client.
+type Server struct {
+	Version string
+	Caller  await.Caller
+	// Home is the worktree that the server was started in, if any.
+	Home agent.Worktree
+	// Open returns a source for each call, since calls can overlap and a pass cannot.
+	Open func(context.Context, Selection) (Source, error)
+}
+
+// Serve answers until the client hangs up.
+func (s Server) Serve(ctx context.Context, transport mcp.Transport) error {
+	server := mcp.NewServer(&mcp.Implementation{Name: "reconciler", Version: s.Version}, nil)
+	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "list_agents", Annotations: readOnly, InputSchema: inputSchema[Selection](),
+		Description: "List the coding agents that are running, with the state, repository, branch and git worktree of each. " +
+			"Your own row has self set, and one that shares your worktree has same_worktree. " +
+			"Use it to see who else is at work before you edit files or switch branches.",
+	}, s.list)
+	mcp.AddTool(server, &mcp.Tool{
+		Name: "wait_for_agents", Annotations: readOnly, InputSchema: inputSchema[waitInput](),
+		Description: "Wait until the selected coding agents stop working, or reach the given states. You are never waited for. " +
+			"The outcome is reached, unmatched (no such agent), ended (one ended in another state) or timed_out (call again to go on).",
+	}, s.wait)
+	return server.Run(ctx, transport)
+}
+
+// inputSchema gives each list the one type "array". The SDK would allow null as well, and not every
+// model's API takes a list of types.
+func inputSchema[T any]() *jsonschema.Schema {
+	schema, _ := jsonschema.For[T](nil) // fails only for a Go type that JSON lacks
+	for _, property := range schema.Properties {
+		if property.Items != nil {
+			property.Type, property.Types = "array", nil
+		}
+	}
+	return schema
+}
+
+func (s Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Selection) (*mcp.CallToolResult, listing, error) {
+	source, err := s.Open(ctx, selection)
+	if err != nil {
+		return nil, listing{}, err
+	}
+	snapshot := source.Pass(ctx, time.Now())
+	if err := source.Filter.CheckIDs(snapshot.Agents); err != nil {
+		return nil, listing{}, err
+	}
+	var selected []await.Agent
+	for _, a := range source.Filter.Select(source.Within.Select(snapshot.Agents)) {
+		selected = append(selected, await.Agent{Agent: a})
+	}
+	return nil, newListing(selected, snapshot, s.Caller, s.Home), nil
+}
+
+// The default is short of the minute after which clients commonly give up on a call.
+const (
+	defaultTimeout = 50
+	longestTimeout = 3600
+)
+
+type waitInput struct {
+	Selection
+	For     []string `json:"for,omitempty" jsonschema:"states to wait for; also gone, and finished (a turn or run has ended); by default idle, done, needs_input or gone"`
+	Any     bool     `json:"any,omitempty" jsonschema:"return when one agent is there rather than all"`
+	Next    bool     `json:"next,omitempty" jsonschema:"wait for a fresh transition, even if an agent is there already"`
+	Count   int      `json:"count,omitempty" jsonschema:"first wait until this many agents have matched; use it after launching them"`
+	Timeout float64  `json:"timeout_seconds,omitempty" jsonschema:"give up after this long; 50 by default, 3600 at most"`
+}
+
+type waitOutput struct {
+	Outcome await.Outcome `json:"outcome"`
+	listing
+}
+
+func (s Server) wait(ctx context.Context, _ *mcp.CallToolRequest, input waitInput) (*mcp.CallToolResult, waitOutput, error) {
+	goal, err := await.ParseGoal(input.For)
+	switch {
+	case err != nil:
+		return nil, waitOutput{}, fmt.Errorf("for: %w", err)
+	case input.Timeout < 0 || input.Timeout > longestTimeout:
+		return nil, waitOutput{}, fmt.Errorf("timeout_seconds: must be from 0 to %d", longestTimeout)
+	case input.Count < 0:
+		return nil, waitOutput{}, fmt.Errorf("count: %d is negative", input.Count)
+	}
+	source, err := s.Open(ctx, input.Selection)
+	if err != nil {
+		return nil, waitOutput{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(input.Timeout, defaultTimeout)*float64(time.Second)))
+	defer cancel()
+	result, err := await.Until(source.Updates(ctx), await.Request{
+		Filter: source.Filter, Within: source.Within, Goal: goal, Any: input.Any, Next: input.Next, Count: input.Count, Caller: s.Caller,
+	})
+	return nil, waitOutput{result.Outcome, newListing(result.Agents, result.Last, s.Caller, s.Home)}, err
+}

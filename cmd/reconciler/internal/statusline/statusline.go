@@ -1,0 +1,137 @@
+// Package statusline sums up agents in one short line, for a status bar.
+package statusline
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Part is one count, or the mark of a failed source. Its text is printable.
+type Part struct {
+	Text  string
+	Class string // a state, or "error"
+	Style table.Style
+}
+
+// Separator stands between the parts.
+const Separator = ", "
+
+// longestName keeps the line short, in cells.
+const longestName = 24
+
+// Counts returns a part for each state that has agents, the most urgent first. Subagents are in
+// their parent's state, and a dialog that the user opened calls nobody: neither is counted.
+func Counts(agents []agent.Agent) []Part {
+	counts := map[agent.State]int{}
+	for _, a := range agents {
+		if counted(a) {
+			counts[a.State]++
+		}
+	}
+	var parts []Part
+	for _, state := range agent.States() {
+		n, word := counts[state], string(state)
+		if state == agent.NeedsInput && n == 1 {
+			word = "needs input"
+		} else if state == agent.NeedsInput {
+			word = "need input"
+		}
+		if n > 0 {
+			parts = append(parts, Part{fmt.Sprintf("%d %s", n, word), string(state), table.StateStyle(agent.Status{State: state})})
+		}
+	}
+	return parts
+}
+
+func counted(a agent.Agent) bool { return !a.PartOfTurn() && a.WaitingFor != agent.Dialog }
+
+// parts adds to the counts who has waited longest, and which source failed.
+func parts(snapshot reconcile.Snapshot) []Part {
+	all := Counts(snapshot.Agents)
+	if i := slices.IndexFunc(snapshot.Agents, func(a agent.Agent) bool { return counted(a) && a.NeedsPerson() }); i >= 0 {
+		all[0].Text += " (" + short(name(snapshot.Agents[i])) + ")"
+	}
+	switch failures := snapshot.Errors; {
+	case len(failures) == 1:
+		all = append(all, Part{"! " + short(failures[0].Source) + " failed", "error", table.Red})
+	case len(failures) > 1:
+		all = append(all, Part{fmt.Sprintf("! %d sources failed", len(failures)), "error", table.Red})
+	}
+	return all
+}
+
+// name is what tells a person's agents apart best: the worktree's folder.
+func name(a agent.Agent) string {
+	if dir := cmp.Or(a.Worktree.Path, a.Dir); dir != "" {
+		return filepath.Base(dir)
+	}
+	return cmp.Or(a.Worktree.Branch, a.Worktree.Repo, a.Tool)
+}
+
+func short(name string) string { return ansi.Truncate(agent.Printable(name), longestName, "…") }
+
+// Join writes each part in its own way, and joins them.
+func Join(parts []Part, write func(Part) string) string {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = write(part)
+	}
+	return strings.Join(texts, Separator)
+}
+
+// Plain is the line with no markup.
+func Plain(snapshot reconcile.Snapshot) string {
+	return Join(parts(snapshot), func(part Part) string { return part.Text })
+}
+
+// Tmux is the line for a #() in a tmux format, which expands what the command prints.
+func Tmux(snapshot reconcile.Snapshot) string {
+	return Join(parts(snapshot), func(part Part) string {
+		text := strings.ReplaceAll(part.Text, "#", "##")
+		// Reversed, since a bar can have any colour, and is green unless set.
+		if part.Style == table.Alert {
+			return "#[bold,reverse]" + text + "#[nobold,noreverse]"
+		}
+		return text
+	})
+}
+
+// Module is the output of a Waybar custom module with "return-type": "json". Waybar reads the text
+// and the tooltip as Pango markup, and hides a module whose text is empty.
+type Module struct {
+	Text    string   `json:"text"`
+	Tooltip string   `json:"tooltip"`
+	Class   []string `json:"class"`
+}
+
+// tooltipRows keeps the tooltip on the screen.
+const tooltipRows = 20
+
+// Waybar is the line with a class for each of its parts, and the agents as its tooltip.
+func Waybar(snapshot reconcile.Snapshot) Module {
+	module := Module{Text: html.EscapeString(Plain(snapshot)), Class: []string{}}
+	for _, part := range parts(snapshot) {
+		module.Class = append(module.Class, part.Class)
+	}
+	var rows []string
+	for _, a := range snapshot.Agents {
+		if counted(a) {
+			rows = append(rows, fmt.Sprintf("%s in %s: %s", a.Tool, short(name(a)), table.StateText(a.Status)))
+		}
+	}
+	if more := len(rows) - tooltipRows; more > 0 {
+		rows = append(rows[:tooltipRows], fmt.Sprintf("and %d more", more))
+	}
+	module.Tooltip = html.EscapeString(strings.Join(rows, "\n"))
+	return module
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/statusline"
+)
+
+func statusCommand() command {
+	return command{
+		name:    "status",
+		args:    "[ID...]",
+		summary: "Print one line of counts for a status bar",
+		about:   "The line is empty when there are no agents, and has a ! when a source failed.",
+		examples: `reconciler status
+tmux set -g status-right '#(reconciler status --style tmux)'
+reconciler status --style waybar --state needs_input`,
+		setup: setupStatus,
+	}
+}
+
+func statusStyles() []string { return []string{"plain", "tmux", "waybar"} }
+
+func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
+	style := flags.String("style", "plain", "write for this `STYLE` of bar: plain, tmux or waybar")
+	follow := addFollowFlags(in, flags)
+	return func(ctx context.Context, ids []string) error {
+		if !slices.Contains(statusStyles(), *style) {
+			return usagef("--style: %q is not plain, tmux or waybar", *style)
+		}
+		f, err := follow.follower(ctx, ids)
+		if err != nil {
+			return err
+		}
+		snapshot, _, err := f.snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		line := statusline.Plain(snapshot)
+		switch {
+		case *style == "waybar":
+			return in.printJSON(statusline.Waybar(snapshot))
+		case line == "":
+			return nil
+		case *style == "tmux":
+			line = statusline.Tmux(snapshot)
+		}
+		return in.print(line + "\n")
+	}
+}
