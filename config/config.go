@@ -34,6 +34,8 @@ type Config struct {
 
 	Declared Declared `toml:"declared"`
 
+	Jump Jump `toml:"jump"`
+
 	Providers []Provider `toml:"provider"`
 }
 
@@ -92,6 +94,7 @@ func (c *Config) settle() []error {
 		c.Metrics.settle(c),
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
+		c.Jump.settle(c.Env),
 		c.settleProviders(),
 	}
 }

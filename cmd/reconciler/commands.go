@@ -25,6 +25,7 @@ type runner func(ctx context.Context, args []string) error
 func commands() []command {
 	return []command{
 		whoCommand(),
+		jumpCommand(),
 		waitCommand(),
 		statusCommand(),
 		mcpCommand(),

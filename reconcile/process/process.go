@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 	"time"
 
@@ -77,6 +78,11 @@ func (t *Table) Args(pid int) []string { return t.args.get(pid, readArgs) }
 
 // OpenFiles returns the files that a process has open, or none if they cannot be read.
 func (t *Table) OpenFiles(pid int) []OpenFile { return t.files.get(pid, readOpenFiles) }
+
+// Sockets returns the paths of the Unix sockets that a process serves.
+func (t *Table) Sockets(pid int) []string {
+	return slices.Compact(slices.Sorted(slices.Values(readSockets(pid))))
+}
 
 // Dir returns a process's working folder, or "" if it cannot be read.
 func (t *Table) Dir(pid int) string { return readDir(pid) }

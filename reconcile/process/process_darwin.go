@@ -78,6 +78,17 @@ func readDir(pid int) string { return lsof(pid).dir }
 
 func readOpenFiles(pid int) []OpenFile { return lsof(pid).files }
 
+// readSockets relies on lsof's naming a socket by the path that it is bound to.
+func readSockets(pid int) []string {
+	var paths []string
+	for _, file := range readOpenFiles(pid) {
+		if info, err := os.Stat(file.Path); err == nil && info.Mode().Type() == os.ModeSocket {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
+}
+
 // Without cgo only lsof knows a process's folder and files. It is slow, so answers outlive a pass.
 const (
 	lsofKept     = 10 * time.Second

@@ -88,6 +88,39 @@ func readOpenFiles(pid int) []OpenFile {
 	return files
 }
 
+// readSockets does without gopsutil, which loses the path of a socket that has a space in it.
+func readSockets(pid int) []string {
+	fds, _ := numberedEntries(procPath(pid, "fd"))
+	table, _ := os.ReadFile(procPath(pid, "net/unix"))
+	bound := parseUnixSockets(string(table))
+	var paths []string
+	for _, fd := range fds {
+		link, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd)))
+		if path := bound[link]; strings.HasPrefix(path, "/") {
+			paths = append(paths, path)
+		} else if path != "" {
+			paths = append(paths, readDir(pid)+"/"+path)
+		}
+	}
+	return paths
+}
+
+// parseUnixSockets maps a descriptor's link, such as socket:[81], to the path that it is bound to.
+// The columns are Num, RefCount, Protocol, Flags, Type, St, Inode and Path.
+func parseUnixSockets(table string) map[string]string {
+	bound := map[string]string{}
+	for line := range strings.SplitSeq(table, "\n") {
+		var inode string
+		for range 7 {
+			inode, line, _ = strings.Cut(strings.TrimLeft(line, " "), " ")
+		}
+		if !strings.HasPrefix(line, "@") { // an abstract name is no path
+			bound["socket:["+inode+"]"] = line
+		}
+	}
+	return bound
+}
+
 func isMine(pid int) bool {
 	var stat unix.Stat_t
 	if unix.Stat(procPath(pid, ""), &stat) != nil || int(stat.Uid) != os.Geteuid() {
