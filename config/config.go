@@ -32,6 +32,8 @@ type Config struct {
 
 	Claude Claude `toml:"claude"`
 
+	Codex Codex `toml:"codex"`
+
 	Declared Declared `toml:"declared"`
 
 	Jump Jump `toml:"jump"`
@@ -65,6 +67,7 @@ func Default(env Env) *Config {
 		Hooks:    true,
 		Notify:   defaultNotify(),
 		History:  History{Enabled: true, MaxDays: 30, MaxMiB: 50},
+		Codex:    Codex{Socket: true},
 		Declared: Declared{TTL: 900},
 	}
 }

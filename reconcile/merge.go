@@ -10,9 +10,17 @@ import (
 	"reconciler/reconcile/worktree"
 )
 
+const noTerminal = "it is at rest, and no terminal shows it"
+
 // merge turns the candidates that stand into agents, and gives each its verdict.
 func merge(view *View, candidates []*candidate) []agent.Agent {
-	groups := groupSessions(candidates)
+	groups := slices.DeleteFunc(groupSessions(candidates), func(g *group) bool {
+		unshown := g.has(func(c *candidate) bool { return c.Unshown })
+		if unshown {
+			g.dismiss(noTerminal)
+		}
+		return unshown
+	})
 	// The scan goes first, so that a wrapper can join the process that it started.
 	groups = joinProcesses(view.Processes, groups, candidates, agent.ProcessScan)
 	groups = joinProcesses(view.Processes, groups, candidates, agent.Wrapper)
@@ -20,7 +28,7 @@ func merge(view *View, candidates []*candidate) []agent.Agent {
 	rows := make([]*row, 0, len(groups))
 	for _, g := range groups {
 		if g.lead().NeedsTerminal && !g.has(ownsProcess) {
-			g.dismiss("it is at rest, and no terminal shows it")
+			g.dismiss(noTerminal)
 			continue
 		}
 		rows = append(rows, &row{g, g.agent(view)})
@@ -60,6 +68,10 @@ func (g *group) agent(view *View) agent.Agent {
 		a.Subagents = cmp.Or(a.Subagents, c.Subagents)
 		a.Terminal.Tmux = cmp.Or(a.Terminal.Tmux, c.Tmux)
 		fillDetail(&a.Status, winner, c, view.Now)
+		// A log that spoke between two like hooks shows that the state did not hold throughout.
+		if winner.Source == agent.Hooks && c.Decisive && c.UpdatedAt.After(winner.Since) {
+			a.Since = winner.UpdatedAt
+		}
 	}
 	winner.Ruling, winner.Reason = Listed, why
 	if a.Worktree.Path != "" {
@@ -131,7 +143,7 @@ func (g *group) addProcess(a *agent.Agent, view *View, ranked []*candidate) {
 	c := ranked[i]
 	a.PID = c.live.PID
 	if !c.Hosted {
-		a.Terminal.TTY, a.Terminal.Guessed = c.live.TTY, g.guessed && c.live.TTY != ""
+		a.Terminal.TTY, a.Terminal.Guessed = c.live.TTY, (g.guessed || c.Guessed) && c.live.TTY != ""
 	}
 	if a.StartedAt.IsZero() {
 		a.StartedAt = view.Processes.StartedAt(c.live)

@@ -7,6 +7,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers/claude"
+	"reconciler/observers/codex"
 	"reconciler/observers/hooks"
 	"reconciler/observers/processes"
 	"reconciler/observers/provider"
@@ -34,6 +35,7 @@ func observers(cfg *config.Config) []reconcile.Observer {
 	return append(provider.Observers(cfg),
 		claude.Sessions{Roots: rootsOf(cfg, "claude")},
 		claude.Jobs{Roots: rootsOf(cfg, "claude")},
+		&codex.Observer{Roots: rootsOf(cfg, "codex"), Socket: cfg.Codex.Socket, Version: version},
 
 		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},
 

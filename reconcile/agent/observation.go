@@ -74,6 +74,11 @@ type Observation struct {
 	Hosted bool
 	// NeedsTerminal marks a Hosted session that merely lingers unless some terminal shows it.
 	NeedsTerminal bool
+	// Unshown marks a session at rest that its source knows no terminal to show. It is not listed,
+	// whatever other sources say, and accounts for no process.
+	Unshown bool
+	// Guessed says that Process is one of several terminals that could be the session's.
+	Guessed bool
 	// PartOfTurn marks a subagent that cannot outlast its parent's turn.
 	PartOfTurn bool
 	// Decisive marks a log line that records what hooks miss, such as the end of a turn or the

@@ -1,0 +1,125 @@
+// Package codex reads Codex's own state. A session is a thread, alive while some Codex process holds
+// its lock: a daemon that all terminals share, or the terminal's own process. The thread's rollout
+// tells how its turn stands, and the daemon what a rollout cannot: that an approval is open.
+package codex
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/observers/scan"
+	"reconciler/observers/tail"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+)
+
+const tool = "codex"
+
+// Observer reports Codex's threads, as the sources logs and codex-daemon.
+type Observer struct {
+	Roots func() []string
+	// Socket allows asking the daemon. Version is ours, which the daemon is told.
+	Socket  bool
+	Version string
+
+	rollouts tail.Cache[rollout]
+}
+
+// Name implements reconcile.Observer. It is the tool's, since there are two sources here.
+func (*Observer) Name() string { return tool }
+
+// Observe implements reconcile.Observer.
+func (c *Observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
+	defer c.rollouts.Sweep()
+	var observations []agent.Observation
+	var errs []error
+	for _, dir := range c.Roots() {
+		view.Watch(filepath.Join(dir, locksFolder))
+		found, err := c.observeRoot(ctx, view, dir)
+		observations, errs = append(observations, found...), append(errs, err)
+	}
+	return observations, errors.Join(errs...)
+}
+
+func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir string) ([]agent.Observation, error) {
+	r, err := openRoot(dir)
+	if err != nil || len(r.locks) == 0 && !r.lockless {
+		return nil, err
+	}
+	processes, err := codexProcesses(view.Processes)
+	threads := r.threads(view.Processes, processes)
+	for _, t := range threads {
+		c.read(view, t)
+	}
+	c.ask(ctx, view.Processes, r, threads)
+	sessions := fold(threads)
+	findTerminals(view.Processes, r, processes, sessions, view.Now)
+	var observations []agent.Observation
+	for _, s := range sessions {
+		observations = append(observations, s.observations(view)...)
+	}
+	return observations, err
+}
+
+// codexProcesses returns the user's own, oldest first.
+func codexProcesses(table *process.Table) ([]scan.Match, error) {
+	matches, err := scan.All(table)
+	matches = slices.DeleteFunc(matches, func(m scan.Match) bool { return m.Tool.Name != tool || !table.Mine(m.PID) })
+	slices.SortFunc(matches, func(a, b scan.Match) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.PID, b.PID)) })
+	return matches, err
+}
+
+// clockSlack allows for a start time that is worked out from the time since boot.
+const clockSlack = 2 * time.Second
+
+func (c *Observer) read(view *reconcile.View, t *thread) {
+	t.status.State = agent.Idle
+	if t.path == "" {
+		return
+	}
+	view.Watch(filepath.Dir(t.path))
+	found, file, err := c.rollouts.Read(t.path, readRollout)
+	switch {
+	case errors.Is(err, fs.ErrNotExist): // archived a moment ago
+		return
+	case err != nil:
+		t.status.State, t.problem = agent.Unknown, err.Error()
+		return
+	}
+	t.rollout = found
+	if t.problem != "" {
+		t.problem = t.path + ": " + t.problem
+	}
+	if t.status.State == agent.Unknown || t.active.IsZero() {
+		t.active = file.ModTime()
+	}
+	// A turn that was open when its process was killed stays open in the file that is resumed.
+	if isOpen(t.status) && t.active.Before(t.opened.Add(-clockSlack)) {
+		t.status, t.pending = agent.Status{State: agent.Idle, LastTurn: agent.Interrupted}, nil
+	}
+}
+
+// ask connects only while one of the daemon's threads has a turn open, since connecting has side
+// effects. If that fails the rollouts stand.
+func (c *Observer) ask(ctx context.Context, table *process.Table, r root, threads []*thread) {
+	open := slices.DeleteFunc(slices.Clone(threads), func(t *thread) bool {
+		return !isOpen(t.status) || t.holder.Stopped || !isDaemon(table, t.holder)
+	})
+	if !c.Socket || len(open) == 0 {
+		return
+	}
+	if err := askDaemon(ctx, r.dir, c.Version, open); err != nil {
+		for _, t := range open {
+			if t.live.State == "" {
+				t.problem = cmp.Or(t.problem, fmt.Sprintf("%s: %v; only the rollout was read", filepath.Join(r.dir, socketPath), err))
+			}
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package codex
+
+import (
+	"os"
+	"slices"
+	"time"
+)
+
+// Nothing links a terminal to its thread in the daemon, so they are paired by folder and by time.
+const (
+	// opensWithin is how soon a terminal that has just started opens its first thread.
+	opensWithin = 10 * time.Second
+	// lingersFor is a little over the minute for which the daemon keeps an idle thread that no
+	// terminal shows.
+	lingersFor = 70 * time.Second
+	// clockGrain allows for the coarse clocks behind file times and start times.
+	clockGrain = 30 * time.Millisecond
+)
+
+type rule func(*terminal, *session) bool
+
+// pair takes both lists oldest first.
+func pair(terminals []*terminal, sessions []*session, now time.Time) {
+	folders := folders{}
+	sameFolder := func(t *terminal, s *session) bool { return folders.same(t.dir, s.dir) }
+	// A thread names its folder only at its first prompt.
+	unprompted := func(t *terminal, s *session) bool { return t.ofRoot && s.dir == "" }
+	anyFolder := func(t *terminal, _ *session) bool { return t.ofRoot }
+
+	openedSince := func(t *terminal, s *session) bool { return s.opened.After(t.started.Add(-clockGrain)) }
+	openedAtStart := func(t *terminal, s *session) bool {
+		return openedSince(t, s) && s.opened.Sub(t.started) < opensWithin
+	}
+	// A terminal that is still starting must not revive the thread that its predecessor left.
+	resumed := func(t *terminal, _ *session) bool { return t.resumes || now.Sub(t.started) >= opensWithin }
+
+	newestFirst := slices.Clone(terminals)
+	slices.Reverse(newestFirst)
+	assign(terminals, sessions, sameFolder, openedAtStart)
+	assign(terminals, sessions, unprompted, openedAtStart)
+	assign(newestFirst, sessions, sameFolder, openedSince)
+	assign(newestFirst, sessions, unprompted, openedSince)
+	assign(terminals, sessions, sameFolder, resumed)
+	assign(newestFirst, sessions, anyFolder, openedSince)
+
+	for _, s := range sessions {
+		if s.terminal == nil && now.Sub(s.opened) < lingersFor {
+			succeed(terminals, s, sameFolder)
+		}
+		s.guessed = s.guessed || s.terminal != nil && count(terminals, func(t *terminal) bool { return sameFolder(t, s) }) > 1
+	}
+}
+
+// assign gives each free terminal the oldest free session that both rules allow it.
+func assign(terminals []*terminal, sessions []*session, where, when rule) {
+	for _, t := range terminals {
+		for _, s := range sessions {
+			if t.shows == nil && s.terminal == nil && when(t, s) && where(t, s) {
+				t.shows, s.terminal = s, t
+				s.guessed = count(terminals, func(t *terminal) bool { return when(t, s) && where(t, s) }) > 1
+			}
+		}
+	}
+}
+
+// succeed handles /new: a session takes over from the one in its folder that came to rest last
+// before it opened. One with no folder yet takes over from none, since it looks just the same as
+// what is left of a terminal that was opened elsewhere and quit.
+func succeed(terminals []*terminal, s *session, sameFolder rule) {
+	var best *terminal
+	for _, t := range terminals {
+		if old := t.shows; old != nil && sameFolder(t, s) && !old.busy() && old.touched().Before(s.opened) &&
+			(best == nil || old.touched().After(best.shows.touched())) {
+			best = t
+		}
+	}
+	if best != nil {
+		best.shows.terminal, best.shows.guessed = nil, false
+		best.shows, s.terminal = s, best
+	}
+}
+
+func count(terminals []*terminal, is func(*terminal) bool) (n int) {
+	for _, t := range terminals {
+		if is(t) {
+			n++
+		}
+	}
+	return n
+}
+
+// folders compares paths through links, with at most one stat for each.
+type folders map[string]os.FileInfo
+
+func (f folders) same(a, b string) bool {
+	return a != "" && b != "" && (a == b || os.SameFile(f.stat(a), f.stat(b)))
+}
+
+func (f folders) stat(path string) os.FileInfo {
+	info, known := f[path]
+	if !known {
+		info, _ = os.Stat(path)
+		f[path] = info
+	}
+	return info
+}

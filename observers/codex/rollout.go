@@ -1,0 +1,190 @@
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"reconciler/observers/tail"
+	"reconciler/reconcile/agent"
+)
+
+// rollout is what a thread's log says of it and of its latest turn.
+type rollout struct {
+	parent   string
+	internal bool // Codex opened it for its own ends
+	dir      string
+
+	status agent.Status
+	since  time.Time
+	// active is when the latest turn last wrote a line.
+	active time.Time
+	// pending holds the open turn's tool calls that have no result yet, newest first.
+	pending []call
+	// unattended says that this turn asks no person for approvals.
+	unattended bool
+	problem    string
+}
+
+type call struct {
+	name string
+	at   time.Time
+	// escalated says that it asks to leave the sandbox, which takes an approval.
+	escalated bool
+}
+
+// line is any line of a rollout. Messages, commands and their output have no field.
+type line struct {
+	Timestamp tail.Time `json:"timestamp"`
+	Type      string    `json:"type"`
+	Payload   struct {
+		Type   string `json:"type"`
+		Role   string `json:"role"`
+		Name   string `json:"name"`
+		CallID string `json:"call_id"`
+		Item   struct {
+			ID string `json:"id"`
+		} `json:"item"`
+		Error tail.Present `json:"error"`
+
+		Cwd      string `json:"cwd"`
+		Policy   string `json:"approval_policy"`
+		Reviewer string `json:"approvals_reviewer"`
+		Parent   string `json:"parent_thread_id"`
+		Source   struct {
+			Subagent tail.Present `json:"subagent"`
+			Internal tail.Present `json:"internal"`
+		} `json:"source"`
+	} `json:"payload"`
+}
+
+func readRollout(log *tail.Log) rollout {
+	w := walk{answered: map[string]bool{}}
+	for text := range log.Backward() {
+		// Once the state is known only the turn's folder is wanted, so little is worth decoding.
+		if w.status.State.AtRest() && !bytes.Contains(text[:min(len(text), 256)], []byte(`"turn_context"`)) {
+			continue
+		}
+		if w.take(text) {
+			break
+		}
+	}
+	w.conclude(log.Exhausted)
+
+	var first line
+	if tail.Decode(log.First(), &first) && first.Type == "session_meta" {
+		meta := first.Payload
+		w.parent, w.dir = meta.Parent, cmp.Or(w.dir, meta.Cwd)
+		w.internal = bool(meta.Source.Subagent || meta.Source.Internal)
+	} else if w.lines > 0 {
+		w.problem = cmp.Or(w.problem, "its first line is no session_meta")
+	}
+	return w.rollout
+}
+
+// walk reads a rollout backwards.
+type walk struct {
+	rollout
+	lines    int
+	answered map[string]bool
+	// modelSpoke says that there is a line that only a running turn writes.
+	modelSpoke bool
+	// strange is the newest line that may have started or ended a turn in words we do not know.
+	strange string
+}
+
+// take reads one line, and reports whether the walk is over.
+func (w *walk) take(text []byte) bool {
+	w.lines++
+	var l line
+	if !tail.Decode(text, &l) || l.Type == "" {
+		w.puzzle("a line is not a JSON object with a type")
+		return false
+	}
+	p, at := l.Payload, l.Timestamp.Time
+	switch {
+	case l.Type == "turn_context":
+		w.dir = cmp.Or(w.dir, p.Cwd)
+		w.unattended = p.Policy == "never" || p.Reviewer != "" && p.Reviewer != "user"
+		return w.status.State.AtRest()
+	case w.status.State.AtRest():
+	case l.Type == "event_msg":
+		return w.takeEvent(&l)
+	case l.Type == "response_item":
+		w.active = cmp.Or(w.active, at)
+		w.modelSpoke = w.modelSpoke || p.Role == "" || p.Role == "assistant"
+		switch p.Type {
+		case "function_call_output", "custom_tool_call_output":
+			w.answered[p.CallID] = true
+		case "function_call", "custom_tool_call":
+			if !w.answered[p.CallID] {
+				w.pending = append(w.pending, call{p.Name, at, bytes.Contains(text, []byte(`\"require_escalated\"`))})
+			}
+		}
+	case l.Type != "session_meta" && l.Type != "world_state" && l.Type != "compacted":
+		w.strange = cmp.Or(w.strange, fmt.Sprintf("a line of type %.40q was not understood", l.Type))
+	}
+	return false
+}
+
+func (w *walk) takeEvent(l *line) (over bool) {
+	p, at := l.Payload, l.Timestamp.Time
+	end := func(how agent.LastTurn) {
+		w.status, w.since, w.active, w.pending = agent.Status{State: agent.Idle, LastTurn: how}, at, at, nil
+	}
+	switch p.Type {
+	case "task_started", "turn_started":
+		w.status.State, w.since, w.active = agent.Working, at, cmp.Or(w.active, at)
+		return true
+	case "task_complete", "turn_complete":
+		end(agent.Completed)
+		if p.Error {
+			end(agent.Failed)
+		}
+	case "turn_aborted":
+		end(agent.Interrupted)
+	case "item_completed":
+		w.answered[p.Item.ID] = true
+	default:
+		if isAboutTurn(p.Type) {
+			w.puzzle(fmt.Sprintf("the event %.40q was not understood", p.Type))
+		}
+	}
+	return false
+}
+
+func isAboutTurn(event string) bool {
+	return len(event) > 5 && (event[:5] == "task_" || event[:5] == "turn_") && event != "turn_diff" || event == ""
+}
+
+// puzzle notes a line that could have ended the turn, unless the model has spoken since.
+func (w *walk) puzzle(problem string) {
+	if !w.modelSpoke && w.status.State == "" {
+		w.problem = cmp.Or(w.problem, problem)
+	}
+}
+
+// conclude settles the state once the walk is over.
+func (w *walk) conclude(exhausted bool) {
+	switch {
+	case w.problem != "":
+		w.status = agent.Status{State: agent.Unknown}
+	case w.status.State != "":
+	case w.modelSpoke && exhausted: // the turn began out of reach, and nothing since has ended it
+		w.status.State = agent.Working
+	case exhausted:
+		w.status.State, w.problem = agent.Unknown, "nothing near its end tells of a turn"
+	case w.modelSpoke || w.strange != "":
+		w.status.State, w.problem = agent.Unknown, cmp.Or(w.strange, "no event says that its turn started")
+	default:
+		w.status.State = agent.Idle
+	}
+	if w.status.State != agent.Working {
+		w.pending = nil
+	}
+	if i := slices.IndexFunc(w.pending, func(c call) bool { return c.name == "request_user_input" }); i >= 0 {
+		w.status, w.since = agent.Status{State: agent.NeedsInput, WaitingFor: agent.Question}, w.pending[i].at
+	}
+}

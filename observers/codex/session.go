@@ -1,0 +1,122 @@
+package codex
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"reconciler/observers/scan"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+)
+
+// session is a thread that a person opened, with the subagents' threads below it.
+type session struct {
+	*thread
+	family []*thread // itself first
+
+	terminal *terminal
+	guessed  bool
+}
+
+// fold gathers threads into sessions. A subagent whose parent is no longer loaded stands alone.
+func fold(threads []*thread) []*session {
+	byID := map[string]*thread{}
+	for _, t := range threads {
+		byID[t.id] = t
+	}
+	var sessions []*session
+	below := map[*thread][]*thread{}
+	for _, t := range threads {
+		top := t
+		for depth := 0; byID[top.parent] != nil && depth < len(threads); depth++ {
+			top = byID[top.parent]
+		}
+		switch {
+		case top != t:
+			below[top] = append(below[top], t)
+		case !t.internal || t.parent != "":
+			sessions = append(sessions, &session{thread: t})
+		}
+	}
+	for _, s := range sessions {
+		s.family = append([]*thread{s.thread}, below[s.thread]...)
+	}
+	return sessions
+}
+
+// foremost returns the thread whose state is the session's: one that waits, else one that works.
+func (s *session) foremost(status func(*thread) agent.Status) *thread {
+	for _, state := range []agent.State{agent.NeedsInput, agent.Working} {
+		if i := slices.IndexFunc(s.family, func(t *thread) bool { return status(t).State == state }); i >= 0 {
+			return s.family[i]
+		}
+	}
+	return s.thread
+}
+
+func (s *session) busy() bool { return isOpen(s.foremost((*thread).current).current()) }
+
+func isOpen(status agent.Status) bool {
+	return status.State == agent.Working || status.State == agent.NeedsInput
+}
+
+// touched is when anything last happened in the session.
+func (s *session) touched() time.Time {
+	last := s.opened
+	for _, t := range s.family {
+		last = later(last, t.active)
+	}
+	return last
+}
+
+// observations returns the rollouts' word on the session and, if it was asked, the daemon's.
+func (s *session) observations(view *reconcile.View) []agent.Observation {
+	o := agent.Observation{
+		Tool: tool, NativeID: s.id, Dir: s.dir, StartedAt: s.opened,
+		Process: process.Identity(s.holder.Info), Hosted: s.terminal == nil, Guessed: s.guessed,
+		Unshown: s.terminal == nil && !s.busy() && (s.parent != "" || !servesEditor(view.Processes, s.holder)),
+	}
+	if s.terminal != nil {
+		o.Process, o.Dir = process.Identity(scan.Launcher(view.Processes, s.terminal.Match).Info), cmp.Or(s.dir, s.terminal.dir)
+	}
+	for _, t := range s.family[1:] {
+		if isOpen(t.current()) {
+			o.Subagents++
+		}
+	}
+	logs := s.fromRollouts(o, view)
+	if !slices.ContainsFunc(s.family, func(t *thread) bool { return t.live.State != "" }) {
+		return []agent.Observation{logs}
+	}
+	o.Source, o.Status, o.UpdatedAt = agent.CodexDaemon, s.foremost((*thread).current).current(), view.Now
+	if o.Status == logs.Status {
+		o.Since = logs.Since
+	} else if waits := s.mayAwaitApproval(); o.State == agent.NeedsInput && len(waits) > 0 {
+		o.Since = waits[0].at
+	}
+	return []agent.Observation{logs, o}
+}
+
+// fromRollouts completes an observation with what the rollouts say.
+func (s *session) fromRollouts(o agent.Observation, view *reconcile.View) agent.Observation {
+	t := s.foremost(func(t *thread) agent.Status { return t.status })
+	o.Source, o.Status, o.Since = agent.Logs, t.status, t.since
+	if o.State == agent.Idle {
+		o.Since = s.touched()
+	}
+	for _, t := range s.family {
+		o.Note = cmp.Or(o.Note, t.problem)
+	}
+	// Our one hook says that an approval was asked for, and nothing takes that back. So the rollouts
+	// overrule it, except while a call that was made before it is still unanswered.
+	o.Decisive, o.UpdatedAt = true, view.Now
+	switch {
+	case o.State == agent.Unknown:
+		o.UpdatedAt = s.active
+	case o.State == agent.Working:
+		s.weighApprovals(&o, view)
+	}
+	return o
+}

@@ -1,0 +1,118 @@
+package codex
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"reconciler/observers/scan"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/regular"
+)
+
+const (
+	locksFolder = "thread-writer-locks"
+	idLength    = len("00000000-0000-0000-0000-000000000000")
+)
+
+// thread is a conversation that some Codex process has loaded.
+type thread struct {
+	id     string
+	holder scan.Match
+	opened time.Time
+	path   string // of its rollout, which it has from its first prompt on
+	rollout
+	// live is the daemon's word on it, if the daemon was asked and answered.
+	live agent.Status
+}
+
+// root is one CODEX_HOME.
+type root struct {
+	dir string // with links resolved, as the kernel names open files
+	// locks holds the ids that have a lock file. A file proves nothing: SIGKILL leaves it behind.
+	locks []string
+	// lockless marks a Codex from before thread locks, whose open rollouts must serve instead.
+	lockless bool
+}
+
+func openRoot(dir string) (root, error) {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return root{}, err
+	}
+	names, err := regular.Names(filepath.Join(resolved, locksFolder))
+	r := root{dir: resolved}
+	for _, name := range names {
+		if id, ok := strings.CutSuffix(name, ".lock"); ok && !strings.HasPrefix(id, ".") {
+			r.locks = append(r.locks, id)
+		}
+	}
+	if len(names) == 0 {
+		_, missing := os.Stat(filepath.Join(resolved, locksFolder))
+		r.lockless = errors.Is(missing, fs.ErrNotExist)
+	}
+	return r, err
+}
+
+// threads finds the locks among the processes' descriptors. Asking with flock would take a lock,
+// and F_GETLK does not see this kind. The processes come oldest first, so a fork that has yet to run
+// its command is not taken for the holder.
+func (r root) threads(table *process.Table, processes []scan.Match) []*thread {
+	var threads []*thread
+	seen := map[string]bool{}
+	for _, holder := range processes {
+		ids, rollouts := r.heldBy(table.OpenFiles(holder.PID))
+		for _, id := range ids {
+			if seen[id] {
+				continue
+			}
+			seen[id] = true
+			t := &thread{id: id, holder: holder, path: rollouts[id], opened: table.StartedAt(holder.Info)}
+			// The file is made as the thread opens, unless a killed process left one.
+			if lock, err := os.Stat(r.lockPath(id)); err == nil {
+				t.opened = later(t.opened, lock.ModTime())
+			}
+			threads = append(threads, t)
+		}
+	}
+	slices.SortFunc(threads, func(a, b *thread) int { return cmp.Or(a.opened.Compare(b.opened), cmp.Compare(a.id, b.id)) })
+	return threads
+}
+
+func (r root) lockPath(id string) string { return r.dir + "/" + locksFolder + "/" + id + ".lock" }
+
+func (r root) heldBy(files []process.OpenFile) (ids []string, rollouts map[string]string) {
+	rollouts = map[string]string{}
+	for _, file := range files {
+		name := filepath.Base(file.Path)
+		if id, ok := strings.CutSuffix(name, ".lock"); ok && file.Path == r.lockPath(id) && slices.Contains(r.locks, id) {
+			ids = append(ids, id)
+		}
+		if stem, ok := strings.CutSuffix(name, ".jsonl"); ok && strings.HasPrefix(stem, "rollout-") && len(stem) > idLength {
+			id := stem[len(stem)-idLength:]
+			rollouts[id] = file.Path
+			if r.lockless && r.contains(file) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids, rollouts
+}
+
+func (r root) contains(file process.OpenFile) bool { return strings.HasPrefix(file.Path, r.dir+"/") }
+
+// current returns the best word on the thread's state.
+func (t *thread) current() agent.Status { return cmp.Or(t.live, t.status) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
