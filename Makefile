@@ -9,7 +9,7 @@ ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env
 	-env GOCACHE="$$(go env GOCACHE)" -env GOMODCACHE="$$(go env GOMODCACHE)" \
 	-env RECONCILER_TEST_BINARY="$(CURDIR)/bin/reconciler"
 
-.PHONY: build install demo bench dist test e2e lint
+.PHONY: build install demo bench dist test e2e lint lint-plugins
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -44,3 +44,8 @@ lint:
 	go vet -tags e2e ./...
 	$(GOLANGCI_LINT) run
 	GOOS=darwin $(GOLANGCI_LINT) run
+
+# Needs npm, mypy and ruff.
+lint-plugins:
+	cd resources/plugins && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent lint
+	cd resources/plugins && mypy --strict hermes testdata/hermes_host.py && ruff check . && ruff format --check .

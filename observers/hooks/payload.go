@@ -25,6 +25,7 @@ type payload struct {
 	CamelSessionID string `json:"sessionId"`
 	Cwd            string `json:"cwd"`
 	Transcript     string `json:"transcript_path"`
+	Trajectory     string `json:"trajectory_path"`
 	ToolName       string `json:"tool_name"`
 	Notification   string `json:"notification_type"`
 	Source         string `json:"source"`
@@ -77,6 +78,7 @@ func readPayload(input io.Reader) (*payload, error) {
 		return nil, err
 	}
 	p.SessionID, p.CallID = cmp.Or(p.SessionID, p.CamelSessionID), cmp.Or(p.CallID, p.UseID)
+	p.Transcript = cmp.Or(p.Transcript, p.Trajectory)
 	if p.ParentSession != "" { // a subagent with a session of its own
 		p.AgentID, p.SessionID = cmp.Or(p.AgentID, p.SessionID, p.ParentSession), p.ParentSession
 	}

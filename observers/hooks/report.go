@@ -40,7 +40,7 @@ func receiveReport(store records.Store, call Call) error {
 	if err := decode(call.Input, regular.Small, &rep); err != nil || rep.PID == 0 || rep.Sequence == 0 {
 		return cmp.Or(err, errUnnumbered)
 	}
-	from, ok := findHost(store, call, rep.PID)
+	from, ok := findHost(store, call, &rep)
 	if !ok {
 		return nil
 	}
@@ -49,15 +49,17 @@ func receiveReport(store records.Store, call Call) error {
 
 // findHost believes a pid only if the report came from that process. Once a host has exited, its
 // last report comes from an orphan, and the pid may be another's.
-func findHost(store records.Store, call Call, pid int) (sender, bool) {
+func findHost(store records.Store, call Call, rep *report) (sender, bool) {
 	table := process.NewTable()
 	for info := range table.Lineage(call.Parent) {
-		if info.PID != pid {
+		if info.PID != rep.PID {
 			continue
 		}
 		match, known := scan.Recognise(table, info)
 		if !known || match.Tool.Name != call.Tool {
-			return sender{Info: info}, true
+			// A worker or a script can load plugins too. It is an agent once it has a session.
+			named := slices.ContainsFunc(rep.Sessions, func(s records.Session) bool { return s.ID != "" })
+			return sender{Info: info, server: info.TTY == ""}, named || store.Has(call.Tool, recordKey(info))
 		}
 		// Hosts load their plugins for management commands too.
 		return sender{Info: info, launcher: launcher(store, table, match), server: match.Role == catalogue.Server}, match.Role != catalogue.Management

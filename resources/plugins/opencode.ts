@@ -61,7 +61,14 @@ const sessions = new Map<string, Session>();
 const maxRestingSessions = 100;
 
 function session(id: string, dir: string): Session {
-  const known = sessions.get(id) ?? { id, dir, activity: "idle", replied: false, requests: new Map(), actors: new Map() };
+  const known = sessions.get(id) ?? {
+    id,
+    dir,
+    activity: "idle",
+    replied: false,
+    requests: new Map(),
+    actors: new Map(),
+  };
   sessions.set(id, known);
   return known;
 }
@@ -129,7 +136,8 @@ const rules: Record<string, (s: Session, p: Properties) => void> = {
 /** MiMo names no session when a command wants the keyboard. */
 function commandOwner(dir: string, p: Properties): string | undefined {
   const all = [...sessions.values()];
-  return (all.find((s) => s.requests.has(p.id ?? "")) ?? all.findLast((s) => s.dir === dir && s.activity === "busy"))?.id;
+  return (all.find((s) => s.requests.has(p.id ?? "")) ?? all.findLast((s) => s.dir === dir && s.activity === "busy"))
+    ?.id;
 }
 
 function receive(dir: string, { type = "", properties: p = {} }: HostEvent): void {
@@ -175,7 +183,7 @@ function report(): void {
   }
   const open = [...folders].map((dir): Entry => ({ dir, state: "idle" }));
   // Kilo's daemon outlives the terminals that use it, and is not told when one leaves.
-  send({ needs_terminal: process.env["KILOCODE_FEATURE"] === "daemon", sessions: [...open, ...entries] });
+  send({ needs_terminal: process.env.KILOCODE_FEATURE === "daemon", sessions: [...open, ...entries] });
 }
 
 let sent = "";
