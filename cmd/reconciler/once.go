@@ -5,28 +5,54 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+
+	"reconciler/install"
+	"reconciler/reconcile"
 )
 
 func onceCommand() command {
 	return command{
-		name:     "once",
-		summary:  "Make one full pass: list agents, and put hooks and plugins in place",
-		examples: `reconciler once`,
-		setup: func(in *invocation, _ *pflag.FlagSet) runner {
-			return func(ctx context.Context, _ []string) error {
-				cfg, err := in.config()
-				if err != nil {
-					return err
-				}
-				snapshot := newPass(cfg).Run(ctx, time.Now())
-				if err := in.print(listing(in.screen(), cfg, snapshot, len(snapshot.Agents), false)); err != nil {
-					return err
-				}
-				if len(snapshot.Errors) > 0 {
-					return errReported
-				}
-				return collectRecords(cfg, time.Now())
-			}
-		},
+		name:    "once",
+		summary: "Make one full pass: list agents, and put hooks and plugins in place",
+		about:   "Exits 1 if a source failed, or a file had to be left as it is. A converged machine gets no write.",
+		examples: `reconciler once --dry-run
+reconciler once
+reconciler once --check --json`,
+		setup: setupOnce,
+	}
+}
+
+func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
+	dryRun := flags.Bool("dry-run", false, "print the changes as a diff, and write nothing")
+	check := flags.Bool("check", false, "like --dry-run, and exit 1 if there is anything to change")
+	asJSON := flags.Bool("json", false, "print JSON")
+	return func(ctx context.Context, _ []string) error {
+		cfg, installer, err := in.installer()
+		if err != nil {
+			return err
+		}
+		preview := *dryRun || *check
+		var plan *install.Plan
+		pass := newPass(cfg)
+		pass.Converge = func(ctx context.Context) []reconcile.Action {
+			plan = carryOut(ctx, installer, install.Request{}, preview)
+			return plan.Actions()
+		}
+		snapshot := pass.Run(ctx, time.Now())
+		if *asJSON {
+			err = in.printJSON(struct {
+				reconcile.Snapshot
+				Actions []reconcile.Action `json:"actions"`
+			}{snapshot, snapshot.Actions})
+		} else if err = in.print(listing(in.screen(), cfg, snapshot, len(snapshot.Agents), false) + "\n"); err == nil {
+			err = in.printPlan(plan, snapshot.Agents, preview)
+		}
+		if err == nil && !preview {
+			err = collectRecords(cfg, time.Now())
+		}
+		if err == nil && (len(snapshot.Errors) > 0 || plan.Failed() || *check && len(plan.Changes) > 0) {
+			return errReported
+		}
+		return err
 	}
 }

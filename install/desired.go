@@ -1,0 +1,145 @@
+package install
+
+import (
+	"bytes"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"reconciler/install/edit"
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+// target is one file, and the rule for what it should hold.
+type target struct {
+	tool, path string
+	// root and name are the two halves of path, for a file in one of a tool's folders.
+	root, name string
+	// resolved is where path leads.
+	resolved string
+	// owned says that the whole file is ours, and wanted that it should hold something of ours.
+	owned, wanted bool
+	mode          fs.FileMode // for a new file
+	limit         int64
+	version       string   // the tool's, if converge depends on it
+	litter        []string // within root, to remove along with the file
+	converge      func(held []byte, memo edit.Memo) (edit.Result, error)
+	snippet       func() (string, error) // for a shared file: our entries, to add by hand
+}
+
+// shared is the target for a file that is someone else's. Agents keep keys in these, hence the mode.
+func shared(tool *catalogue.Tool, root, name string, wanted bool, e editor) target {
+	return target{
+		tool: tool.Name, path: filepath.Join(root, name), root: root, name: name,
+		wanted: wanted, mode: 0o600, limit: regular.Large, snippet: e.Snippet,
+		converge: func(held []byte, memo edit.Memo) (edit.Result, error) {
+			// Whether a file with nothing of ours parses is then no concern of ours.
+			if !wanted && !bytes.Contains(held, []byte(programName)) {
+				return edit.Result{Content: held}, nil
+			}
+			return e.Apply(held, memo)
+		},
+	}
+}
+
+// desired lists the targets of every tool, in the order in which to write them.
+func (p *planner) desired() []target {
+	var targets []target
+	for _, tool := range catalogue.All() {
+		if tool.Integrates() {
+			targets = append(targets, p.toolTargets(tool)...)
+		}
+	}
+	for _, file := range p.ownedFiles() {
+		targets = append(targets, file.target())
+	}
+	targets = distinct(targets)
+	targets = append(targets, p.leftBehind(targets)...)
+
+	// The launcher comes before what calls it, and goes after.
+	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) {
+		return append(distinct(p.launcherTargets(true)), targets...)
+	}
+	return append(targets, distinct(p.launcherTargets(false))...)
+}
+
+// ownedFiles lists our files that are in no tool's root. The ledger remembers each, and one that
+// drops off this list is removed. They may name p.Aim.Binary.
+func (p *planner) ownedFiles() []Owned {
+	return nil
+}
+
+func (p *planner) toolTargets(tool *catalogue.Tool) []target {
+	on := p.Config.HooksOn(tool)
+	var targets []target
+	for _, root := range p.rootsOf(tool) {
+		if tool.Hooks.File != "" {
+			targets = append(targets, p.hooksTarget(tool, root, on))
+		}
+		targets = append(targets, pluginTargets(tool, root, on)...)
+	}
+	return targets
+}
+
+// rootsOf includes the roots in the ledger, which a variable named that may not be set now.
+func (p *planner) rootsOf(tool *catalogue.Tool) []string {
+	roots := p.Config.Roots(tool)
+	if first := p.Config.NamedRoots(tool)[0]; p.request.names(Install, tool.Name) && !isFolder(first) {
+		roots, p.newRoots = append(roots, first), append(p.newRoots, first)
+	}
+	for _, file := range p.ledger.Files {
+		if file.Tool == tool.Name && file.Root != "" && !slices.Contains(roots, file.Root) && isFolder(file.Root) {
+			roots = append(roots, file.Root)
+		}
+	}
+	p.Roots[tool.Name] = roots
+	// Nobody here has said no, so hooks that came with synced dotfiles are another machine's to keep.
+	if _, set := p.Config.Toggles[tool.Name]; tool.Hooks.OptIn && !set && p.Config.Hooks {
+		return slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
+			return !slices.ContainsFunc(p.ledger.Files, func(f ledgerFile) bool { return f.Root == root })
+		})
+	}
+	return roots
+}
+
+// distinct resolves the targets' links, and keeps one target for each file. Tools may share a
+// settings file, but not an owned one.
+func distinct(targets []target) []target {
+	var kept []target
+	for _, t := range targets {
+		t.resolved = resolve(t.path)
+		i := slices.IndexFunc(kept, func(k target) bool { return k.resolved == t.resolved && (t.owned || k.tool == t.tool) })
+		if i < 0 {
+			kept = append(kept, t)
+		} else if t.wanted && !kept[i].wanted {
+			kept[i] = t
+		}
+	}
+	return kept
+}
+
+// leftBehind returns targets for the files in the ledger that are no longer among the others: an
+// owned file that has had its day, or settings that a link used to lead to.
+func (p *planner) leftBehind(targets []target) []target {
+	var left []target
+	for _, file := range p.ledger.Files {
+		if file.Tool == LauncherTool || slices.ContainsFunc(targets, file.isFor) {
+			continue
+		}
+		var t target
+		switch tool := catalogue.Lookup(file.Tool); {
+		case file.Owned:
+			t = unwanted(file.Tool, file.Path)
+		case tool == nil || p.Config.HooksOn(tool):
+			continue
+		case file.Name == tool.Plugin.Enable.File:
+			t = enableTarget(tool, file.Root, false)
+		default:
+			t = p.hooksTarget(tool, file.Root, false)
+		}
+		t.path, t.resolved = file.Path, file.Path
+		left = append(left, t)
+	}
+	return left
+}

@@ -1,0 +1,122 @@
+package install
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"reconciler/install/edit"
+	"reconciler/resources/catalogue"
+)
+
+// Command returns the text of a hook. It must never change: Codex's trust is a hash of it.
+func Command(tool, event string) string {
+	return launcherWord + " " + tool + " " + event + " >/dev/null 2>&1 || true"
+}
+
+// oneCall matches a command line that runs one program with plain words, and at most silences it.
+var oneCall = sync.OnceValue(func() *regexp.Regexp {
+	const program = `((?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>])+)`
+	const silencers = `(?:\s*(?:[12&]?>\s*(?:/dev/null|&[12])|\|\|\s*(?:true|:|exit 0)))*`
+	return regexp.MustCompile(`^\s*(?:exec\s+)?` + program + `((?:\s+[\w-]+)+?)` + silencers + `\s*$`)
+})
+
+// isOurs recognises a tool's hook however its path is spelled, and whether it calls the launcher
+// or the binary. A command line that does anything else as well is the user's.
+func isOurs(tool, command string) bool {
+	if !strings.Contains(command, programName) {
+		return false
+	}
+	match := oneCall().FindStringSubmatch(command)
+	if match == nil {
+		return false
+	}
+	program, args := "/"+strings.NewReplacer(`"`, "", `'`, "").Replace(match[1]), strings.Fields(match[2])
+	if strings.HasSuffix(program, "/"+programName) {
+		program, args = program+"/"+args[0], args[1:]
+	}
+	return strings.HasSuffix(program, "/"+programName+"/hook") && len(args) > 0 && len(args) <= 2 && args[0] == tool
+}
+
+// Hooks returns the hooks that a version of a tool should have. With the version unknown (""),
+// that is those that every version has.
+func Hooks(tool *catalogue.Tool, version string, subagents bool) []edit.Hook {
+	return hooksWhere(tool, subagents, func(e catalogue.Event) bool { return e.In(version) })
+}
+
+// hooksToKeep is Hooks, except that an unknown version takes away nothing that the file has.
+func hooksToKeep(tool *catalogue.Tool, version string, subagents bool, held []byte) []edit.Hook {
+	return hooksWhere(tool, subagents, func(e catalogue.Event) bool {
+		return e.In(version) || version == "" && bytes.Contains(held, []byte(" "+tool.Name+" "+e.Name+" "))
+	})
+}
+
+func hooksWhere(tool *catalogue.Tool, subagents bool, applies func(catalogue.Event) bool) []edit.Hook {
+	var hooks []edit.Hook
+	for _, event := range tool.Hooks.Events {
+		hook := edit.Hook{
+			Event: event.Name, Matcher: event.Matcher, Command: Command(tool.Name, event.Name),
+			Timeout: tool.Hooks.Timeout, Async: tool.Hooks.Async,
+		}
+		if hook.Matcher == "" {
+			hook.Matcher = tool.Hooks.Matcher
+		}
+		if applies(event) && (subagents || !event.ForSubagents()) && !slices.Contains(hooks, hook) {
+			hooks = append(hooks, hook)
+		}
+	}
+	return hooks
+}
+
+// editor is what package edit has for each format.
+type editor interface {
+	Apply(src []byte, memo edit.Memo) (edit.Result, error)
+	Snippet() (string, error)
+}
+
+// hooksEditor makes a tool's settings file have exactly these hooks of ours.
+func hooksEditor(tool *catalogue.Tool, want []edit.Hook) editor {
+	ours := func(command string) bool { return isOurs(tool.Name, command) }
+	switch tool.Hooks.Format {
+	case catalogue.TOML:
+		block := edit.TOMLBlock{Table: "hooks", Ours: ours}
+		for _, hook := range want {
+			name := programName + "-" + strings.ReplaceAll(hook.Event, "_", "-")
+			block.Want = append(block.Want, flatEntry(name, edit.Field{Key: "type", Value: hook.Event}, hook))
+		}
+		return block
+	case catalogue.YAML:
+		lists := edit.YAMLLists{Section: "hooks", Ours: ours, Want: map[string][]any{}}
+		for _, hook := range want {
+			entry := flatEntry(programName, edit.Field{Key: "matcher", Value: hook.Matcher}, hook)
+			lists.Want[hook.Event] = append(lists.Want[hook.Event], entry)
+		}
+		return lists
+	default:
+		return edit.JSONHooks{Want: want, Ours: ours, Comments: tool.Hooks.Comments, KeepPositions: tool.Hooks.KeepPositions}
+	}
+}
+
+func flatEntry(name string, selector edit.Field, hook edit.Hook) edit.Entry {
+	entry := edit.Entry{{Key: "name", Value: name}, selector, {Key: "command", Value: hook.Command}}
+	if hook.Timeout != 0 {
+		entry = append(entry, edit.Field{Key: "timeout", Value: hook.Timeout})
+	}
+	return entry
+}
+
+// hooksTarget is the settings file of one root.
+func (p *planner) hooksTarget(tool *catalogue.Tool, root string, on bool) target {
+	if !on {
+		return shared(tool, root, tool.Hooks.File, false, hooksEditor(tool, nil))
+	}
+	version, subagents := p.versionOf(tool), p.Config.Claude.Subagents
+	t := shared(tool, root, tool.Hooks.File, true, hooksEditor(tool, Hooks(tool, version, subagents)))
+	t.version = version
+	t.converge = func(held []byte, memo edit.Memo) (edit.Result, error) {
+		return hooksEditor(tool, hooksToKeep(tool, version, subagents, held)).Apply(held, memo)
+	}
+	return t
+}

@@ -1,0 +1,133 @@
+package install
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"reconciler/config"
+	"reconciler/install/edit"
+	"reconciler/reconcile/regular"
+	"reconciler/resources"
+	"reconciler/resources/catalogue"
+)
+
+const (
+	// LauncherTool is what the launcher is listed under in a plan, as it serves every tool.
+	LauncherTool = "launcher"
+	// launcherWord names the launcher in text that is the same on every machine.
+	launcherWord = `"$HOME/.local/share/reconciler/hook"`
+	aimFormat    = "# binary %q release %q state %q"
+	maxBinary    = 256 << 20
+)
+
+// LauncherPath returns where the launcher goes.
+func LauncherPath(env config.Env) string { return filepath.Join(env.ShareDir(), "hook") }
+
+// copyPath is where a binary with no stable path is kept.
+func copyPath(env config.Env) string { return filepath.Join(env.ShareDir(), programName) }
+
+// Aim is what a launcher carries.
+type Aim struct {
+	Binary, Release string
+	// StateHome is the XDG_STATE_HOME that hooks get, whatever the agent's own environment holds.
+	StateHome string
+}
+
+// StateDir returns the folder in which hooks keep their records.
+func (a Aim) StateDir() string { return filepath.Join(a.StateHome, programName) }
+
+// readAim returns the zero Aim unless a launcher of ours is there.
+func readAim(env config.Env) Aim {
+	script, _ := read(LauncherPath(env), regular.Small)
+	for line := range strings.Lines(string(script)) {
+		var a Aim
+		if _, err := fmt.Sscanf(line, aimFormat, &a.Binary, &a.Release, &a.StateHome); err == nil {
+			return a
+		}
+	}
+	return Aim{}
+}
+
+func (a Aim) script() []byte {
+	return []byte(strings.NewReplacer(
+		"__AIM__", fmt.Sprintf(aimFormat, a.Binary, a.Release, a.StateHome),
+		"__BINARY__", Quote(a.Binary),
+		"__STATE_HOME__", Quote(a.StateHome),
+	).Replace(resources.Launcher))
+}
+
+// chooseAim says where the launcher should point, and whether that is at this program. Unless a
+// person asks, a working launcher changes hands only towards a newer release, so that two copies
+// never take turns.
+func (p Program) chooseAim(env config.Env, asked bool) (aim Aim, isSelf bool) {
+	own := Aim{Binary: p.Path, Release: p.Release, StateHome: filepath.Dir(env.StateDir())}
+	if p.Transient {
+		own.Binary = copyPath(env)
+	}
+	held := readAim(env)
+	if asked || held == (Aim{}) {
+		return own, true
+	}
+	own.StateHome = held.StateHome
+	// After a downgrade in place, the release that the launcher names is no longer there.
+	pointsHere := held.Binary == p.Path && stampOf(p.Path) == p.started
+	if pointsHere || !isProgram(held.Binary) || catalogue.CompareVersions(held.Release, p.Release) < 0 {
+		// A daemon can outlive its own file.
+		if isProgram(p.Path) {
+			return own, true
+		}
+	}
+	return held, false
+}
+
+// launcherTargets are the launcher and, before it, the copy of the binary that it may need.
+func (p *planner) launcherTargets(needed bool) []target {
+	env := p.Config.Env
+	launcher, binary := unwanted(LauncherTool, LauncherPath(env)), p.copyTarget()
+	if needed {
+		launcher = Owned{LauncherTool, LauncherPath(env), p.Aim.script(), 0o755}.target()
+	}
+	switch usesCopy := needed && p.Aim.Binary == binary.path; {
+	case !usesCopy && p.ledger.has(LauncherTool, resolve(binary.path)):
+		return []target{launcher, binary}
+	case usesCopy && p.aimsAtSelf && p.program.Transient:
+		binary.wanted = true
+		binary.converge = func([]byte, edit.Memo) (edit.Result, error) {
+			content, err := regular.Read(p.program.Path, maxBinary)
+			return edit.Result{Content: content}, err
+		}
+		return []target{binary, launcher}
+	}
+	return []target{launcher}
+}
+
+// copyTarget removes the copy of the binary. That has no marker, so only the ledger vouches for it.
+func (p *planner) copyTarget() target {
+	return target{
+		tool: LauncherTool, path: copyPath(p.Config.Env), owned: true, mode: 0o755, limit: maxBinary,
+		converge: func([]byte, edit.Memo) (edit.Result, error) { return edit.Result{}, nil },
+	}
+}
+
+// TryLauncher runs the launcher as a hook does, and reports why it did not reach a reconciler. It
+// asks for the hook command's help, so nothing is recorded.
+func TryLauncher(ctx context.Context, env config.Env) error {
+	ctx, cancel := context.WithTimeout(ctx, probeDeadline)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", launcherWord+" --help")
+	cmd.Env, cmd.WaitDelay = env, time.Second
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		firstLine, _, _ := bytes.Cut(output, []byte("\n"))
+		return fmt.Errorf("%w: %.200s", err, firstLine)
+	}
+	if !bytes.Contains(output, []byte("reconciler hook")) {
+		return fmt.Errorf("it finds no reconciler at %s or on PATH", env.Abbreviate(readAim(env).Binary))
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package install
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/config"
+	"reconciler/install/edit"
+	"reconciler/reconcile/regular"
+)
+
+const ledgerVersion = 1
+
+// ledger is what the files themselves cannot tell. Losing it costs only the exactness of an
+// uninstall: our entries are recognised without it.
+type ledger struct {
+	Version int          `json:"version"`
+	Files   []ledgerFile `json:"files,omitempty"`
+	// Folders are those that we made.
+	Folders []string `json:"folders,omitempty"`
+	// Tools has the last answer to each tool's --version.
+	Tools map[string]toolVersion `json:"tools,omitempty"`
+	// Paused says until when the daemon leaves each of these files alone.
+	Paused map[string]time.Time `json:"paused,omitempty"`
+
+	path   string
+	stored []byte
+}
+
+// ledgerFile is a file that we wrote to.
+type ledgerFile struct {
+	Tool string `json:"tool"`
+	// Path has its links resolved. Root and Name are how the tool reaches it.
+	Path  string    `json:"path"`
+	Root  string    `json:"root,omitempty"`
+	Name  string    `json:"name,omitempty"`
+	Owned bool      `json:"owned,omitempty"`
+	Memo  edit.Memo `json:"memo,omitzero"`
+}
+
+func (f ledgerFile) isFor(t target) bool { return f.Path == t.resolved && (f.Owned || f.Tool == t.tool) }
+
+// loadLedger takes a damaged ledger for an empty one. It returns one to plan with even on an error.
+func loadLedger(env config.Env) (*ledger, error) {
+	path := filepath.Join(env.StateDir(), "install.json")
+	stored, err := read(path, regular.Large)
+	var l ledger
+	if json.Unmarshal(stored, &l) != nil {
+		l = ledger{Version: l.Version}
+	}
+	if l.Version > ledgerVersion {
+		l, err = ledger{}, fmt.Errorf("%s has format %d, from a newer reconciler; upgrade this one", env.Abbreviate(path), l.Version)
+	}
+	l.Version, l.path, l.stored = ledgerVersion, path, stored
+	if l.Tools == nil {
+		l.Tools = map[string]toolVersion{}
+	}
+	if l.Paused == nil {
+		l.Paused = map[string]time.Time{}
+	}
+	return &l, err
+}
+
+// save writes the ledger if it has changed. The caller holds the lock.
+func (l *ledger) save() error {
+	data, err := json.MarshalIndent(l, "", "  ")
+	if data = append(data, '\n'); err != nil || bytes.Equal(data, l.stored) {
+		return err
+	}
+	if err := edit.Replace(l.path, l.stored, data, 0o600); err != nil {
+		return err
+	}
+	l.stored = data
+	return nil
+}
+
+func (l *ledger) index(t target) int {
+	return slices.IndexFunc(l.Files, func(f ledgerFile) bool { return f.isFor(t) })
+}
+
+func (l *ledger) has(tool, resolved string) bool {
+	return l.index(target{tool: tool, resolved: resolved}) >= 0
+}
+
+func (l *ledger) memo(t target) edit.Memo {
+	if i := l.index(t); i >= 0 {
+		return l.Files[i].Memo
+	}
+	return edit.Memo{}
+}
+
+func (l *ledger) remember(t target, memo edit.Memo) {
+	file := ledgerFile{Tool: t.tool, Path: t.resolved, Root: t.root, Name: t.name, Owned: t.owned, Memo: memo}
+	if i := l.index(t); i >= 0 {
+		l.Files[i] = file
+	} else {
+		l.Files = append(l.Files, file)
+	}
+}
+
+func (l *ledger) forget(t target) {
+	l.Files = slices.DeleteFunc(l.Files, func(f ledgerFile) bool { return f.isFor(t) })
+}
+
+// rememberFolders notes the folders that making dir will create.
+func (l *ledger) rememberFolders(dir string) {
+	for _, folder := range missingFolders(dir) {
+		if folder = resolve(folder); !slices.Contains(l.Folders, folder) {
+			l.Folders = append(l.Folders, folder)
+		}
+	}
+}

@@ -1,0 +1,199 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+)
+
+const (
+	// settleTime is how long drift must stay the same before it is repaired.
+	settleTime = 500 * time.Millisecond
+	// A file that needs more than maxRepairs within fightWindow is left alone for firstPause, and
+	// for twice as long each time that the fight resumes.
+	maxRepairs  = 5
+	fightWindow = 2 * time.Minute
+	firstPause  = 5 * time.Minute
+	maxPause    = time.Hour
+	// A write that fails is tried again after firstRetry, and after twice as long each time.
+	firstRetry = 2 * time.Second
+	maxRetry   = 5 * time.Minute
+)
+
+// Repairer converges in a loop. It waits for other writers to finish, gives way to one that keeps
+// undoing its work, and reports each failure once. It is not safe for concurrent use.
+type Repairer struct {
+	// Wake, if set, is called from another goroutine when drift that had to settle is due for a pass.
+	Wake func()
+
+	installer *Installer
+	now       func() time.Time
+	files     map[string]*patient
+	ledger    failure
+	folders   []string
+}
+
+// patient is what the repairer remembers about one file.
+type patient struct {
+	failure
+	stamp    stamp
+	since    time.Time // when it was first seen to drift with that stamp; zero while it does not
+	repaired []time.Time
+	pauses   int
+}
+
+// failure keeps one error from being retried, or reported, in every pass.
+type failure struct {
+	reported string
+	attempts int
+	retry    time.Time
+}
+
+// note takes the outcome of an attempt, or of none, and reports whether it is an error that is news.
+func (f *failure) note(err error, attempted bool, now time.Time) bool {
+	if err == nil {
+		*f = failure{}
+		return false
+	}
+	if attempted {
+		f.retry = now.Add(doubled(firstRetry, f.attempts, maxRetry))
+		f.attempts++
+	}
+	isNews := f.reported != err.Error()
+	f.reported = err.Error()
+	return isNews
+}
+
+func doubled(first time.Duration, times int, most time.Duration) time.Duration {
+	return min(first<<min(times, 10), most)
+}
+
+// NewRepairer returns a repairer. Keep it for as long as the config stands.
+func NewRepairer(cfg *config.Config, program Program) *Repairer {
+	installer := New(cfg, program)
+	installer.unattended, installer.outcomes = true, map[[2]string]outcome{}
+	return &Repairer{installer: installer, now: time.Now, files: map[string]*patient{}}
+}
+
+// Folders returns where a change is worth an early pass, as of the last one.
+func (r *Repairer) Folders() []string { return r.folders }
+
+// Converge is for [reconcile.Pass.Converge]. It returns the changes that it made, and the failures
+// that it has not returned before. A pause is such a failure.
+func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
+	plan := r.installer.plan(ctx, Request{}, true)
+	r.folders = plan.folders()
+	r.observe(plan)
+	attempt := plan.Err == nil && !r.now().Before(r.ledger.retry) && (plan.needsTidying() || len(r.due(plan)) > 0)
+	var tried []*Change
+	if attempt {
+		plan, tried = r.repair(ctx, plan)
+	}
+	if errors.Is(plan.Err, errLocked) {
+		return nil // whoever has the lock is doing this work
+	}
+	plan.Changes = slices.DeleteFunc(plan.Changes, func(c *Change) bool { return !r.isNews(plan, c, slices.Contains(tried, c)) })
+	if (attempt || plan.Err != nil) && !r.ledger.note(plan.Err, attempt, r.now()) {
+		plan.Err = nil
+	}
+	return plan.Actions()
+}
+
+// observe notes since when each file has drifted in the same way.
+func (r *Repairer) observe(plan *Plan) {
+	drifting, unsettled := map[string]bool{}, false
+	for _, change := range plan.Changes {
+		drifting[change.target.resolved] = true
+		if file := r.patient(change); file.since.IsZero() || file.stamp != change.stamp {
+			file.stamp, file.since, unsettled = change.stamp, r.now(), true
+		}
+	}
+	maps.DeleteFunc(r.files, func(path string, file *patient) bool {
+		file.repaired = slices.DeleteFunc(file.repaired, func(at time.Time) bool { return r.now().Sub(at) > fightWindow })
+		if !drifting[path] {
+			file.since, file.failure = time.Time{}, failure{}
+		}
+		return !drifting[path] && len(file.repaired) == 0
+	})
+	if unsettled && r.Wake != nil {
+		time.AfterFunc(settleTime, r.Wake)
+	}
+}
+
+func (r *Repairer) patient(c *Change) *patient {
+	if r.files[c.target.resolved] == nil {
+		r.files[c.target.resolved] = &patient{}
+	}
+	return r.files[c.target.resolved]
+}
+
+func (r *Repairer) settled(c *Change) bool {
+	file := r.patient(c)
+	return !file.since.IsZero() && file.stamp == c.stamp && r.now().Sub(file.since) >= settleTime
+}
+
+func (r *Repairer) paused(plan *Plan, c *Change) bool {
+	return c.target.wanted && r.now().Before(plan.ledger.Paused[c.target.resolved])
+}
+
+// due returns the changes to make now.
+func (r *Repairer) due(plan *Plan) []*Change {
+	return slices.DeleteFunc(slices.Clone(plan.Changes), func(c *Change) bool {
+		return c.Err != nil || !r.settled(c) || r.paused(plan, c) || r.now().Before(r.patient(c).retry)
+	})
+}
+
+// repair plans again under the lock, and applies what is still due.
+func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Change) {
+	held, err := acquire(ctx, plan.Config.Env, 0)
+	if err != nil {
+		return plan.abandon(err), nil
+	}
+	defer held.release()
+	plan.sweep()
+	plan = r.installer.plan(ctx, Request{}, true)
+	for _, change := range r.due(plan) {
+		if file := r.patient(change); len(file.repaired) >= maxRepairs {
+			plan.ledger.Paused[change.target.resolved] = r.now().Add(doubled(firstPause, file.pauses, maxPause)).UTC()
+			file.repaired = nil
+			file.pauses++
+		}
+	}
+	tried = r.due(plan)
+	plan.apply(tried)
+	return plan, tried
+}
+
+var errPaused = errors.New("another program keeps undoing our change, so repair is paused")
+
+// isNews notes what became of a change, and reports whether that is worth telling.
+func (r *Repairer) isNews(plan *Plan, c *Change, tried bool) bool {
+	file := r.patient(c)
+	if c.done {
+		file.repaired, file.since, file.failure = append(file.repaired, r.now()), time.Time{}, failure{}
+		return true
+	}
+	if c.Err == nil && r.paused(plan, c) {
+		c.fail(plan.Config.Env, errPaused)
+	}
+	// A file that is still changing may be half saved, which is no failure.
+	return c.Err != nil && r.settled(c) && file.note(c.Err, tried, r.now()) && !c.isOvertaken()
+}
+
+// folders returns those that hold a file of ours, by either of its names.
+func (p *Plan) folders() []string {
+	var folders []string
+	for _, t := range p.targets {
+		if t.wanted {
+			folders = append(folders, filepath.Dir(t.path), filepath.Dir(t.resolved))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}

@@ -1,0 +1,75 @@
+package install
+
+import (
+	"slices"
+
+	"reconciler/resources/catalogue"
+)
+
+// Status is how a tool's hooks or plugin stand.
+type Status string
+
+// The statuses.
+const (
+	// Installed means on, and converged.
+	Installed Status = "installed"
+	// Off means turned off, with nothing of ours left.
+	Off Status = "off"
+	// Absent means on, but the tool has no config folder.
+	Absent Status = "absent"
+	// Drifted means that converging would change something.
+	Drifted Status = "drifted"
+	// Blocked means that a change is needed and cannot be made.
+	Blocked Status = "blocked"
+)
+
+// Integration is one tool's part of a plan.
+type Integration struct {
+	Tool    *catalogue.Tool
+	On      bool
+	Status  Status
+	Roots   []string
+	Changes []*Change
+}
+
+// Integrations returns the part of each tool that has anything to install, by name. It is meant
+// for the plan of an ordinary pass.
+func (p *Plan) Integrations() []Integration {
+	var all []Integration
+	for _, tool := range catalogue.All() {
+		if !tool.Integrates() {
+			continue
+		}
+		i := Integration{Tool: tool, On: p.Config.HooksOn(tool), Roots: p.Roots[tool.Name]}
+		if p.Roots[tool.Name] == nil {
+			i.Roots = p.Config.Roots(tool) // a plan that stopped early has none
+		}
+		i.Changes = slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return c.Tool != tool.Name })
+		i.Status = i.status(p.Err)
+		all = append(all, i)
+	}
+	return all
+}
+
+func (i Integration) status(planErr error) Status {
+	switch {
+	case planErr != nil, slices.ContainsFunc(i.Changes, func(c *Change) bool { return c.Err != nil }):
+		return Blocked
+	case len(i.Changes) > 0:
+		return Drifted
+	case !i.On:
+		return Off
+	case len(i.Roots) == 0:
+		return Absent
+	}
+	return Installed
+}
+
+// Toggle returns the request that turns the integration off if it is on, and on if it is off.
+// [Installer.Plan] previews it, and [Installer.Converge] carries it out.
+func (i Integration) Toggle() Request {
+	if i.On {
+		return Request{Uninstall, []string{i.Tool.Name}}
+	}
+	return Request{Install, []string{i.Tool.Name}}
+}

@@ -1,0 +1,116 @@
+package install
+
+import (
+	"maps"
+	"slices"
+
+	"reconciler/config"
+	"reconciler/install/edit"
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+// ConfigTool is what a change to config.toml is listed under in a plan.
+const ConfigTool = "config"
+
+// Verb is what a person asked for.
+type Verb int
+
+// The verbs.
+const (
+	// Pass converges to the config as it stands.
+	Pass Verb = iota
+	// Install turns toggles on, and points the launcher at this program.
+	Install
+	// Uninstall turns toggles off.
+	Uninstall
+)
+
+// Request says what to plan. The zero value is an ordinary pass.
+type Request struct {
+	Verb Verb
+	// Tools limits the plan to these tools of the catalogue. None means everything.
+	Tools []string
+}
+
+func (r Request) covers(tool string) bool {
+	return len(r.Tools) == 0 || tool == LauncherTool || slices.Contains(r.Tools, tool)
+}
+
+func (r Request) names(verb Verb, tool string) bool {
+	return r.Verb == verb && slices.Contains(r.Tools, tool)
+}
+
+// settings returns the keys of config.toml that the request sets.
+func (r Request) settings(cfg *config.Config) map[string]bool {
+	on := r.Verb == Install
+	keys := map[string]bool{}
+	for _, tool := range r.Tools {
+		keys[config.ToggleKey(tool)] = on
+	}
+	// While hooks are on, a toggle that is off is a choice about one tool, and a bare install
+	// respects it. A tool with no toggle follows `hooks`, so it needs none written.
+	if len(r.Tools) > 0 || on && cfg.Hooks {
+		return keys
+	}
+	keys["hooks"] = on
+	if !on {
+		keys["wrappers"] = false
+	}
+	for tool := range cfg.Toggles {
+		if !on || !catalogue.Lookup(tool).Hooks.OptIn {
+			keys[config.ToggleKey(tool)] = on
+		}
+	}
+	return keys
+}
+
+// toggle plans the change to config.toml, and goes on with the settings that result. It reports
+// false if they cannot be stored, since the next pass would then undo whatever else was done.
+func (p *planner) toggle() bool {
+	env, path := p.Config.Env, p.Config.Path
+	var was *config.Config
+	t := target{tool: ConfigTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: regular.Small}
+	t.converge = func(held []byte, _ edit.Memo) (result edit.Result, err error) {
+		if was, err = config.Parse(env, path, held); err != nil {
+			return result, err
+		}
+		if result.Content, err = withSettings(held, p.request.settings(was)); err != nil {
+			return result, err
+		}
+		now, err := config.Parse(env, path, result.Content)
+		if err == nil {
+			p.Config = now
+		}
+		return result, err
+	}
+	t.snippet = func() (string, error) {
+		lines, err := withSettings(nil, p.request.settings(was))
+		return string(lines), err
+	}
+	change := p.compare(t)
+	if change == nil {
+		return true
+	}
+	// A config that Nix manages need not be written to say what it already means.
+	if change.Err != nil && change.After != nil && sameToggles(was, p.Config) {
+		return true
+	}
+	p.Changes = append(p.Changes, change)
+	return change.Err == nil
+}
+
+func withSettings(text []byte, keys map[string]bool) (_ []byte, err error) {
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if text, err = edit.SetTOMLBool(text, key, keys[key]); err != nil {
+			return nil, err
+		}
+	}
+	return text, nil
+}
+
+func sameToggles(a, b *config.Config) bool {
+	return a.Wrappers == b.Wrappers && !slices.ContainsFunc(catalogue.All(), func(tool *catalogue.Tool) bool {
+		return a.HooksOn(tool) != b.HooksOn(tool)
+	})
+}

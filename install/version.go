@@ -1,0 +1,137 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+const (
+	probeDeadline = 5 * time.Second
+	// probeRetry is how soon a tool that was too slow to answer is asked again.
+	probeRetry = 10 * time.Minute
+	// headSize is how much of a program or its output is looked at.
+	headSize = 4096
+)
+
+// toolVersion is one answer to --version. It holds for as long as the binary stays the same.
+type toolVersion struct {
+	Version string    `json:"version"` // "" if it gave none
+	Binary  string    `json:"binary"`
+	Stamp   stamp     `json:"stamp"`
+	Retry   time.Time `json:"retry,omitzero"`
+}
+
+func (v toolVersion) holdsFor(binary string) bool {
+	return v.Binary == binary && v.Stamp == stampOf(binary) && (v.Retry.IsZero() || time.Now().Before(v.Retry))
+}
+
+// NeedsVersion reports whether what is installed for a tool depends on its version.
+func NeedsVersion(tool *catalogue.Tool) bool {
+	return tool.Hooks.File != "" && slices.ContainsFunc(tool.Hooks.Events, catalogue.Event.Gated)
+}
+
+// versionOf returns a tool's version, or "". One that is not on PATH keeps its last known version.
+func (p *planner) versionOf(tool *catalogue.Tool) string {
+	known := p.ledger.Tools[tool.Name]
+	if !NeedsVersion(tool) || !p.request.covers(tool.Name) {
+		return known.Version
+	}
+	// A service's PATH may lead to another copy than the shell's, and the two must not take turns.
+	binary := known.Binary
+	if !p.unattended || !isProgram(binary) {
+		binary = findTool(p.Config.Env, tool)
+	}
+	askAgain := known.Version == "" && p.request.Verb == Install
+	if binary != "" && (askAgain || !known.holdsFor(binary)) {
+		if !p.answers[tool.Name].holdsFor(binary) {
+			p.answers[tool.Name] = probe(p.ctx, p.Config.Env, tool, binary, p.writes)
+		}
+		p.untidy = p.untidy || known != p.answers[tool.Name]
+		known = p.answers[tool.Name]
+		p.ledger.Tools[tool.Name] = known
+	}
+	return known.Version
+}
+
+// findTool passes over our wrappers, and any copy of one: they carry the marker.
+func findTool(env config.Env, tool *catalogue.Tool) string {
+	for _, path := range onPath(env, tool.Command) {
+		if _, marked := MarkedVersion(head(path)); !marked {
+			return path
+		}
+	}
+	return ""
+}
+
+func head(path string) []byte {
+	file, _, err := regular.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, headSize))
+	return data
+}
+
+// probe asks in a scratch home, since tools create files on any start. A version manager's shim
+// finds nothing there, so a run that may write anyway then asks in the real one.
+func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary string, mayWrite bool) toolVersion {
+	answer := toolVersion{Binary: binary, Stamp: stampOf(binary)}
+	ctx, cancel := context.WithTimeout(ctx, probeDeadline)
+	defer cancel()
+	if scratch, err := os.MkdirTemp("", "reconciler-probe-"); err == nil {
+		answer.Version = askVersion(ctx, binary, scratch, withHome(env, tool, scratch))
+		_ = os.RemoveAll(scratch)
+	}
+	if answer.Version == "" && mayWrite {
+		answer.Version = askVersion(ctx, binary, env.Home(), env)
+	}
+	if answer.Version == "" && ctx.Err() != nil {
+		answer.Retry = time.Now().Add(probeRetry).UTC().Truncate(time.Second)
+	}
+	return answer
+}
+
+// withHome returns an environment in which all of a tool's folders are under home.
+func withHome(env config.Env, tool *catalogue.Tool, home string) config.Env {
+	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.HasPrefix(name, "XDG_") || slices.ContainsFunc(tool.Home.Dirs, func(dir string) bool {
+			return strings.HasPrefix(dir+"/", "$"+name+"/")
+		})
+	})
+	return append(kept, "HOME="+home, "TMPDIR="+home)
+}
+
+func askVersion(ctx context.Context, binary, dir string, env config.Env) string {
+	var output headWriter
+	cmd := exec.CommandContext(ctx, binary, "--version")
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.WaitDelay = dir, env, &output, time.Second
+	// In a session of its own it cannot prompt on our terminal, and its children end with it.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return ""
+	}
+	return string(regexp.MustCompile(`\d{1,9}\.\d{1,9}(\.\d{1,9})?`).Find(output))
+}
+
+// headWriter keeps the start of what is written to it.
+type headWriter []byte
+
+func (w *headWriter) Write(data []byte) (int, error) {
+	*w = append(*w, data[:min(len(data), headSize-len(*w))]...)
+	return len(data), nil
+}
