@@ -33,6 +33,9 @@ func commands() []command {
 		onceCommand(),
 		runCommand(),
 		doctorCommand(),
+		installCommand(),
+		uninstallCommand(),
+		installClaudeHookCommand(),
 
 		declareCommand(),
 		wrapCommand(),
