@@ -38,6 +38,13 @@ func pair(terminals []*terminal, sessions []*session, now time.Time) {
 	slices.Reverse(newestFirst)
 	assign(terminals, sessions, sameFolder, openedAtStart)
 	assign(terminals, sessions, unprompted, openedAtStart)
+	for _, t := range terminals {
+		if t.shows == nil {
+			reclaim(t, sessions, map[*session]bool{}, func(t *terminal, s *session) bool {
+				return openedAtStart(t, s) && (unprompted(t, s) || sameFolder(t, s))
+			})
+		}
+	}
 	assign(newestFirst, sessions, sameFolder, openedSince)
 	assign(newestFirst, sessions, unprompted, openedSince)
 	assign(terminals, sessions, sameFolder, resumed)
@@ -61,6 +68,22 @@ func assign(terminals []*terminal, sessions []*session, where, when rule) {
 			}
 		}
 	}
+}
+
+// reclaim gives t a session that another terminal took, if that one can be given another in turn. Of
+// terminals started seconds apart, one with no prompt yet takes its successor's thread at first.
+func reclaim(t *terminal, sessions []*session, tried map[*session]bool, allowed rule) bool {
+	for _, s := range sessions {
+		if tried[s] || !allowed(t, s) {
+			continue
+		}
+		tried[s] = true
+		if s.terminal == nil || reclaim(s.terminal, sessions, tried, allowed) {
+			t.shows, s.terminal, s.guessed = s, t, true
+			return true
+		}
+	}
+	return false
 }
 
 // succeed handles /new: a session takes over from the one in its folder that came to rest last

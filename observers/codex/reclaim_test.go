@@ -1,0 +1,30 @@
+package codex
+
+import (
+	"testing"
+	"time"
+)
+
+// Seen with the real Codex: terminals opened two seconds apart in one folder, only some of them prompted.
+func TestTerminalsOpenedInARowKeepTheirOwnThreads(t *testing.T) {
+	const n = 4
+	began := time.Unix(1_800_000_000, 0)
+	for prompted := range 1 << n {
+		var terminals []*terminal
+		var sessions []*session
+		for i := range n {
+			started := began.Add(time.Duration(i) * 2 * time.Second)
+			s := &session{thread: &thread{opened: started.Add(time.Second)}}
+			if s.family = []*thread{s.thread}; prompted>>i&1 == 1 {
+				s.dir = "/app"
+			}
+			terminals, sessions = append(terminals, &terminal{dir: "/app", started: started, ofRoot: true}), append(sessions, s)
+		}
+		pair(terminals, sessions, began.Add(time.Minute))
+		for i, s := range sessions {
+			if s.terminal != terminals[i] {
+				t.Errorf("prompted %04b: thread %d does not have its own terminal", prompted, i)
+			}
+		}
+	}
+}
