@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 )
@@ -11,13 +12,21 @@ import (
 // guard runs calls that may hang, as any read can on a dead network mount. A goroutine in such a
 // read cannot be stopped, so the guard abandons it, and starts no other for that key until it ends.
 type guard[K comparable, V any] struct {
-	running sync.Map
+	mu      sync.Mutex
+	running map[K]bool
 }
 
 type outcome[V any] struct {
 	value V
 	err   error
 }
+
+// Most calls take microseconds, and a goroutine each would cost more than they do. So a few workers
+// share them, and only when those are slow does each call that is left get its own.
+const (
+	workers = 8
+	slow    = 50 * time.Millisecond
+)
 
 // each calls f for every key side by side, and returns by the deadline with an outcome for each.
 func (g *guard[K, V]) each(
@@ -27,35 +36,62 @@ func (g *guard[K, V]) each(
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 
-	type answer struct {
-		key K
-		outcome[V]
-	}
-	answers := make(chan answer, len(keys))
-	outcomes := make(map[K]outcome[V], len(keys))
+	var mu sync.Mutex
+	outcomes, queue, done := make(map[K]outcome[V], len(keys)), make(chan K, len(keys)), make(chan struct{})
 	silent := outcome[V]{err: fmt.Errorf("no answer within %s", deadline)}
-	started := 0
 	for _, key := range keys {
-		outcomes[key] = silent
-		if _, stuck := g.running.LoadOrStore(key, true); stuck {
-			continue
+		if outcomes[key] = silent; g.claim(key) {
+			queue <- key
 		}
-		started++
-		go func() {
+	}
+	close(queue)
+	left := len(queue)
+	if left == 0 {
+		return outcomes
+	}
+	work := func() {
+		for key := range queue {
 			result := attempt(ctx, key, f)
-			g.running.Delete(key)
-			answers <- answer{key, result}
-		}()
-	}
-	for ; started > 0; started-- {
-		select {
-		case a := <-answers:
-			outcomes[a.key] = a.outcome
-		case <-ctx.Done():
-			return outcomes
+			g.release(key)
+			mu.Lock()
+			if outcomes[key], left = result, left-1; left == 0 {
+				close(done)
+			}
+			mu.Unlock()
 		}
 	}
-	return outcomes
+	hire := func(n int) {
+		for range min(n, len(queue)) {
+			go work()
+		}
+	}
+	hire(workers)
+	defer time.AfterFunc(min(slow, deadline/2), func() { hire(len(keys)) }).Stop()
+	select {
+	case <-done:
+		return outcomes
+	case <-ctx.Done():
+		mu.Lock()
+		defer mu.Unlock()
+		return maps.Clone(outcomes)
+	}
+}
+
+func (g *guard[K, V]) claim(key K) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.running == nil {
+		g.running = map[K]bool{}
+	}
+	free := !g.running[key]
+	g.running[key] = true
+	return free
+}
+
+func (g *guard[K, V]) release(key K) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.running, key)
 }
 
 // attempt keeps a bug in one source from hiding the others.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -56,14 +57,16 @@ type Pass struct {
 	// Converge is nil in a read-only pass.
 	Converge func(context.Context) []Action
 
-	sources guard[int, []agent.Observation]
-	folders guard[string, worktree.Checkout]
+	processes atomic.Pointer[process.Table]
+	sources   guard[int, []agent.Observation]
+	folders   guard[string, worktree.Checkout]
 }
 
 // Run makes one pass.
 func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 	began := time.Now()
-	view := &View{Now: now, Processes: process.NewTable()}
+	view := &View{Now: now, Processes: p.processes.Load().Next()}
+	p.processes.Store(view.Processes)
 
 	observations, failures := p.observe(ctx, view)
 	candidates := p.validate(ctx, view, observations)

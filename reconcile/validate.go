@@ -93,8 +93,14 @@ func (p *Pass) checkFolders(ctx context.Context, candidates []*candidate) {
 			dirs = append(dirs, c.Dir)
 		}
 	}
+	if len(dirs) == 0 {
+		return
+	}
 	slices.Sort(dirs)
-	found := p.folders.each(ctx, p.Deadline, slices.Compact(dirs), p.lookUp)
+	worktrees := p.Worktrees.Batch()
+	found := p.folders.each(ctx, p.Deadline, slices.Compact(dirs), func(ctx context.Context, dir string) (worktree.Checkout, error) {
+		return p.lookUp(ctx, worktrees, dir)
+	})
 	for _, c := range candidates {
 		if c.Ruling != Dropped {
 			p.checkFolder(c, found[c.Dir].value, found[c.Dir].err)
@@ -102,14 +108,14 @@ func (p *Pass) checkFolders(ctx context.Context, candidates []*candidate) {
 	}
 }
 
-func (p *Pass) lookUp(ctx context.Context, dir string) (worktree.Checkout, error) {
+func (p *Pass) lookUp(ctx context.Context, worktrees *worktree.Resolver, dir string) (worktree.Checkout, error) {
 	switch {
 	case !p.Allow.admitsPath(dir):
 		return worktree.Checkout{}, errPathNotAllowed
 	case !filepath.IsAbs(dir):
 		return worktree.Checkout{}, worktree.ErrNoRepository
 	}
-	return p.Worktrees.Find(ctx, dir)
+	return worktrees.Find(ctx, dir)
 }
 
 // checkFolder takes any error but a clear "not in git" to mean that the worktree is unknown.

@@ -33,8 +33,8 @@ func newPass(cfg *config.Config) *reconcile.Pass {
 // observers is the one list of sources.
 func observers(cfg *config.Config) []reconcile.Observer {
 	return append(provider.Observers(cfg),
-		claude.Sessions{Roots: rootsOf(cfg, "claude")},
-		claude.Jobs{Roots: rootsOf(cfg, "claude")},
+		&claude.Sessions{Roots: rootsOf(cfg, "claude")},
+		&claude.Jobs{Roots: rootsOf(cfg, "claude")},
 		&codex.Observer{Roots: rootsOf(cfg, "codex"), Socket: cfg.Codex.Socket, Version: version},
 
 		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},

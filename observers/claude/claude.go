@@ -22,22 +22,31 @@ const (
 	tornFor = 2 * time.Second
 )
 
+// file is one of Claude's files, decoded.
+type file[T any] struct {
+	content  T
+	modified time.Time
+	note     string // about a field of an unexpected type, which costs only itself
+}
+
 // readJSON reads again when a fresh file does not parse: Claude rewrites its files in place, so a
-// read can be torn. A field of an unexpected type costs only itself, and comes back as a note.
-func readJSON(ctx context.Context, path string, into any) (modified time.Time, note string, err error) {
+// read can be torn.
+func readJSON[T any](ctx context.Context, cache *regular.Cache[*file[T]], path string) (*file[T], error) {
 	for try := 1; ; try++ {
-		var data []byte
-		if data, modified, err = regular.ReadInfo(path, regular.Small); err != nil {
-			return modified, "", err
-		}
-		if err = json.Unmarshal(regular.TrimBOM(data), into); err == nil {
-			return modified, "", nil
-		}
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-			return modified, fmt.Sprintf("%s: %s has a type that was not understood", path, wrong.Field), nil
-		}
-		if try == tornTries || time.Since(modified).Abs() > tornFor || ctx.Err() != nil {
-			return modified, "", fmt.Errorf("%s: not the JSON object that Claude writes: %w", path, err)
+		torn := false
+		decoded, err := cache.Load(path, regular.Small, func(data []byte, modified time.Time) (*file[T], error) {
+			f := &file[T]{modified: modified}
+			err := json.Unmarshal(regular.TrimBOM(data), &f.content)
+			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+				f.note = fmt.Sprintf("%s: %s has a type that was not understood", path, wrong.Field)
+			} else if err != nil {
+				torn = time.Since(modified).Abs() < tornFor
+				return nil, fmt.Errorf("%s: not the JSON object that Claude writes: %w", path, err)
+			}
+			return f, nil
+		})
+		if !torn || try == tornTries || ctx.Err() != nil {
+			return decoded, err
 		}
 		time.Sleep(tornPause * time.Duration(try))
 	}

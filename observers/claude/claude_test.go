@@ -32,7 +32,7 @@ func newWorld(t *testing.T) *world {
 	w.store = records.Open(w.Env.StateDir(), agent.Hooks)
 	roots := func() []string { return []string{w.Path(".claude"), w.Path("other")} }
 	pass := &reconcile.Pass{
-		Observers: []reconcile.Observer{claude.Sessions{Roots: roots}, claude.Jobs{Roots: roots}, hooks.Observer{Store: w.store}},
+		Observers: []reconcile.Observer{&claude.Sessions{Roots: roots}, &claude.Jobs{Roots: roots}, hooks.Observer{Store: w.store}},
 		Worktrees: worktree.NewResolver(w.Env), Deadline: time.Minute,
 	}
 	w.pass = func(now time.Time) reconcile.Snapshot { return pass.Run(t.Context(), now) }

@@ -24,13 +24,15 @@ const (
 // Jobs observes ROOT/jobs/ID/state.json. While a job has a process, its session file outranks this.
 type Jobs struct {
 	Roots func() []string
+
+	files regular.Cache[*file[job]]
 }
 
 // Name implements reconcile.Observer.
-func (Jobs) Name() string { return agent.ClaudeJob.Name }
+func (*Jobs) Name() string { return agent.ClaudeJob.Name }
 
 // Observe implements reconcile.Observer.
-func (j Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
+func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
 	var errs []error
 	for _, root := range j.Roots() {
@@ -39,12 +41,11 @@ func (j Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observ
 		ids, err := regular.Names(dir)
 		errs = append(errs, err)
 		for _, id := range ids {
-			var file job
 			path := filepath.Join(dir, id, "state.json")
-			modified, note, err := readJSON(ctx, path, &file)
+			file, err := readJSON(ctx, &j.files, path)
 			switch {
 			case err == nil:
-				o := file.observation(id, modified, note)
+				o := file.content.observation(id, file.modified, file.note)
 				if o.Expires.After(view.Now) {
 					view.Watch(filepath.Dir(path))
 				}

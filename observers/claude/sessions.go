@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,13 +22,15 @@ import (
 // Sessions observes ROOT/sessions/PID.json, which every session writes, with or without hooks.
 type Sessions struct {
 	Roots func() []string
+
+	files regular.Cache[*file[session]]
 }
 
 // Name implements reconcile.Observer.
-func (Sessions) Name() string { return agent.ClaudeSession.Name }
+func (*Sessions) Name() string { return agent.ClaudeSession.Name }
 
 // Observe implements reconcile.Observer.
-func (s Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
+func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
 	var errs []error
 	parked := map[string]string{}
@@ -35,18 +38,18 @@ func (s Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Ob
 		dir := filepath.Join(root, "sessions")
 		view.Watch(dir)
 		names, err := regular.Names(dir)
-		errs = append(errs, err)
+		errs, observations = append(errs, err), slices.Grow(observations, len(names))
 		for _, name := range names {
 			// The PID.HASH.key files beside them hold tokens, and are never opened.
 			if pid, ok := strings.CutSuffix(name, ".json"); !ok || pid == "" || strings.Trim(pid, "0123456789") != "" {
 				continue
 			}
-			file, err := readSession(ctx, dir+"/"+name)
+			file, err := s.read(ctx, dir+"/"+name)
 			switch {
 			case err == nil:
-				o := file.observation(view.Processes.BootTime())
-				if _, err := view.Processes.Verify(o.Process); err == nil && file.ParkedJobID != "" {
-					parked[file.ParkedJobID] = o.Tmux
+				o := file.content.observation(view.Processes.BootTime(), file.note)
+				if _, err := view.Processes.Verify(o.Process); err == nil && file.content.ParkedJobID != "" {
+					parked[file.content.ParkedJobID] = o.Tmux
 				}
 				observations = append(observations, o)
 			case !errors.Is(err, fs.ErrNotExist):
@@ -82,8 +85,6 @@ type session struct {
 	StatusUpdatedAt millis `json:"statusUpdatedAt"`
 	PromptedAt      millis `json:"promptedAt"`
 	SessionSince    millis `json:"sessionSince"`
-
-	note string
 }
 
 type millis float64
@@ -96,20 +97,18 @@ func (m millis) time() time.Time {
 	return time.UnixMilli(int64(m))
 }
 
-func readSession(ctx context.Context, path string) (*session, error) {
-	file := &session{}
-	_, note, err := readJSON(ctx, path, file)
-	if err == nil && file.PID <= 0 {
+func (s *Sessions) read(ctx context.Context, path string) (*file[session], error) {
+	file, err := readJSON(ctx, &s.files, path)
+	if err == nil && file.content.PID <= 0 {
 		err = fmt.Errorf("%s: it has no pid", path)
 	}
-	file.note = note
 	return file, err
 }
 
-func (s *session) observation(boot time.Time) agent.Observation {
+func (s *session) observation(boot time.Time, note string) agent.Observation {
 	o := agent.Observation{
 		Tool: tool, Source: agent.ClaudeSession, NativeID: s.JobID, SessionID: s.SessionID,
-		Process: s.process(boot), Hosted: s.JobID != "", Dir: s.Cwd, Note: s.note,
+		Process: s.process(boot), Hosted: s.JobID != "", Dir: s.Cwd, Note: note,
 		Since: s.StatusUpdatedAt.time(), StartedAt: s.StartedAt.time(), UpdatedAt: max(s.UpdatedAt, s.StartedAt).time(),
 		// Not statusUpdatedAt: /model and /compact move that without a turn.
 		TurnAfter:       max(s.PromptedAt, s.StartedAt, s.SessionSince).time(),

@@ -19,7 +19,7 @@ func TestATornFileIsReadAgain(t *testing.T) {
 		}
 		write(`{"pid":1,"status":"busy"}ting"}`) // written, and not yet truncated
 		time.AfterFunc(tornPause/2, func() { write(`{"pid":1,"status":"busy"}`) })
-		if file, err := readSession(t.Context(), path); err != nil || file.Status != "busy" {
+		if file, err := new(Sessions).read(t.Context(), path); err != nil || file.content.Status != "busy" {
 			t.Errorf("got %+v, %v", file, err)
 		}
 	})

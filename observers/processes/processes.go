@@ -22,7 +22,7 @@ func (Observer) Name() string { return agent.ProcessScan.Name }
 func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	table := view.Processes
 	matches, err := scan.All(table)
-	var observations []agent.Observation
+	observations := make([]agent.Observation, 0, len(matches))
 	for _, match := range matches {
 		if match.Role != catalogue.Session || isHelper(table, match) || !table.Mine(match.PID) {
 			continue

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/regular"
@@ -17,11 +18,13 @@ import (
 // Store is one source's folder of records.
 type Store struct {
 	Dir string
+
+	listed *regular.Cache[*Entry]
 }
 
 // Open returns the store of a source. Nothing is created until something is written.
 func Open(stateDir string, source agent.Source) Store {
-	return Store{filepath.Join(stateDir, "records", source.Name)}
+	return Store{filepath.Join(stateDir, "records", source.Name), &regular.Cache[*Entry]{}}
 }
 
 // Outcome is what Update does with a record.
@@ -55,7 +58,7 @@ func (s Store) Tools(key string) ([]string, error) {
 	}
 	var tools []string
 	for _, file := range files {
-		if tool, _, _ := strings.Cut(file.Name(), "."); file.Name() == fileName(tool, key) {
+		if tool := toolOf(file.Name()); file.Name() == fileName(tool, key) {
 			tools = append(tools, tool)
 		}
 	}
@@ -110,35 +113,57 @@ func write(path string, record *Record) error {
 
 const temporarySuffix = ".tmp"
 
-// List returns the records of the tools given, or of all tools.
+// List returns the records of the tools given, or of all tools. Callers must not change their maps.
 func (s Store) List(tools ...string) ([]Entry, error) {
 	names, err := regular.Names(s.Dir)
 	entries := make([]Entry, 0, len(names))
 	for _, name := range names {
-		tool, _, _ := strings.Cut(name, ".")
-		if !strings.HasSuffix(name, ".json") || len(tools) > 0 && !slices.Contains(tools, tool) {
+		if !strings.HasSuffix(name, ".json") || len(tools) > 0 && !slices.Contains(tools, toolOf(name)) {
 			continue
 		}
-		if entry := s.read(name); !errors.Is(entry.Fault, fs.ErrNotExist) {
-			entries = append(entries, entry)
+		path := s.Dir + "/" + name
+		entry, err := s.listed.Load(path, regular.Small, func(data []byte, modified time.Time) (*Entry, error) {
+			return decode(path, data, modified)
+		})
+		if err == nil {
+			entries = append(entries, *entry)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			entries = append(entries, faulty(path, time.Time{}, err))
 		}
 	}
 	return entries, err
 }
 
 func (s Store) read(name string) Entry {
-	entry := Entry{Path: s.Dir + "/" + name}
-	var data []byte
-	if data, entry.modified, entry.Fault = regular.ReadInfo(entry.Path, regular.Small); entry.Fault == nil {
-		if err := json.Unmarshal(data, &entry.Record); err != nil {
-			entry.Fault = fmt.Errorf("%s: %w", entry.Path, err)
-		} else if entry.Version != version {
-			entry.Fault = fmt.Errorf("%s: format version %d, but this reconciler reads version %d", entry.Path, entry.Version, version)
-		}
+	path := s.Dir + "/" + name
+	data, modified, err := regular.ReadInfo(path, regular.Small)
+	if err != nil {
+		return faulty(path, modified, err)
 	}
-	if entry.Fault != nil {
-		entry.Record = Record{}
+	entry, err := decode(path, data, modified)
+	if err != nil {
+		return faulty(path, modified, err)
 	}
-	entry.Tool, _, _ = strings.Cut(name, ".")
-	return entry
+	return *entry
+}
+
+func decode(path string, data []byte, modified time.Time) (*Entry, error) {
+	entry := &Entry{Path: path, modified: modified}
+	if err := json.Unmarshal(data, &entry.Record); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if entry.Version != version {
+		return nil, fmt.Errorf("%s: format version %d, but this reconciler reads version %d", path, entry.Version, version)
+	}
+	entry.Tool = toolOf(path)
+	return entry, nil
+}
+
+func faulty(path string, modified time.Time, fault error) Entry {
+	return Entry{Record: Record{Tool: toolOf(path)}, Path: path, Fault: fault, modified: modified}
+}
+
+func toolOf(path string) string {
+	tool, _, _ := strings.Cut(filepath.Base(path), ".")
+	return tool
 }

@@ -27,7 +27,7 @@ func Recognise(table *process.Table, info process.Info) (Match, bool) {
 
 // All returns every process that runs a catalogue tool, whoever owns it: see [process.Table.Mine].
 func All(table *process.Table) ([]Match, error) {
-	all, err := table.All()
+	all, err := table.Named(catalogue.MayBeTool)
 	var matches []Match
 	for _, info := range all {
 		if match, ok := Recognise(table, info); ok {

@@ -38,11 +38,18 @@ type Table struct {
 	files memo[[]OpenFile]
 	all   func() ([]Info, error)
 	boot  func() time.Time
+
+	census *census
+	named  struct {
+		once  sync.Once
+		found []Info
+		err   error
+	}
 }
 
 // NewTable returns a table that has read nothing yet.
 func NewTable() *Table {
-	t := &Table{boot: sync.OnceValue(bootTime)}
+	t := &Table{boot: sync.OnceValue(bootTime), census: &census{}}
 	t.all = sync.OnceValues(t.scan)
 	return t
 }
@@ -73,8 +80,13 @@ func (t *Table) scan() ([]Info, error) {
 	return all, nil
 }
 
-// Args returns a process's command line. It can hold a prompt: look at it, and never keep it.
-func (t *Table) Args(pid int) []string { return t.args.get(pid, readArgs) }
+// Args returns a process's command line. It can hold a prompt: never store, log or send it.
+func (t *Table) Args(pid int) []string {
+	if r := t.resident(pid); r != nil {
+		return r.args()
+	}
+	return t.args.get(pid, readArgs)
+}
 
 // OpenFiles returns the files that a process has open, or none if they cannot be read.
 func (t *Table) OpenFiles(pid int) []OpenFile { return t.files.get(pid, readOpenFiles) }
@@ -88,7 +100,12 @@ func (t *Table) Sockets(pid int) []string {
 func (t *Table) Dir(pid int) string { return readDir(pid) }
 
 // Mine reports whether a process belongs to this user, outside any container.
-func (t *Table) Mine(pid int) bool { return isMine(pid) }
+func (t *Table) Mine(pid int) bool {
+	if r := t.resident(pid); r != nil {
+		return r.mine()
+	}
+	return isMine(pid)
+}
 
 // BootTime returns when the machine started, by the wall clock as it is set now.
 func (t *Table) BootTime() time.Time { return t.boot() }
@@ -160,10 +177,15 @@ type memo[T any] struct {
 	known map[int]T
 }
 
-func (m *memo[T]) get(pid int, read func(int) T) T {
+func (m *memo[T]) peek(pid int) (T, bool) {
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	value, ok := m.known[pid]
-	m.mu.Unlock()
+	return value, ok
+}
+
+func (m *memo[T]) get(pid int, read func(int) T) T {
+	value, ok := m.peek(pid)
 	if ok {
 		return value
 	}

@@ -45,6 +45,8 @@ func readInfo(pid int) Info {
 	return info
 }
 
+func readName(pid int) string { return readInfo(pid).Name }
+
 func listPIDs() ([]int, error) {
 	found, err := gopsutil.Pids()
 	pids := make([]int, len(found))

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"bytes"
 	"os"
 	"strconv"
 	"strings"
@@ -46,6 +47,11 @@ func readInfo(pid int) Info {
 	return parseStat(readSmall(procPath(pid, "stat"), buffer[:]))
 }
 
+func readName(pid int) string {
+	var buffer [64]byte
+	return string(bytes.TrimSuffix(readSmall(procPath(pid, "comm"), buffer[:]), []byte("\n")))
+}
+
 func listPIDs() ([]int, error) { return numberedEntries("/proc") }
 
 func numberedEntries(path string) ([]int, error) {
@@ -68,6 +74,10 @@ func numberedEntries(path string) ([]int, error) {
 func details(pid int) *gopsutil.Process { return &gopsutil.Process{Pid: int32(pid)} }
 
 func readArgs(pid int) []string {
+	var buffer [1024]byte
+	if line := readSmall(procPath(pid, "cmdline"), buffer[:]); len(line) > 0 && len(line) < len(buffer) {
+		return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+	}
 	args, _ := details(pid).CmdlineSlice()
 	return args
 }

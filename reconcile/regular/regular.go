@@ -43,17 +43,25 @@ func Read(path string, limit int64) ([]byte, error) {
 
 // ReadInfo is Read, and also returns when the file was last modified.
 func ReadInfo(path string, limit int64) (data []byte, modified time.Time, err error) {
-	// A pass reads a thousand files, and os.Open would offer each to the poller.
 	var stat unix.Stat_t
-	fd, err := openRegular(path, &stat)
-	if err != nil {
+	if data, err = read(path, limit, &stat); err != nil {
 		return nil, time.Time{}, err
 	}
-	defer closeUnwritten(fd)
-	if data, err = readAll(fd, stat.Size, limit); err != nil {
-		return nil, time.Time{}, readError(path, err)
-	}
 	return data, time.Unix(stat.Mtim.Unix()), nil
+}
+
+// read does without os.Open, which would offer each of a pass's thousand files to the poller.
+func read(path string, limit int64, stat *unix.Stat_t) ([]byte, error) {
+	fd, err := openRegular(path, stat)
+	if err != nil {
+		return nil, err
+	}
+	defer closeUnwritten(fd)
+	data, err := readAll(fd, stat.Size, limit)
+	if err != nil {
+		return nil, readError(path, err)
+	}
+	return data, nil
 }
 
 // Open opens a regular file of any size, for a caller that reads part of it.
@@ -147,7 +155,7 @@ func readAll(fd int, size, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, tooLarge(limit)
 	}
-	data := make([]byte, 0, max(size+1, 512))
+	data := make([]byte, 0, max(size+1, 64))
 	for {
 		n, err := unix.Read(fd, data[len(data):cap(data)])
 		if errors.Is(err, unix.EINTR) {

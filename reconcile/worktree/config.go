@@ -79,8 +79,19 @@ func (r *Resolver) localConfig(found layout) settings {
 	return local
 }
 
-// config returns a file's settings, for the cost of one stat if it has not changed.
 func (r *Resolver) config(path string) settings {
+	if r.checked == nil {
+		return r.checkConfig(path)
+	}
+	known, ok := r.checked.Load(path)
+	if !ok {
+		known, _ = r.checked.LoadOrStore(path, r.checkConfig(path))
+	}
+	return known.(settings)
+}
+
+// checkConfig returns a file's settings, for the cost of one stat if it has not changed.
+func (r *Resolver) checkConfig(path string) settings {
 	var stat unix.Stat_t
 	if err := unix.Stat(path, &stat); err != nil {
 		return settings{}

@@ -50,7 +50,7 @@ func resolve(dir string) (string, error) {
 		}
 		dir = cwd + "/" + dir
 	}
-	resolved, err := filepath.EvalSymlinks(dir)
+	resolved, err := realPath(dir)
 	if missing(err) {
 		return "", fmt.Errorf("%s: %w", dir, ErrGone)
 	}
@@ -104,6 +104,10 @@ func followGitFile(root string) (found layout, ok bool, err error) {
 }
 
 func commonDir(gitDir string) string {
+	// Where git itself put a linked worktree, the file says "../..", and need not be read.
+	if common, ok := strings.CutSuffix(filepath.Dir(gitDir), "/worktrees"); ok && strings.HasSuffix(common, "/.git") {
+		return common
+	}
 	target, err := readLine(gitDir + "/commondir")
 	if err != nil {
 		return gitDir

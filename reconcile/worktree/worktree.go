@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -42,8 +43,9 @@ type Checkout struct {
 type Resolver struct {
 	home          string
 	globalConfigs []string
-	configs       cache[configFile]
-	answers       cache[answer]
+	configs       *cache[configFile]
+	answers       *cache[answer]
+	checked       *sync.Map // In a batch: the settings of each config file that it has looked at.
 	git           *runner
 	now           func() time.Time
 	askTimeout    time.Duration
@@ -57,11 +59,20 @@ func NewResolver(env []string) *Resolver {
 	return &Resolver{
 		home:          home,
 		globalConfigs: globalConfigs(home, getenv(env, "XDG_CONFIG_HOME")),
+		configs:       &cache[configFile]{},
+		answers:       &cache[answer]{},
 		git:           newRunner(env),
 		now:           time.Now,
 		askTimeout:    time.Second, // It leaves a pass time to go on without the answer.
 		statusTimeout: 5 * time.Second,
 	}
+}
+
+// Batch returns a Resolver for many lookups at one moment, which checks each config file only once.
+func (r *Resolver) Batch() *Resolver {
+	batch := *r
+	batch.checked = &sync.Map{}
+	return &batch
 }
 
 // Find returns the innermost checkout that holds dir. If git has to be asked

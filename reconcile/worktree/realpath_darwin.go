@@ -1,0 +1,5 @@
+package worktree
+
+import "path/filepath"
+
+func realPath(path string) (string, error) { return filepath.EvalSymlinks(path) }
