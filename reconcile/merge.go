@@ -68,10 +68,7 @@ func (g *group) agent(view *View) agent.Agent {
 		a.Subagents = cmp.Or(a.Subagents, c.Subagents)
 		a.Terminal.Tmux = cmp.Or(a.Terminal.Tmux, c.Tmux)
 		fillDetail(&a.Status, winner, c, view.Now)
-		// A log that spoke between two like hooks shows that the state did not hold throughout.
-		if winner.Source == agent.Hooks && c.Decisive && c.UpdatedAt.After(winner.Since) {
-			a.Since = winner.UpdatedAt
-		}
+		a.Since = correctSince(a.Since, winner, c)
 	}
 	winner.Ruling, winner.Reason = Listed, why
 	if a.Worktree.Path != "" {
@@ -109,6 +106,19 @@ func whyOutranked(c, winner *candidate) string {
 		return winner.Source.Name + " was updated later"
 	}
 	return winner.Source.Name + " ties with it, and comes first by name"
+}
+
+// correctSince allows for two like hooks with a change in between that only a log recorded.
+func correctSince(since time.Time, winner, other *candidate) time.Time {
+	switch {
+	case winner.Source != agent.Hooks || !other.Decisive || !other.UpdatedAt.After(since):
+		return since
+	case other.State != winner.State:
+		return winner.UpdatedAt
+	case other.Since.After(since):
+		return other.Since
+	}
+	return since
 }
 
 // inferAfter outlasts the gap between a prompt hook and the session's own word that it is busy.

@@ -9,6 +9,7 @@ import (
 	"reconciler/observers/claude"
 	"reconciler/observers/codex"
 	"reconciler/observers/hooks"
+	"reconciler/observers/logs"
 	"reconciler/observers/processes"
 	"reconciler/observers/provider"
 	"reconciler/observers/records"
@@ -38,6 +39,14 @@ func observers(cfg *config.Config) []reconcile.Observer {
 		&codex.Observer{Roots: rootsOf(cfg, "codex"), Socket: cfg.Codex.Socket, Version: version},
 
 		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},
+		&logs.Observer{
+			Hooks: store(cfg.Env, agent.Hooks),
+			Roots: func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
+			Trajectories: []string{
+				cfg.Env.Expand("$XDG_STATE_HOME/poolside/trajectories"),
+				cfg.Env.Expand("~/Library/Application Support/poolside/trajectories"),
+			},
+		},
 
 		declaredSource(cfg),
 		wrap.Observer{Store: store(cfg.Env, agent.Wrapper)},

@@ -4,6 +4,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"reconciler/observers/scan"
 )
 
 // Nothing links a terminal to its thread in the daemon, so they are paired by folder and by time.
@@ -13,8 +15,6 @@ const (
 	// lingersFor is a little over the minute for which the daemon keeps an idle thread that no
 	// terminal shows.
 	lingersFor = 70 * time.Second
-	// clockGrain allows for the coarse clocks behind file times and start times.
-	clockGrain = 30 * time.Millisecond
 )
 
 type rule func(*terminal, *session) bool
@@ -27,7 +27,7 @@ func pair(terminals []*terminal, sessions []*session, now time.Time) {
 	unprompted := func(t *terminal, s *session) bool { return t.ofRoot && s.dir == "" }
 	anyFolder := func(t *terminal, _ *session) bool { return t.ofRoot }
 
-	openedSince := func(t *terminal, s *session) bool { return s.opened.After(t.started.Add(-clockGrain)) }
+	openedSince := func(t *terminal, s *session) bool { return s.opened.After(t.started.Add(-scan.StartGrain)) }
 	openedAtStart := func(t *terminal, s *session) bool {
 		return openedSince(t, s) && s.opened.Sub(t.started) < opensWithin
 	}

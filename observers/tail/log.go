@@ -78,6 +78,9 @@ func (l *Log) First() []byte {
 	return l.line(0, l.size)
 }
 
+// End returns the last [Reach] bytes as they are, for a file that is one long document.
+func (l *Log) End() []byte { return l.load(max(0, l.size-Reach), l.size) }
+
 // lineStart finds where the line that ends at end starts, if that is within limit bytes.
 func (l *Log) lineStart(end, limit int64) (start int64, found bool) {
 	for at := end; at > 0 && l.err == nil; at = l.blockAt {

@@ -1,0 +1,57 @@
+package logs
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/regular"
+)
+
+// openLogs returns the files in some folders that a process has open, and whose names fit.
+func openLogs(table *process.Table, pid int, folders []string, fits func(name string) bool) []string {
+	var paths []string
+	for _, folder := range folders {
+		folder, err := filepath.EvalSymlinks(folder)
+		if err != nil {
+			continue
+		}
+		for _, file := range table.OpenFiles(pid) {
+			if fits(filepath.Base(file.Path)) && reconcile.Within(folder, file.Path) {
+				paths = append(paths, file.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// maxRecent bounds the search for a log that its process does not keep open.
+const maxRecent = 50
+
+// recent returns a path within each of a folder's newest entries, whose names begin with a time.
+func recent(folder, within string) []string {
+	names, _ := regular.Names(folder) // the process scan still lists an agent whose log is not found
+	var paths []string
+	for _, name := range names[max(0, len(names)-maxRecent):] {
+		paths = append(paths, filepath.Join(folder, name, within))
+	}
+	return paths
+}
+
+// writtenSince keeps the files that were written since a process started, the latest first.
+func writtenSince(paths []string, started time.Time) []string {
+	written := map[string]time.Time{}
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		info, err := os.Stat(path)
+		if err == nil {
+			written[path] = info.ModTime()
+		}
+		return written[path].Before(started.Add(-clockSlack))
+	})
+	slices.Reverse(paths) // of two with one time, the later name
+	slices.SortStableFunc(paths, func(a, b string) int { return written[b].Compare(written[a]) })
+	return paths
+}

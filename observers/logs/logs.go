@@ -1,0 +1,118 @@
+// Package logs reads the session logs of tools that have no live state to ask. For Codebuff and
+// Freebuff the log is all there is. For Gemini, Copilot and Poolside it tells what their hooks miss.
+// None of these formats is a published contract.
+package logs
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"reconciler/observers/records"
+	"reconciler/observers/scan"
+	"reconciler/observers/tail"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Observer reports what logs say.
+type Observer struct {
+	// Hooks holds the records that name a session's log.
+	Hooks records.Store
+	// Roots returns a tool's config folders.
+	Roots func(tool string) []string
+	// Trajectories lists the folders in which Poolside may keep its logs.
+	Trajectories []string
+
+	readings  tail.Cache[reading]
+	questions tail.Cache[bool]
+}
+
+// reading is what a log says of its latest turn. Its status is empty if the log does not tell.
+type reading struct {
+	status agent.Status
+	since  time.Time
+	// last is the time of the newest line that bears on the status.
+	last time.Time
+	// tentative is a status that holds only once the log has been quiet for a while.
+	tentative agent.Status
+	quietFor  time.Duration
+
+	pid     int
+	dir     string
+	problem string
+}
+
+func working() agent.Status { return agent.Status{State: agent.Working} }
+
+func ended(how agent.LastTurn) agent.Status { return agent.Status{State: agent.Idle, LastTurn: how} }
+
+func waiting(on agent.WaitingFor) agent.Status {
+	return agent.Status{State: agent.NeedsInput, WaitingFor: on}
+}
+
+func puzzled(problem string) reading {
+	return reading{status: agent.Status{State: agent.Unknown}, problem: problem}
+}
+
+// Name implements reconcile.Observer.
+func (*Observer) Name() string { return agent.Logs.Name }
+
+// Observe implements reconcile.Observer.
+func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
+	defer l.readings.Sweep()
+	defer l.questions.Sweep()
+	entries, listErr := l.Hooks.List("gemini", "copilot", "pool")
+	matches, scanErr := scan.All(view.Processes)
+	observations, hooked := l.observeHooked(view, entries)
+	for _, match := range matches {
+		switch match.Tool.Name {
+		case "codebuff", "freebuff":
+			observations = append(observations, l.observeCodebuff(view, match)...)
+		case "pool":
+			if !hooked[match.PID] {
+				observations = append(observations, l.observePool(view, match, matches)...)
+			}
+		}
+	}
+	return observations, errors.Join(listErr, scanErr)
+}
+
+// read takes a log that does not exist yet as one that says nothing.
+func (l *Observer) read(view *reconcile.View, path string, digest func(*tail.Log) reading) reading {
+	r, _, err := l.readings.Read(path, digest)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		r = puzzled(err.Error())
+	case r.problem != "":
+		r.problem = path + ": " + r.problem
+	case r.tentative.State != "" && view.Now.Sub(r.last) >= r.quietFor:
+		r.status, r.since = r.tentative, r.last
+	}
+	return r
+}
+
+// follow is read, for a log that is known to be a live session's.
+func (l *Observer) follow(view *reconcile.View, path string, digest func(*tail.Log) reading) reading {
+	view.Watch(filepath.Dir(path))
+	return l.read(view, path, digest)
+}
+
+// clockSlack allows for a start time that is worked out from the time since boot.
+const clockSlack = 2 * time.Second
+
+// after leaves out a turn from before the process, which a resumed session's log ends with.
+func (r reading) after(started time.Time) reading {
+	if r.status.State != agent.Unknown && !r.last.IsZero() && r.last.Before(started.Add(-clockSlack)) {
+		return reading{status: agent.Status{State: agent.Idle}, dir: r.dir}
+	}
+	return r
+}
+
+func (r reading) complete(o agent.Observation) agent.Observation {
+	o.Source, o.Status, o.Since, o.UpdatedAt, o.Note = agent.Logs, r.status, r.since, r.last, r.problem
+	return o
+}
