@@ -55,6 +55,7 @@ linters:
         product:
           files: ["!**/hack/**/*.go", "!$test"]
           deny:
+            - {pkg: charm.land/lipgloss, desc: "its initialiser probes the terminal and runs tmux, in every command"}
             - {pkg: reconciler/hack, desc: hack is for development}
             - {pkg: github.com/nats-io/nats-server, desc: the server is for tests and is never linked in}
             - {pkg: github.com/go-git/go-git/v5$, desc: its root package is slow to start and misreads checkouts}

@@ -25,6 +25,7 @@ type runner func(ctx context.Context, args []string) error
 func commands() []command {
 	return []command{
 		whoCommand(),
+		watchCommand(),
 		jumpCommand(),
 		waitCommand(),
 		statusCommand(),
@@ -42,6 +43,7 @@ func commands() []command {
 		hookCommand(),
 
 		configCommand(),
+		completionCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/manual"
+	"reconciler/reconcile/agent"
+)
+
+func completionCommand() command {
+	return command{
+		name:    "completion",
+		args:    "bash|zsh|fish",
+		summary: "Print a shell's completion script",
+		about:   "It completes commands, flags, states, tool names and the ids of running agents.",
+		examples: `eval "$(reconciler completion bash)"    # in ~/.bashrc
+eval "$(reconciler completion zsh)"     # in ~/.zshrc, after compinit
+reconciler completion fish > ~/.config/fish/completions/reconciler.fish`,
+		setup: setupCompletion,
+	}
+}
+
+// setupCompletion also serves two callers that are no person: `man` is for packaging, and `words`
+// for the scripts.
+func setupCompletion(in *invocation, _ *pflag.FlagSet) runner {
+	return func(ctx context.Context, args []string) error {
+		if len(args) > 0 && args[0] == "words" {
+			agents := func() []agent.Agent { return agentsToComplete(ctx, in, args[1:]) }
+			return in.print(manual.Completer{Commands: manualCommands(), Agents: agents}.Complete(args[1:]))
+		}
+		what := strings.Join(args, " ")
+		if what == "man" {
+			return in.print(manual.ManPage(manualCommands(), tagline, version))
+		}
+		script, ok := manual.Script(what)
+		if !ok {
+			return usagef("completion takes one of bash, zsh and fish")
+		}
+		return in.print(script)
+	}
+}
+
+func manualCommands() (all []manual.Command) {
+	for _, cmd := range commands() {
+		if flags, _ := cmd.bind(&invocation{}); !cmd.hidden {
+			all = append(all, manual.Command{
+				Name: cmd.name, Args: cmd.args, Summary: cmd.summary, About: cmd.about, Examples: cmd.examples, Flags: flags,
+			})
+		}
+	}
+	return all
+}
+
+// completionPatience is how long a slow source may hold up the Tab key.
+const completionPatience = time.Second
+
+// agentsToComplete honours a --config among the words. With a bad config there is nothing to offer.
+func agentsToComplete(ctx context.Context, in *invocation, words []string) []agent.Agent {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags, flags.Usage = true, func() {}
+	flags.StringVar(&in.configFlag, "config", "", "")
+	_ = flags.Parse(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "=" }))
+	cfg, err := in.config()
+	if err != nil {
+		return nil
+	}
+	pass := newPass(cfg)
+	pass.Deadline = completionPatience
+	return pass.Run(ctx, time.Now()).Agents
+}

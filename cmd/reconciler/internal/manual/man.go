@@ -1,0 +1,102 @@
+package manual
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// ManPage returns reconciler(1) in roff. It has no date, so that a build can be reproduced.
+func ManPage(commands []Command, tagline, version string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, manOpening, roff(version), roff(tagline))
+	for _, cmd := range commands {
+		fmt.Fprintf(&out, ".SS %s\n%s\n", roff(strings.TrimSpace(cmd.Name+" "+cmd.Args)), roff(strings.TrimSpace(cmd.Summary+".\n"+cmd.About)))
+		cmd.Flags.VisitAll(func(flag *pflag.Flag) {
+			if !flag.Hidden && flag.Name != "config" {
+				out.WriteString(manFlag(flag))
+			}
+		})
+		fmt.Fprintf(&out, ".PP\n.RS 4\n.EX\n%s\n.EE\n.RE\n", roff(cmd.Examples))
+	}
+	return out.String() + manClosing
+}
+
+func manFlag(flag *pflag.Flag) string {
+	value, usage := pflag.UnquoteUsage(flag)
+	names := "--" + flag.Name
+	if flag.Shorthand != "" {
+		names = "-" + flag.Shorthand + ", " + names
+	}
+	if flag.Value.Type() == "string" && flag.DefValue != "" {
+		usage += " (default " + flag.DefValue + ")"
+	}
+	return fmt.Sprintf(".TP\n\\fB%s\\fP \\fI%s\\fP\n%s\n", roff(names), roff(value), roff(usage))
+}
+
+// roff keeps text from being read as a request, and keeps its quotes and dashes fit to be copied.
+func roff(text string) string {
+	text = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, `"`, `\(dq`).Replace(text)
+	return strings.ReplaceAll("\n"+text, "\n.", "\n\\&.")[1:]
+}
+
+const manOpening = `.TH RECONCILER 1 "" "reconciler %s" "User Commands"
+.nh
+.ad l
+.SH NAME
+reconciler \- %s
+.SH SYNOPSIS
+.B reconciler
+.RI [ COMMAND "] [" FLAGS "] [" ARGUMENTS ]
+.SH DESCRIPTION
+.B reconciler
+lists the coding agents that are running, with the state and the git worktree of each, and keeps
+the hooks and plugins that this takes installed.
+With no command it is
+.BR "reconciler who" .
+.PP
+Every command takes
+.B \-\-help
+and
+.BI \-\-config " FILE"\fR.
+An
+.I ID
+is an agent's id, or any start of it that no other has.
+.SH COMMANDS
+`
+
+const manClosing = `.SH EXIT STATUS
+0 on success, 1 if the command or a check failed, and 2 for bad usage or a bad config.
+.B wait
+adds 3 and 124,
+.B wrap
+ends as its command does, and
+.B hook
+always exits 0.
+.SH ENVIRONMENT
+.TP
+.B RECONCILER_CONFIG
+The config file, unless
+.B \-\-config
+names one.
+.TP
+.B NO_COLOR
+If set, no colour is used.
+.SH FILES
+.TP
+.I $XDG_CONFIG_HOME/reconciler/config.toml
+The settings, which are optional; under
+.I \(ti/.config
+by default.
+.B reconciler config
+prints them.
+.TP
+.I $XDG_STATE_HOME/reconciler/
+Records, history and the ledger of what was installed; under
+.I \(ti/.local/state
+by default.
+.TP
+.I \(ti/.local/share/reconciler/
+The launcher that hooks call, and the wrappers.
+`

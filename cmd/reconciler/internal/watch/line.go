@@ -1,0 +1,119 @@
+package watch
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/agent"
+)
+
+// line is a row of the screen before it is painted, so its text may come from outside.
+type line []table.Cell
+
+const (
+	bold   table.Style = "1"
+	accent table.Style = "36"
+)
+
+// theme paints with the terminal's own palette, and with two shades once it knows the background.
+type theme struct {
+	table.Screen
+	alert     table.Style // replaces table.Alert, whose yellow is lost on white
+	highlight table.Style // behind the selection
+}
+
+func (t *theme) setBackground(dark bool) {
+	t.alert, t.highlight = "1;38;5;130", "48;5;254"
+	if dark {
+		t.alert, t.highlight = table.Alert, "48;5;237"
+	}
+}
+
+// cursor is the first cell of a selected line, and all that marks it when there is no colour.
+const cursor = "▌"
+
+// paint makes a line printable and exactly so many cells wide.
+func (t theme) paint(l line, width int) string {
+	var behind table.Style
+	if len(l) > 0 && l[0].Text == cursor {
+		behind = t.highlight
+	}
+	var out strings.Builder
+	for _, cell := range l {
+		text := ansi.Truncate(agent.Printable(cell.Text), width, "…")
+		width -= ansi.StringWidth(text)
+		if cell.Style == table.Alert && t.alert != "" {
+			cell.Style = t.alert
+		}
+		out.WriteString(t.Paint(table.Style(strings.Trim(string(behind+";"+cell.Style), ";")), text))
+		if width <= 0 {
+			return out.String()
+		}
+	}
+	return out.String() + t.Paint(behind, strings.Repeat(" ", max(width, 0)))
+}
+
+// paintAll fills a box.
+func (t theme) paintAll(lines []line, width, height int) []string {
+	painted := make([]string, max(height, 0))
+	for i := range painted {
+		var l line
+		if i < len(lines) {
+			l = lines[i]
+		}
+		painted[i] = t.paint(l, width)
+	}
+	return painted
+}
+
+func (l line) width() (width int) {
+	for _, cell := range l {
+		width += cells(cell.Text)
+	}
+	return width
+}
+
+func cells(text string) int { return ansi.StringWidth(agent.Printable(text)) }
+
+// pad cuts or fills text to a width.
+func pad(text string, width int) string {
+	text = ansi.Truncate(agent.Printable(text), max(width, 0), "…")
+	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+}
+
+// lastOf cuts text at its start, since the end of a path tells worktrees apart.
+func lastOf(text string, width int) string {
+	text = agent.Printable(text)
+	for cut := cells(text) - width + 1; cut > 1 && width > 0; cut++ { // one more if it falls within a wide character
+		if short := ansi.TruncateLeft(text, cut, "…"); cells(short) <= width {
+			return short
+		}
+	}
+	return text
+}
+
+// paragraph wraps text, with a margin of one cell.
+func paragraph(text string, style table.Style, width int) (lines []line) {
+	for part := range strings.SplitSeq(ansi.Wrap(agent.Printable(text), max(width-2, 1), ""), "\n") {
+		lines = append(lines, line{{Text: " " + part, Style: style}})
+	}
+	return lines
+}
+
+// gutter begins a line that can be selected.
+func gutter(selected bool) table.Cell {
+	if selected {
+		return table.Cell{Text: cursor, Style: accent}
+	}
+	return table.Cell{Text: " "}
+}
+
+// scroll moves the top of a window as little as it takes to show a row, with its neighbours.
+func scroll(top, row, rows, height int) int {
+	margin := min(1, (height-1)/2)
+	return clampTop(min(max(top, row+margin-height+1), row-margin), rows, height)
+}
+
+func clampTop(top, rows, height int) int { return max(0, min(top, rows-max(height, 1))) }

@@ -1,0 +1,159 @@
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strconv"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/agent"
+)
+
+// mark tells the state by shape alone, for a sidebar and for a screen with no colour.
+func mark(status agent.Status) string {
+	switch {
+	case status.NeedsPerson():
+		return "▲"
+	case status.State == agent.NeedsInput:
+		return "△"
+	case status.State == agent.Working:
+		return "●"
+	case status.LastTurn == agent.Failed:
+		return "✗"
+	case status.State == agent.Done:
+		return "■"
+	case status.LastTurn == agent.Completed:
+		return "✓"
+	case status.State == agent.Idle:
+		return "○"
+	case status.State == agent.Suspended:
+		return "‖"
+	}
+	return "?"
+}
+
+func pullRequest(a agent.Agent) string {
+	if a.PR == 0 {
+		return ""
+	}
+	return "#" + strconv.Itoa(a.PR)
+}
+
+func folderName(a agent.Agent) string {
+	if dir := cmp.Or(a.Worktree.Path, a.Dir); dir != "" {
+		return path.Base(dir)
+	}
+	return ""
+}
+
+// place tells an agent from the others in its group.
+func (g group) place(a agent.Agent) string {
+	place := cmp.Or(a.Worktree.Branch, folderName(a))
+	if g.urgent && a.Worktree.Branch != "" {
+		place = path.Base(cmp.Or(a.Worktree.Repo, a.Worktree.Path)) + ":" + place
+	}
+	if a.Host != "" {
+		place += " @" + a.Host
+	}
+	return place
+}
+
+// columns are widths in cells. One of 0 is left out.
+type columns struct{ tool, place, state, gap int }
+
+const (
+	ageWidth   = len("23h59m")
+	leastPlace = 14
+	longestRow = 100 // so that the eye can still follow a row on a very wide screen
+)
+
+// columns gives up the state's detail, then its name, to keep the place readable.
+func (l *list) columns(width int) columns {
+	c := columns{gap: 2}
+	for _, g := range l.groups {
+		for _, row := range g.rows {
+			c.tool = max(c.tool, cells(row.Prefix()+row.Tool))
+			c.place = max(c.place, cells(g.place(row.Agent)+" "+pullRequest(row.Agent)))
+		}
+	}
+	width = min(width, longestRow)
+	c.tool = min(c.tool, width/4+1)
+	room := width - len("> x ") - c.tool - ageWidth - c.gap
+	// Fixed widths, so that the columns hold still as states change.
+	for _, state := range []int{len("needs_input (permission)"), len("needs_input")} {
+		if place := room - state - c.gap; place >= min(c.place, leastPlace+state/3) {
+			c.state, c.place = state, min(max(c.place, leastPlace), place)
+			return c
+		}
+	}
+	c.gap, c.place = 1, max(room+1, 0)
+	return c
+}
+
+// render returns the lines that fit. Only those are built, however many agents there are.
+func (l *list) render(width, height int, abbreviate func(string) string, now time.Time) []line {
+	var builders []func() line
+	c, index, selectedLine := l.columns(width), 0, 0
+	for i, g := range l.groups {
+		if i > 0 {
+			builders = append(builders, func() line { return nil })
+		}
+		builders = append(builders, func() line { return g.heading(width, abbreviate) })
+		for _, row := range g.rows {
+			selected := index == l.at
+			if index++; selected {
+				selectedLine = len(builders)
+			}
+			builders = append(builders, func() line { return g.row(row, c, selected, now) })
+		}
+	}
+	l.top = scroll(l.top, selectedLine, len(builders), height)
+	var lines []line
+	for _, build := range builders[l.top:min(l.top+max(height, 0), len(builders))] {
+		lines = append(lines, build())
+	}
+	return lines
+}
+
+// lines is how many lines it takes to show everything.
+func (l *list) lines() int { return len(l.flat) + 2*len(l.groups) - 1 }
+
+func (g group) heading(width int, abbreviate func(string) string) line {
+	style, count := bold, " "+strconv.Itoa(len(g.rows))
+	if g.urgent {
+		style = table.Alert
+	}
+	return line{{Text: " " + lastOf(abbreviate(g.name), width-2-len(count)), Style: style}, {Text: count, Style: table.Faint}}
+}
+
+func (g group) row(row table.Nested, c columns, selected bool, now time.Time) line {
+	a, style, ageStyle, nameStyle := row.Agent, table.StateStyle(row.Status), table.Faint, table.Plain
+	if a.NeedsPerson() {
+		ageStyle = style
+	}
+	if selected {
+		nameStyle = bold
+	}
+	place, pr := g.place(a), " "+pullRequest(a)
+	if cells(place+pr) > c.place {
+		pr = ""
+	}
+	if g.urgent && cells(place) > c.place {
+		place = group{}.place(a)
+	}
+	place = pad(place, min(cells(place), c.place))
+	l := line{
+		gutter(selected), {Text: mark(a.Status) + " ", Style: style},
+		{Text: pad(row.Prefix()+a.Tool, c.tool) + pad("", c.gap), Style: nameStyle},
+		{Text: place, Style: nameStyle}, {Text: pad(pr, c.place-cells(place)), Style: table.Faint},
+	}
+	if state := table.StateText(a.Status); c.state > 0 {
+		if len(state) > c.state {
+			state = string(a.State)
+		}
+		l = append(l, table.Cell{Text: pad("", c.gap) + pad(state, c.state), Style: style})
+	}
+	return append(l, table.Cell{Text: fmt.Sprintf(" %*s", ageWidth, table.Age(a.Since, now)), Style: ageStyle})
+}

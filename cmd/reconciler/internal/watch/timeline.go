@@ -1,0 +1,64 @@
+package watch
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+const (
+	timelineReach = 24 * time.Hour // into the journal
+	timelineSteps = 12
+)
+
+// timeline is the latest settled states of each listed agent, the oldest first: the journal's up to
+// our start, and then those that we saw.
+type timeline map[agent.Key][]step
+
+type step struct {
+	time time.Time
+	agent.Status
+}
+
+// timelineKey always names the host, as a transition does.
+func timelineKey(a agent.Agent, localHost string) agent.Key {
+	return agent.Key{Host: cmp.Or(a.Host, localHost), ID: a.ID}
+}
+
+func (t timeline) add(update reconcile.Update) {
+	listed := map[agent.Key]bool{}
+	for _, a := range update.Agents {
+		key := timelineKey(a, update.Host)
+		if listed[key] = true; t[key] == nil {
+			t[key] = []step{} // so that the journal's past is kept for it
+		}
+	}
+	for _, a := range update.Settled {
+		key := timelineKey(a, update.Host)
+		listed[key], t[key] = true, tidy(append(t[key], step{a.Since, a.Status}))
+	}
+	maps.DeleteFunc(t, func(key agent.Key, _ []step) bool { return !listed[key] })
+}
+
+func (t timeline) addPast(transitions []agent.Transition) {
+	before := timeline{}
+	for _, tr := range transitions {
+		if key := (agent.Key{Host: tr.Host, ID: tr.ID}); t[key] != nil {
+			before[key] = append(before[key], step{tr.Time, tr.Status()})
+		}
+	}
+	for key, steps := range before {
+		steps = append(steps, t[key]...)
+		slices.SortStableFunc(steps, func(a, b step) int { return a.time.Compare(b.time) })
+		t[key] = tidy(steps)
+	}
+}
+
+func tidy(steps []step) []step {
+	steps = slices.CompactFunc(steps, func(a, b step) bool { return a.Status == b.Status })
+	return steps[max(0, len(steps)-timelineSteps):]
+}

@@ -1,0 +1,182 @@
+package watch
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/agent"
+)
+
+// Integration is one tool's hooks or plugin.
+type Integration struct {
+	Tool   string
+	On     bool
+	Status table.Cell
+	Detail string
+}
+
+// Integrations is the second tab's way to the installer.
+type Integrations struct {
+	List func(context.Context) ([]Integration, error)
+	// Diff writes nothing. Toggle does what it shows.
+	Diff   func(ctx context.Context, tool string, on bool) (string, error)
+	Toggle func(ctx context.Context, tool string, on bool) error
+}
+
+type toolsTab struct {
+	toolsListed
+	at, top int
+	plan    *toolPlanned // while it awaits a yes
+	planTop int
+	busy    bool
+}
+
+type (
+	toolsListed struct {
+		all []Integration
+		err error
+	}
+	toolPlanned struct {
+		tool string
+		on   bool
+		diff string
+		err  error
+	}
+	toolToggled toolPlanned
+)
+
+func (p toolPlanned) verb() string {
+	if p.on {
+		return "on"
+	}
+	return "off"
+}
+
+func (m *model) listTools() tea.Cmd {
+	return func() tea.Msg {
+		all, err := m.Integrations.List(m.ctx)
+		return toolsListed{all, err}
+	}
+}
+
+func (m *model) pressInTools(key string) tea.Cmd {
+	t := &m.tools
+	switch {
+	case key == "r":
+		return m.listTools()
+	case key == "esc":
+		m.onTools = false
+	case len(t.all) == 0:
+	case (key == "enter" || key == "space") && !t.busy:
+		t.busy = true
+		plan := toolPlanned{tool: t.all[t.at].Tool, on: !t.all[t.at].On}
+		return func() tea.Msg {
+			plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on)
+			return plan
+		}
+	default:
+		t.at = max(0, min(t.at+m.distance(key), len(t.all)-1))
+	}
+	return nil
+}
+
+// pressInPlan takes only y for a yes, so that a doubled Enter changes no file.
+func (m *model) pressInPlan(key string) tea.Cmd {
+	t := &m.tools
+	switch plan := *t.plan; key {
+	case "y":
+		t.plan, t.busy = nil, true
+		return func() tea.Msg { return m.apply(plan) }
+	case "n", "esc", "q":
+		t.plan = nil
+	default:
+		t.planTop += m.distance(key)
+	}
+	return nil
+}
+
+// apply asks again if the files have changed while the diff was on the screen.
+func (m *model) apply(plan toolPlanned) tea.Msg {
+	shown := plan.diff
+	if plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on); plan.err != nil || plan.diff != shown {
+		return plan
+	}
+	plan.err = m.Integrations.Toggle(m.ctx, plan.tool, plan.on)
+	return toolToggled(plan)
+}
+
+func (m *model) handleTools(msg tea.Msg) tea.Cmd {
+	t := &m.tools
+	switch msg := msg.(type) {
+	case toolsListed:
+		if len(t.all) > 0 {
+			t.at = max(0, slices.IndexFunc(msg.all, func(i Integration) bool { return i.Tool == t.all[t.at].Tool }))
+		}
+		t.toolsListed = msg
+	case toolPlanned:
+		if t.busy = false; msg.err != nil {
+			m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
+		} else if m.onTools {
+			t.plan, t.planTop = &msg, 0
+		}
+	case toolToggled:
+		t.busy, m.notice = false, table.Cell{Text: msg.tool + " is " + toolPlanned(msg).verb() + ".", Style: table.Green}
+		if msg.err != nil {
+			m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
+		}
+		return m.listTools()
+	}
+	return nil
+}
+
+func (t *toolsTab) render(width, height int) []line {
+	switch {
+	case t.plan != nil:
+		lines := diffLines(t.plan.diff, width)
+		t.planTop = clampTop(t.planTop, len(lines), height-1)
+		return append([]line{{{Text: " Turn " + t.plan.tool + " " + t.plan.verb() + "?", Style: bold}}}, lines[t.planTop:]...)
+	case t.err != nil:
+		return paragraph(t.err.Error(), table.Red, width)
+	case len(t.all) == 0:
+		return paragraph("Looking…", table.Faint, width)
+	}
+	var lines []line
+	for i, integration := range t.all {
+		box := table.Cell{Text: "[ ] ", Style: table.Faint}
+		if integration.On {
+			box = table.Cell{Text: "[x] "}
+		}
+		lines = append(lines, line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, integration.Status})
+	}
+	detail := paragraph(t.all[t.at].Detail, table.Faint, width)
+	room := max(height-len(detail)-1, (height+1)/2)
+	t.top = scroll(t.top, t.at, len(lines), room)
+	return slices.Concat(lines[t.top:min(t.top+room, len(lines))], []line{nil}, detail)
+}
+
+// diffLines wraps rather than cuts, since the user is agreeing to all of it.
+func diffLines(diff string, width int) (lines []line) {
+	blanks := strings.NewReplacer("\t", "    ", "\r", "", "\n", "")
+	for text := range strings.Lines(diff) {
+		style := table.Plain
+		switch {
+		case strings.HasPrefix(text, "+++"), strings.HasPrefix(text, "---"):
+			style = bold
+		case strings.HasPrefix(text, "+"):
+			style = table.Green
+		case strings.HasPrefix(text, "-"):
+			style = table.Red
+		case strings.HasPrefix(text, "@@"):
+			style = accent
+		}
+		for part := range strings.SplitSeq(ansi.Hardwrap(agent.Printable(blanks.Replace(text)), max(width-1, 2), true), "\n") {
+			lines = append(lines, line{{Text: " " + part, Style: style}})
+		}
+	}
+	return lines
+}

@@ -1,0 +1,92 @@
+// Package watch is the live full-screen view.
+//
+// It is drawn with package table's styles and not with Lip Gloss, whose package initialiser probes
+// the terminal, and within tmux runs a program. Every other command would pay for that.
+package watch
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"reflect"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"reconciler/cmd/reconciler/internal/jump"
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/worktree"
+)
+
+// Options are the view's ways to the outside world.
+type Options struct {
+	Screen       table.Screen
+	Filter       reconcile.Filter
+	Updates      func(context.Context) iter.Seq[reconcile.Update]
+	History      func(since time.Time) ([]agent.Transition, error)
+	GitStatus    func(ctx context.Context, path string) (worktree.Status, error)
+	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (jump.Arrival, error)
+	Integrations Integrations
+}
+
+// frameRate is half of Bubble Tea's, which goes on ticking for half a second after each message.
+const frameRate = 30
+
+// Run shows the view until the user quits.
+func Run(ctx context.Context, options Options) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	profile := colorprofile.ANSI256
+	if !options.Screen.Colour {
+		profile = colorprofile.ASCII
+	}
+	program := tea.NewProgram(newModel(ctx, options), tea.WithFPS(frameRate), tea.WithColorProfile(profile))
+	go feed(options.Updates(ctx), options.Filter, program.Send)
+	if _, err := program.Run(); !errors.Is(err, tea.ErrInterrupted) {
+		return err
+	}
+	return nil
+}
+
+// news is a pass that changed something.
+type news struct {
+	reconcile.Update
+	selected []agent.Agent
+}
+
+// feed keeps from the view the passes that would change nothing in it, which is nearly all of them.
+func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
+	var last gist
+	for update := range updates {
+		n := news{update, filter.Select(update.Agents)}
+		if now := n.gist(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
+			last = now
+			send(n)
+		}
+	}
+}
+
+// gist is what the view shows of a pass.
+type gist struct {
+	agents  []agent.Agent
+	reasons []string
+	errors  []reconcile.SourceError
+}
+
+func (n news) gist() gist {
+	g := gist{agents: slices.Clone(n.selected), errors: n.Errors}
+	for i := range g.agents {
+		g.agents[i].Seen, g.agents[i].StartedAt = nil, time.Time{}
+	}
+	for _, v := range n.Verdicts {
+		if v.Ruling != reconcile.Dropped {
+			g.reasons = append(g.reasons, v.Reason+string(v.State))
+		}
+	}
+	slices.Sort(g.reasons) // they come in the order of their updates, which a mere refresh changes
+	return g
+}
