@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -186,12 +185,12 @@ func (r *Repairer) isNews(plan *Plan, c *Change, tried bool) bool {
 	return c.Err != nil && r.settled(c) && file.note(c.Err, tried, r.now()) && !c.isOvertaken()
 }
 
-// folders returns those that hold a file of ours, by either of its names.
+// folders returns each file of ours by both its names, and not the folder, where a tool keeps busy logs.
 func (p *Plan) folders() []string {
 	var folders []string
 	for _, t := range p.targets {
 		if t.wanted {
-			folders = append(folders, filepath.Dir(t.path), filepath.Dir(t.resolved))
+			folders = append(folders, t.path, t.resolved)
 		}
 	}
 	slices.Sort(folders)

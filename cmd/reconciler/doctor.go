@@ -10,6 +10,7 @@ import (
 	"reconciler/cmd/reconciler/internal/doctor"
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/notify"
 )
 
 func doctorCommand() command {
@@ -28,6 +29,7 @@ reconciler doctor --json --strict`,
 func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
 	strict := flags.Bool("strict", false, "exit 1 on warnings too")
+	testAlert := flags.Bool("test-alert", false, "also send an alert through each target in [notify]")
 	filters := addFilterFlags(flags)
 	return func(ctx context.Context, ids []string) error {
 		if err := in.env.Check(); err != nil {
@@ -37,6 +39,7 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 		cfg, configErr := config.Load(in.env, in.configFlag)
 		if configErr != nil {
 			cfg = config.Default(in.env)
+			cfg.Path, _ = config.Locate(in.env, in.configFlag)
 		}
 		pass := newPass(cfg)
 		filter, err := filters.filter(ctx, pass.Worktrees, ids)
@@ -45,6 +48,9 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		snapshot := pass.Run(ctx, time.Now())
 		checks := append([]doctor.Check{doctor.Config(cfg, configErr)}, checkSetup(ctx, cfg, snapshot)...)
+		if *testAlert && configErr == nil {
+			checks = append(checks, doctor.Alerts(notify.Try(ctx, alertSettings(cfg), in.env.Get, snapshot.Host))...)
+		}
 		report := doctor.NewReport(checks, snapshot, filter)
 		if *asJSON {
 			err = in.printJSON(report)
@@ -70,6 +76,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 	return slices.Concat(
 		[]doctor.Check{doctor.StateFolder(cfg.Env), doctor.Git(ctx), doctor.Roots(cfg)},
 
+		daemonChecks(ctx, cfg),
 		doctor.Providers(cfg),
 		doctor.Sources(snapshot),
 		doctor.SharedCheckouts(cfg.Env, snapshot.Agents),

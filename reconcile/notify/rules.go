@@ -12,8 +12,9 @@ import (
 
 // rules picks the alerts. Its zero value is ready for the first update.
 type rules struct {
-	began  time.Time
-	agents map[agent.ID]*memory
+	// began is the first pass, and sighted the first in which no source failed.
+	began, sighted time.Time
+	agents         map[agent.ID]*memory
 }
 
 // memory is what the rules keep about an agent between its transitions.
@@ -48,6 +49,9 @@ func (r *rules) alerts(update reconcile.Update, minTurn time.Duration) []alert {
 			r.agents[a.ID] = found(a)
 		}
 	}
+	if r.sighted.IsZero() && len(update.Errors) == 0 {
+		r.sighted = update.ObservedAt
+	}
 	if len(update.Transitions) == 0 {
 		return nil
 	}
@@ -80,6 +84,9 @@ func index(agents []agent.Agent) map[agent.ID]agent.Agent {
 
 // found remembers an agent whose state is older than the daemon, and so is no news.
 func found(a agent.Agent) *memory {
+	if a.State == agent.Unknown {
+		return &memory{}
+	}
 	m := &memory{status: a.Status, turnEnded: endOfTurn(a)}
 	if a.State == agent.Working || a.NeedsPerson() {
 		m.turnBegan = a.Since
@@ -93,7 +100,8 @@ func (r *rules) recall(a agent.Agent, t agent.Transition) *memory {
 		m = &memory{}
 	}
 	// A source that was slow to answer at the start brings its agents, or their states, late.
-	if (m.status.State == "" || m.status.State == agent.Unknown) && a.ID != "" && a.Since.Before(r.began) {
+	late := r.sighted.IsZero() || !t.Time.After(r.sighted)
+	if late && m.status.State == "" && a.ID != "" && a.Since.Before(r.began) {
 		m = found(a)
 	}
 	r.agents[t.ID] = m

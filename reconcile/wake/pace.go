@@ -25,9 +25,10 @@ type pacer struct {
 
 func newPacer() *pacer { return &pacer{asked: make(chan struct{}, 1), wake: make(chan struct{}, 1)} }
 
-func (p *pacer) ask() { offer(p.asked) }
+func (p *pacer) ask() { Offer(p.asked) }
 
-func offer(signal chan<- struct{}) {
+// Offer signals on a channel with room for one, unless a signal is already waiting.
+func Offer(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:
@@ -59,7 +60,7 @@ func (p *pacer) run(ctx context.Context, other <-chan struct{}) {
 		case <-ctx.Done():
 			return
 		case <-time.After(p.delay(time.Now())):
-			offer(p.wake)
+			Offer(p.wake)
 		}
 	}
 }

@@ -96,8 +96,8 @@ func (r Report) Has(status Status) bool {
 	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == status })
 }
 
-// Text is the report for a person. Nothing in it is cut to fit.
-func (r Report) Text(screen table.Screen) string {
+// ChecksText is the checks for a person.
+func (r Report) ChecksText(screen table.Screen) string {
 	var out strings.Builder
 	nameWidth := 0
 	for _, check := range r.Checks {
@@ -111,8 +111,13 @@ func (r Report) Text(screen table.Screen) string {
 			fmt.Fprintf(&out, "%*sfix: %s\n", nameWidth+11, "", indented(check.Fix, nameWidth+16))
 		}
 	}
+	return out.String()
+}
+
+// Text is the report for a person. Nothing in it is cut to fit.
+func (r Report) Text(screen table.Screen) string {
 	if len(r.Observations) == 0 {
-		return out.String() + "\nNo source reports an agent.\n"
+		return r.ChecksText(screen) + "\nNo source reports an agent.\n"
 	}
 	rows := [][]table.Cell{table.Header("ID", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
 	for _, o := range r.Observations {
@@ -123,7 +128,7 @@ func (r Report) Text(screen table.Screen) string {
 		rows = append(rows, table.Row(style,
 			o.ID.Short(), o.NativeID, o.Tool, o.Source, fmt.Sprint(o.Priority), string(o.State), string(o.Verdict), o.Reason))
 	}
-	return out.String() + "\n" + screen.Grid(rows, nil)
+	return r.ChecksText(screen) + "\n" + screen.Grid(rows, nil)
 }
 
 func indented(text string, indent int) string {

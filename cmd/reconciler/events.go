@@ -1,0 +1,77 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sys/unix"
+
+	"reconciler/cmd/reconciler/internal/events"
+	"reconciler/reconcile/agent"
+)
+
+func eventsCommand() command {
+	return command{
+		name:    "events",
+		args:    "[ID...]",
+		summary: "Print each settled transition as a line of JSON",
+		about:   "Follows the journal while the daemon runs, and makes its own passes otherwise. --state selects by the state that is entered.",
+		examples: `reconciler events
+reconciler events --since 1h --state needs_input`,
+		setup: setupEvents,
+	}
+}
+
+func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
+	since := flags.String("since", "", "first replay the journal from this far back: a `TIME` such as 90m or 7d")
+	follow := addFollowFlags(in, flags)
+	return func(ctx context.Context, ids []string) error {
+		f, err := follow.follower(ctx, ids)
+		if err != nil {
+			return err
+		}
+		began := time.Now()
+		stream := events.Stream{Env: in.env, Updates: f.updates, Warn: func(text string) { fmt.Fprintln(in.stderr, "reconciler:", text) }}
+		if flags.Changed("since") {
+			if stream.Since, err = parseSince(*since, began); err != nil {
+				return err
+			}
+		}
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+		defer stop()
+		go func() {
+			if awaitNoReader(in.stdout) {
+				stop()
+			}
+		}()
+		sieve := events.NewSieve(f.filter, func() []agent.Agent { return f.pass(ctx, time.Now()).Agents })
+		var failure error
+		stream.Emit = func(t agent.Transition) {
+			if failure == nil && sieve.Admits(t, t.Time.After(began.Add(-time.Minute))) {
+				if failure = in.printJSON(t); failure != nil {
+					stop()
+				}
+			}
+		}
+		if err := stream.Run(ctx); err != nil || errors.Is(failure, syscall.EPIPE) {
+			return err
+		}
+		return failure
+	}
+}
+
+// awaitNoReader lets `events | head -1` end at once, rather than at the next transition.
+func awaitNoReader(out *os.File) bool {
+	fds := []unix.PollFd{{Fd: int32(out.Fd())}}
+	for {
+		if _, err := unix.Poll(fds, -1); !errors.Is(err, unix.EINTR) {
+			return fds[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+		}
+	}
+}

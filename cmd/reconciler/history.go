@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/history"
+)
+
+func historyCommand() command {
+	return command{
+		name:    "history",
+		args:    "[ID...]",
+		summary: "Draw what each agent did, and how long it waited for you",
+		about:   "Reads the journal that the daemon keeps. Time while the daemon was down, or the machine asleep, counts as nothing.",
+		examples: `reconciler history
+reconciler history --since 7d --repo 'acme/*'
+reconciler history --json`,
+		setup: setupHistory,
+	}
+}
+
+func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
+	sinceFlag := flags.String("since", "24h", "go back this far: a `TIME` such as 90m or 7d")
+	asJSON := flags.Bool("json", false, "print JSON")
+	filters := addFilterFlags(flags)
+	_ = flags.MarkHidden("pid") // it exists
+	return func(ctx context.Context, ids []string) error {
+		cfg, err := in.config()
+		if err != nil {
+			return err
+		}
+		filter, err := filters.filter(ctx, newPass(cfg).Worktrees, ids)
+		if err != nil {
+			return err
+		}
+		if len(filter.PIDs) > 0 {
+			return usagef("--pid: the journal keeps no process ids")
+		}
+		now := agent.Stamp(time.Now())
+		since, err := parseSince(*sinceFlag, now)
+		if err != nil {
+			return err
+		}
+		beat := daemon.LastHeartbeat(in.env)
+		recording := daemon.Find(in.env).Heartbeat != nil && beat.History && !beat.Stalled(now)
+		if recording {
+			beat.LastPass = now
+		}
+		period := history.Period{Start: agent.Stamp(since), End: now}
+		report, err := history.Open(in.env.StateDir()).Report(period, beat.Recorded(), func(line history.Timeline) bool {
+			last := agent.Agent{ID: line.ID, Tool: line.Tool, Status: line.Spans[len(line.Spans)-1].Status, Worktree: line.Worktree}
+			return len(filter.Select([]agent.Agent{last})) > 0
+		})
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return in.printJSON(report)
+		}
+		text := in.screen().History(report, time.Local)
+		switch {
+		case !cfg.History.Enabled:
+			text += "History is turned off in the config.\n"
+		case !recording:
+			text += "No daemon is recording; `reconciler service install` starts one.\n"
+		}
+		if report.Skipped > 0 {
+			text += "Left out: " + table.Count(report.Skipped, "line") + " of the journal that could not be read.\n"
+		}
+		return in.print(text)
+	}
+}

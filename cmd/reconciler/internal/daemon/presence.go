@@ -1,0 +1,172 @@
+// Package daemon holds what only a long-running reconciler needs: its lock and heartbeat, its log,
+// and a way to notice a changed config or binary.
+package daemon
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"reconciler/config"
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+// BeatEvery is how often an idle daemon writes its heartbeat, which is all that it writes.
+const BeatEvery = 10 * time.Second
+
+// Heartbeat is what a daemon says of itself, in daemon.json.
+type Heartbeat struct {
+	Version   int           `json:"version"`
+	Release   string        `json:"release"`
+	PID       int           `json:"pid"`
+	StartedAt time.Time     `json:"started_at"`
+	LastPass  time.Time     `json:"last_pass"`
+	Interval  time.Duration `json:"interval_ns"`
+	// History is set when it keeps the journal.
+	History bool `json:"history"`
+	// Folders holds its config file under "config", and under each tool's name where it looks for it.
+	Folders map[string][]string `json:"folders"`
+	// ConfigError says why it runs on an earlier config, and Polling why it has no watches.
+	ConfigError string `json:"config_error,omitempty"`
+	Polling     string `json:"polling,omitempty"`
+}
+
+// Folders returns the paths that depend on the environment, which a service need not share.
+func Folders(cfg *config.Config) map[string][]string {
+	path, _ := filepath.Abs(cfg.Path)
+	folders := map[string][]string{"config": {path}}
+	for _, tool := range catalogue.All() {
+		if roots := cfg.NamedRoots(tool); len(roots) > 0 {
+			folders[tool.Name] = roots
+		}
+	}
+	return folders
+}
+
+func lockPath(env config.Env) string      { return filepath.Join(env.StateDir(), "daemon.lock") }
+func heartbeatPath(env config.Env) string { return filepath.Join(env.StateDir(), "daemon.json") }
+
+// LastHeartbeat returns the latest heartbeat, of a daemon that may be long gone, or the zero value.
+func LastHeartbeat(env config.Env) Heartbeat {
+	var beat Heartbeat
+	data, err := regular.Read(heartbeatPath(env), regular.Small)
+	if err != nil || json.Unmarshal(data, &beat) != nil || beat.Version != 1 {
+		return Heartbeat{}
+	}
+	return beat
+}
+
+// Recorded returns until when the journal's last states are known to have held.
+func (h Heartbeat) Recorded() time.Time {
+	if !h.History {
+		return time.Time{}
+	}
+	return h.LastPass
+}
+
+// Stalled reports whether a daemon that still runs should have made a pass by now.
+func (h Heartbeat) Stalled(now time.Time) bool { return now.Sub(h.LastPass) > h.Interval+time.Minute }
+
+// Presence is whether a daemon runs now.
+type Presence struct {
+	Running bool
+	PID     int // 0 if it runs in another pid namespace
+	// Heartbeat is nil until that daemon has finished a pass.
+	Heartbeat *Heartbeat
+}
+
+// Find asks the kernel who holds the lock, without taking it. The daemon itself must not call it:
+// closing any descriptor of a file drops a process's locks on it.
+func Find(env config.Env) Presence {
+	file, _, err := regular.Open(lockPath(env))
+	if err != nil {
+		return Presence{}
+	}
+	defer file.Close()
+	pid, held := holder(file)
+	presence := Presence{Running: held, PID: pid}
+	if beat := LastHeartbeat(env); held && beat.Version != 0 && (beat.PID == pid || pid == 0) {
+		presence.Heartbeat = &beat
+	}
+	return presence
+}
+
+func holder(file *os.File) (pid int, held bool) {
+	query := unix.Flock_t{Type: unix.F_WRLCK}
+	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) != nil || query.Type == unix.F_UNLCK {
+		return 0, false
+	}
+	return max(int(query.Pid), 0), true
+}
+
+// ErrRunning says that another daemon has the state folder.
+var ErrRunning = errors.New("a daemon is already running")
+
+// Claim is the right to be the one daemon. The kernel ends it with the process, so a file that is
+// left over stops nobody.
+type Claim struct {
+	env  config.Env
+	file *os.File
+}
+
+// Acquire takes the lock.
+func Acquire(env config.Env) (*Claim, error) {
+	claim := &Claim{env: env}
+	return claim, claim.lock()
+}
+
+func (c *Claim) lock() error {
+	if err := os.MkdirAll(c.env.StateDir(), 0o700); err != nil {
+		return fmt.Errorf("the state folder: %w", err)
+	}
+	file, err := os.OpenFile(lockPath(c.env), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err == nil {
+		c.Release()
+		c.file = file
+		return nil
+	}
+	defer file.Close()
+	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
+		pid, _ := holder(file)
+		return fmt.Errorf("%w (pid %d); `reconciler service status` tells more", ErrRunning, pid)
+	}
+	return fmt.Errorf("locking %s: %w", file.Name(), err)
+}
+
+// Beat writes the heartbeat. If the state folder was deleted it takes the lock again, and returns
+// ErrRunning where another daemon was quicker.
+func (c *Claim) Beat(beat Heartbeat) error {
+	held, _ := c.file.Stat()
+	if current, _ := os.Stat(lockPath(c.env)); !os.SameFile(held, current) {
+		if err := c.lock(); err != nil {
+			return err
+		}
+	}
+	beat.Version, beat.PID = 1, os.Getpid()
+	data, err := json.Marshal(beat)
+	if err != nil {
+		return err
+	}
+	// Not renameio, which would sync the disk every few seconds.
+	path := heartbeatPath(c.env)
+	if err := os.WriteFile(path+".tmp", append(data, '\n'), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+// Release gives the lock up.
+func (c *Claim) Release() {
+	if c.file != nil {
+		_ = c.file.Close()
+	}
+}

@@ -1,0 +1,140 @@
+// Package events gives one stream of transitions from two accounts of them: the journal while a
+// daemon keeps it, and a loop of our own while none does.
+package events
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/history"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/wake"
+)
+
+// poll is how often the journal is read when no event says that it has grown.
+const poll = time.Second
+
+// Stream is the transitions from some time on.
+type Stream struct {
+	Env config.Env
+	// Since is when to replay the journal from. Zero replays nothing.
+	Since time.Time
+	// Updates runs a loop of our own.
+	Updates func(context.Context) iter.Seq[reconcile.Update]
+	// Emit is given each transition once, in order.
+	Emit func(agent.Transition)
+	// Warn is told of what the stream lacks.
+	Warn func(string)
+
+	known  history.Known
+	reader *history.Reader
+}
+
+// Run emits transitions until the context ends.
+func (s *Stream) Run(ctx context.Context) error {
+	recording := s.recorder() != nil
+	if err := s.replay(recording); err != nil {
+		return err
+	}
+	if !recording && s.Since.IsZero() {
+		s.known = nil
+	}
+	var told time.Time
+	for ; ctx.Err() == nil; recording = !recording {
+		if !recording {
+			told = s.loop(ctx)
+		} else if err := s.follow(ctx, told); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recorder returns the heartbeat of a daemon that is keeping the journal, or nil.
+func (s *Stream) recorder() *daemon.Heartbeat {
+	if beat := daemon.Find(s.Env).Heartbeat; beat != nil && beat.History && !beat.Stalled(time.Now()) {
+		return beat
+	}
+	return nil
+}
+
+// replay reads the journal to its end, from where follow goes on.
+func (s *Stream) replay(recording bool) error {
+	began, replaying := time.Now(), !s.Since.IsZero()
+	from := began
+	if replaying {
+		from = s.Since
+	}
+	s.known, s.reader = history.Known{}, history.Open(s.Env.StateDir()).Since(from)
+	err := s.reader.Read(func(entry history.Entry) {
+		if entry.ID != "" {
+			s.known.Note(entry.Transition)
+		}
+		if entry.Mark == "" && !entry.Time.Before(from) {
+			s.Emit(entry.Transition)
+		}
+	})
+	if replaying && !recording {
+		s.Warn("no daemon is keeping the journal, so there is a gap between its last line and now")
+	}
+	return err
+}
+
+// follow emits what the daemon writes, until it is gone. What is older than told has been emitted.
+func (s *Stream) follow(ctx context.Context, told time.Time) error {
+	changed := make(chan struct{}, 1)
+	ask := func() { wake.Offer(changed) }
+	files, exits := wake.NewFiles(ask), process.NewExits(ask)
+	defer files.Close()
+	defer exits.Close()
+	for {
+		// Asked first, so that a daemon's last lines are read before it is given up.
+		beat := s.recorder()
+		err := s.reader.Read(func(entry history.Entry) {
+			if entry.ID == "" || entry.Time.Before(told) {
+				return
+			}
+			if t, news := s.known.Note(entry.Transition); news {
+				s.Emit(t)
+			}
+		})
+		if err != nil || beat == nil {
+			return err
+		}
+		// Polling makes up for either watch being refused.
+		_ = files.Watch([]string{history.Open(s.Env.StateDir()).Dir})
+		_ = exits.Watch(map[int]bool{beat.PID: true})
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+		case <-time.After(poll):
+		}
+	}
+}
+
+// loop emits from passes of our own, until a daemon can take over. It returns the time up to which
+// it has told everything.
+func (s *Stream) loop(ctx context.Context) (told time.Time) {
+	began := time.Now()
+	for update := range s.Updates(ctx) {
+		if s.known == nil {
+			s.known = history.Known{}
+			s.known.Assume(update.Snapshot)
+		}
+		for _, t := range s.known.CatchUp(update, began) {
+			s.Emit(t)
+		}
+		// The two must agree at the handover: every state has settled here, and the daemon has been
+		// there for long enough to know each agent.
+		if beat := s.recorder(); beat != nil && update.Pending.IsZero() && update.ObservedAt.Sub(beat.StartedAt) > 4*reconcile.Settle {
+			return update.ObservedAt.Add(-reconcile.Settle / 2)
+		}
+	}
+	return told
+}

@@ -1,0 +1,128 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/history"
+)
+
+// The marks of a bar, which differ in shape too, for a terminal with no colour.
+const (
+	markWaiting = "!"
+	markWorking = "█"
+	markResting = "─"
+	markGap     = "·"
+	markAbsent  = " "
+
+	leastBar, usualBar = 20, 60
+)
+
+// History draws a bar for each agent, and the totals by repository.
+func (s Screen) History(report history.Report, zone *time.Location) string {
+	const layout = "Jan 2 15:04"
+	if len(report.Agents) == 0 {
+		return "No agent is on record since " + report.Since.In(zone).Format(layout) + ".\n"
+	}
+	period := report.Agents[0].Spans[0].Period
+	rows := [][]Cell{Header("ID", "TOOL", "REPO", "BRANCH", "WORKING", "WAITING")}
+	for _, line := range report.Agents {
+		if start := line.Spans[0].Start; start.Before(period.Start) {
+			period.Start = start
+		}
+		rows = append(rows, Row(Plain, line.ID.Short(), line.Tool, s.place(cmp.Or(line.Worktree.Repo, line.Worktree.Path)),
+			line.Worktree.Branch, spent(line.Working), spent(line.Waiting)))
+	}
+	period.End = report.Until
+
+	labels, indent := s.historyLabels(rows)
+	width := usualBar
+	if s.Width > 0 {
+		width = max(s.Width-indent, 1)
+	}
+	labels[0] += s.Paint(Faint, axis(period, zone, width))
+	for i, line := range report.Agents {
+		labels[i+1] = strings.TrimRight(labels[i+1]+s.bar(line.Spans, report.Gaps, period, width), " ")
+	}
+	legend := fmt.Sprintf("%s working  %s waiting for you  %s at rest or unknown  %s not recorded", markWorking, markWaiting, markResting, markGap)
+	return strings.Join(labels, "\n") + "\n" + s.Paint(Faint, legend) + "\n\n" + s.totals(report.Repos)
+}
+
+// historyLabels returns the rows padded to one width, which leaves room for a bar.
+func (s Screen) historyLabels(rows [][]Cell) (labels []string, width int) {
+	if s.Width > 0 {
+		s.Width = max(s.Width-gap-max(leastBar, s.Width/3), 1)
+	}
+	labels = strings.Split(strings.TrimSuffix(s.Grid(rows, []Concession{{"BRANCH", 10}, {"REPO", 10}, {"BRANCH", 0}, {"REPO", 0}}), "\n"), "\n")
+	for _, label := range labels {
+		width = max(width, ansi.StringWidth(label)+gap)
+	}
+	for i, label := range labels {
+		labels[i] += strings.Repeat(" ", width-ansi.StringWidth(label))
+	}
+	return labels, width
+}
+
+func axis(period history.Period, zone *time.Location, width int) string {
+	layout := "15:04"
+	if period.Start.In(zone).Format(time.DateOnly) != period.End.In(zone).Format(time.DateOnly) {
+		layout = "Jan 2 15:04"
+	}
+	start := period.Start.In(zone).Format(layout)
+	return ansi.Truncate(start+strings.Repeat(" ", max(width-len(start)-len("now"), 1))+"now", width, "")
+}
+
+// bar gives each cell the most pressing thing that happened in it, so a short wait still shows.
+func (s Screen) bar(spans []history.Span, gaps []history.Period, period history.Period, width int) string {
+	marks := [...]Cell{{markAbsent, Plain}, {markGap, Faint}, {markResting, Faint}, {markWorking, Green}, {markWaiting, Alert}}
+	ranks := make([]int, width)
+	raise := func(p history.Period, rank int) {
+		cell := func(t time.Time) int {
+			return int(float64(width) * float64(t.Sub(period.Start)) / float64(period.End.Sub(period.Start)))
+		}
+		for i := max(cell(p.Start), 0); p.End.After(period.Start) && i <= min(cell(p.End.Add(-time.Millisecond)), width-1); i++ {
+			ranks[i] = max(ranks[i], rank)
+		}
+	}
+	for _, p := range gaps {
+		raise(p, 1)
+	}
+	for _, span := range spans {
+		switch {
+		case span.NeedsPerson():
+			raise(span.Period, 4)
+		case span.State == agent.Working:
+			raise(span.Period, 3)
+		default:
+			raise(span.Period, 2)
+		}
+	}
+	var bar strings.Builder
+	for _, rank := range ranks {
+		bar.WriteString(s.Paint(marks[rank].Style, marks[rank].Text))
+	}
+	return bar.String()
+}
+
+func (s Screen) totals(totals []history.Total) string {
+	rows := [][]Cell{Header("REPO", "AGENTS", "WORKING", "WAITING FOR YOU")}
+	for _, total := range totals {
+		rows = append(rows, Row(Plain, s.place(total.Repo), strconv.Itoa(total.Agents), spent(total.Working), spent(total.Waiting)))
+	}
+	return s.Grid(rows, []Concession{{"REPO", 10}})
+}
+
+func (s Screen) place(repo string) string { return cmp.Or(s.Path(repo), "(no repository)") }
+
+func spent(d history.Seconds) string {
+	if d == 0 {
+		return "-"
+	}
+	return Span(time.Duration(d))
+}
