@@ -59,6 +59,9 @@ func (c *Config) decode(text string) error {
 		if err := checkKeys(meta.Keys()); err != nil {
 			return err
 		}
+		if _, single := raw["provider"].(map[string]any); single {
+			return errors.New("provider: write [[provider]], with double brackets, since there can be several")
+		}
 		if err := c.takeToggles(raw); err != nil {
 			return err
 		}

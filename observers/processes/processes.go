@@ -22,9 +22,15 @@ func (Observer) Name() string { return agent.ProcessScan.Name }
 func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	table := view.Processes
 	matches, err := scan.All(table)
+	scripts := map[int]bool{}
+	for _, match := range matches {
+		scripts[distantScript(table, match)] = true
+	}
 	observations := make([]agent.Observation, 0, len(matches))
 	for _, match := range matches {
-		if match.Role != catalogue.Session || isHelper(table, match) || !table.Mine(match.PID) {
+		// A launcher and its child are one agent, and a fork that has yet to run its command is none.
+		isHelper := scan.Runs(table, match.Parent, match.Tool)
+		if match.Role != catalogue.Session || isHelper || scripts[match.PID] || !table.Mine(match.PID) {
 			continue
 		}
 		observations = append(observations, agent.Observation{
@@ -35,10 +41,19 @@ func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observ
 	return observations, err
 }
 
-// isHelper reports whether another process of the tool started this one: a launcher and its child
-// are one agent, and a fork that has yet to run its command is none.
-func isHelper(table *process.Table, match scan.Match) bool {
-	info, _ := table.Get(match.Parent)
-	parent, ok := scan.Recognise(table, info)
-	return ok && parent.Tool == match.Tool
+// distantScript returns the pid of a shell script of the tool's name that started a match by way of
+// other programs, such as timeout or `reconciler wrap`, or 0. Such a script is no second agent.
+func distantScript(table *process.Table, match scan.Match) int {
+	const mostBetween = 2
+	between := 0
+	for info := range table.Lineage(match.Parent) {
+		isShell, isTool := catalogue.IsShell(table.Args(info.PID)), scan.Runs(table, info.PID, match.Tool)
+		if isShell && isTool && between > 0 && table.Mine(match.PID) {
+			return info.PID
+		}
+		if between++; isShell || isTool || between > mostBetween {
+			break
+		}
+	}
+	return 0
 }

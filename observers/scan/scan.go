@@ -25,6 +25,13 @@ func Recognise(table *process.Table, info process.Info) (Match, bool) {
 	return Match{info, tool, tool.Process.Role(args)}, true
 }
 
+// Runs reports whether a process runs that tool, in any role.
+func Runs(table *process.Table, pid int, tool *catalogue.Tool) bool {
+	info, _ := table.Get(pid)
+	match, ok := Recognise(table, info)
+	return ok && match.Tool == tool
+}
+
 // All returns every process that runs a catalogue tool, whoever owns it: see [process.Table.Mine].
 func All(table *process.Table) ([]Match, error) {
 	all, err := table.Named(catalogue.MayBeTool)

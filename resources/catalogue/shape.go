@@ -1,6 +1,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -40,14 +41,20 @@ func (s Shape) Role(args []string) Role {
 		if !isFlag && seenWord || args[i] == "" {
 			continue
 		}
-		word, _, _ := strings.Cut(args[i], "=")
+		word := args[i]
+		if isFlag {
+			word, _, _ = strings.Cut(word, "=")
+		}
 		switch {
 		case slices.Contains(s.Servers, word):
 			return Server
 		case slices.Contains(s.Management, word), word == "--help", word == "-h", word == "--version":
 			return Management
 		case slices.Contains(s.ValueFlags, args[i]):
-			i++
+			// Some take their value or leave it, as in claude --resume --bg.
+			if i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
+				i++
+			}
 		case !isFlag && len(s.Sessions) > 0 && !slices.Contains(s.Sessions, word):
 			return Management
 		case !isFlag:
@@ -64,7 +71,7 @@ func MayBeTool(name string) bool {
 	}
 	// Claude's own installer names the executable after its version.
 	isVersion := strings.Trim(name, "0123456789.") == ""
-	return isVersion || isRuntime(name) || name == "MainThread" || named(name) != nil
+	return isVersion || isRuntime(name) || named(name) != nil
 }
 
 // Recognise returns the tool that a process runs, or nil, with the arguments given to that tool.
@@ -75,9 +82,15 @@ func Recognise(name string, argv []string) (*Tool, []string) {
 	}
 	program := plainName(path.Base(argv[0]))
 	if isRuntime(program) || isShell(program) {
-		return scripted(argv[1:])
+		script, args := splitScript(argv[1:])
+		// With its extension, a script such as pi.py is more likely the user's own.
+		return cmp.Or(byScript(script), named(plainName(path.Base(script))), named(plainName(name))), args
 	}
 	if tool := named(program); tool != nil {
+		// A launcher that says `exec -a NAME node SCRIPT` leaves the script among the arguments.
+		if script, args := splitScript(argv[1:]); isRuntime(name) && strings.HasSuffix(script, ".js") {
+			return tool, args
+		}
 		return tool, argv[1:]
 	}
 	// A process may have put its subcommand in its title, as in "claude bg-spare".
@@ -85,33 +98,33 @@ func Recognise(name string, argv []string) (*Tool, []string) {
 	if len(title) > 1 && named(title[0]) != nil {
 		return named(title[0]), slices.Concat(title[1:], argv[1:])
 	}
-	return named(plainName(name)), argv[1:]
-}
-
-// scripted finds the tool among an interpreter's arguments: the first that is not a flag.
-func scripted(args []string) (*Tool, []string) {
-	for i := 0; i < len(args); i++ {
-		switch arg := args[i]; {
-		case arg == "-c" || arg == "-e" || arg == "--eval":
-			return nil, nil
-		case arg == "-r" || arg == "--require" || arg == "--import":
-			i++
-		case !strings.HasPrefix(arg, "-"):
-			if strings.Contains(arg, "/node_modules/") {
-				if tool := byScript(arg); tool != nil {
-					return tool, args[i+1:]
-				}
-			}
-			// With its extension, a script such as pi.py is more likely the user's own.
-			return named(plainName(path.Base(arg))), args[i+1:]
-		}
-	}
+	// The name alone is not enough: Claude and Codex run their own binary as rg or apply_patch.
 	return nil, nil
 }
 
+// splitScript finds the script among an interpreter's arguments: the first that is not a flag.
+func splitScript(args []string) (script string, rest []string) {
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case slices.Contains([]string{"-c", "-e", "--eval", "-p", "--print"}, arg):
+			return "", nil
+		case slices.Contains([]string{"-r", "--require", "--import", "--loader", "-X", "-W"}, arg):
+			i++
+		case !strings.HasPrefix(arg, "-"):
+			return arg, args[i+1:]
+		}
+	}
+	return "", nil
+}
+
 func byScript(script string) *Tool {
-	_, inPackage, _ := strings.Cut(script[strings.LastIndex(script, "/node_modules/")+1:], "/")
-	return mentioning(inPackage, func(s Shape) []string { return s.Scripts })
+	const packages = "node_modules/"
+	script = path.Clean(script) // pnpm's shims name theirs by way of .bin/..
+	i := strings.LastIndex(script, packages)
+	if i < 0 {
+		return nil
+	}
+	return mentioning(script[i+len(packages):], func(s Shape) []string { return s.Scripts })
 }
 
 func named(name string) *Tool { return mentioning(name, func(s Shape) []string { return s.Names }) }
@@ -130,15 +143,21 @@ func mentioning(word string, list func(Shape) []string) *Tool {
 // plainName undoes what packagers do to a name: Nix's .claude-wrapped (which the kernel may have
 // cut short), npm's claude.exe.
 func plainName(name string) string {
-	if hidden, ok := strings.CutPrefix(name, "."); ok {
-		name, _, _ = strings.Cut(hidden, "-wr")
-		name, _, _ = strings.Cut(name, "-unwr")
+	if !strings.HasPrefix(name, ".") {
+		return strings.TrimSuffix(name, ".exe")
 	}
-	return strings.TrimSuffix(name, ".exe")
+	name = strings.TrimRight(strings.TrimLeft(name, "."), "_") // each further wrapping adds one of them
+	for i := strings.LastIndex(name, "-"); i > 0; i = strings.LastIndex(name, "-") {
+		if !strings.HasPrefix("-wrapped", name[i:]) && !strings.HasPrefix("-unwrapped", name[i:]) {
+			break
+		}
+		name = name[:i]
+	}
+	return name
 }
 
 func isRuntime(name string) bool {
-	return slices.Contains([]string{"node", "nodejs", "node-MainThread", "bun", "deno", "Python"}, name) ||
+	return slices.Contains([]string{"node", "nodejs", "node-MainThread", "MainThread", "bun", "deno", "Python"}, name) ||
 		strings.HasPrefix(name, "python")
 }
 
@@ -146,9 +165,14 @@ func isShell(name string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}, name)
 }
 
+// IsShell reports whether a command line is a shell's, be it with a script, a command or a prompt.
+func IsShell(argv []string) bool {
+	return len(argv) > 0 && isShell(strings.TrimPrefix(path.Base(argv[0]), "-")) // a login shell has the dash
+}
+
 // IsShellCommand reports whether a command line is a shell that runs one command for its parent.
 func IsShellCommand(argv []string) bool {
-	return len(argv) > 2 && isShell(path.Base(argv[0])) && slices.ContainsFunc(argv[1:len(argv)-1], func(arg string) bool {
+	return len(argv) > 2 && IsShell(argv) && slices.ContainsFunc(argv[1:len(argv)-1], func(arg string) bool {
 		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.HasSuffix(arg, "c")
 	})
 }
