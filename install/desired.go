@@ -51,10 +51,7 @@ func (p *planner) desired() []target {
 			targets = append(targets, p.toolTargets(tool)...)
 		}
 	}
-	for _, file := range p.ownedFiles() {
-		targets = append(targets, file.target())
-	}
-	targets = distinct(targets)
+	targets = distinct(append(targets, p.wrapperTargets()...))
 	targets = append(targets, p.leftBehind(targets)...)
 
 	// The launcher comes before what calls it, and goes after.
@@ -62,12 +59,6 @@ func (p *planner) desired() []target {
 		return append(distinct(p.launcherTargets(true)), targets...)
 	}
 	return append(targets, distinct(p.launcherTargets(false))...)
-}
-
-// ownedFiles lists our files that are in no tool's root. The ledger remembers each, and one that
-// drops off this list is removed. They may name p.Aim.Binary.
-func (p *planner) ownedFiles() []Owned {
-	return nil
 }
 
 func (p *planner) toolTargets(tool *catalogue.Tool) []target {

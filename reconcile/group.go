@@ -149,7 +149,7 @@ func pairByFolder(groups []*group, strays []*candidate) (left []*candidate) {
 		paired := sessions[place][:n]
 		slices.SortStableFunc(paired, func(a, b *group) int { return a.lead().StartedAt.Compare(b.lead().StartedAt) })
 		slices.SortFunc(terminals, func(a, b *candidate) int {
-			return cmp.Or(cmp.Compare(a.live.Start, b.live.Start), cmp.Compare(a.live.PID, b.live.PID))
+			return cmp.Or(viewersFirst(a)-viewersFirst(b), cmp.Compare(a.live.Start, b.live.Start), cmp.Compare(a.live.PID, b.live.PID))
 		})
 		for i, g := range paired {
 			g.members, g.guessed = append(g.members, terminals[i]), len(terminals) > 1
@@ -158,4 +158,12 @@ func pairByFolder(groups []*group, strays []*candidate) (left []*candidate) {
 	}
 	slices.SortFunc(left, byRank)
 	return left
+}
+
+// viewersFirst ranks a terminal that surely shows some server's session before one that only may.
+func viewersFirst(c *candidate) int {
+	if c.Viewer {
+		return 0
+	}
+	return 1
 }

@@ -31,6 +31,10 @@ func merge(view *View, candidates []*candidate) []agent.Agent {
 			g.dismiss(noTerminal)
 			continue
 		}
+		if g.lead().Viewer {
+			g.dismiss("it is a viewer, and no source reports the session that it shows")
+			continue
+		}
 		rows = append(rows, &row{g, g.agent(view)})
 	}
 	agents := relate(view.Processes, rows)

@@ -8,6 +8,11 @@ import "embed"
 //go:embed launcher.sh
 var Launcher string
 
+// Wrapper is the script that stands in for a tool's command, with placeholders likewise.
+//
+//go:embed wrapper.sh
+var Wrapper string
+
 // Plugins holds the plugins' sources, each under "plugins/". List them by pattern: a whole folder
 // would leave out __init__.py, or with "all:" take in what linters leave behind.
 //

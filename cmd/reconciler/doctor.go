@@ -77,6 +77,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 		[]doctor.Check{doctor.StateFolder(cfg.Env), doctor.Git(ctx), doctor.Roots(cfg)},
 
 		daemonChecks(ctx, cfg),
+		[]doctor.Check{doctor.Wrappers(cfg)},
 		doctor.Providers(cfg),
 		doctor.Sources(snapshot),
 		doctor.SharedCheckouts(cfg.Env, snapshot.Agents),

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/config"
+	"reconciler/observers/records"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile/agent"
 )
@@ -28,6 +29,8 @@ reconciler wrap --tool claude -- claude --resume`,
 func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 	flags.SetInterspersed(false) // what follows the command is the command's, with or without --
 	tool := flags.String("tool", "", "list it as this `TOOL` (required)")
+	scriptState := flags.String("script-state", "", "for wrapper scripts: record in `DIR`, or hand over if there is no call to")
+	_ = flags.MarkHidden("script-state")
 	return func(_ context.Context, argv []string) error {
 		if *tool == "" || len(argv) == 0 {
 			return usagef("wrap needs a tool and a command: reconciler wrap --tool NAME -- COMMAND")
@@ -35,17 +38,29 @@ func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 		if err := agent.CheckTool(*tool); err != nil {
 			return usagef("--tool: %w", err)
 		}
-		runWrapped(in.env, *tool, argv)
+		switch {
+		case *scriptState != "":
+			kept := records.Open(*scriptState, agent.Wrapper)
+			if cfg, err := in.config(); err != nil || !wrap.WorthTracking(cfg, kept, *tool, argv[1:]) {
+				wrap.HandOver(argv, in.env)
+			}
+			runWrapped(in.env, kept, *tool, argv)
+		case in.env.Check() == nil:
+			// No config is read, so a broken one cannot keep the command from starting.
+			runWrapped(in.env, store(in.env, agent.Wrapper), *tool, argv)
+		default:
+			wrap.Run(argv[0], argv, withWrapperPID(in.env, *tool), func(int) {}, func(wrap.Exit) {})
+		}
 		return nil
 	}
 }
 
-// runWrapped never returns. It reads no config, so a broken one cannot keep an agent from starting.
-func runWrapped(env config.Env, tool string, argv []string) {
-	started, ended := func(int) {}, func(wrap.Exit) {}
-	if env.Check() == nil {
-		recorder := &wrap.Recorder{Store: store(env, agent.Wrapper), Tool: tool, Tmux: env.Get("TMUX_PANE")}
-		started, ended = recorder.Started, recorder.Ended
-	}
-	wrap.Run(argv[0], argv, append(env, agent.Variable(tool, "PID")+"="+strconv.Itoa(os.Getpid())), started, ended)
+// runWrapped never returns.
+func runWrapped(env config.Env, kept records.Store, tool string, argv []string) {
+	recorder := &wrap.Recorder{Store: kept, Tool: tool, Tmux: env.Get("TMUX_PANE")}
+	wrap.Run(argv[0], argv, withWrapperPID(env, tool), recorder.Started, recorder.Ended)
+}
+
+func withWrapperPID(env config.Env, tool string) config.Env {
+	return append(env, agent.Variable(tool, "PID")+"="+strconv.Itoa(os.Getpid()))
 }

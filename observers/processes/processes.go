@@ -28,13 +28,14 @@ func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observ
 	}
 	observations := make([]agent.Observation, 0, len(matches))
 	for _, match := range matches {
+		isViewer := match.Role == catalogue.Viewer
 		// A launcher and its child are one agent, and a fork that has yet to run its command is none.
 		isHelper := scan.Runs(table, match.Parent, match.Tool)
-		if match.Role != catalogue.Session || isHelper || scripts[match.PID] || !table.Mine(match.PID) {
+		if match.Role != catalogue.Session && !isViewer || isHelper || scripts[match.PID] || !table.Mine(match.PID) {
 			continue
 		}
 		observations = append(observations, agent.Observation{
-			Tool: match.Tool.Name, Source: agent.ProcessScan, ProcessOnly: true,
+			Tool: match.Tool.Name, Source: agent.ProcessScan, ProcessOnly: true, Viewer: isViewer,
 			Process: process.Identity(match.Info), Dir: table.Dir(match.PID),
 		})
 	}

@@ -11,9 +11,8 @@ import (
 // child is the wrapped process. One goroutine both signals and reaps it, so a
 // signal never goes to a pid that has been reused.
 type child struct {
-	pid       int
-	stopped   bool
-	requested bool
+	pid     int
+	stopped bool
 }
 
 // catchSignals comes before the fork, so that none is missed. It skips those
@@ -48,7 +47,6 @@ func (c *child) supervise(signals <-chan os.Signal) Exit {
 			return exit
 		}
 		if c.needs(sig) {
-			c.requested = c.requested || sig == syscall.SIGTERM || sig == syscall.SIGHUP
 			_ = syscall.Kill(c.pid, sig) // It fails only if the child became another user's.
 		}
 	}
@@ -79,9 +77,9 @@ func (c *child) poll() (exit Exit, ended bool) {
 		case err != nil || pid == 0:
 			return Exit{}, false
 		case status.Exited():
-			return Exit{Code: status.ExitStatus(), Requested: c.requested}, true
+			return Exit{Code: status.ExitStatus()}, true
 		case status.Signaled():
-			return Exit{Code: signalBase + int(status.Signal()), Signal: status.Signal(), Requested: c.requested}, true
+			return Exit{Code: signalBase + int(status.Signal()), Signal: status.Signal()}, true
 		}
 		var sig syscall.Signal
 		if sig, c.stopped = stopSignal(status); !c.stopped {

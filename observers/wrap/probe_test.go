@@ -44,7 +44,7 @@ func playWrapper() {
 	}
 	wrap.Run(os.Args[1], os.Args[1:], append(os.Environ(), "ADDED=by the wrapper"),
 		func(pid int) { note("started %d\n", pid) },
-		func(exit wrap.Exit) { note("ended %d %d %t\n", exit.Code, int(exit.Signal), exit.Requested) })
+		func(exit wrap.Exit) { note("ended %d %d\n", exit.Code, int(exit.Signal)) })
 }
 
 // playProbe is a stand-in agent. It reports each signal and line it gets, and

@@ -133,7 +133,7 @@ func TestKillingTheJobLeavesNoOrphan(t *testing.T) {
 				must(s.T, syscall.Kill(d.job(pid), sig))
 				d.expectStatus(128 + int(sig))
 				d.until("the child to end", func() bool { return s.state(pid) == "" })
-				want := fmt.Sprintf("ended %d %d true\n", 128+int(sig), int(sig))
+				want := fmt.Sprintf("ended %d %d\n", 128+int(sig), int(sig))
 				if s.wrapper != "" && sig != syscall.SIGKILL && !strings.HasSuffix(s.callbacks(), want) {
 					s.Errorf("callbacks = %q, want %q last", s.callbacks(), want)
 				}

@@ -41,9 +41,6 @@ type Exit struct {
 	Code int
 	// Signal is the signal that killed it, or 0.
 	Signal syscall.Signal
-	// Requested is set if the wrapper passed on a TERM or HUP. Agents answer
-	// those with all kinds of exit codes, none of which means failure.
-	Requested bool
 }
 
 // Run runs the program at path, with argv (which includes its name) and env,

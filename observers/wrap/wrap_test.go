@@ -56,7 +56,7 @@ func TestExitCodes(t *testing.T) {
 		if !status.Exited() || status.ExitStatus() != code {
 			t.Errorf("exit %d gave status %#x", code, status)
 		}
-		if want := fmt.Sprintf("started %s\nended %d 0 false\n", pid, code); s.callbacks() != want {
+		if want := fmt.Sprintf("started %s\nended %d 0\n", pid, code); s.callbacks() != want {
 			t.Errorf("callbacks = %q, want %q", s.callbacks(), want)
 		}
 	}
@@ -73,7 +73,7 @@ func TestDeathBySignal(t *testing.T) {
 				if out != "" || status.Signal() != sig {
 					s.Errorf("got %q and status %#x", out, status)
 				}
-				if want := fmt.Sprintf("ended %d %d false\n", 128+sig, sig); s.wrapper != "" && !strings.HasSuffix(s.callbacks(), want) {
+				if want := fmt.Sprintf("ended %d %d\n", 128+sig, sig); s.wrapper != "" && !strings.HasSuffix(s.callbacks(), want) {
 					s.Errorf("callbacks = %q, want %q last", s.callbacks(), want)
 				}
 			})

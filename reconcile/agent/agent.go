@@ -136,8 +136,14 @@ func (s Status) urgency() int {
 	return len(States())
 }
 
-// Stamp puts a time in the form that all output has: UTC, in whole milliseconds.
-func Stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+// Stamp puts a time in the form that all output has: UTC, in whole milliseconds. One that JSON
+// cannot hold becomes unknown, or a single bad file would fail the whole output.
+func Stamp(t time.Time) time.Time {
+	if t = t.UTC(); t.Year() < 0 || t.Year() > 9999 {
+		return time.Time{}
+	}
+	return t.Truncate(time.Millisecond)
+}
 
 // ContinuesAs reports whether a later row has taken over one of this row's observations. If this
 // row is no longer listed, that is the same agent under a new id.

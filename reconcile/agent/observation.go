@@ -70,6 +70,8 @@ type Observation struct {
 
 	// ProcessOnly marks a source that saw a process but no session. It joins the session in it.
 	ProcessOnly bool
+	// Viewer marks a ProcessOnly terminal that may show a Hosted session, and is no agent by itself.
+	Viewer bool
 	// Hosted marks a session whose Process is a server or a supervisor rather than a terminal's.
 	Hosted bool
 	// NeedsTerminal marks a Hosted session that merely lingers unless some terminal shows it.

@@ -17,8 +17,10 @@ type Shape struct {
 	Management []string `toml:"management"`
 	// Sessions, if set, lists the only subcommands that do start one.
 	Sessions []string `toml:"sessions"`
-	// Servers lists the subcommands and flags of daemons, spares, workers and viewers.
+	// Servers lists the subcommands and flags of daemons, spares, workers and session browsers.
 	Servers []string `toml:"servers"`
+	// Viewers lists the subcommands that show a server's session for their own folder.
+	Viewers []string `toml:"viewers"`
 	// ValueFlags take the next word as their value, so that word is no subcommand.
 	ValueFlags []string `toml:"value_flags"`
 }
@@ -31,6 +33,7 @@ const (
 	Session Role = iota
 	Management
 	Server
+	Viewer
 )
 
 // Role judges a tool's arguments, the program's own name left out.
@@ -48,6 +51,8 @@ func (s Shape) Role(args []string) Role {
 		switch {
 		case slices.Contains(s.Servers, word):
 			return Server
+		case slices.Contains(s.Viewers, word):
+			return Viewer
 		case slices.Contains(s.Management, word), word == "--help", word == "-h", word == "--version":
 			return Management
 		case slices.Contains(s.ValueFlags, args[i]):

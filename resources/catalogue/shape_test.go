@@ -15,7 +15,7 @@ func judge(name, commandLine string) string {
 	if tool == nil || !MayBeTool(name) {
 		return "none"
 	}
-	return tool.Name + map[Role]string{Management: " management", Server: " server"}[tool.Process.Role(args)]
+	return tool.Name + map[Role]string{Management: " management", Server: " server", Viewer: " viewer"}[tool.Process.Role(args)]
 }
 
 func TestRecognise(t *testing.T) {
@@ -44,7 +44,7 @@ func TestRecognise(t *testing.T) {
 
 		{"opencode", "opencode ../app", "opencode"},
 		{"opencode.exe", "opencode.exe run serve", "opencode"},
-		{"opencode", "opencode attach http://127.0.0.1:4096", "opencode server"},
+		{"opencode", "opencode attach http://127.0.0.1:4096", "opencode viewer"},
 		{"kilo", "kilo --log-level INFO serve", "kilo server"},
 		{"kilo", "kilo pr", "kilo management"},
 		{".mimocode", "/lib/.mimocode", "mimocode"},
