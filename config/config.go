@@ -29,6 +29,7 @@ type Config struct {
 	Notify  Notify  `toml:"notify"`
 	History History `toml:"history"`
 	Metrics Metrics `toml:"metrics"`
+	Fleet   Fleet   `toml:"fleet"`
 
 	Claude Claude `toml:"claude"`
 
@@ -66,6 +67,7 @@ func Default(env Env) *Config {
 		Interval: Duration(2 * time.Second),
 		Hooks:    true,
 		Notify:   defaultNotify(),
+		Fleet:    defaultFleet(),
 		History:  History{Enabled: true, MaxDays: 30, MaxMiB: 50},
 		Codex:    Codex{Socket: true},
 		Declared: Declared{TTL: 900},
@@ -95,6 +97,7 @@ func (c *Config) settle() []error {
 		c.Notify.settle(c),
 		c.History.check(),
 		c.Metrics.settle(c),
+		c.Fleet.settle(c),
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
 		c.Jump.settle(c.Env),

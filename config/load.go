@@ -54,7 +54,7 @@ func (c *Config) decode(text string) error {
 		var raw map[string]any
 		meta, err := toml.Decode(text, &raw)
 		if err != nil {
-			return err
+			return withoutSecret(err, text)
 		}
 		if err := checkKeys(meta.Keys()); err != nil {
 			return err
@@ -70,6 +70,21 @@ func (c *Config) decode(text string) error {
 		}
 	}
 	return cmp.Or(c.settle()...)
+}
+
+// withoutSecret replaces a syntax error's message, which can quote the value, where that may hold a
+// password or a token.
+func withoutSecret(err error, text string) error {
+	syntax, ok := errors.AsType[toml.ParseError](err)
+	if !ok {
+		return err
+	}
+	lines := strings.Split(text, "\n")
+	line := lines[min(max(syntax.Position.Line, 1), len(lines))-1]
+	if !strings.Contains(line, "://") && !slices.Contains([]string{"fleet.url", "fleet.creds", "fleet.nkey", "fleet.tls_key"}, syntax.LastKey) {
+		return err
+	}
+	return fmt.Errorf("line %d (last key %q): not valid TOML; set a key once, and put a URL or a path in 'single quotes'", syntax.Position.Line, syntax.LastKey)
 }
 
 func (c *Config) takeToggles(raw map[string]any) error {

@@ -66,9 +66,7 @@ func (t *Tracker) Update(snapshot Snapshot, now time.Time) Update {
 	}
 	slices.SortFunc(update.Agents, agent.ByUrgency)
 	slices.SortFunc(update.Settled, agent.ByUrgency)
-	slices.SortFunc(update.Transitions, func(a, b agent.Transition) int {
-		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortFunc(update.Transitions, agent.ByTime)
 	return update
 }
 

@@ -16,11 +16,37 @@ type Snapshot struct {
 	Agents     []agent.Agent `json:"agents"`
 	Dropped    int           `json:"dropped"`
 	Errors     []SourceError `json:"errors"`
+	Hosts      []Host        `json:"hosts,omitempty"` // only in a fleet's list
 
 	Actions  []Action      `json:"-"`
 	Verdicts []Verdict     `json:"-"`
 	Folders  []string      `json:"-"` // where a change is worth an early pass
 	Took     time.Duration `json:"-"`
+}
+
+// Host is one machine of a fleet.
+type Host struct {
+	Name  string    `json:"name"`
+	State HostState `json:"state"`
+	// Local marks this machine, whose rows come from the pass itself.
+	Local    bool      `json:"local,omitempty"`
+	LastSeen time.Time `json:"last_seen,omitzero"` // by the server's clock
+	Error    string    `json:"error,omitempty"`    // why its rows may be missing or wrong
+}
+
+// HostState says whether a host's agents can be seen.
+type HostState string
+
+// The agents of a host that is Unreachable are listed as unknown. One that has SignedOff has none.
+const (
+	Live        HostState = "live"
+	Unreachable HostState = "unreachable"
+	SignedOff   HostState = "signed_off"
+)
+
+// HostsThatAre returns the hosts in that state.
+func (s Snapshot) HostsThatAre(state HostState) []Host {
+	return slices.DeleteFunc(slices.Clone(s.Hosts), func(h Host) bool { return h.State != state })
 }
 
 // SourceError says that a source failed, so some agents may be missing.

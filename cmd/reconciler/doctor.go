@@ -79,6 +79,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 		daemonChecks(ctx, cfg),
 		[]doctor.Check{doctor.Wrappers(cfg)},
 		doctor.Providers(cfg),
+		doctor.Fleet(ctx, cfg, snapshot),
 		doctor.Sources(snapshot),
 		doctor.SharedCheckouts(cfg.Env, snapshot.Agents),
 	)

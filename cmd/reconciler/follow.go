@@ -9,6 +9,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/wake"
 	"reconciler/reconcile/worktree"
 )
@@ -17,10 +18,13 @@ import (
 type followFlags struct {
 	in      *invocation
 	filters *filterFlags
+	fleet   bool
 }
 
 func addFollowFlags(in *invocation, flags *pflag.FlagSet) *followFlags {
-	return &followFlags{in: in, filters: addFilterFlags(flags)}
+	f := &followFlags{in: in, filters: addFilterFlags(flags)}
+	flags.BoolVar(&f.fleet, "fleet", false, "cover every host of the fleet")
+	return f
 }
 
 // follower looks at agents, once or for good. It changes nothing and needs no daemon.
@@ -29,6 +33,9 @@ type follower struct {
 	filter    reconcile.Filter
 	worktrees *worktree.Resolver
 	pass      func(context.Context, time.Time) reconcile.Snapshot
+	// updates runs the loop until the context ends. The filter is the caller's to apply: an agent that
+	// stops matching it, as with --state, has not ended.
+	updates func(context.Context) iter.Seq[reconcile.Update]
 }
 
 // follower loads the settings and checks the flags, with the id prefixes that came as arguments.
@@ -42,7 +49,17 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 	if err != nil {
 		return nil, err
 	}
-	return &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: pass.Run}, nil
+	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: pass.Run}
+	follower.updates = func(ctx context.Context) iter.Seq[reconcile.Update] {
+		return wake.Updates(ctx, &reconcile.Loop{Pass: pass.Run, Interval: time.Duration(cfg.Interval)}, nil)
+	}
+	if f.fleet {
+		if cfg.Fleet.URL == "" {
+			return nil, usagef("--fleet needs a server: set url under [fleet] in %s, or RECONCILER_FLEET_URL", cfg.Env.Abbreviate(cfg.Path))
+		}
+		follower.pass, follower.updates = fleet.Pass(cfg, follower.pass), fleet.Updates(cfg, follower.updates)
+	}
+	return follower, nil
 }
 
 // snapshot makes one pass, and keeps the agents that the filter selects. found counts them all.
@@ -54,11 +71,4 @@ func (f *follower) snapshot(ctx context.Context) (snapshot reconcile.Snapshot, f
 	found = len(snapshot.Agents)
 	snapshot.Agents = f.filter.Select(snapshot.Agents)
 	return snapshot, found, nil
-}
-
-// updates runs the loop until the context ends. The filter is the caller's to apply: an agent that
-// stops matching it, as with --state, has not ended.
-func (f *follower) updates(ctx context.Context) iter.Seq[reconcile.Update] {
-	loop := reconcile.Loop{Pass: f.pass, Interval: time.Duration(f.cfg.Interval)}
-	return wake.Updates(ctx, &loop, nil)
 }

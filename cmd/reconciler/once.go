@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"reconciler/install"
 	"reconciler/reconcile"
+	"reconciler/reconcile/fleet"
 )
 
 func onceCommand() command {
@@ -48,7 +50,7 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 			err = in.printPlan(plan, snapshot.Agents, preview)
 		}
 		if err == nil && !preview {
-			err = collectRecords(cfg, time.Now())
+			err = errors.Join(collectRecords(cfg, time.Now()), fleet.PublishOnce(ctx, cfg, snapshot))
 		}
 		if err == nil && (len(snapshot.Errors) > 0 || plan.Failed() || *check && len(plan.Changes) > 0) {
 			return errReported

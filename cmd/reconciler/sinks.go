@@ -7,6 +7,7 @@ import (
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/history"
 	"reconciler/reconcile/metrics"
 	"reconciler/reconcile/notify"
@@ -29,6 +30,9 @@ func sinks(cfg *config.Config, log *slog.Logger) []sink {
 	}
 	if cfg.Metrics.Textfile != "" {
 		all = append(all, metrics.New(cfg.Metrics.Textfile, log))
+	}
+	if cfg.Fleet.URL != "" {
+		all = append(all, fleet.NewPublisher(cfg, log))
 	}
 
 	return all

@@ -76,9 +76,10 @@ func printWaited(in *invocation, result await.Result, asJSON bool) error {
 			Agents     []await.Agent           `json:"agents"`
 			Dropped    int                     `json:"dropped"`
 			Errors     []reconcile.SourceError `json:"errors"`
+			Hosts      []reconcile.Host        `json:"hosts,omitempty"`
 		}{
 			1, result.Last.Host, result.Last.ObservedAt, result.Outcome, result.Agents,
-			result.Last.Dropped, append([]reconcile.SourceError{}, result.Last.Errors...),
+			result.Last.Dropped, append([]reconcile.SourceError{}, result.Last.Errors...), result.Last.Hosts,
 		})
 	}
 	if len(result.Agents) == 0 {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -10,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/worktree"
 	"reconciler/resources/catalogue"
 )
@@ -44,22 +47,34 @@ func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 			addGitStatus(ctx, f.worktrees, snapshot.Agents)
 		}
 		if *asJSON {
-			return in.printJSON(snapshot)
+			return cmp.Or(in.printJSON(snapshot), fleetError(snapshot))
 		}
-		return in.print(listing(in.screen(), f.cfg, snapshot, found, *long))
+		return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, found, *long)), fleetError(snapshot))
 	}
+}
+
+// fleetError is the cause when a list that was to cover the fleet has only this machine.
+func fleetError(snapshot reconcile.Snapshot) error {
+	for _, failure := range snapshot.Errors {
+		if failure.Source == fleet.Source {
+			return errors.New("cannot see the fleet, so only this machine is listed: " + failure.Error)
+		}
+	}
+	return nil
 }
 
 // listing is the table with its footer. found counts the agents there were before any filter.
 func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, long bool) string {
 	body := screen.Agents(snapshot.Agents, snapshot.ObservedAt, long)
 	switch {
+	case found == 0 && snapshot.Hosts != nil:
+		body = "No agents are in sight.\n"
 	case found == 0:
 		body = screen.NoAgents(placesLooked(cfg))
 	case len(snapshot.Agents) == 0:
 		body = "No agent matches, of " + table.Count(found, "agent") + " in all.\n"
 	}
-	return body + screen.Footer(snapshot)
+	return body + screen.Hosts(snapshot) + screen.Footer(snapshot)
 }
 
 func placesLooked(cfg *config.Config) []string {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"strconv"
 	"time"
 )
@@ -125,3 +126,8 @@ type Transition struct {
 
 // Status returns the state that the transition leads to, with its detail.
 func (t Transition) Status() Status { return Status{t.To, t.WaitingFor, t.LastTurn} }
+
+// ByTime orders transitions as they happened.
+func ByTime(a, b Transition) int {
+	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
+}

@@ -6,6 +6,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fleet"
 )
 
 // waiter remembers every agent, since one that matches only later has a past too.
@@ -161,6 +162,7 @@ func (e *entry) settle(a agent.Agent) {
 	e.worked = e.worked || a.State == agent.Working || a.NeedsPerson()
 	switch {
 	case a.WaitingFor == agent.Dialog:
+	case a.State == agent.Unknown && a.Source == fleet.Source: // its host is out of sight, which is no move of its own
 	case e.found.WaitingFor == agent.Dialog && a.State == agent.Idle:
 		e.found = a.Status // the user has closed it
 	case a.Status == agent.Status{State: e.found.State}:

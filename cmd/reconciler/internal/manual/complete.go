@@ -149,7 +149,9 @@ func (c Completer) flagValue(flag *pflag.Flag, kept, word string) string {
 	case "OWNER/NAME":
 		candidates = c.live(func(a agent.Agent) candidate { return candidate{word: a.Worktree.Repo} })
 	case "PID":
-		candidates = c.live(func(a agent.Agent) candidate { return candidate{strings.TrimPrefix(strconv.Itoa(a.PID), "0"), describe(a)} })
+		candidates = c.live(func(a agent.Agent) candidate {
+			return candidate{strings.TrimPrefix(strconv.Itoa(a.PID), "0"), describe(a)}
+		})
 	default:
 		_, choices, _ := strings.Cut(usage, ": ")
 		choices, _, _ = strings.Cut(choices, " (")

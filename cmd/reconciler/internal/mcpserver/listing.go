@@ -9,8 +9,9 @@ import (
 )
 
 type listing struct {
-	Agents        []row    `json:"agents"`
-	FailedSources []string `json:"failed_sources,omitempty" jsonschema:"agents that only these sources know may be missing"`
+	Agents        []row            `json:"agents"`
+	FailedSources []string         `json:"failed_sources,omitempty" jsonschema:"agents that only these sources know may be missing"`
+	Hosts         []reconcile.Host `json:"hosts,omitempty" jsonschema:"the machines of the fleet; the agents of an unreachable one are unknown"`
 }
 
 // row is an agent as `who --json` has it, and how it stands to the caller.
@@ -33,7 +34,7 @@ func newListing(selected []await.Agent, snapshot reconcile.Snapshot, caller awai
 	if len(own) == 0 {
 		own = append(own, home)
 	}
-	result := listing{Agents: make([]row, len(selected))}
+	result := listing{Agents: make([]row, len(selected)), Hosts: snapshot.Hosts}
 	for i, a := range selected {
 		r, tree := row{Agent: a, Self: callers[a.Key()]}, a.Worktree
 		if !r.Self {

@@ -19,7 +19,7 @@ import (
 // Part is one count, or the mark of a failed source. Its text is printable.
 type Part struct {
 	Text  string
-	Class string // a state, or "error"
+	Class string // a state, "unreachable" or "error"
 	Style table.Style
 }
 
@@ -60,6 +60,9 @@ func parts(snapshot reconcile.Snapshot) []Part {
 	all := Counts(snapshot.Agents)
 	if i := slices.IndexFunc(snapshot.Agents, func(a agent.Agent) bool { return counted(a) && a.NeedsPerson() }); i >= 0 {
 		all[0].Text += " (" + short(name(snapshot.Agents[i])) + ")"
+	}
+	if n := len(snapshot.HostsThatAre(reconcile.Unreachable)); n > 0 {
+		all = append(all, Part{"! " + table.Count(n, "host") + " unreachable", "unreachable", table.Red})
 	}
 	switch failures := snapshot.Errors; {
 	case len(failures) == 1:

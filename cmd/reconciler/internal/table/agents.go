@@ -89,7 +89,7 @@ func Nest(agents []agent.Agent) []Nested {
 	}
 	for _, a := range agents {
 		top := a
-		for range agents { // bounded, because another host's rows could make a cycle
+		for range min(len(agents), 64) { // bounded, because another host's rows could make a cycle
 			parent, listed := byKey[parentOf(top)]
 			if !listed {
 				break

@@ -1,0 +1,47 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// mostHosts is how many hosts get a line of their own under a table.
+const mostHosts = 10
+
+// Hosts counts a fleet's hosts, and names those that are out of sight or at fault. Without a fleet
+// it is empty.
+func (s Screen) Hosts(snapshot reconcile.Snapshot) string {
+	if snapshot.Hosts == nil {
+		return ""
+	}
+	text := "\n" + s.Paint(Faint, HostCounts(snapshot)) + "\n"
+	troubled := slices.DeleteFunc(slices.Clone(snapshot.Hosts), func(h reconcile.Host) bool {
+		return h.State != reconcile.Unreachable && h.Error == ""
+	})
+	for _, h := range troubled[:min(len(troubled), mostHosts)] {
+		trouble := h.Error
+		if trouble == "" {
+			trouble = "unreachable, last seen " + Age(h.LastSeen, snapshot.ObservedAt) + " ago"
+		}
+		text += s.Paint(Red, agent.Printable(h.Name+": "+trouble)) + "\n"
+	}
+	if more := len(troubled) - mostHosts; more > 0 {
+		text += s.Paint(Red, fmt.Sprintf("and %d more: --json lists every host", more)) + "\n"
+	}
+	return text
+}
+
+// HostCounts is a line such as "3 hosts: 2 live, 1 unreachable".
+func HostCounts(snapshot reconcile.Snapshot) string {
+	var counts []string
+	for _, state := range []reconcile.HostState{reconcile.Live, reconcile.Unreachable, reconcile.SignedOff} {
+		if n := len(snapshot.HostsThatAre(state)); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(state), "_", " ")))
+		}
+	}
+	return Count(len(snapshot.Hosts), "host") + ": " + strings.Join(counts, ", ")
+}

@@ -1,0 +1,136 @@
+package fleet
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// Source is the source of other hosts' rows, and names the fleet among a snapshot's errors when it
+// is out of sight. What is wrong with one host is under fleet:NAME.
+const Source = "fleet"
+
+type (
+	pass = func(context.Context, time.Time) reconcile.Snapshot
+	loop = func(context.Context) iter.Seq[reconcile.Update]
+)
+
+// Pass returns a pass that reads the fleet while the local one runs, and adds the other hosts.
+func Pass(cfg *config.Config, local pass) pass {
+	return func(ctx context.Context, now time.Time) reconcile.Snapshot {
+		arrived := make(chan news, 1)
+		go func() { arrived <- read(ctx, cfg) }()
+		snapshot := local(ctx, now)
+		n := <-arrived
+		lists := [][]agent.Agent{onHost(cfg.Fleet.Name(), snapshot.Agents)}
+		for _, rows := range n.rows {
+			lists = append(lists, rows)
+		}
+		snapshot.Agents = splice(nil, nil, lists)
+		return n.addTo(snapshot, cfg.Fleet.Name())
+	}
+}
+
+func read(ctx context.Context, cfg *config.Config) news {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	all := newRoster(cfg)
+	err := connected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, func(*watch) error { return nil }) })
+	if err != nil {
+		all = newRoster(cfg) // a part of the fleet must not pass for all of it
+		all.lose(err)
+	}
+	return all.news()
+}
+
+func (n news) addTo(snapshot reconcile.Snapshot, self string) reconcile.Snapshot {
+	snapshot.Host, snapshot.Hosts = self, n.hosts
+	snapshot.Errors = append(slices.Clone(snapshot.Errors), n.errors...)
+	return snapshot
+}
+
+func onHost(name string, agents []agent.Agent) []agent.Agent {
+	agents = slices.Clone(agents)
+	for i := range agents {
+		agents[i].Host = name
+	}
+	return agents
+}
+
+// Updates returns a loop that yields after each local update and each change in the fleet. Neither
+// waits for the other, but for the first update, which holds the whole fleet or the reason why not.
+func Updates(cfg *config.Config, local loop) loop {
+	return func(ctx context.Context) iter.Seq[reconcile.Update] {
+		return func(yield func(reconcile.Update) bool) { follow(ctx, cfg, local, yield) }
+	}
+}
+
+func follow(ctx context.Context, cfg *config.Config, local loop, yield func(reconcile.Update) bool) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	all := newRoster(cfg)
+	go keepConnected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, (*watch).follow) }, all.lose)
+	locals := relay(ctx, local(ctx))
+	all.awaitSight(ctx)
+
+	view := newView(all.name)
+	var changed <-chan struct{} // not before the first local update
+	for {
+		var here *reconcile.Update
+		select {
+		case <-ctx.Done():
+			return
+		case update := <-locals:
+			here, changed = &update, all.changed
+		case <-changed:
+		case <-view.due():
+		}
+		if !yield(view.update(here, all.news(), time.Now())) {
+			return
+		}
+	}
+}
+
+func relay(ctx context.Context, updates iter.Seq[reconcile.Update]) <-chan reconcile.Update {
+	relayed := make(chan reconcile.Update)
+	go func() {
+		for update := range updates {
+			select {
+			case relayed <- update:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return relayed
+}
+
+// awaitSight waits until the bucket has been read, or that has failed.
+func (r *roster) awaitSight(ctx context.Context) {
+	timeout := time.After(patience)
+	for !r.settle(nil) {
+		select {
+		case <-r.changed:
+		case <-timeout:
+			r.settle(errSilent)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// settle reports whether anything is known of the bucket. If not, it is lost to that cause, if any.
+func (r *roster) settle(cause error) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.sight.now.IsZero() && r.sight.lost == nil {
+		r.sight.lost = cause
+		return false
+	}
+	return true
+}

@@ -1,0 +1,123 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// view is a watcher's list of every host. Each host has a tracker of its own and the lists stay in
+// order, so that a change on one host costs a copy of the others' rows and nothing more.
+type view struct {
+	self            string
+	local           reconcile.Snapshot
+	localPending    time.Time
+	remotes         map[string]*remote
+	agents, settled []agent.Agent
+}
+
+type remote struct {
+	tracker reconcile.Tracker
+	rows    []agent.Agent
+	pending time.Time
+}
+
+func newView(self string) *view { return &view{self: self, remotes: map[string]*remote{}} }
+
+// update takes what is new here, if anything, and in the fleet.
+func (v *view) update(here *reconcile.Update, n news, now time.Time) reconcile.Update {
+	parts := v.track(n.rows, now)
+	if here != nil {
+		v.local, v.localPending = here.Snapshot, here.Pending
+		here.Agents, here.Settled = onHost(v.self, here.Agents), onHost(v.self, here.Settled)
+		for i := range here.Transitions {
+			here.Transitions[i].Host = v.self
+		}
+		parts[v.self] = *here
+	}
+	update := reconcile.Update{Snapshot: n.addTo(v.local, v.self), First: here != nil && here.First}
+	var agents, settled [][]agent.Agent
+	for _, part := range parts {
+		agents, settled = append(agents, part.Agents), append(settled, part.Settled)
+		update.Transitions = append(update.Transitions, part.Transitions...)
+	}
+	slices.SortFunc(update.Transitions, agent.ByTime)
+	replaced := func(host string) bool { _, is := parts[host]; return is }
+	v.agents, v.settled = splice(v.agents, replaced, agents), splice(v.settled, replaced, settled)
+	update.ObservedAt, update.Agents, update.Settled = agent.Stamp(now), v.agents, v.settled
+	update.Pending = earlier(v.localPending, v.pending())
+	return update
+}
+
+// track updates the hosts that have new rows, or a state that is due to settle.
+func (v *view) track(rows map[string][]agent.Agent, now time.Time) map[string]reconcile.Update {
+	for name := range rows {
+		if v.remotes[name] == nil {
+			v.remotes[name] = &remote{}
+		}
+		v.remotes[name].rows, v.remotes[name].pending = rows[name], now
+	}
+	parts := map[string]reconcile.Update{}
+	for name, r := range v.remotes {
+		if r.pending.IsZero() || r.pending.After(now) {
+			continue
+		}
+		parts[name] = r.tracker.Update(reconcile.Snapshot{Host: name, Agents: r.rows}, now)
+		if r.pending = parts[name].Pending; len(r.rows) == 0 && r.pending.IsZero() {
+			delete(v.remotes, name)
+		}
+	}
+	return parts
+}
+
+func (v *view) pending() (first time.Time) {
+	for _, r := range v.remotes {
+		first = earlier(first, r.pending)
+	}
+	return first
+}
+
+// due fires when another host's state has held long enough to settle.
+func (v *view) due() <-chan time.Time {
+	if at := v.pending(); !at.IsZero() {
+		return time.After(time.Until(at))
+	}
+	return nil
+}
+
+// earlier takes a zero time for never.
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// splice returns a new list in order of urgency: the sorted one, less the rows of the hosts that
+// are replaced, plus the fresh rows.
+func splice(sorted []agent.Agent, replaced func(host string) bool, fresh [][]agent.Agent) []agent.Agent {
+	var added []*agent.Agent // rows are large, and pointers sort faster
+	for _, rows := range fresh {
+		for i := range rows {
+			added = append(added, &rows[i])
+		}
+	}
+	slices.SortFunc(added, func(a, b *agent.Agent) int { return agent.ByUrgency(*a, *b) })
+	all := make([]agent.Agent, 0, len(sorted)+len(added))
+	keep := func(rows []agent.Agent) {
+		for i := range rows {
+			if !replaced(rows[i].Host) {
+				all = append(all, rows[i])
+			}
+		}
+	}
+	for _, a := range added {
+		at, _ := slices.BinarySearchFunc(sorted, *a, agent.ByUrgency)
+		keep(sorted[:at])
+		all, sorted = append(all, *a), sorted[at:]
+	}
+	keep(sorted)
+	return all
+}
