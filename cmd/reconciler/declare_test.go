@@ -1,0 +1,170 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"reconciler/hack/fixture"
+	"reconciler/observers/declared"
+	"reconciler/reconcile/agent"
+)
+
+func TestDeclareRefreshAndEnd(t *testing.T) {
+	home := fixture.NewHome(t)
+	app := home.Repo("app", "acme/app")
+	const id = "../../fix the 'login' bug\n/é"
+	home.OK("declare", "--id", id, "--tool", "codex", "--worktree", "app", "--state", "working", "--branch", "eng-612", "--pr", "637")
+	first := home.Only()
+	want := agent.Worktree{Path: app, Repo: "acme/app", Branch: "eng-612"}
+	if first.ID != agent.NewID("codex", id) || first.State != agent.Working || first.Source != "declared" || first.Worktree != want {
+		t.Errorf("declared: %+v", first)
+	}
+	if output := home.OK("who", "--json") + home.OK("who", "--long"); strings.Contains(output, "login") {
+		t.Errorf("the id is shown: %s", output)
+	}
+
+	home.OK("declare", "--id", id, "--state", "needs_input")
+	second := home.Only()
+	if second.ID != first.ID || !second.NeedsPerson() || !second.StartedAt.Equal(first.StartedAt) || second.Worktree != want || second.PR != 637 {
+		t.Errorf("refreshed from another folder, with no tool: %+v", second)
+	}
+	home.OK("declare", "--id", id)
+	if third := home.Only(); third.Status != second.Status || !third.Since.Equal(second.Since) {
+		t.Errorf("after a bare refresh: %+v", third)
+	}
+
+	home.OK("declare", "--id", "child", "--worktree", app, "--parent", id)
+	if child := home.Only("--tool", "declared"); child.Parent != first.ID || child.State != agent.Working {
+		t.Errorf("the child: %+v", child)
+	}
+	home.OK("declare", "--id", id, "--tool", "other", "--worktree", app)
+	for _, step := range []struct {
+		args []string
+		left int
+	}{
+		{[]string{"--id", "child", "--tool", "codex"}, 3},
+		{[]string{"--id", id}, 1},
+		{[]string{"--id", id}, 1},
+		{[]string{"--id", "child", "--tool", "declared"}, 0},
+	} {
+		home.OK(append([]string{"declare", "--end"}, step.args...)...)
+		if got := home.Who(); len(got.Agents) != step.left || got.Dropped != 0 {
+			t.Errorf("after --end %q: %+v", step.args, got)
+		}
+	}
+}
+
+func TestADeclaredAgentLivesByTheTTLInForceOrByItsProcess(t *testing.T) {
+	home := fixture.NewHome(t)
+	app, worker := home.Repo("app", "acme/app"), home.Start("worker", ".")
+	longAgo := time.Now().Add(-time.Hour)
+	for _, d := range []declared.Declaration{{ID: "timed", Dir: app}, {ID: "tied", Dir: app, Process: worker.Identity()}} {
+		_, err := declaredSource(home.Config()).Declare(d, longAgo)
+		fixture.Must(t, err)
+	}
+	if got := home.Only(); got.PID != worker.PID {
+		t.Errorf("an hour on: %+v", got)
+	}
+	worker.Kill()
+	home.Configure("declared.ttl_secs = 7200")
+	if got := home.Only(); got.ID != agent.NewID("declared", "timed") {
+		t.Errorf("with a longer TTL, and the process gone: %+v", got)
+	}
+	home.Configure("")
+	home.OK("declare", "--id", "timed", "--worktree", app)
+	if got := home.Only(); got.StartedAt.Before(longAgo.Add(time.Minute)) {
+		t.Errorf("a run that had lapsed lent its start time to the next: %+v", got)
+	}
+}
+
+func TestDeclareOutsideGitWarns(t *testing.T) {
+	home := fixture.NewHome(t)
+	result := home.Run("declare", "--id", "a")
+	if got := home.Who(); result.Code != 0 || !strings.Contains(result.Stderr, "is not listed") || len(got.Agents) != 0 || got.Dropped != 1 {
+		t.Errorf("%+v, then %+v", result, got)
+	}
+	result = home.Run("declare", "--id", "a", "--pid", strconv.Itoa(os.Getpid()))
+	if got := home.Only(); !strings.Contains(result.Stderr, "with no worktree") || got.PID != os.Getpid() {
+		t.Errorf("%+v, then %+v", result, got)
+	}
+}
+
+func TestBadDeclarationsWriteNothing(t *testing.T) {
+	home := fixture.NewHome(t)
+	for _, args := range [][]string{
+		{"--id", ""}, {"--id", strings.Repeat("é", 129)}, {"--id", "\xff"}, {"--parent", strings.Repeat("x", 257)},
+		{"--tool", "../x"}, {"--tool", ""}, {"--state", "busy"}, {"--state", "unknown"}, {"--state", ""},
+		{"--state", "done", "--end"}, {"--worktree", ""}, {"--branch", "a b"}, {"--pr", "0"}, {"--pr", "x"},
+		{"--pid", "0"}, {"--pid", "-1"}, {"--pid", "99999999"}, {"stray"},
+	} {
+		result := home.Run(append([]string{"declare", "--id", "a"}, args...)...)
+		if result.Code != 2 || !strings.Contains(result.Stderr, args[0]) {
+			t.Errorf("%q: %+v", args, result)
+		}
+	}
+	home.OK("declare", "--id", "a", "--end")
+	if files, _ := os.ReadDir(home.Dir); len(files) > 0 {
+		t.Errorf("wrote %v", files)
+	}
+}
+
+func TestFiftyParallelDeclaresLoseNothing(t *testing.T) {
+	home := fixture.NewHome(t)
+	app, binary := home.Repo("app", "acme/app"), fixture.Binary(t)
+	const writers = 50
+	var group sync.WaitGroup
+	declare := func(args ...string) {
+		if output, err := home.Command(binary, append([]string{"declare", "--worktree", app}, args...)...).CombinedOutput(); err != nil {
+			t.Errorf("%q: %v: %s", args, err, output)
+		}
+	}
+	// Each field of the shared record is given by one writer alone, so a lost update would show.
+	fields := map[int][]string{10: {"--pr", "637"}, 25: {"--branch", "eng-612"}, 40: {"--state", "idle"}}
+	for i := range writers {
+		group.Go(func() { declare("--id", strconv.Itoa(i)) })
+		group.Go(func() { declare(append([]string{"--id", "shared"}, fields[i]...)...) })
+	}
+	group.Wait()
+	if got := home.Who(); len(got.Agents) != writers+1 || got.Dropped != 0 {
+		t.Errorf("%d agents, %d dropped", len(got.Agents), got.Dropped)
+	}
+	if got := home.Only("--native-id", "shared"); got.PR != 637 || got.Worktree.Branch != "eng-612" || got.State != agent.Idle {
+		t.Errorf("the shared record: %+v", got)
+	}
+}
+
+// placeSample copies a committed record into the home, with some of its text replaced.
+func placeSample(home *fixture.Home, source string, replacements ...string) {
+	samples, _ := filepath.Glob("testdata/records/" + source + "/*.json")
+	data, err := os.ReadFile(samples[0])
+	fixture.Must(home.T, err)
+	text := strings.NewReplacer(append(replacements, "/home/user", home.Dir)...).Replace(string(data))
+	home.Write(filepath.Join(store(home.Env, agent.Source{Name: source}).Dir, filepath.Base(samples[0])), text)
+}
+
+func TestVersion1OfADeclaredRecordIsRead(t *testing.T) {
+	home := fixture.NewHome(t)
+	app := home.Repo("app", "acme/app")
+	home.Configure("declared.ttl_secs = 3000000000")
+	placeSample(home, "declared")
+	want := `{"id":"` + string(agent.NewID("codex", "run-7")) + `","tool":"codex","state":"needs_input",` +
+		`"since":"2026-01-02T03:05:00Z","started_at":"2026-01-02T03:04:05.678Z","source":"declared","dir":"` + app + `",` +
+		`"worktree":{"path":"` + app + `","repo":"acme/app","branch":"eng-612"},"pr":637,"parent":"` + string(agent.NewID("codex", "run-1")) + `"}`
+	if got := fixture.JSON(t, home.Only()); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	home.OK("declare", "--id", "run-7", "--end")
+	if got := home.Who().Agents; len(got) > 0 {
+		t.Errorf("--end does not find it by its file's name: %+v", got)
+	}
+
+	placeSample(home, "declared", "2026-01-02T03:04:05.678Z", "9999-12-31T23:59:59-12:00")
+	if got := home.Only(); !got.StartedAt.IsZero() {
+		t.Errorf("started in the year 10000: %+v", got)
+	}
+}

@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// launched is a command that has printed a first line, and waits for one.
+type launched struct {
+	*exec.Cmd
+	input io.WriteCloser
+	said  string
+}
+
+func launch(home *fixture.Home, dir, program string, args ...string) *launched {
+	l := &launched{Cmd: home.Command(program, args...)}
+	l.Dir = home.Path(dir)
+	var err error
+	l.input, err = l.StdinPipe()
+	fixture.Must(home.T, err)
+	output, err := l.StdoutPipe()
+	fixture.Must(home.T, err)
+	fixture.Must(home.T, l.Start())
+	home.T.Cleanup(func() { l.finish() })
+	l.said, err = bufio.NewReader(output).ReadString('\n')
+	fixture.Must(home.T, err)
+	l.said = strings.TrimSpace(l.said)
+	return l
+}
+
+func (l *launched) finish() int {
+	_, _ = l.input.Close(), l.Wait()
+	return l.ProcessState.ExitCode()
+}
+
+// whenWrapped waits for the record, which is written once the command has started.
+func whenWrapped(home *fixture.Home) agent.Agent {
+	fixture.Eventually(home.T, "the wrapper has recorded", func() bool {
+		entries, _ := store(home.Env, agent.Wrapper).List()
+		return len(entries) > 0
+	})
+	return home.Only()
+}
+
+func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
+	for ending, want := range map[string]int{"exit 0": 0, "exit 3": 3, "kill -KILL $$": 137} {
+		home := fixture.NewHome(t)
+		app := home.Repo("app", "acme/app")
+		run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "my-tool", "sh", "-c", `cd app; echo $$ $RECONCILER_MY_TOOL_PID; read -r _; `+ending)
+		got := whenWrapped(home)
+		if got.State != agent.Working || got.Source != "wrapper" || got.Worktree.Path != app || run.said != strconv.Itoa(got.PID)+" "+strconv.Itoa(run.Process.Pid) {
+			t.Errorf("the command said %q, and is listed as %+v", run.said, got)
+		}
+
+		var tracker reconcile.Tracker
+		pass, now := newPass(home.Config()), time.Now()
+		pass.Deadline = time.Minute
+		settle := func() []agent.Transition {
+			snapshot := home.Own(pass.Run(t.Context(), time.Now()))
+			tracker.Update(snapshot, now)
+			now = now.Add(time.Second)
+			return tracker.Update(snapshot, now).Transitions
+		}
+		settle()
+		run.finish()
+		if after := home.Who(); len(after.Agents) != 0 || after.Dropped != 0 {
+			t.Errorf("after %s: %+v", ending, after)
+		}
+		if last := settle(); len(last) != 1 || last[0].ID != got.ID || last[0].To != agent.Gone || last[0].ExitCode == nil || *last[0].ExitCode != want {
+			t.Errorf("after %s: %s", ending, fixture.JSON(t, last))
+		}
+	}
+}
+
+func TestAWrappedCatalogueToolIsUnknownAndGoesWithAKilledWrapper(t *testing.T) {
+	home := fixture.NewHome(t)
+	run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "aider", "--", "sh", "-c", "echo; read -r _")
+	if got := whenWrapped(home); got.State != agent.Unknown || got.Tool != "aider" {
+		t.Errorf("%+v", got)
+	}
+	fixture.Must(t, run.Process.Signal(syscall.SIGKILL))
+	run.finish()
+	fixture.Eventually(t, "the row is gone", func() bool { return len(home.Who().Agents) == 0 })
+}
+
+func TestWrapRunsTheCommandWhateverElseIsBroken(t *testing.T) {
+	for name, damage := range map[string]func(*fixture.Home){
+		"state folder": func(h *fixture.Home) { h.Write(".local/state", "a file") },
+		"config":       func(h *fixture.Home) { h.Configure("= =") },
+		"home":         func(h *fixture.Home) { h.Env = append(h.Env, "HOME=") },
+	} {
+		home := fixture.NewHome(t)
+		damage(home)
+		got := home.Run("wrap", "--tool", "x", "--", "sh", "-c", `printf '[%s]' "$@"; exit 7`, "sh", "--help", "", "--", "a b")
+		if want := (fixture.Result{Stdout: "[--help][][--][a b]", Code: 7}); got != want {
+			t.Errorf("with a broken %s: %+v", name, got)
+		}
+	}
+}
+
+func TestWrapRefusals(t *testing.T) {
+	home := fixture.NewHome(t)
+	for args, want := range map[string]int{"-- true": 2, "--tool x": 2, "--tool X -- true": 2, "--tool x -- no-such-command": 127} {
+		if got := home.Run(append([]string{"wrap"}, strings.Fields(args)...)...); got.Code != want || got.Stderr == "" {
+			t.Errorf("%s: %+v", args, got)
+		}
+	}
+}
+
+func TestVersion1OfAWrapperRecordIsRead(t *testing.T) {
+	home := fixture.NewHome(t)
+	placeSample(home, "wrapper")
+	snapshot := newPass(home.Config()).Run(t.Context(), time.Now())
+	if !slices.ContainsFunc(snapshot.Verdicts, func(v reconcile.Verdict) bool {
+		return v.Tool == "nightly" && v.Process.PID == 4242 && v.Process.Start == 180344 && v.Tmux == "%3" && v.ExitCode != nil && *v.ExitCode == 139
+	}) {
+		t.Errorf("%s", fixture.JSON(t, snapshot.Verdicts))
+	}
+}
