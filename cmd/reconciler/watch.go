@@ -62,7 +62,8 @@ func (in *invocation) integrations(ctx context.Context) ([]watch.Integration, er
 	var present, absent []watch.Integration
 	for _, i := range plan.Integrations() {
 		row := watch.Integration{
-			Tool: i.Tool.Name, On: i.On, Status: table.Cell{Text: string(i.Status), Style: styles[i.Status]}, Detail: in.explain(i),
+			Tool: i.Tool.Name, On: i.On, Drifted: i.Status == install.Drifted,
+			Status: table.Cell{Text: string(i.Status), Style: styles[i.Status]}, Detail: in.explain(i),
 		}
 		if len(i.Roots) > 0 {
 			present = append(present, row)
@@ -84,11 +85,7 @@ func (in *invocation) explain(i install.Integration) string {
 	for _, root := range i.Roots {
 		roots = append(roots, in.env.Abbreviate(root))
 	}
-	text := i.Tool.Title + " in " + strings.Join(roots, ", ") + "."
-	if i.Status == install.Drifted {
-		text += " Its files are not as the toggle says; `reconciler once` mends that."
-	}
-	return text
+	return i.Tool.Title + " in " + strings.Join(roots, ", ") + "."
 }
 
 func (in *invocation) toggleDiff(ctx context.Context, tool string, on bool) (string, error) {

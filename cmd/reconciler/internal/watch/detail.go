@@ -55,24 +55,19 @@ func (m *model) facts(a agent.Agent) [][2]string {
 	return facts
 }
 
-// why gives the winner's reason, and the other sources that claim to know the state.
+// why gives the winner's reason, and the sources that disagree.
 func (m *model) why(a agent.Agent, width int) (lines []line) {
 	for _, o := range a.Seen {
 		i := slices.IndexFunc(m.news.Verdicts, func(v reconcile.Verdict) bool { return v.Observation == o })
 		if i < 0 {
 			continue
 		}
-		v, style := m.news.Verdicts[i], table.Faint
-		if v.Ruling == reconcile.Listed {
-			style = table.Plain
-		} else if v.State == agent.Unknown {
-			continue
+		switch v := m.news.Verdicts[i]; {
+		case v.Ruling == reconcile.Listed:
+			lines = append(lines, paragraph(v.Source.Name+": "+v.Reason+".", table.Plain, width)...)
+		case v.State != agent.Unknown && v.State != a.State:
+			lines = append(lines, paragraph(fmt.Sprintf("%s says %s, but %s.", v.Source.Name, v.State, v.Reason), table.Faint, width)...)
 		}
-		text := fmt.Sprintf("%s says %s: %s", v.Source.Name, v.State, v.Reason)
-		if v.Ruling != reconcile.Listed {
-			text = fmt.Sprintf("%s says %s, but %s", v.Source.Name, v.State, v.Reason)
-		}
-		lines = append(lines, paragraph(text+".", style, width)...)
 	}
 	return lines
 }

@@ -117,7 +117,7 @@ func (m *model) help() []line {
 	lines := []line{{{Text: " Keys", Style: bold}}}
 	for _, entry := range []string{
 		"↑↓ j k=move", "g G=first, last", "pgup pgdn=half a screen", "enter=jump, or toggle", "/=filter", "esc=clear the filter",
-		"d=details on or off", "r=refresh", "tab=the other tab", "q=quit",
+		"d=details on or off", "r=refresh", "m=mend drift", "tab=the other tab", "q=quit",
 	} {
 		keys, does, _ := strings.Cut(entry, "=")
 		lines = append(lines, line{{Text: " " + pad(keys, 11), Style: accent}, {Text: does}})

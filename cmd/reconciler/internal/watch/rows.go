@@ -66,7 +66,7 @@ type columns struct{ tool, place, state, gap int }
 const (
 	ageWidth   = len("23h59m")
 	leastPlace = 14
-	longestRow = 100 // so that the eye can still follow a row on a very wide screen
+	longestRow = 88 // so that the eye can still follow a row on a very wide screen
 )
 
 // columns gives up the state's detail, then its name, to keep the place readable.
@@ -92,27 +92,43 @@ func (l *list) columns(width int) columns {
 	return c
 }
 
+// slot is a line of the list: a row of a group, its heading, or the gap above it.
+type slot struct {
+	*group
+	index int // in the group's rows, or one of these
+}
+
+const (
+	gapAbove   = -2
+	theHeading = -1
+)
+
 // render returns the lines that fit. Only those are built, however many agents there are.
 func (l *list) render(width, height int, abbreviate func(string) string, now time.Time) []line {
-	var builders []func() line
-	c, index, selectedLine := l.columns(width), 0, 0
-	for i, g := range l.groups {
-		if i > 0 {
-			builders = append(builders, func() line { return nil })
-		}
-		builders = append(builders, func() line { return g.heading(width, abbreviate) })
-		for _, row := range g.rows {
-			selected := index == l.at
-			if index++; selected {
-				selectedLine = len(builders)
+	var slots []slot
+	rows, selected := 0, 0
+	for i := range l.groups {
+		g := &l.groups[i]
+		for index := gapAbove; index < len(g.rows); index++ {
+			if index >= 0 && rows+index == l.at {
+				selected = len(slots)
 			}
-			builders = append(builders, func() line { return g.row(row, c, selected, now) })
+			if i > 0 || index != gapAbove {
+				slots = append(slots, slot{g, index})
+			}
 		}
+		rows += len(g.rows)
 	}
-	l.top = scroll(l.top, selectedLine, len(builders), height)
-	var lines []line
-	for _, build := range builders[l.top:min(l.top+max(height, 0), len(builders))] {
-		lines = append(lines, build())
+	l.top = scroll(l.top, selected, len(slots), height)
+	c, lines := l.columns(width), make([]line, max(0, min(height, len(slots)-l.top)))
+	for i := range lines {
+		switch s, isSelected := slots[l.top+i], l.top+i == selected; {
+		case s.index == gapAbove:
+		case s.index == theHeading, i == 0 && !isSelected: // a heading stays in sight as its rows scroll
+			lines[i] = s.heading(width, abbreviate)
+		default:
+			lines[i] = s.row(s.rows[s.index], c, isSelected, now)
+		}
 	}
 	return lines
 }

@@ -14,10 +14,12 @@ import (
 
 // Integration is one tool's hooks or plugin.
 type Integration struct {
-	Tool   string
-	On     bool
-	Status table.Cell
-	Detail string
+	Tool string
+	On   bool
+	// Drifted says that the files are not as On would have them.
+	Drifted bool
+	Status  table.Cell
+	Detail  string
 }
 
 // Integrations is the second tab's way to the installer.
@@ -72,17 +74,26 @@ func (m *model) pressInTools(key string) tea.Cmd {
 	case key == "esc":
 		m.onTools = false
 	case len(t.all) == 0:
-	case (key == "enter" || key == "space") && !t.busy:
-		t.busy = true
-		plan := toolPlanned{tool: t.all[t.at].Tool, on: !t.all[t.at].On}
-		return func() tea.Msg {
-			plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on)
-			return plan
-		}
+	case key == "enter", key == "space":
+		return m.propose(!t.all[t.at].On)
+	case key == "m" && t.all[t.at].Drifted:
+		return m.propose(t.all[t.at].On)
 	default:
 		t.at = max(0, min(t.at+m.distance(key), len(t.all)-1))
 	}
 	return nil
+}
+
+func (m *model) propose(on bool) tea.Cmd {
+	if m.tools.busy {
+		return nil
+	}
+	m.tools.busy = true
+	plan := toolPlanned{tool: m.tools.all[m.tools.at].Tool, on: on}
+	return func() tea.Msg {
+		plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on)
+		return plan
+	}
 }
 
 // pressInPlan takes only y for a yes, so that a doubled Enter changes no file.
@@ -154,6 +165,9 @@ func (t *toolsTab) render(width, height int) []line {
 		lines = append(lines, line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, integration.Status})
 	}
 	detail := paragraph(t.all[t.at].Detail, table.Faint, width)
+	if t.all[t.at].Drifted {
+		detail = append(detail, paragraph("Its files are not as its toggle says. Press m to mend them.", table.Plain, width)...)
+	}
 	room := max(height-len(detail)-1, (height+1)/2)
 	t.top = scroll(t.top, t.at, len(lines), room)
 	return slices.Concat(lines[t.top:min(t.top+room, len(lines))], []line{nil}, detail)

@@ -141,7 +141,7 @@ func (m *model) footer() (lines []line) {
 	position := ""
 	if onList := !m.onTools && !m.helping; onList && m.list.query != "" {
 		keys = line{{Text: " /" + m.list.query + " ", Style: accent}}
-	} else if onList && m.list.lines() > m.height/2 {
+	} else if onList && len(m.list.flat) >= 10 {
 		position = fmt.Sprintf("%d/%d", m.list.at+1, len(m.list.flat))
 	}
 	for _, hint := range m.hints() {
