@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -17,18 +18,30 @@ const (
 	accent table.Style = "36"
 )
 
-// theme paints with the terminal's own palette, and with two shades once it knows the background.
+// theme paints with the terminal's own palette, until it learns that the background is light: the
+// yellow, green and cyan of many palettes are lost on white.
 type theme struct {
 	table.Screen
-	alert     table.Style // replaces table.Alert, whose yellow is lost on white
-	highlight table.Style // behind the selection
+	darker    map[table.Style]table.Style
+	highlight table.Style // behind the selection, once the background is known
 }
 
 func (t *theme) setBackground(dark bool) {
-	t.alert, t.highlight = "1;38;5;130", "48;5;254"
-	if dark {
-		t.alert, t.highlight = table.Alert, "48;5;237"
+	t.darker, t.highlight = nil, "48;5;237"
+	if !dark {
+		t.highlight = "48;5;254"
+		t.darker = map[table.Style]table.Style{
+			table.Alert: "1;38;5;130", table.Green: "38;5;28", accent: "38;5;25", table.Faint: "38;5;242",
+		}
 	}
+}
+
+// ink styles text that is already printable.
+func (t theme) ink(style, behind table.Style, text string) string {
+	if style = cmp.Or(t.darker[style], style); behind != "" && style != "" {
+		behind += ";"
+	}
+	return t.Paint(behind+style, text)
 }
 
 // cursor is the first cell of a selected line, and all that marks it when there is no colour.
@@ -44,10 +57,7 @@ func (t theme) paint(l line, width int) string {
 	for _, cell := range l {
 		text := ansi.Truncate(agent.Printable(cell.Text), width, "…")
 		width -= ansi.StringWidth(text)
-		if cell.Style == table.Alert && t.alert != "" {
-			cell.Style = t.alert
-		}
-		out.WriteString(t.Paint(table.Style(strings.Trim(string(behind+";"+cell.Style), ";")), text))
+		out.WriteString(t.ink(cell.Style, behind, text))
 		if width <= 0 {
 			return out.String()
 		}

@@ -71,7 +71,7 @@ func (m *model) body(height int, now time.Time) []string {
 		side := m.sideWidth()
 		left := m.theme.paintAll(m.list.render(m.width-side-2, height, m.Screen.Path, now), m.width-side-1, height)
 		for i, right := range m.theme.paintAll(m.detail(side, now), side, height) {
-			left[i] += m.theme.Paint(table.Faint, "│") + right
+			left[i] += m.theme.ink(table.Faint, "", "│") + right
 		}
 		return left
 	default:
