@@ -185,11 +185,5 @@ func (s *server) upgraded(ctx context.Context) bool {
 }
 
 func summary(update reconcile.Update) string {
-	waiting := 0
-	for _, a := range update.Settled {
-		if a.NeedsPerson() {
-			waiting++
-		}
-	}
-	return fmt.Sprintf("%s, %d waiting for you", table.Count(len(update.Settled), "agent"), waiting)
+	return fmt.Sprintf("%s, %d waiting for you", table.Count(len(update.Settled), "agent"), daemon.Waiting(update.Settled))
 }

@@ -37,6 +37,9 @@ func main() {
 	}{
 		{"hook", benchHook},
 		{"who", benchWho},
+		{"idle", benchIdle},
+		{"latency", benchLatency},
+		{"lifetimes", benchLifetimes},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], benchmark.name) {
 			finished := fixture.RunProgram(func(p *fixture.Program) { benchmark.run(bench{p, &missed}) })

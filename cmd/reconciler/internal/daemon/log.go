@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 )
 
 // NewLog returns a log that tells a warning once an hour, however often it is given.
@@ -132,7 +133,17 @@ func (c *Changes) Follow(update reconcile.Update) {
 			delete(c.failedAt, source)
 		}
 	}
-	c.Log.Debug("pass", "agents", len(update.Agents), "took", update.Took)
+	c.Log.Debug("pass", "agents", len(update.Agents), "waiting", Waiting(update.Agents), "took", update.Took)
+}
+
+// Waiting counts the agents that need a person.
+func Waiting(agents []agent.Agent) (n int) {
+	for i := range agents {
+		if agents[i].NeedsPerson() {
+			n++
+		}
+	}
+	return n
 }
 
 // given leaves out the keys that have no value.
