@@ -7,15 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
 )
-
-// tempMark is in the name of every temporary file: ".NAME.reconciler-tmp-RANDOM".
-// The name ends in no extension that an agent would load.
-const tempMark = ".reconciler-tmp-"
 
 // Replace makes the file at path hold after, if it still holds before. Nil
 // stands for no file on either side. A new file gets mode, less the umask, in
@@ -47,7 +42,7 @@ func replace(target string, old fs.FileInfo, before, after []byte, mode fs.FileM
 	if old != nil {
 		permissions = renameio.WithStaticPermissions(old.Mode().Perm() & 0o700)
 	}
-	temp, err := renameio.NewPendingFile(target+tempMark, renameio.WithTempDir(filepath.Dir(target)), permissions)
+	temp, err := renameio.NewPendingFile(target+tempSuffix(before, after), renameio.WithTempDir(filepath.Dir(target)), permissions)
 	if err != nil {
 		return err
 	}
@@ -165,7 +160,7 @@ func remove(target string, before []byte) error {
 	if err := expect(target, before); err != nil || before == nil {
 		return err
 	}
-	aside := filepath.Join(filepath.Dir(target), tempPrefix(target)+rand.Text())
+	aside := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+tempSuffix(before, nil)+rand.Text())
 	if err := os.Rename(target, aside); errors.Is(err, fs.ErrNotExist) {
 		return ErrChanged
 	} else if err != nil {
@@ -179,24 +174,3 @@ func remove(target string, before []byte) error {
 	}
 	return os.Remove(aside)
 }
-
-// Sweep deletes the temporary files that a killed Replace or Remove of path
-// left behind. Call it under the same lock as those. With none, it writes nothing.
-func Sweep(path string) error {
-	target, err := Resolve(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	dir := filepath.Dir(target)
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), tempPrefix(target)) {
-			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
-		}
-	}
-	return err
-}
-
-func tempPrefix(target string) string { return "." + filepath.Base(target) + tempMark }

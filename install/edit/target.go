@@ -25,6 +25,8 @@ var (
 	ErrHardLinked = errors.New("has other hard links, which an edit would cut off; use a symbolic link instead")
 )
 
+var errOpenForWriting = fmt.Errorf("%w: that program has it open for writing", ErrChanged)
+
 // maxLinks is how many symbolic links Linux follows in one path.
 const maxLinks = 40
 
@@ -97,8 +99,11 @@ func statWritable(path string) (fs.FileInfo, error) {
 	return info, nil
 }
 
-// expect returns ErrChanged unless path holds content.
+// expect returns ErrChanged unless path holds content, and nobody is about to add to that.
 func expect(path string, content []byte) error {
+	if isOpenForWriting(path) {
+		return errOpenForWriting
+	}
 	held, err := regular.Read(path, int64(len(content)))
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case absent && content == nil:
