@@ -41,6 +41,9 @@ type Aim struct {
 // StateDir returns the folder in which hooks keep their records.
 func (a Aim) StateDir() string { return filepath.Join(a.StateHome, programName) }
 
+// HasLauncher reports whether a launcher of ours is installed.
+func HasLauncher(env config.Env) bool { return readAim(env) != Aim{} }
+
 // readAim returns the zero Aim unless a launcher of ours is there.
 func readAim(env config.Env) Aim {
 	script, _ := read(LauncherPath(env), regular.Small)

@@ -110,7 +110,7 @@ func (r *Repairer) observe(plan *Plan) {
 	for _, change := range plan.Changes {
 		drifting[change.target.resolved] = true
 		if file := r.patient(change); file.since.IsZero() || file.stamp != change.stamp {
-			file.stamp, file.since, unsettled = change.stamp, r.now(), true
+			file.stamp, file.since, file.retry, unsettled = change.stamp, r.now(), time.Time{}, true
 		}
 	}
 	maps.DeleteFunc(r.files, func(path string, file *patient) bool {
@@ -156,6 +156,9 @@ func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Ch
 	}
 	defer held.release()
 	plan.sweep()
+	if isOutdated(plan.Config) {
+		return plan, nil
+	}
 	plan = r.installer.plan(ctx, Request{}, true)
 	for _, change := range r.due(plan) {
 		if file := r.patient(change); len(file.repaired) >= maxRepairs {
@@ -167,6 +170,13 @@ func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Ch
 	tried = r.due(plan)
 	plan.apply(tried)
 	return plan, tried
+}
+
+// isOutdated reports whether the toggles on disk have changed. An uninstall must not be undone in
+// the moment before the daemon reloads them.
+func isOutdated(cfg *config.Config) bool {
+	stored, err := config.Load(cfg.Env, cfg.Path)
+	return err == nil && !sameToggles(cfg, stored)
 }
 
 var errPaused = errors.New("another program keeps undoing our change, so repair is paused")
@@ -182,7 +192,7 @@ func (r *Repairer) isNews(plan *Plan, c *Change, tried bool) bool {
 		c.fail(plan.Config.Env, errPaused)
 	}
 	// A file that is still changing may be half saved, which is no failure.
-	return c.Err != nil && r.settled(c) && file.note(c.Err, tried, r.now()) && !c.isOvertaken()
+	return c.Err != nil && r.settled(c) && file.note(c.Err, tried, r.now())
 }
 
 // folders returns each file of ours by both its names, and not the folder, where a tool keeps busy logs.

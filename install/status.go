@@ -17,6 +17,8 @@ const (
 	Off Status = "off"
 	// Absent means on, but the tool has no config folder.
 	Absent Status = "absent"
+	// Waiting means on, but the tool's version is unknown or too old to have any of our hooks.
+	Waiting Status = "waiting"
 	// Drifted means that converging would change something.
 	Drifted Status = "drifted"
 	// Blocked means that a change is needed and cannot be made.
@@ -45,15 +47,15 @@ func (p *Plan) Integrations() []Integration {
 			i.Roots = p.Config.Roots(tool) // a plan that stopped early has none
 		}
 		i.Changes = slices.DeleteFunc(slices.Clone(p.Changes), func(c *Change) bool { return c.Tool != tool.Name })
-		i.Status = i.status(p.Err)
+		i.Status = i.status(p)
 		all = append(all, i)
 	}
 	return all
 }
 
-func (i Integration) status(planErr error) Status {
+func (i Integration) status(plan *Plan) Status {
 	switch {
-	case planErr != nil, slices.ContainsFunc(i.Changes, func(c *Change) bool { return c.Err != nil }):
+	case plan.Err != nil, slices.ContainsFunc(i.Changes, func(c *Change) bool { return c.Err != nil }):
 		return Blocked
 	case len(i.Changes) > 0:
 		return Drifted
@@ -61,6 +63,9 @@ func (i Integration) status(planErr error) Status {
 		return Off
 	case len(i.Roots) == 0:
 		return Absent
+	case NeedsVersion(i.Tool) && len(Hooks(i.Tool, plan.Version(i.Tool.Name), false)) == 0 &&
+		!slices.ContainsFunc(plan.ledger.Files, func(f ledgerFile) bool { return f.Tool == i.Tool.Name }):
+		return Waiting
 	}
 	return Installed
 }

@@ -31,6 +31,9 @@ type toolVersion struct {
 	Binary  string    `json:"binary"`
 	Stamp   stamp     `json:"stamp"`
 	Retry   time.Time `json:"retry,omitzero"`
+
+	// tentative says that there was no answer in a scratch home, and the real one was not tried.
+	tentative bool
 }
 
 func (v toolVersion) holdsFor(binary string) bool {
@@ -55,12 +58,15 @@ func (p *planner) versionOf(tool *catalogue.Tool) string {
 	}
 	askAgain := known.Version == "" && p.request.Verb == Install
 	if binary != "" && (askAgain || !known.holdsFor(binary)) {
-		if !p.answers[tool.Name].holdsFor(binary) {
-			p.answers[tool.Name] = probe(p.ctx, p.Config.Env, tool, binary, p.writes)
+		answer := p.answers[tool.Name]
+		if !answer.holdsFor(binary) || answer.tentative && p.writes {
+			answer = probe(p.ctx, p.Config.Env, tool, binary, p.writes)
 		}
-		p.untidy = p.untidy || known != p.answers[tool.Name]
-		known = p.answers[tool.Name]
-		p.ledger.Tools[tool.Name] = known
+		if p.ctx.Err() == nil { // a tool that we cut short has not failed to answer
+			p.answers[tool.Name], p.ledger.Tools[tool.Name] = answer, answer
+			p.untidy = p.untidy || known != answer
+		}
+		return answer.Version
 	}
 	return known.Version
 }
@@ -95,6 +101,7 @@ func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary str
 		answer.Version = askVersion(ctx, binary, scratch, withHome(env, tool, scratch))
 		_ = os.RemoveAll(scratch)
 	}
+	answer.tentative = answer.Version == "" && !mayWrite
 	if answer.Version == "" && mayWrite {
 		answer.Version = askVersion(ctx, binary, env.Home(), env)
 	}

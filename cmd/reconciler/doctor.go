@@ -78,6 +78,8 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 
 		daemonChecks(ctx, cfg),
 		[]doctor.Check{doctor.Wrappers(cfg)},
+		doctor.Integrations(ctx, cfg, version),
+
 		doctor.Providers(cfg),
 		doctor.Fleet(ctx, cfg, snapshot),
 		doctor.Sources(snapshot),

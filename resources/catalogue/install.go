@@ -58,7 +58,7 @@ type Enable struct {
 	Section string `toml:"section"`
 	// Enabled names the list that gets Name.
 	Enabled string `toml:"enabled"`
-	// Disabled names the list in which Name is the user's refusal. Neither list is touched then.
+	// Disabled names the list in which Name is the user's refusal. Name is not added then.
 	Disabled string `toml:"disabled"`
 	// Name is what the plugin is called in those lists.
 	Name string `toml:"name"`

@@ -1,0 +1,80 @@
+package install
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/tailscale/hujson"
+
+	"reconciler/reconcile/regular"
+	"reconciler/resources/catalogue"
+)
+
+// Silencer is a setting of a tool's own that keeps it from running what is installed.
+type Silencer struct {
+	// Setting says what is set where, and Fix how to change it.
+	Setting, Fix string
+}
+
+// Silencers returns those that are in force in a root.
+func (p *Plan) Silencers(tool *catalogue.Tool, root string) []Silencer {
+	var found []Silencer
+	for _, s := range tool.Hooks.Switches {
+		if version := p.Version(tool.Name); s.Before != "" && (version == "" || catalogue.CompareVersions(version, s.Before) >= 0) {
+			continue
+		}
+		if path, off := switchedOff(s, root); off {
+			path = p.Config.Env.Abbreviate(path)
+			setting := fmt.Sprintf("%s is %t in %s", s.Key, s.Off, path)
+			if s.OffUnlessSet {
+				setting = fmt.Sprintf("%s is not %t in %s", s.Key, !s.Off, path)
+			}
+			found = append(found, Silencer{setting, fmt.Sprintf("set %s to %t there", s.Key, !s.Off)})
+		}
+	}
+	if enable := tool.Plugin.Enable; enable.File != "" {
+		path := filepath.Join(root, enable.File)
+		if settings, _ := read(path, regular.Large); refusesPlugin(enable, settings) {
+			found = append(found, Silencer{
+				fmt.Sprintf("%s.%s lists %s in %s", enable.Section, enable.Disabled, enable.Name, p.Config.Env.Abbreviate(path)),
+				"take it off that list and run `reconciler once`",
+			})
+		}
+	}
+	return found
+}
+
+// switchedOff also returns the file in which to change that.
+func switchedOff(s catalogue.Switch, root string) (path string, off bool) {
+	off = s.OffUnlessSet
+	for _, file := range s.Files {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(root, file)
+		}
+		value, set := setting(file, s.Key).(bool)
+		if set && value == s.Off {
+			return file, true
+		}
+		off = off && !set
+	}
+	return filepath.Join(root, s.Files[0]), off
+}
+
+// setting returns the value at a dotted key, or nil. A file that does not parse sets nothing.
+func setting(path, key string) any {
+	data, _ := read(path, regular.Small)
+	var value any
+	if filepath.Ext(path) == ".toml" {
+		_, _ = toml.Decode(string(data), &value)
+	} else if standard, err := hujson.Standardize(regular.TrimBOM(data)); err == nil {
+		_ = json.Unmarshal(standard, &value)
+	}
+	for part := range strings.SplitSeq(key, ".") {
+		table, _ := value.(map[string]any)
+		value = table[part]
+	}
+	return value
+}
