@@ -1,0 +1,46 @@
+package hooks
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"reconciler/observers/records"
+	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
+)
+
+func FuzzPayload(f *testing.F) {
+	f.Add(`{"session_id": "s", "cwd": "/src", "tool_name": "a.b", "background_tasks": [{"id": "1"}]}`, []byte{1, 2, 4, 3, 7})
+	f.Add("\uFEFF"+`{"sessionId": "kid", "parent_session_id": "s", "details": {"type": 1}}`, []byte{20, 30, 40})
+	f.Add(sample(f, "report-v1.json"), []byte{0})
+	events := plainEvents()
+	for _, tool := range catalogue.All() {
+		events = append(events, tool.Hooks.Events...)
+	}
+	f.Fuzz(func(t *testing.T, input string, picks []byte) {
+		hooked, terminal, server := &records.Record{}, &records.Record{}, &records.Record{Hosted: true}
+		for _, pick := range picks {
+			if p, err := readPayload(strings.NewReader(input)); err == nil {
+				apply(hooked, events[int(pick)%len(events)].Means, p, time.Now())
+			}
+		}
+		if rep := (&report{}); decode(strings.NewReader(input), maxPayload, rep) == nil {
+			applyReport(terminal, rep, time.Now())
+			applyReport(server, rep, time.Now())
+		}
+		for _, s := range append(server.Report.Sessions,
+			records.Session{ID: hooked.SessionID, Dir: hooked.Dir, Status: hooked.Status},
+			records.Session{ID: terminal.SessionID, Dir: terminal.Dir, Status: terminal.Status},
+		) {
+			_, err := json.Marshal(s)
+			if err != nil || len(s.ID) > agent.MaxNativeID || s.Dir != "" && s.Dir[0] != '/' ||
+				s.State != "" && !slices.Contains(agent.States(), s.State) ||
+				s.WaitingFor != "" && s.State != agent.NeedsInput || s.LastTurn != "" && s.State != agent.Idle {
+				t.Errorf("kept %+v (%v)", s, err)
+			}
+		}
+	})
+}
