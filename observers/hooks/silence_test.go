@@ -52,6 +52,7 @@ func TestHookIsSilentWhateverHappens(t *testing.T) {
 				c.args = "mytool stop"
 			}
 			hook(t, h, c.prelude, strings.NewReader(c.input), strings.Fields(c.args)...)
+			fixture.Must(t, os.RemoveAll(h.Path(".config")))
 			if got := h.Who().Agents; (len(got) == 1) != c.recorded {
 				t.Errorf("who lists %+v", got)
 			}

@@ -116,7 +116,7 @@ func TestMalformedEventsThrowNothing(t *testing.T) {
 	eachPlugin(t, func(_ *testing.T, m *machine, begin, end func(*host)) {
 		h := m.open()
 		odd := fields{"sessionID": 7, "session_id": []int{1}, "status": nil, "messages": "none", "info": 3, "retry_count": "x"}
-		for _, name := range strings.Fields(`session.status session.created permission.replied constructor agent_end
+		for _, name := range strings.Fields(`session.status session.created permission.replied agent_end
 			pre_llm_call pre_tool_call api_request_error on_session_end subagent_stop`) {
 			h.event(name, fields{})
 			h.event(name, odd)

@@ -35,8 +35,8 @@ interface Session {
   dir: string;
   parent?: string | undefined;
   activity: "busy" | "idle" | "unknown";
-  /** The model has replied in this turn. A compaction or a `!command` is busy too, but is no turn. */
-  replied: boolean;
+  /** There has been a prompt or a reply. A compaction or a `!command` is busy too, but is no turn. */
+  inTurn: boolean;
   /** How the turn will have ended, unless the session carries on. */
   setback?: LastTurn | undefined;
   lastTurn?: LastTurn | undefined;
@@ -65,7 +65,7 @@ function session(id: string, dir: string): Session {
     id,
     dir,
     activity: "idle",
-    replied: false,
+    inTurn: false,
     requests: new Map(),
     actors: new Map(),
   };
@@ -82,12 +82,14 @@ function setStatus(s: Session, status: string | undefined): void {
     case "notice":
       // Esc during a wait for the provider gives `idle` with no error.
       s.setback = status === "retry" || status === "offline" ? "interrupted" : undefined;
-      s.replied &&= wasBusy;
       s.activity = "busy";
       break;
     case "idle":
       // It comes twice after an error, and an aborted request gets no reply.
-      if (wasBusy) s.lastTurn = s.setback ?? (s.replied ? "completed" : undefined);
+      if (wasBusy) {
+        s.lastTurn = s.setback ?? (s.inTurn ? "completed" : undefined);
+        s.inTurn = false;
+      }
       s.requests.clear();
       s.activity = "idle";
       break;
@@ -115,8 +117,10 @@ const rules: Record<string, (s: Session, p: Properties) => void> = {
   "session.deleted": (s) => sessions.delete(s.id),
   "session.status": (s, p) => setStatus(s, typeof p.status === "object" ? p.status.type : p.status),
   "session.error": (s, p) => (s.setback = p.error?.name === "MessageAbortedError" ? "interrupted" : "failed"),
-  "session.compacted": (s) => (s.replied = false),
-  "message.updated": (s, p) => (s.replied ||= p.info?.role === "assistant" && Boolean(p.info.finish)),
+  "chat.message": (s) => (s.inTurn = true),
+  "session.compacted": (s) => (s.inTurn = false),
+  "message.updated": (s, p) =>
+    (s.inTurn ||= s.activity === "busy" && p.info?.role === "assistant" && Boolean(p.info.finish)),
   "permission.asked": (s, p) => ask(s, p.id, "permission"),
   "permission.replied": (s, p) => answer(s, p, p.reply === "reject"),
   "question.asked": (s, p) => ask(s, p.id, "question"),
@@ -227,6 +231,7 @@ export default {
     });
     return {
       event: (call: { event: HostEvent }) => quietly(() => receive(dir, call.event)),
+      "chat.message": (properties: Properties) => quietly(() => receive(dir, { type: "chat.message", properties })),
       dispose: () =>
         quietly(() => {
           folders.delete(dir);

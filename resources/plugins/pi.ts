@@ -29,7 +29,7 @@ interface Status {
   last_turn?: "completed" | "interrupted" | "failed" | undefined;
 }
 
-/** How long after `agent_end` to ask whether the run is over. Pi before 0.80.4 has no `agent_settled`. */
+/** How often, after `agent_end`, to ask whether the run is over. Pi before 0.80.4 has no `agent_settled`. */
 const settleMillis = 250;
 
 export default function (pi: Host): void {
@@ -64,7 +64,7 @@ export default function (pi: Host): void {
   }
 
   function settle(aborted: boolean | undefined): void {
-    clearTimeout(fallback);
+    clearInterval(fallback);
     running = compacting = false;
     if (aborted || stopReason === "aborted") lastTurn = "interrupted";
     else lastTurn = stopReason === "error" ? "failed" : "completed";
@@ -77,16 +77,17 @@ export default function (pi: Host): void {
     running = compacting = false;
     dialog = lastTurn = undefined;
   });
-  on("session_shutdown", () => clearTimeout(fallback));
+  on("session_shutdown", () => clearInterval(fallback));
   on("agent_start", () => {
-    clearTimeout(fallback);
+    clearInterval(fallback);
     running = true;
     stopReason = undefined;
   });
   // This ends one attempt. A retry may follow.
   on("agent_end", (event, context) => {
     stopReason = event.messages?.findLast((message) => message.role === "assistant")?.stopReason;
-    fallback = setTimeout(() => update(() => context.isIdle() && settle(false)), settleMillis).unref();
+    clearInterval(fallback);
+    fallback = setInterval(() => update(() => context.isIdle() && settle(false)), settleMillis).unref();
   });
   on("agent_settled", (event) => settle(event.aborted));
   on("ui_prompt_start", (event) => (dialog = event.kind ?? "custom"));

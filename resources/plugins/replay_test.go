@@ -28,7 +28,24 @@ type exception struct {
 	shown, reason string
 }
 
-var exceptions = map[string][]exception{}
+var (
+	switched  = exception{4, "idle completed", "switching to a finished session fires no event, so the last turn to end still shows"}
+	unstarted = exception{1, "gone", "a server that has no session is no agent"}
+)
+
+var exceptions = map[string][]exception{
+	"opencode/new-and-switch-session": {switched},
+	"kilo/new-and-switch-session":     {switched},
+	"opencode/serve-attach":           {unstarted},
+	"kilo/serve-attach":               {unstarted},
+	"pi/interrupt-retry":              {{2, "idle failed", "Esc during a retry wait gives the same events as a failure"}},
+	"pi/project-trust":                {{1, "unknown", "the trust prompt comes before session_start"}},
+	"pi/user-shell":                   {{1, "idle", "no event tells when a !command ends, so its start is ignored"}},
+	"pi/v0.73-permission-approve": {
+		{1, "working", "this version tells of no dialog"},
+		{3, "working", "the plugin learns of the end by asking isIdle, which was not recorded; TestAnOlderPiSettlesWithoutTheEvent covers it"},
+	},
+}
 
 func TestRecordings(t *testing.T) {
 	for _, tool := range []string{"opencode", "kilo", "pi"} {
@@ -130,6 +147,7 @@ func (r *replay) judge(truth agent.Status) {
 	}
 	if i := slices.IndexFunc(r.exceptions, func(e exception) bool { return e.truth == r.truths }); i >= 0 {
 		want = r.exceptions[i].shown
+		r.t.Logf("truth line %d: %s", r.truths, r.exceptions[i].reason)
 	}
 	if words(shown) != want {
 		r.t.Errorf("at truth line %d we show %q, want %q", r.truths, words(shown), want)
