@@ -3,6 +3,8 @@ package hooks
 import (
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,32 +21,32 @@ func hook(t *testing.T, h *fixture.Home, prelude string, input io.Reader, args .
 	}
 }
 
+func padded(size int) string { return `{"prompt": "` + strings.Repeat("x", size-14) + `"}` }
+
 func TestHookIsSilentWhateverHappens(t *testing.T) {
 	t.Parallel()
-	padded := func(size int) string { return `{"prompt": "` + strings.Repeat("x", size-14) + `"}` }
 	for name, c := range map[string]struct {
 		prelude, input, args string
 		recorded             bool
 	}{
-		"no arguments":           {args: " "},
-		"a flag":                 {args: "--nonsense mytool stop"},
-		"a bad tool name":        {args: "../up stop"},
-		"extra arguments":        {args: "mytool stop --later", recorded: true},
-		"no home":                {prelude: "unset HOME"},
-		"a broken config":        {prelude: "mkdir -p .config/reconciler; echo '= [' >.config/reconciler/config.toml", recorded: true},
-		"a full disk":            {prelude: "ulimit -f 0"},
-		"a file for a folder":    {prelude: ": >.local"},
-		"a deleted folder":       {prelude: "mkdir gone; cd gone; rmdir ../gone", recorded: true},
-		"closed input":           {prelude: "exec <&-", recorded: true},
-		"turned off":             {prelude: "export RECONCILER_MYTOOL_HOOKS_DISABLED=1"},
-		"a BOM and CRLF":         {input: "\uFEFF{\r\n\t\"cwd\": \"/tmp/é\"\r\n}\r\n", recorded: true},
-		"a field of a new type":  {input: `{"details": "text", "tool_name": 3}`, recorded: true},
-		"cut short":              {input: `{"cwd": "/`},
-		"not an object":          {input: `[1]`},
-		"nested without end":     {input: `{"a":` + strings.Repeat("[", 1<<20)},
-		"an endless session id":  {input: `{"session_id": "` + strings.Repeat("x", 257) + `"}`},
-		"a payload of 64 MiB":    {input: padded(maxPayload), recorded: true},
-		"a payload just over it": {input: padded(maxPayload + 1)},
+		"no arguments":          {args: " "},
+		"a flag":                {args: "--nonsense mytool stop"},
+		"a bad tool name":       {args: "../up stop"},
+		"extra arguments":       {args: "mytool stop --later", recorded: true},
+		"no home":               {prelude: "unset HOME"},
+		"a broken config":       {prelude: "mkdir -p .config/reconciler; echo '= [' >.config/reconciler/config.toml", recorded: true},
+		"a full disk":           {prelude: "ulimit -f 0"},
+		"a file for a folder":   {prelude: ": >.local"},
+		"a deleted folder":      {prelude: "mkdir gone; cd gone; rmdir ../gone", recorded: true},
+		"closed input":          {prelude: "exec <&-", recorded: true},
+		"turned off":            {prelude: "export RECONCILER_MYTOOL_HOOKS_DISABLED=1"},
+		"a BOM and CRLF":        {input: "\uFEFF{\r\n\t\"cwd\": \"/tmp/é\"\r\n}\r\n", recorded: true},
+		"a field of a new type": {input: `{"details": "text", "tool_name": 3}`, recorded: true},
+		"cut short":             {input: `{"cwd": "/`},
+		"not an object":         {input: `[1]`},
+		"nested without end":    {input: `{"a":` + strings.Repeat("[", 1<<20)},
+		"an endless session id": {input: `{"session_id": "` + strings.Repeat("x", 257) + `"}`},
+		"a payload over 64 MiB": {input: padded(maxPayload + 1)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := fixture.NewHome(t)
@@ -58,6 +60,35 @@ func TestHookIsSilentWhateverHappens(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Not through the binary, which gives up after a few seconds: a loaded machine can need more.
+func TestAPayloadOf64MiBIsRead(t *testing.T) {
+	t.Parallel()
+	_, err := readPayload(strings.NewReader(padded(maxPayload)))
+	fixture.Must(t, err)
+}
+
+// No input is known to cause a panic, so one is built into a copy of the program.
+func TestHookIsSilentOnAPanic(t *testing.T) {
+	t.Parallel()
+	h := fixture.NewHome(t)
+	path, err := filepath.Abs("receive.go")
+	fixture.Must(t, err)
+	source, err := os.ReadFile(path)
+	fixture.Must(t, err)
+	const opening = "func Receive(store records.Store, call Call) error {"
+	broken := h.Write("receive.go", strings.Replace(string(source), opening, opening+`panic("a bug");`, 1))
+	overlay := h.Write("overlay.json", fixture.JSON(t, fixture.Fields{"Replace": fixture.Fields{path: broken}}))
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-overlay", overlay, "-o", h.Path("broken"), "reconciler/cmd/reconciler")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if got := fixture.Finish(t, build); got.Code != 0 {
+		t.Fatal(got.Stderr)
+	}
+	if got := fixture.Finish(t, h.Command(h.Path("broken"), "hook", "mytool", "stop")); got != (fixture.Result{}) {
+		t.Errorf("got %+v", got)
+	}
+	shows(t, h)
 }
 
 func TestHookIsSilentWithAReadOnlyStateFolder(t *testing.T) {
