@@ -17,7 +17,7 @@ import (
 )
 
 // patience bounds every wait. An agent can take half a minute to start on a loaded machine.
-const patience = 2 * time.Minute
+const patience = 90 * time.Second
 
 // A machine is one test's private world. Its methods end the test when they fail.
 type machine struct {
@@ -33,11 +33,6 @@ func newMachine(t *testing.T) *machine {
 	m := &machine{T: t, home: os.Getenv("HOME"), model: new(model.Model), began: time.Now()}
 	m.modelURL = httptest.NewServer(m.model).URL // Not closed: that would wait for open streams.
 	t.Chdir(m.home)
-	t.Cleanup(func() {
-		if t.Failed() {
-			m.explain()
-		}
-	})
 	return m
 }
 
@@ -47,8 +42,11 @@ func (m *machine) step(name string) {
 	m.Logf("%3.0fs %s", time.Since(m.began).Seconds(), name)
 }
 
-// explain logs what a person would look at first after a failure.
-func (m *machine) explain() {
+// explainFailure logs what a person would look at first.
+func (m *machine) explainFailure() {
+	if !m.Failed() {
+		return
+	}
 	for _, term := range m.terminals {
 		screen, _ := exec.Command("tmux", "capture-pane", "-p", "-t", term.pane).CombinedOutput()
 		m.Logf("terminal %s:\n%s", term.pane, strings.TrimSpace(string(screen)))

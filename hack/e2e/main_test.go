@@ -89,7 +89,9 @@ func isolated(t *testing.T, story func(*machine)) {
 		if os.Getppid() != 1 {
 			t.Fatalf("%s is set, but this is not a private process table", insideVar)
 		}
-		story(newMachine(t))
+		m := newMachine(t)
+		defer m.explainFailure()
+		story(m)
 		return
 	}
 	self, err := os.Executable()

@@ -18,6 +18,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -83,7 +84,7 @@ func run(args []string) (code int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	cmd.Env = append(env, passed...)
+	cmd.Env = slices.Concat(env, passed)
 	if err := startAttached(cmd); err != nil {
 		return 0, err
 	}
