@@ -127,7 +127,7 @@ func (c *Change) fix(cause error) string {
 	case errors.Is(cause, edit.ErrChanged):
 		return "run `reconciler once` when the other program has finished"
 	case errors.Is(cause, edit.ErrNotStrict):
-		return "remove it: the agent too ignores the whole file until then"
+		return "take that out of the file: the agent too ignores the whole file until then"
 	case errors.Is(cause, edit.ErrSyntax):
 		return "correct the file, which the agent cannot read either"
 	case errors.Is(cause, edit.ErrReadOnly), errors.Is(cause, edit.ErrHardLinked), errors.As(cause, new(*edit.Error)):

@@ -93,7 +93,6 @@ func TestApply(t *testing.T) {
 		"JSON duplicates":      {oneHook.on, `{"hooks":{"A":[{"hooks":[US]}],"Stop":[{"hooks":[OLD,US,US]}]}}`, `{"hooks":{"Stop":[{"hooks":[US]}]}}`},
 		"JSON no memo":         {oneHook.off, `{"hooks":{"Stop":[{"hooks":[US]}]}, "a":1}`, `{"a":1}`},
 		"JSON comment by ours": {oneHook.off, "{\"hooks\":{\"Stop\":[// c\n{\"hooks\":[US]},{}]}}", "{\"hooks\":{\"Stop\":[// c\n{}]}}"},
-		"JSON left alone":      {JSONHooks{Ours: isOurs, Leave: []string{"Stop"}}, `{"hooks":{"Stop":[{"hooks":[OLD]}]}}`, ""},
 		"JSON positions":       {keep, `{"hooks":{"Stop":[{"hooks":[US]},{"hooks":[THEM]},{"hooks":[US]}]}}`, `{"hooks":{"Stop":[{"hooks":[]},{"hooks":[THEM]}]}}`},
 		"TOML append":          {block.on, "a = 1", "a = 1\n\nSTART\nENTRY\nEND\n"},
 		"TOML reformatted":     {block.on, "[[hooks]]\ntimeout=5.0\ncommand='ours'", ""},

@@ -44,8 +44,6 @@ type JSONHooks struct {
 	// KeepPositions leaves an empty group where removing one of ours would
 	// renumber someone else's, for agents that tie trust to a hook's position.
 	KeepPositions bool
-	// Leave lists events in which nothing of ours is touched, unless Want has them.
-	Leave []string
 }
 
 // Apply returns src with exactly the wanted hooks. New ones are appended, each

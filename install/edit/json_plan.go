@@ -23,8 +23,7 @@ func (p hooksPlan) empty() bool { return len(p.add)+len(p.update)+len(p.remove) 
 func (j JSONHooks) plan(found []Handler) hooksPlan {
 	plan := hooksPlan{add: slices.Clone(j.Want), update: map[Handler]Hook{}}
 	for _, h := range found {
-		wanted := slices.ContainsFunc(j.Want, func(want Hook) bool { return want.Event == h.Event })
-		if j.owns(h) && (wanted || !slices.Contains(j.Leave, h.Event)) {
+		if j.owns(h) {
 			plan.remove = append(plan.remove, h)
 		}
 	}
