@@ -136,8 +136,13 @@ func (s *server) repair(ctx context.Context) []reconcile.Action {
 }
 
 func (s *server) polling(cause error) {
+	s.heartbeat.Polling, s.beatAt = "", time.Time{}
+	if cause == nil {
+		s.log.Info("everything is watched again")
+		return
+	}
 	s.log.Warn("some changes are seen only by polling", "error", cause)
-	s.heartbeat.Polling, s.beatAt = cause.Error(), time.Time{}
+	s.heartbeat.Polling = cause.Error()
 }
 
 func (s *server) collect(update reconcile.Update) {

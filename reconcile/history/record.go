@@ -48,6 +48,9 @@ func (r *Recorder) Follow(update reconcile.Update) {
 	if !r.failedAt.IsZero() && now.Sub(r.failedAt) < retryAfter {
 		return
 	}
+	if now.Sub(update.ObservedAt).Abs() > overdue {
+		return // the machine slept within this pass, and the next one catches up
+	}
 	if err := r.record(update, now); err != nil {
 		r.log.Warn("history is not being written", "error", err)
 		r.known, r.failedAt = nil, now // the time until it works again becomes a gap

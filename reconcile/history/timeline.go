@@ -86,6 +86,8 @@ type replay struct {
 	looking bool
 	covered time.Time // where the last stretch of looking ended
 	latest  time.Time // the last entry's time
+	// marked is the last Start's own time, and resumed is where the stretch that it opens begins.
+	marked, resumed time.Time
 }
 
 func (r *replay) take(entry Entry) {
@@ -95,10 +97,16 @@ func (r *replay) take(entry Entry) {
 	case Start:
 		r.stop(r.latest) // in case the Stop was lost
 		r.start(entry.Time)
+		if r.marked, r.resumed = entry.Time, entry.Time; entry.Time.Sub(r.covered).Abs() < leastGap {
+			r.resumed = r.covered
+		}
 	default:
 		r.start(entry.Time)
 		t := entry.Transition
 		// A transition is written once it has settled, and so after marks with a later time.
+		if !t.Time.After(r.marked) {
+			t.Time = r.resumed
+		}
 		t.Time = later(t.Time, r.open[t.ID].Time)
 		r.end(t.ID, t.Time)
 		if t.To != agent.Gone {
@@ -108,7 +116,7 @@ func (r *replay) take(entry Entry) {
 	r.latest = entry.Time
 }
 
-// leastGap hides the moment between two recorders, when the config was reloaded.
+// leastGap hides the moment between two recorders, or their overlap, when the config was reloaded.
 const leastGap = time.Second
 
 func (r *replay) start(at time.Time) {

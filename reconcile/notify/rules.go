@@ -10,6 +10,9 @@ import (
 	"reconciler/reconcile/agent"
 )
 
+// stale is the age at which an end that only now comes into sight, as with a new provider block, is no news.
+const stale = time.Minute
+
 // rules picks the alerts. Its zero value is ready for the first update.
 type rules struct {
 	// began is the first pass, and sighted the first in which no source failed.
@@ -101,7 +104,8 @@ func (r *rules) recall(a agent.Agent, t agent.Transition) *memory {
 	}
 	// A source that was slow to answer at the start brings its agents, or their states, late.
 	late := r.sighted.IsZero() || !t.Time.After(r.sighted)
-	if late && m.status.State == "" && a.ID != "" && a.Since.Before(r.began) {
+	old := late && a.Since.Before(r.began) || t.To.AtRest() && t.Time.Sub(a.Since) > stale
+	if old && m.status.State == "" && a.ID != "" {
 		m = found(a)
 	}
 	r.agents[t.ID] = m

@@ -7,6 +7,7 @@ package wake
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"time"
 
@@ -16,7 +17,8 @@ import (
 
 // Updates is loop.Updates, with an early pass after a change in a snapshot's Folders, the exit of
 // one of its agents, or a value on loop.Wake. refused, which may be nil, is told from the loop's own
-// goroutine when only polling is left for something, and again only if the reason changes.
+// goroutine when only polling is left for something, and again only if the reason changes: to
+// nil, once everything is watched again.
 func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) iter.Seq[reconcile.Update] {
 	return func(yield func(reconcile.Update) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -27,15 +29,15 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 		defer files.Close()
 		defer exits.Close()
 
-		var reason string
+		var told error
 		woken := reconcile.Loop{Interval: loop.Interval, Wake: pacer.wake}
 		woken.Pass = func(ctx context.Context, now time.Time) reconcile.Snapshot {
 			pacer.passBegins()
 			snapshot := loop.Pass(ctx, now)
 			pacer.took.Store(int64(snapshot.Took))
 			err := errors.Join(files.Watch(snapshot.Folders), exits.Watch(pids(snapshot)))
-			if err != nil && err.Error() != reason && refused != nil {
-				reason = err.Error()
+			if refused != nil && fmt.Sprint(err) != fmt.Sprint(told) {
+				told = err
 				refused(err)
 			}
 			return snapshot

@@ -1,0 +1,88 @@
+package metrics
+
+import (
+	"log/slog"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+func troubledPass() reconcile.Update {
+	return reconcile.Update{
+		Snapshot: reconcile.Snapshot{
+			ObservedAt: time.Unix(2000, 0), Took: 5 * time.Millisecond,
+			Errors:  []reconcile.SourceError{{Source: "provider:a\"} 1\nforged{b=\"\\"}},
+			Actions: []reconcile.Action{{Tool: "claude"}, {Tool: "pi", Error: "read-only"}},
+		},
+		Settled: []agent.Agent{
+			{Tool: "claude", Status: agent.Status{State: agent.NeedsInput, WaitingFor: agent.Permission}},
+			{Tool: "claude", Status: agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}},
+			{Tool: "pi", Status: agent.Status{State: agent.Working}},
+		},
+	}
+}
+
+// written returns the file after some passes.
+func written(t *testing.T, updates ...reconcile.Update) (text string) {
+	synctest.Test(t, func(t *testing.T) {
+		home := fixture.NewHome(t)
+		file := New(home.Path("m.prom"), slog.New(slog.DiscardHandler))
+		defer file.Close()
+		for _, update := range updates {
+			file.Follow(update)
+		}
+		synctest.Wait()
+		text = home.Read("m.prom")
+	})
+	return text
+}
+
+func TestTheFileHasEverySeriesAndLabelsStayText(t *testing.T) {
+	text := written(t, reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: time.Unix(1000, 0)}}, troubledPass(), troubledPass())
+	for _, want := range []string{
+		`agents{tool="claude",state="needs_input"} 2`, `agents{tool="claude",state="working"} 0`, `agents{tool="pi",state="working"} 1`,
+		`agents_waiting 1`, `sources_failing 1`, `repairs_total{tool="claude"} 2`, `repair_errors_total{tool="pi"} 2`,
+		`source_errors_total{source="provider:a\"} 1` + agent.Printable("\n") + `forged{b=\"\\"} 2`,
+		`pass_duration_seconds 0.005`, `last_success_timestamp_seconds 1000`,
+	} {
+		if !strings.Contains(text, "\nreconciler_"+want+"\n") {
+			t.Errorf("no %s in:\n%s", want, text)
+		}
+	}
+}
+
+func TestQuietPassesWriteOnlyNowAndThenAndAStopLeavesNoAgents(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		home := fixture.NewHome(t)
+		file := New(home.Path("m.prom"), slog.New(slog.DiscardHandler))
+		writes := 0
+		for range int(2 * refresh / time.Second) {
+			file.Follow(reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: time.Now()}, Settled: troubledPass().Settled})
+			time.Sleep(time.Second)
+			if os.Remove(home.Path("m.prom")) == nil {
+				writes++
+			}
+		}
+		file.Close()
+		info, err := os.Stat(home.Path("m.prom"))
+		fixture.Must(t, err)
+		if text := home.Read("m.prom"); writes != 2 || info.Mode() != 0o644 || strings.Contains(text, "agents") || !strings.Contains(text, "last_success") {
+			t.Errorf("%d writes, mode %s, and at the end:\n%s", writes, info.Mode(), text)
+		}
+	})
+}
+
+func TestAMissingFolderIsToldInWordsThatRepeat(t *testing.T) {
+	var log strings.Builder
+	path := t.TempDir() + "/absent/m.prom"
+	synctest.Test(t, func(*testing.T) { New(path, slog.New(slog.NewTextHandler(&log, nil))).Close() })
+	if !strings.HasSuffix(log.String(), path+` error="no such file or directory"`+"\n") {
+		t.Errorf("logged %s", &log)
+	}
+}
