@@ -128,6 +128,7 @@ var (
 	kilo     = openCodeFork("kilo")
 )
 
+// Snapshots are off because Kilo stops to ask about them when the machine is slow.
 func openCodeFork(tool string) agent {
 	return agent{
 		tool: tool, command: tool,
@@ -135,7 +136,7 @@ func openCodeFork(tool string) agent {
 		setUp: func(m *machine, _ string) []string {
 			m.seed(filepath.Join(".config", tool, tool+".json"), fmt.Sprintf(`{
 				"model": "local/scripted", "small_model": "local/scripted", "enabled_providers": ["local"],
-				"autoupdate": false, "permission": {"bash": "ask"},
+				"autoupdate": false, "snapshot": false, "permission": {"bash": "ask"},
 				"provider": {"local": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": %q},
 					"models": {"scripted": {"tool_call": true, "limit": {"context": 200000, "output": 8000}}}}}}`,
 				m.modelURL, madeUpKey))
