@@ -28,6 +28,8 @@ type Observer struct {
 	// Socket allows asking the daemon. Version is ours, which the daemon is told.
 	Socket  bool
 	Version string
+	// Deadline is how long the daemon has to answer, if not the usual half second.
+	Deadline time.Duration
 
 	rollouts tail.Cache[rollout]
 }
@@ -115,6 +117,8 @@ func (c *Observer) ask(ctx context.Context, table *process.Table, r root, thread
 	if !c.Socket || len(open) == 0 {
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Deadline, daemonDeadline))
+	defer cancel()
 	if err := askDaemon(ctx, r.dir, c.Version, open); err != nil {
 		for _, t := range open {
 			if t.live.State == "" {

@@ -67,8 +67,6 @@ func (s threadStatus) status() (agent.Status, error) {
 
 // askDaemon fills in each thread's live status, over one connection that only reads.
 func askDaemon(ctx context.Context, root, version string, threads []*thread) error {
-	ctx, cancel := context.WithTimeout(ctx, daemonDeadline)
-	defer cancel()
 	c, err := connect(ctx, root, version)
 	if err != nil {
 		return err

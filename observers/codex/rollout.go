@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"reconciler/observers/tail"
@@ -156,7 +157,7 @@ func (w *walk) takeEvent(l *line) (over bool) {
 }
 
 func isAboutTurn(event string) bool {
-	return len(event) > 5 && (event[:5] == "task_" || event[:5] == "turn_") && event != "turn_diff" || event == ""
+	return strings.HasPrefix(event, "task_") || strings.HasPrefix(event, "turn_") && event != "turn_diff" || event == ""
 }
 
 // puzzle notes a line that could have ended the turn, unless the model has spoken since.

@@ -82,20 +82,12 @@ func correctGemini(view *reconcile.View, hook *records.Record, r reading) readin
 	return r
 }
 
-// shellSince finds a shell command that Gemini, which runs as two processes, began after a hook.
+// shellSince finds a shell command that Gemini began after a hook.
 func shellSince(view *reconcile.View, hook *records.Record) (time.Time, bool) {
 	table := view.Processes
-	parents := []int{hook.Process.PID}
-	for _, child := range scan.Children(table, hook.Process.PID, time.Time{}) {
-		if match, ok := scan.Recognise(table, child); ok && match.Tool.Name == hook.Tool {
-			parents = append(parents, child.PID)
-		}
-	}
-	for _, parent := range parents {
-		for _, child := range scan.Children(table, parent, hook.UpdatedAt.Add(scan.StartGrain)) {
-			if catalogue.IsShellCommand(table.Args(child.PID)) {
-				return table.StartedAt(child), true
-			}
+	for _, child := range scan.Children(table, hook.Process.PID, hook.UpdatedAt.Add(scan.StartGrain)) {
+		if catalogue.IsShellCommand(table.Args(child.PID)) {
+			return table.StartedAt(child), true
 		}
 	}
 	return time.Time{}, false
