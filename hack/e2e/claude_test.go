@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -127,12 +128,18 @@ func TestClaudeBare(t *testing.T) {
 	})
 }
 
-// Ctrl-Z, fg and the exit code are the same with `reconciler wrap` as without.
+// Ctrl-C, Ctrl-Z, fg and the exit code are the same with `reconciler wrap` as without.
 func TestClaudeJobControl(t *testing.T) {
 	for name, a := range map[string]agent{"plain": claude, "wrapped": claude.wrapped()} {
 		t.Run(name, func(t *testing.T) {
 			isolated(t, func(m *machine) {
 				term, _ := startClaude(m, a)
+				term.prompt("cut SLOW 600")
+				m.awaitStreams(1)
+				term.press("C-c")
+				m.awaitStreams(0)
+				m.expect("claude idle interrupted")
+
 				term.prompt("long SLOW 600")
 				m.awaitStreams(1)
 				m.expect("claude working")
@@ -146,6 +153,13 @@ func TestClaudeJobControl(t *testing.T) {
 				m.expect("claude idle completed")
 				term.prompt("/exit")
 				term.await("exit code 0.")
+				m.expect()
+
+				term.shell(a.command + `; echo "exit code $?."`)
+				term.await(a.ready)
+				m.expect("claude idle")
+				term.signal(syscall.SIGTERM)
+				term.await("exit code 143.")
 				m.expect()
 			})
 		})

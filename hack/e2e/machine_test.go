@@ -17,7 +17,7 @@ import (
 )
 
 // patience bounds every wait. An agent can take half a minute to start on a loaded machine.
-const patience = 90 * time.Second
+const patience = 2 * time.Minute
 
 // A machine is one test's private world. Its methods end the test when they fail.
 type machine struct {
@@ -54,6 +54,18 @@ func (m *machine) explainFailure() {
 	for _, argv := range [][]string{{"ps", "axf", "-o", "pid,stat,tty,args", "--cols", "200"}, {"reconciler", "doctor"}} {
 		out, _ := exec.Command(argv[0], argv[1:]...).CombinedOutput()
 		m.Logf("%s:\n%s", argv[0], out)
+	}
+}
+
+// need skips the test where a program is missing, except in CI.
+func (m *machine) need(programs ...string) {
+	m.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
+			m.Fatal(err)
+		} else if err != nil {
+			m.Skip(err)
+		}
 	}
 }
 

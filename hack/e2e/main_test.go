@@ -19,11 +19,14 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -49,6 +52,10 @@ func TestMain(m *testing.M) {
 }
 
 func prepareAndRun(m *testing.M) error {
+	// Go's default is a test for each core, and one test's agents can take 1 GB. -parallel still overrides this.
+	if err := flag.Set("test.parallel", strconv.Itoa(min(runtime.NumCPU(), 4))); err != nil {
+		return err
+	}
 	tmux, err := exec.LookPath("tmux")
 	if err != nil {
 		return err
@@ -94,13 +101,14 @@ func isolated(t *testing.T, story func(*machine)) {
 		story(m)
 		return
 	}
+	t.Parallel()
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
 	only := "^" + strings.ReplaceAll(regexp.QuoteMeta(t.Name()), "/", "$/^") + "$"
 	cmd := exec.CommandContext(t.Context(), isolateProgram,
-		"-env", insideVar+"="+t.Name(), "-env", "PATH="+searchPath, "-env", "SHELL=/bin/bash",
+		"-env", insideVar+"="+t.Name(), "-env", "PATH="+searchPath, "-env", "SHELL=/bin/bash", "-env", "CI",
 		self, "-test.run", only, "-test.v")
 	var said strings.Builder
 	cmd.Stdout, cmd.Stderr = &said, &said

@@ -114,11 +114,17 @@ func (t *terminal) awaitShell() {
 // kill is kill -9 of the command in the foreground, its launcher included.
 func (t *terminal) kill() {
 	t.m.Helper()
+	t.signal(syscall.SIGKILL)
+}
+
+// signal sends the command in the foreground a signal that ends it.
+func (t *terminal) signal(signal syscall.Signal) {
+	t.m.Helper()
 	group, isShell := t.foreground()
 	if isShell {
 		t.m.Fatalf("terminal %s runs nothing to kill", t.pane)
 	}
-	if err := syscall.Kill(-group, syscall.SIGKILL); err != nil {
+	if err := syscall.Kill(-group, signal); err != nil {
 		t.m.Fatal(err)
 	}
 	t.awaitShell()
