@@ -35,7 +35,9 @@ func setupCompletion(in *invocation, _ *pflag.FlagSet) runner {
 		}
 		what := strings.Join(args, " ")
 		if what == "man" {
-			return in.print(manual.ManPage(manualCommands(), tagline, version))
+			filters := pflag.NewFlagSet("", pflag.ContinueOnError)
+			addFilterFlags(filters)
+			return in.print(manual.ManPage(manualCommands(), filters, tagline, version))
 		}
 		script, ok := manual.Script(what)
 		if !ok {

@@ -19,10 +19,11 @@ type filterFlags struct {
 	states, tools, repos []string
 	worktrees, nativeIDs []string
 	pids                 []int
+	given                func(name string) bool
 }
 
 func addFilterFlags(flags *pflag.FlagSet) *filterFlags {
-	f := &filterFlags{}
+	f := &filterFlags{given: flags.Changed}
 	flags.StringSliceVar(&f.states, "state", nil, "only agents in this `STATE`: "+joinStates(agent.States()))
 	flags.StringSliceVar(&f.tools, "tool", nil, "only this `TOOL`")
 	flags.StringSliceVar(&f.repos, "repo", nil, "only this repository: `OWNER/NAME` or OWNER/*")
@@ -35,6 +36,12 @@ func addFilterFlags(flags *pflag.FlagSet) *filterFlags {
 // filter checks the flags, and adds the id prefixes that came as arguments.
 func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, ids []string) (reconcile.Filter, error) {
 	filter := reconcile.Filter{Tools: f.tools, Repos: f.repos, PIDs: f.pids, NativeIDs: f.nativeIDs}
+	// A script's unset variable must not select every agent.
+	for name, values := range map[string][]string{"state": f.states, "tool": f.tools, "repo": f.repos, "worktree": f.worktrees, "native-id": f.nativeIDs} {
+		if slices.Contains(values, "") || len(values) == 0 && f.given != nil && f.given(name) {
+			return filter, usagef("--%s has an empty value", name)
+		}
+	}
 	for _, id := range ids {
 		if id = strings.ToLower(id); id == "" || len(id) > 16 || strings.Trim(id, "0123456789abcdef") != "" {
 			return filter, usagef("%q is not an agent's id or the start of one; for a tool's own id use --native-id", id)

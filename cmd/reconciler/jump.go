@@ -45,11 +45,11 @@ func setupJump(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
-		arrival, err := jump.Jumper{Env: in.env, Command: f.cfg.Jump.Command}.To(ctx, target, all)
+		arrival, err := jump.Jumper{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: in.hasTerminal()}.To(ctx, target, all)
 		switch {
 		case err != nil:
 			return err
-		case arrival.Attach != nil && in.hasTerminal():
+		case arrival.Attach != nil:
 			arrival.Attach.Stdin, arrival.Attach.Stdout, arrival.Attach.Stderr = os.Stdin, in.stdout, in.stderr
 			return arrival.Attach.Run()
 		case arrival.Note != "":

@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/config"
 	"reconciler/reconcile/agent"
 )
 
@@ -75,7 +74,7 @@ func findCommand(name string) (command, error) {
 		}
 		names = append(names, cmd.name)
 	}
-	return command{}, usagef("unknown command %q; did you mean %q? See `reconciler help`", name, config.Nearest(name, names))
+	return command{}, usagef("unknown command %q; did you mean %q? See `reconciler help`", name, meantCommand(name, names))
 }
 
 // exitError ends the program with a code other than 1, or without a message.

@@ -42,6 +42,9 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 		if request.Goal, err = await.ParseGoal(*words); err != nil {
 			return usagef("--for: %w", err)
 		}
+		if flags.Changed("for") && len(*words) == 0 {
+			return usagef("--for has an empty value")
+		}
 		if request.Count < 0 || *timeout < 0 {
 			return usagef("--count and --timeout cannot be negative")
 		}

@@ -43,7 +43,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
 			History:      history.Open(in.env.StateDir()).Transitions,
 			GitStatus:    f.worktrees.Status,
-			Jump:         jump.Jumper{Env: in.env, Command: f.cfg.Jump.Command}.To,
+			Jump:         jump.Jumper{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: true}.To,
 			Integrations: watch.Integrations{List: in.integrations, Diff: in.toggleDiff, Toggle: in.toggle},
 		})
 	}
@@ -62,7 +62,7 @@ func (in *invocation) integrations(ctx context.Context) ([]watch.Integration, er
 	var present, absent []watch.Integration
 	for _, i := range plan.Integrations() {
 		row := watch.Integration{
-			Tool: i.Tool.Name, On: i.On, Drifted: i.Status == install.Drifted,
+			Tool: i.Tool.Name, Title: i.Tool.Title, On: i.On, Drifted: i.Status == install.Drifted,
 			Status: table.Cell{Text: string(i.Status), Style: styles[i.Status]}, Detail: in.explain(i),
 		}
 		if len(i.Roots) > 0 {

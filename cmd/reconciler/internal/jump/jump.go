@@ -36,6 +36,8 @@ type Jumper struct {
 	Env config.Env
 	// Command is for the terminals that we cannot focus ourselves. It may be empty.
 	Command []string
+	// HasTerminal says that we have one to attach tmux in.
+	HasTerminal bool
 }
 
 // Arrival is what a jump leaves to say or to do.

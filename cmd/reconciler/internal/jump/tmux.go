@@ -47,7 +47,7 @@ func (j Jumper) show(ctx context.Context, processes *process.Table, panes []pane
 	case err != nil:
 		return Arrival{}, err
 	case !attached:
-		return j.bringHere(ctx, p, here), nil
+		return j.bringHere(ctx, p, here)
 	case p.pid == here.pid:
 		// With no client named, tmux takes the one that the user is typing in.
 		_, err = j.tmux(ctx, p.server, "switch-client", "-t", p.target())
@@ -99,21 +99,21 @@ func (j Jumper) bestClient(ctx context.Context, p pane) (best client, ok bool, e
 }
 
 // bringHere shows a server that no terminal is attached to.
-func (j Jumper) bringHere(ctx context.Context, p pane, here server) Arrival {
+func (j Jumper) bringHere(ctx context.Context, p pane, here server) (Arrival, error) {
 	argv := []string{"tmux", "-S", p.socket, "attach-session", "-t", p.target()}
 	line := shellLine(argv)
-	arrival := Arrival{Note: "no terminal is attached to its tmux; run: " + line}
 	switch {
-	case here.socket == "":
-		arrival.Attach = exec.Command(argv[0], argv[1:]...)
-		arrival.Attach.Env = j.Env
-	case here.pid != p.pid:
+	case here.socket == "" && j.HasTerminal:
+		attach := exec.Command(argv[0], argv[1:]...)
+		attach.Env = j.Env
+		return Arrival{Attach: attach}, nil
+	case here.socket != "" && here.pid != p.pid:
 		// A client cannot switch between servers, but it can become a client of the other.
 		if _, err := j.tmux(ctx, here, "detach-client", "-E", "exec "+line); err == nil {
-			return Arrival{}
+			return Arrival{}, nil
 		}
 	}
-	return arrival
+	return Arrival{}, errors.New("no terminal is attached to its tmux; run: " + line)
 }
 
 // shellLine quotes for sh and for fish, where a backslash escapes even within single quotes.

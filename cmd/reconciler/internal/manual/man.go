@@ -7,19 +7,30 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// ManPage returns reconciler(1) in roff. It has no date, so that a build can be reproduced.
-func ManPage(commands []Command, tagline, version string) string {
+// ManPage returns reconciler(1) in roff. It has no date, so that a build can be reproduced. The
+// filters, which many commands share, are described once.
+func ManPage(commands []Command, filters *pflag.FlagSet, tagline, version string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, manOpening, roff(version), roff(tagline))
 	for _, cmd := range commands {
 		fmt.Fprintf(&out, ".SS %s\n%s\n", roff(strings.TrimSpace(cmd.Name+" "+cmd.Args)), roff(strings.TrimSpace(cmd.Summary+".\n"+cmd.About)))
+		var own strings.Builder
+		filtered := false
 		cmd.Flags.VisitAll(func(flag *pflag.Flag) {
-			if !flag.Hidden && flag.Name != "config" {
-				out.WriteString(manFlag(flag))
+			if filter := filters.Lookup(flag.Name); filter != nil && filter.Usage == flag.Usage {
+				filtered = true
+			} else if !flag.Hidden && flag.Name != "config" {
+				own.WriteString(manFlag(flag))
 			}
 		})
-		fmt.Fprintf(&out, ".PP\n.RS 4\n.EX\n%s\n.EE\n.RE\n", roff(cmd.Examples))
+		if filtered {
+			out.WriteString("It takes the\n.BR FILTERS .\n")
+		}
+		// .EE turns hyphenation on again.
+		fmt.Fprintf(&out, "%s.PP\n.RS 4\n.EX\n%s\n.EE\n.nh\n.RE\n", &own, roff(cmd.Examples))
 	}
+	out.WriteString(".SH FILTERS\nEach can be repeated. An agent must match one value of every filter that is given.\n")
+	filters.VisitAll(func(flag *pflag.Flag) { out.WriteString(manFlag(flag)) })
 	return out.String() + manClosing
 }
 

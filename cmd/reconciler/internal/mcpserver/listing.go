@@ -34,7 +34,10 @@ func newListing(selected []await.Agent, snapshot reconcile.Snapshot, caller awai
 	if len(own) == 0 {
 		own = append(own, home)
 	}
-	result := listing{Agents: make([]row, len(selected)), Hosts: snapshot.Hosts}
+	result := listing{Agents: make([]row, len(selected)), Hosts: slices.Clone(snapshot.Hosts)}
+	for i := range result.Hosts {
+		result.Hosts[i].Error = "" // another machine's words
+	}
 	for i, a := range selected {
 		r, tree := row{Agent: a, Self: callers[a.Key()]}, a.Worktree
 		if !r.Self {

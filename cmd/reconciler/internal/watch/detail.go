@@ -13,46 +13,64 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// detail describes the selected agent, what matters most first, since a low pane cuts it short.
-func (m *model) detail(width int, now time.Time) []line {
+// labelWidth is the width of the detail pane's first column.
+const labelWidth = 10
+
+// detail describes the selected agent. A low pane gives up its headings, and then the facts that its
+// row tells too, to keep the reason and the latest steps in sight.
+func (m *model) detail(width, height int, now time.Time) []line {
 	a, _ := m.list.selection()
-	lines := []line{
-		{{Text: " " + a.Tool, Style: bold}, {Text: " " + a.ID.Short(), Style: table.Faint}},
-		{{Text: " " + table.StateText(a.Status), Style: table.StateStyle(a.Status)}, {Text: " " + table.Age(a.Since, now)}},
+	name := line{{Text: " " + a.Tool, Style: bold}, {Text: " " + a.ID.Short(), Style: table.Faint}}
+	state := line{{Text: " " + table.StateText(a.Status), Style: table.StateStyle(a.Status)}, {Text: " " + table.Age(a.Since, now)}}
+	title := []line{name, state}
+	if name.width()+state.width() < width-1 {
+		title = []line{slices.Concat(name, line{{Text: " "}}, state)}
 	}
-	const label = 10
-	for _, fact := range m.facts(a) {
-		if fact[1] != "" {
-			lines = append(lines, line{{Text: pad(" "+fact[0], label), Style: table.Faint}, {Text: lastOf(fact[1], width-label-1)}})
-		}
+	facts := labelled(width, "changes", m.git.changes(a.Worktree), "folder", m.Screen.Path(cmp.Or(a.Worktree.Path, a.Dir)),
+		"terminal", table.TerminalText(a.Terminal))
+	extras := labelled(width, "host", a.Host, "repo", a.Worktree.Repo, "branch", strings.TrimSpace(a.Worktree.Branch+" "+pullRequest(a)),
+		"pid", unlessZero(a.PID, strconv.Itoa(a.PID)), "with", unlessZero(a.Subagents, table.Count(a.Subagents, "subagent")))
+	why := m.why(a, width)
+	var steps []line
+	for _, step := range slices.Backward(m.timeline[timelineKey(a, m.news.Host)]) {
+		steps = append(steps, line{
+			{Text: pad(" "+clock(step.time, now), labelWidth), Style: table.Faint}, {Text: table.StateText(step.Status), Style: table.StateStyle(step.Status)},
+		})
 	}
-	if why := m.why(a, width); len(why) > 0 {
-		lines = slices.Concat(lines, []line{nil, {{Text: " Why", Style: bold}}}, why)
+	const leastSteps, headings = 2, 4
+	switch spare := height - len(title) - len(facts) - len(why) - leastSteps; {
+	case spare >= len(extras)+headings:
+		return slices.Concat(title, facts, extras, section("Why", why), section("Timeline", steps))
+	case spare >= headings:
+		return slices.Concat(title, facts, section("Why", why), section("Timeline", steps))
+	case spare >= 2:
+		return slices.Concat(title, facts, []line{nil}, why, []line{nil}, steps)
 	}
-	if steps := m.timeline[timelineKey(a, m.news.Host)]; len(steps) > 0 {
-		lines = append(lines, nil, line{{Text: " Timeline", Style: bold}})
-		for _, step := range slices.Backward(steps) {
-			lines = append(lines, line{
-				{Text: pad(" "+clock(step.time, now), label), Style: table.Faint}, {Text: table.StateText(step.Status), Style: table.StateStyle(step.Status)},
-			})
+	return slices.Concat(title, facts, why, steps)
+}
+
+// labelled takes labels and values in turn, and leaves out those with no value.
+func labelled(width int, pairs ...string) (lines []line) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			lines = append(lines, line{{Text: pad(" "+pair[0], labelWidth), Style: table.Faint}, {Text: lastOf(pair[1], width-labelWidth-1)}})
 		}
 	}
 	return lines
 }
 
-func (m *model) facts(a agent.Agent) [][2]string {
-	facts := [][2]string{
-		{"changes", m.git.changes(a.Worktree)}, {"host", a.Host}, {"repo", a.Worktree.Repo},
-		{"branch", strings.TrimSpace(a.Worktree.Branch + " " + pullRequest(a))},
-		{"folder", m.Screen.Path(cmp.Or(a.Worktree.Path, a.Dir))}, {"terminal", table.TerminalText(a.Terminal)},
+func unlessZero(n int, text string) string {
+	if n == 0 {
+		return ""
 	}
-	if a.PID != 0 {
-		facts = append(facts, [2]string{"pid", strconv.Itoa(a.PID)})
+	return text
+}
+
+func section(heading string, lines []line) []line {
+	if len(lines) == 0 {
+		return nil
 	}
-	if a.Subagents > 0 {
-		facts = append(facts, [2]string{"with", table.Count(a.Subagents, "subagent")})
-	}
-	return facts
+	return append([]line{nil, {{Text: " " + heading, Style: bold}}}, lines...)
 }
 
 // why gives the winner's reason, and the sources that disagree.

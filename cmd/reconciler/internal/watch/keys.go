@@ -107,8 +107,12 @@ func (m *model) hints() []string {
 		return []string{"esc back"}
 	case m.tools.plan != nil:
 		return []string{"y apply", "n cancel", "↑↓ scroll"}
+	case m.onTools && len(m.tools.all) > 0 && m.tools.all[m.tools.at].Drifted:
+		return []string{"? keys", "m mend", "enter toggle", "tab agents", "q quit"}
 	case m.onTools:
 		return []string{"? keys", "enter toggle", "tab agents", "q quit"}
+	case len(m.news.selected) == 0:
+		return []string{"? keys", "tab integrations", "q quit"}
 	}
 	return []string{"? keys", "enter jump", "/ filter", "tab integrations", "q quit"}
 }

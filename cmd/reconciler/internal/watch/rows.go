@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strconv"
+	"strings"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/table"
@@ -61,17 +62,16 @@ func (g group) place(a agent.Agent) string {
 }
 
 // columns are widths in cells. One of 0 is left out.
-type columns struct{ tool, place, state, gap int }
+type columns struct{ tool, place, age, state, gap int }
 
 const (
-	ageWidth   = len("23h59m")
 	leastPlace = 14
 	longestRow = 88 // so that the eye can still follow a row on a very wide screen
 )
 
-// columns gives up the state's detail, then its name, to keep the place readable.
+// columns gives up half of the state, then all of it and the age's second unit, to keep the place readable.
 func (l *list) columns(width int) columns {
-	c := columns{gap: 2}
+	c := columns{age: len("23h59m"), gap: 2}
 	for _, g := range l.groups {
 		for _, row := range g.rows {
 			c.tool = max(c.tool, cells(row.Prefix()+row.Tool))
@@ -80,15 +80,16 @@ func (l *list) columns(width int) columns {
 	}
 	width = min(width, longestRow)
 	c.tool = min(c.tool, width/4+1)
-	room := width - len("> x ") - c.tool - ageWidth - c.gap
+	room := width - len("> x ") - c.tool
 	// Fixed widths, so that the columns hold still as states change.
 	for _, state := range []int{len("needs_input (permission)"), len("needs_input")} {
-		if place := room - state - c.gap; place >= min(c.place, leastPlace+state/3) {
+		if place := room - c.age - state - 2*c.gap; place >= min(c.place, leastPlace+state/3) {
 			c.state, c.place = state, min(max(c.place, leastPlace), place)
 			return c
 		}
 	}
-	c.gap, c.place = 1, max(room+1, 0)
+	c.gap, c.age = 1, len("23h")
+	c.place = max(room-c.age-c.gap, 0)
 	return c
 }
 
@@ -160,16 +161,21 @@ func (g group) row(row table.Nested, c columns, selected bool, now time.Time) li
 		place = group{}.place(a)
 	}
 	place = pad(place, min(cells(place), c.place))
+	age, state := table.Age(a.Since, now), table.StateText(a.Status)
+	if len(age) > c.age {
+		age = age[:strings.IndexAny(age, "dhm")+1]
+	}
+	if len(state) > c.state { // the mark tells the rest
+		state = cmp.Or(string(a.WaitingFor), string(a.LastTurn), string(a.State))
+	}
 	l := line{
 		gutter(selected), {Text: mark(a.Status) + " ", Style: style},
 		{Text: pad(row.Prefix()+a.Tool, c.tool) + pad("", c.gap), Style: nameStyle},
 		{Text: place, Style: nameStyle}, {Text: pad(pr, c.place-cells(place)), Style: table.Faint},
+		{Text: fmt.Sprintf("%*s", c.age+1, age), Style: ageStyle},
 	}
-	if state := table.StateText(a.Status); c.state > 0 {
-		if len(state) > c.state {
-			state = string(a.State)
-		}
-		l = append(l, table.Cell{Text: pad("", c.gap) + pad(state, c.state), Style: style})
+	if c.state > 0 {
+		l = append(l, table.Cell{Text: pad("", c.gap) + state, Style: style})
 	}
-	return append(l, table.Cell{Text: fmt.Sprintf(" %*s", ageWidth, table.Age(a.Since, now)), Style: ageStyle})
+	return l
 }

@@ -14,8 +14,8 @@ import (
 
 // Integration is one tool's hooks or plugin.
 type Integration struct {
-	Tool string
-	On   bool
+	Tool, Title string
+	On          bool
 	// Drifted says that the files are not as On would have them.
 	Drifted bool
 	Status  table.Cell
@@ -44,10 +44,11 @@ type (
 		err error
 	}
 	toolPlanned struct {
-		tool string
-		on   bool
-		diff string
-		err  error
+		tool  string
+		on    bool
+		diff  string
+		again bool // the diff that was agreed to no longer holds
+		err   error
 	}
 	toolToggled toolPlanned
 )
@@ -115,6 +116,7 @@ func (m *model) pressInPlan(key string) tea.Cmd {
 func (m *model) apply(plan toolPlanned) tea.Msg {
 	shown := plan.diff
 	if plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on); plan.err != nil || plan.diff != shown {
+		plan.again = true
 		return plan
 	}
 	plan.err = m.Integrations.Toggle(m.ctx, plan.tool, plan.on)
@@ -150,7 +152,14 @@ func (t *toolsTab) render(width, height int) []line {
 	case t.plan != nil:
 		lines := diffLines(t.plan.diff, width)
 		t.planTop = clampTop(t.planTop, len(lines), height-1)
-		return append([]line{{{Text: " Turn " + t.plan.tool + " " + t.plan.verb() + "?", Style: bold}}}, lines[t.planTop:]...)
+		question := line{{Text: " Turn " + t.plan.tool + " " + t.plan.verb() + "?", Style: bold}}
+		if t.plan.again {
+			question = append(question, table.Cell{Text: " The files have changed, so this is a new diff.", Style: table.Alert})
+		}
+		if more := len(lines) - t.planTop - (height - 1); more > 0 {
+			question = append(question, table.Cell{Text: " ↓ " + table.Count(more, "more line"), Style: table.Faint})
+		}
+		return append([]line{question}, lines[t.planTop:]...)
 	case t.err != nil:
 		return paragraph(t.err.Error(), table.Red, width)
 	case len(t.all) == 0:
@@ -162,15 +171,26 @@ func (t *toolsTab) render(width, height int) []line {
 		if integration.On {
 			box = table.Cell{Text: "[x] "}
 		}
-		lines = append(lines, line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, integration.Status})
+		l := line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, {Text: pad(integration.Status.Text, 11), Style: integration.Status.Style}}
+		if l.width()+cells(integration.Title) < width {
+			l = append(l, table.Cell{Text: integration.Title, Style: table.Faint})
+		}
+		lines = append(lines, l)
 	}
 	detail := paragraph(t.all[t.at].Detail, table.Faint, width)
 	if t.all[t.at].Drifted {
-		detail = append(detail, paragraph("Its files are not as its toggle says. Press m to mend them.", table.Plain, width)...)
+		detail = append(detail, paragraph(mendAdvice(t.all[t.at].On), table.Plain, width)...)
 	}
 	room := max(height-len(detail)-1, (height+1)/2)
 	t.top = scroll(t.top, t.at, len(lines), room)
 	return slices.Concat(lines[t.top:min(t.top+room, len(lines))], []line{nil}, detail)
+}
+
+func mendAdvice(on bool) string {
+	if on {
+		return "It is on, but its files are missing or out of date. Press m to write them."
+	}
+	return "It is off, but its files are still there. Press m to remove them."
 }
 
 // diffLines wraps rather than cuts, since the user is agreeing to all of it.

@@ -70,7 +70,7 @@ func (m *model) body(height int, now time.Time) []string {
 	case m.sideWidth() > 0:
 		side := m.sideWidth()
 		left := m.theme.paintAll(m.list.render(m.width-side-2, height, m.Screen.Path, now), m.width-side-1, height)
-		for i, right := range m.theme.paintAll(m.detail(side, now), side, height) {
+		for i, right := range m.theme.paintAll(m.detail(side, height, now), side, height) {
 			left[i] += m.theme.ink(table.Faint, "", "│") + right
 		}
 		return left
@@ -89,7 +89,7 @@ func (m *model) stacked(height int, now time.Time) []line {
 	}
 	lines := make([]line, height-below-1)
 	copy(lines, m.list.render(m.width-1, len(lines), m.Screen.Path, now))
-	return slices.Concat(lines, []line{m.rule(0, "")}, m.detail(m.width, now))
+	return slices.Concat(lines, []line{m.rule(0, "")}, m.detail(m.width, below, now))
 }
 
 func (m *model) nobody() []line {

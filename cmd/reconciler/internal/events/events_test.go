@@ -1,0 +1,189 @@
+package events
+
+import (
+	"bufio"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+)
+
+func TestMain(m *testing.M) { fixture.Main(m) }
+
+// stream is a running `events`.
+type stream struct {
+	*fixture.Job
+	home *fixture.Home
+}
+
+// start returns once the stream is live. What it finds at its start is no news, so probes are
+// declared until it tells of one.
+func start(home *fixture.Home, args ...string) stream {
+	s := stream{home.Launch(append([]string{"events"}, args...)...), home}
+	probes := 0
+	fixture.Eventually(home.T, "a probe is told", func() bool {
+		probes++
+		name := "probe " + strconv.Itoa(s.Process.Pid) + " " + strconv.Itoa(probes)
+		home.Declare(name, agent.NeedsInput, "--tool", "probe")
+		home.OK("wait", "--native-id", name)
+		return strings.Contains(s.Output(), `"probe"`)
+	})
+	return s
+}
+
+func (s stream) lines() []string {
+	return slices.DeleteFunc(slices.Collect(strings.Lines(s.Output())), func(line string) bool {
+		return strings.Contains(line, `"probe"`) || !strings.HasSuffix(line, "\n")
+	})
+}
+
+// await waits for as many transitions as are wanted, each written FROM>TO, and requires just those.
+func (s stream) await(want string) {
+	s.home.T.Helper()
+	fixture.Eventually(s.home.T, "the stream has "+want, func() bool { return len(s.lines()) >= len(strings.Fields(want)) })
+	var got []string
+	for _, line := range s.lines() {
+		t := fixture.Decode[agent.Transition](s.home.T, line)
+		got = append(got, string(t.From+">"+t.To))
+	}
+	if strings.Join(got, " ") != want {
+		s.home.T.Fatalf("want %s, got:\n%s", want, strings.Join(s.lines(), ""))
+	}
+}
+
+const quietDaemon = "hooks = false\nnotify.desktop = false\n"
+
+func startDaemon(home *fixture.Home) *fixture.Job {
+	job := home.Launch("run")
+	fixture.Eventually(home.T, "the daemon has made a pass", func() bool { return daemon.Find(home.Env).Heartbeat != nil })
+	return job
+}
+
+func TestWithoutADaemon(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	claude := home.StartClaude("app")
+	s := start(home)
+	claude.SetStatus("busy", "")
+	s.await("idle>working")
+	claude.SetStatus("waiting", "permission prompt")
+	s.await("idle>working working>needs_input")
+	claude.Event("Stop", nil)
+	claude.SetStatus("idle", "")
+	turn := "idle>working working>needs_input needs_input>idle"
+	s.await(turn)
+	claude.Do(fixture.Quote(fixture.Binary(t)) + " wrap --tool job -- sh -c 'until [ -e ~/go ] || [ ! -e ~/app ]; do sleep 0.1; done; exit 7' &")
+	s.await(turn + " >working")
+	home.Write("go", "")
+	s.await(turn + " >working working>gone")
+	fixture.KeepsFields(t, "testdata/compat/events.json", "["+strings.Join(s.lines(), ",")+"]")
+
+	fixture.Must(t, s.Process.Signal(syscall.SIGTERM))
+	if result := s.Result(); result.Code != 0 || result.Stderr != "" || strings.Contains(result.Stdout, claude.SessionID) {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestSinceJoinsTheJournalToWhatFollowsAcrossDaemons(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, quietDaemon)
+	first := startDaemon(home)
+	live := start(home)
+	home.Declare("a", agent.Working)
+	live.await(">working")
+	home.Declare("a", agent.Idle)
+	live.await(">working working>idle")
+
+	replay, story := stream{home.Launch("events", "--since", "1h"), home}, ">working working>idle"
+	replay.await(story)
+	step := func(from, to agent.State) {
+		t.Helper()
+		home.Declare("a", to)
+		story += " " + string(from+">"+to)
+		live.await(story)
+		replay.await(story)
+	}
+	step(agent.Idle, agent.NeedsInput)
+	if live.lines()[2] != replay.lines()[2] {
+		t.Errorf("both follow the journal, but print\n%s%s", live.lines()[2], replay.lines()[2])
+	}
+	fixture.Must(t, first.Process.Kill())
+	step(agent.NeedsInput, agent.Working)
+	startDaemon(home)
+	for range 3 { // long enough for the handover to fall among them
+		step(agent.Working, agent.Idle)
+		step(agent.Idle, agent.Working)
+	}
+	step(agent.Working, agent.Done)
+}
+
+func TestSinceWithoutADaemonWarnsAndCatchesUp(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, quietDaemon)
+	run := startDaemon(home)
+	home.Declare("a", agent.Working)
+	stream{home.Launch("events", "--since", "1h"), home}.await(">working")
+	fixture.Must(t, run.Process.Signal(syscall.SIGTERM))
+	run.Result()
+	home.Declare("a", agent.Done)
+
+	s := stream{home.Launch("events", "--since", "7d"), home}
+	s.Warned("gap")
+	s.await(">working working>done")
+	if result := home.Run("events", "--since", "yesterday"); result.Code != 2 || !strings.Contains(result.Stderr, "90m") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestFiltersFollowAnAgentToItsEnd(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, quietDaemon)
+	startDaemon(home)
+	claude := home.StartClaude(home.Worktree("app", "topic", "topic"))
+	follow := func(args ...string) stream {
+		s := stream{home.Launch(append([]string{"events", "--since", "1h"}, args...)...), home}
+		s.await(">idle")
+		return s
+	}
+	selecting := []stream{
+		follow("--pid", strconv.Itoa(claude.PID)), follow("--native-id", claude.SessionID), follow("--worktree", "topic"),
+		follow("--tool", "claude"), follow(home.Only().ID.Short()),
+	}
+	byState := follow("--state", "idle,done")
+	home.Declare("other", agent.Done)
+	byState.await(">idle >done")
+	claude.Kill()
+	for _, s := range selecting {
+		s.await(">idle idle>gone")
+	}
+	byState.await(">idle >done")
+}
+
+func TestAClosedPipeEndsItQuietly(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	home.Declare("a", agent.Working)
+	reader, writer, err := os.Pipe()
+	fixture.Must(t, err)
+	var stderr strings.Builder
+	cmd := home.Command(fixture.Binary(t), "events", "--since", "1m")
+	cmd.Stdout, cmd.Stderr = writer, &stderr
+	fixture.Must(t, cmd.Start())
+	writer.Close()
+	_, err = bufio.NewReader(reader).ReadString('\n')
+	fixture.Must(t, err)
+	reader.Close()
+	if runtime.GOOS != "linux" { // where poll may not tell, the next write does
+		home.Declare("a", agent.Done)
+	}
+	if err := cmd.Wait(); err != nil || strings.Count(stderr.String(), "\n") != 1 {
+		t.Errorf("%v, and more than the warning of a gap: %s", err, &stderr)
+	}
+}

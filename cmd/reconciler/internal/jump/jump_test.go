@@ -1,0 +1,93 @@
+package jump
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+)
+
+func TestMain(m *testing.M) { fixture.Main(m) }
+
+func TestPickTakesTheLongestWaitAndThenTheLatestToFinish(t *testing.T) {
+	at := func(id agent.ID, minute int64, status agent.Status) agent.Agent {
+		return agent.Agent{ID: id, Status: status, Since: time.Unix(60*minute, 0)}
+	}
+	agents := []agent.Agent{
+		at("longest", 5, agent.Status{State: agent.NeedsInput}),
+		at("later", 6, agent.Status{State: agent.NeedsInput, WaitingFor: agent.Permission}),
+		at("latest", 8, agent.Status{State: agent.Idle, LastTurn: agent.Failed}),
+		at("earlier", 7, agent.Status{State: agent.Done}),
+		at("dialog", 1, agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}),
+		at("fresh", 9, agent.Status{State: agent.Idle}),
+		at("busy", 9, agent.Status{State: agent.Working}),
+	}
+	for i, want := range []agent.ID{"longest", "later", "latest", "earlier", ""} {
+		if got, ok := Pick(agents[i:]); got.ID != want || ok != (want != "") {
+			t.Errorf("got %q, want %q", got.ID, want)
+		}
+	}
+}
+
+func TestWhereItCannotJumpItSaysWhereTheAgentIs(t *testing.T) {
+	home := fixture.NewHome(t)
+	a := agent.Agent{ID: agent.NewID("codex", "a"), Tool: "codex", Dir: home.Path("app"), Terminal: agent.Terminal{TTY: "pts/9999"}}
+	if _, err := (Jumper{Env: home.Env}).To(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app)") {
+		t.Errorf("in a terminal that is not known: %v", err)
+	}
+	a.Terminal.Guessed = true
+	if _, err := (Jumper{Env: home.Env, Command: []string{"true"}}).To(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app): several") {
+		t.Errorf("a guess is not even for the user's command: %v", err)
+	}
+}
+
+// A stand-in for osascript shows what it is asked. Whether the applications obey takes a Mac.
+func TestOnlyAMacTerminalThatRunsIsAskedAndTheTTYIsAnArgument(t *testing.T) {
+	home := fixture.NewHome(t)
+	home.Write("bin/osascript", "#!/bin/sh\nprintf '%s\\n' \"$@\" >>~/asked; echo found\n")
+	t.Setenv("PATH", home.Env.Get("PATH"))
+	home.Start("Terminal", ".")
+	_, err := Jumper{Env: home.Env}.To(t.Context(), agent.Agent{ID: agent.NewID("pi", "a"), Terminal: agent.Terminal{TTY: `ttys9"99`}}, nil)
+	fixture.Must(t, err)
+	if asked := home.Read("asked"); asked != "-e\n"+terminalScript+"\n/dev/ttys9\"99\n" {
+		t.Errorf("asked:\n%s", asked)
+	}
+}
+
+func TestExitCodes(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	busy := home.Declare("busy", agent.Working).Short()
+	home.StartClaude("app").SetStatus("waiting", "dialog open")
+	for args, want := range map[string]fixture.Result{
+		"":           {Code: 1, Stderr: "no agent needs input or has finished"},
+		"--tool pi":  {Code: 1, Stderr: "no agent matches"},
+		busy:         {Code: 1, Stderr: "cannot jump to bot " + busy + " (~/app)"},
+		busy + " ab": {Code: 2, Stderr: "one id"},
+	} {
+		if got := home.Run(strings.Fields("jump " + args)...); got.Code != want.Code || !strings.Contains(got.Stderr, want.Stderr) {
+			t.Errorf("jump %s: %+v", args, got)
+		}
+	}
+}
+
+func TestTheUsersCommandGetsTheAgentsJSON(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, `jump.command = ["~/my focus", "$1 two"]`)
+	home.Write("my focus", "#!/bin/sh\ncat >~/given; printf %s \"$1\" >~/argument\n")
+	home.Declare("a", agent.NeedsInput, "--worktree", home.Worktree("app", "$(touch x) 'é", "topic"))
+	home.OK("jump")
+	if given, want := home.Read("given"), fixture.JSON(t, home.Only())+"\n"; given != want || home.Read("argument") != "$1 two" {
+		t.Errorf("given %s, want %s", given, want)
+	}
+	home.Write("my focus", "#!/bin/sh\necho no such window >&2; exit 4\n")
+	if result := home.Run("jump"); result.Code != 1 || !strings.Contains(result.Stderr, "exit status 4: no such window") {
+		t.Errorf("%+v", result)
+	}
+	home.Configure(`jump.command = [""]`)
+	if result := home.Run("jump"); result.Code != 2 || !strings.Contains(result.Stderr, "jump.command") {
+		t.Errorf("%+v", result)
+	}
+}

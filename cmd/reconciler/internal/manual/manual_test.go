@@ -1,0 +1,108 @@
+package manual
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+)
+
+func TestMain(m *testing.M) { fixture.Main(m) }
+
+func TestTabInRealShells(t *testing.T) {
+	t.Parallel()
+	for shell, c := range map[string]struct{ file, text, start string }{
+		"bash": {".bashrc", `eval "$(reconciler completion bash)"; PS1='ready> '`, "bash --rcfile ~/.bashrc"},
+		"zsh":  {".zshrc", `autoload compinit; compinit -u -D; eval "$(reconciler completion zsh)"; PS1='ready> '; bindkey -e`, "zsh -d"},
+		"fish": {".config/fish/config.fish", "function fish_prompt; echo 'ready> '; end", "fish"},
+	} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			home := fixture.NewConfinedHome(t, "")
+			home.Need(t, shell)
+			home.Write(c.file, c.text+"\n")
+			home.Write(".config/fish/completions/reconciler.fish", home.OK("completion", "fish"))
+			// Without this folder, fish leaves a process behind to read every man page.
+			home.Write(".local/share/fish/generated_completions/none", "")
+			home.Write(".cache/fish/generated_completions/none", "")
+			home.Write("my settings.toml", "")
+			id := home.Declare("a", agent.Working).Short()
+			pane := home.Tmux(t, "shell").Session(120, 20, "exec "+c.start)
+			pane.Await("ready>")
+			for _, pair := range [][2]string{
+				{"wat", "watch "}, {"help doc", "help doctor "}, {"jump ", "jump " + id + " "}, {"wait --tim", "wait --timeout "},
+				{"install cla", "install claude "}, {"who --tool bo", "who --tool bot "}, {"--repo ac", "--repo acme/app "},
+				{"wait --for fin", "wait --for finished "}, {"who --state=nee", "who --state=needs_input "},
+				{"who --state idle,wo", "who --state idle,working "}, {"status --style way", "status --style waybar "},
+				{"service sta", "service status "}, {"completion z", "completion zsh "}, {"who --worktree ap", "who --worktree app/"},
+				{"who --config my", `who --config my\ settings.toml `}, {"who --config=my", `who --config=my\ settings.toml `},
+				{"wrap -- reconcil", "wrap -- reconciler "}, {"version ap", "version ap"},
+			} {
+				// The mark shows where the cursor came to rest, and that this is no mere suggestion.
+				pane.Press("C-e", "C-u", "reconciler "+pair[0], "Tab", "@")
+				pane.Await("ready> reconciler " + pair[1] + "@")
+			}
+		})
+	}
+}
+
+func TestCompletionSurvivesWhatItCannotUse(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	home.Declare("a", agent.Working, "--worktree", home.Repo("odd", "acme/a;b"))
+	home.Write("bad.toml", "interval =")
+	for _, words := range [][]string{{"who", "--repo", ""}, {"who", "--config", "bad.toml", ""}, {"who", "--nope=", "--nope=x"}} {
+		if result := home.Run(append([]string{"completion", "words", "--"}, words...)...); result != (fixture.Result{}) {
+			t.Errorf("%q: %+v", words, result)
+		}
+	}
+	if result := home.Run("completion", "tcsh"); result.Code != 2 || !strings.Contains(result.Stderr, "bash, zsh and fish") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestTheManPageAndCompletionHaveAllThatHelpHas(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewHome(t)
+	page, overview := home.OK("completion", "man"), home.OK("--help")
+	commands := strings.Split(strings.TrimSpace(home.OK("completion", "words", "--", "")), "\n")
+	if listed := strings.Count(strings.Split(overview, "Examples:")[0], "\n  "); listed != len(commands) {
+		t.Errorf("help lists %d commands, and completion %d", listed, len(commands))
+	}
+	for _, line := range commands {
+		name, summary, _ := strings.Cut(line, "\t")
+		if !strings.Contains(overview, summary) || !strings.Contains(page, ".SS "+roff(name)) {
+			t.Errorf("%s is missing from the help or the man page", name)
+		}
+		offered := home.OK("completion", "words", "--", name, "--")
+		for line := range strings.Lines(home.OK("help", name)) {
+			if flag, isFlag := strings.CutPrefix(strings.TrimSpace(line), "--"); isFlag {
+				if flag = "--" + strings.Fields(flag)[0]; !strings.Contains(offered, flag+"\t") || !strings.Contains(page, roff(flag)) {
+					t.Errorf("%s %s is missing from completion or the man page", name, flag)
+				}
+			}
+		}
+	}
+}
+
+func TestGroffReadsTheManPageWithNoWarning(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewHome(t)
+	page := home.Write("reconciler.1", home.OK("completion", "man"))
+	result := fixture.Finish(t, home.Command(home.Need(t, "groff"), "-man", "-ww", "-Tutf8", "-P-cbou", "-rLL=200n", page))
+	if result.Code != 0 || result.Stderr != "" || !strings.Contains(result.Stdout, "reconciler who --long --repo 'acme/*'") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestAMistypedCommandSuggestsTheRightOne(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewHome(t)
+	for typed, meant := range map[string]string{"wach": "watch", "stauts": "status", "event": "events", "JUMP": "jump", "list": "who", "daemon": "run"} {
+		if result := home.Run(typed); result.Code != 2 || !strings.Contains(result.Stderr, "did you mean "+strconv.Quote(meant)) {
+			t.Errorf("%s: %+v", typed, result)
+		}
+	}
+}
