@@ -52,8 +52,13 @@ func overview() string {
 	var out strings.Builder
 	out.WriteString("reconciler: " + tagline + "\n\nUsage: reconciler [COMMAND] [FLAGS]\n\nCommands:\n")
 	for _, cmd := range commands() {
-		if !cmd.hidden {
-			fmt.Fprintf(&out, "  %-11s %s\n", cmd.name, cmd.summary)
+		const column = 11
+		switch {
+		case cmd.hidden:
+		case len(cmd.name) > column:
+			fmt.Fprintf(&out, "  %s\n  %*s %s\n", cmd.name, column, "", cmd.summary)
+		default:
+			fmt.Fprintf(&out, "  %-*s %s\n", column, cmd.name, cmd.summary)
 		}
 	}
 	out.WriteString(`
@@ -67,12 +72,14 @@ Examples:
 
 func printHelp(in *invocation, cmd command) error {
 	flags, _ := cmd.bind(&invocation{})
+	const onEverySwitch = "[=true|false]"
+	usages := strings.ReplaceAll(flags.FlagUsagesWrapped(100), onEverySwitch, strings.Repeat(" ", len(onEverySwitch)))
 	var out strings.Builder
 	fmt.Fprintf(&out, "Usage: %s\n\n%s.\n", strings.TrimSpace("reconciler "+cmd.name+" [FLAGS] "+cmd.args), cmd.summary)
 	if cmd.about != "" {
 		fmt.Fprintf(&out, "%s\n", cmd.about)
 	}
-	fmt.Fprintf(&out, "\nFlags:\n%s\nExamples:\n", flags.FlagUsagesWrapped(100))
+	fmt.Fprintf(&out, "\nFlags:\n%s\nExamples:\n", usages)
 	for line := range strings.SplitSeq(cmd.examples, "\n") {
 		fmt.Fprintf(&out, "  %s\n", line)
 	}

@@ -38,6 +38,7 @@ func main() {
 		{"hook", benchHook},
 		{"who", benchWho},
 		{"idle", benchIdle},
+		{"watch", benchWatch},
 		{"latency", benchLatency},
 		{"lifetimes", benchLifetimes},
 	} {

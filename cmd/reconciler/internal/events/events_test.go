@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"testing"
 
-	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
 )
@@ -60,12 +59,6 @@ func (s stream) await(want string) {
 
 const quietDaemon = "hooks = false\nnotify.desktop = false\n"
 
-func startDaemon(home *fixture.Home) *fixture.Job {
-	job := home.Launch("run")
-	fixture.Eventually(home.T, "the daemon has made a pass", func() bool { return daemon.Find(home.Env).Heartbeat != nil })
-	return job
-}
-
 func TestWithoutADaemon(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
@@ -94,7 +87,7 @@ func TestWithoutADaemon(t *testing.T) {
 func TestSinceJoinsTheJournalToWhatFollowsAcrossDaemons(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, quietDaemon)
-	first := startDaemon(home)
+	first := home.StartDaemon()
 	live := start(home)
 	home.Declare("a", agent.Working)
 	live.await(">working")
@@ -114,9 +107,9 @@ func TestSinceJoinsTheJournalToWhatFollowsAcrossDaemons(t *testing.T) {
 	if live.lines()[2] != replay.lines()[2] {
 		t.Errorf("both follow the journal, but print\n%s%s", live.lines()[2], replay.lines()[2])
 	}
-	fixture.Must(t, first.Process.Kill())
+	first.Stop(syscall.SIGKILL)
 	step(agent.NeedsInput, agent.Working)
-	startDaemon(home)
+	home.StartDaemon()
 	for range 3 { // long enough for the handover to fall among them
 		step(agent.Working, agent.Idle)
 		step(agent.Idle, agent.Working)
@@ -127,11 +120,10 @@ func TestSinceJoinsTheJournalToWhatFollowsAcrossDaemons(t *testing.T) {
 func TestSinceWithoutADaemonWarnsAndCatchesUp(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, quietDaemon)
-	run := startDaemon(home)
+	run := home.StartDaemon()
 	home.Declare("a", agent.Working)
 	stream{home.Launch("events", "--since", "1h"), home}.await(">working")
-	fixture.Must(t, run.Process.Signal(syscall.SIGTERM))
-	run.Result()
+	run.Stop(syscall.SIGTERM)
 	home.Declare("a", agent.Done)
 
 	s := stream{home.Launch("events", "--since", "7d"), home}
@@ -145,7 +137,7 @@ func TestSinceWithoutADaemonWarnsAndCatchesUp(t *testing.T) {
 func TestFiltersFollowAnAgentToItsEnd(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, quietDaemon)
-	startDaemon(home)
+	home.StartDaemon()
 	claude := home.StartClaude(home.Worktree("app", "topic", "topic"))
 	follow := func(args ...string) stream {
 		s := stream{home.Launch(append([]string{"events", "--since", "1h"}, args...)...), home}

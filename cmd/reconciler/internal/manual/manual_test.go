@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func TestTabInRealShells(t *testing.T) {
 				{"who --state idle,wo", "who --state idle,working "}, {"status --style way", "status --style waybar "},
 				{"service sta", "service status "}, {"completion z", "completion zsh "}, {"who --worktree ap", "who --worktree app/"},
 				{"who --config my", `who --config my\ settings.toml `}, {"who --config=my", `who --config=my\ settings.toml `},
-				{"wrap -- reconcil", "wrap -- reconciler "}, {"version ap", "version ap"},
+				{"who --worktree=ap", "who --worktree=app/"}, {"wrap -- reconcil", "wrap -- reconciler "}, {"version ap", "version ap"},
 			} {
 				// The mark shows where the cursor came to rest, and that this is no mere suggestion.
 				pane.Press("C-e", "C-u", "reconciler "+pair[0], "Tab", "@")
@@ -68,7 +69,7 @@ func TestTheManPageAndCompletionHaveAllThatHelpHas(t *testing.T) {
 	home := fixture.NewHome(t)
 	page, overview := home.OK("completion", "man"), home.OK("--help")
 	commands := strings.Split(strings.TrimSpace(home.OK("completion", "words", "--", "")), "\n")
-	if listed := strings.Count(strings.Split(overview, "Examples:")[0], "\n  "); listed != len(commands) {
+	if listed := len(regexp.MustCompile(`\n  \S`).FindAllString(strings.Split(overview, "Examples:")[0], -1)); listed != len(commands) {
 		t.Errorf("help lists %d commands, and completion %d", listed, len(commands))
 	}
 	for _, line := range commands {

@@ -7,11 +7,12 @@ function __reconciler_complete
     set -e words[1]
     set -l lines ($program completion words -- $words "$word" 2>/dev/null)
     set -l path (string replace -r '^--[^=]*=' '' -- "$word")
+    set -l flag (string match -r -- '^--[^=]*=' "$word")
     switch "$lines[1]"
         case :files
-            __fish_complete_path "$path"
+            string join \n -- "$flag"(__fish_complete_path "$path")
         case :folders
-            __fish_complete_directories "$path"
+            string join \n -- "$flag"(__fish_complete_directories "$path")
         case :programs
             __fish_complete_command
         case '*'

@@ -100,13 +100,30 @@ func Plain(snapshot reconcile.Snapshot) string {
 // Tmux is the line for a #() in a tmux format, which expands what the command prints.
 func Tmux(snapshot reconcile.Snapshot) string {
 	return Join(parts(snapshot), func(part Part) string {
-		text := strings.ReplaceAll(part.Text, "#", "##")
+		text := escapeHashes(part.Text)
 		// Reversed, since a bar can have any colour, and is green unless set.
 		if part.Style == table.Alert {
 			return "#[bold,reverse]" + text + "#[nobold,noreverse]"
 		}
 		return text
 	})
+}
+
+// escapeHashes allows for tmux's halving a run of # as it expands a format, and again as it draws it.
+// A run before [ is halved only once, and the last # of any run survives the drawing.
+func escapeHashes(text string) string {
+	var escaped strings.Builder
+	for i, r := range text {
+		switch rest := text[i:]; {
+		case strings.HasPrefix(rest, "##") && !strings.HasPrefix(strings.TrimLeft(rest, "#"), "["):
+			escaped.WriteString("####")
+		case r == '#':
+			escaped.WriteString("##")
+		default:
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
 }
 
 // Module is the output of a Waybar custom module with "return-type": "json". Waybar reads the text

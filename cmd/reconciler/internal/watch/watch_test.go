@@ -1,0 +1,261 @@
+package watch
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+)
+
+func TestMain(m *testing.M) { fixture.Main(m) }
+
+func newHome(t *testing.T, settings string) *fixture.Home {
+	t.Parallel()
+	return fixture.NewConfinedHome(t, settings)
+}
+
+// open runs a line of shell in a real tmux, and shows its exit code afterwards.
+func open(t *testing.T, home *fixture.Home, width, height int, line string) fixture.Pane {
+	return home.Tmux(t, "watch").Session(width, height, line+`; echo "exit $?"; cat`)
+}
+
+func resize(pane fixture.Pane, width, height int) {
+	pane.Run("resize-window", "-t", pane.ID, "-x", strconv.Itoa(width), "-y", strconv.Itoa(height))
+}
+
+// awaitSelected waits until the selected row has a text.
+func awaitSelected(pane fixture.Pane, text string) string {
+	return pane.Until("the selection on "+text, func(screen string) bool {
+		_, rest, _ := strings.Cut(screen, cursor)
+		row, _, _ := strings.Cut(rest, "\n")
+		row, _, _ = strings.Cut(row, "│")
+		return strings.Contains(row, text)
+	})
+}
+
+func awaitGone(pane fixture.Pane, text string) {
+	pane.Until("no "+text, func(screen string) bool { return strings.Contains(screen, "Agents") && !strings.Contains(screen, text) })
+}
+
+// five declares agents in two repositories, of which one needs a person and one is a subagent.
+func five(home *fixture.Home) {
+	home.Repo("api", "acme/api")
+	home.Declare("a", agent.Working, "--branch", "login")
+	home.Declare("b", agent.Working, "--branch", "login", "--tool", "helper", "--parent", "a")
+	home.Declare("c", agent.Idle, "--worktree", "api", "--branch", "機能/日本語のブランチ")
+	home.Declare("d", agent.Done, "--worktree", "api", "--branch", "limits")
+	home.Declare("e", agent.NeedsInput, "--branch", "eng-612", "--pr", "637")
+}
+
+func TestFromNoAgentsToOneAndBack(t *testing.T) {
+	home := newHome(t, fixture.FragileSource)
+	pane := open(t, home, 80, 24, "echo before; reconciler watch")
+	pane.Await("No agents are running.", "reconciler doctor")
+	pane.Press("Down", "Enter", "G", "d", "d")
+	claude := home.StartClaude("app")
+	claude.SetStatus("waiting", "permission prompt")
+	pane.Await("1 needs input", "Needs you", "claude", "app:main", "needs_input (permission)")
+	home.BreakSource()
+	pane.Await("claude", "! provider:fragile failed")
+	claude.Kill()
+	pane.Await("No agents are running.")
+	pane.Press("q")
+	pane.Await("before\nexit 0")
+}
+
+func TestItNeedsATerminal(t *testing.T) {
+	if result := newHome(t, "").Run("watch"); result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, "reconciler events") {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestGroupsWideCharactersAndResizing(t *testing.T) {
+	home := newHome(t, "")
+	five(home)
+	pane := open(t, home, 110, 20, "reconciler watch")
+	screen := pane.Await("Needs you", "app:eng-612 #637", "acme/api", "機能/日本語のブランチ", "limits", "acme/app", "bot", "└ helper", "q quit")
+	_, rule, _ := strings.Cut(screen, "\n")
+	rule, _, _ = strings.Cut(rule, "┬")
+	for line := range strings.Lines(screen) {
+		if left, _, divided := strings.Cut(line, "│"); divided && ansi.StringWidth(left) != ansi.StringWidth(rule) {
+			t.Errorf("the divider is out of line in:\n%s", screen)
+		}
+	}
+	resize(pane, 30, 24)
+	pane.Await("▲1", "\n"+strings.Repeat("─", 30)+"\n", "▲ bot", "eng-612", "s\n", "○ bot", "機能/日本", "└ helper", "changes", "? keys")
+	pane.Press("?")
+	pane.Await("Keys", "clear the filter", "Marks")
+	resize(pane, 3, 2)
+	pane.Press("Escape")
+	pane.Await(cursor)
+	resize(pane, 110, 20)
+	pane.Await("┬", "Needs you", "└ helper", "┴")
+	pane.Press("C-c")
+	pane.Await("exit 0")
+}
+
+func TestTheSelectionStaysOnItsAgent(t *testing.T) {
+	home := newHome(t, "")
+	five(home)
+	pane := open(t, home, 110, 20, "reconciler watch")
+	awaitSelected(pane, "eng-612")
+	pane.Press("j", "Down", "Down", "k")
+	awaitSelected(pane, "limits")
+	home.Declare("a", agent.NeedsInput)
+	pane.Await("Needs you 3", "└ helper", cursor, "limits")
+	awaitSelected(pane, "limits")
+	home.Declare("d", agent.NeedsInput, "--worktree", "api")
+	pane.Await("Needs you 4")
+	awaitSelected(pane, "api:limits")
+	home.OK("declare", "--id", "d", "--end")
+	awaitSelected(pane, "日本語")
+}
+
+func TestFiltering(t *testing.T) {
+	home := newHome(t, "")
+	five(home)
+	pane := open(t, home, 110, 20, "reconciler watch --tool bot")
+	pane.Await("limits", "login")
+	awaitGone(pane, "helper")
+	pane.Press("/", "API 日本語q")
+	pane.Await("No agent matches.", "/API 日本語q")
+	pane.Press("BSpace", "Enter")
+	awaitSelected(pane, "日本語")
+	awaitGone(pane, "limits")
+	pane.Press("Escape")
+	pane.Await("eng-612", cursor, "日本語", "limits")
+}
+
+func TestTwoHundredAgents(t *testing.T) {
+	home := newHome(t, fixture.FragileSource)
+	var runs []fixture.Fields
+	for i := range 199 {
+		runs = append(runs, fixture.Fields{"id": fmt.Sprint(i), "dir": home.Path("app"), "status": "running", "started": time.Now()})
+	}
+	home.Write("runs/all.json", fixture.JSON(t, runs))
+	home.Declare("last", agent.Idle, "--branch", "the-last")
+	pane := open(t, home, 100, 20, "reconciler watch")
+	pane.Await("199 working", "acme/app 200", "1/200")
+	pane.Press("NPage")
+	pane.Await(" 11/200")
+	pane.Press("G")
+	pane.Await("acme/app 200", cursor, "the-last", "200/200")
+	home.Declare("last", agent.NeedsInput)
+	pane.Await("Needs you", cursor, "the-last", " 1/200")
+}
+
+func TestTheDetailPane(t *testing.T) {
+	home := newHome(t, "")
+	claude := home.StartClaude(home.Worktree("app", "topic", "topic"))
+	home.Git("topic", "branch", "-q", "--set-upstream-to", "main")
+	home.Git("topic", "commit", "-q", "--allow-empty", "-m", "Ahead")
+	home.Git("app", "commit", "-q", "--allow-empty", "-m", "Behind")
+	home.Write("topic/new", "")
+	home.Declare(claude.SessionID, agent.Done, "--tool", "claude", "--worktree", "topic")
+	claude.SetStatus("busy", "")
+	pane := open(t, home, 140, 30, "reconciler watch")
+	pane.Await("1 file ↑1 ↓1", "~/topic", strconv.Itoa(claude.PID), "Why", "claude-session: ", "declared says done", "Timeline", "working")
+	home.Write("topic/newer", "")
+	claude.SetStatus("waiting", "permission prompt")
+	pane.Await("2 files ↑1 ↓1", "Timeline", "needs_input (permission)", "working")
+	resize(pane, 80, 15)
+	pane.Await("─\n claude", "2 files", "claude-session: ", "needs_input (permission)", "working")
+	pane.Press("d")
+	awaitGone(pane, "changes")
+}
+
+func TestTheTimelineBeginsWithTheJournal(t *testing.T) {
+	home := newHome(t, "hooks = false\nnotify.desktop = false")
+	daemon := home.StartDaemon()
+	for _, state := range []agent.State{agent.NeedsInput, agent.Idle} {
+		home.Declare("a", state)
+		daemon.Await("transition", "to="+string(state))
+	}
+	daemon.Stop(syscall.SIGTERM)
+	open(t, home, 140, 30, "reconciler watch").Await("Timeline", "idle", "needs_input")
+}
+
+func TestColours(t *testing.T) {
+	home := newHome(t, "")
+	home.Declare("a", agent.NeedsInput, "--worktree", home.Worktree("app", "a\x1b[41mb", "topic"))
+	server := home.Tmux(t, "watch")
+	server.Session(80, 24, "cat")
+	// tmux tells a program the background of its window's style.
+	for _, c := range []struct{ background, env, alert, selection string }{
+		{"#101010", "", "33m", "48;5;237m"}, {"#ffffff", "", "38;5;130m", "48;5;254m"}, {"#ffffff", "NO_COLOR=1", "", ""},
+	} {
+		server.Run("set", "-g", "window-style", "bg="+c.background)
+		pane := server.Session(80, 24, c.env+" reconciler watch")
+		pane.Await(cursor+"▲", "clean", "[41mb")
+		fixture.Eventually(t, "the colours for "+c.background, func() bool {
+			screen := pane.Screen("-e")
+			return strings.Contains(screen, c.alert) && strings.Contains(screen, c.selection)
+		})
+		if screen := pane.Screen("-e"); strings.Contains(screen, "\x1b[41m") || c.env != "" && strings.Contains(screen, "\x1b") {
+			t.Errorf("%+v: %q", c, screen)
+		}
+	}
+}
+
+func TestEnterJumps(t *testing.T) {
+	home := newHome(t, "")
+	server := home.Tmux(t, "desk")
+	server.Session(80, 24, "reconciler watch")
+	there := server.Open("echo this is the agent; exec cat", "new-window")
+	home.Declare("lost", agent.NeedsInput, "--branch", "lost")
+	home.Declare("there", agent.Working, "--branch", "there", "--pid", strconv.Itoa(there.PID))
+	terminal := open(t, home, 80, 24, "tmux -u -S "+server.Socket+" attach")
+	terminal.Await("lost", "there")
+	terminal.Press("g", "Enter")
+	terminal.Await("cannot jump", "~/app")
+	terminal.Press("j", "Enter")
+	terminal.Await("this is the agent")
+}
+
+func TestIntegrationsShowTheDiffFirst(t *testing.T) {
+	home := newHome(t, "claude-hooks = false\n")
+	const settings, original = ".claude/settings.json", "{\"model\": \"opus\"}\n"
+	home.Write(settings, original)
+	pane := open(t, home, 100, 200, "reconciler watch")
+	pane.Await("No agents")
+	pane.Press("Tab")
+	pane.Await("[Integrations]", cursor+"[ ] claude", "off", "Claude Code", "gemini", "absent")
+	pane.Press("Enter")
+	pane.Await("Turn claude on?", "+++ ~/"+settings, "reconciler/hook", "y apply")
+	pane.Press("Enter", "n")
+	pane.Await("[ ] claude")
+	if got := home.Read(settings); got != original {
+		t.Errorf("changed without a yes: %s", got)
+	}
+
+	pane.Press("Enter")
+	pane.Await("Turn claude on?")
+	const edited = "{\"model\": \"sonnet\"}\n"
+	home.Write(settings, edited)
+	pane.Press("y")
+	pane.Await("The files have changed", "sonnet")
+	pane.Press("y")
+	pane.Await("[x] claude", "installed", "claude is on.")
+	home.OK("once", "--check")
+
+	fixture.Must(t, os.WriteFile(home.Path(settings), []byte(edited), 0o600))
+	pane.Press("r")
+	pane.Await("[x] claude", "drifted", "m mend")
+	for _, step := range [][3]string{{"m", "Turn claude on?", "installed"}, {"Enter", "Turn claude off?", "[ ] claude"}} {
+		pane.Press(step[0])
+		pane.Await(step[1])
+		pane.Press("y")
+		pane.Await(step[2])
+	}
+	if got := home.Read(settings); got != edited {
+		t.Errorf("after turning it off: %s", got)
+	}
+}

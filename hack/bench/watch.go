@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/creack/pty"
+
+	"reconciler/hack/fixture"
+)
+
+// benchWatch measures the view twice: while ages are in seconds, when it redraws every second, and after.
+func benchWatch(b bench) {
+	const warmUp, window = 5 * time.Second, 40 * time.Second
+	c := newCrowd(b, 0)
+	c.grow(crowdSize)
+	for _, session := range c.sessions {
+		session.SetStatus("idle", "")
+	}
+	changed := time.Now()
+	c.Env = append(c.Env, "TERM=xterm-256color")
+	cmd := c.Command(fixture.Binary(b), "watch")
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 40})
+	fixture.Must(b, err)
+	drawn, err := os.Create(c.Path("drawn"))
+	fixture.Must(b, err)
+	go func() { _, _ = io.Copy(drawn, terminal) }()
+	b.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		terminal.Close()
+		drawn.Close()
+	})
+	fixture.Eventually(b, "watch shows every session", func() bool { return strings.Contains(c.Read("drawn"), fmt.Sprintf("%d idle", crowdSize)) })
+
+	p := proc{b, cmd.Process.Pid}
+	share := func() float64 {
+		time.Sleep(warmUp)
+		began, spent := time.Now(), p.cpu()
+		time.Sleep(window)
+		return 100 * ratio(p.cpu()-spent, time.Since(began))
+	}
+	b.atMost(fmt.Sprintf("watch, %d sessions just turned idle: share of a core", crowdSize), "%.2f%%", share(), 1)
+	time.Sleep(time.Until(changed.Add(time.Minute)))
+	faults := p.childFaults()
+	b.atMost("  after their first minute", "%.2f%%", share(), 1)
+	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
+}
