@@ -12,7 +12,7 @@ import (
 	"reconciler/hack/fixture"
 )
 
-// benchWatch measures the view twice: while ages are in seconds, when it redraws every second, and after.
+// benchWatch measures the view twice: while ages are in seconds, when it redraws most often, and after.
 func benchWatch(b bench) {
 	const warmUp, window = 5 * time.Second, 40 * time.Second
 	c := newCrowd(b, 0)

@@ -102,17 +102,23 @@ func (m *model) takeNews(n news) tea.Cmd {
 	}
 }
 
-// slowTick is how stale an age may be once it is shown in minutes.
-const slowTick = 15 * time.Second
+const (
+	// slowTick is how stale an age may be once it is shown in minutes.
+	slowTick = 15 * time.Second
+	// A frame costs about as much as a pass over a crowd, so a crowd's seconds are counted in larger steps.
+	crowd, crowdTick = 30, 5 * time.Second
+)
 
-// scheduleTick redraws each second only while some age is shown in seconds.
+// scheduleTick redraws often only while some age is shown in seconds.
 func (m *model) scheduleTick() tea.Cmd {
 	if len(m.news.selected) == 0 || m.onTools {
 		return nil
 	}
 	now, step := time.Now(), slowTick
 	if slices.ContainsFunc(m.news.selected, func(a agent.Agent) bool { return now.Sub(a.Since) < time.Minute }) {
-		step = time.Second
+		if step = time.Second; len(m.news.Agents) > crowd {
+			step = crowdTick
+		}
 	}
 	due := now.Add(step)
 	if !m.nextTick.IsZero() && m.nextTick.Before(due) {
