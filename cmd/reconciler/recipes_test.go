@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+)
+
+// recipe returns the code blocks under a heading of docs/recipes.md.
+func recipe(t *testing.T, heading string) (blocks []string) {
+	page, err := os.ReadFile("../../docs/recipes.md")
+	fixture.Must(t, err)
+	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for i, part := range strings.Split(section, "```") {
+		if _, code, _ := strings.Cut(part, "\n"); i%2 == 1 {
+			blocks = append(blocks, code)
+		}
+	}
+	if len(blocks) == 0 {
+		t.Fatalf("no code under %q", heading)
+	}
+	return blocks
+}
+
+func TestRecipeForTmux(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	server := home.Tmux(t, "desk")
+	server.Session(100, 24, "cat")
+	server.Run("source-file", home.Write(".tmux.conf", recipe(t, "A tmux key and status line")[0]))
+	terminal := home.Tmux(t, "glass").Session(100, 24, "tmux -u -S "+server.Socket+" attach")
+	terminal.Await("[0]")
+	terminal.Press("C-b", "a")
+	terminal.Await("no agent matches")
+	terminal.Press("q")
+
+	pane := server.Open("echo this is the agent; exec cat", "new-window")
+	home.Declare("a", agent.NeedsInput, "--pid", strconv.Itoa(pane.PID))
+	terminal.Await("1 needs input (app)")
+	terminal.Press("C-b", "a")
+	terminal.Await("this is the agent")
+	terminal.Press("C-b", "A")
+	terminal.Await("this is the agent", "Needs you")
+}
+
+func TestRecipeForFiveAgents(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	// The recipe's plain `tmux` finds this server through TMUX.
+	terminal := home.Tmux(t, "desk")
+	home.Write("bin/claude", `#!/bin/sh
+say() { reconciler declare --id "$PWD" --tool claude --pid $$ --state "$1"; }
+say working
+until [ -e ~/go ]; do sleep 0.1; done
+say "$1"
+read -r _
+`)
+	for i, prompt := range []string{"done", "done", "needs_input", "done", "done"} {
+		home.Write(fmt.Sprintf("app/tasks/eng-%d.md", i), prompt)
+	}
+	home.Write("recipe", recipe(t, "Five agents in worktrees")[0])
+	pane := terminal.Session(120, 24, `cd app && sh ~/recipe; echo "exit $?"; cat`)
+	home.OK("wait", "--count", "5", "--for", "working", "--timeout", "2m")
+	home.Write("go", "")
+	if screen := pane.Await("needs_input", "~/app-eng-2", "exit 0"); strings.Count(screen, " done ") != 4 {
+		t.Errorf("got:\n%s", screen)
+	}
+}
+
+func TestRecipesForAnImageAndACIJob(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	home.Need(t, "jq")
+	home.Link("reconciler", fixture.Binary(t))
+	_, install, _ := strings.Cut(recipe(t, "Hooks in an image")[0], "USER dev\nRUN ")
+	job := recipe(t, "Checks in a CI job")
+	expect := func(script string, code int, output string) {
+		t.Helper()
+		if result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script)); result.Code != code || !strings.Contains(result.Stdout, output) {
+			t.Errorf("%s: %+v", script, result)
+		}
+	}
+	expect(install, 0, "settings.json")
+	home.Write(".claude/settings.json", "{}\n")
+	expect(job[0], 1, "+++ ~/.claude/settings.json")
+	expect(job[1], 0, "update "+home.Path(".claude/settings.json"))
+	expect(job[0], 0, "")
+	home.Declare("a", agent.NeedsInput)
+	expect(job[1], 1, "false")
+}
