@@ -75,7 +75,7 @@ func (t *Tracker) see(a *agent.Agent, snapshot Snapshot, now time.Time, first bo
 	if entry == nil {
 		entry = &tracked{}
 		t.agents[a.Key()] = entry
-	} else if snapshot.lostSight(entry.now) && a.Source != entry.now.Source {
+	} else if snapshot.LostSight(entry.now) && a.Source != entry.now.Source {
 		return // a lesser source stands in for one that failed: that is no change in the agent
 	}
 	if entry.now.Status != a.Status {
@@ -91,7 +91,7 @@ func (t *Tracker) see(a *agent.Agent, snapshot Snapshot, now time.Time, first bo
 
 // miss notes an agent's absence, unless a source that knew it has failed and so cannot tell.
 func (e *tracked) miss(snapshot Snapshot, now time.Time) {
-	if snapshot.lostSight(e.now) {
+	if snapshot.LostSight(e.now) {
 		return
 	}
 	if e.now.State != agent.Gone {

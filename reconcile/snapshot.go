@@ -64,8 +64,8 @@ func (s Snapshot) Failed(source string) bool {
 	return slices.ContainsFunc(s.Errors, func(e SourceError) bool { return e.Source == source })
 }
 
-// lostSight reports whether an agent's source failed. An observer with several goes by its tool's name.
-func (s Snapshot) lostSight(a agent.Agent) bool { return s.Failed(a.Source) || s.Failed(a.Tool) }
+// LostSight reports whether an agent's source failed. An observer with several goes by its tool's name.
+func (s Snapshot) LostSight(a agent.Agent) bool { return s.Failed(a.Source) || s.Failed(a.Tool) }
 
 // Action is one change that converging made, or would make, or could not make.
 type Action struct {

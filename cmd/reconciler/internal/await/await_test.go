@@ -1,6 +1,7 @@
 package await
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +12,7 @@ import (
 
 // passes plays a story through the real tracker. Each line is a pass, a second after the one before,
 // and is played twice so that it settles, unless it begins with ~. A word is ID=STATE[/DETAIL], or
-// ! for a failure of the agents' source. played counts the lines that were begun.
+// ![NAME] for a failure of the agents' source. played counts the lines that were begun.
 func passes(lines []string, played *int) func(func(reconcile.Update) bool) {
 	return func(yield func(reconcile.Update) bool) {
 		var tracker reconcile.Tracker
@@ -33,8 +34,8 @@ func passes(lines []string, played *int) func(func(reconcile.Update) bool) {
 
 func snapshotOf(words string) (snapshot reconcile.Snapshot) {
 	for word := range strings.FieldsSeq(words) {
-		if word == "!" {
-			snapshot.Errors = []reconcile.SourceError{{Source: "declared", Error: "broken"}}
+		if source, failed := strings.CutPrefix(word, "!"); failed {
+			snapshot.Errors = []reconcile.SourceError{{Source: cmp.Or(source, "declared"), Error: "broken"}}
 			continue
 		}
 		id, status, _ := strings.Cut(word, "=")
@@ -85,6 +86,7 @@ func TestAWaitEndsAtTheLastLineOfItsStory(t *testing.T) {
 		"any outlasts one":       {Request{Goal: Goal{agent.Idle}, Any: true}, "a=working b=working; b=working; ", "ended a=gone b=gone"},
 		"a failing source":       {Request{}, "a=working; !; !; a=idle", "reached a=idle"},
 		"failing from the start": {Request{}, "!; a=working; a=done", "reached a=done"},
+		"failing by tool's name": {Request{}, "~a=working; !bot; a=idle", "reached a=idle"},
 		"leaving the filter":     {Request{Filter: reconcile.Filter{States: []agent.State{agent.Working}}}, "a=working b=idle; a=idle b=idle", "reached a=idle"},
 		"a new id":               {Request{Filter: ids("a1")}, "a1=unknown; a2=working; a2=idle", "reached a2=idle"},
 		"a subagent":             {Request{Any: true}, "a=working e=working; a=working; a=idle", "reached a=idle"},

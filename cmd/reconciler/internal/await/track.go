@@ -50,7 +50,7 @@ func (w *waiter) take(update reconcile.Update) {
 		switch {
 		case isSettled:
 			e.settle(a)
-		case isListed, update.Failed(e.now.Source):
+		case isListed, update.LostSight(e.now):
 		case !e.selected:
 			delete(w.entries, key)
 		default:
@@ -89,7 +89,7 @@ func byKey(agents []agent.Agent) map[agent.Key]agent.Agent {
 func (w *waiter) followRenames(snapshot reconcile.Snapshot, listed map[agent.Key]agent.Agent) {
 	agents := snapshot.Agents
 	for key, old := range maps.Clone(w.entries) {
-		if _, isListed := listed[key]; isListed || old.now.State == agent.Gone || snapshot.Failed(old.now.Source) {
+		if _, isListed := listed[key]; isListed || old.now.State == agent.Gone || snapshot.LostSight(old.now) {
 			continue
 		}
 		i := slices.IndexFunc(agents, old.now.ContinuesAs)
@@ -119,11 +119,11 @@ func (w *waiter) see(update reconcile.Update) {
 			}
 			e = &entry{caller: callers[a.Key()]}
 			// What a source tells as it recovers may be as old as anything that the first pass found.
-			if update.First || w.last.Failed(a.Source) {
+			if update.First || w.last.LostSight(a) {
 				e.found = a.Status
 			}
 			w.entries[a.Key()] = e
-		} else if update.Failed(e.now.Source) && a.Source != e.now.Source {
+		} else if update.LostSight(e.now) && a.Source != e.now.Source {
 			continue // a lesser source is standing in
 		}
 		e.now, e.exitCode = a, nil
