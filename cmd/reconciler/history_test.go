@@ -1,0 +1,95 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"reconciler/hack/fixture"
+)
+
+// historyJSON is as much of `history --json` as these tests look at.
+type historyJSON struct {
+	Agents []struct {
+		Tool    string
+		Working float64 `json:"working_secs"`
+		Waiting float64 `json:"waiting_secs"`
+	}
+	Gaps []struct{ Start, End time.Time }
+}
+
+func withSampleJournal(t *testing.T) *fixture.Home {
+	home := daemonHome(t, "")
+	journal, err := os.ReadFile("testdata/compat/journal.jsonl")
+	fixture.Must(t, err)
+	home.Write(filepath.Join(home.Env.StateDir(), "history/20260102T090000.000Z.jsonl"), string(journal))
+	return home
+}
+
+const beforeSampleJournal = "--since=2026-01-02T08:00:00Z"
+
+func TestHistoryStillReadsAndPrintsVersion1(t *testing.T) {
+	output := withSampleJournal(t).OK("history", "--json", beforeSampleJournal)
+	sample, err := os.ReadFile("testdata/compat/history.json")
+	fixture.Must(t, err)
+	want, got := fixture.Decode[historyJSON](t, string(sample)), fixture.Decode[historyJSON](t, output)
+	if diff := cmp.Diff(want.Agents, got.Agents); diff != "" || !strings.Contains(output, `"skipped_lines":0`) {
+		t.Errorf("%s\n%s", diff, output)
+	}
+	fixture.KeepsFields(t, "testdata/compat/history.json", output)
+}
+
+func TestHistoryTakesFilters(t *testing.T) {
+	home := withSampleJournal(t)
+	for filter, want := range map[string]int{"--tool=codex": 1, "--repo=acme/app": 2, "--repo=acme/*": 3, "949c": 1, "--repo=other/*": 0} {
+		if got := fixture.Decode[historyJSON](t, home.OK("history", "--json", beforeSampleJournal, filter)).Agents; len(got) != want {
+			t.Errorf("%s: got %v", filter, got)
+		}
+	}
+	if output := home.OK("history", "--since", "1m"); !strings.Contains(output, "No agent is on record") || !strings.Contains(output, "service install") {
+		t.Errorf("got:\n%s", output)
+	}
+}
+
+func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
+	home := daemonHome(t, "[metrics]\ntextfile = \"~/reconciler.prom\"")
+	session := home.StartClaude("app")
+	d := home.StartDaemon()
+	session.Set(fixture.Fields{"name": "own words"})
+	session.SetStatus("busy", "")
+	d.Await("transition", "to=working")
+	session.SetStatus("waiting", "permission prompt")
+	fixture.Eventually(t, "the metrics have it", func() bool {
+		text, _ := os.ReadFile(home.Path("reconciler.prom"))
+		return strings.Contains(string(text), `reconciler_agents{tool="claude",state="needs_input"} 1`)
+	})
+	if output := home.OK("history"); !strings.Contains(output, "█!") || !strings.Contains(output, "WAITING FOR YOU") || strings.Contains(output, "No daemon") {
+		t.Errorf("got:\n%s", output)
+	}
+
+	d.Stop(syscall.SIGTERM)
+	first, second := fixture.Decode[historyJSON](t, home.OK("history", "--json")), fixture.Decode[historyJSON](t, home.OK("history", "--json"))
+	if len(first.Agents) != 1 || first.Agents[0].Working < 0.5 || first.Agents[0].Waiting < 0.5 || !cmp.Equal(first.Agents, second.Agents) {
+		t.Errorf("got %+v, and then %+v", first, second)
+	}
+	journals, _ := filepath.Glob(filepath.Join(home.Env.StateDir(), "history/*"))
+	info, err := os.Stat(journals[0])
+	fixture.Must(t, err)
+	if kept := home.Read(journals[0]) + fixture.JSON(t, d.Log()); info.Mode() != 0o600 || strings.Contains(kept, "own words") || strings.Contains(kept, session.SessionID) {
+		t.Errorf("mode %s:\n%s", info.Mode(), kept)
+	}
+}
+
+func TestSinceTakesDays(t *testing.T) {
+	now := time.Now()
+	for text, want := range map[string]time.Duration{"90m": 90 * time.Minute, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "d": -1, "1.5d": -1, "1d-2h": -1, "99999999d": -1, "32767d2562047h": -1, "": -1} {
+		if got, err := parseSince(text, now); (err != nil) != (want < 0) || err == nil && now.Sub(got) != want {
+			t.Errorf("%q: got %s, %v", text, now.Sub(got), err)
+		}
+	}
+}
