@@ -82,7 +82,7 @@ func TestThereIsOneDaemonAndWhatAKillLeavesStopsNobody(t *testing.T) {
 
 func TestADaemonWhoseStateFolderIsDeletedIsStillTheOnlyOne(t *testing.T) {
 	home := daemonHome(t, "")
-	d := home.StartDaemon()
+	d := home.StartDaemon(often)
 	fixture.Must(t, os.Rename(home.Env.StateDir(), home.Path("trash")))
 	awaitDoctor(home, "ok", fmt.Sprintf("running as pid %d", d.PID))
 	if result := home.Run("run"); result.Code != 1 {

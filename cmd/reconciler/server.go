@@ -161,7 +161,7 @@ func (s *server) collect(update reconcile.Update) {
 // beat fails only when this is no longer the one daemon. A full disk is no reason to stop alerting.
 func (s *server) beat(claim *daemon.Claim, update reconcile.Update) error {
 	// By the wall clock, so that a heartbeat is not stale after the machine has slept.
-	if update.ObservedAt.Sub(s.beatAt).Abs() < daemon.BeatEvery {
+	if update.ObservedAt.Sub(s.beatAt).Abs() < daemon.BeatEvery && !claim.Lost() {
 		return nil
 	}
 	s.beatAt, s.heartbeat.LastPass = update.ObservedAt, update.ObservedAt

@@ -17,7 +17,9 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 		if n, err = strconv.ParseUint(days, 10, 15); err == nil && rest != "" {
 			length, err = time.ParseDuration(rest)
 		}
-		length += time.Duration(n) * 24 * time.Hour
+		if length >= 0 {
+			length += time.Duration(n) * 24 * time.Hour
+		}
 	}
 	if err != nil || length < 0 {
 		return now, usagef("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past time such as 2026-01-02T15:04:05Z", text)

@@ -34,7 +34,6 @@ func sinks(cfg *config.Config, log *slog.Logger) []sink {
 	if cfg.Fleet.URL != "" {
 		all = append(all, fleet.NewPublisher(cfg, log))
 	}
-
 	return all
 }
 

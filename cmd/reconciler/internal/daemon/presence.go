@@ -142,11 +142,17 @@ func (c *Claim) lock() error {
 	return fmt.Errorf("locking %s: %w", file.Name(), err)
 }
 
-// Beat writes the heartbeat. If the state folder was deleted it takes the lock again, and returns
-// ErrRunning where another daemon was quicker.
-func (c *Claim) Beat(beat Heartbeat) error {
+// Lost reports whether the lock's file is gone, as when somebody has deleted the state folder.
+func (c *Claim) Lost() bool {
 	held, _ := c.file.Stat()
-	if current, _ := os.Stat(lockPath(c.env)); !os.SameFile(held, current) {
+	current, _ := os.Stat(lockPath(c.env))
+	return !os.SameFile(held, current)
+}
+
+// Beat writes the heartbeat. It takes a lost lock again, and returns ErrRunning where another daemon
+// was quicker.
+func (c *Claim) Beat(beat Heartbeat) error {
+	if c.Lost() {
 		if err := c.lock(); err != nil {
 			return err
 		}

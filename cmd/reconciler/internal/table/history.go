@@ -51,6 +51,9 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 		labels[i+1] = strings.TrimRight(labels[i+1]+s.bar(line.Spans, report.Gaps, period, width), " ")
 	}
 	legend := fmt.Sprintf("%s working  %s waiting for you  %s at rest or unknown  %s not recorded", markWorking, markWaiting, markResting, markGap)
+	if s.Width > 0 && ansi.StringWidth(legend) > s.Width {
+		legend = strings.Replace(legend, "  "+markResting, "\n"+markResting, 1)
+	}
 	return strings.Join(labels, "\n") + "\n" + s.Paint(Faint, legend) + "\n\n" + s.totals(report.Repos)
 }
 
