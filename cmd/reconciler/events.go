@@ -37,7 +37,8 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		began := time.Now()
-		stream := events.Stream{Env: in.env, Updates: f.updates, Warn: func(text string) { fmt.Fprintln(in.stderr, "reconciler:", text) }}
+		stream := events.Stream{Env: in.env, Updates: f.updates, Fleet: follow.fleet}
+		stream.Warn = func(text string) { fmt.Fprintln(in.stderr, "reconciler:", agent.Printable(text)) }
 		if flags.Changed("since") {
 			if stream.Since, err = parseSince(*since, began); err != nil {
 				return err

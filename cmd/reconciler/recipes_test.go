@@ -58,7 +58,7 @@ func TestRecipeForFiveAgents(t *testing.T) {
 say() { reconciler declare --id "$PWD" --tool claude --pid $$ --state "$1"; }
 say working
 until [ -e ~/go ]; do sleep 0.1; done
-say "$1"
+say "$2"
 read -r _
 `)
 	for i, prompt := range []string{"done", "done", "needs_input", "done", "done"} {

@@ -26,6 +26,8 @@ type Stream struct {
 	Since time.Time
 	// Updates runs a loop of our own.
 	Updates func(context.Context) iter.Seq[reconcile.Update]
+	// Fleet says that Updates covers other machines, which the journal does not.
+	Fleet bool
 	// Emit is given each transition once, in order.
 	Emit func(agent.Transition)
 	// Warn is told of what the stream lacks.
@@ -57,7 +59,7 @@ func (s *Stream) Run(ctx context.Context) error {
 
 // recorder returns the heartbeat of a daemon that is keeping the journal, or nil.
 func (s *Stream) recorder() *daemon.Heartbeat {
-	if beat := daemon.Find(s.Env).Heartbeat; beat != nil && beat.History && !beat.Stalled(time.Now()) {
+	if beat := daemon.Find(s.Env).Heartbeat; !s.Fleet && beat != nil && beat.History && !beat.Stalled(time.Now()) {
 		return beat
 	}
 	return nil
@@ -79,7 +81,9 @@ func (s *Stream) replay(recording bool) error {
 			s.Emit(entry.Transition)
 		}
 	})
-	if replaying && !recording {
+	if replaying && s.Fleet {
+		s.Warn("the journal knows only this machine, so there is a gap for the others")
+	} else if replaying && !recording {
 		s.Warn("no daemon is keeping the journal, so there is a gap between its last line and now")
 	}
 	return err
@@ -122,7 +126,14 @@ func (s *Stream) follow(ctx context.Context, told time.Time) error {
 // it has told everything.
 func (s *Stream) loop(ctx context.Context) (told time.Time) {
 	began := time.Now()
+	var last reconcile.Snapshot
 	for update := range s.Updates(ctx) {
+		for _, failure := range update.Errors {
+			if !last.Failed(failure.Source) {
+				s.Warn(failure.Source + " is failing, so transitions may be missing: " + failure.Error)
+			}
+		}
+		last = update.Snapshot
 		if s.known == nil {
 			s.known = history.Known{}
 			s.known.Assume(update.Snapshot)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
@@ -156,6 +157,23 @@ func TestFiltersFollowAnAgentToItsEnd(t *testing.T) {
 		s.await(">idle idle>gone")
 	}
 	byState.await(">idle >done")
+}
+
+func TestAFailingSourceIsNamedAndItsAgentsDoNotEnd(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, fixture.FragileSource)
+	s := start(home)
+	write := func(status string) {
+		home.Write("runs/all.json", fixture.JSON(t, []fixture.Fields{{"id": "a", "dir": home.Path("app"), "status": status, "started": time.Now()}}))
+	}
+	write("running")
+	s.await(">working")
+	home.BreakSource()
+	s.Warned("provider:fragile is failing")
+	home.Declare("b", agent.Idle)
+	s.await(">working >idle")
+	write("over")
+	s.await(">working >idle working>done")
 }
 
 func TestAClosedPipeEndsItQuietly(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 // labelWidth is the width of the detail pane's first column.
 const labelWidth = 10
 
-// detail describes the selected agent. A low pane gives up its headings, and then the facts that its
-// row tells too, to keep the reason and the latest steps in sight.
+// detail describes the selected agent. A low pane gives up the facts that its row tells too, and then
+// whole sentences, to keep the reason and the latest steps in sight.
 func (m *model) detail(width, height int, now time.Time) []line {
 	a, _ := m.list.selection()
 	name := line{{Text: " " + a.Tool, Style: bold}, {Text: " " + a.ID.Short(), Style: table.Faint}}
@@ -30,11 +30,12 @@ func (m *model) detail(width, height int, now time.Time) []line {
 		"terminal", table.TerminalText(a.Terminal))
 	extras := labelled(width, "host", a.Host, "repo", a.Worktree.Repo, "branch", strings.TrimSpace(a.Worktree.Branch+" "+pullRequest(a)),
 		"pid", unlessZero(a.PID, strconv.Itoa(a.PID)), "with", unlessZero(a.Subagents, table.Count(a.Subagents, "subagent")))
-	why := m.why(a, width)
+	why, whyInBrief := m.why(a, width)
 	var steps []line
 	for _, step := range slices.Backward(m.timeline[timelineKey(a, m.news.Host)]) {
 		steps = append(steps, line{
-			{Text: pad(" "+clock(step.time, now), labelWidth), Style: table.Faint}, {Text: table.StateText(step.Status), Style: table.StateStyle(step.Status)},
+			{Text: pad(" "+clock(step.time, now), labelWidth), Style: table.Faint},
+			{Text: stateWithin(step.Status, width-labelWidth), Style: table.StateStyle(step.Status)},
 		})
 	}
 	const leastSteps, headings = 2, 4
@@ -43,10 +44,10 @@ func (m *model) detail(width, height int, now time.Time) []line {
 		return slices.Concat(title, facts, extras, section("Why", why), section("Timeline", steps))
 	case spare >= headings:
 		return slices.Concat(title, facts, section("Why", why), section("Timeline", steps))
-	case spare >= 2:
-		return slices.Concat(title, facts, []line{nil}, why, []line{nil}, steps)
+	case spare+len(why)-len(whyInBrief) >= headings/2:
+		return slices.Concat(title, facts, whyInBrief, section("Timeline", steps))
 	}
-	return slices.Concat(title, facts, why, steps)
+	return slices.Concat(title, facts, whyInBrief, steps)
 }
 
 // labelled takes labels and values in turn, and leaves out those with no value.
@@ -74,7 +75,8 @@ func section(heading string, lines []line) []line {
 }
 
 // why gives the winner's reason, and the sources that disagree.
-func (m *model) why(a agent.Agent, width int) (lines []line) {
+func (m *model) why(a agent.Agent, width int) (lines, brief []line) {
+	brief = labelled(width, "source", a.Source)
 	for _, o := range a.Seen {
 		i := slices.IndexFunc(m.news.Verdicts, func(v reconcile.Verdict) bool { return v.Observation == o })
 		if i < 0 {
@@ -85,9 +87,10 @@ func (m *model) why(a agent.Agent, width int) (lines []line) {
 			lines = append(lines, paragraph(v.Source.Name+": "+v.Reason+".", table.Plain, width)...)
 		case v.State != agent.Unknown && v.State != a.State:
 			lines = append(lines, paragraph(fmt.Sprintf("%s says %s, but %s.", v.Source.Name, v.State, v.Reason), table.Faint, width)...)
+			brief = append(brief, labelled(width, "beats", fmt.Sprintf("%s (%s)", v.Source.Name, v.State))...)
 		}
 	}
-	return lines
+	return lines, brief
 }
 
 func clock(t, now time.Time) string {

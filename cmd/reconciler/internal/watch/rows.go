@@ -35,6 +35,14 @@ func mark(status agent.Status) string {
 	return "?"
 }
 
+// stateWithin is a state with its detail, or the more telling of the two where both do not fit.
+func stateWithin(status agent.Status, width int) string {
+	if text := table.StateText(status); len(text) <= width {
+		return text
+	}
+	return cmp.Or(string(status.WaitingFor), string(status.LastTurn), string(status.State))
+}
+
 func pullRequest(a agent.Agent) string {
 	if a.PR == 0 {
 		return ""
@@ -161,12 +169,9 @@ func (g group) row(row table.Nested, c columns, selected bool, now time.Time) li
 		place = group{}.place(a)
 	}
 	place = pad(place, min(cells(place), c.place))
-	age, state := table.Age(a.Since, now), table.StateText(a.Status)
+	age := table.Age(a.Since, now)
 	if len(age) > c.age {
 		age = age[:strings.IndexAny(age, "dhm")+1]
-	}
-	if len(state) > c.state { // the mark tells the rest
-		state = cmp.Or(string(a.WaitingFor), string(a.LastTurn), string(a.State))
 	}
 	l := line{
 		gutter(selected), {Text: mark(a.Status) + " ", Style: style},
@@ -175,7 +180,7 @@ func (g group) row(row table.Nested, c columns, selected bool, now time.Time) li
 		{Text: fmt.Sprintf("%*s", c.age+1, age), Style: ageStyle},
 	}
 	if c.state > 0 {
-		l = append(l, table.Cell{Text: pad("", c.gap) + state, Style: style})
+		l = append(l, table.Cell{Text: pad("", c.gap) + stateWithin(a.Status, c.state), Style: style})
 	}
 	return l
 }

@@ -101,6 +101,8 @@ func (m *model) nobody() []line {
 		title, advice = "No agent matches.", "Esc clears the filter."
 	case len(m.news.Agents) > 0:
 		title, advice = "No agent matches.", "The command line's filters leave out all that are running."
+	case len(m.news.Errors) > 0:
+		title, advice = "No agents are in sight.", "A source has failed, so some may be missing. `reconciler doctor` says more."
 	}
 	return slices.Concat([]line{nil}, paragraph(title, bold, m.width), paragraph(advice, table.Faint, m.width))
 }
@@ -130,6 +132,9 @@ func (m *model) header() line {
 func (m *model) footer() (lines []line) {
 	for _, failure := range m.news.Errors[:min(len(m.news.Errors), 2)] {
 		lines = append(lines, line{{Text: " ! " + failure.Source + " failed: " + failure.Error, Style: table.Red}})
+	}
+	if hosts := m.news.unreachable(); len(hosts) > 0 {
+		lines = append(lines, line{{Text: " ! unreachable: " + strings.Join(hosts, ", "), Style: table.Red}})
 	}
 	switch {
 	case m.notice.Text != "":

@@ -53,6 +53,16 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 	}
 }
 
+func TestAnUnreachableHostIsNamed(t *testing.T) {
+	m := newModel(t.Context(), Options{})
+	m.handle(tea.WindowSizeMsg{Width: 80, Height: 24})
+	hosts := []reconcile.Host{{Name: "here", State: reconcile.Live}, {Name: "attic", State: reconcile.Unreachable}}
+	m.handle(news{Update: reconcile.Update{Snapshot: reconcile.Snapshot{Hosts: hosts}}})
+	if screen := m.View().Content; !strings.Contains(screen, "! unreachable: attic ") {
+		t.Errorf("got:\n%s", screen)
+	}
+}
+
 func TestAPassThatChangesNothingIsNotDrawn(t *testing.T) {
 	states, drawn := []agent.State{agent.Idle, agent.Idle, agent.Idle, agent.Working, agent.Working}, 0
 	feed(func(yield func(reconcile.Update) bool) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"iter"
 	"reflect"
+	"runtime"
 	"slices"
 	"time"
 
@@ -38,6 +39,8 @@ const frameRate = 30
 
 // Run shows the view until the user quits.
 func Run(ctx context.Context, options Options) error {
+	// The view is nearly always asleep, and waking a second thread for a pass costs more than it saves.
+	runtime.GOMAXPROCS(1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	profile := colorprofile.ANSI256
@@ -72,13 +75,21 @@ func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func
 
 // gist is what the view shows of a pass.
 type gist struct {
-	agents  []agent.Agent
-	reasons []string
-	errors  []reconcile.SourceError
+	agents      []agent.Agent
+	reasons     []string
+	errors      []reconcile.SourceError
+	unreachable []string
+}
+
+func (n news) unreachable() (hosts []string) {
+	for _, host := range n.HostsThatAre(reconcile.Unreachable) {
+		hosts = append(hosts, host.Name)
+	}
+	return hosts
 }
 
 func (n news) gist() gist {
-	g := gist{agents: slices.Clone(n.selected), errors: n.Errors}
+	g := gist{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable()}
 	for i := range g.agents {
 		g.agents[i].Seen, g.agents[i].StartedAt = nil, time.Time{}
 	}

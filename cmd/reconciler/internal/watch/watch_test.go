@@ -66,7 +66,7 @@ func TestFromNoAgentsToOneAndBack(t *testing.T) {
 	home.BreakSource()
 	pane.Await("claude", "! provider:fragile failed")
 	claude.Kill()
-	pane.Await("No agents are running.")
+	pane.Await("No agents are in sight.", "! provider:fragile failed")
 	pane.Press("q")
 	pane.Await("before\nexit 0")
 }
@@ -167,7 +167,7 @@ func TestTheDetailPane(t *testing.T) {
 	claude.SetStatus("waiting", "permission prompt")
 	pane.Await("2 files ↑1 ↓1", "Timeline", "needs_input (permission)", "working")
 	resize(pane, 80, 15)
-	pane.Await("─\n claude", "2 files", "claude-session: ", "needs_input (permission)", "working")
+	pane.Await("─\n claude", "2 files", "source   claude-session", "beats    declared (done)", "needs_input (permission)", "working")
 	pane.Press("d")
 	awaitGone(pane, "changes")
 }
