@@ -3,6 +3,9 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"slices"
@@ -106,6 +109,31 @@ func TestATestAlertGoesThroughEachTarget(t *testing.T) {
 		if result := home.Run("doctor", "--test-alert"); result.Code != 1 || !strings.Contains(result.Stdout, want) {
 			t.Errorf("%s: %+v", settings, result)
 		}
+	}
+}
+
+func TestThePhoneRecipesInTheDocsPostAnAlert(t *testing.T) {
+	home := daemonHome(t, "")
+	home.Need(t, "curl")
+	home.Need(t, "jq")
+	posted := make(chan string, 1)
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		posted <- r.Method + " " + r.URL.Path + " " + string(body)
+	}))
+	defer server.Close()
+	page, err := os.ReadFile("../../docs/service.md")
+	fixture.Must(t, err)
+	var got []string
+	for block := range strings.SplitSeq(string(page), "```") {
+		if recipe, ok := strings.CutPrefix(block, "toml\n"); ok && strings.Count(recipe, "://") == 1 && strings.Contains(recipe, "https://ntfy.sh/") {
+			configureDaemon(home, strings.Replace(recipe, "https://ntfy.sh", server.URL, 1)+"desktop = false")
+			home.OK("doctor", "--test-alert")
+			got = append(got, <-posted)
+		}
+	}
+	if len(got) != 2 || !strings.HasPrefix(got[0], `POST /YOUR-TOPIC {"version":1,`) || got[1] != "POST /YOUR-TOPIC reconciler permission test/alert main" {
+		t.Errorf("got %q", got)
 	}
 }
 

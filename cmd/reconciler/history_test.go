@@ -72,7 +72,10 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 		t.Errorf("got:\n%s", output)
 	}
 
+	awaitDoctor(home, "ok", "~/reconciler.prom")
 	d.Stop(syscall.SIGTERM)
+	home.Write("reconciler.prom", "another program's")
+	awaitDoctor(home, "warning", "other than our metrics")
 	first, second := fixture.Decode[historyJSON](t, home.OK("history", "--json")), fixture.Decode[historyJSON](t, home.OK("history", "--json"))
 	if len(first.Agents) != 1 || first.Agents[0].Working < 0.5 || first.Agents[0].Waiting < 0.5 || !cmp.Equal(first.Agents, second.Agents) {
 		t.Errorf("got %+v, and then %+v", first, second)

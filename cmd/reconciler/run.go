@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -43,6 +44,8 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		if err := in.env.Check(); err != nil {
 			return usagef("%w", err)
 		}
+		// A pass is short system calls. More threads only spin for work, and each holds memory of its own.
+		runtime.GOMAXPROCS(1)
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal ends a stop that hangs

@@ -2,7 +2,10 @@
 package metrics
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -11,9 +14,11 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/regular"
 )
 
 const (
@@ -43,20 +48,38 @@ func New(path string, log *slog.Logger) *Textfile {
 	go func() {
 		defer close(t.done)
 		for text := range t.next {
-			// The collector runs as another user, and must never see half a file.
-			err := renameio.WriteFile(path, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
-			if err != nil {
-				// The error names a temporary file, which would keep repeats from collapsing.
-				log.Warn("metrics are not being written", "path", path, "error", cause(err))
+			if err := replace(path, text); err != nil {
+				log.Warn("metrics are not being written", "error", err)
 			}
 		}
 	}()
 	return t
 }
 
-func cause(err error) error {
-	if wrapper, ok := err.(interface{ Unwrap() error }); ok {
-		return wrapper.Unwrap()
+// Check returns why the file cannot be kept at path. A slip in the config must not cost a file.
+func Check(path string) error {
+	held, err := regular.Read(path, regular.Small)
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case len(held) > 0 && !bytes.HasPrefix(held, []byte("# HELP reconciler_")):
+		return fmt.Errorf("%s holds something other than our metrics; left unchanged", path)
+	}
+	if err := unix.Access(filepath.Dir(path), unix.W_OK); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Dir(path), err)
+	}
+	return nil
+}
+
+// replace allows for a collector that runs as another user, and must never see half a file.
+func replace(path, text string) error {
+	if err := Check(path); err != nil {
+		return err
+	}
+	err := renameio.WriteFile(path, []byte(text), 0o644, renameio.WithTempDir(filepath.Dir(path)), renameio.IgnoreUmask())
+	// The error names a temporary file, which would keep repeats from collapsing.
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		return fmt.Errorf("%s: %w", path, errno)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -78,11 +79,15 @@ func TestQuietPassesWriteOnlyNowAndThenAndAStopLeavesNoAgents(t *testing.T) {
 	})
 }
 
-func TestAMissingFolderIsToldInWordsThatRepeat(t *testing.T) {
-	var log strings.Builder
-	path := t.TempDir() + "/absent/m.prom"
-	synctest.Test(t, func(*testing.T) { New(path, slog.New(slog.NewTextHandler(&log, nil))).Close() })
-	if !strings.HasSuffix(log.String(), path+` error="no such file or directory"`+"\n") {
-		t.Errorf("logged %s", &log)
+func TestAPathThatIsNoPlaceForItIsToldAndLeftAlone(t *testing.T) {
+	home := fixture.NewHome(t)
+	home.Write("notes", "mine")
+	fixture.Must(t, syscall.Mkfifo(home.Path("pipe"), 0o600))
+	for name, want := range map[string]string{"absent/m.prom": "absent: no such file", "notes": "left unchanged", "pipe": "regular file"} {
+		var log strings.Builder
+		synctest.Test(t, func(*testing.T) { New(home.Path(name), slog.New(slog.NewTextHandler(&log, nil))).Close() })
+		if !strings.Contains(log.String(), want) || home.Read("notes") != "mine" {
+			t.Errorf("%s: logged %s", name, &log)
+		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install/service"
+	"reconciler/reconcile/metrics"
 	"reconciler/reconcile/notify"
 )
 
@@ -25,6 +26,9 @@ func Daemon(ctx context.Context, cfg *config.Config, presence daemon.Presence, s
 	installed := svc.Installed()
 	active := installed && svc.Active(ctx)
 	checks := []Check{serviceCheck(cfg.Env, svc, installed, active, presence.Running)}
+	if cfg.Metrics.Textfile != "" {
+		checks = append(checks, metricsCheck(cfg))
+	}
 	beat := presence.Heartbeat
 	switch {
 	case !presence.Running:
@@ -56,6 +60,13 @@ func serviceCheck(env config.Env, svc service.Service, installed, active, runnin
 		return Check{name, Warning, detail, "see `" + svc.Logs() + "`, then `reconciler service install`"}
 	}
 	return Check{name, OK, path, ""}
+}
+
+func metricsCheck(cfg *config.Config) Check {
+	if err := metrics.Check(cfg.Metrics.Textfile); err != nil {
+		return Check{"metrics", Warning, err.Error(), "set metrics.textfile to a new .prom file, in a folder that you can write to"}
+	}
+	return Check{"metrics", OK, cfg.Env.Abbreviate(cfg.Metrics.Textfile), ""}
 }
 
 func heartbeatCheck(beat daemon.Heartbeat, release string, now time.Time) Check {
