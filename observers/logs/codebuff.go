@@ -31,7 +31,7 @@ func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match) []age
 			logs = append(logs, recent(filepath.Join(root, "projects", filepath.Base(dir), "chats"), "log.jsonl")...)
 		}
 	}
-	for _, path := range writtenSince(logs, started) {
+	for _, path := range candidates(logs, isOpen, started) {
 		r := l.read(view, path, readCodebuff)
 		if r.pid != match.PID && (!isOpen || r.problem == "") {
 			continue

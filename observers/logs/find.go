@@ -41,8 +41,12 @@ func recent(folder, within string) []string {
 	return paths
 }
 
-// writtenSince keeps the files that were written since a process started, the latest first.
-func writtenSince(paths []string, started time.Time) []string {
+// candidates keeps the files that were written since a process started, the latest first. The only
+// one that it has open needs no such stat.
+func candidates(paths []string, open bool, started time.Time) []string {
+	if open && len(paths) == 1 {
+		return paths
+	}
 	written := map[string]time.Time{}
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		info, err := os.Stat(path)

@@ -29,7 +29,7 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []records.Entry) 
 		case "copilot":
 			r = l.follow(view, path, readCopilot)
 		case "pool":
-			r = correctPool(view, l.follow(view, path, readPool))
+			r = correctPool(view, &entry.Record, l.follow(view, path, readPool))
 		}
 		if r = r.after(view.Processes.StartedAt(live)); r.status.State == "" {
 			continue
@@ -52,8 +52,12 @@ func (l *Observer) logOf(entry *records.Entry) string {
 	if entry.Tool != "copilot" || !filepath.IsLocal(entry.SessionID) {
 		return ""
 	}
-	for _, root := range l.Roots(entry.Tool) {
+	roots := l.Roots(entry.Tool)
+	for _, root := range roots {
 		path := filepath.Join(root, "session-state", entry.SessionID, "events.jsonl")
+		if len(roots) == 1 {
+			return path
+		}
 		if _, err := os.Stat(path); err == nil {
 			return path
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reconciler/observers/records"
 	"reconciler/observers/scan"
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
@@ -41,7 +42,7 @@ func (l *Observer) observePool(view *reconcile.View, match scan.Match, all []sca
 			logs = append(logs, recent(folder, "")...)
 		}
 	}
-	for _, path := range writtenSince(logs, started) {
+	for _, path := range candidates(logs, isOpen, started) {
 		if !isTrajectory(filepath.Base(path)) || !isOpen && !sameFolder(l.read(view, path, readPool).dir, dir) {
 			continue
 		}
@@ -93,15 +94,17 @@ func readPool(log *tail.Log) reading {
 	for text := range log.Backward() {
 		var record poolRecord
 		if !tail.Decode(text, &record) || record.Type == "" {
-			w.strange = cmp.Or(w.strange, "a line is not a JSON object with a type")
+			w.puzzle("a line is not a JSON object with a type")
 		} else if w.take(&record) {
 			break
 		}
 	}
 	switch {
+	case w.strange != "" && !w.status.State.AtRest() && w.tentative.State != agent.Idle:
+		w.reading = puzzled(w.strange)
 	case w.status.State != "":
-	case w.strange != "" || log.Exhausted:
-		w.reading = puzzled(cmp.Or(w.strange, "nothing near its end tells of a turn"))
+	case log.Exhausted:
+		w.reading = puzzled("nothing near its end tells of a turn")
 	default:
 		w.status.State = agent.Idle
 	}
@@ -116,8 +119,14 @@ func readPool(log *tail.Log) reading {
 type poolWalk struct {
 	reading
 	answered map[string]bool
-	// strange is the newest line that was not understood.
+	// strange is the newest line that was not understood, and may have ended the turn.
 	strange string
+}
+
+func (w *poolWalk) puzzle(problem string) {
+	if w.status.State == "" {
+		w.strange = cmp.Or(w.strange, problem)
+	}
 }
 
 // take reads one record, and reports whether the walk is over.
@@ -143,7 +152,7 @@ func (w *poolWalk) take(record *poolRecord) bool {
 		}
 		return false
 	case !inTurn:
-		w.strange = cmp.Or(w.strange, fmt.Sprintf("a record of type %.40q was not understood", kind))
+		w.puzzle(fmt.Sprintf("a record of type %.40q was not understood", kind))
 		return false
 	case kind == "tool_call.inference.end": // only a count of tokens, in no fixed place
 		return false
@@ -177,9 +186,13 @@ func (w *poolWalk) expect(kind string) {
 }
 
 // correctPool fits a reading to a session that has hooks.
-func correctPool(view *reconcile.View, r reading) reading {
+func correctPool(view *reconcile.View, hook *records.Record, r reading) reading {
 	switch {
-	case r.status.State == agent.NeedsInput: // whichever of the request and the tool's hook came first
+	// The request and the tool's hook come in no known order.
+	case r.status.State == agent.NeedsInput && !hook.State.AtRest():
+		r.last = view.Now
+	// The hook for a turn's end does not say how it ended.
+	case hook.LastTurn == agent.Completed && (r.status.LastTurn == agent.Failed || r.status.LastTurn == agent.Interrupted):
 		r.last = view.Now
 	case r.status == r.tentative: // the hook for a turn's end is better than a guess from silence
 		return reading{}
