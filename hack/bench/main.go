@@ -37,6 +37,8 @@ func main() {
 	}{
 		{"hook", benchHook},
 		{"who", benchWho},
+		{"logs", benchLogs},
+		{"wrapper", benchWrapper},
 		{"idle", benchIdle},
 		{"watch", benchWatch},
 		{"latency", benchLatency},

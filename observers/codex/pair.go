@@ -20,7 +20,11 @@ const (
 type rule func(*terminal, *session) bool
 
 // pair takes both lists oldest first.
-func pair(terminals []*terminal, sessions []*session, now time.Time) {
+func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Time) {
+	// The first terminal waits for the daemon, which it copies into place before it starts it.
+	for _, t := range terminals {
+		t.started = later(t.started, daemonStarted)
+	}
 	folders := folders{}
 	sameFolder := func(t *terminal, s *session) bool { return folders.same(t.dir, s.dir) }
 	// A thread names its folder only at its first prompt.

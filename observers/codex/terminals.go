@@ -102,5 +102,7 @@ func findTerminals(table *process.Table, r root, processes []scan.Match, session
 			clients = append(clients, newTerminal(table, r, match))
 		}
 	}
-	pair(clients, hosted, now)
+	if len(hosted) > 0 {
+		pair(clients, hosted, table.StartedAt(hosted[0].holder.Info), now)
+	}
 }

@@ -20,11 +20,26 @@ func TestTerminalsOpenedInARowKeepTheirOwnThreads(t *testing.T) {
 			}
 			terminals, sessions = append(terminals, &terminal{dir: "/app", started: started, ofRoot: true}), append(sessions, s)
 		}
-		pair(terminals, sessions, began.Add(time.Minute))
+		pair(terminals, sessions, began, began.Add(time.Minute))
 		for i, s := range sessions {
 			if s.terminal != terminals[i] {
 				t.Errorf("prompted %04b: thread %d does not have its own terminal", prompted, i)
 			}
 		}
+	}
+}
+
+// Seen with the real Codex on a busy machine: a second terminal opens while the first waits for the daemon.
+func TestTerminalsThatWaitedForTheDaemonKeepTheirOrder(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(1_800_000_000+second, 0) }
+	terminals := []*terminal{{dir: "/app", started: at(0)}, {dir: "/app", started: at(6)}}
+	var sessions []*session
+	for _, opened := range []int64{12, 13} {
+		th := &thread{opened: at(opened), rollout: rollout{dir: "/app"}}
+		sessions = append(sessions, &session{thread: th, family: []*thread{th}})
+	}
+	pair(terminals, sessions, at(9), at(20))
+	if sessions[0].terminal != terminals[0] || sessions[1].terminal != terminals[1] {
+		t.Error("a thread does not have its own terminal")
 	}
 }
