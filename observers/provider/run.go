@@ -166,7 +166,11 @@ func (p *observer) parseTime(v value) (time.Time, error) {
 	case config.RFC3339:
 		// The RFC allows a space and small letters; Go's parser does not.
 		text, _ := v.text()
-		parsed, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1))
+		text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+		parsed, err := time.Parse(time.RFC3339, text)
+		if err != nil { // strftime's %z has no colon
+			parsed, err = time.Parse("2006-01-02T15:04:05Z0700", text)
+		}
 		if err != nil {
 			return time.Time{}, errors.New("not an rfc3339 time with its zone, such as 2026-01-02T03:04:05Z")
 		}
