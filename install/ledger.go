@@ -86,11 +86,14 @@ func (l *ledger) has(tool, resolved string) bool {
 	return l.index(target{tool: tool, resolved: resolved}) >= 0
 }
 
-func (l *ledger) memo(t target) edit.Memo {
-	if i := l.index(t); i >= 0 {
-		return l.Files[i].Memo
+// memo covers every tool in the file: only the first of them saw it as the user left it.
+func (l *ledger) memo(t target) (memo edit.Memo) {
+	for _, file := range l.Files {
+		if file.Path == t.resolved {
+			memo = memo.With(file.Memo)
+		}
 	}
-	return edit.Memo{}
+	return memo
 }
 
 func (l *ledger) remember(t target, memo edit.Memo) {
@@ -102,8 +105,15 @@ func (l *ledger) remember(t target, memo edit.Memo) {
 	}
 }
 
+// forget leaves the memo to any other tool that is still in the file.
 func (l *ledger) forget(t target) {
+	memo := l.memo(t)
 	l.Files = slices.DeleteFunc(l.Files, func(f ledgerFile) bool { return f.isFor(t) })
+	for i := range l.Files {
+		if l.Files[i].Path == t.resolved {
+			l.Files[i].Memo = memo
+		}
+	}
 }
 
 // rememberFolders notes the folders that making dir will create.

@@ -44,6 +44,9 @@ func (p *Plan) Silencers(tool *catalogue.Tool, root string) []Silencer {
 			})
 		}
 	}
+	if tool.Hooks.TrustFile != "" {
+		found = append(found, p.untrusted(tool, root)...)
+	}
 	return found
 }
 

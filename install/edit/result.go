@@ -1,6 +1,9 @@
 package edit
 
-import "maps"
+import (
+	"cmp"
+	"maps"
+)
 
 // Result is the outcome of an edit.
 type Result struct {
@@ -28,6 +31,15 @@ type Memo struct {
 // IsZero reports whether there is nothing to store.
 func (m Memo) IsZero() bool {
 	return !m.Created && m.Padding == "" && len(m.Empty) == 0
+}
+
+// With returns what two memos of one file know together.
+func (m Memo) With(other Memo) Memo {
+	both := Memo{Created: m.Created || other.Created, Padding: cmp.Or(m.Padding, other.Padding), Empty: maps.Clone(other.Empty)}
+	for container, spelling := range m.Empty {
+		both.noteEmpty(container, spelling)
+	}
+	return both
 }
 
 // carriedOver returns the memo that an edit of src starts from. Once our

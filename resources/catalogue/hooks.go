@@ -15,6 +15,8 @@ type Hooks struct {
 	File string `toml:"file"`
 	// KeepPositions is for a tool that ties its trust in a hook to that hook's position.
 	KeepPositions bool `toml:"keep_positions"`
+	// TrustFile is the TOML file, within a root, in which such a tool keeps that trust, as Codex does.
+	TrustFile string `toml:"trust_file"`
 	// Matcher is written for each event that has none of its own.
 	Matcher string `toml:"matcher"`
 	// Switches are the tool's own settings that keep installed hooks from running.

@@ -60,7 +60,7 @@ func integrationChecks(plan *install.Plan, i install.Integration) []Check {
 		roots = append(roots, plan.Config.Env.Abbreviate(root))
 		for _, s := range plan.Silencers(i.Tool, root) {
 			fix := s.Fix + ", or run `reconciler uninstall " + i.Tool.Name + "`"
-			if check := (Check{name, Warning, i.Tool.Title + " runs nothing of ours: " + s.Setting, fix}); !slices.Contains(checks, check) {
+			if check := (Check{name, Warning, "inactive: " + s.Setting, fix}); !slices.Contains(checks, check) {
 				checks = append(checks, check)
 			}
 		}
