@@ -27,11 +27,11 @@ func Preview(screen table.Screen, plan *install.Plan) string {
 
 // Made lists the changes of a plan that was applied, and the running agents that they concern.
 func Made(screen table.Screen, plan *install.Plan, running []agent.Agent) string {
-	var rows [][]table.Cell
+	rows := [][]table.Cell{table.Header("CHANGE", "TOOL", "FILE")}
 	for _, change := range possible(plan) {
 		rows = append(rows, table.Row(table.Plain, change.Action()+"d", change.Tool, screen.Path(change.Path)))
 	}
-	if len(rows) == 0 {
+	if len(rows) == 1 {
 		return closing(plan)
 	}
 	return screen.Grid(rows, nil) + closing(plan) + restarts(screen, plan, running)
@@ -50,16 +50,16 @@ func closing(plan *install.Plan) string {
 }
 
 func restarts(screen table.Screen, plan *install.Plan, running []agent.Agent) string {
-	var rows [][]table.Cell
+	rows := [][]table.Cell{table.Header("ID", "TOOL", "PID", "FOLDER")}
 	for _, a := range running {
 		if a.PID != 0 && a.Parent == "" && slices.ContainsFunc(possible(plan), func(c *install.Change) bool { return c.Tool == a.Tool }) {
-			rows = append(rows, table.Row(table.Plain, "  "+a.ID.Short(), a.Tool, fmt.Sprint("pid ", a.PID), screen.Path(a.Dir)))
+			rows = append(rows, table.Row(table.Plain, a.ID.Short(), a.Tool, fmt.Sprint(a.PID), screen.Path(a.Dir)))
 		}
 	}
-	if len(rows) == 0 {
+	if len(rows) == 1 {
 		return ""
 	}
-	return "Already running, and may need a restart to notice:\n" + screen.Grid(rows, nil)
+	return "\nAlready running, and may need a restart to notice:\n" + screen.Grid(rows, nil)
 }
 
 // Failures explains each file that is left as it is.
