@@ -42,7 +42,9 @@ type ledgerFile struct {
 	Memo  edit.Memo `json:"memo,omitzero"`
 }
 
-func (f ledgerFile) isFor(t target) bool { return f.Path == t.resolved && (f.Owned || f.Tool == t.tool) }
+func (f ledgerFile) isFor(t target) bool {
+	return f.Path == t.resolved && (f.Owned || f.Tool == t.tool)
+}
 
 // loadLedger takes a damaged ledger for an empty one. It returns one to plan with even on an error.
 func loadLedger(env config.Env) (*ledger, error) {

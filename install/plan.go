@@ -66,7 +66,9 @@ type planner struct {
 }
 
 // Plan works out what a request would change. It writes nothing.
-func (in *Installer) Plan(ctx context.Context, request Request) *Plan { return in.plan(ctx, request, false) }
+func (in *Installer) Plan(ctx context.Context, request Request) *Plan {
+	return in.plan(ctx, request, false)
+}
 
 func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Plan {
 	env := in.config.Env

@@ -105,3 +105,20 @@ func TestSweepTakesOnlyOurLeftovers(t *testing.T) {
 	wantFile(t, theirs, "")
 	wantFile(t, path, "old")
 }
+
+func TestSweepAfterAKillAtEachStep(t *testing.T) {
+	for name, c := range map[string]struct{ temp, target, want string }{
+		"while filling":                  {"ne", "old", "old"},
+		"before the exchange":            {"new", "theirs", "theirs"},
+		"after the exchange":             {"old", "new", "new"},
+		"before putting their edit back": {"theirs", "new", "theirs"},
+		"and they have written again":    {"theirs", "later", "later"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			path := oldFile(t)
+			temp := filepath.Join(filepath.Dir(path), ".settings.json"+tempSuffix([]byte("old"), []byte("new"))+"1")
+			must(t, os.WriteFile(temp, []byte(c.temp), 0o600), os.WriteFile(path, []byte(c.target), 0o600), Sweep(path))
+			wantFile(t, path, c.want)
+		})
+	}
+}
