@@ -84,6 +84,7 @@ func TestOtherSpellingsGiveTheSameRun(t *testing.T) {
 		"a final slash":      with(`"dir": "\/src\/app\/"`),
 		"another zone":       with(`"started": "2026-01-02T13:00:00.000+02:00"`),
 		"a space for the T":  with(`"started": "2026-01-02 11:00:00z"`),
+		"strftime's zone":    with(`"started": "2026-01-02T13:00:00.000+0200"`),
 		"a flattened key":    with(`"git": null, "git.branch": "eng-612"`),
 		"Latin-1 elsewhere":  with("\"title\": \"caf\xe9\""),
 	} {
