@@ -33,8 +33,8 @@ const shell = "PS1='ready> ' exec sh"
 func says(name string) string { return "echo this is " + name + "; exec cat" }
 
 // seat declares an agent in a pane, by its process alone: no pane id is recorded.
-func seat(home *fixture.Home, name string, state agent.State, pane fixture.Pane) string {
-	return home.Declare(name, state, "--pid", strconv.Itoa(pane.PID)).Short()
+func seat(home *fixture.Home, name string, state agent.State, pane fixture.Pane) {
+	home.Declare(name, state, "--pid", strconv.Itoa(pane.PID))
 }
 
 func (d desk) awaitFocus(name string) {
@@ -106,10 +106,17 @@ func TestFromAPlainTerminalItAttaches(t *testing.T) {
 	d.awaitFocus("alone")
 }
 
-func TestARecordedPaneIDAloneIsNotEnough(t *testing.T) {
+func TestARecordedPaneCountsOnlyIfItRunsTheTool(t *testing.T) {
 	d := newDesk(t)
 	a := agent.Agent{ID: agent.NewID("claude", "a"), Tool: "claude", Terminal: agent.Terminal{Tmux: "%0"}}
 	if _, err := (Jumper{Env: d.Env}).To(t.Context(), a, nil); err == nil {
 		t.Error("jumped to a pane that runs only a shell")
+	}
+	pane := d.server.Open("exec "+d.Write("bin/claude", "#!/bin/sh\necho this is claude; cat; :\n"), "new-window")
+	pane.Await("this is claude")
+	a.Terminal.Tmux = pane.ID
+	_, err := Jumper{Env: d.Env}.To(t.Context(), a, nil)
+	if active := pane.Format("#{window_active}"); active != "1" {
+		t.Errorf("its window is not selected: %v", err)
 	}
 }

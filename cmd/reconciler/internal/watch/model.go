@@ -104,7 +104,7 @@ func (m *model) takeNews(n news) tea.Cmd {
 
 const (
 	// slowTick is how stale an age may be once it is shown in minutes.
-	slowTick = 15 * time.Second
+	slowTick = 110 * time.Second
 	// A frame costs about as much as a pass over a crowd, so a crowd's seconds are counted in larger steps.
 	crowd, crowdTick = 30, 5 * time.Second
 )

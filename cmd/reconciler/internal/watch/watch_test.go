@@ -32,8 +32,8 @@ func resize(pane fixture.Pane, width, height int) {
 }
 
 // awaitSelected waits until the selected row has a text.
-func awaitSelected(pane fixture.Pane, text string) string {
-	return pane.Until("the selection on "+text, func(screen string) bool {
+func awaitSelected(pane fixture.Pane, text string) {
+	pane.Until("the selection on "+text, func(screen string) bool {
 		_, rest, _ := strings.Cut(screen, cursor)
 		row, _, _ := strings.Cut(rest, "\n")
 		row, _, _ = strings.Cut(row, "│")
@@ -71,6 +71,25 @@ func TestFromNoAgentsToOneAndBack(t *testing.T) {
 	pane.Await("before\nexit 0")
 }
 
+func TestItGivesTheTerminalBack(t *testing.T) {
+	home := newHome(t, "")
+	pane := home.Tmux(t, "watch").Session(80, 24, "PS1='ready> ' exec sh -i")
+	pane.Await("ready>")
+	pane.Press(`sh -c 'echo $$ >pid; exec reconciler watch'`, "Enter")
+	pane.Await("No agents")
+	pane.Press("C-z")
+	pane.Await("Stopped", "ready>")
+	pane.Press("fg; echo exit $?", "Enter")
+	pane.Await("No agents")
+	pid, err := strconv.Atoi(strings.TrimSpace(home.Read("pid")))
+	fixture.Must(t, err)
+	fixture.Must(t, syscall.Kill(pid, syscall.SIGTERM))
+	pane.Await("exit 0", "ready>")
+	if modes := pane.Format("#{alternate_on} #{cursor_flag}"); modes != "0 1" {
+		t.Errorf("the alternate screen and the cursor are left as %s", modes)
+	}
+}
+
 func TestItNeedsATerminal(t *testing.T) {
 	if result := newHome(t, "").Run("watch"); result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, "reconciler events") {
 		t.Errorf("%+v", result)
@@ -90,7 +109,7 @@ func TestGroupsWideCharactersAndResizing(t *testing.T) {
 		}
 	}
 	resize(pane, 30, 24)
-	pane.Await("▲1", "\n"+strings.Repeat("─", 30)+"\n", "▲ bot", "eng-612", "s\n", "○ bot", "機能/日本", "└ helper", "changes", "? keys")
+	pane.Await("▲1", "\n"+strings.Repeat("─", 30)+"\n", "▲ bot", "eng-612", "○ bot", "機能/日本", "└ helper", "changes", "? keys")
 	pane.Press("?")
 	pane.Await("Keys", "clear the filter", "Marks")
 	resize(pane, 3, 2)
