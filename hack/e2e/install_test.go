@@ -39,18 +39,16 @@ func installAgents() (string, error) {
 	modules, finished := filepath.Join(dir, "node_modules"), filepath.Join(dir, ".installed")
 	_, err = os.Stat(finished)
 	current := err == nil
-	args := []string{"install", "--prefix", dir, "--save-exact", "--no-audit", "--no-fund"}
+	var packages []string
 	for name, version := range pinned {
-		args = append(args, name+"@"+version)
+		packages = append(packages, name+"@"+version)
 		current = current && installedVersion(filepath.Join(modules, name)) == version
 	}
 	if !current {
 		if err := os.RemoveAll(finished); err != nil {
 			return "", err
 		}
-		npm := exec.Command(filepath.Join(node, "npm"), args...)
-		npm.Env = append(os.Environ(), "PATH="+node+":"+os.Getenv("PATH"))
-		if err := loudly(npm); err != nil {
+		if err := npmInstall(node, dir, packages); err != nil {
 			return "", err
 		}
 		if err := os.WriteFile(finished, nil, 0o600); err != nil {
@@ -59,6 +57,18 @@ func installAgents() (string, error) {
 	}
 	// Node comes last: its folder may hold the developer's own copies of the agents.
 	return strings.Join([]string{filepath.Join(modules, ".bin"), filepath.Join(modules, kiloPackage, "bin"), node}, ":"), nil
+}
+
+// npmInstall downloads with the user's npm settings, but runs install scripts in isolation:
+// OpenCode's starts the agent, which makes its folders in the home.
+func npmInstall(node, dir string, packages []string) error {
+	npm, path := filepath.Join(node, "npm"), "PATH="+node+":"+os.Getenv("PATH")
+	download := exec.Command(npm, append([]string{"install", "--prefix", dir, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"}, packages...)...)
+	download.Env = append(os.Environ(), path)
+	if err := loudly(download); err != nil {
+		return err
+	}
+	return loudly(exec.Command(isolateProgram, "-env", path, npm, "rebuild", "--prefix", dir, "@anthropic-ai/claude-code", "opencode-ai"))
 }
 
 func agentsDir() (dir string, err error) {

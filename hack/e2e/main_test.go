@@ -65,7 +65,9 @@ func prepareAndRun(m *testing.M) error {
 		return err
 	}
 	defer os.RemoveAll(bin)
-	if err := loudly(exec.Command("go", "build", "-o", bin, "reconciler/cmd/reconciler", "reconciler/hack/isolate")); err != nil {
+	build := exec.Command("go", "build", "-trimpath", "-o", bin, "reconciler/cmd/reconciler", "reconciler/hack/isolate")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
+	if err := loudly(build); err != nil {
 		return err
 	}
 	isolateProgram = filepath.Join(bin, "isolate")
