@@ -125,8 +125,19 @@ func TestAlerts(t *testing.T) {
 		events.awaitEvent(`"to":"idle"`, `"last_turn":"completed"`)
 		m.step("a dialog was opened and closed")
 
+		term.prompt("/compact")
+		term.await("Compacted")
+		m.expect("claude idle completed")
+		term.prompt("parent SUB 600")
+		term.await(model.Done("parent"))
+		m.awaitStreams(1)
+		events.awaitEvent(`"to":"working"`)
+		m.model.Hurry()
+		desktop.expectAlerts(permission, finished, finished)
+		m.step("a compaction is no turn, and a turn with a subagent is one")
+
 		// Alerts keep their order, so this one shows that no other is still to come.
 		term.prompt("last FAIL")
-		desktop.expectAlerts(permission, finished, failed)
+		desktop.expectAlerts(permission, finished, finished, failed)
 	})
 }

@@ -70,6 +70,16 @@ func TestClaudeBackgroundSubagent(t *testing.T) {
 		m.expect("claude working")
 		m.model.Hurry()
 		m.expect("claude idle completed")
+
+		build := m.longCommand()
+		term.prompt("again SUB RUN " + build.line)
+		term.await(claude.permission)
+		m.expect("claude needs_input permission")
+		term.press("Enter")
+		build.awaitStart()
+		m.expect("claude working")
+		build.finish()
+		m.expect("claude idle completed")
 	})
 }
 
@@ -91,16 +101,19 @@ func TestClaudeSubagentRows(t *testing.T) {
 	})
 }
 
+// removeJobSockets cleans up after the job daemon, whose sockets are in /tmp whatever TMPDIR says.
+func removeJobSockets(m *machine) {
+	root := sha256.Sum256([]byte(filepath.Join(m.home, ".claude")))
+	m.Cleanup(func() { m.run("rm", "-rf", fmt.Sprintf("/tmp/cc-daemon-%d/%x", os.Getuid(), root[:4])) })
+}
+
 // One job is five processes named claude, and one row.
 func TestClaudeBackgroundJob(t *testing.T) {
 	isolated(t, func(m *machine) {
 		dir := m.repo("app")
 		m.install(claude, dir)
 		term := m.terminal(dir, claude.setUp(m, dir)...)
-		m.Cleanup(func() { // The job daemon's sockets are in /tmp, whatever TMPDIR says.
-			root := sha256.Sum256([]byte(filepath.Join(m.home, ".claude")))
-			m.run("rm", "-rf", fmt.Sprintf("/tmp/cc-daemon-%d/%x", os.Getuid(), root[:4]))
-		})
+		removeJobSockets(m)
 		term.shell(claude.command + ` --bg "SLOW 600"`)
 		m.awaitStreams(1)
 		working := m.expect("claude working")[0]

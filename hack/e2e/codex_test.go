@@ -8,7 +8,51 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"testing"
+
+	"reconciler/hack/model"
 )
+
+// What Codex can do beyond TestStory.
+func TestCodexTerminal(t *testing.T) {
+	for name, a := range map[string]agent{"daemon": codex, "no-daemon": codex.with("--no-daemon"), "wrapped": codex.wrapped()} {
+		t.Run(name, func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				dir := m.repo("app")
+				m.install(a, dir)
+				term := m.start(a, dir)
+				term.prompt("RUN touch denied")
+				term.await(a.permission)
+				if r := m.expect("codex needs_input permission")[0]; r.Terminal.Tmux != term.pane {
+					m.Errorf("the terminal is %+v, want pane %s", r.Terminal, term.pane)
+				}
+				term.press("Escape")
+				m.expect("codex idle interrupted")
+
+				term.prompt("parent SUB 600")
+				term.await(model.Done("parent"))
+				m.awaitStreams(1)
+				if r := m.expect("codex working")[0]; r.Subagents != 1 {
+					m.Errorf("%d subagents, want 1", r.Subagents)
+				}
+				m.model.Hurry()
+				m.expect("codex idle completed")
+
+				term.press("C-z")
+				term.awaitShell()
+				m.expect("codex suspended")
+				term.shell("fg")
+				m.expect("codex idle completed")
+
+				term.prompt("/clear")
+				m.expect("codex idle")
+				term.prompt("/quit")
+				term.awaitShell()
+				m.expect()
+			})
+		})
+	}
+}
 
 // trustCodexHooks answers the review that Codex asks for when it meets new hooks. We never answer it for the user.
 func trustCodexHooks(m *machine, term *terminal) {
