@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // An agent is how to run one real program against the scripted model, and how to read its screen.
@@ -48,6 +49,23 @@ func (m *machine) start(a agent, dir string) *terminal {
 	term.shell(a.command)
 	term.await(a.ready)
 	return term
+}
+
+// approve answers the permission prompt. Claude ignores a key that comes just as the prompt opens.
+func (t *terminal) approve(a agent) {
+	t.m.Helper()
+	t.await(a.permission)
+	var pressed time.Time
+	t.m.until(func() error {
+		if !strings.Contains(t.screen(), a.permission) {
+			return nil
+		}
+		if time.Since(pressed) > 2*time.Second {
+			t.press("Enter")
+			pressed = time.Now()
+		}
+		return fmt.Errorf("terminal %s still asks for permission", t.pane)
+	})
 }
 
 // interrupt stops the one SLOW reply under way, as a person would.

@@ -110,7 +110,7 @@ func TestAlerts(t *testing.T) {
 		desktop.expectOnScreen(1)
 		m.step("the prompt has its alert")
 
-		term.press("Enter")
+		term.approve(claude)
 		build.awaitStart()
 		desktop.expectOnScreen(0)
 		m.step("answered, and withdrawn while the command still runs")

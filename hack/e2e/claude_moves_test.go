@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -47,8 +46,7 @@ func TestClaudeNestedRun(t *testing.T) {
 		outer := m.expect("claude idle")[0]
 		m.write("nested", "cd "+m.repo("lib")+" && claude -p 'SLOW 600'\n")
 		term.prompt("outer RUN sh ../nested")
-		term.await(claude.permission)
-		term.press("Enter")
+		term.approve(claude)
 		m.awaitStreams(1)
 		for _, r := range m.expect("claude working", "claude working") {
 			if isOuter := r.ID == outer.ID; isOuter && r.Worktree != outer.Worktree || !isOuter && (r.Parent != outer.ID || r.Worktree.Repo != "acme/lib") {
@@ -61,8 +59,7 @@ func TestClaudeNestedRun(t *testing.T) {
 
 		server := m.longCommand()
 		term.prompt(`server TOOL Bash {"command": "` + server.line + `", "run_in_background": true}`)
-		term.await(claude.permission)
-		term.press("Enter")
+		term.approve(claude)
 		server.awaitStart()
 		m.expect("claude idle completed") // a command left running is not work
 	})
@@ -87,8 +84,7 @@ func TestClaudeMovedIntoAJob(t *testing.T) {
 		term.prompt("first SAY")
 		before := m.expect("claude idle completed")[0]
 		term.press("Left")
-		m.until(func() error { return exec.Command("grep", "-rq", `"kind":"bg"`, "--include=*.json", ".claude/sessions").Run() })
-		m.Log(term.screen(), m.run("sh", "-c", "sleep 5; cat .claude/sessions/*.json; reconciler doctor; reconciler who"))
+		term.await("Your session moved to the background")
 		if job := m.expect("claude idle")[0]; job.PID == before.PID || job.Terminal.Tmux != term.pane {
 			m.Errorf("%#v became %#v", before, job)
 		}

@@ -15,7 +15,7 @@ import (
 
 // What Codex can do beyond TestStory.
 func TestCodexTerminal(t *testing.T) {
-	for name, a := range map[string]agent{"daemon": codex, "no-daemon": codex.with("--no-daemon"), "wrapped": codex.wrapped()} {
+	for name, a := range map[string]agent{"daemon": codex, "no-daemon-wrapped": codex.with("--no-daemon").wrapped()} {
 		t.Run(name, func(t *testing.T) {
 			isolated(t, func(m *machine) {
 				dir := m.repo("app")
@@ -23,8 +23,8 @@ func TestCodexTerminal(t *testing.T) {
 				term := m.start(a, dir)
 				term.prompt("RUN touch denied")
 				term.await(a.permission)
-				if r := m.expect("codex needs_input permission")[0]; r.Terminal.Tmux != term.pane {
-					m.Errorf("the terminal is %+v, want pane %s", r.Terminal, term.pane)
+				if r := m.expect("codex needs_input permission")[0]; "/dev/"+r.Terminal.TTY != term.format("#{pane_tty}") {
+					m.Errorf("the terminal is %+v, want that of pane %s", r.Terminal, term.pane)
 				}
 				term.press("Escape")
 				m.expect("codex idle interrupted")
@@ -45,7 +45,14 @@ func TestCodexTerminal(t *testing.T) {
 				m.expect("codex idle completed")
 
 				term.prompt("/clear")
-				m.expect("codex idle")
+				term.awaitGone(model.Done("parent"))
+				if name == "daemon" {
+					m.expect("codex idle completed") // a blind spot: the new thread has no folder until its first prompt
+				} else {
+					m.expect("codex idle")
+				}
+				term.prompt("fresh FAIL")
+				m.expect("codex idle failed")
 				term.prompt("/quit")
 				term.awaitShell()
 				m.expect()

@@ -114,10 +114,15 @@ func (m *machine) repo(name string) string {
 // until looks again and again for check to pass, and fails with its last complaint.
 func (m *machine) until(check func() error) {
 	m.Helper()
-	deadline := time.Now().Add(patience)
+	m.within(patience, check)
+}
+
+func (m *machine) within(limit time.Duration, check func() error) {
+	m.Helper()
+	deadline := time.Now().Add(limit)
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
-			m.Fatalf("after %v: %v", patience, err)
+			m.Fatalf("after %v: %v", limit, err)
 		}
 		time.Sleep(100 * time.Millisecond)
 	}

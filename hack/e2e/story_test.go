@@ -124,7 +124,7 @@ func (s *story) permission() {
 	s.term.prompt("second RUN " + build.line)
 	s.term.await(s.agent.permission)
 	s.at("permission")
-	s.term.press("Enter")
+	s.term.approve(s.agent)
 	build.awaitStart()
 	s.at("approved")
 	build.finish()

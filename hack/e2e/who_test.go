@@ -43,12 +43,15 @@ func (m *machine) who() ([]row, error) {
 // it a test would accept the previous step's state, or one that is only passed through.
 const steady = time.Second
 
+// stale is less than the minute after which agents tidy up by themselves, which would hide a wrong answer.
+const stale = 45 * time.Second
+
 // expect waits until `who --json` steadily lists these agents and no others, and returns them in that order.
 func (m *machine) expect(want ...string) []row {
 	m.Helper()
 	var rows []row
 	since := time.Now()
-	m.until(func() (err error) {
+	m.within(stale, func() (err error) {
 		asked := time.Now()
 		if rows, err = m.who(); err == nil {
 			slices.SortStableFunc(rows, func(a, b row) int {
