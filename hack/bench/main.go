@@ -37,6 +37,7 @@ func main() {
 	}{
 		{"hook", benchHook},
 		{"who", benchWho},
+		{"fleet", benchFleet},
 		{"logs", benchLogs},
 		{"wrapper", benchWrapper},
 		{"idle", benchIdle},

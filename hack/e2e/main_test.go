@@ -29,6 +29,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"reconciler/hack/fixture"
 )
 
 // insideVar is set for the copy of this test binary that runs in isolation.
@@ -68,6 +70,13 @@ func prepareAndRun(m *testing.M) error {
 	build := exec.Command("go", "build", "-trimpath", "-o", bin, "reconciler/cmd/reconciler", "reconciler/hack/isolate")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released
 	if err := loudly(build); err != nil {
+		return err
+	}
+	server, err := fixture.NATSServer()
+	if err != nil {
+		return err
+	}
+	if err := os.Symlink(server, filepath.Join(bin, "nats-server")); err != nil {
 		return err
 	}
 	isolateProgram = filepath.Join(bin, "isolate")

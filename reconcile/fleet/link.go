@@ -1,16 +1,19 @@
 package fleet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nkeys"
 
 	"reconciler/config"
 	"reconciler/reconcile/regular"
@@ -95,7 +98,7 @@ func credentials(cfg config.Fleet) ([]nats.Option, error) {
 		options = append(options, nats.UserCredentials(cfg.Creds))
 	}
 	if cfg.NKey != "" {
-		option, err := nats.NkeyOptionFromSeed(cfg.NKey)
+		option, err := signingWith(cfg.NKey)
 		if err != nil {
 			return nil, fmt.Errorf("fleet.nkey: %s: %w", cfg.NKey, err)
 		}
@@ -110,6 +113,20 @@ func credentials(cfg config.Fleet) ([]nats.Option, error) {
 	return options, nil
 }
 
+// signingWith logs in with the seed in a file. The library's own reader finds none after a byte order mark.
+func signingWith(path string) (nats.Option, error) {
+	seed, err := regular.Read(path, regular.Small)
+	if err != nil {
+		return nil, err
+	}
+	key, err := nkeys.ParseDecoratedUserNKey(bytes.TrimPrefix(seed, []byte("\uFEFF")))
+	if err != nil {
+		return nil, err
+	}
+	public, err := key.PublicKey()
+	return nats.Nkey(public, key.Sign), err
+}
+
 // ErrLogin marks a server's refusal of the credentials, or of their absence.
 var ErrLogin = errors.New("authentication failed")
 
@@ -118,7 +135,16 @@ func dialError(addresses []string, err error) error {
 	if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthExpired) || errors.Is(err, nats.ErrAuthRevoked) {
 		return fmt.Errorf("%w at %s: %w", ErrLogin, servers, err)
 	}
-	return fmt.Errorf("cannot connect to %s: %w", servers, err)
+	return fmt.Errorf("cannot connect to %s: %w", servers, withoutPorts(err))
+}
+
+// withoutPorts leaves out our end of the connection. It differs at each attempt, which would make
+// one outage a new fault in the log every time.
+func withoutPorts(err error) error {
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Source != nil {
+		return failure.Err
+	}
+	return err
 }
 
 // ask returns the context for one request.
@@ -137,7 +163,7 @@ func (l *link) explain(err error) error {
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
 		return errors.New("JetStream is off on the server, or not ready yet")
 	}
-	return err
+	return withoutPorts(err)
 }
 
 // keepConnected calls use with one link after another until ctx ends, and tells failed of each end.

@@ -82,6 +82,10 @@ func (p *Publisher) publish(l *link) error {
 		return err
 	}
 	for announced, contested := false, false; ; {
+		select {
+		case <-p.changed: // this write covers it
+		default:
+		}
 		if entry := p.latest.Load(); entry != nil {
 			if err := w.write(*entry); err != nil {
 				return err

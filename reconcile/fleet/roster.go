@@ -61,18 +61,24 @@ func (r *roster) take(stored jetstream.KeyValueEntry) {
 	case stored.Operation() != jetstream.KeyValuePut:
 		r.remove(name)
 		return
-	case h == nil && (len(r.hosts) == maxHosts || r.bytes > maxBytes):
+	}
+	others := r.bytes
+	if h != nil {
+		others -= len(h.value)
+	}
+	switch {
+	case h == nil && len(r.hosts) == maxHosts, others+min(len(stored.Value()), maxEntry) > maxBytes:
+		r.remove(name)
 		r.passed = fmt.Sprintf("the bucket is over the limit of %d hosts or %d MiB, so some hosts are missing", maxHosts, maxBytes>>20)
 		return
 	case h == nil:
 		h = &host{name: name}
 		r.hosts[name] = h
 	}
-	r.bytes -= len(h.value)
 	if h.take(stored.Value(), stored.Created()) {
 		r.shown[name] = look{}
 	}
-	r.bytes += len(h.value)
+	r.bytes = others + len(h.value)
 	if r.shown[name].state != h.state(r.sight) {
 		nudge(r.changed)
 	}

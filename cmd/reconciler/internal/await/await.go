@@ -10,6 +10,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fleet"
 )
 
 // Request says which agents to wait for, and until when.
@@ -89,6 +90,8 @@ func (w *waiter) decide() Result {
 		return Result{}
 	case (len(selected) == 0 || len(unknownIDs) > 0) && len(w.last.Errors) > 0:
 		return Result{} // the source that failed may know the agent
+	case w.last.Failed(fleet.Source) && len(w.Filter.IDs) == 0:
+		return Result{} // this machine's agents are not all of the fleet's
 	case len(lost) > 0:
 		return w.ended(selected, lost[0])
 	case len(selected) == 0 && w.passedOverCaller:

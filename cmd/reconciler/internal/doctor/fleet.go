@@ -36,9 +36,9 @@ func Fleet(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot)
 func fleetEntry(cfg *config.Config, snapshot reconcile.Snapshot) Check {
 	entry := fleet.NewEntry(cfg, reconcile.Update{Snapshot: snapshot})
 	value, _ := json.Marshal(entry) // NewEntry leaves out what JSON cannot write
-	why := "are in fleet.repos"
+	why := "in fleet.repos"
 	if len(cfg.Fleet.Repos) == 0 {
-		why = "are published, since fleet.repos is not set"
+		why = "published, since fleet.repos is not set"
 	}
 	return Check{"fleet entry", OK, fmt.Sprintf("%d of %s %s; this is all that leaves the machine, under the key %s:\n%s",
 		len(entry.Agents)+entry.Omitted, table.Count(len(snapshot.Agents), "agent"), why, fleet.Key(entry.Host), value), ""}

@@ -43,6 +43,10 @@ func (s *Stream) Run(ctx context.Context) error {
 	if err := s.replay(recording); err != nil {
 		return err
 	}
+	if s.Fleet {
+		s.followFleet(ctx)
+		return nil
+	}
 	if !recording && s.Since.IsZero() {
 		s.known = nil
 	}

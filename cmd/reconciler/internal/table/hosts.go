@@ -7,6 +7,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fleet"
 )
 
 // mostHosts is how many hosts get a line of their own under a table.
@@ -17,6 +18,9 @@ const mostHosts = 10
 func (s Screen) Hosts(snapshot reconcile.Snapshot) string {
 	if snapshot.Hosts == nil {
 		return ""
+	}
+	if snapshot.Failed(fleet.Source) {
+		return "\n" + s.Paint(Red, "The other hosts are out of sight.") + "\n"
 	}
 	text := "\n" + s.Paint(Faint, HostCounts(snapshot)) + "\n"
 	troubled := slices.DeleteFunc(slices.Clone(snapshot.Hosts), func(h reconcile.Host) bool {
