@@ -140,7 +140,7 @@ type daemon struct {
 func (m *machine) startDaemon() *daemon {
 	m.t.Helper()
 	d := &daemon{process: m.start(".", "app-server", "--listen", "unix://", "--managed-daemon"), statuses: map[string]any{}}
-	short, err := os.MkdirTemp("", "s") //nolint:usetesting // a test's own folder is too long for a socket
+	short, err := os.MkdirTemp("", "s") // a test's own folder is too long for a socket
 	fixture.Must(m.t, err)
 	listener, err := net.Listen("unix", short+"/s")
 	fixture.Must(m.t, err)

@@ -112,10 +112,10 @@ func (s *session) fromRollouts(o agent.Observation, view *reconcile.View) agent.
 	// Our one hook says that an approval was asked for, and nothing takes that back. So the rollouts
 	// overrule it, except while a call that was made before it is still unanswered.
 	o.Decisive, o.UpdatedAt = true, later(view.Now, s.touched()) // the clock may have been set back
-	switch {
-	case o.State == agent.Unknown:
+	switch o.State {
+	case agent.Unknown:
 		o.UpdatedAt = s.active
-	case o.State == agent.Working:
+	case agent.Working:
 		s.weighApprovals(&o, view)
 	}
 	return o
