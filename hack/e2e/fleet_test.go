@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/agent"
+	vocabulary "reconciler/reconcile/agent"
 )
 
 // A cluster is three servers, by name. The network is the test's own, so their ports are free.
@@ -67,21 +67,21 @@ func TestFleet(t *testing.T) {
 		laptop, hosts, daemons := fixture.NewHost(m, "laptop", c.url), map[string]*fixture.Home{}, map[string]*fixture.Daemon{}
 		for _, name := range []string{"a", "b", "c"} {
 			hosts[name] = fixture.NewHost(m, name, c.url, "heartbeat = '1s'")
-			hosts[name].Declare("job", agent.Working)
+			hosts[name].Declare("job", vocabulary.Working)
 			daemons[name] = hosts[name].StartDaemon()
 		}
 		laptop.AwaitFleet("a=live[working] b=live[working] c=live[working]")
 		events := laptop.Launch("events", "--fleet")
-		allBecome := func(state agent.State) {
+		allBecome := func(state vocabulary.State) {
 			for _, host := range hosts {
 				host.Declare("job", state)
 			}
 			laptop.AwaitFleet(fmt.Sprintf("a=live[%s] b=live[%[1]s] c=live[%[1]s]", state))
 			m.until(func() error {
-				last := map[string]agent.State{}
+				last := map[string]vocabulary.State{}
 				for line := range strings.Lines(events.Output()) {
-					t := fixture.Decode[agent.Transition](m, line)
-					if last[t.Host] = t.To; t.To == agent.Gone {
+					t := fixture.Decode[vocabulary.Transition](m, line)
+					if last[t.Host] = t.To; t.To == vocabulary.Gone {
 						m.Fatalf("a host was lost:\n%s", events.Output())
 					}
 				}
@@ -95,13 +95,13 @@ func TestFleet(t *testing.T) {
 		m.step("the leader is killed")
 		leader := m.leader(c)
 		leader.Kill()
-		allBecome(agent.NeedsInput)
+		allBecome(vocabulary.NeedsInput)
 
 		m.step("it comes back, and the new leader freezes")
 		leader.Start()
 		leader = m.leader(c)
 		leader.Signal(syscall.SIGSTOP)
-		allBecome(agent.Working)
+		allBecome(vocabulary.Working)
 
 		m.step("every server restarts")
 		for _, server := range c.servers {
@@ -111,13 +111,13 @@ func TestFleet(t *testing.T) {
 		for _, server := range c.servers {
 			server.Start()
 		}
-		allBecome(agent.Idle)
+		allBecome(vocabulary.Idle)
 
 		m.step("a publisher freezes, and thaws")
 		daemons["b"].Signal(syscall.SIGSTOP)
 		laptop.AwaitFleet("a=live[idle] b=unreachable[unknown] c=live[idle]")
 		daemons["b"].Signal(syscall.SIGCONT)
-		allBecome(agent.Done)
+		allBecome(vocabulary.Done)
 		m.step("done")
 	})
 }
