@@ -32,6 +32,9 @@ func benchFleet(b bench) {
 	}
 	took := medians(laptop, 15, run{argv: []string{fixture.Binary(b), "who", "--fleet", "--json"}})
 	b.atMost("who --fleet --json, 1,000 hosts of 20 agents", "%.0f ms", millis(took[0]), 1000)
+	who := laptop.Command(fixture.Binary(b), "who", "--fleet", "--json")
+	fixture.Must(b, who.Run())
+	b.note("  its processor time", fmt.Sprintf("%.0f ms", millis(who.ProcessState.UserTime()+who.ProcessState.SystemTime())))
 	fleetLatency(b, laptop, simulated)
 }
 
@@ -155,5 +158,6 @@ func fleetLatency(b bench, laptop *fixture.Home, change func(host int, branch st
 		time.Sleep(rand.N(100 * time.Millisecond)) // so as not to fall in step with the frames
 	}
 	b.atMost("a change on one of them reaches watch --fleet, p95", "%.0f ms", millis(percentile(samples[1:], 0.95)), 250)
+	b.note("  the watcher's processor time for each", fmt.Sprintf("%.0f ms", millis(proc{b, watch.Process.Pid}.cpu())/float64(len(samples))))
 	b.note("  the watcher's memory", fmt.Sprintf("%.0f MiB", proc{b, watch.Process.Pid}.mib("VmRSS")))
 }

@@ -71,26 +71,33 @@ func (n Nested) Prefix() string {
 // Nest puts subagents under their parents, keeping the order otherwise. A family stands where its
 // most urgent member would.
 func Nest(agents []agent.Agent) []Nested {
-	byKey, children := map[agent.Key]agent.Agent{}, map[agent.Key][]agent.Agent{}
-	parentOf := func(a agent.Agent) agent.Key { return agent.Key{Host: a.Host, ID: a.Parent} }
-	for _, a := range agents {
-		byKey[a.Key()], children[parentOf(a)] = a, append(children[parentOf(a)], a)
+	// By index, and only for families: a fleet has tens of thousands of rows, and they are large.
+	children, parents := map[agent.Key][]int{}, map[int]int{}
+	for i := range agents {
+		if a := &agents[i]; a.Parent != "" {
+			key := agent.Key{Host: a.Host, ID: a.Parent}
+			children[key] = append(children[key], i)
+		}
 	}
-	nested, placed := make([]Nested, 0, len(agents)), map[agent.Key]bool{}
-	var place func(a agent.Agent, depth int)
-	place = func(a agent.Agent, depth int) {
-		if placed[a.Key()] {
+	for i := range agents {
+		for _, child := range children[agents[i].Key()] {
+			parents[child] = i
+		}
+	}
+	nested, placed := make([]Nested, 0, len(agents)), make([]bool, len(agents))
+	var place func(i, depth int)
+	place = func(i, depth int) {
+		if placed[i] {
 			return
 		}
-		placed[a.Key()], nested = true, append(nested, Nested{a, depth})
-		for _, child := range children[a.Key()] {
+		placed[i], nested = true, append(nested, Nested{agents[i], depth})
+		for _, child := range children[agents[i].Key()] {
 			place(child, depth+1)
 		}
 	}
-	for _, a := range agents {
-		top := a
+	for top := range agents {
 		for range min(len(agents), 64) { // bounded, because another host's rows could make a cycle
-			parent, listed := byKey[parentOf(top)]
+			parent, listed := parents[top]
 			if !listed {
 				break
 			}

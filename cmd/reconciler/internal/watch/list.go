@@ -15,16 +15,16 @@ type list struct {
 	agents []agent.Agent
 	query  string
 	groups []group
-	flat   []table.Nested // every group's rows, in order
-	at     int            // in flat
-	top    int            // the first line shown
+	flat   []*table.Nested // every group's rows, in order
+	at     int             // in flat
+	top    int             // the first line shown
 }
 
 // group is one repository's agents, or those of all repositories that need a person.
 type group struct {
 	name   string
 	urgent bool
-	rows   []table.Nested
+	rows   []*table.Nested
 }
 
 func (l *list) set(agents []agent.Agent) {
@@ -40,16 +40,18 @@ func (l *list) search(query string) {
 // arrange keeps the selection on its agent, wherever that moves. If it is gone, the next takes over.
 func (l *list) arrange() {
 	was, hadSelection := l.selection()
-	words := strings.Fields(strings.ToLower(l.query))
-	l.groups = groupAgents(slices.DeleteFunc(slices.Clone(l.agents), func(a agent.Agent) bool { return !matches(a, words) }))
-	l.flat = nil
+	agents := l.agents
+	if words := strings.Fields(strings.ToLower(l.query)); len(words) > 0 {
+		agents = slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool { return !matches(a, words) })
+	}
+	l.groups, l.flat = groupAgents(agents), l.flat[:0]
 	for _, g := range l.groups {
 		l.flat = append(l.flat, g.rows...)
 	}
 	if hadSelection {
-		i := slices.IndexFunc(l.flat, func(row table.Nested) bool { return row.Key() == was.Key() })
+		i := slices.IndexFunc(l.flat, func(row *table.Nested) bool { return row.Key() == was.Key() })
 		if i < 0 {
-			i = slices.IndexFunc(l.flat, func(row table.Nested) bool { return was.ContinuesAs(row.Agent) })
+			i = slices.IndexFunc(l.flat, func(row *table.Nested) bool { return was.ContinuesAs(row.Agent) })
 		}
 		if i >= 0 {
 			l.at = i
@@ -80,14 +82,19 @@ func matches(a agent.Agent, words []string) bool {
 // groupAgents puts those that need a person in a group of their own, so that a long repository
 // cannot push another's off the screen. A family stays together.
 func groupAgents(agents []agent.Agent) (groups []group) {
-	urgent, byName := group{name: "Needs you", urgent: true}, map[string][]table.Nested{}
-	for nested := table.Nest(agents); len(nested) > 0; {
+	urgent, byName := group{name: "Needs you", urgent: true}, map[string][]*table.Nested{}
+	rows := table.Nest(agents)
+	nested := make([]*table.Nested, len(rows)) // rows are large, and a fleet has many
+	for i := range rows {
+		nested[i] = &rows[i]
+	}
+	for len(nested) > 0 {
 		size := 1
 		for size < len(nested) && nested[size].Depth > 0 {
 			size++
 		}
 		family, head := nested[:size], nested[0]
-		if nested = nested[size:]; slices.ContainsFunc(family, table.Nested.NeedsPerson) {
+		if nested = nested[size:]; slices.ContainsFunc(family, (*table.Nested).NeedsPerson) {
 			urgent.rows = append(urgent.rows, family...)
 		} else {
 			name := cmp.Or(head.Worktree.Repo, head.Worktree.Path)

@@ -75,15 +75,21 @@ type columns struct{ tool, place, age, state, gap int }
 const (
 	leastPlace = 14
 	longestRow = 88 // so that the eye can still follow a row on a very wide screen
+	// mostMeasured bounds the cost of a frame. More rows, as in a fleet, get columns that suit any.
+	mostMeasured = 1000
 )
 
 // columns gives up half of the state, then all of it and the age's second unit, to keep the place readable.
 func (l *list) columns(width int) columns {
 	c := columns{age: len("23h59m"), gap: 2}
-	for _, g := range l.groups {
-		for _, row := range g.rows {
-			c.tool = max(c.tool, cells(row.Prefix()+row.Tool))
-			c.place = max(c.place, cells(g.place(row.Agent)+" "+pullRequest(row.Agent)))
+	if len(l.flat) > mostMeasured {
+		c.tool, c.place = len("└ mimocode"), longestRow
+	} else {
+		for _, g := range l.groups {
+			for _, row := range g.rows {
+				c.tool = max(c.tool, cells(row.Prefix()+row.Tool))
+				c.place = max(c.place, cells(g.place(row.Agent)+" "+pullRequest(row.Agent)))
+			}
 		}
 	}
 	width = min(width, longestRow)
@@ -114,7 +120,7 @@ const (
 
 // render returns the lines that fit. Only those are built, however many agents there are.
 func (l *list) render(width, height int, abbreviate func(string) string, now time.Time) []line {
-	var slots []slot
+	slots := make([]slot, 0, l.lines()+1)
 	rows, selected := 0, 0
 	for i := range l.groups {
 		g := &l.groups[i]
@@ -153,7 +159,7 @@ func (g group) heading(width int, abbreviate func(string) string) line {
 	return line{{Text: " " + lastOf(abbreviate(g.name), width-2-len(count)), Style: style}, {Text: count, Style: table.Faint}}
 }
 
-func (g group) row(row table.Nested, c columns, selected bool, now time.Time) line {
+func (g group) row(row *table.Nested, c columns, selected bool, now time.Time) line {
 	a, style, ageStyle, nameStyle := row.Agent, table.StateStyle(row.Status), table.Faint, table.Plain
 	if a.NeedsPerson() {
 		ageStyle = style

@@ -30,18 +30,26 @@ func timelineKey(a agent.Agent, localHost string) agent.Key {
 }
 
 func (t timeline) add(update reconcile.Update) {
-	listed := map[agent.Key]bool{}
-	for _, a := range update.Agents {
-		key := timelineKey(a, update.Host)
-		if listed[key] = true; t[key] == nil {
-			t[key] = []step{} // so that the journal's past is kept for it
-		}
-	}
 	for _, a := range update.Settled {
 		key := timelineKey(a, update.Host)
-		listed[key], t[key] = true, tidy(append(t[key], step{a.Since, a.Status}))
+		if steps := t[key]; len(steps) == 0 || steps[len(steps)-1].Status != a.Status {
+			t[key] = tidy(append(steps, step{a.Since, a.Status}))
+		}
 	}
-	maps.DeleteFunc(t, func(key agent.Key, _ []step) bool { return !listed[key] })
+	if len(t) == len(update.Settled) && !update.First {
+		return // nobody has left
+	}
+	kept := make(timeline, len(t))
+	for _, agents := range [][]agent.Agent{update.Agents, update.Settled} {
+		for _, a := range agents {
+			key := timelineKey(a, update.Host)
+			if kept[key] = t[key]; t[key] == nil {
+				kept[key] = []step{} // so that the journal's past is kept for it
+			}
+		}
+	}
+	clear(t)
+	maps.Copy(t, kept)
 }
 
 func (t timeline) addPast(transitions []agent.Transition) {
