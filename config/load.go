@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
 
+	"reconciler/install/edit"
 	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
 )
@@ -52,7 +53,7 @@ func Parse(env Env, path string, data []byte) (*Config, error) {
 func (c *Config) decode(text string) error {
 	if text != "" {
 		var raw map[string]any
-		meta, err := toml.Decode(text, &raw)
+		meta, err := edit.DecodeTOML(text, &raw)
 		if err != nil {
 			return withoutSecret(err, text)
 		}

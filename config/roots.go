@@ -1,25 +1,40 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
 )
 
-// Roots returns a tool's config folders that exist now. Two names for one folder count once.
+// Roots returns a tool's config folders that exist now, and answer. Two names for one folder count once.
 func (c *Config) Roots(tool *catalogue.Tool) []string {
-	var roots []string
+	roots, _ := c.FindRoots(tool)
+	return roots
+}
+
+// FindRoots is Roots with an *fs.PathError for each folder that was left out because it hangs.
+func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, hung []error) {
 	var seen []os.FileInfo
-	for _, dir := range slices.Concat(c.NamedRoots(tool), c.otherRoots(tool.Home)) {
-		info, err := os.Stat(dir)
-		if err != nil || !info.IsDir() || slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
+	named := c.NamedRoots(tool)
+	for i, dir := range slices.Concat(named, c.otherRoots(tool.Home)) {
+		if i >= len(named) && slices.Contains(named, dir) {
+			continue
+		}
+		info, err := regular.Stat(dir)
+		if errors.Is(err, regular.ErrHung) {
+			hung = append(hung, err)
+		}
+		if err != nil || !info.IsDir() || i >= len(named) && !isMarked(dir, tool.Home.Marks) ||
+			slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
 			continue
 		}
 		roots, seen = append(roots, dir), append(seen, info)
 	}
-	return roots
+	return roots, hung
 }
 
 // NamedRoots returns the folders that the catalogue, the environment and the config name for a
@@ -44,17 +59,17 @@ func (c *Config) otherRoots(home catalogue.Home) []string {
 		parent := c.Env.Expand(filepath.Dir(pattern))
 		entries, _ := os.ReadDir(parent)
 		for _, entry := range entries {
-			if ok, _ := filepath.Match(filepath.Base(pattern), entry.Name()); !ok {
-				continue
-			}
-			dir := filepath.Join(parent, entry.Name())
-			if len(home.Marks) == 0 || slices.ContainsFunc(home.Marks, func(mark string) bool {
-				_, err := os.Stat(filepath.Join(dir, mark))
-				return err == nil
-			}) {
-				dirs = append(dirs, dir)
+			if ok, _ := filepath.Match(filepath.Base(pattern), entry.Name()); ok {
+				dirs = append(dirs, filepath.Join(parent, entry.Name()))
 			}
 		}
 	}
 	return dirs
+}
+
+func isMarked(dir string, marks []string) bool {
+	return len(marks) == 0 || slices.ContainsFunc(marks, func(mark string) bool {
+		_, err := os.Stat(filepath.Join(dir, mark))
+		return err == nil
+	})
 }

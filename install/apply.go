@@ -161,7 +161,7 @@ func (p *Plan) tidy() {
 		}
 		p.ledger.forget(t)
 	}
-	p.ledger.Files = slices.DeleteFunc(p.ledger.Files, func(f ledgerFile) bool { return stampOf(f.Path) == stamp{} })
+	p.ledger.Files = slices.DeleteFunc(p.ledger.Files, func(f ledgerFile) bool { return !p.outOfReach(f) && stampOf(f.Path) == stamp{} })
 	maps.DeleteFunc(p.ledger.Paused, func(_ string, until time.Time) bool { return time.Now().After(until) })
 
 	var needed []string

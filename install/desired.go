@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -55,7 +56,7 @@ func (p *planner) desired() []target {
 	targets = append(targets, p.leftBehind(targets)...)
 
 	// The launcher comes before what calls it, and goes after.
-	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) {
+	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) || slices.ContainsFunc(p.ledger.Files, p.outOfReach) {
 		return append(distinct(p.launcherTargets(true)), targets...)
 	}
 	return append(targets, distinct(p.launcherTargets(false))...)
@@ -75,13 +76,21 @@ func (p *planner) toolTargets(tool *catalogue.Tool) []target {
 
 // rootsOf includes the roots in the ledger, which a variable named that may not be set now.
 func (p *planner) rootsOf(tool *catalogue.Tool) []string {
-	roots := p.Config.Roots(tool)
-	if first := p.Config.NamedRoots(tool)[0]; p.request.names(Install, tool.Name) && !isFolder(first) {
+	roots, hung := p.Config.FindRoots(tool)
+	for _, err := range hung {
+		p.passOver(tool, err)
+	}
+	if first := p.Config.NamedRoots(tool)[0]; p.request.names(Install, tool.Name) && !p.hung[first] && !isFolder(first) {
 		roots, p.newRoots = append(roots, first), append(p.newRoots, first)
 	}
 	for _, file := range p.ledger.Files {
-		if file.Tool == tool.Name && file.Root != "" && !slices.Contains(roots, file.Root) && isFolder(file.Root) {
+		if file.Tool != tool.Name || file.Root == "" || slices.Contains(roots, file.Root) || p.hung[file.Root] {
+			continue
+		}
+		if info, err := regular.Stat(file.Root); err == nil && info.IsDir() {
 			roots = append(roots, file.Root)
+		} else {
+			p.passOver(tool, err)
 		}
 	}
 	p.Roots[tool.Name] = roots
@@ -92,6 +101,20 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 		})
 	}
 	return roots
+}
+
+// passOver keeps the plan off a root, if the error is that it hangs, and makes that a failed change.
+func (p *planner) passOver(tool *catalogue.Tool, err error) {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if !ok || !errors.Is(err, regular.ErrHung) {
+		return
+	}
+	p.hung[failed.Path] = true
+	if p.request.covers(tool.Name) {
+		change := &Change{Tool: tool.Name, Path: failed.Path, target: target{resolved: failed.Path}}
+		change.fail(p.Config.Env, err)
+		p.Changes = append(p.Changes, change)
+	}
 }
 
 // distinct resolves the targets' links, and keeps one target for each file. Tools may share a
@@ -115,7 +138,7 @@ func distinct(targets []target) []target {
 func (p *planner) leftBehind(targets []target) []target {
 	var left []target
 	for _, file := range p.ledger.Files {
-		if file.Tool == LauncherTool || slices.ContainsFunc(targets, file.isFor) {
+		if file.Tool == LauncherTool || p.outOfReach(file) || slices.ContainsFunc(targets, file.isFor) {
 			continue
 		}
 		var t target
@@ -134,3 +157,5 @@ func (p *planner) leftBehind(targets []target) []target {
 	}
 	return left
 }
+
+func (p *Plan) outOfReach(file ledgerFile) bool { return p.hung[file.Root] }

@@ -51,8 +51,9 @@ type Plan struct {
 	targets  []target // every tool's, whichever the request names
 	ledger   *ledger
 	newRoots []string
-	cleared  []target // in the ledger, though nothing of ours is in them or wanted
-	untidy   bool     // the ledger is behind, or a run was killed
+	hung     map[string]bool // the roots that give no answer
+	cleared  []target        // in the ledger, though nothing of ours is in them or wanted
+	untidy   bool            // the ledger is behind, or a run was killed
 }
 
 // planner is a plan in the making.
@@ -72,7 +73,7 @@ func (in *Installer) Plan(ctx context.Context, request Request) *Plan {
 
 func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Plan {
 	env := in.config.Env
-	p := planner{Installer: in, Plan: &Plan{Config: in.config, Roots: map[string][]string{}}, ctx: ctx, request: request, writes: writes}
+	p := planner{Installer: in, Plan: &Plan{Config: in.config, Roots: map[string][]string{}, hung: map[string]bool{}}, ctx: ctx, request: request, writes: writes}
 	if p.ledger, p.Err = loadLedger(env); p.Err != nil || request.Verb != Pass && !p.toggle() {
 		return p.Plan
 	}

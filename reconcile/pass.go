@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,26 +20,21 @@ type Observer interface {
 	Observe(ctx context.Context, view *View) ([]agent.Observation, error)
 }
 
-// View is what the observers of one pass share.
+// View is what an observer gets from a pass. The time and the table are the same for all.
 type View struct {
 	Now       time.Time
 	Processes *process.Table
 
-	mu      sync.Mutex
 	folders []string
 }
 
 // Watch notes that a change in a folder, which need not exist yet, is worth an early pass.
-func (v *View) Watch(folder string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.folders = append(v.folders, folder)
-}
+func (v *View) Watch(folder string) { v.folders = append(v.folders, folder) }
 
-func (v *View) watched() []string {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(v.folders)))
+// report is an observer's answer. One that hangs gives none, so nobody else touches its folders.
+type report struct {
+	observations []agent.Observation
+	folders      []string
 }
 
 // DefaultDeadline is how long a pass waits for a source, and then for the folders that it named.
@@ -58,8 +52,8 @@ type Pass struct {
 	Converge func(context.Context) []Action
 
 	processes atomic.Pointer[process.Table]
-	sources   guard[int, []agent.Observation]
-	folders   guard[string, worktree.Checkout]
+	sources   guard[int, report]
+	folders   guard[string, folder]
 }
 
 // Run makes one pass.
@@ -68,7 +62,7 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 	view := &View{Now: now, Processes: p.processes.Load().Next()}
 	p.processes.Store(view.Processes)
 
-	observations, failures := p.observe(ctx, view)
+	observations, folders, failures := p.observe(ctx, view)
 	candidates := p.validate(ctx, view, observations)
 	agents := merge(view, candidates)
 	actions := p.converge(ctx)
@@ -82,31 +76,35 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 		Errors:     failures,
 		Actions:    actions,
 		Verdicts:   verdicts(candidates),
-		Folders:    view.watched(),
+		Folders:    folders,
 		Took:       time.Since(began),
 	}
 }
 
-func (p *Pass) observe(ctx context.Context, view *View) ([]*agent.Observation, []SourceError) {
+func (p *Pass) observe(ctx context.Context, view *View) (observations []*agent.Observation, folders []string, failures []SourceError) {
 	indexes := make([]int, len(p.Observers))
 	for i := range indexes {
 		indexes[i] = i
 	}
-	results := p.sources.each(ctx, p.Deadline, indexes, func(ctx context.Context, i int) ([]agent.Observation, error) {
-		return p.Observers[i].Observe(ctx, view)
+	results := p.sources.each(ctx, p.Deadline, indexes, func(ctx context.Context, i int) (report, error) {
+		own := *view
+		found, err := p.Observers[i].Observe(ctx, &own)
+		return report{found, own.folders}, err
 	})
-	var observations []*agent.Observation
-	failures := []SourceError{}
+	failures = []SourceError{}
 	for i, observer := range p.Observers {
-		for j := range results[i].value {
-			observations = append(observations, &results[i].value[j])
+		answer := results[i].value
+		for j := range answer.observations {
+			observations = append(observations, &answer.observations[j])
 		}
+		folders = append(folders, answer.folders...)
 		if err := results[i].err; err != nil {
 			failures = append(failures, SourceError{Source: observer.Name(), Error: err.Error()})
 		}
 	}
+	slices.Sort(folders)
 	slices.SortFunc(failures, SourceError.compare)
-	return observations, failures
+	return observations, slices.Compact(folders), failures
 }
 
 func (p *Pass) converge(ctx context.Context) []Action {

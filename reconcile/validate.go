@@ -84,7 +84,11 @@ func checkLiveness(view *View, o *agent.Observation) *candidate {
 	return c
 }
 
-var errPathNotAllowed = errors.New("not in [allow] paths")
+// folder is what a look at an agent's folder found. One that hangs leaves the zero value.
+type folder struct {
+	worktree.Checkout
+	admitted bool // by [allow] paths
+}
 
 func (p *Pass) checkFolders(ctx context.Context, candidates []*candidate) {
 	var dirs []string
@@ -98,7 +102,7 @@ func (p *Pass) checkFolders(ctx context.Context, candidates []*candidate) {
 	}
 	slices.Sort(dirs)
 	worktrees := p.Worktrees.Batch()
-	found := p.folders.each(ctx, p.Deadline, slices.Compact(dirs), func(ctx context.Context, dir string) (worktree.Checkout, error) {
+	found := p.folders.each(ctx, p.Deadline, slices.Compact(dirs), func(ctx context.Context, dir string) (folder, error) {
 		return p.lookUp(ctx, worktrees, dir)
 	})
 	for _, c := range candidates {
@@ -108,21 +112,22 @@ func (p *Pass) checkFolders(ctx context.Context, candidates []*candidate) {
 	}
 }
 
-func (p *Pass) lookUp(ctx context.Context, worktrees *worktree.Resolver, dir string) (worktree.Checkout, error) {
+func (p *Pass) lookUp(ctx context.Context, worktrees *worktree.Resolver, dir string) (folder, error) {
 	switch {
 	case !p.Allow.admitsPath(dir):
-		return worktree.Checkout{}, errPathNotAllowed
+		return folder{}, nil
 	case !filepath.IsAbs(dir):
-		return worktree.Checkout{}, worktree.ErrNoRepository
+		return folder{admitted: true}, worktree.ErrNoRepository
 	}
-	return worktrees.Find(ctx, dir)
+	checkout, err := worktrees.Find(ctx, dir)
+	return folder{checkout, true}, err
 }
 
 // checkFolder takes any error but a clear "not in git" to mean that the worktree is unknown.
-func (p *Pass) checkFolder(c *candidate, checkout worktree.Checkout, err error) {
+func (p *Pass) checkFolder(c *candidate, checkout folder, err error) {
 	outsideGit := errors.Is(err, worktree.ErrNoRepository) || errors.Is(err, worktree.ErrGone)
 	switch {
-	case errors.Is(err, errPathNotAllowed), err != nil && !outsideGit && len(p.Allow.Paths) > 0:
+	case !checkout.admitted && len(p.Allow.Paths) > 0:
 		c.drop("[allow] paths does not admit %q", c.Dir)
 		c.excluded = true
 	case outsideGit && c.live.PID == 0:

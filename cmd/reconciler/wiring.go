@@ -55,8 +55,8 @@ func observers(cfg *config.Config) []reconcile.Observer {
 }
 
 // rootsOf looks for a tool's folders in each pass, so a tool that is installed later is seen.
-func rootsOf(cfg *config.Config, tool string) func() []string {
-	return func() []string { return cfg.Roots(catalogue.Lookup(tool)) }
+func rootsOf(cfg *config.Config, tool string) func() ([]string, []error) {
+	return func() ([]string, []error) { return cfg.FindRoots(catalogue.Lookup(tool)) }
 }
 
 func store(env config.Env, source agent.Source) records.Store {

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -44,6 +45,16 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 		}
 	}
 	return file, file.checkUnambiguous()
+}
+
+// DecodeJSON is json.Unmarshal for a settings file: it takes comments, and keeps to the editors' limits.
+func DecodeJSON(src []byte, into any) error {
+	file, err := parseJSON(src, true)
+	if err != nil {
+		return err
+	}
+	file.tree.Standardize()
+	return json.Unmarshal(file.tree.Pack(), into)
 }
 
 func (f *jsonFile) pack() string {

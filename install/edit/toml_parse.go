@@ -34,16 +34,9 @@ func parseTOML(src []byte) (*tomlFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkLimits(content.body, skipTOMLText); err != nil {
-		return nil, err
-	}
 	file := &tomlFile{text: content, data: map[string]any{}}
-	for offset := 0; offset < len(file.body); {
-		next, dots := scanStatement(file.body, offset)
-		if err := checkCounts(file.body, offset, dots, len(file.statements)); err != nil {
-			return nil, err
-		}
-		file.statements, offset = append(file.statements, next), next.end
+	if file.statements, err = scanTOML(content.body); err != nil {
+		return nil, err
 	}
 	if _, err := toml.Decode(file.body, &file.data); err != nil {
 		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
@@ -52,6 +45,28 @@ func parseTOML(src []byte) (*tomlFile, error) {
 		return nil, refuse(ErrSyntax, 0, 0, err.Error())
 	}
 	return file, nil
+}
+
+func scanTOML(body string) (statements []statement, err error) {
+	if err := checkLimits(body, skipTOMLText); err != nil {
+		return nil, err
+	}
+	for offset := 0; offset < len(body); {
+		next, dots := scanStatement(body, offset)
+		if err := checkCounts(body, offset, dots, len(statements)); err != nil {
+			return nil, err
+		}
+		statements, offset = append(statements, next), next.end
+	}
+	return statements, nil
+}
+
+// DecodeTOML is toml.Decode within the editors' limits, since the parser has none of its own.
+func DecodeTOML(text string, into any) (toml.MetaData, error) {
+	if _, err := scanTOML(text); err != nil {
+		return toml.MetaData{}, err
+	}
+	return toml.Decode(text, into)
 }
 
 // scanStatement also counts the dots in the longest key, each a level of nesting.

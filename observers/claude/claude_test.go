@@ -30,7 +30,7 @@ func newWorld(t *testing.T) *world {
 	w := &world{Home: fixture.NewHome(t)}
 	w.Repo("repo", "acme/app")
 	w.store = records.Open(w.Env.StateDir(), agent.Hooks)
-	roots := func() []string { return []string{w.Path(".claude"), w.Path("other")} }
+	roots := func() ([]string, []error) { return []string{w.Path(".claude"), w.Path("other")}, nil }
 	pass := &reconcile.Pass{
 		Observers: []reconcile.Observer{&claude.Sessions{Roots: roots}, &claude.Jobs{Roots: roots}, hooks.Observer{Store: w.store}},
 		Worktrees: worktree.NewResolver(w.Env), Deadline: time.Minute,

@@ -23,7 +23,7 @@ const (
 
 // Jobs observes ROOT/jobs/ID/state.json. While a job has a process, its session file outranks this.
 type Jobs struct {
-	Roots func() []string
+	Roots func() ([]string, []error)
 
 	files regular.Cache[*file[job]]
 }
@@ -34,8 +34,8 @@ func (*Jobs) Name() string { return agent.ClaudeJob.Name }
 // Observe implements reconcile.Observer.
 func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
-	var errs []error
-	for _, root := range j.Roots() {
+	roots, errs := j.Roots()
+	for _, root := range roots {
 		dir := filepath.Join(root, "jobs")
 		view.Watch(dir)
 		ids, err := regular.Names(dir)

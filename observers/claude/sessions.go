@@ -21,7 +21,7 @@ import (
 
 // Sessions observes ROOT/sessions/PID.json, which every session writes, with or without hooks.
 type Sessions struct {
-	Roots func() []string
+	Roots func() ([]string, []error)
 
 	files regular.Cache[*file[session]]
 }
@@ -32,9 +32,9 @@ func (*Sessions) Name() string { return agent.ClaudeSession.Name }
 // Observe implements reconcile.Observer.
 func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
-	var errs []error
+	roots, errs := s.Roots()
 	parked := map[string]string{}
-	for _, root := range s.Roots() {
+	for _, root := range roots {
 		dir := filepath.Join(root, "sessions")
 		view.Watch(dir)
 		names, err := regular.Names(dir)

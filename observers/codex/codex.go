@@ -24,7 +24,7 @@ const tool = "codex"
 
 // Observer reports Codex's threads, as the sources logs and codex-daemon.
 type Observer struct {
-	Roots func() []string
+	Roots func() ([]string, []error)
 	// Socket allows asking the daemon. Version is ours, which the daemon is told.
 	Socket  bool
 	Version string
@@ -41,8 +41,8 @@ func (*Observer) Name() string { return tool }
 func (c *Observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	defer c.rollouts.Sweep()
 	var observations []agent.Observation
-	var errs []error
-	for _, dir := range c.Roots() {
+	roots, errs := c.Roots()
+	for _, dir := range roots {
 		view.Watch(filepath.Join(dir, locksFolder))
 		found, err := c.observeRoot(ctx, view, dir)
 		observations, errs = append(observations, found...), append(errs, err)

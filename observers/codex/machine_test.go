@@ -51,7 +51,7 @@ func newMachine(t *testing.T) *machine {
 	m.Repo("proj", "acme/proj")
 	m.root = m.Path(".codex")
 	m.Write(".codex/thread-writer-locks/.coordination.lock", "")
-	m.observer = &codex.Observer{Roots: func() []string { return []string{m.root} }, Socket: true, Version: "1.2.3", Deadline: time.Minute}
+	m.observer = &codex.Observer{Roots: func() ([]string, []error) { return []string{m.root}, nil }, Socket: true, Version: "1.2.3", Deadline: time.Minute}
 	return m
 }
 

@@ -47,6 +47,7 @@ func (s Store) CollectNowAndThen(now time.Time, ttl time.Duration) {
 	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < collectEvery {
 		return
 	}
+	_ = os.Remove(stamp) // it could be a FIFO
 	if os.WriteFile(stamp, []byte("\n"), 0o600) == nil {
 		_ = s.Collect(now, ttl) // whatever is left will be tried again
 	}

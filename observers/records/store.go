@@ -102,6 +102,7 @@ func write(path string, record *Record) error {
 		return fmt.Errorf("%s: the record would be %w", path, regular.ErrTooLarge)
 	}
 	temporary := path + temporarySuffix
+	_ = os.Remove(temporary) // whatever is there could be a FIFO, or a link
 	if err = os.WriteFile(temporary, data, 0o600); err == nil {
 		err = os.Rename(temporary, path)
 	}
@@ -138,6 +139,10 @@ func (s Store) read(name string) Entry {
 	path := s.Dir + "/" + name
 	data, modified, err := regular.ReadInfo(path, regular.Small)
 	if err != nil {
+		// The cause may pass, so its age decides when it is collected.
+		if info, err := os.Lstat(path); err == nil {
+			modified = info.ModTime()
+		}
 		return faulty(path, modified, err)
 	}
 	entry, err := decode(path, data, modified)

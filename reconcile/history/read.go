@@ -6,14 +6,19 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"syscall"
 	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/regular"
 )
 
-// maxLine is far more than the longest path and branch need.
-const maxLine = 64 << 10
+const (
+	// maxLine is far more than the longest path and branch need.
+	maxLine = 64 << 10
+	// maxUnbroken is how much may go by with no end of a line, before the rest of a file is given up.
+	maxUnbroken = regular.Large
+)
 
 // Reader follows the journal from file to file. It holds nothing open between calls.
 type Reader struct {
@@ -45,7 +50,10 @@ func (r *Reader) Read(each func(Entry)) error {
 		if segment.After(r.segment) {
 			r.segment, r.offset = segment, 0
 		}
-		if err := r.readSegment(last, each); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		switch err := r.readSegment(last, each); {
+		case errors.Is(err, regular.ErrNotRegular), errors.Is(err, syscall.ELOOP):
+			r.Skipped++
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return err
 		}
 	}
@@ -62,7 +70,7 @@ func (r *Reader) readSegment(growing bool, each func(Entry)) error {
 		return nil
 	}
 	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, info.Size()-r.offset), maxLine)
-	for {
+	for lineBegan := r.offset; r.offset-lineBegan < maxUnbroken; {
 		line, err := lines.ReadSlice('\n')
 		ended := errors.Is(err, io.EOF)
 		if ended && (growing && !json.Valid(line) || len(line) == 0) {
@@ -71,9 +79,13 @@ func (r *Reader) readSegment(growing bool, each func(Entry)) error {
 		if err != nil && !ended && !errors.Is(err, bufio.ErrBufferFull) {
 			return err
 		}
-		r.offset += int64(len(line))
+		if r.offset += int64(len(line)); err == nil {
+			lineBegan = r.offset
+		}
 		r.take(line, each)
 	}
+	r.offset = info.Size()
+	return nil
 }
 
 func (r *Reader) take(line []byte, each func(Entry)) {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
+	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
 )
 
@@ -59,15 +60,19 @@ func Git(ctx context.Context) Check {
 
 // Roots lists the tools' config folders that were found, and notices a configured one that was not.
 func Roots(cfg *config.Config) Check {
-	for _, root := range cfg.Claude.ExtraRoots {
-		if info, err := os.Stat(root); err != nil || !info.IsDir() {
-			return Check{"roots", Warning, cfg.Env.Abbreviate(root) + " is not a folder", "correct claude.extra_roots in the config"}
-		}
-	}
 	var lines []string
 	for _, tool := range catalogue.All() {
-		for _, root := range cfg.Roots(tool) {
+		roots, hung := cfg.FindRoots(tool)
+		if hung != nil {
+			return Check{"roots", Error, errors.Join(hung...).Error(), "mend or unmount it; until then it is passed over"}
+		}
+		for _, root := range roots {
 			lines = append(lines, tool.Name+": "+cfg.Env.Abbreviate(root))
+		}
+	}
+	for _, root := range cfg.Claude.ExtraRoots {
+		if info, err := regular.Stat(root); err != nil || !info.IsDir() {
+			return Check{"roots", Warning, cfg.Env.Abbreviate(root) + " is not a folder", "correct claude.extra_roots in the config"}
 		}
 	}
 	if len(lines) == 0 {

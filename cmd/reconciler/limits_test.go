@@ -1,0 +1,136 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// badFiles put something at a path that would hang or exhaust a careless reader.
+var badFiles = map[string]struct {
+	put   func(path string) error
+	cause string
+}{
+	"a FIFO":      {func(path string) error { return syscall.Mkfifo(path, 0o600) }, "a FIFO"},
+	"a device":    {func(path string) error { return os.Symlink("/dev/zero", path) }, "a device"},
+	"a link loop": {func(path string) error { return os.Symlink(path, path) }, "links"},
+	"10 GB": {func(path string) error {
+		if err := os.WriteFile(path, nil, 0o600); err != nil {
+			return err
+		}
+		return os.Truncate(path, 10e9)
+	}, "over the limit"},
+	"deep nesting": {func(path string) error {
+		opening := `{"a":`
+		if !strings.HasSuffix(path, ".json") {
+			opening = "a = "
+		}
+		return os.WriteFile(path, []byte(opening+strings.Repeat("[", 1e6)), 0o600)
+	}, ""},
+}
+
+func plant(home *fixture.Home, put func(string) error, names ...string) {
+	for _, name := range names {
+		fixture.Must(home.T, os.MkdirAll(filepath.Dir(home.Path(name)), 0o700))
+		fixture.Must(home.T, os.RemoveAll(home.Path(name)))
+		fixture.Must(home.T, put(home.Path(name)))
+	}
+}
+
+// capped runs reconciler with 256 MiB to write in, and a minute to end. macOS has no such cap.
+func capped(home *fixture.Home, args ...string) fixture.Result {
+	script := `exec "$@"`
+	if runtime.GOOS == "linux" {
+		script = "ulimit -d 262144 && " + script
+	}
+	cmd := home.Command("sh", append([]string{"-c", script, "sh", fixture.Binary(home.T)}, args...)...)
+	result := home.Begin(cmd).Result()
+	if strings.Contains(result.Stderr, "goroutine ") {
+		home.T.Fatalf("%v crashed: %.400s", args, result.Stderr)
+	}
+	return result
+}
+
+func TestABadFileCostsOnlyItself(t *testing.T) {
+	const state = ".local/state/reconciler/"
+	explained := []string{
+		".claude/sessions/9999999.json", ".claude/jobs/j1/state.json", "runs/r1.json",
+		state + "records/hooks/pi.0123456789abcdef.json", state + "records/declared/x.0123456789abcdef.json",
+		state + "records/wrapper/x.0123456789abcdef.json",
+		".gemini/settings.json", ".codex/hooks.json", ".hermes/config.yaml",
+	}
+	for name, bad := range badFiles {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			home := confinedHome(t, "codex-hooks = true\n"+runsProvider)
+			good := home.StartClaude(home.Repo("app", "acme/app"))
+			home.StartClaude(home.Repo("head", "acme/head"))
+			home.StartClaude(home.Repo("config", "acme/config"))
+			plant(home, bad.put, explained...)
+			plant(home, bad.put, "head/.git/HEAD", "config/.git/config", ".codex/config.toml", ".claude/settings.local.json",
+				state+"daemon.json", state+"history/20260101T000000.000Z.jsonl")
+
+			agents := fixture.Decode[reconcile.Snapshot](t, capped(home, "who", "--json").Stdout).Agents
+			if len(agents) != 3 || !slices.ContainsFunc(agents, func(a agent.Agent) bool { return a.PID == good.PID && a.Worktree.Repo == "acme/app" }) {
+				t.Errorf("who: %s", fixture.JSON(t, agents))
+			}
+			if result := capped(home, "once"); result.Code != 1 || !strings.Contains(home.Read(".claude/settings.json"), "reconciler/hook") {
+				t.Errorf("once: %+v", result)
+			}
+			report := strings.Split(capped(home, "doctor").Stdout, "\n")
+			for _, path := range explained {
+				if !slices.ContainsFunc(report, func(line string) bool { return strings.Contains(line, path) && strings.Contains(line, bad.cause) }) {
+					t.Errorf("doctor does not name %s with its cause", path)
+				}
+			}
+			if result := capped(home, "history", "--since=9000d"); result.Code != 0 {
+				t.Errorf("history: %+v", result)
+			}
+		})
+	}
+}
+
+func TestABadFileOfOurOwnIsRefusedByName(t *testing.T) {
+	for name, bad := range badFiles {
+		for path, code := range map[string]int{".config/reconciler/config.toml": 2, ".local/state/reconciler/install.json": 1} {
+			if code == 1 && bad.cause == "" {
+				continue // a ledger that does not parse counts as empty
+			}
+			t.Run(name+" as "+filepath.Base(path), func(t *testing.T) {
+				t.Parallel()
+				home := fixture.NewHome(t)
+				home.Write(".claude/settings.json", "{}\n")
+				plant(home, bad.put, path)
+				result := capped(home, "once")
+				said := result.Stdout + result.Stderr
+				if result.Code != code || !strings.Contains(said, path) || !strings.Contains(said, bad.cause) || len(said) > 2000 {
+					t.Errorf("exit %d: %.2000s", result.Code, said)
+				}
+			})
+		}
+	}
+}
+
+func TestAWriterReplacesABadRecord(t *testing.T) {
+	for name, bad := range badFiles {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			home := confinedHome(t, "")
+			declare := []string{"declare", "--id=1", "--tool=x", "--state=idle", "--worktree", home.Repo("app", "acme/app")}
+			const folder = ".local/state/reconciler/records/declared/"
+			record := folder + "x." + string(agent.NewID("x", "1")) + ".json"
+			plant(home, bad.put, record, record+".tmp", folder+".collected")
+			if result := capped(home, declare...); result.Code != 0 || home.Only().State != agent.Idle {
+				t.Errorf("%+v", result)
+			}
+		})
+	}
+}
