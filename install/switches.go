@@ -1,14 +1,11 @@
 package install
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-	"github.com/tailscale/hujson"
-
+	"reconciler/install/edit"
 	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
 )
@@ -71,9 +68,9 @@ func setting(path, key string) any {
 	data, _ := read(path, regular.Small)
 	var value any
 	if filepath.Ext(path) == ".toml" {
-		_, _ = toml.Decode(string(data), &value)
-	} else if standard, err := hujson.Standardize(regular.TrimBOM(data)); err == nil {
-		_ = json.Unmarshal(standard, &value)
+		_, _ = edit.DecodeTOML(string(data), &value)
+	} else {
+		_ = edit.DecodeJSON(data, &value)
 	}
 	for part := range strings.SplitSeq(key, ".") {
 		table, _ := value.(map[string]any)

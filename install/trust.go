@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/BurntSushi/toml"
-
 	"reconciler/install/edit"
 	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
@@ -32,7 +30,7 @@ func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Silencer {
 		Hooks struct{ State map[string]trust }
 	}
 	data, _ := read(filepath.Join(root, tool.Hooks.TrustFile), regular.Large)
-	_, _ = toml.Decode(string(data), &settings) // what does not parse trusts nothing
+	_, _ = edit.DecodeTOML(string(data), &settings) // what does not parse trusts nothing
 
 	var waiting, disabled []string
 	for _, h := range handlers {
