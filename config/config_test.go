@@ -92,6 +92,7 @@ func TestDocsExamples(t *testing.T) {
 	if len(examples) == 2 {
 		t.Error("the docs have no example")
 	}
+	redacted := cmpopts.IgnoreFields(config.Fleet{}, "URL")
 	for _, example := range examples {
 		cfg, err := parseText(example)
 		if err != nil {
@@ -100,7 +101,7 @@ func TestDocsExamples(t *testing.T) {
 		}
 		again, err := parseText(cfg.Commented())
 		fixture.Must(t, err)
-		if diff := cmp.Diff(cfg, again, cmpopts.EquateEmpty()); diff != "" {
+		if diff := cmp.Diff(cfg, again, cmpopts.EquateEmpty(), redacted); diff != "" {
 			t.Errorf("printed and read again: %s", diff)
 		}
 	}
