@@ -15,7 +15,7 @@ func TestPromtoolAcceptsTheMetrics(t *testing.T) {
 		m.write(".claude/settings.json", "{}")
 		m.write(".gemini/settings.json", "{")
 		m.write(".local/state/reconciler/records/wrapper", "a file in the place of a source's folder")
-		m.reconciler("declare", "--id", "a", "--worktree", m.repo("app"))
+		m.reconciler("declare", "--id", "a", "--worktree", m.repo("api"))
 		daemon := exec.Command("reconciler", "run")
 		if err := daemon.Start(); err != nil {
 			m.Fatal(err)

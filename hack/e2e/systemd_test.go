@@ -25,7 +25,7 @@ func (m *machine) startUserManager() {
 	}
 	root, _, _ := strings.Cut(m.run("findmnt", "--noheadings", "--types=cgroup2", "--output=TARGET"), "\n")
 	_, own, _ := strings.Cut("\n"+m.run("cat", "/proc/self/cgroup"), "\n0::")
-	group, err := os.MkdirTemp(filepath.Join(root, own), "reconciler-e2e") //nolint:usetesting // it is a cgroup
+	group, err := os.MkdirTemp(filepath.Join(root, own), "reconciler-e2e")
 	if err != nil {
 		m.Fatal(err)
 	}
