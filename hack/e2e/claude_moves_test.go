@@ -26,7 +26,7 @@ func TestClaudeCompactAndResume(t *testing.T) {
 		term.prompt("queued SLOW 600")
 		term.await("queued")
 		m.model.Hurry()
-		term.await(model.Done("second"))
+		term.await(model.Begun("queued"))
 		m.awaitStreams(1)
 		m.expect("claude working")
 		term.interrupt(claude)

@@ -148,6 +148,7 @@ func TestClaudeJobControl(t *testing.T) {
 			isolated(t, func(m *machine) {
 				term, _ := startClaude(m, a)
 				term.prompt("cut SLOW 600")
+				term.await(model.Begun("cut"))
 				m.awaitStreams(1)
 				term.press("C-c")
 				m.awaitStreams(0)

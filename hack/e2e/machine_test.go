@@ -16,8 +16,8 @@ import (
 	"reconciler/hack/model"
 )
 
-// patience bounds every wait. An agent can take half a minute to start on a loaded machine.
-const patience = 2 * time.Minute
+// patience bounds every wait. An agent can take over a minute to start on a loaded machine.
+const patience = 3 * time.Minute
 
 // A machine is one test's private world. Its methods end the test when they fail.
 type machine struct {

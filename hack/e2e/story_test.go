@@ -143,6 +143,7 @@ func (s *story) question() {
 
 func (s *story) escape() {
 	s.term.prompt("fourth SLOW 600")
+	s.term.await(model.Begun("fourth")) // Stopped before any reply, Claude puts the prompt back for editing.
 	s.awaitStreams(1)
 	s.at("turn")
 	s.term.interrupt(s.agent)

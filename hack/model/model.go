@@ -69,7 +69,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	req.respond(events{w}, reply.call, func(yield func(string) bool) {
-		if reply.delay == 0 || m.dawdle(r.Context(), reply.delay, yield) {
+		if reply.delay == 0 || yield(reply.opening+"\n\n") && m.dawdle(r.Context(), reply.delay, yield) {
 			yield(reply.text)
 		}
 	})

@@ -81,7 +81,7 @@ func TestHurryEndsASlowReply(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 	m.Hurry()
-	if got := fmt.Sprint(<-body); !strings.Contains(got, Done("long")) || m.Streams() != 0 {
+	if got := fmt.Sprint(<-body); !strings.Contains(got, Begun("long")) || !strings.Contains(got, Done("long")) || m.Streams() != 0 {
 		t.Errorf("%d streams left after %s", m.Streams(), got)
 	}
 }

@@ -30,6 +30,7 @@ func (c *conversation) answer(result string) { c.answered, c.result = true, resu
 type reply struct {
 	refusal string
 	call    *call
+	opening string // comes before the delay
 	delay   time.Duration
 	text    string
 }
@@ -56,7 +57,7 @@ func (c *conversation) reply() reply {
 		if err != nil {
 			return reply{refusal: fmt.Sprintf("SLOW wants a number of seconds, not %q", rest)}
 		}
-		done.delay = time.Duration(seconds) * time.Second
+		done.opening, done.delay = Begun(label), time.Duration(seconds)*time.Second
 		return done
 	}
 	call, err := pick(c.tools, callsFor(keyword, rest))
@@ -65,6 +66,9 @@ func (c *conversation) reply() reply {
 	}
 	return reply{call: call}
 }
+
+// Begun is the first line of the reply to "label SLOW n".
+func Begun(label string) string { return strings.TrimSpace("Counting " + label) }
 
 // Done is the text that ends the turn whose prompt began with label.
 func Done(label string) string { return strings.TrimSpace("Finished " + label) }
