@@ -65,6 +65,16 @@ func TestAPluginIsInertWithoutUs(t *testing.T) {
 	})
 }
 
+func TestAPluginIsInertOnceTheBinaryIsDeleted(t *testing.T) {
+	eachPlugin(t, func(t *testing.T, m *machine, begin, end func(*host)) {
+		m.Write("launcher", strings.ReplaceAll(m.Read("launcher"), fixture.Binary(t), m.Path("deleted/reconciler")))
+		h := m.open()
+		begin(h)
+		end(h)
+		m.shows("unknown")
+	})
+}
+
 // The launcher here hangs until the host has exited, so a host that waited for it would never get on.
 func TestAHungLauncherHoldsNothingUpAndTheLastReportLeavesNoGhost(t *testing.T) {
 	for _, abrupt := range []bool{false, true} {
