@@ -103,7 +103,7 @@ func TestHookIsSilentWithAReadOnlyStateFolder(t *testing.T) {
 
 func TestHookDoesNotWaitForItsInputToClose(t *testing.T) {
 	t.Parallel()
-	for input, want := range map[string][]string{"{}": {"working"}, `{"cwd": `: nil} {
+	for input, want := range map[string][]string{"{}": {"working"}, `{"cwd":`: nil} {
 		h := fixture.NewHome(t)
 		reader, writer, err := os.Pipe()
 		fixture.Must(t, err)
