@@ -7,15 +7,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 )
 
 // Replace makes the file at path hold after, if it still holds before. Nil
 // stands for no file on either side. A new file gets mode, less the umask, in
-// a folder that must exist; an old one keeps its mode and owner. Symbolic links
-// are followed and kept. Whatever goes wrong, the file is whole.
+// a folder that must exist; an old one keeps its mode, owner and extended
+// attributes. Symbolic links are followed and kept. Whatever goes wrong, the file is whole.
 //
 // Agents take no lock on their settings, so the new file is exchanged with the
 // old in one step, and put back if what came out is not what was expected.
@@ -47,7 +49,7 @@ func replace(target string, old fs.FileInfo, before, after []byte, mode fs.FileM
 		return err
 	}
 	defer func() { _ = temp.Cleanup() }() // Sweep gets what this cannot.
-	if err := fill(temp.File, old, after); err != nil {
+	if err := fill(temp.File, target, old, after); err != nil {
 		return err
 	}
 	if err := expect(target, before); err != nil {
@@ -59,12 +61,13 @@ func replace(target string, old fs.FileInfo, before, after []byte, mode fs.FileM
 	return swapIn(temp.Name(), target, before)
 }
 
-// fill gives temp its content, and the owner and mode of old.
-func fill(temp *os.File, old fs.FileInfo, content []byte) error {
+// fill gives temp its content, and all else that target has.
+func fill(temp *os.File, target string, old fs.FileInfo, content []byte) error {
 	if old != nil {
 		if err := copyOwner(temp, old); err != nil {
 			return err
 		}
+		copyAttributes(temp, target)
 		if err := temp.Chmod(old.Mode()); err != nil {
 			return err
 		}
@@ -73,6 +76,19 @@ func fill(temp *os.File, old fs.FileInfo, content []byte) error {
 		return err
 	}
 	return temp.Sync()
+}
+
+// copyAttributes copies the extended attributes that the system lets us. On Linux an ACL is one, and
+// without it the mode would give the whole group what only its named users had.
+func copyAttributes(temp *os.File, from string) {
+	const most = 64 << 10
+	names, value := make([]byte, most), make([]byte, most)
+	size, _ := unix.Listxattr(from, names)
+	for name := range strings.FieldsFuncSeq(string(names[:max(size, 0)]), func(r rune) bool { return r == 0 }) {
+		if size, err := unix.Getxattr(from, name, value); err == nil {
+			_ = unix.Fsetxattr(int(temp.Fd()), name, value[:size], 0)
+		}
+	}
 }
 
 func copyOwner(temp *os.File, old fs.FileInfo) error {

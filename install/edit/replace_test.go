@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"reconciler/reconcile/regular"
 )
 
@@ -48,6 +50,17 @@ func TestReplaceKeepsLinkModeAndOwner(t *testing.T) {
 	must(t, err, syscall.Stat(path, &stat))
 	if stat.Mode&0o777 != 0o750 || int(stat.Uid) != owner {
 		t.Errorf("mode %o, owner %d", stat.Mode, stat.Uid)
+	}
+}
+
+func TestReplaceKeepsExtendedAttributes(t *testing.T) {
+	path, value := oldFile(t), make([]byte, 4)
+	if err := unix.Setxattr(path, "user.note", []byte("mine"), 0); err != nil {
+		t.Skip("this filesystem has none:", err)
+	}
+	must(t, Replace(path, []byte("old"), []byte("new"), 0o600))
+	if _, err := unix.Getxattr(path, "user.note", value); err != nil || string(value) != "mine" {
+		t.Errorf("got %q, %v", value, err)
 	}
 }
 
