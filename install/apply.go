@@ -36,6 +36,7 @@ func (in *Installer) Converge(ctx context.Context, request Request) *Plan {
 	}
 	defer held.release()
 	plan.sweep()
+	in.config = current(in.config)
 
 	// An edit that another writer got ahead of is planned again from what that one wrote.
 	var done []*Change

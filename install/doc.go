@@ -8,6 +8,7 @@
 //	plan.go       reads each target and compares; it writes nothing
 //	apply.go      takes the lock and makes the changes, noting each in the ledger beforehand
 //	repair.go     the same in a loop, with patience for other writers
+//	switches.go   what keeps a tool from running hooks that are installed; trust.go is Codex's part
 //
 // An [Owned] file is ours as a whole. A shared file is someone else's, and package edit changes
 // only our entries in it. No tool is known here by name.

@@ -147,6 +147,19 @@ func TestAThousandKilledConvergesHarmNothing(t *testing.T) {
 	}
 }
 
+func TestAKillWhileAToolIsAskedItsVersionLeavesNothing(t *testing.T) {
+	m := newMachine(t)
+	m.mkdir(".claude", "tmp")
+	m.Env = append(m.Env, "TMPDIR="+m.Path("tmp"))
+	for wantLeft, script := range slices.Backward([]string{"echo 2.1.358", "kill -9 $PPID"}) {
+		m.Write("bin/claude", "#!/bin/sh\n"+script+"\n")
+		m.Run("once")
+		if left, err := os.ReadDir(m.Path("tmp")); err != nil || len(left) != wantLeft {
+			t.Errorf("after %q: %v, %v", script, left, err)
+		}
+	}
+}
+
 func TestManyConvergesAtOnceAgree(t *testing.T) {
 	m := newMachine(t)
 	m.Write(claudeSettings, "{ }")

@@ -156,7 +156,7 @@ func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Ch
 	}
 	defer held.release()
 	plan.sweep()
-	if isOutdated(plan.Config) {
+	if current(plan.Config) != plan.Config {
 		return plan, nil
 	}
 	plan = r.installer.plan(ctx, Request{}, true)
@@ -170,13 +170,6 @@ func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Ch
 	tried = r.due(plan)
 	plan.apply(tried)
 	return plan, tried
-}
-
-// isOutdated reports whether the toggles on disk have changed. An uninstall must not be undone in
-// the moment before the daemon reloads them.
-func isOutdated(cfg *config.Config) bool {
-	stored, err := config.Load(cfg.Env, cfg.Path)
-	return err == nil && !sameToggles(cfg, stored)
 }
 
 var errPaused = errors.New("another program keeps undoing our change, so repair is paused")

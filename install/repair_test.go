@@ -197,9 +197,11 @@ func TestADeletedRootIsNotBroughtBack(t *testing.T) {
 	}
 }
 
-func TestAnUninstallIsNotUndoneBeforeTheDaemonReloads(t *testing.T) {
+func TestAnUninstallIsNotUndoneByAPassWithTheOldSettings(t *testing.T) {
 	r := newRepairing(t)
+	once := install.New(r.Config(), r.program)
 	r.do(install.Uninstall)
+	once.Converge(t.Context(), install.Request{})
 	for range 3 {
 		r.after(time.Second, "")
 	}

@@ -109,6 +109,15 @@ func withSettings(text []byte, keys map[string]bool) (_ []byte, err error) {
 	return text, nil
 }
 
+// current returns cfg, or the settings on disk if their toggles have changed. An uninstall must not
+// be undone by a pass that read them just before it.
+func current(cfg *config.Config) *config.Config {
+	if stored, err := config.Load(cfg.Env, cfg.Path); err == nil && !sameToggles(cfg, stored) {
+		return stored
+	}
+	return cfg
+}
+
 func sameToggles(a, b *config.Config) bool {
 	return a.Wrappers == b.Wrappers && !slices.ContainsFunc(catalogue.All(), func(tool *catalogue.Tool) bool {
 		return a.HooksOn(tool) != b.HooksOn(tool)

@@ -3,9 +3,11 @@ package install
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -97,7 +99,7 @@ func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary str
 	answer := toolVersion{Binary: binary, Stamp: stampOf(binary)}
 	ctx, cancel := context.WithTimeout(ctx, probeDeadline)
 	defer cancel()
-	if scratch, err := os.MkdirTemp("", "reconciler-probe-"); err == nil {
+	if scratch, err := makeScratch(); err == nil {
 		answer.Version = askVersion(ctx, binary, scratch, withHome(env, tool, scratch))
 		_ = os.RemoveAll(scratch)
 	}
@@ -109,6 +111,19 @@ func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary str
 		answer.Retry = time.Now().Add(probeRetry).UTC().Truncate(time.Second)
 	}
 	return answer
+}
+
+// makeScratch also removes the scratch homes of runs that were killed.
+func makeScratch() (string, error) {
+	const format = "reconciler-probe-%d-"
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		var pid int
+		if _, err := fmt.Sscanf(entry.Name(), format, &pid); err == nil && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name()))
+		}
+	}
+	return os.MkdirTemp("", fmt.Sprintf(format, os.Getpid()))
 }
 
 // withHome returns an environment in which all of a tool's folders are under home.
