@@ -36,6 +36,13 @@ func benchFleet(b bench) {
 	fixture.Must(b, who.Run())
 	b.note("  its processor time", fmt.Sprintf("%.0f ms", millis(who.ProcessState.UserTime()+who.ProcessState.SystemTime())))
 	fleetLatency(b, laptop, simulated)
+
+	server.Signal(syscall.SIGSTOP)
+	began := time.Now()
+	if result := laptop.Run("who", "--fleet"); result.Code != 1 {
+		b.Fatalf("with a frozen server: exit %d", result.Code)
+	}
+	b.atMost("who --fleet gives up on a frozen server", "%.1f s", time.Since(began).Seconds(), 3)
 }
 
 // fleetTraffic counts what a real daemon sends and receives for each heartbeat, through a relay.

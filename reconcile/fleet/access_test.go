@@ -88,6 +88,16 @@ func TestAHostThatMayNotMakeTheBucketSaysSo(t *testing.T) {
 	has(t, documentedHost(t, server, "laptop").Run("once").Stderr, "cannot make the bucket", "Permissions Violation")
 }
 
+func TestAPoolOfRunnersSharesOneUser(t *testing.T) {
+	t.Parallel()
+	server := fixture.StartNATS(t, strings.Replace(documented(t, "nats"), "reconciler.devbox", "reconciler.ci.*", 1),
+		"LAPTOP_PASSWORD=s3cret-laptop", "DEVBOX_PASSWORD=s3cret-devbox")
+	runner := documentedHost(t, server, "devbox")
+	runner.Env = append(runner.Env, "RECONCILER_FLEET_HOST=ci.1234")
+	succeed(runner, "once")
+	has(t, succeed(documentedHost(t, server, "laptop"), "who", "--fleet", "--json"), `"name":"ci.1234"`)
+}
+
 // everythingSaid is all that the commands and the daemon print about the fleet.
 func everythingSaid(host *fixture.Home) (said string) {
 	for _, args := range []string{"config", "doctor", "doctor --json", "who --fleet", "who --fleet --json", "once"} {

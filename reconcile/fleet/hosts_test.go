@@ -39,10 +39,10 @@ func TestRunMakesTheBucketAndPublishesOnlyOnAChange(t *testing.T) {
 	daemon := devbox.StartDaemon("--interval=100ms")
 	laptop.AwaitFleet("devbox=live[working]")
 	bucket := bucketAt(t, server.URL())
-	before := stored(t, bucket, "devbox").Revision()
+	before := stored(t, bucket).Revision()
 	daemon.Passes(5)
 	has(t, check(devbox, "fleet publishing"), "ok: ")
-	if after := stored(t, bucket, "devbox").Revision(); after != before {
+	if after := stored(t, bucket).Revision(); after != before {
 		t.Errorf("%d writes with nothing new", after-before)
 	}
 	devbox.Declare("job", agent.NeedsInput)
@@ -55,12 +55,12 @@ func TestAHostIsLiveThenUnreachableThenSignedOff(t *testing.T) {
 	daemon := devbox.StartDaemon()
 	laptop.AwaitFleet("devbox=live[working]")
 	bucket := bucketAt(t, server.URL())
-	first := stored(t, bucket, "devbox").Revision()
-	fixture.Eventually(t, "heartbeats come", func() bool { return stored(t, bucket, "devbox").Revision() > first+2 })
+	first := stored(t, bucket).Revision()
+	fixture.Eventually(t, "heartbeats come", func() bool { return stored(t, bucket).Revision() > first+2 })
 
 	daemon.Signal(syscall.SIGSTOP)
 	laptop.AwaitFleet("devbox=unreachable[unknown]")
-	if seen, want := laptop.Who("--fleet").Hosts[0].LastSeen, agent.Stamp(stored(t, bucket, "devbox").Created()); !seen.Equal(want) {
+	if seen, want := laptop.Who("--fleet").Hosts[0].LastSeen, agent.Stamp(stored(t, bucket).Created()); !seen.Equal(want) {
 		t.Errorf("last seen %v, and the server stored it at %v", seen, want)
 	}
 	has(t, succeed(laptop, "who", "--fleet"), "devbox: unreachable, last seen")
@@ -161,7 +161,7 @@ func TestOnlyTheChosenReposLeaveAndDoctorShowsExactlyWhat(t *testing.T) {
 	devbox.StartClaude(".")
 	devbox.StartDaemon().Await("publishing to the fleet")
 	bucket := bucketAt(t, server.URL())
-	value := string(stored(t, bucket, "devbox").Value())
+	value := string(stored(t, bucket).Value())
 	if published, local := fixture.Decode[Entry](t, value).Agents, devbox.Who().Agents; len(published) != 2 || len(local) != 4 {
 		t.Errorf("published %+v of %+v", published, local)
 	}
@@ -170,7 +170,7 @@ func TestOnlyTheChosenReposLeaveAndDoctorShowsExactlyWhat(t *testing.T) {
 
 	devbox.Configure(fmt.Sprintf("hooks = false\n[fleet]\nurl = %q\nhost = 'devbox'", server.URL()))
 	fixture.Eventually(t, "no repos publishes none", func() bool {
-		entry := fixture.Decode[Entry](t, string(stored(t, bucket, "devbox").Value()))
+		entry := fixture.Decode[Entry](t, string(stored(t, bucket).Value()))
 		return len(entry.Agents) == 0 && !entry.Final
 	})
 }
@@ -203,7 +203,7 @@ func TestAnOutageHoldsUpNothingLocalAndNeverLooksLikeAnEmptyFleet(t *testing.T) 
 	laptop.Declare("here", agent.Idle)
 	daemon := devbox.StartDaemon()
 	laptop.AwaitFleet("devbox=live[working]")
-	before := stored(t, bucketAt(t, server.URL()), "devbox").Revision()
+	before := stored(t, bucketAt(t, server.URL())).Revision()
 
 	server.Signal(syscall.SIGSTOP)
 	wait, events := laptop.Launch("wait", "--fleet", "--timeout=4s"), laptop.Launch("events", "--fleet")
@@ -229,7 +229,7 @@ func TestAnOutageHoldsUpNothingLocalAndNeverLooksLikeAnEmptyFleet(t *testing.T) 
 	server.Kill()
 	server.Start()
 	laptop.AwaitFleet("devbox=live[done]")
-	if after := stored(t, bucketAt(t, server.URL()), "devbox").Revision(); after != before+1 {
+	if after := stored(t, bucketAt(t, server.URL())).Revision(); after != before+1 {
 		t.Errorf("%d writes after the outage, want only the latest", after-before)
 	}
 	for _, line := range daemon.Log() {

@@ -33,9 +33,10 @@ func bucketAt(t *testing.T, url string) jetstream.KeyValue {
 	return bucket
 }
 
-func stored(t *testing.T, bucket jetstream.KeyValue, key string) jetstream.KeyValueEntry {
+// stored returns the entry of the host devbox.
+func stored(t *testing.T, bucket jetstream.KeyValue) jetstream.KeyValueEntry {
 	t.Helper()
-	entry, err := bucket.Get(t.Context(), key)
+	entry, err := bucket.Get(t.Context(), "devbox")
 	fixture.Must(t, err)
 	return entry
 }

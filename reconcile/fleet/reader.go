@@ -16,12 +16,14 @@ import (
 const Source = "fleet"
 
 type (
-	pass = func(context.Context, time.Time) reconcile.Snapshot
-	loop = func(context.Context) iter.Seq[reconcile.Update]
+	// PassFunc makes one pass.
+	PassFunc = func(context.Context, time.Time) reconcile.Snapshot
+	// LoopFunc yields updates until its context ends.
+	LoopFunc = func(context.Context) iter.Seq[reconcile.Update]
 )
 
 // Pass returns a pass that reads the fleet while the local one runs, and adds the other hosts.
-func Pass(cfg *config.Config, local pass) pass {
+func Pass(cfg *config.Config, local PassFunc) PassFunc {
 	return func(ctx context.Context, now time.Time) reconcile.Snapshot {
 		arrived := make(chan news, 1)
 		go func() { arrived <- read(ctx, cfg) }()
@@ -64,13 +66,13 @@ func onHost(name string, agents []agent.Agent) []agent.Agent {
 
 // Updates returns a loop that yields after each local update and each change in the fleet. Neither
 // waits for the other, but for the first update, which holds the whole fleet or the reason why not.
-func Updates(cfg *config.Config, local loop) loop {
+func Updates(cfg *config.Config, local LoopFunc) LoopFunc {
 	return func(ctx context.Context) iter.Seq[reconcile.Update] {
 		return func(yield func(reconcile.Update) bool) { follow(ctx, cfg, local, yield) }
 	}
 }
 
-func follow(ctx context.Context, cfg *config.Config, local loop, yield func(reconcile.Update) bool) {
+func follow(ctx context.Context, cfg *config.Config, local LoopFunc, yield func(reconcile.Update) bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	all := newRoster(cfg)

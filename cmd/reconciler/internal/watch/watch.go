@@ -65,6 +65,9 @@ type news struct {
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
 	var last gist
 	for update := range updates {
+		if update.First && len(update.Agents) > mostMeasured {
+			runtime.SetDefaultGOMAXPROCS() // so many rows keep the collector busy, and a frame must not wait for it
+		}
 		n := news{update, filter.Select(update.Agents)}
 		if now := n.gist(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
 			last = now
