@@ -154,10 +154,12 @@ func (*noticeServer) GetCapabilities() ([]string, *dbus.Error) {
 	return []string{"body", "body-markup"}, nil
 }
 
+//nolint:unparam // godbus exports only methods that return an error
 func (s *noticeServer) Notify(_ string, _ uint32, _, title, body string, _ []string, _ map[string]dbus.Variant, expiry int32) (uint32, *dbus.Error) {
 	return s.note("%s / %s / %d", title, body, expiry), nil
 }
 
+//nolint:unparam // godbus exports only methods that return an error
 func (s *noticeServer) CloseNotification(id uint32) *dbus.Error {
 	s.note("close %d", id)
 	return nil

@@ -11,8 +11,8 @@ const (
 	gather = 3 * time.Millisecond
 	// burst is how many early passes may follow each other before they are spaced out.
 	burst = 20
-	// In a storm, passes take a tenth of the time, within these bounds on their spacing.
-	stormShare             = 10
+	// In a storm, passes take a fifth of the time, within these bounds on their spacing.
+	stormShare             = 5
 	minSpacing, maxSpacing = 40 * time.Millisecond, 500 * time.Millisecond
 )
 

@@ -116,7 +116,7 @@ func TestARefusalIsToldOnceAndSoIsItsEnd(t *testing.T) {
 
 func TestAStormOfEventsIsCoalesced(t *testing.T) {
 	const storm = 20 * time.Second
-	for took, spacing := range map[time.Duration]time.Duration{time.Millisecond: minSpacing, 20 * time.Millisecond: 200 * time.Millisecond, time.Second: maxSpacing} {
+	for took, spacing := range map[time.Duration]time.Duration{time.Millisecond: minSpacing, 20 * time.Millisecond: 100 * time.Millisecond, time.Second: maxSpacing} {
 		synctest.Test(t, func(t *testing.T) {
 			p := newPacer()
 			p.took.Store(int64(took))
