@@ -40,7 +40,7 @@ notify = {desktop = false, min_turn_secs = 0, command = ["sh", "-c", "cat >>.loc
 	home.Start("aider", app, "--message", canary)
 	home.Start("mytool", app).Hook("mytool", "notification", fixture.JSON(t, prose(fixture.Fields{}, "message", "title")))
 	wrapped := home.Command(fixture.Binary(t), "wrap", "--tool", "job", "--", "sh", "-c", "read -r line", canary)
-	wrapped.Dir, wrapped.Env = app, append(home.Env, "TASK="+canary)
+	wrapped.Dir, wrapped.Env = app, append(wrapped.Env, "TASK="+canary)
 	input, err := wrapped.StdinPipe()
 	fixture.Must(t, err)
 	wrapper := home.Begin(wrapped)

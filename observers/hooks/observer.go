@@ -27,8 +27,7 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 	view.Watch(h.Store.Dir)
 	entries, err := h.Store.List()
 	observations := make([]agent.Observation, 0, len(entries))
-	for i := range entries {
-		entry := &entries[i]
+	for _, entry := range entries {
 		if entry.Hosted && entry.Report.Sequence != 0 {
 			observations = append(observations, served(&entry.Record, view.Now)...)
 			continue

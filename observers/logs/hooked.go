@@ -11,11 +11,10 @@ import (
 )
 
 // observeHooked reads the logs of the live sessions that hooks told of, and returns their pids too.
-func (l *Observer) observeHooked(view *reconcile.View, entries []records.Entry) ([]agent.Observation, map[int]bool) {
+func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry) ([]agent.Observation, map[int]bool) {
 	var observations []agent.Observation
 	hooked := map[int]bool{}
-	for i := range entries {
-		entry := &entries[i]
+	for _, entry := range entries {
 		live, err := view.Processes.Verify(entry.Process)
 		path := l.logOf(entry)
 		if err != nil || entry.Fault != nil || path == "" {

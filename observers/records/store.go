@@ -78,7 +78,7 @@ func (s Store) update(name string, change func(*Entry) Outcome) error {
 	}
 	defer unlock()
 	entry := s.read(name)
-	switch change(&entry) {
+	switch change(entry) {
 	case Write:
 		entry.Version = version
 		return write(entry.Path, &entry.Record)
@@ -114,10 +114,10 @@ func write(path string, record *Record) error {
 
 const temporarySuffix = ".tmp"
 
-// List returns the records of the tools given, or of all tools. Callers must not change their maps.
-func (s Store) List(tools ...string) ([]Entry, error) {
+// List returns the records of the tools given, or of all tools. Callers must not change them.
+func (s Store) List(tools ...string) ([]*Entry, error) {
 	names, err := regular.Names(s.Dir)
-	entries := make([]Entry, 0, len(names))
+	entries := make([]*Entry, 0, len(names))
 	for _, name := range names {
 		if !strings.HasSuffix(name, ".json") || len(tools) > 0 && !slices.Contains(tools, toolOf(name)) {
 			continue
@@ -127,7 +127,7 @@ func (s Store) List(tools ...string) ([]Entry, error) {
 			return decode(path, data, modified)
 		})
 		if err == nil {
-			entries = append(entries, *entry)
+			entries = append(entries, entry)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			entries = append(entries, faulty(path, time.Time{}, err))
 		}
@@ -135,7 +135,7 @@ func (s Store) List(tools ...string) ([]Entry, error) {
 	return entries, err
 }
 
-func (s Store) read(name string) Entry {
+func (s Store) read(name string) *Entry {
 	path := s.Dir + "/" + name
 	data, modified, err := regular.ReadInfo(path, regular.Small)
 	if err != nil {
@@ -149,7 +149,7 @@ func (s Store) read(name string) Entry {
 	if err != nil {
 		return faulty(path, modified, err)
 	}
-	return *entry
+	return entry
 }
 
 func decode(path string, data []byte, modified time.Time) (*Entry, error) {
@@ -164,8 +164,8 @@ func decode(path string, data []byte, modified time.Time) (*Entry, error) {
 	return entry, nil
 }
 
-func faulty(path string, modified time.Time, fault error) Entry {
-	return Entry{Record: Record{Tool: toolOf(path)}, Path: path, Fault: fault, modified: modified}
+func faulty(path string, modified time.Time, fault error) *Entry {
+	return &Entry{Record: Record{Tool: toolOf(path)}, Path: path, Fault: fault, modified: modified}
 }
 
 func toolOf(path string) string {

@@ -78,10 +78,10 @@ func (w Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 	view.Watch(w.Store.Dir)
 	entries, err := w.Store.List()
 	observations := make([]agent.Observation, len(entries))
-	for i := range entries {
-		o := entries[i].Observation(agent.Wrapper)
+	for i, entry := range entries {
+		o := entry.Observation(agent.Wrapper)
 		o.ProcessOnly = true
-		if o.ExitCode = entries[i].ExitCode; o.ExitCode != nil {
+		if o.ExitCode = entry.ExitCode; o.ExitCode != nil {
 			o.NoAgent = "the command ended with exit code " + strconv.Itoa(*o.ExitCode)
 		} else if _, gone := view.Processes.Verify(o.Process); gone == nil {
 			o.Dir = cmp.Or(view.Processes.Dir(o.Process.PID), o.Dir) // as in sh -c 'cd worktree && agent'

@@ -24,10 +24,11 @@ type resident struct {
 	first, until time.Time
 	args         func() []string
 	mine         func() bool
+	dir          func() string
 }
 
 // Next returns a table for the next pass of a loop. It reads everything afresh but the names,
-// arguments and owners that [Table.Named] has come to trust.
+// arguments, owners and folders that [Table.Named] has come to trust.
 func (t *Table) Next() *Table {
 	next := NewTable()
 	if t != nil {
@@ -103,6 +104,7 @@ func (r *resident) as(info Info, now time.Time) *resident {
 	exact.start = info.Start
 	exact.args = sync.OnceValue(func() []string { return readArgs(info.PID) })
 	exact.mine = sync.OnceValue(func() bool { return isMine(info.PID) })
+	exact.dir = sync.OnceValue(func() string { return readDir(info.PID) })
 	return &exact
 }
 

@@ -16,15 +16,12 @@ func parseStat(stat []byte) Info {
 		return Info{}
 	}
 	var field [39][]byte
-	n := 3
-	for text := range bytes.FieldsSeq(stat[end+1:]) {
-		field[n] = text
-		if n++; n == len(field) {
-			break
-		}
+	rest := bytes.TrimSpace(stat[end+1:])
+	for n := 3; n < len(field); n++ {
+		field[n], rest, _ = bytes.Cut(rest, []byte(" "))
 	}
 	const threadExitSignal = "-1"
-	if n < len(field) || string(field[38]) == threadExitSignal {
+	if len(field[38]) == 0 || string(field[38]) == threadExitSignal {
 		return Info{}
 	}
 	number := func(text []byte) int {

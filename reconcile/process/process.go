@@ -97,7 +97,12 @@ func (t *Table) Sockets(pid int) []string {
 }
 
 // Dir returns a process's working folder, or "" if it cannot be read.
-func (t *Table) Dir(pid int) string { return readDir(pid) }
+func (t *Table) Dir(pid int) string {
+	if r := t.resident(pid); r != nil {
+		return r.dir()
+	}
+	return readDir(pid)
+}
 
 // Mine reports whether a process belongs to this user, outside any container.
 func (t *Table) Mine(pid int) bool {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"reconciler/reconcile/regular"
 )
@@ -20,13 +21,13 @@ type layout struct {
 }
 
 // locate walks up from dir to the first folder with a usable .git.
-func locate(dir string) (layout, error) {
+func (r *Resolver) locate(dir string) (layout, error) {
 	root, err := resolve(dir)
 	if err != nil {
 		return layout{}, err
 	}
 	for {
-		found, ok, err := layoutAt(root)
+		found, ok, err := r.layoutAt(root)
 		if ok || err != nil {
 			return found, err
 		}
@@ -61,11 +62,11 @@ func resolve(dir string) (string, error) {
 }
 
 // layoutAt goes straight for HEAD: the way that fails tells what .git is, and saves a stat.
-func layoutAt(root string) (found layout, ok bool, err error) {
+func (r *Resolver) layoutAt(root string) (found layout, ok bool, err error) {
 	gitDir := filepath.Join(root, ".git")
-	head, err := readLine(gitDir + "/HEAD")
+	head, err := r.knownLine(gitDir + "/HEAD")
 	if errors.Is(err, syscall.ENOTDIR) {
-		return followGitFile(root)
+		return r.followGitFile(root)
 	}
 	// Git looks further up when a .git folder is not a repository.
 	if missing(err) || (err == nil && !validHead(head)) {
@@ -79,9 +80,9 @@ func layoutAt(root string) (found layout, ok bool, err error) {
 
 // followGitFile reads the .git file of a linked worktree or a submodule.
 // As in git, a broken one ends the search.
-func followGitFile(root string) (found layout, ok bool, err error) {
+func (r *Resolver) followGitFile(root string) (found layout, ok bool, err error) {
 	file := filepath.Join(root, ".git")
-	line, err := readLine(file)
+	line, err := r.knownLine(file)
 	if missing(err) { // root is itself a file.
 		return layout{}, false, nil
 	}
@@ -93,7 +94,7 @@ func followGitFile(root string) (found layout, ok bool, err error) {
 		return layout{}, false, fmt.Errorf("%s: %w: the file has no gitdir line", file, ErrNoRepository)
 	}
 	gitDir := against(root, target)
-	head, err := readLine(gitDir + "/HEAD")
+	head, err := r.knownLine(gitDir + "/HEAD")
 	if missing(err) || (err == nil && !validHead(head)) {
 		return layout{}, false, fmt.Errorf("%s: %w: its repository was moved or pruned; try git worktree repair", root, ErrNoRepository)
 	}
@@ -126,8 +127,15 @@ func against(base, path string) string {
 // readLine reads one of git's small files, without its line ending.
 func readLine(path string) (string, error) {
 	data, err := regular.Read(path, regular.Small)
-	return strings.TrimRight(string(data), "\r\n"), err
+	return trimEOL(data), err
 }
+
+// knownLine is readLine for the files that every pass needs, and costs one stat while they stand.
+func (r *Resolver) knownLine(path string) (string, error) {
+	return r.lines.Load(path, regular.Small, func(data []byte, _ time.Time) (string, error) { return trimEOL(data), nil })
+}
+
+func trimEOL(data []byte) string { return strings.TrimRight(string(data), "\r\n") }
 
 func missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)

@@ -22,7 +22,7 @@ type Status struct {
 // Status asks git about the checkout that holds path. It takes no index lock,
 // and gives up after five seconds. An error means unknown, not gone.
 func (r *Resolver) Status(ctx context.Context, path string) (Status, error) {
-	found, err := locate(path)
+	found, err := r.locate(path)
 	if err != nil {
 		return Status{}, err
 	}

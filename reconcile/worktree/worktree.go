@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"reconciler/reconcile/regular"
 )
 
 var (
@@ -43,6 +45,7 @@ type Checkout struct {
 type Resolver struct {
 	home          string
 	globalConfigs []string
+	lines         *regular.Cache[string]
 	configs       *cache[configFile]
 	answers       *cache[answer]
 	checked       *sync.Map // In a batch: the settings of each config file that it has looked at.
@@ -59,6 +62,7 @@ func NewResolver(env []string) *Resolver {
 	return &Resolver{
 		home:          home,
 		globalConfigs: globalConfigs(home, getenv(env, "XDG_CONFIG_HOME")),
+		lines:         &regular.Cache[string]{},
 		configs:       &cache[configFile]{},
 		answers:       &cache[answer]{},
 		git:           newRunner(env),
@@ -78,7 +82,7 @@ func (r *Resolver) Batch() *Resolver {
 // Find returns the innermost checkout that holds dir. If git has to be asked
 // and fails, Repo or Branch is what the files alone tell: that is no error.
 func (r *Resolver) Find(ctx context.Context, dir string) (Checkout, error) {
-	found, err := locate(dir)
+	found, err := r.locate(dir)
 	if err != nil {
 		return Checkout{}, err
 	}
