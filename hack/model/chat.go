@@ -2,7 +2,7 @@ package model
 
 import "iter"
 
-// chatRequest is OpenAI's streaming chat completions, which OpenCode, Kilo, Pi and Qwen speak.
+// chatRequest is OpenAI's streaming chat completions, which OpenCode, Kilo, Pi, Qwen and Copilot speak.
 type chatRequest struct {
 	Model    string
 	Tools    []struct{ Function tool }
@@ -15,6 +15,9 @@ type chatRequest struct {
 func (r *chatRequest) conversation() conversation {
 	var c conversation
 	for _, t := range r.Tools {
+		if t.Function.Name == "ask_user" {
+			t.Function.variant = asForm
+		}
 		c.tools = append(c.tools, t.Function)
 		if t.Function.Name == "tool_search" { // Qwen lists its question tool only once it has been searched for.
 			c.tools = append(c.tools, tool{Name: "ask_user_question"})

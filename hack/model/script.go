@@ -19,6 +19,9 @@ type conversation struct {
 
 // hear notes a user's message. Agents send context of their own in the user's name, in tags.
 func (c *conversation) hear(text string) {
+	if _, prompt, dated := strings.Cut(text, "</current_datetime>"); dated { // as Copilot's are
+		text = prompt
+	}
 	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") {
 		c.prompt, c.answered, c.result = text, false, ""
 	}

@@ -17,7 +17,11 @@ const Question = "Which colour?"
 type tool struct {
 	Name      string
 	namespace string // Codex groups some of its tools
+	variant   string // tells apart tools of one name that take different arguments
 }
+
+// asForm is the variant of Copilot's ask_user. Gemini's takes a list of questions.
+const asForm = " as a form"
 
 type call struct {
 	tool
@@ -39,10 +43,13 @@ func callsFor(keyword, rest string) map[string]string {
 		}
 	case "ASK":
 		return map[string]string{
-			"AskUserQuestion":    question("multiSelect", false),
-			"ask_user_question":  question("multiSelect", false),
-			"question":           question("multiple", false),
-			"ask_user":           question("type", "choice"),
+			"AskUserQuestion":   question("multiSelect", false),
+			"ask_user_question": question("multiSelect", false),
+			"question":          question("multiple", false),
+			"ask_user":          question("type", "choice"),
+			"ask_user" + asForm: encode(object{"message": Question, "requestedSchema": object{
+				"properties": object{"colour": object{"type": "string", "enum": []string{"Green", "Amber"}}},
+			}}),
 			"request_user_input": question("id", "colour"),
 		}
 	case "SUB":
@@ -71,7 +78,7 @@ func question(field string, value any) string {
 func pick(offered []tool, calls map[string]string) (*call, error) {
 	var names []string
 	for _, t := range offered {
-		arguments, ok := calls[t.Name]
+		arguments, ok := calls[t.Name+t.variant]
 		if !ok {
 			names = append(names, t.Name)
 			continue
