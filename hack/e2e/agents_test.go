@@ -220,3 +220,12 @@ var qwen = agent{
 		return []string{"OPENAI_BASE_URL=" + m.modelURL + "/v1", "OPENAI_API_KEY=" + madeUpKey, "OPENAI_MODEL=scripted"}
 	},
 }
+
+var copilot = agent{
+	tool: "copilot", command: "copilot --allow-all-paths",
+	ready: "? help", permission: "Do you want to run this command?", escAgain: "again to interrupt",
+	setUp: func(m *machine, dir string) []string {
+		m.seed(".copilot/config.json", fmt.Sprintf(`{"appTipShown": true, "trustedFolders": [%q]}`, dir))
+		return []string{"COPILOT_PROVIDER_BASE_URL=" + m.modelURL + "/v1", "COPILOT_MODEL=scripted", "COPILOT_OFFLINE=true"}
+	},
+}

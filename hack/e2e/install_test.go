@@ -19,6 +19,7 @@ var kiloPackage = "@kilocode/cli-linux-" + strings.Replace(runtime.GOARCH, "amd6
 var pinned = map[string]string{
 	"@anthropic-ai/claude-code":       "2.1.358",
 	"@earendil-works/pi-coding-agent": "1.10.0",
+	"@github/copilot":                 "1.0.102",
 	"@google/gemini-cli":              "0.72.0",
 	"@openai/codex":                   "0.177.3",
 	"@qwen-code/qwen-code":            "0.15.10",

@@ -47,6 +47,7 @@ var casts = []cast{
 	{name: "pi", agent: pi},
 	{name: "gemini", agent: gemini},
 	{name: "qwen", agent: qwen},
+	{name: "copilot", agent: copilot, blind: map[string]string{"start": "unknown"}},
 }
 
 func TestStory(t *testing.T) {
