@@ -30,9 +30,9 @@ type Fleet struct {
 
 // The bounds on fleet.heartbeat, and on a host's name in bytes.
 const (
-	MinHeartbeat = 100 * time.Millisecond
+	minHeartbeat = 100 * time.Millisecond
 	MaxHeartbeat = 10 * time.Minute
-	MaxHostName  = 253
+	maxHostName  = 253
 )
 
 func defaultFleet() Fleet { return Fleet{Bucket: "reconciler", Heartbeat: Duration(15 * time.Second)} }
@@ -60,8 +60,8 @@ func (f *Fleet) settle(c *Config) error {
 		checkRepos("fleet.repos", f.Repos),
 		require("fleet.bucket", f.Bucket != "" && len(f.Bucket) <= 64 && strings.Trim(f.Bucket, bucketLetters) == "",
 			"must be 1 to 64 of a-z, A-Z, 0-9, - and _"),
-		require(hostKey, f.URL == "" || IsHostName(f.Name()), fmt.Sprintf("must be 1 to %d bytes with no control character", MaxHostName)),
-		require("fleet.heartbeat", beat >= MinHeartbeat && beat <= MaxHeartbeat, fmt.Sprintf("must be from %s to %s", MinHeartbeat, MaxHeartbeat)),
+		require(hostKey, f.URL == "" || IsHostName(f.Name()), fmt.Sprintf("must be 1 to %d bytes with no control character", maxHostName)),
+		require("fleet.heartbeat", beat >= minHeartbeat && beat <= MaxHeartbeat, fmt.Sprintf("must be from %s to %s", minHeartbeat, MaxHeartbeat)),
 		require("fleet.replicas", f.Replicas >= 0 && f.Replicas <= 5, "must be from 0 to 5"),
 		require("fleet.nkey", f.NKey == "" || f.Creds == "", "cannot be set together with fleet.creds"),
 		require("fleet.tls_key", (f.TLSKey == "") == (f.TLSCert == ""), "and fleet.tls_cert must be set together"),
@@ -71,7 +71,7 @@ func (f *Fleet) settle(c *Config) error {
 
 // IsHostName reports whether a machine can go by that name in a fleet.
 func IsHostName(name string) bool {
-	return name != "" && len(name) <= MaxHostName && agent.Printable(name) == name
+	return name != "" && len(name) <= maxHostName && agent.Printable(name) == name
 }
 
 // FleetFile is a setting that names a file of keys or certificates.

@@ -58,7 +58,7 @@ func (in *Installer) Converge(ctx context.Context, request Request) *Plan {
 }
 
 func (c *Change) isFresh() bool {
-	if c.target.owned || c.Tool == ConfigTool {
+	if c.target.owned || c.Tool == configTool {
 		return false
 	}
 	return c.stamp.writtenWithin(quietPeriod) || c.stamp.Size == 0 && c.stamp.writtenWithin(quietPeriodEmpty)
@@ -110,7 +110,7 @@ func (p *Plan) apply(changes []*Change) {
 			if !change.target.wanted {
 				p.cleared = append(p.cleared, change.target)
 			}
-		} else if change.Tool == ConfigTool {
+		} else if change.Tool == configTool {
 			p.abandon(nil)
 			return
 		}
@@ -128,7 +128,7 @@ func (p *Plan) announce(changes []*Change) {
 		p.ledger.rememberFolders(root)
 	}
 	for _, change := range changes {
-		if t := change.target; t.wanted && t.tool != ConfigTool {
+		if t := change.target; t.wanted && t.tool != configTool {
 			p.ledger.rememberFolders(filepath.Dir(t.path))
 			p.ledger.remember(t, change.memo)
 		}

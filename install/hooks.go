@@ -40,13 +40,13 @@ func isOurs(tool, command string) bool {
 	return strings.HasSuffix(program, "/"+programName+"/hook") && len(args) > 0 && len(args) <= 2 && args[0] == tool
 }
 
-// Hooks returns the hooks that a version of a tool should have. With the version unknown (""),
+// wantedHooks returns the hooks that a version of a tool should have. With the version unknown (""),
 // that is those that every version has.
-func Hooks(tool *catalogue.Tool, version string, subagents bool) []edit.Hook {
+func wantedHooks(tool *catalogue.Tool, version string, subagents bool) []edit.Hook {
 	return hooksWhere(tool, subagents, func(e catalogue.Event) bool { return e.In(version) })
 }
 
-// hooksToKeep is Hooks, except that an unknown version takes away nothing that the file has.
+// hooksToKeep is wantedHooks, except that an unknown version takes away nothing that the file has.
 func hooksToKeep(tool *catalogue.Tool, version string, subagents bool, held []byte) []edit.Hook {
 	return hooksWhere(tool, subagents, func(e catalogue.Event) bool {
 		return e.In(version) || version == "" && bytes.Contains(held, []byte(" "+tool.Name+" "+e.Name+" "))
@@ -113,7 +113,7 @@ func (p *planner) hooksTarget(tool *catalogue.Tool, root string, on bool) target
 		return shared(tool, root, tool.Hooks.File, false, hooksEditor(tool, nil))
 	}
 	version, subagents := p.versionOf(tool), p.Config.Claude.Subagents
-	t := shared(tool, root, tool.Hooks.File, true, hooksEditor(tool, Hooks(tool, version, subagents)))
+	t := shared(tool, root, tool.Hooks.File, true, hooksEditor(tool, wantedHooks(tool, version, subagents)))
 	t.version = version
 	t.converge = func(held []byte, memo edit.Memo) (edit.Result, error) {
 		return hooksEditor(tool, hooksToKeep(tool, version, subagents, held)).Apply(held, memo)

@@ -25,8 +25,8 @@ const (
 	maxBinary    = 256 << 20
 )
 
-// LauncherPath returns where the launcher goes.
-func LauncherPath(env config.Env) string { return filepath.Join(env.ShareDir(), "hook") }
+// launcherPath returns where the launcher goes.
+func launcherPath(env config.Env) string { return filepath.Join(env.ShareDir(), "hook") }
 
 // copyPath is where a binary with no stable path is kept.
 func copyPath(env config.Env) string { return filepath.Join(env.ShareDir(), programName) }
@@ -46,7 +46,7 @@ func HasLauncher(env config.Env) bool { return readAim(env) != Aim{} }
 
 // readAim returns the zero Aim unless a launcher of ours is there.
 func readAim(env config.Env) Aim {
-	script, _ := read(LauncherPath(env), regular.Small)
+	script, _ := read(launcherPath(env), regular.Small)
 	for line := range strings.Lines(string(script)) {
 		var a Aim
 		if _, err := fmt.Sscanf(line, aimFormat, &a.Binary, &a.Release, &a.StateHome); err == nil {
@@ -91,9 +91,9 @@ func (p Program) chooseAim(env config.Env, asked bool) (aim Aim, isSelf bool) {
 // launcherTargets are the launcher and, before it, the copy of the binary that it may need.
 func (p *planner) launcherTargets(needed bool) []target {
 	env := p.Config.Env
-	launcher, binary := unwanted(LauncherTool, LauncherPath(env)), p.copyTarget()
+	launcher, binary := unwanted(LauncherTool, launcherPath(env)), p.copyTarget()
 	if needed {
-		launcher = Owned{LauncherTool, LauncherPath(env), p.Aim.script(), 0o755}.target()
+		launcher = Owned{LauncherTool, launcherPath(env), p.Aim.script(), 0o755}.target()
 	}
 	switch usesCopy := needed && p.Aim.Binary == binary.path; {
 	case !usesCopy && p.ledger.has(LauncherTool, resolve(binary.path)):

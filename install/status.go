@@ -63,7 +63,7 @@ func (i Integration) status(plan *Plan) Status {
 		return Off
 	case len(i.Roots) == 0:
 		return Absent
-	case NeedsVersion(i.Tool) && len(Hooks(i.Tool, plan.Version(i.Tool.Name), false)) == 0 &&
+	case NeedsVersion(i.Tool) && len(wantedHooks(i.Tool, plan.Version(i.Tool.Name), false)) == 0 &&
 		!slices.ContainsFunc(plan.ledger.Files, func(f ledgerFile) bool { return f.Tool == i.Tool.Name }):
 		return Waiting
 	}

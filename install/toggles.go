@@ -10,8 +10,8 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// ConfigTool is what a change to config.toml is listed under in a plan.
-const ConfigTool = "config"
+// configTool is what a change to config.toml is listed under in a plan.
+const configTool = "config"
 
 // Verb is what a person asked for.
 type Verb int
@@ -70,7 +70,7 @@ func (r Request) settings(cfg *config.Config) map[string]bool {
 func (p *planner) toggle() bool {
 	env, path := p.Config.Env, p.Config.Path
 	var was *config.Config
-	t := target{tool: ConfigTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: regular.Small}
+	t := target{tool: configTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: regular.Small}
 	t.converge = func(held []byte, _ edit.Memo) (result edit.Result, err error) {
 		if was, err = config.Parse(env, path, held); err != nil {
 			return result, err

@@ -10,6 +10,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/wake"
 )
 
 // PublishOnce publishes a snapshot that no heartbeat follows, so that the host soon counts as signed off.
@@ -61,7 +62,7 @@ func NewPublisher(cfg *config.Config, log *slog.Logger) *Publisher {
 func (p *Publisher) Follow(update reconcile.Update) {
 	entry := NewEntry(p.cfg, update)
 	if old := p.latest.Swap(&entry); old == nil || !old.sameList(entry) {
-		nudge(p.changed)
+		wake.Offer(p.changed)
 	}
 }
 
@@ -120,13 +121,5 @@ func (p *Publisher) failed(err error) {
 	cause := err.Error()
 	if old := p.fault.Swap(&cause); old == nil || *old != cause {
 		p.log.Warn("cannot publish to the fleet; still trying", "error", cause)
-	}
-}
-
-// nudge leaves a signal in a channel of one place, unless one is waiting there.
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
 	}
 }

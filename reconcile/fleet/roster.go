@@ -12,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/wake"
 )
 
 // The limits on what a reader keeps, whatever the bucket holds.
@@ -80,7 +81,7 @@ func (r *roster) take(stored jetstream.KeyValueEntry) {
 	}
 	r.bytes = others + len(h.value)
 	if r.shown[name].state != h.state(r.sight) {
-		nudge(r.changed)
+		wake.Offer(r.changed)
 	}
 }
 
@@ -88,7 +89,7 @@ func (r *roster) remove(name string) {
 	if h := r.hosts[name]; h != nil {
 		r.bytes -= len(h.value)
 		delete(r.hosts, name)
-		nudge(r.changed)
+		wake.Offer(r.changed)
 	}
 }
 
@@ -98,14 +99,14 @@ func (r *roster) advance(now time.Time, maxAge time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.sight.lost != nil || r.sight.now.IsZero() {
-		nudge(r.changed)
+		wake.Offer(r.changed)
 	}
 	r.sight = sight{now: now}
 	for name, h := range r.hosts {
 		if now.Sub(h.stored) > cmp.Or(maxAge, retention) {
 			r.remove(name)
 		} else if r.shown[name] != (look{h.state(r.sight), h.holds(r.sight)}) {
-			nudge(r.changed)
+			wake.Offer(r.changed)
 		}
 	}
 }
@@ -114,7 +115,7 @@ func (r *roster) lose(cause error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sight.lost = cause
-	nudge(r.changed)
+	wake.Offer(r.changed)
 }
 
 // news is the fleet as it stands, with rows only for the hosts whose rows may have changed.

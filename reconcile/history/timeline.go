@@ -15,8 +15,8 @@ type Period struct {
 	End   time.Time `json:"end"`
 }
 
-// Overlap returns how much time two periods share.
-func (p Period) Overlap(other Period) time.Duration {
+// overlap returns how much time two periods share.
+func (p Period) overlap(other Period) time.Duration {
 	return max(earlier(p.End, other.End).Sub(later(p.Start, other.Start)), 0)
 }
 

@@ -73,7 +73,7 @@ func (s Span) beyond(parent []Span) time.Duration {
 	d := s.End.Sub(s.Start)
 	for _, other := range parent {
 		if other.State == s.State && other.NeedsPerson() == s.NeedsPerson() {
-			d -= s.Overlap(other.Period)
+			d -= s.overlap(other.Period)
 		}
 	}
 	return max(d, 0)

@@ -23,8 +23,8 @@ type Part struct {
 	Style table.Style
 }
 
-// Separator stands between the parts.
-const Separator = ", "
+// separator stands between the parts.
+const separator = ", "
 
 // longestName keeps the line short, in cells.
 const longestName = 24
@@ -83,23 +83,23 @@ func name(a agent.Agent) string {
 
 func short(name string) string { return ansi.Truncate(agent.Printable(name), longestName, "…") }
 
-// Join writes each part in its own way, and joins them.
-func Join(parts []Part, write func(Part) string) string {
+// join writes each part in its own way, and joins them.
+func join(parts []Part, write func(Part) string) string {
 	texts := make([]string, len(parts))
 	for i, part := range parts {
 		texts[i] = write(part)
 	}
-	return strings.Join(texts, Separator)
+	return strings.Join(texts, separator)
 }
 
 // Plain is the line with no markup.
 func Plain(snapshot reconcile.Snapshot) string {
-	return Join(parts(snapshot), func(part Part) string { return part.Text })
+	return join(parts(snapshot), func(part Part) string { return part.Text })
 }
 
 // Tmux is the line for a #() in a tmux format, which expands what the command prints.
 func Tmux(snapshot reconcile.Snapshot) string {
-	return Join(parts(snapshot), func(part Part) string {
+	return join(parts(snapshot), func(part Part) string {
 		text := escapeHashes(part.Text)
 		// Reversed, since a bar can have any colour, and is green unless set.
 		if part.Style == table.Alert {

@@ -1,0 +1,61 @@
+package table
+
+import (
+	"strings"
+
+	"reconciler/reconcile/agent"
+)
+
+// Nested is an agent at its depth under its parents.
+type Nested struct {
+	agent.Agent
+	Depth int
+}
+
+// Prefix returns what goes before a subagent's name.
+func (n Nested) Prefix() string {
+	if n.Depth == 0 {
+		return ""
+	}
+	return strings.Repeat(" ", min(n.Depth, 4)-1) + "└ "
+}
+
+// Nest puts subagents under their parents, keeping the order otherwise. A family stands where its
+// most urgent member would.
+func Nest(agents []agent.Agent) []Nested {
+	// By index, and only for families: a fleet has tens of thousands of rows, and they are large.
+	children, parents := map[agent.Key][]int{}, map[int]int{}
+	for i := range agents {
+		if a := &agents[i]; a.Parent != "" {
+			key := agent.Key{Host: a.Host, ID: a.Parent}
+			children[key] = append(children[key], i)
+		}
+	}
+	for i := range agents {
+		for _, child := range children[agents[i].Key()] {
+			parents[child] = i
+		}
+	}
+	nested, placed := make([]Nested, 0, len(agents)), make([]bool, len(agents))
+	var place func(i, depth int)
+	place = func(i, depth int) {
+		if placed[i] {
+			return
+		}
+		placed[i], nested = true, append(nested, Nested{agents[i], depth})
+		for _, child := range children[agents[i].Key()] {
+			place(child, depth+1)
+		}
+	}
+	for top := range agents {
+		for range min(len(agents), 64) { // bounded, because another host's rows could make a cycle
+			parent, listed := parents[top]
+			if !listed {
+				break
+			}
+			top = parent
+		}
+		place(top, 0)
+	}
+	return nested
+}
