@@ -59,7 +59,7 @@ func counted(a agent.Agent) bool { return !a.PartOfTurn() && a.WaitingFor != age
 func parts(snapshot reconcile.Snapshot) []Part {
 	all := Counts(snapshot.Agents)
 	if i := slices.IndexFunc(snapshot.Agents, func(a agent.Agent) bool { return counted(a) && a.NeedsPerson() }); i >= 0 {
-		all[0].Text += " (" + short(name(snapshot.Agents[i])) + ")"
+		all[0].Text += " (" + place(snapshot.Agents[i], snapshot.Host) + ")"
 	}
 	if n := len(snapshot.HostsThatAre(reconcile.Unreachable)); n > 0 {
 		all = append(all, Part{"! " + table.Count(n, "host") + " unreachable", "unreachable", table.Red})
@@ -71,6 +71,14 @@ func parts(snapshot reconcile.Snapshot) []Part {
 		all = append(all, Part{fmt.Sprintf("! %d sources failed", len(failures)), "error", table.Red})
 	}
 	return all
+}
+
+// place says where to find an agent, from the host here.
+func place(a agent.Agent, here string) string {
+	if a.Host != "" && a.Host != here {
+		return short(name(a)) + " on " + short(a.Host)
+	}
+	return short(name(a))
 }
 
 // name is what tells a person's agents apart best: the worktree's folder.
@@ -146,7 +154,7 @@ func Waybar(snapshot reconcile.Snapshot) Module {
 	var rows []string
 	for _, a := range snapshot.Agents {
 		if counted(a) {
-			rows = append(rows, fmt.Sprintf("%s in %s: %s", a.Tool, short(name(a)), table.StateText(a.Status)))
+			rows = append(rows, fmt.Sprintf("%s in %s: %s", a.Tool, place(a, snapshot.Host), table.StateText(a.Status)))
 		}
 	}
 	if more := len(rows) - tooltipRows; more > 0 {

@@ -73,6 +73,20 @@ func TestTheLineStaysShort(t *testing.T) {
 	}
 }
 
+func TestAnAgentOnAnotherHostIsNamedWithIt(t *testing.T) {
+	snapshot := reconcile.Snapshot{Host: "here", Agents: []agent.Agent{
+		{Host: "<box>", Tool: "pi", Worktree: agent.Worktree{Branch: "fix"}, Status: agent.Status{State: agent.NeedsInput}},
+		{Host: "here", Tool: "pi", Dir: "/src/app", Status: agent.Status{State: agent.Working}},
+	}}
+	want := Module{
+		Text: "1 needs input (fix on &lt;box&gt;), 1 working", Class: []string{"needs_input", "working"},
+		Tooltip: "pi in fix on &lt;box&gt;: needs_input\npi in app: working",
+	}
+	if diff := cmp.Diff(want, Waybar(snapshot)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestARealTmuxShowsANameAsItIs(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
