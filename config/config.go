@@ -112,10 +112,15 @@ func require(key string, holds bool, otherwise string) error {
 	return fmt.Errorf("%s: %s", key, otherwise)
 }
 
+// IsRepoPattern reports whether text is owner/name or owner/*, and not a URL, which would never match.
+func IsRepoPattern(text string) bool {
+	owner, name, _ := strings.Cut(text, "/")
+	return owner != "" && name != "" && !strings.Contains(name, "/") && !strings.ContainsAny(strings.TrimSuffix(text, "/*"), "*:@ ")
+}
+
 func checkRepos(key string, patterns []string) error {
 	for _, pattern := range patterns {
-		owner, name, _ := strings.Cut(pattern, "/")
-		if owner == "" || name == "" || strings.ContainsAny(strings.TrimSuffix(pattern, "/*"), "*:@ ") {
+		if !IsRepoPattern(pattern) {
 			return fmt.Errorf("%s: %q is not owner/name or owner/*", key, pattern)
 		}
 	}

@@ -43,20 +43,33 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestErrorsNameTheFileTheKeyAndTheFix(t *testing.T) {
 	for text, want := range map[string]string{
-		`intervall = "2s"`:              `did you mean "interval"`,
-		`Hooks = true`:                  `did you mean "hooks"`,
-		`claude_hooks = true`:           `did you mean "claude-hooks"`,
-		"[allow]\nrepo = []":            `did you mean "allow.repos"`,
-		"subagents = true":              `did you mean "claude.subagents"`,
-		"[claude]\nwrappers = true":     `move "wrappers" above`,
-		`interval = 2`:                  `"2s"`,
-		`interval = "0s"`:               `interval: must be at least`,
-		`hooks = "yes"`:                 `"hooks"`,
-		`pi-hooks = "false"`:            `pi-hooks: must be true or false`,
-		"[allow]\nrepos = [\"acme\"]":   `allow.repos: "acme" is not owner/name`,
-		"[allow]\npaths = [\"src\"]":    `allow.paths: "src" must be an absolute path`,
-		"[declared]\nttl_secs = -1":     `declared.ttl_secs`,
-		"hooks = true\nwrappers = tru ": `line 2`,
+		`intervall = "2s"`:                `did you mean "interval"`,
+		`Hooks = true`:                    `did you mean "hooks"`,
+		`claude_hooks = true`:             `did you mean "claude-hooks"`,
+		"[allow]\nrepo = []":              `did you mean "allow.repos"`,
+		"subagents = true":                `did you mean "claude.subagents"`,
+		"[claude]\nwrappers = true":       `move "wrappers" above`,
+		`interval = 2`:                    `"2s"`,
+		`interval = "0s"`:                 `interval: must be at least`,
+		`hooks = "yes"`:                   `"hooks"`,
+		`pi-hooks = "false"`:              `pi-hooks: must be true or false`,
+		"[allow]\nrepos = [\"acme\"]":     `allow.repos: "acme" is not owner/name`,
+		"[allow]\npaths = [\"src\"]":      `allow.paths: "src" must be an absolute path`,
+		"[declared]\nttl_secs = -1":       `declared.ttl_secs`,
+		`colour = true`:                   "`reconciler config` lists the keys",
+		`hooks = "false"`:                 `must be true or false`,
+		`interval = “2s”`:                 `curly quotes`,
+		`interval = 2s`:                   `key = "text"`,
+		`hooks: true`:                     `key = true`,
+		`allow = ["acme/app"]`:            `"allow"): must be a table`,
+		"hooks\u00a0= true":               `no-break space`,
+		"# caf\xe9":                       `save the file as UTF-8`,
+		"[allow]\nrepos = \"acme/app\"":   `"allow.repos"): must be a list`,
+		"[allow]\nrepos = [\"a.io/b/c\"]": `is not owner/name`,
+		"[declared]\nttl_secs = \"15m\"":  `must be a whole number`,
+		"[metrics]\ntextfile = true":      `must be text`,
+		"[notify]\non = [\"done\"]":       `not one of needs_input, completed, failed`,
+		"hooks = true\nwrappers = tru ":   `line 2`,
 	} {
 		if _, err := parseText(text); err == nil || !strings.HasPrefix(err.Error(), "~/config.toml: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
@@ -122,6 +135,13 @@ func TestClaudeRoots(t *testing.T) {
 	}
 	if want := []string{"~/env", "~/ours", "~/.claude", "~/extra", "~/.claude-jobs", "~/.claude-work"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestOnlyTheHomeItselfIsAbbreviated(t *testing.T) {
+	got := homeOnly.Abbreviator()(`/home/user/a: "/home/user", /home/user2/b, /mnt/home/user/c and /home/user`)
+	if want := `~/a: "~", /home/user2/b, /mnt/home/user/c and ~`; got != want {
+		t.Errorf("got %s", got)
 	}
 }
 

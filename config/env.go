@@ -76,6 +76,31 @@ func xdgDefault(name string) string {
 	return ""
 }
 
+// Abbreviator is Abbreviate for text from elsewhere: it takes paths within a sentence, and those with
+// links resolved, as the kernel and git give them where the home is behind a link.
+func (e Env) Abbreviator() func(text string) string {
+	home := e.Home()
+	resolved, _ := filepath.EvalSymlinks(home)
+	return func(text string) string { return withTilde(withTilde(text, home), resolved) }
+}
+
+func withTilde(text, home string) string {
+	var short strings.Builder
+	for from := 0; len(home) > 1; {
+		i := strings.Index(text[from:], home)
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(home)
+		from = end
+		if (start == 0 || strings.IndexByte(` "(`, text[start-1]) >= 0) && (end == len(text) || strings.IndexByte(`/":`, text[end]) >= 0) {
+			short.WriteString(text[:start] + "~")
+			text, from = text[end:], 0
+		}
+	}
+	return short.String() + text
+}
+
 // Abbreviate writes the home folder as ~, for a person to read.
 func (e Env) Abbreviate(path string) string {
 	if rest, ok := strings.CutPrefix(path, e.Home()); ok && (rest == "" || os.IsPathSeparator(rest[0])) {

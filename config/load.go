@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"github.com/agnivade/levenshtein"
 
 	"reconciler/install/edit"
 	"reconciler/reconcile/regular"
@@ -55,7 +54,7 @@ func (c *Config) decode(text string) error {
 		var raw map[string]any
 		meta, err := edit.DecodeTOML(text, &raw)
 		if err != nil {
-			return withoutSecret(err, text)
+			return explainSyntax(err, text)
 		}
 		if err := checkKeys(meta.Keys()); err != nil {
 			return err
@@ -67,25 +66,10 @@ func (c *Config) decode(text string) error {
 			return err
 		}
 		if _, err := toml.Decode(text, c); err != nil {
-			return err
+			return explainType(err)
 		}
 	}
 	return cmp.Or(c.settle()...)
-}
-
-// withoutSecret replaces a syntax error's message, which can quote the value, where that may hold a
-// password or a token.
-func withoutSecret(err error, text string) error {
-	syntax, ok := errors.AsType[toml.ParseError](err)
-	if !ok {
-		return err
-	}
-	lines := strings.Split(text, "\n")
-	line := lines[min(max(syntax.Position.Line, 1), len(lines))-1]
-	if !strings.Contains(line, "://") && !slices.Contains([]string{"fleet.url", "fleet.creds", "fleet.nkey", "fleet.tls_key"}, syntax.LastKey) {
-		return err
-	}
-	return fmt.Errorf("line %d (last key %q): not valid TOML; set a key once, and put a URL or a path in 'single quotes'", syntax.Position.Line, syntax.LastKey)
 }
 
 func (c *Config) takeToggles(raw map[string]any) error {
@@ -117,25 +101,17 @@ func checkKeys(keys []toml.Key) error {
 		if last := key[len(key)-1]; len(key) > 1 && slices.Contains(known, last) {
 			return fmt.Errorf("unknown key %q; move %q above the first [table]", key.String(), last)
 		}
-		return fmt.Errorf("unknown key %q; did you mean %q?", key.String(), nearestKey(key.String(), known))
+		return fmt.Errorf("unknown key %q%s", key.String(), suggestKey(key.String(), known))
 	}
 	return nil
 }
 
-// nearestKey prefers the same key in another table to a likeness in spelling.
-func nearestKey(key string, known []string) string {
+// suggestKey prefers the same key in another table to a likeness in spelling.
+func suggestKey(key string, known []string) string {
 	if i := slices.IndexFunc(known, func(k string) bool { return strings.HasSuffix(k, "."+key) }); i >= 0 {
-		return known[i]
+		key = known[i]
 	}
-	return Nearest(key, known)
-}
-
-// Nearest returns the choice that a mistyped word is most like.
-func Nearest(word string, choices []string) string {
-	word = strings.ToLower(word[:min(len(word), 100)])
-	return slices.MinFunc(choices, func(a, b string) int {
-		return levenshtein.ComputeDistance(word, a) - levenshtein.ComputeDistance(word, b)
-	})
+	return cmp.Or(Suggest(key, known), "; `reconciler config` lists the keys, once this one is gone")
 }
 
 func keysOf(table reflect.Type, prefix string) []string {

@@ -156,7 +156,7 @@ func checkChoice(key, value string, choices ...string) error {
 	if slices.Contains(choices, value) {
 		return nil
 	}
-	return fmt.Errorf("%s: %.40q is not one of %s; did you mean %q?", key, value, strings.Join(choices, ", "), Nearest(value, choices))
+	return fmt.Errorf("%s: %.40q is not one of %s%s", key, value, strings.Join(choices, ", "), Suggest(value, choices))
 }
 
 // checkDotted refuses what looks like jq or JSONPath, which would load and then never match.

@@ -2,8 +2,6 @@ package config
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -22,8 +20,8 @@ func defaultNotify() Notify {
 
 func (n *Notify) settle(c *Config) error {
 	for _, kind := range n.On {
-		if kinds := defaultNotify().On; !slices.Contains(kinds, kind) {
-			return fmt.Errorf("notify.on: %q is no kind of alert; did you mean %q?", kind, Nearest(kind, kinds))
+		if err := checkChoice("notify.on", kind, defaultNotify().On...); err != nil {
+			return err
 		}
 	}
 	var program error

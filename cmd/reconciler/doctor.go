@@ -82,7 +82,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 
 		doctor.Providers(cfg),
 		doctor.Fleet(ctx, cfg, snapshot),
-		doctor.Sources(snapshot),
+		doctor.Sources(cfg.Env, snapshot),
 		doctor.SharedCheckouts(cfg.Env, snapshot.Agents),
 	)
 }

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +52,25 @@ func TestDoctorWarningsComeWithAFixAndFailOnlyWhenStrict(t *testing.T) {
 	}
 	if result := home.Run("doctor", "--strict"); result.Code != 1 {
 		t.Errorf("--strict: %+v", result)
+	}
+}
+
+func TestPathsAndIDsAreShortEvenWithAHomeBehindALink(t *testing.T) {
+	home := confinedHome(t, "hooks = false")
+	link := filepath.Join(t.TempDir(), "it's a link")
+	fixture.Must(t, os.Symlink(home.Dir, link))
+	aider := home.Start("aider", home.Repo("app", "acme/app"))
+	home.StartClaude("app")
+	home.Write(".claude/sessions/9999999.json", "{")
+	home.Env = append(home.Env, "HOME="+link)
+	output := home.OK("who") + home.OK("doctor")
+	for _, want := range []string{"  ~/app", "share ~/app", " ~/.claude/sessions/9999999.json: ", "  9999999.json  ", fmt.Sprintf(" process:%d ", aider.PID)} {
+		if !strings.Contains(output, want) {
+			t.Errorf("no %q in:\n%s", want, output)
+		}
+	}
+	if strings.Contains(output, home.Dir) || strings.Contains(output, link) {
+		t.Errorf("the home is written out in:\n%s", output)
 	}
 }
 

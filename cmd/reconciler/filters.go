@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/worktree"
@@ -20,7 +22,12 @@ type filterFlags struct {
 	worktrees, nativeIDs []string
 	pids                 []int
 	given                func(name string) bool
+	// arguments holds the names that an MCP call has for the flags. It is nil on the command line.
+	arguments map[string]string
 }
+
+// called is a flag's name as whoever gave it knows it.
+func (f *filterFlags) called(flag string) string { return cmp.Or(f.arguments[flag], "--"+flag) }
 
 func addFilterFlags(flags *pflag.FlagSet) *filterFlags {
 	f := &filterFlags{given: flags.Changed}
@@ -39,28 +46,31 @@ func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, 
 	// A script's unset variable must not select every agent.
 	for name, values := range map[string][]string{"state": f.states, "tool": f.tools, "repo": f.repos, "worktree": f.worktrees, "native-id": f.nativeIDs} {
 		if slices.Contains(values, "") || len(values) == 0 && f.given != nil && f.given(name) {
-			return filter, usagef("--%s has an empty value", name)
+			return filter, usagef("%s has an empty value", f.called(name))
 		}
 	}
 	for _, id := range ids {
 		if id = strings.ToLower(id); id == "" || len(id) > 16 || strings.Trim(id, "0123456789abcdef") != "" {
+			if f.arguments != nil {
+				return filter, usagef("ids: %q is not an agent's id or the start of one; list_agents gives them", id)
+			}
 			return filter, usagef("%q is not an agent's id or the start of one; for a tool's own id use --native-id", id)
 		}
 		filter.IDs = append(filter.IDs, id)
 	}
 	for _, state := range f.states {
 		if !slices.Contains(agent.States(), agent.State(state)) {
-			return filter, usagef("--state: %q is not one of %s", state, joinStates(agent.States()))
+			return filter, usagef("%s: %q is not one of %s", f.called("state"), state, joinStates(agent.States()))
 		}
 		filter.States = append(filter.States, agent.State(state))
 	}
 	for _, tool := range f.tools {
 		if err := agent.CheckTool(tool); err != nil {
-			return filter, usagef("--tool: %w", err)
+			return filter, usagef("%s: %w", f.called("tool"), err)
 		}
 	}
-	if i := slices.IndexFunc(f.repos, func(repo string) bool { return !strings.Contains(repo, "/") }); i >= 0 {
-		return filter, usagef("--repo: %q is not OWNER/NAME or OWNER/*", f.repos[i])
+	if i := slices.IndexFunc(f.repos, func(repo string) bool { return !config.IsRepoPattern(repo) }); i >= 0 {
+		return filter, usagef("%s: %q is not OWNER/NAME or OWNER/*", f.called("repo"), f.repos[i])
 	}
 	if len(f.pids) > 0 && slices.Min(f.pids) <= 0 {
 		return filter, usagef("--pid: %d is not a process id", slices.Min(f.pids))
@@ -68,7 +78,7 @@ func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, 
 	for _, dir := range f.worktrees {
 		dir, err := filepath.Abs(dir)
 		if err != nil {
-			return filter, fmt.Errorf("--worktree: %w", err)
+			return filter, fmt.Errorf("%s: the current folder is gone; give an absolute path (%w)", f.called("worktree"), err)
 		}
 		if checkout, err := worktrees.Find(ctx, dir); err == nil {
 			dir = checkout.Path

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-
-	"reconciler/config"
 )
 
 const tagline = "which coding agents are running, in which worktree, and which need you"
@@ -31,21 +29,6 @@ func helpCommand() command {
 			}
 		},
 	}
-}
-
-// meantCommand guesses at a word that is no command: another program's name for it, or else a typo.
-func meantCommand(word string, names []string) string {
-	switch word {
-	case "list", "ls", "ps", "agents":
-		return "who"
-	case "top", "tui", "monitor":
-		return "watch"
-	case "attach", "focus":
-		return "jump"
-	case "daemon", "serve":
-		return "run"
-	}
-	return config.Nearest(word, names)
 }
 
 func overview() string {

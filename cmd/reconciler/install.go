@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -72,7 +74,7 @@ func setupToggling(in *invocation, flags *pflag.FlagSet, verb install.Verb) runn
 func checkToolNames(tools []string) error {
 	for _, tool := range tools {
 		if names := catalogue.Names(); !slices.Contains(names, tool) {
-			return usagef("unknown tool %q; did you mean %q?", tool, config.Nearest(tool, names))
+			return usagef("unknown tool %q%s", tool, cmp.Or(config.Suggest(tool, names), "; the tools are "+strings.Join(names, ", ")))
 		}
 	}
 	return nil

@@ -35,7 +35,7 @@ func (in *invocation) screen() table.Screen {
 	return table.Screen{
 		Width:  max(width, 0),
 		Colour: err == nil && in.env.Get("NO_COLOR") == "" && in.env.Get("TERM") != "dumb",
-		Path:   in.env.Abbreviate,
+		Path:   in.env.Abbreviator(),
 	}
 }
 

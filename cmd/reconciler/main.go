@@ -30,17 +30,22 @@ func asksForHelp(args []string) bool {
 }
 
 func dispatch(ctx context.Context, in *invocation, args []string) error {
-	name, args := splitCommand(args)
+	name, rest := splitCommand(args)
 	cmd, err := findCommand(name)
 	if err != nil {
 		return err
 	}
 	flags, run := cmd.bind(in)
-	switch err := flags.Parse(args); {
+	if bare := len(rest) == len(args); bare {
+		if err := misplacedCommand(flags, args); err != nil {
+			return err
+		}
+	}
+	switch err := flags.Parse(rest); {
 	case errors.Is(err, pflag.ErrHelp):
 		return printHelp(in, cmd)
 	case err != nil:
-		return usagef("%v; see `reconciler %s --help`", err, cmd.name)
+		return badFlag(err, cmd, flags, rest)
 	case cmd.args == "" && flags.NArg() > 0:
 		return usagef("%s takes no arguments, but got %q", cmd.name, flags.Arg(0))
 	}
@@ -56,8 +61,8 @@ func splitCommand(args []string) (name string, rest []string) {
 		i = 1
 	}
 	switch {
-	case asksForHelp(args):
-		return "help", nil
+	case len(args) > i && asksForHelp(args[i:i+1]):
+		return "help", args[i+1:]
 	case len(args) == 1 && args[0] == "--version":
 		return "version", nil
 	case i == len(args) || strings.HasPrefix(args[i], "-"):
@@ -74,7 +79,7 @@ func findCommand(name string) (command, error) {
 		}
 		names = append(names, cmd.name)
 	}
-	return command{}, usagef("unknown command %q; did you mean %q? See `reconciler help`", name, meantCommand(name, names))
+	return command{}, unknownCommand(name, names)
 }
 
 // exitError ends the program with a code other than 1, or without a message.

@@ -41,6 +41,7 @@ func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
 			}
 			asked := filterFlags{
 				states: selection.States, tools: selection.Tools, repos: listOf(selection.Repo), worktrees: listOf(selection.Worktree),
+				arguments: map[string]string{"state": "states", "tool": "tools", "repo": "repo", "worktree": "worktree"},
 			}
 			filter, err := asked.filter(ctx, f.worktrees, selection.IDs)
 			return mcpserver.Source{Filter: filter, Within: f.filter, Updates: f.updates, Pass: f.pass}, err

@@ -13,10 +13,11 @@ import (
 )
 
 // Sources reports each source that failed, and each that met something it could not read.
-func Sources(snapshot reconcile.Snapshot) []Check {
+func Sources(env config.Env, snapshot reconcile.Snapshot) []Check {
 	var checks []Check
+	abbreviate := env.Abbreviator()
 	for _, failure := range snapshot.Errors {
-		checks = append(checks, Check{"source " + failure.Source, Error, failure.Error, "mend what the error names; until then its agents may be missing"})
+		checks = append(checks, Check{"source " + failure.Source, Error, abbreviate(failure.Error), "mend what the error names; until then its agents may be missing"})
 	}
 	unread := map[string][]string{}
 	for _, v := range snapshot.Verdicts {
@@ -25,7 +26,7 @@ func Sources(snapshot reconcile.Snapshot) []Check {
 		}
 	}
 	for _, source := range slices.Sorted(maps.Keys(unread)) {
-		detail := unread[source][0]
+		detail := abbreviate(unread[source][0])
 		if more := len(unread[source]) - 1; more > 0 {
 			detail += fmt.Sprintf(" (and %d more, among the observations)", more)
 		}
@@ -49,7 +50,7 @@ func SharedCheckouts(env config.Env, agents []agent.Agent) []Check {
 	var checks []Check
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		if names := byPath[path]; len(names) > 1 {
-			detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviate(path), strings.Join(names, ", "))
+			detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviator()(path), strings.Join(names, ", "))
 			checks = append(checks, Check{name, Warning, detail, "give each its own with `git worktree add`"})
 		}
 	}

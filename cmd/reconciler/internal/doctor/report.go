@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -126,9 +127,21 @@ func (r Report) Text(screen table.Screen) string {
 			style = table.Plain
 		}
 		rows = append(rows, table.Row(style,
-			o.ID.Short(), o.NativeID, o.Tool, o.Source, fmt.Sprint(o.Priority), string(o.State), string(o.Verdict), o.Reason))
+			o.ID.Short(), screen.Path(o.briefNativeID()), o.Tool, o.Source, fmt.Sprint(o.Priority), string(o.State), string(o.Verdict), screen.Path(o.Reason)))
 	}
 	return r.ChecksText(screen) + "\n" + screen.Grid(rows, nil)
+}
+
+// briefNativeID leaves out of an id that we made up what tells a person nothing new: a process's start
+// and boot, and the folder of a file that the reason names.
+func (o Observation) briefNativeID() string {
+	switch parts := strings.Split(o.NativeID, ":"); {
+	case len(parts) == 4 && parts[0] == "process":
+		return "process:" + parts[1]
+	case filepath.IsAbs(o.NativeID) && strings.Contains(o.Reason, o.NativeID):
+		return filepath.Base(o.NativeID)
+	}
+	return o.NativeID
 }
 
 func indented(text string, indent int) string {

@@ -96,7 +96,7 @@ func withParentsTerminal(a agent.Agent, agents []agent.Agent) agent.Agent {
 }
 
 func (j Jumper) whereabouts(a agent.Agent) string {
-	parts := []string{a.Host, a.Terminal.TTY, j.Env.Abbreviate(cmp.Or(a.Dir, a.Worktree.Repo))}
+	parts := []string{a.Host, a.Terminal.TTY, j.Env.Abbreviator()(cmp.Or(a.Dir, a.Worktree.Repo))}
 	return cmp.Or(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", "), "place unknown")
 }
 
