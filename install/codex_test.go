@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"reconciler/hack/fixture"
 	"reconciler/install"
 )
 
@@ -32,7 +33,7 @@ func TestCodexsTrustedHooksKeepTheirPlaces(t *testing.T) {
 	m := newMachine(t)
 	m.Write(codexHooks, `{"hooks":{"SessionEnd":[`+theirGroup+`]}}`)
 	m.do(install.Install, "codex")
-	wantIn(t, m.Read(codexHooks), `"SessionEnd":[`+theirGroup+`,{"hooks":[{"type":"command","command":"\"$HOME`)
+	fixture.WantIn(t, m.Read(codexHooks), `"SessionEnd":[`+theirGroup+`,{"hooks":[{"type":"command","command":"\"$HOME`)
 
 	m.Write(codexHooks, strings.Replace(m.Read(codexHooks), `"timeout":3}]}]`, `"timeout":3}]},`+theirGroup+`]`, 1))
 	notes := m.do(install.Uninstall, "codex").Notes()
@@ -41,7 +42,7 @@ func TestCodexsTrustedHooksKeepTheirPlaces(t *testing.T) {
 	}
 
 	m.Write(codexHooks, `{"hooks":{"SessionEnd":[{"hooks":[{"command":"reconciler hook codex SessionEnd"},`+theirHook+`]}]}}`)
-	wantIn(t, fmt.Sprint(m.do(install.Pass).Notes()), "SessionEnd hooks", "trust them again")
+	fixture.WantIn(t, fmt.Sprint(m.do(install.Pass).Notes()), "SessionEnd hooks", "trust them again")
 }
 
 // The hashes are those that Codex 0.177.3 gave for our hooks. If they stop matching, every user has
@@ -70,6 +71,6 @@ func TestCodexsTrustIsReadAndNeverGranted(t *testing.T) {
 		{first + entry("session_end:1:0", sessionEnd), "[]"},
 	} {
 		m.Write(".codex/config.toml", c.config)
-		wantIn(t, m.silencers("codex", ".codex"), c.want)
+		fixture.WantIn(t, m.silencers("codex", ".codex"), c.want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"reconciler/hack/fixture"
 	"reconciler/install"
 )
 
@@ -25,7 +26,7 @@ func TestAFullDiskLeavesTheOldFile(t *testing.T) {
 		if err := os.WriteFile(filler, make([]byte, 1<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 			t.Fatalf("filling the disk: %v", err)
 		}
-		wantIn(t, fmt.Sprint(m.try(install.Pass).Actions()), "no space left on device")
+		fixture.WantIn(t, fmt.Sprint(m.try(install.Pass).Actions()), "no space left on device")
 		if left, _ := filepath.Glob(m.Path(full + "/*tmp*")); m.Read(claudeSettings) != "{}" || left != nil {
 			t.Errorf("got %q, and %q", m.Read(claudeSettings), left)
 		}
@@ -44,5 +45,5 @@ func TestAFileThatIsOpenForWritingIsLeftToItsWriter(t *testing.T) {
 	_, err = writer.WriteString(`{"model": "opus"}`)
 	r.must(err, writer.Close())
 	r.do(install.Pass)
-	wantIn(t, r.Read(claudeSettings), "opus", "claude Stop")
+	fixture.WantIn(t, r.Read(claudeSettings), "opus", "claude Stop")
 }

@@ -131,7 +131,7 @@ func TestAPackageManagersLinkIsPreferredToTheVersionedFile(t *testing.T) {
 	versioned := m.placeBinary("Cellar/1.0/reconciler")
 	m.link("bin/reconciler", versioned)
 	m.run(versioned, "install", "claude")
-	wantIn(t, m.Read(launcherPath), "binary="+fixture.Quote(m.Path("bin/reconciler")))
+	fixture.WantIn(t, m.Read(launcherPath), "binary="+fixture.Quote(m.Path("bin/reconciler")))
 }
 
 func TestTheBinaryOfGoRunIsCopied(t *testing.T) {
@@ -159,5 +159,5 @@ func TestAnInstalledHookReachesWho(t *testing.T) {
 func TestAgentsThatAreRunningMayNeedARestart(t *testing.T) {
 	m := newMachine(t)
 	m.Start("gemini", ".")
-	wantIn(t, m.OK("install", "gemini"), "may need a restart", m.Only().ID.Short())
+	fixture.WantIn(t, m.OK("install", "gemini"), "may need a restart", m.Only().ID.Short())
 }

@@ -60,7 +60,7 @@ func TestANewerLedgerIsLeftToItsRelease(t *testing.T) {
 	m := newMachine(t)
 	m.mkdir(".claude")
 	m.Write(ledgerFile, `{"version": 2, "files": "another shape"}`)
-	wantIn(t, fmt.Sprint(m.try(install.Pass).Err), "from a newer reconciler")
+	fixture.WantIn(t, fmt.Sprint(m.try(install.Pass).Err), "from a newer reconciler")
 	m.wantNoWrite(install.Install, "claude")
 }
 
@@ -78,8 +78,8 @@ func TestAnOddFileIsRefusedAndCostsOnlyItself(t *testing.T) {
 		m := newMachine(t)
 		m.mkdir(".claude", ".qwen")
 		prepare(m, m.Path(claudeSettings))
-		wantIn(t, failures(m.try(install.Pass)), "~/.claude/settings.json", want)
-		wantIn(t, m.events(".qwen/settings.json", "qwen"), "Stop")
+		fixture.WantIn(t, failures(m.try(install.Pass)), "~/.claude/settings.json", want)
+		fixture.WantIn(t, m.events(".qwen/settings.json", "qwen"), "Stop")
 		m.wantNoWrite(install.Pass)
 	}
 }

@@ -144,15 +144,6 @@ func (m *machine) wantEvents(name, tool, want string) {
 
 const minimalClaude = "UserPromptSubmit PreToolUse Stop SessionEnd"
 
-func wantIn(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 // failures joins each failure of a plan with its fix.
 func failures(plan *install.Plan) string {
 	var text strings.Builder

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"reconciler/hack/fixture"
 	"reconciler/install"
 )
 
@@ -62,9 +63,9 @@ func TestDriftIsRepairedOnceItHasSettled(t *testing.T) {
 	<-woken
 	r.after(400*time.Millisecond, "")
 	r.after(100*time.Millisecond, repaired)
-	wantIn(t, r.Read(claudeSettings), `"model": "xxxx"`)
+	fixture.WantIn(t, r.Read(claudeSettings), `"model": "xxxx"`)
 	r.wantEvents(claudeSettings, "claude", minimalClaude)
-	wantIn(t, fmt.Sprint(r.Folders()), r.Path(claudeSettings))
+	fixture.WantIn(t, fmt.Sprint(r.Folders()), r.Path(claudeSettings))
 
 	stamps := fmt.Sprint(r.Stamps())
 	for range 10 {
@@ -100,7 +101,7 @@ func TestAPauseShowsInDoctorOutlivesARestartAndEndsWithOnce(t *testing.T) {
 		r.wipe(repaired)
 	}
 	r.wipe("repair is paused")
-	wantIn(t, r.Run("doctor").Stdout, "repair of ~/.claude/settings.json is paused until")
+	fixture.WantIn(t, r.Run("doctor").Stdout, "repair of ~/.claude/settings.json is paused until")
 	r.restart()
 	r.wipe("repair is paused")
 	r.do(install.Pass)
@@ -124,7 +125,7 @@ func TestAHalfSavedFileIsLeftToItsWriter(t *testing.T) {
 	r.Write(claudeSettings, `{"model": "opus"}`)
 	r.after(time.Second, "")
 	r.after(time.Second, repaired)
-	wantIn(t, r.Read(claudeSettings), "opus")
+	fixture.WantIn(t, r.Read(claudeSettings), "opus")
 }
 
 func TestAReadOnlyFileIsReportedOnce(t *testing.T) {
@@ -163,7 +164,7 @@ func TestDotfilesAreLeftAloneWhileGitIsBusy(t *testing.T) {
 
 		r.after(time.Second, "")
 		r.after(time.Second, "a "+operation+" in ~/dotfiles")
-		wantIn(t, failures(r.try(install.Pass)), "finish or abort it")
+		fixture.WantIn(t, failures(r.try(install.Pass)), "finish or abort it")
 		r.wantEvents(claudeSettings, "claude", "")
 		r.after(time.Second, "")
 		r.Git("dotfiles", operation, "--abort")

@@ -158,7 +158,7 @@ func TestAVersionManagersShimIsAskedInTheRealHome(t *testing.T) {
 	m.Write(".version", "2.1.100\n")
 	m.Write("bin/claude", "#!/bin/sh\ncat \"$HOME/.version\"\n")
 	m.do(install.Pass)
-	wantIn(t, m.events(claudeSettings, "claude"), "StopFailure")
+	fixture.WantIn(t, m.events(claudeSettings, "claude"), "StopFailure")
 }
 
 func TestVibesBlockIsMarkedAndNeedsNoEndMarker(t *testing.T) {
@@ -167,7 +167,7 @@ func TestVibesBlockIsMarkedAndNeedsNoEndMarker(t *testing.T) {
 	m.mkdir(".vibe")
 	m.tool("vibe", "2.21.0")
 	m.do(install.Pass)
-	wantIn(t, m.Read(file), "Auto-installed by reconciler", `type = "pre_tool"`)
+	fixture.WantIn(t, m.Read(file), "Auto-installed by reconciler", `type = "pre_tool"`)
 	lines := strings.SplitAfter(strings.TrimSpace(m.Read(file)), "\n")
 	m.Write(file, strings.Join(lines[:len(lines)-1], "")+mine)
 	m.do(install.Uninstall)
@@ -188,13 +188,13 @@ func TestHermesProfilesAndTheUsersRefusal(t *testing.T) {
 	m.Write(".hermes/profiles/quiet/config.yaml", refusal)
 	before := m.Tree()
 	m.do(install.Pass)
-	wantIn(t, m.Read(".hermes/config.yaml"), "enabled: [a, reconciler]")
-	wantIn(t, m.Read(".hermes/profiles/work/config.yaml"), "- reconciler")
-	wantIn(t, m.Read(".hermes/profiles/work/plugins/reconciler/__init__.py"), "@reconciler-version")
+	fixture.WantIn(t, m.Read(".hermes/config.yaml"), "enabled: [a, reconciler]")
+	fixture.WantIn(t, m.Read(".hermes/profiles/work/config.yaml"), "- reconciler")
+	fixture.WantIn(t, m.Read(".hermes/profiles/work/plugins/reconciler/__init__.py"), "@reconciler-version")
 	if got := m.Read(".hermes/profiles/quiet/config.yaml"); got != refusal {
 		t.Errorf("got %q", got)
 	}
-	wantIn(t, m.silencers("hermes", ".hermes/profiles/quiet"), "plugins.disabled lists reconciler")
+	fixture.WantIn(t, m.silencers("hermes", ".hermes/profiles/quiet"), "plugins.disabled lists reconciler")
 	m.wantNoWrite(install.Pass)
 
 	m.Write(".hermes/plugins/reconciler/__pycache__/__init__.cpython-312.pyc", "")
@@ -207,7 +207,7 @@ func TestAFileThatCannotBeEditedSafelyComesWithTheSnippet(t *testing.T) {
 	m.Write(".hermes/config.yaml", "plugins:\n- a\n")
 	m.must(os.Link(m.Write(".qwen/settings.json", "{}"), m.Path("other name")))
 	m.mkdir(".claude")
-	wantIn(t, failures(m.try(install.Pass)),
+	fixture.WantIn(t, failures(m.try(install.Pass)),
 		`~/.hermes/config.yaml:2:1: "plugins" is a list`, "plugins:\n  enabled:\n    - reconciler", "has other hard links", "qwen SessionStart")
 	m.wantEvents(claudeSettings, "claude", minimalClaude)
 	m.wantNoWrite(install.Pass)
@@ -226,7 +226,7 @@ func TestSwitchesThatSilenceHooks(t *testing.T) {
 		m := newMachine(t)
 		m.tool(c.tool, c.version)
 		m.Write(c.file, c.text)
-		wantIn(t, m.silencers(c.tool, "."+c.tool), c.want)
+		fixture.WantIn(t, m.silencers(c.tool, "."+c.tool), c.want)
 	}
 }
 
@@ -252,7 +252,7 @@ func TestOwnedFiles(t *testing.T) {
 		}
 	}
 	m.Write(file, "// mine\n")
-	wantIn(t, failures(m.try(install.Install, "pi")), "is not reconciler's", "move that file away")
+	fixture.WantIn(t, failures(m.try(install.Install, "pi")), "is not reconciler's", "move that file away")
 	m.do(install.Uninstall)
 	if got := m.Read(file); got != "// mine\n" {
 		t.Errorf("the user's file became %q", got)

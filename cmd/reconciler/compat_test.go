@@ -37,8 +37,7 @@ func TestReleasedConfigKeysKeepTheirValues(t *testing.T) {
 }
 
 func TestWhoKeepsItsReleasedFields(t *testing.T) {
-	home := confinedHome(t, runsProvider)
-	home.Repo("app", "acme/app")
+	home := fixture.NewConfinedHome(t, runsProvider)
 	topic := home.Worktree("app", "topic", "topic")
 	home.Git(topic, "branch", "-q", "--set-upstream-to", "main")
 	home.Write("runs", "no folder")

@@ -13,8 +13,8 @@ import (
 )
 
 func TestDoctorExplainsEveryObservation(t *testing.T) {
-	home := confinedHome(t, "hooks = false")
-	live, dead := home.StartClaude(home.Repo("app", "acme/app")), home.StartClaude("app")
+	home := fixture.NewConfinedHome(t, "hooks = false")
+	live, dead := home.StartClaude("app"), home.StartClaude("app")
 	live.Event("Stop", nil)
 	dead.Kill()
 
@@ -37,8 +37,8 @@ func TestDoctorExplainsEveryObservation(t *testing.T) {
 }
 
 func TestDoctorWarningsComeWithAFixAndFailOnlyWhenStrict(t *testing.T) {
-	home := confinedHome(t, "hooks = false")
-	home.StartClaude(home.Repo("app", "acme/app"))
+	home := fixture.NewConfinedHome(t, "hooks = false")
+	home.StartClaude("app")
 	home.StartClaude("app")
 	home.Write(".claude/sessions/9999999.json", "{")
 	var warned []string
@@ -56,19 +56,15 @@ func TestDoctorWarningsComeWithAFixAndFailOnlyWhenStrict(t *testing.T) {
 }
 
 func TestPathsAndIDsAreShortEvenWithAHomeBehindALink(t *testing.T) {
-	home := confinedHome(t, "hooks = false")
+	home := fixture.NewConfinedHome(t, "hooks = false")
 	link := filepath.Join(t.TempDir(), "it's a link")
 	fixture.Must(t, os.Symlink(home.Dir, link))
-	aider := home.Start("aider", home.Repo("app", "acme/app"))
+	aider := home.Start("aider", "app")
 	home.StartClaude("app")
 	home.Write(".claude/sessions/9999999.json", "{")
 	home.Env = append(home.Env, "HOME="+link)
 	output := home.OK("who") + home.OK("doctor")
-	for _, want := range []string{"  ~/app", "share ~/app", " ~/.claude/sessions/9999999.json: ", "  9999999.json  ", fmt.Sprintf(" process:%d ", aider.PID)} {
-		if !strings.Contains(output, want) {
-			t.Errorf("no %q in:\n%s", want, output)
-		}
-	}
+	fixture.WantIn(t, output, "  ~/app", "share ~/app", " ~/.claude/sessions/9999999.json: ", "  9999999.json  ", fmt.Sprintf(" process:%d ", aider.PID))
 	if strings.Contains(output, home.Dir) || strings.Contains(output, link) {
 		t.Errorf("the home is written out in:\n%s", output)
 	}

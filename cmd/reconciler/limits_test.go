@@ -70,8 +70,8 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 	for name, bad := range badFiles {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			home := confinedHome(t, "codex-hooks = true\n"+runsProvider)
-			good := home.StartClaude(home.Repo("app", "acme/app"))
+			home := fixture.NewConfinedHome(t, "codex-hooks = true\n"+runsProvider)
+			good := home.StartClaude("app")
 			home.StartClaude(home.Repo("head", "acme/head"))
 			home.StartClaude(home.Repo("config", "acme/config"))
 			plant(home, bad.put, explained...)
@@ -123,8 +123,8 @@ func TestAWriterReplacesABadRecord(t *testing.T) {
 	for name, bad := range badFiles {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			home := confinedHome(t, "")
-			declare := []string{"declare", "--id=1", "--tool=x", "--state=idle", "--worktree", home.Repo("app", "acme/app")}
+			home := fixture.NewConfinedHome(t, "")
+			declare := []string{"declare", "--id=1", "--tool=x", "--state=idle", "--worktree", home.Path("app")}
 			const folder = ".local/state/reconciler/records/declared/"
 			record := folder + "x." + string(agent.NewID("x", "1")) + ".json"
 			plant(home, bad.put, record, record+".tmp", folder+".collected")

@@ -22,11 +22,11 @@ func TestProseReachesNoOutputLogOrStoredFile(t *testing.T) {
 		}
 		return fields
 	}
-	home := confinedHome(t, `claude.subagents = true
+	home := fixture.NewConfinedHome(t, `claude.subagents = true
 metrics.textfile = "~/.local/state/reconciler/metrics.prom"
 notify = {desktop = false, min_turn_secs = 0, command = ["sh", "-c", "cat >>.local/state/reconciler/alerts"]}
 `+runsProvider)
-	app, now := home.Repo("app", "acme/app"), time.Now()
+	app, now := home.Path("app"), time.Now()
 	daemon := home.StartDaemon("--interval=100ms")
 	events := home.Launch("events", "--since=1h")
 

@@ -35,26 +35,15 @@ func TestWhoFollowsAClaudeSession(t *testing.T) {
 	}
 }
 
-// confinedHome keeps other tests' stand-ins, and the developer's own agents, out of what is listed.
-func confinedHome(t *testing.T, settings string) *fixture.Home {
-	home := fixture.NewHome(t)
-	home.Configure(settings + "\n[allow]\npaths = [\"~\"]\n")
-	return home
-}
-
 func TestWhoWithNoAgentsSaysWhereItLooked(t *testing.T) {
-	output := confinedHome(t, "").OK()
-	for _, want := range []string{"No agents", "~/.claude", "reconciler doctor"} {
-		if !strings.Contains(output, want) {
-			t.Errorf("no %q in:\n%s", want, output)
-		}
-	}
+	output := fixture.NewConfinedHome(t, "").OK()
+	fixture.WantIn(t, output, "No agents", "~/.claude", "reconciler doctor")
 }
 
 func TestFilters(t *testing.T) {
-	home := confinedHome(t, "")
+	home := fixture.NewConfinedHome(t, "")
 	home.Write("app/web/x", "")
-	app, site := home.StartClaude(home.Repo("app", "acme/app")+"/web"), home.StartClaude(home.Repo("site", "other/site"))
+	app, site := home.StartClaude(home.Path("app")+"/web"), home.StartClaude(home.Repo("site", "other/site"))
 	site.SetStatus("busy", "")
 	appID := string(home.Only("--repo", "acme/app").ID)
 	for args, want := range map[string][]int{
@@ -81,8 +70,7 @@ func TestFilters(t *testing.T) {
 }
 
 func TestWhoLongAsksGit(t *testing.T) {
-	home := confinedHome(t, "")
-	home.Repo("app", "acme/app")
+	home := fixture.NewConfinedHome(t, "")
 	home.StartClaude(home.Worktree("app", "topic", "topic"))
 	home.Git("topic", "branch", "-q", "--set-upstream-to", "main")
 	home.Git("topic", "commit", "-q", "--allow-empty", "-m", "Ahead")
@@ -96,7 +84,7 @@ func TestWhoLongAsksGit(t *testing.T) {
 }
 
 func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
-	home := confinedHome(t, "")
+	home := fixture.NewConfinedHome(t, "")
 	dir := home.Repo("a\x1b]0;x\a\u009b2J\nb", "acme/app")
 	home.Git(dir, "checkout", "-q", "-b", "x\u202e\u009by")
 	home.StartClaude(dir)
@@ -113,8 +101,8 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 }
 
 func TestSubagentsGetRowsOnRequest(t *testing.T) {
-	home := confinedHome(t, "[claude]\nsubagents = true")
-	claude := home.StartClaude(home.Repo("app", "acme/app"))
+	home := fixture.NewConfinedHome(t, "[claude]\nsubagents = true")
+	claude := home.StartClaude("app")
 	claude.SetStatus("busy", "")
 	parent := home.Only().ID
 	claude.Event("SubagentStart", fixture.Fields{"agent_id": "a1"})

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -74,11 +73,7 @@ IFS=:; for dir in $PATH; do [ "$dir/aider" != "$0" ] && [ -x "$dir/aider" ] && b
 func inEachShell(t *testing.T, test func(t *testing.T, shell string)) {
 	for _, name := range []string{"dash", "bash"} {
 		t.Run(name, func(t *testing.T) {
-			shell, err := exec.LookPath(name)
-			if err != nil {
-				t.Skip(err)
-			}
-			test(t, shell)
+			test(t, fixture.Installed(t, name))
 		})
 	}
 }

@@ -69,17 +69,13 @@ func (m *machine) pass() reconcile.Snapshot {
 	return snapshot
 }
 
-func describe(s agent.Status) string {
-	return strings.Join(strings.Fields(fmt.Sprint(s.State, " ", s.WaitingFor, " ", s.LastTurn)), " ")
-}
-
 // expect requires exactly these rows, each as a thread's row method gives it.
 func (m *machine) expect(when string, want ...string) []agent.Agent {
 	m.t.Helper()
 	agents := m.pass().Agents
 	var got []string
 	for _, a := range agents {
-		got = append(got, fmt.Sprint(a.ID.Short(), " in ", a.PID, ": ", describe(a.Status)))
+		got = append(got, fmt.Sprint(a.ID.Short(), " in ", a.PID, ": ", fixture.Words(a.Status)))
 	}
 	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		m.t.Fatalf("%s:\n got %q\nwant %q", when, got, want)

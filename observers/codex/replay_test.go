@@ -159,7 +159,7 @@ func (r *replay) check(line recorded) {
 		}
 	}
 	// The labels do not say what is waited for, or how the turn before an "idle" ended.
-	want := describe(truth)
+	want := fixture.Words(truth)
 	switch exception, ok := exceptions()[fmt.Sprint(r.name, " ", line.Millis)]; {
 	case ok:
 		want = exception.shown
@@ -172,8 +172,8 @@ func (r *replay) check(line recorded) {
 	case want == "idle" && r.checked > 1 && (r.name == "resume" || r.name == "new"):
 		want += " completed" // the resumed thread's or, until the first prompt after /new, the old one's
 	}
-	if describe(got) != want || rows > 1 {
-		r.t.Errorf("at %d ms: %d rows, %q; want %q", line.Millis, rows, describe(got), want)
+	if fixture.Words(got) != want || rows > 1 {
+		r.t.Errorf("at %d ms: %d rows, %q; want %q", line.Millis, rows, fixture.Words(got), want)
 	}
 	// Only a turn that outlives its terminal is listed without one.
 	if outlives := truth.State == agent.Gone && (r.name == "background" || r.name == "sigkill"); outlives != (background == 1) || background > 1 {

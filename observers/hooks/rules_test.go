@@ -14,10 +14,6 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-func words(s agent.Status) string {
-	return strings.TrimSpace(fmt.Sprint(s.State, " ", s.WaitingFor, s.LastTurn))
-}
-
 // A story has a line for each event: "EVENT [PAYLOAD] => what is then shown". Its name begins with the tool's.
 var stories = map[string]string{
 	"mytool: a turn": `
@@ -166,8 +162,8 @@ func TestStories(t *testing.T) {
 				if want != "gone" || len(h.Who().Agents) > 0 {
 					got = h.Only()
 				}
-				if id = cmp.Or(id, got.ID); words(got.Status) != want || got.ID != id {
-					t.Fatalf("after %s: %s is %q, want %s to be %q", call, got.ID, words(got.Status), id, want)
+				if id = cmp.Or(id, got.ID); fixture.Words(got.Status) != want || got.ID != id {
+					t.Fatalf("after %s: %s is %q, want %s to be %q", call, got.ID, fixture.Words(got.Status), id, want)
 				}
 				if found := fixture.Finish(t, h.Command("grep", "-r", canary, ".local")); found.Stdout != "" {
 					t.Fatalf("prose was stored: %s", found.Stdout)
@@ -200,8 +196,8 @@ func TestHooksThatFinishOutOfOrder(t *testing.T) {
 		r, now := &records.Record{}, time.Now()
 		apply(r, catalogue.TurnStart, &payload{}, now.Add(-time.Minute))
 		apply(r, c.written, &payload{}, now)
-		if apply(r, c.late, &payload{}, now.Add(-c.by)); words(r.Status) != c.want {
-			t.Errorf("%s: got %q, want %q", c.name, words(r.Status), c.want)
+		if apply(r, c.late, &payload{}, now.Add(-c.by)); fixture.Words(r.Status) != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, fixture.Words(r.Status), c.want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ func shows(t *testing.T, h *fixture.Home, want ...string) []agent.Agent {
 	agents := h.Who().Agents
 	var got []string
 	for _, a := range agents {
-		got = append(got, words(a.Status))
+		got = append(got, fixture.Words(a.Status))
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("who shows %q, want %q", got, want)

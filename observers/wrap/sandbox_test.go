@@ -1,7 +1,6 @@
 package wrap_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -16,16 +15,11 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"reconciler/hack/fixture"
 )
 
 const patience = 30 * time.Second
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // sandbox is a home with the wrapper and the probe on its PATH. In its shells,
 // $W is the wrapper, or nothing for a bare run.
@@ -37,10 +31,10 @@ type sandbox struct {
 func newSandbox(t *testing.T, wrapper string) *sandbox {
 	t.Helper()
 	self, err := os.Executable()
-	must(t, err)
+	fixture.Must(t, err)
 	home := t.TempDir()
 	for _, role := range []string{"wrapper", "probe"} {
-		must(t, os.Symlink(self, filepath.Join(home, role)))
+		fixture.Must(t, os.Symlink(self, filepath.Join(home, role)))
 	}
 	return &sandbox{t, home, wrapper}
 }
@@ -97,10 +91,7 @@ type dialogue struct {
 // terminal starts an interactive bash on a new pseudo-terminal.
 func (s *sandbox) terminal() *dialogue {
 	s.Helper()
-	bash, err := exec.LookPath("bash")
-	if err != nil {
-		s.Skip("job control is tested under bash, which is not installed")
-	}
+	bash := fixture.Installed(s, "bash")
 	d := s.onTerminal(s.command(bash, "--norc", "--noprofile", "--noediting", "-i"))
 	d.expect("<prompt>")
 	return d
@@ -109,7 +100,7 @@ func (s *sandbox) terminal() *dialogue {
 func (s *sandbox) onTerminal(cmd *exec.Cmd) *dialogue {
 	s.Helper()
 	tty, err := pty.Start(cmd)
-	must(s.T, err)
+	fixture.Must(s.T, err)
 	return s.listen(cmd, tty, tty)
 }
 
@@ -117,14 +108,14 @@ func (s *sandbox) onTerminal(cmd *exec.Cmd) *dialogue {
 func (s *sandbox) piped(script string) *dialogue {
 	s.Helper()
 	stdin, input, err := os.Pipe()
-	must(s.T, err)
+	fixture.Must(s.T, err)
 	output, stdout, err := os.Pipe()
-	must(s.T, err)
+	fixture.Must(s.T, err)
 	cmd := s.command("/bin/sh", "-c", script)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stdout
-	must(s.T, cmd.Start())
-	must(s.T, stdin.Close())
-	must(s.T, stdout.Close())
+	fixture.Must(s.T, cmd.Start())
+	fixture.Must(s.T, stdin.Close())
+	fixture.Must(s.T, stdout.Close())
 	return s.listen(cmd, input, output)
 }
 
@@ -157,7 +148,7 @@ func (d *dialogue) transcript() string {
 func (d *dialogue) press(keys string) {
 	d.Helper()
 	_, err := d.input.WriteString(keys)
-	must(d.T, err)
+	fixture.Must(d.T, err)
 }
 
 func (d *dialogue) until(what string, condition func() bool) {
@@ -218,16 +209,13 @@ func (d *dialogue) expectStatus(want int) {
 func (d *dialogue) job(pid int) int {
 	d.Helper()
 	leader, err := syscall.Getpgid(pid)
-	must(d.T, err)
+	fixture.Must(d.T, err)
 	return leader
 }
 
 // state returns the first letter of a process's state. A zombie has none, like a process that is gone.
 func (s *sandbox) state(pid int) string {
-	out, err := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
-	if errors.Is(err, exec.ErrNotFound) {
-		s.Skip("ps is not installed")
-	}
+	out, _ := exec.Command(fixture.Installed(s, "ps"), "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
 	letters := strings.TrimSpace(string(out))
 	return strings.TrimPrefix(letters[:min(1, len(letters))], "Z")
 }

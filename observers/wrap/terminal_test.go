@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"reconciler/hack/fixture"
 )
 
 const (
@@ -35,10 +37,10 @@ func TestTerminalSignalsArriveOnce(t *testing.T) {
 		d.expectSignal(syscall.SIGINT)
 		d.press(ctrlBackslash)
 		d.expectSignal(syscall.SIGQUIT)
-		must(s.T, pty.Setsize(d.input, &pty.Winsize{Rows: 50, Cols: 132}))
+		fixture.Must(s.T, pty.Setsize(d.input, &pty.Winsize{Rows: 50, Cols: 132}))
 		d.expectSignal(syscall.SIGWINCH)
 		// Signals are forwarded in order, so a second copy would come before this one.
-		must(s.T, syscall.Kill(job, syscall.SIGUSR1))
+		fixture.Must(s.T, syscall.Kill(job, syscall.SIGUSR1))
 		d.expectSignal(syscall.SIGUSR1)
 		d.press("quit\n")
 		d.expectStatus(7)
@@ -101,7 +103,7 @@ func TestContinuingTheJobsPidContinuesTheChild(t *testing.T) {
 		d.press(`$W sh -c 'echo "<pid $$>"; kill -STOP $$; echo "<resumed $$>"'` + "\n")
 		job := d.job(d.expectPID())
 		d.expectStatus(128 + int(syscall.SIGSTOP))
-		must(s.T, syscall.Kill(job, syscall.SIGCONT))
+		fixture.Must(s.T, syscall.Kill(job, syscall.SIGCONT))
 		d.expect(`<resumed \d+>`)
 	})
 }
@@ -130,7 +132,7 @@ func TestKillingTheJobLeavesNoOrphan(t *testing.T) {
 				// It does not read, or losing the terminal would end an orphan anyway.
 				d.press(`$W sh -c 'echo "<pid $$>"; exec sleep 100'` + "\n")
 				pid := d.expectPID()
-				must(s.T, syscall.Kill(d.job(pid), sig))
+				fixture.Must(s.T, syscall.Kill(d.job(pid), sig))
 				d.expectStatus(128 + int(sig))
 				d.until("the child to end", func() bool { return s.state(pid) == "" })
 				want := fmt.Sprintf("ended %d %d\n", 128+int(sig), int(sig))
@@ -160,7 +162,7 @@ func TestHangUpOfTheSessionLeader(t *testing.T) {
 	bothWays(t, func(s *sandbox) {
 		d := s.onTerminal(s.command("/bin/sh", "-c", "exec $W probe"))
 		d.expectPID()
-		must(s.T, d.cmd.Process.Signal(syscall.SIGHUP))
+		fixture.Must(s.T, d.cmd.Process.Signal(syscall.SIGHUP))
 		d.expectSignal(syscall.SIGHUP)
 		d.press("quit\n")
 		d.expect("<closed>")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"reconciler/hack/fixture"
 )
 
 func TestChildGetsWhatABareRunGets(t *testing.T) {
@@ -37,7 +39,7 @@ func TestNohup(t *testing.T) {
 	bothWays(t, func(s *sandbox) {
 		d := s.piped("exec nohup " + plain)
 		d.expectPID()
-		must(s.T, syscall.Kill(-d.cmd.Process.Pid, syscall.SIGHUP))
+		fixture.Must(s.T, syscall.Kill(-d.cmd.Process.Pid, syscall.SIGHUP))
 		d.press("still here\n")
 		d.expect("still here")
 	})
@@ -89,7 +91,7 @@ func TestSignalsWithoutATerminal(t *testing.T) {
 			syscall.SIGINT, syscall.SIGQUIT, syscall.SIGWINCH, syscall.SIGTERM, syscall.SIGHUP,
 			syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGABRT,
 		} {
-			must(s.T, d.cmd.Process.Signal(sig))
+			fixture.Must(s.T, d.cmd.Process.Signal(sig))
 			d.expectSignal(sig)
 		}
 		d.press("quit\n")
@@ -101,9 +103,9 @@ func TestPausingTheChildWithoutATerminal(t *testing.T) {
 	bothWays(t, func(s *sandbox) {
 		d := s.piped(`$W probe; echo "<status $?>"`)
 		pid := d.expectPID()
-		must(s.T, syscall.Kill(pid, syscall.SIGSTOP))
+		fixture.Must(s.T, syscall.Kill(pid, syscall.SIGSTOP))
 		d.until("the child to stop", func() bool { return s.state(pid) == "T" })
-		must(s.T, syscall.Kill(pid, syscall.SIGCONT))
+		fixture.Must(s.T, syscall.Kill(pid, syscall.SIGCONT))
 		d.press("quit\n")
 		d.expect("<status 7>")
 	})
@@ -125,7 +127,7 @@ func TestProgramThatCannotStart(t *testing.T) {
 		{"/", 126, "permission denied"},
 	} {
 		s := newSandbox(t, "wrapper")
-		must(t, os.WriteFile(s.home+"/text", []byte("#!/bin/sh\n"), 0o600))
+		fixture.Must(t, os.WriteFile(s.home+"/text", []byte("#!/bin/sh\n"), 0o600))
 		s.sh(`echo '#!/no/such/shell' >orphaned; chmod +x orphaned`)
 		out, status := s.sh(`exec $W "$1" 2>&1 >/dev/null`, c.program)
 		if status.ExitStatus() != c.code || !strings.Contains(out, c.reason) || s.callbacks() != "" {

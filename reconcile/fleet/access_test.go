@@ -53,7 +53,7 @@ func TestTheDocumentedServerLetsAHostWriteOnlyItsOwnKey(t *testing.T) {
 	laptop.AwaitFleet("devbox=live[working]")
 	devbox.AwaitFleet("laptop=live[idle]")
 	for _, name := range []string{"fleet connection", "fleet bucket", "fleet publishing"} {
-		has(t, check(laptop, name), "ok: ")
+		fixture.WantIn(t, check(laptop, name), "ok: ")
 	}
 
 	refusals := make(chan error, 1)
@@ -72,7 +72,7 @@ func TestTheDocumentedServerLetsAHostWriteOnlyItsOwnKey(t *testing.T) {
 	laptop.AwaitFleet("devbox=live[working]")
 
 	forger := fixture.NewHost(t, "devbox", "nats://laptop:s3cret-laptop@"+server.Address)
-	has(t, check(forger, "fleet publishing"), "error: ", "$KV.reconciler.devbox")
+	fixture.WantIn(t, check(forger, "fleet publishing"), "error: ", "$KV.reconciler.devbox")
 	if result := forger.Run("once"); result.Code != 1 || !strings.Contains(result.Stderr, "Permissions Violation") {
 		t.Errorf("a forged write: %+v", result)
 	}
@@ -85,7 +85,7 @@ func TestTheDocumentedServerLetsAHostWriteOnlyItsOwnKey(t *testing.T) {
 func TestAHostThatMayNotMakeTheBucketSaysSo(t *testing.T) {
 	t.Parallel()
 	server := fixture.StartNATS(t, strings.NewReplacer("$CREATE, ", "", "CREATE =", "#").Replace(documented(t, "nats")), "LAPTOP_PASSWORD=s3cret-laptop", "DEVBOX_PASSWORD=other")
-	has(t, documentedHost(t, server, "laptop").Run("once").Stderr, "cannot make the bucket", "Permissions Violation")
+	fixture.WantIn(t, documentedHost(t, server, "laptop").Run("once").Stderr, "cannot make the bucket", "Permissions Violation")
 }
 
 func TestAPoolOfRunnersSharesOneUser(t *testing.T) {
@@ -95,7 +95,7 @@ func TestAPoolOfRunnersSharesOneUser(t *testing.T) {
 	runner := documentedHost(t, server, "devbox")
 	runner.Env = append(runner.Env, "RECONCILER_FLEET_HOST=ci.1234")
 	succeed(runner, "once")
-	has(t, succeed(documentedHost(t, server, "laptop"), "who", "--fleet", "--json"), `"name":"ci.1234"`)
+	fixture.WantIn(t, succeed(documentedHost(t, server, "laptop"), "who", "--fleet", "--json"), `"name":"ci.1234"`)
 }
 
 // everythingSaid is all that the commands and the daemon print about the fleet.
@@ -132,7 +132,7 @@ func TestNoSecretIsEverPrinted(t *testing.T) {
 		host.Write("secrets", "SUAs3cret\n")
 		said := everythingSaid(host)
 		lacks(t, said, "s3cret")
-		has(t, said, c.want)
+		fixture.WantIn(t, said, c.want)
 	}
 }
 
@@ -187,7 +187,7 @@ func TestEachWayToLogIn(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := fixture.StartNATS(t, fixture.OpenNATS+c.server)
-			has(t, check(fixture.NewHost(t, "stranger", server.URL()), "fleet connection"), "error: ")
+			fixture.WantIn(t, check(fixture.NewHost(t, "stranger", server.URL()), "fleet connection"), "error: ")
 			devbox := fixture.NewHost(t, "devbox", server.URL(), c.settings)
 			devbox.Declare("job", agent.Working)
 			succeed(devbox, "once")

@@ -29,25 +29,25 @@ func pair(t *testing.T, settings ...string) (server *fixture.NATS, laptop, devbo
 func TestTheServerIsNotLinkedIn(t *testing.T) {
 	info, err := buildinfo.ReadFile(fixture.Binary(t))
 	fixture.Must(t, err)
-	has(t, info.String(), "nats-io/nats.go")
+	fixture.WantIn(t, info.String(), "nats-io/nats.go")
 	lacks(t, info.String(), "nats-server")
 }
 
 func TestRunMakesTheBucketAndPublishesOnlyOnAChange(t *testing.T) {
 	server, laptop, devbox := pair(t, "heartbeat = '10m'")
-	has(t, check(laptop, "fleet bucket"), "warning: reconciler does not exist")
+	fixture.WantIn(t, check(laptop, "fleet bucket"), "warning: reconciler does not exist")
 	daemon := devbox.StartDaemon("--interval=100ms")
 	laptop.AwaitFleet("devbox=live[working]")
 	bucket := bucketAt(t, server.URL())
 	before := stored(t, bucket).Revision()
 	daemon.Passes(5)
-	has(t, check(devbox, "fleet publishing"), "ok: ")
+	fixture.WantIn(t, check(devbox, "fleet publishing"), "ok: ")
 	if after := stored(t, bucket).Revision(); after != before {
 		t.Errorf("%d writes with nothing new", after-before)
 	}
 	devbox.Declare("job", agent.NeedsInput)
 	laptop.AwaitFleet("devbox=live[needs_input]")
-	has(t, check(laptop, "fleet bucket"), "ok: ", "kept for 1d")
+	fixture.WantIn(t, check(laptop, "fleet bucket"), "ok: ", "kept for 1d")
 }
 
 func TestAHostIsLiveThenUnreachableThenSignedOff(t *testing.T) {
@@ -63,8 +63,8 @@ func TestAHostIsLiveThenUnreachableThenSignedOff(t *testing.T) {
 	if seen, want := laptop.Who("--fleet").Hosts[0].LastSeen, agent.Stamp(stored(t, bucket).Created()); !seen.Equal(want) {
 		t.Errorf("last seen %v, and the server stored it at %v", seen, want)
 	}
-	has(t, succeed(laptop, "who", "--fleet"), "devbox: unreachable, last seen")
-	has(t, succeed(laptop, "status", "--fleet"), "! 1 host unreachable")
+	fixture.WantIn(t, succeed(laptop, "who", "--fleet"), "devbox: unreachable, last seen")
+	fixture.WantIn(t, succeed(laptop, "status", "--fleet"), "! 1 host unreachable")
 
 	daemon.Signal(syscall.SIGCONT)
 	laptop.AwaitFleet("devbox=live[working]")
@@ -99,7 +99,7 @@ func TestTwoMachinesWithOneNameAreReported(t *testing.T) {
 	daemon, rival := devbox.StartDaemon(), twin.StartDaemon()
 	daemon.Await("another machine publishes under this name; set fleet.host on one of them")
 	laptop.AwaitFleet("devbox=live[working] !fleet:devbox")
-	has(t, check(twin, "fleet:devbox"), "warning: two machines")
+	fixture.WantIn(t, check(twin, "fleet:devbox"), "warning: two machines")
 	rival.Stop(syscall.SIGKILL)
 	laptop.AwaitFleet("devbox=live[working]")
 }
@@ -110,8 +110,8 @@ func TestEveryReaderCoversTheFleet(t *testing.T) {
 	devbox.StartDaemon()
 	laptop.StartDaemon()
 	laptop.AwaitFleet("devbox=live[working]")
-	has(t, succeed(laptop, "who", "--fleet"), "HOST", "devbox", "laptop", "2 hosts: 2 live")
-	has(t, succeed(laptop, "status", "--fleet"), "1 working, 1 idle")
+	fixture.WantIn(t, succeed(laptop, "who", "--fleet"), "HOST", "devbox", "laptop", "2 hosts: 2 live")
+	fixture.WantIn(t, succeed(laptop, "status", "--fleet"), "1 working, 1 idle")
 	lacks(t, laptop.OK("who", "--json"), "devbox", `"hosts"`)
 
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(),
@@ -120,7 +120,7 @@ func TestEveryReaderCoversTheFleet(t *testing.T) {
 	defer session.Close()
 	listed, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "list_agents"})
 	fixture.Must(t, err)
-	has(t, fixture.JSON(t, listed.StructuredContent), `"host":"devbox"`, `"host":"laptop"`, `"hosts":`)
+	fixture.WantIn(t, fixture.JSON(t, listed.StructuredContent), `"host":"devbox"`, `"host":"laptop"`, `"hosts":`)
 
 	events, wait := laptop.Launch("events", "--fleet"), laptop.Launch("wait", "--fleet", "--json", "--for=idle,done")
 	// Only an event shows that the stream has begun.
@@ -134,7 +134,7 @@ func TestEveryReaderCoversTheFleet(t *testing.T) {
 	}
 	job := string(agent.NewID("bot", "job"))
 	fixture.Eventually(t, "events tells of it", func() bool { return strings.Contains(events.Output(), `"to":"done"`) })
-	has(t, events.Output(), `"host":"devbox","id":"`+job+`","tool":"bot","from":"working","to":"done"`)
+	fixture.WantIn(t, events.Output(), `"host":"devbox","id":"`+job+`","tool":"bot","from":"working","to":"done"`)
 	if strings.Count(events.Output(), job) != 1 {
 		t.Errorf("one change of one agent gave:\n%s", events.Output())
 	}
@@ -166,7 +166,7 @@ func TestOnlyTheChosenReposLeaveAndDoctorShowsExactlyWhat(t *testing.T) {
 		t.Errorf("published %+v of %+v", published, local)
 	}
 	lacks(t, value, "secret", "prose", "job", "pid", devbox.Dir, claude.SessionID)
-	has(t, check(devbox, "fleet entry"), "2 of 4 agents", "\n"+value)
+	fixture.WantIn(t, check(devbox, "fleet entry"), "2 of 4 agents", "\n"+value)
 
 	devbox.Configure(fmt.Sprintf("hooks = false\n[fleet]\nurl = %q\nhost = 'devbox'", server.URL()))
 	fixture.Eventually(t, "no repos publishes none", func() bool {
@@ -192,10 +192,10 @@ func TestABadEntryCostsOnlyItsHost(t *testing.T) {
 	laptop.AwaitFleet("bad=unreachable[] control=live[idle needs_input] devbox=live[working] huge=unreachable[] newer=unreachable[] " +
 		"sample=live[idle needs_input] !fleet-bucket !fleet:bad !fleet:control !fleet:huge !fleet:newer !fleet:sample")
 	table, output := succeed(laptop, "who", "--fleet"), succeed(laptop, "who", "--fleet", "--json")
-	has(t, table, "not a version 1 entry", "256 KiB", "format version 2")
+	fixture.WantIn(t, table, "not a version 1 entry", "256 KiB", "format version 2")
 	lacks(t, table+output, "\x1b", "\a", "\u009b", "\u202e", `\u001b`, `\u202e`)
 	fixture.KeepsFields(t, "testdata/compat/who-fleet.json", output)
-	has(t, check(laptop, "fleet bucket"), "warning: ", "roll-ups")
+	fixture.WantIn(t, check(laptop, "fleet bucket"), "warning: ", "roll-ups")
 }
 
 func TestAnOutageHoldsUpNothingLocalAndNeverLooksLikeAnEmptyFleet(t *testing.T) {
@@ -215,8 +215,8 @@ func TestAnOutageHoldsUpNothingLocalAndNeverLooksLikeAnEmptyFleet(t *testing.T) 
 	if result := who.Result(); result.Code != 1 {
 		t.Errorf("who: %+v", result)
 	} else {
-		has(t, result.Stdout, "idle", "out of sight")
-		has(t, result.Stderr, "cannot see the fleet")
+		fixture.WantIn(t, result.Stdout, "idle", "out of sight")
+		fixture.WantIn(t, result.Stderr, "cannot see the fleet")
 	}
 	if got := fixture.Decode[reconcile.Snapshot](t, whoJSON.Result().Stdout); whoJSON.Result().Code != 1 || len(got.Agents) != 1 || !got.Failed(Source) {
 		t.Errorf("who --json: %+v", got)

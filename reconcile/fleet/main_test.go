@@ -64,15 +64,6 @@ func check(host *fixture.Home, name string) string {
 	return checks[i].Status + ": " + checks[i].Detail
 }
 
-func has(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %q in:\n%s", want, text)
-		}
-	}
-}
-
 func lacks(t *testing.T, text string, unwanted ...string) {
 	t.Helper()
 	for _, word := range unwanted {
