@@ -85,6 +85,9 @@ func (a Agent) Finished() bool {
 	return a.State == Done || a.State == Idle && hadTurn
 }
 
+// Folder is where the agent works: its worktree, or outside git its own folder.
+func (a Agent) Folder() string { return cmp.Or(a.Worktree.Path, a.Dir) }
+
 // PartOfTurn reports whether the row is a subagent that its parent's state already speaks for.
 func (a Agent) PartOfTurn() bool { return len(a.Seen) > 0 && a.Seen[0].PartOfTurn }
 

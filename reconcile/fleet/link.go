@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -119,7 +118,7 @@ func signingWith(path string) (nats.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, err := nkeys.ParseDecoratedUserNKey(bytes.TrimPrefix(seed, []byte("\uFEFF")))
+	key, err := nkeys.ParseDecoratedUserNKey(regular.TrimBOM(seed))
 	if err != nil {
 		return nil, err
 	}

@@ -83,7 +83,7 @@ func place(a agent.Agent, here string) string {
 
 // name is what tells a person's agents apart best: the worktree's folder.
 func name(a agent.Agent) string {
-	if dir := cmp.Or(a.Worktree.Path, a.Dir); dir != "" {
+	if dir := a.Folder(); dir != "" {
 		return filepath.Base(dir)
 	}
 	return cmp.Or(a.Worktree.Branch, a.Worktree.Repo, a.Tool)

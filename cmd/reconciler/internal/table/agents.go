@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +19,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool) string {
 			pid, source = number("", a.PID), a.Source
 		}
 		row := Row(Plain, a.ID.Short(), a.Host, nested.Prefix()+a.Tool, StateText(a.Status), Age(a.Since, now),
-			a.Worktree.Repo, a.Worktree.Branch, number("#", a.PR), Changes(a.Worktree), s.folder(a), TerminalText(a.Terminal), pid, source)
+			a.Worktree.Repo, a.Worktree.Branch, number("#", a.PR), Changes(a.Worktree), s.Path(a.Folder()), TerminalText(a.Terminal), pid, source)
 		row[0].Style, row[3].Style = Faint, StateStyle(a.Status)
 		if a.NeedsPerson() {
 			row[4].Style = Alert
@@ -43,8 +42,6 @@ func leastFolder(agents []agent.Agent) int {
 	}
 	return 0
 }
-
-func (s Screen) folder(a agent.Agent) string { return s.Path(cmp.Or(a.Worktree.Path, a.Dir)) }
 
 func number(prefix string, n int) string {
 	if n == 0 {

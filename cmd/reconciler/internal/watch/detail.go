@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -26,7 +25,7 @@ func (m *model) detail(width, height int, now time.Time) []line {
 	if name.width()+state.width() < width-1 {
 		title = []line{slices.Concat(name, line{{Text: " "}}, state)}
 	}
-	facts := labelled(width, "changes", m.git.changes(a.Worktree), "folder", m.Screen.Path(cmp.Or(a.Worktree.Path, a.Dir)),
+	facts := labelled(width, "changes", m.git.changes(a.Worktree), "folder", m.Screen.Path(a.Folder()),
 		"terminal", table.TerminalText(a.Terminal))
 	extras := labelled(width, "host", a.Host, "repo", a.Worktree.Repo, "branch", strings.TrimSpace(a.Worktree.Branch+" "+pullRequest(a)),
 		"pid", unlessZero(a.PID, strconv.Itoa(a.PID)), "with", unlessZero(a.Subagents, table.Count(a.Subagents, "subagent")))

@@ -51,7 +51,7 @@ func pullRequest(a agent.Agent) string {
 }
 
 func folderName(a agent.Agent) string {
-	if dir := cmp.Or(a.Worktree.Path, a.Dir); dir != "" {
+	if dir := a.Folder(); dir != "" {
 		return path.Base(dir)
 	}
 	return ""
