@@ -40,7 +40,8 @@ type Hooks struct {
 type Event struct {
 	Name  string `toml:"name"`
 	Means Signal `toml:"means"`
-	// When lists payload fields, with the value that each must have.
+	// When lists payload fields, with the value that each must have: notification_type, tool_name,
+	// source, reason or details_type.
 	When    map[string]string `toml:"when"`
 	Matcher string            `toml:"matcher"`
 	// Since is the first version known to have the event, and Before the first known to lack it.
@@ -71,7 +72,8 @@ const (
 	SubagentEnd     Signal = "subagent-end"
 )
 
-// ForSubagents reports whether the event serves only to list subagents, which is optional.
+// ForSubagents reports whether the event serves only to list subagents. Such an event is installed
+// only with `claude.subagents` on, whatever the tool.
 func (e Event) ForSubagents() bool { return e.Means == SubagentStart || e.Means == SubagentEnd }
 
 // Gated reports whether only some versions of the tool have the event.
