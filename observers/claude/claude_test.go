@@ -226,7 +226,7 @@ func TestABadFileCostsOnlyItsRow(t *testing.T) {
 		t.Fatalf("got %s", fixture.JSON(t, snapshot))
 	}
 	for _, v := range snapshot.Verdicts {
-		if v.Ruling == reconcile.Dropped && !(strings.Contains(v.Reason, v.NativeID) && strings.Contains(v.Reason, want[v.NativeID])) {
+		if v.Ruling == reconcile.Dropped && (!strings.Contains(v.Reason, v.NativeID) || !strings.Contains(v.Reason, want[v.NativeID])) {
 			t.Errorf("%s: %q does not say %q", v.NativeID, v.Reason, want[v.NativeID])
 		}
 	}

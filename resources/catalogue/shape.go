@@ -153,13 +153,15 @@ func plainName(name string) string {
 	}
 	name = strings.TrimRight(strings.TrimLeft(name, "."), "_") // each further wrapping adds one of them
 	for i := strings.LastIndex(name, "-"); i > 0; i = strings.LastIndex(name, "-") {
-		if !strings.HasPrefix("-wrapped", name[i:]) && !strings.HasPrefix("-unwrapped", name[i:]) {
+		if !isStartOf(name[i:], "-wrapped") && !isStartOf(name[i:], "-unwrapped") {
 			break
 		}
 		name = name[:i]
 	}
 	return name
 }
+
+func isStartOf(cut, whole string) bool { return strings.HasPrefix(whole, cut) }
 
 func isRuntime(name string) bool {
 	return slices.Contains([]string{"node", "nodejs", "node-MainThread", "MainThread", "bun", "deno", "Python"}, name) ||
