@@ -63,6 +63,7 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 	c.ask(ctx, view.Processes, r, threads)
 	sessions := fold(threads)
 	findTerminals(view.Processes, r, processes, sessions, view.Now)
+	findStarters(view.Processes, sessions)
 	var observations []agent.Observation
 	for _, s := range sessions {
 		observations = append(observations, s.observations(view)...)

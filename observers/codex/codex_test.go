@@ -1,8 +1,10 @@
 package codex_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -115,6 +117,71 @@ func TestAnEditorsServerNeedsNoTerminal(t *testing.T) {
 	own.meta["source"] = fields{"subagent": "memory_consolidation"}
 	own.prompt()
 	m.expect("idle", th.row(server, "idle completed"))
+}
+
+// The lines are those of Codex 0.177.3's /compact.
+func (t *thread) compact() *thread {
+	t.write("response_item", fields{"type": "message", "role": "assistant", "content": canary})
+	t.write("compacted", fields{"message": canary}).write("world_state", fields{})
+	t.write("turn_context", fields{"cwd": t.holder.Dir}).event("thread_settings_applied").event("token_count")
+	return t.write("event_msg", fields{"type": "item_completed", "item": fields{"type": "ContextCompaction", "id": "i"}})
+}
+
+func TestACompactionIsWorkButNoTurn(t *testing.T) {
+	m := newMachine(t)
+	p := m.start("proj", "--no-daemon")
+	th := p.open("proj").prompt().compact()
+	m.expect("within a turn", th.row(p, "working"))
+	th.event("task_complete")
+	ended := m.expect("after that turn", th.row(p, "idle completed"))[0].Since
+
+	noReply := fields{"type": "task_complete", "last_agent_message": nil}
+	th.event("task_started").compact()
+	m.expect("during /compact", th.row(p, "working"))
+	th.write("event_msg", noReply)
+	// An alert takes a turn with the same end for the same turn.
+	if since := m.expect("after /compact", th.row(p, "idle completed"))[0].Since; !since.Equal(ended) {
+		t.Errorf("the turn ended at %v, and now at %v", ended, since)
+	}
+	th.prompt().event("turn_aborted").event("task_started").compact().write("event_msg", noReply)
+	m.expect("after Esc and /compact", th.row(p, "idle interrupted"))
+	th.prompt().write("event_msg", noReply)
+	m.expect("after a turn with no reply", th.row(p, "idle completed"))
+}
+
+func TestANestedExecIsTheChildOfTheThreadThatRanIt(t *testing.T) {
+	m := newMachine(t)
+	m.Repo("other", "acme/other")
+	d := m.startDaemon()
+	a := m.start("other")
+	bystander := d.open("other")
+	b := m.start("proj")
+	outer := d.open("proj").prompt().call("c", "exec_command", canary)
+	bystander.prompt()
+
+	nested := &process{&fixture.StandIn{}, m, nil}
+	inner := &thread{id: "00000000-0000-7000-8000-999999999999"}
+	lock := m.Write(".codex/thread-writer-locks/"+inner.id+".lock", "")
+	// As Codex runs it: in a shell, with none of the daemon's files. It ends when the test closes the FIFO.
+	fifo := m.Path("input")
+	fixture.Must(t, syscall.Mkfifo(fifo, 0o600))
+	input, err := os.OpenFile(fifo, os.O_RDWR, 0)
+	fixture.Must(t, err)
+	defer input.Close()
+	script := m.Write("nested", fmt.Sprintf("exec 3>&- 4>&- 5>&- 6>&- 7>&-\n%s exec <%s 9<%s\nexit\n",
+		fixture.Quote(m.Path(".stand-ins/codex")), fixture.Quote(fifo), fixture.Quote(lock)))
+	d.Do("sh " + fixture.Quote(script) + " &")
+	fixture.Eventually(t, "the nested run has its thread", func() bool {
+		return slices.ContainsFunc(m.pass().Agents, func(a agent.Agent) bool {
+			nested.PID = a.PID
+			return a.ID == agent.NewID("codex", inner.id)
+		})
+	})
+	for _, row := range m.expect("while it runs", bystander.row(a, "working"), outer.row(b, "working"), inner.row(nested, "idle")) {
+		if (row.Parent == agent.NewID("codex", outer.id)) != (row.PID == nested.PID) {
+			t.Errorf("got %+v", row)
+		}
+	}
 }
 
 func TestAStoppedTerminalIsSuspended(t *testing.T) {

@@ -46,9 +46,11 @@ type line struct {
 		Name   string `json:"name"`
 		CallID string `json:"call_id"`
 		Item   struct {
-			ID string `json:"id"`
+			ID   string `json:"id"`
+			Type string `json:"type"`
 		} `json:"item"`
 		Error tail.Present `json:"error"`
+		Reply tail.Present `json:"last_agent_message"`
 
 		Cwd      string `json:"cwd"`
 		Policy   string `json:"approval_policy"`
@@ -65,7 +67,7 @@ func readRollout(log *tail.Log) rollout {
 	w := walk{answered: map[string]bool{}}
 	for text := range log.Backward() {
 		// Once the state is known only the turn's folder is wanted, so little is worth decoding.
-		if w.status.State.AtRest() && !bytes.Contains(text[:min(len(text), 256)], []byte(`"turn_context"`)) {
+		if w.status.State.AtRest() && !w.noReply && !w.compacted && !bytes.Contains(text[:min(len(text), 256)], []byte(`"turn_context"`)) {
 			continue
 		}
 		if w.take(text) {
@@ -92,6 +94,10 @@ type walk struct {
 	answered map[string]bool
 	// modelSpoke says that there is a line that only a running turn writes.
 	modelSpoke bool
+	// noReply says that the line last read completed a turn with no reply.
+	noReply bool
+	// compacted says that the newest turn was a /compact, and that the end of the one before is sought.
+	compacted bool
 	// strange is the newest line that may have started or ended a turn in words we do not know.
 	strange string
 }
@@ -105,11 +111,19 @@ func (w *walk) take(text []byte) bool {
 		return false
 	}
 	p, at := l.Payload, l.Timestamp.Time
+	// /compact is written as a turn that ends with the compaction, but nobody's work is done.
+	if w.noReply && p.Item.Type == "ContextCompaction" {
+		w.status.LastTurn, w.compacted = "", true
+	}
+	w.noReply = false
 	switch {
 	case l.Type == "turn_context":
 		w.dir = cmp.Or(w.dir, p.Cwd)
 		w.unattended = p.Policy == "never" || p.Reviewer != "" && p.Reviewer != "user"
-		return w.status.State.AtRest()
+		return w.status.State.AtRest() && !w.compacted
+	case w.compacted && l.Type == "event_msg" && slices.Contains([]string{"task_complete", "turn_complete", "turn_aborted"}, p.Type):
+		w.compacted = false
+		return w.takeEvent(&l)
 	case w.status.State.AtRest():
 	case l.Type == "event_msg":
 		return w.takeEvent(&l)
@@ -144,6 +158,7 @@ func (w *walk) takeEvent(l *line) (over bool) {
 		if p.Error {
 			end(agent.Failed)
 		}
+		w.noReply = !bool(p.Reply || p.Error)
 	case "turn_aborted":
 		end(agent.Interrupted)
 	case "item_completed":

@@ -18,6 +18,8 @@ type session struct {
 
 	terminal *terminal
 	guessed  bool
+	// starter is the daemon's session whose command this is, if it is one.
+	starter *session
 }
 
 // fold gathers threads into sessions. A subagent whose parent is no longer loaded stands alone.
@@ -80,6 +82,9 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 	}
 	if s.terminal != nil {
 		o.Process, o.Dir = process.Identity(scan.Launcher(view.Processes, s.terminal.Match).Info), cmp.Or(s.dir, s.terminal.dir)
+	}
+	if s.starter != nil {
+		o.Parent = s.starter.id
 	}
 	for _, t := range s.family[1:] {
 		if isOpen(t.current()) {
