@@ -88,6 +88,16 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 	}
 }
 
+func TestSinceTakesADateAsItsLocalMidnight(t *testing.T) {
+	now := time.Date(2026, 1, 2, 9, 0, 0, 0, time.FixedZone("", 5*3600))
+	if got, err := parseSince("2026-01-02", now); err != nil || now.Sub(got) != 9*time.Hour {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := parseSince("2026-01-03", now); err == nil {
+		t.Error("tomorrow is taken")
+	}
+}
+
 func TestSinceTakesDays(t *testing.T) {
 	now := time.Now()
 	for text, want := range map[string]time.Duration{"90m": 90 * time.Minute, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "d": -1, "1.5d": -1, "1d-2h": -1, "99999999d": -1, "32767d2562047h": -1, "": -1} {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
@@ -46,7 +47,10 @@ func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
 			filter, err := asked.filter(ctx, f.worktrees, selection.IDs)
 			return mcpserver.Source{Filter: filter, Within: f.filter, Updates: f.updates, Pass: f.pass}, err
 		}
-		return server.Serve(ctx, &mcp.StdioTransport{})
+		if err := server.Serve(ctx, &mcp.StdioTransport{}); err != nil {
+			return fmt.Errorf("serving MCP, which is JSON-RPC on standard input and output: %w", err)
+		}
+		return nil
 	}
 }
 

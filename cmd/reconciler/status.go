@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/statusline"
+	"reconciler/reconcile"
 )
 
 func statusCommand() command {
@@ -33,21 +34,29 @@ func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		f, err := follow.follower(ctx, ids)
 		if err != nil {
+			// A bar does not show standard error, and an empty line would mean that nobody waits.
+			if _, broken := in.config(); broken != nil {
+				_ = printStatus(in, *style, reconcile.Snapshot{Errors: []reconcile.SourceError{{Source: "config"}}})
+			}
 			return err
 		}
 		snapshot, _, err := f.snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		line := statusline.Plain(snapshot)
-		switch {
-		case *style == "waybar":
-			return in.printJSON(statusline.Waybar(snapshot))
-		case line == "":
-			return nil
-		case *style == "tmux":
-			line = statusline.Tmux(snapshot)
-		}
-		return in.print(line + "\n")
+		return printStatus(in, *style, snapshot)
 	}
+}
+
+func printStatus(in *invocation, style string, snapshot reconcile.Snapshot) error {
+	line := statusline.Plain(snapshot)
+	switch {
+	case style == "waybar":
+		return in.printJSON(statusline.Waybar(snapshot))
+	case line == "":
+		return nil
+	case style == "tmux":
+		line = statusline.Tmux(snapshot)
+	}
+	return in.print(line + "\n")
 }

@@ -67,7 +67,7 @@ func fleetError(snapshot reconcile.Snapshot) error {
 func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, long bool) string {
 	body := screen.Agents(snapshot.Agents, snapshot.ObservedAt, long)
 	switch {
-	case found == 0 && snapshot.Hosts != nil:
+	case found == 0 && (snapshot.Hosts != nil || len(snapshot.Errors) > 0):
 		body = "No agents are in sight.\n"
 	case found == 0:
 		body = screen.NoAgents(placesLooked(cfg))

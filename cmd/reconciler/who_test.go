@@ -40,6 +40,14 @@ func TestWhoWithNoAgentsSaysWhereItLooked(t *testing.T) {
 	fixture.WantIn(t, output, "No agents", "~/.claude", "reconciler doctor")
 }
 
+func TestWhoDoesNotSayThatNoneRunsWhileASourceFails(t *testing.T) {
+	home := fixture.NewConfinedHome(t, fixture.FragileSource)
+	home.BreakSource()
+	if got := home.OK("who"); !strings.HasPrefix(got, "No agents are in sight.") || !strings.Contains(got, "1 source failed") {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
 func TestFilters(t *testing.T) {
 	home := fixture.NewConfinedHome(t, "")
 	home.Write("app/web/x", "")

@@ -118,7 +118,7 @@ func (r Report) ChecksText(screen table.Screen) string {
 // Text is the report for a person. Nothing in it is cut to fit.
 func (r Report) Text(screen table.Screen) string {
 	if len(r.Observations) == 0 {
-		return r.ChecksText(screen) + "\nNo source reports an agent.\n"
+		return r.ChecksText(screen) + "\nThere is no observation of an agent to explain.\n"
 	}
 	rows := [][]table.Cell{table.Header("ID", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
 	for _, o := range r.Observations {

@@ -59,6 +59,15 @@ func TestAFailedSourceIsMarkedEvenWithNoAgents(t *testing.T) {
 	expect(t, home, mark+"\n", mark+"\n", Module{Text: mark, Class: []string{"error"}})
 }
 
+func TestABrokenConfigShowsInTheBar(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewHome(t)
+	home.Configure("intervl = 1")
+	if result := home.Run("status", "--style", "tmux"); result.Code != 2 || result.Stdout != "! config failed\n" || !strings.Contains(result.Stderr, "intervl") {
+		t.Errorf("%+v", result)
+	}
+}
+
 func TestTheLineStaysShort(t *testing.T) {
 	var snapshot reconcile.Snapshot
 	for i := range 200 {
