@@ -25,7 +25,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	if err != nil || length < 0 {
-		return now, usagef("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past date or time such as 2026-01-02 or 2026-01-02T15:04:05Z", text)
+		return now, usagef("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past time such as 2026-01-02 or 2026-01-02T15:04:05Z", text)
 	}
 	return now.Add(-length), nil
 }
