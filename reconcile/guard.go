@@ -32,7 +32,7 @@ const (
 func (g *guard[K, V]) each(
 	ctx context.Context, deadline time.Duration, keys []K, f func(context.Context, K) (V, error),
 ) map[K]outcome[V] {
-	deadline = cmp.Or(deadline, DefaultDeadline)
+	deadline = cmp.Or(deadline, defaultDeadline)
 	ctx, cancel := context.WithTimeout(ctx, deadline)
 	defer cancel()
 

@@ -24,6 +24,8 @@ type Observer interface {
 type View struct {
 	Now       time.Time
 	Processes *process.Table
+	// Accounted holds the pids that [Pass.Discovery] could add nothing about.
+	Accounted map[int]bool
 
 	folders []string
 }
@@ -37,14 +39,17 @@ type report struct {
 	folders      []string
 }
 
-// DefaultDeadline is how long a pass waits for a source, and then for the folders that it named.
-const DefaultDeadline = 2 * time.Second
+// defaultDeadline is how long a pass waits for a source, and then for the folders that it named.
+const defaultDeadline = 2 * time.Second
 
 // Pass holds what a pass needs. Keep one for as long as the config stands: it knows which sources
 // and folders are still stuck from an earlier run.
 type Pass struct {
 	Host      string
 	Observers []Observer
+	// Discovery, if set, is the source of last resort. It goes after the others, so that it need not
+	// look into each process that they account for.
+	Discovery Observer
 	Allow     Allow
 	Worktrees *worktree.Resolver
 	Deadline  time.Duration
@@ -62,8 +67,8 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 	view := &View{Now: now, Processes: p.processes.Load().Next()}
 	p.processes.Store(view.Processes)
 
-	observations, folders, failures := p.observe(ctx, view)
-	candidates := p.validate(ctx, view, observations)
+	found := p.observe(ctx, view)
+	candidates := p.validate(ctx, view, found.observations)
 	agents := merge(view, candidates)
 	actions := p.converge(ctx)
 
@@ -73,38 +78,69 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 		ObservedAt: agent.Stamp(now),
 		Agents:     agents,
 		Dropped:    countDropped(candidates, agents),
-		Errors:     failures,
+		Errors:     found.failures,
 		Actions:    actions,
 		Verdicts:   verdicts(candidates),
-		Folders:    folders,
+		Folders:    found.folders,
 		Took:       time.Since(began),
 	}
 }
 
-func (p *Pass) observe(ctx context.Context, view *View) (observations []*agent.Observation, folders []string, failures []SourceError) {
-	indexes := make([]int, len(p.Observers))
-	for i := range indexes {
-		indexes[i] = i
+// findings is what the sources of a pass add up to.
+type findings struct {
+	observations []*agent.Observation
+	folders      []string
+	failures     []SourceError
+}
+
+func (p *Pass) observe(ctx context.Context, view *View) findings {
+	found := findings{failures: []SourceError{}}
+	p.ask(ctx, view, &found, 0, p.Observers...)
+	if p.Discovery != nil {
+		last := *view
+		last.Accounted = accounted(view.Processes, found.observations)
+		p.ask(ctx, &last, &found, len(p.Observers), p.Discovery)
 	}
-	results := p.sources.each(ctx, p.Deadline, indexes, func(ctx context.Context, i int) (report, error) {
+	slices.Sort(found.folders)
+	found.folders = slices.Compact(found.folders)
+	slices.SortFunc(found.failures, SourceError.compare)
+	return found
+}
+
+// ask runs observers side by side. The guard knows them by their numbers, which start at first.
+func (p *Pass) ask(ctx context.Context, view *View, found *findings, first int, observers ...Observer) {
+	numbers := make([]int, len(observers))
+	for i := range numbers {
+		numbers[i] = first + i
+	}
+	results := p.sources.each(ctx, p.Deadline, numbers, func(ctx context.Context, number int) (report, error) {
 		own := *view
-		found, err := p.Observers[i].Observe(ctx, &own)
-		return report{found, own.folders}, err
+		observations, err := observers[number-first].Observe(ctx, &own)
+		return report{observations, own.folders}, err
 	})
-	failures = []SourceError{}
-	for i, observer := range p.Observers {
-		answer := results[i].value
-		for j := range answer.observations {
-			observations = append(observations, &answer.observations[j])
+	for i, observer := range observers {
+		result := results[first+i]
+		for j := range result.value.observations {
+			found.observations = append(found.observations, &result.value.observations[j])
 		}
-		folders = append(folders, answer.folders...)
-		if err := results[i].err; err != nil {
-			failures = append(failures, SourceError{Source: observer.Name(), Error: err.Error()})
+		found.folders = append(found.folders, result.value.folders...)
+		if result.err != nil {
+			found.failures = append(found.failures, SourceError{Source: observer.Name(), Error: result.err.Error()})
 		}
 	}
-	slices.Sort(folders)
-	slices.SortFunc(failures, SourceError.compare)
-	return observations, slices.Compact(folders), failures
+}
+
+// accounted returns the live processes that have a session file of their own.
+func accounted(table *process.Table, observations []*agent.Observation) map[int]bool {
+	pids := map[int]bool{}
+	for _, o := range observations {
+		if o.Source == agent.ClaudeSession && !o.Hosted && o.Dir != "" {
+			if _, gone := table.Verify(o.Process); gone == nil {
+				pids[o.Process.PID] = true
+			}
+		}
+	}
+	return pids
 }
 
 func (p *Pass) converge(ctx context.Context) []Action {

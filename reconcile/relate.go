@@ -18,7 +18,7 @@ func relate(table *process.Table, rows []*row) []agent.Agent {
 	byID, byPID := map[agent.ID]*row{}, map[int]*row{}
 	for _, r := range rows {
 		byID[r.ID] = r
-		if r.hasSource(agent.ProcessScan) {
+		if r.hasSource(agent.ProcessScan) || r.has(func(c *candidate) bool { return c.Source == agent.ClaudeSession && !c.Hosted }) {
 			byPID[r.PID] = r
 		}
 	}

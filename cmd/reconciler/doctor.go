@@ -41,7 +41,7 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 			cfg = config.Default(in.env)
 			cfg.Path, _ = config.Locate(in.env, in.configFlag)
 		}
-		pass := newPass(cfg)
+		pass := newThoroughPass(cfg)
 		filter, err := filters.filter(ctx, pass.Worktrees, ids)
 		if err != nil {
 			return err

@@ -73,8 +73,8 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 
 // codexProcesses returns the user's own, oldest first.
 func codexProcesses(table *process.Table) ([]scan.Match, error) {
-	matches, err := scan.All(table)
-	matches = slices.DeleteFunc(matches, func(m scan.Match) bool { return m.Tool.Name != tool || !table.Mine(m.PID) })
+	matches, err := scan.Of(table, tool)
+	matches = slices.DeleteFunc(matches, func(m scan.Match) bool { return !table.Mine(m.PID) })
 	slices.SortFunc(matches, func(a, b scan.Match) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.PID, b.PID)) })
 	return matches, err
 }

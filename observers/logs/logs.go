@@ -65,7 +65,7 @@ func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obs
 	defer l.readings.Sweep()
 	defer l.questions.Sweep()
 	entries, listErr := l.Hooks.List("gemini", "copilot", "pool")
-	matches, scanErr := scan.All(view.Processes)
+	matches, scanErr := scan.Of(view.Processes, "codebuff", "freebuff", "pool")
 	observations, hooked := l.observeHooked(view, entries)
 	for _, match := range matches {
 		switch match.Tool.Name {

@@ -4,6 +4,7 @@ package processes
 
 import (
 	"context"
+	"slices"
 
 	"reconciler/observers/scan"
 	"reconciler/reconcile"
@@ -21,10 +22,13 @@ func (Observer) Name() string { return agent.ProcessScan.Name }
 // Observe implements reconcile.Observer.
 func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	table := view.Processes
-	matches, err := scan.All(table)
+	matches, err := scan.Except(table, view.Accounted)
 	scripts := map[int]bool{}
-	for _, match := range matches {
-		scripts[distantScript(table, match)] = true
+	if slices.ContainsFunc(matches, func(m scan.Match) bool { return catalogue.IsShell(table.Args(m.PID)) }) {
+		all, _ := scan.Except(table, nil)
+		for _, match := range all {
+			scripts[distantScript(table, match)] = true
+		}
 	}
 	observations := make([]agent.Observation, 0, len(matches))
 	for _, match := range matches {

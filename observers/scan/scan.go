@@ -2,6 +2,8 @@
 package scan
 
 import (
+	"slices"
+
 	"reconciler/reconcile/process"
 	"reconciler/resources/catalogue"
 )
@@ -32,11 +34,28 @@ func Runs(table *process.Table, pid int, tool *catalogue.Tool) bool {
 	return ok && match.Tool == tool
 }
 
-// All returns every process that runs a catalogue tool, whoever owns it: see [process.Table.Mine].
-func All(table *process.Table) ([]Match, error) {
+// Except returns every process that runs a catalogue tool, but for some pids. They may be anyone's:
+// see [process.Table.Mine].
+func Except(table *process.Table, pids map[int]bool) ([]Match, error) {
+	return matching(table, func(info process.Info) bool { return !pids[info.PID] })
+}
+
+// Of returns the processes of some tools. It spares reading the arguments of one with another tool's name.
+func Of(table *process.Table, tools ...string) ([]Match, error) {
+	matches, err := matching(table, func(info process.Info) bool {
+		named := catalogue.ByProcessName(info.Name)
+		return named == nil || slices.Contains(tools, named.Name)
+	})
+	return slices.DeleteFunc(matches, func(m Match) bool { return !slices.Contains(tools, m.Tool.Name) }), err
+}
+
+func matching(table *process.Table, wanted func(process.Info) bool) ([]Match, error) {
 	all, err := table.Named(catalogue.MayBeTool)
 	var matches []Match
 	for _, info := range all {
+		if !wanted(info) {
+			continue
+		}
 		if match, ok := Recognise(table, info); ok {
 			matches = append(matches, match)
 		}

@@ -79,17 +79,20 @@ func MayBeTool(name string) bool {
 	return isVersion || isRuntime(name) || named(name) != nil
 }
 
+// ByProcessName returns the tool that a process's name alone suggests, or nil.
+func ByProcessName(name string) *Tool { return named(plainName(name)) }
+
 // Recognise returns the tool that a process runs, or nil, with the arguments given to that tool.
 // A tool's name among an editor's or a pager's arguments makes it no agent.
 func Recognise(name string, argv []string) (*Tool, []string) {
 	if len(argv) == 0 {
-		return named(plainName(name)), nil
+		return ByProcessName(name), nil
 	}
 	program := plainName(path.Base(argv[0]))
 	if isRuntime(program) || isShell(program) {
 		script, args := splitScript(argv[1:])
 		// With its extension, a script such as pi.py is more likely the user's own.
-		return cmp.Or(byScript(script), named(plainName(path.Base(script))), named(plainName(name))), args
+		return cmp.Or(byScript(script), ByProcessName(path.Base(script)), ByProcessName(name)), args
 	}
 	if tool := named(program); tool != nil {
 		// A launcher that says `exec -a NAME node SCRIPT` leaves the script among the arguments.

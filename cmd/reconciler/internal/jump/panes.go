@@ -97,10 +97,10 @@ func (j Jumper) panesOf(ctx context.Context, processes *process.Table, a agent.A
 		return nil, nil
 	}
 	all, _ := processes.All()
-	tools, _ := scan.All(processes)
+	tools, _ := scan.Of(processes, a.Tool)
 	panes, _ := j.panesOn(ctx, servers(processes, all), func(p pane) bool {
 		return p.id == a.Terminal.Tmux &&
-			slices.ContainsFunc(tools, func(m scan.Match) bool { return m.TTY == p.tty && m.Tool.Name == a.Tool }) &&
+			slices.ContainsFunc(tools, func(m scan.Match) bool { return m.TTY == p.tty }) &&
 			!slices.ContainsFunc(agents, func(other agent.Agent) bool { return other.Terminal.TTY == p.tty })
 	})
 	if slices.ContainsFunc(panes, func(p pane) bool { return p.tty != panes[0].tty }) {
