@@ -219,6 +219,14 @@ func TestParents(t *testing.T) {
 	if nested[id("c")] != id("s") {
 		t.Errorf("an agent that another one started: %v", nested)
 	}
+	starter := func(o *agent.Observation) { o.Process = agent.Process{PID: os.Getppid(), Seen: time.Now()} }
+	served := family(
+		s.saw(agent.ClaudeSession, agent.Working, starter), s.saw(agent.Hooks, agent.Working, named("thread"), self, hosted),
+		s.saw(agent.Hooks, agent.Working, named("c"), in(s.Start("agent", "."))),
+	)
+	if parent, listed := served[id("c")]; !listed || parent != "" {
+		t.Errorf("an agent that a shared server started: %v", served)
+	}
 }
 
 func TestOneSourceNeverHidesAnother(t *testing.T) {

@@ -15,17 +15,21 @@ type row struct {
 
 // relate sets each agent's parent and counts its subagents.
 func relate(table *process.Table, rows []*row) []agent.Agent {
-	byID, byPID := map[agent.ID]*row{}, map[int]*row{}
+	byID, byPID, servers := map[agent.ID]*row{}, map[int]*row{}, map[int]bool{}
 	for _, r := range rows {
 		byID[r.ID] = r
-		if r.hasSource(agent.ProcessScan) || r.has(func(c *candidate) bool { return c.Source == agent.ClaudeSession && !c.Hosted }) {
-			byPID[r.PID] = r
+		for _, c := range r.members {
+			if c.Hosted {
+				servers[c.live.PID] = true
+			} else if c.Source == agent.ProcessScan || c.Source == agent.ClaudeSession {
+				byPID[r.PID] = r
+			}
 		}
 	}
 	children := map[agent.ID]int{}
 	var kept []*row
 	for _, r := range rows {
-		parent := cmp.Or(r.namedParent(rows), r.enclosingAgent(table, byPID))
+		parent := cmp.Or(r.namedParent(rows), r.enclosingAgent(table, byPID, servers))
 		if r.lead().PartOfTurn && (byID[parent] == nil || byID[parent].State.AtRest()) {
 			r.dismiss("its parent's turn is over")
 			continue
@@ -67,14 +71,18 @@ func (r *row) namedParent(rows []*row) agent.ID {
 }
 
 // enclosingAgent finds the agent whose shell tool started this one, as with a nested `claude -p`.
-// One in a terminal of its own is a person's session, whoever opened that terminal.
-func (r *row) enclosingAgent(table *process.Table, byPID map[int]*row) agent.ID {
+// One in a terminal of its own is a person's session, whoever opened that terminal. Whoever
+// started a server is not behind all that its sessions run.
+func (r *row) enclosingAgent(table *process.Table, byPID map[int]*row, servers map[int]bool) agent.ID {
 	if !r.has(ownsProcess) {
 		return ""
 	}
 	for info := range table.Lineage(r.PID) {
 		if outer := byPID[info.PID]; outer != nil && info.PID != r.PID && !differs(r.Terminal.TTY, info.TTY) {
 			return outer.ID
+		}
+		if servers[info.PID] && info.PID != r.PID {
+			break
 		}
 	}
 	return ""

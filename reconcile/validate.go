@@ -117,7 +117,7 @@ func (p *Pass) lookUp(ctx context.Context, worktrees *worktree.Resolver, dir str
 	case !p.Allow.admitsPath(dir):
 		return folder{}, nil
 	case !filepath.IsAbs(dir):
-		return folder{admitted: true}, worktree.ErrNoRepository
+		return folder{admitted: true}, fmt.Errorf("%q: %w", dir, worktree.ErrNoRepository)
 	}
 	checkout, err := worktrees.Find(ctx, dir)
 	return folder{checkout, true}, err
@@ -131,7 +131,7 @@ func (p *Pass) checkFolder(c *candidate, checkout folder, err error) {
 		c.drop("[allow] paths does not admit %q", c.Dir)
 		c.excluded = true
 	case outsideGit && c.live.PID == 0:
-		c.drop("%q: %v, and no live process vouches for the agent", c.Dir, err)
+		c.drop("%v, and no live process vouches for the agent", err)
 	case !p.Allow.admitsRepo(checkout.Repo):
 		c.drop("[allow] repos does not admit %s", cmp.Or(checkout.Repo, "a folder with no origin"))
 		c.excluded = true

@@ -67,7 +67,7 @@ func benchWho(b bench) {
 	for _, sessions := range []int{10, 100, 1000} {
 		c.grow(sessions)
 		times := medians(c.Home, min(200, 50_000/sessions), baseline(b), run{argv: []string{fixture.Binary(b), "who", "--json"}})
-		name := fmt.Sprintf("who --json, %d sessions, 300 other processes (%.1f ms)", sessions, millis(times[1]))
+		name := fmt.Sprintf("who --json, %d sessions, 300 others (%.1f ms to %.2f)", sessions, millis(times[1]), millis(times[0]))
 		if sessions == 100 {
 			b.atMost(name, "%.1fx", ratio(times[1], times[0]), 15)
 		} else {

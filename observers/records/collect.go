@@ -57,7 +57,7 @@ func (e *Entry) over(now time.Time, ttl time.Duration) bool {
 	age := now.Sub(e.modified)
 	switch {
 	case e.Fault != nil:
-		return age > doubtKept
+		return age > doubtKept || errors.Is(e.Fault, errEmpty)
 	case e.ExitCode != nil:
 		return age > exitKept
 	case e.Process.PID == 0:

@@ -27,6 +27,7 @@ func TestWritersKeepTheStoreBoundedWithNoDaemon(t *testing.T) {
 	put("ended", Record{Process: killed, ExitCode: new(0)})
 	put("foreign", Record{Process: agent.Process{PID: 1, Start: 1, Namespace: "another"}})
 	home.Write(filepath.Join(store.Dir, fileName("newer", "key")), `{"version": 2}`)
+	home.Write(filepath.Join(store.Dir, fileName("empty", "key")), "")
 	fixture.Must(t, os.Symlink(os.DevNull, filepath.Join(store.Dir, fileName("unreadable", "key"))))
 
 	for _, step := range []struct {

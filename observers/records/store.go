@@ -103,11 +103,10 @@ func write(path string, record *Record) error {
 	}
 	temporary := path + temporarySuffix
 	_ = os.Remove(temporary) // whatever is there could be a FIFO, or a link
-	if err = os.WriteFile(temporary, data, 0o600); err == nil {
+	defer os.Remove(temporary)
+	// Renaming over a file makes ext4 write the new one to disk at once. Swapping the two does not.
+	if err = os.WriteFile(temporary, data, 0o600); err == nil && regular.Exchange(temporary, path) != nil {
 		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
 	}
 	return err
 }
@@ -152,7 +151,12 @@ func (s Store) read(name string) *Entry {
 	return entry
 }
 
+var errEmpty = errors.New("empty, as after a power cut")
+
 func decode(path string, data []byte, modified time.Time) (*Entry, error) {
+	if len(data) == 0 {
+		return nil, fmt.Errorf("%s: %w", path, errEmpty)
+	}
 	entry := &Entry{Path: path, modified: modified}
 	if err := json.Unmarshal(data, &entry.Record); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
