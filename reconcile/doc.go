@@ -1,6 +1,6 @@
 // Package reconcile is the pass, and the loop around it.
 //
-// A pass reads what is true now, and remembers nothing:
+// A pass reads what is true now, and depends on no pass before it:
 //
 //	observe    every source says what it sees, side by side, each with a deadline
 //	validate   a claim must be backed by a live process or a TTL, a folder, and [allow]

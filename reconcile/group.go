@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
@@ -33,7 +34,7 @@ type toolKey[T comparable] struct {
 // groupSessions gathers the observations that know a session, by id and then by session id.
 func groupSessions(candidates []*candidate) []*group {
 	var sameID []*group
-	byID := map[agent.ID]*group{}
+	byID := make(map[agent.ID]*group, len(candidates))
 	for _, c := range candidates {
 		if c.Ruling == Dropped || c.ProcessOnly {
 			continue
@@ -46,7 +47,7 @@ func groupSessions(candidates []*candidate) []*group {
 	}
 
 	var groups []*group
-	byName := map[toolKey[string]][]*group{}
+	byName := make(map[toolKey[string]][]*group, 2*len(sameID))
 	for _, g := range sameID {
 		names, home := g.names(), g
 		for _, name := range names {
@@ -89,13 +90,13 @@ const launcherDepth = 3
 
 // joinProcesses gives a group to each of one source's process-only observations.
 func joinProcesses(table *process.Table, groups []*group, candidates []*candidate, source agent.Source) []*group {
-	running := indexByProcess(table, groups)
+	running := sync.OnceValue(func() map[toolKey[int]]*group { return indexByProcess(table, groups) })
 	var strays []*candidate
 	for _, c := range candidates {
 		if c.Ruling == Dropped || !c.ProcessOnly || c.Source != source {
 			continue
 		}
-		if g := running[toolKey[int]{c.Tool, c.live.PID}]; g != nil {
+		if g := running()[toolKey[int]{c.Tool, c.live.PID}]; g != nil {
 			g.members = append(g.members, c)
 		} else {
 			strays = append(strays, c)

@@ -59,6 +59,7 @@ type Pass struct {
 	processes atomic.Pointer[process.Table]
 	sources   guard[int, report]
 	folders   guard[string, folder]
+	lookedUp  atomic.Pointer[map[string]outcome[folder]]
 }
 
 // Run makes one pass.

@@ -256,3 +256,28 @@ func TestOneSourceNeverHidesAnother(t *testing.T) {
 		}
 	})
 }
+
+func TestALoopTrustsACheckoutOnlyWhileItsAgentsRest(t *testing.T) {
+	s := newScene(t)
+	o := s.saw(agent.Declared, agent.Idle, func(o *agent.Observation) { o.UpdatedAt = s.now.Add(-time.Hour) })
+	only := source{"only", func() ([]agent.Observation, error) { return []agent.Observation{o}, nil }}
+	pass := reconcile.Pass{Observers: []reconcile.Observer{only}, Worktrees: worktree.NewResolver(s.Env), Deadline: time.Minute}
+	expect := func(after time.Duration, want string) {
+		t.Helper()
+		if got := pass.Run(t.Context(), s.now.Add(after)).Agents[0].Worktree.Branch; got != want {
+			t.Errorf("after %s, %s: on %q, want %q", after, o.State, got, want)
+		}
+	}
+	expect(0, "main")
+	s.Git("app", "switch", "-qc", "one")
+	expect(9*time.Second, "main")
+	expect(10*time.Second, "one")
+
+	s.Git("app", "switch", "-qc", "two")
+	o.UpdatedAt = s.now.Add(11 * time.Second)
+	expect(12*time.Second, "two")
+
+	s.Git("app", "switch", "-qc", "three")
+	o.State, o.UpdatedAt = agent.Working, s.now.Add(-time.Hour)
+	expect(13*time.Second, "three")
+}

@@ -46,6 +46,7 @@ func (t *Tracker) Update(snapshot Snapshot, now time.Time) Update {
 		t.agents = map[agent.Key]*tracked{}
 	}
 	update.Agents = slices.Clone(snapshot.Agents)
+	update.Settled = slices.Grow(update.Settled, len(update.Agents))
 	present := make(map[agent.Key]bool, len(update.Agents))
 	for i := range update.Agents {
 		a := &update.Agents[i]

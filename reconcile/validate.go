@@ -3,15 +3,12 @@ package reconcile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
-	"reconciler/reconcile/worktree"
 )
 
 // candidate is an observation on its way through a pass, with what validation learned about it.
@@ -52,7 +49,7 @@ func (p *Pass) validate(ctx context.Context, view *View, observations []*agent.O
 		candidates[i] = checkLiveness(view, o)
 	}
 	slices.SortFunc(candidates, byRank)
-	p.checkFolders(ctx, candidates)
+	p.checkFolders(ctx, view.Now, candidates)
 	dropShadows(candidates)
 	return candidates
 }
@@ -82,64 +79,6 @@ func checkLiveness(view *View, o *agent.Observation) *candidate {
 		c.drop("it has no process, and its TTL ran out at %s", agent.Stamp(o.Expires).Format(time.RFC3339))
 	}
 	return c
-}
-
-// folder is what a look at an agent's folder found. One that hangs leaves the zero value.
-type folder struct {
-	worktree.Checkout
-	admitted bool // by [allow] paths
-}
-
-func (p *Pass) checkFolders(ctx context.Context, candidates []*candidate) {
-	var dirs []string
-	for _, c := range candidates {
-		if c.Ruling != Dropped {
-			dirs = append(dirs, c.Dir)
-		}
-	}
-	if len(dirs) == 0 {
-		return
-	}
-	slices.Sort(dirs)
-	worktrees := p.Worktrees.Batch()
-	found := p.folders.each(ctx, p.Deadline, slices.Compact(dirs), func(ctx context.Context, dir string) (folder, error) {
-		return p.lookUp(ctx, worktrees, dir)
-	})
-	for _, c := range candidates {
-		if c.Ruling != Dropped {
-			p.checkFolder(c, found[c.Dir].value, found[c.Dir].err)
-		}
-	}
-}
-
-func (p *Pass) lookUp(ctx context.Context, worktrees *worktree.Resolver, dir string) (folder, error) {
-	switch {
-	case !p.Allow.admitsPath(dir):
-		return folder{}, nil
-	case !filepath.IsAbs(dir):
-		return folder{admitted: true}, fmt.Errorf("%q: %w", dir, worktree.ErrNoRepository)
-	}
-	checkout, err := worktrees.Find(ctx, dir)
-	return folder{checkout, true}, err
-}
-
-// checkFolder takes any error but a clear "not in git" to mean that the worktree is unknown.
-func (p *Pass) checkFolder(c *candidate, checkout folder, err error) {
-	outsideGit := errors.Is(err, worktree.ErrNoRepository) || errors.Is(err, worktree.ErrGone)
-	switch {
-	case !checkout.admitted && len(p.Allow.Paths) > 0:
-		c.drop("[allow] paths does not admit %q", c.Dir)
-		c.excluded = true
-	case outsideGit && c.live.PID == 0:
-		c.drop("%v, and no live process vouches for the agent", err)
-	case !p.Allow.admitsRepo(checkout.Repo):
-		c.drop("[allow] repos does not admit %s", cmp.Or(checkout.Repo, "a folder with no origin"))
-		c.excluded = true
-	case err == nil:
-		c.worktree = agent.Worktree{Path: checkout.Path, Repo: checkout.Repo, Branch: checkout.Branch}
-	case !outsideGit:
-		c.Note = fmt.Sprintf("the worktree of %q is unknown: %v", c.Dir, err)
-	}
 }
 
 // dropShadows keeps a session that was judged from coming back as a lesser source's row: a parked

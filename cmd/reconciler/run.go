@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -46,6 +47,7 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		// A pass is short system calls. More threads only spin for work, and each holds memory of its own.
 		runtime.GOMAXPROCS(1)
+		debug.SetGCPercent(60) // the default lets a heap of 1 MiB grow to 4 between collections
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal ends a stop that hangs

@@ -50,26 +50,29 @@ func benchHook(b bench) {
 		"session_id": session.SessionID, "cwd": session.Dir, "hook_event_name": "StopFailure",
 		"transcript_path": c.Path(".claude/projects/app/" + session.SessionID + ".jsonl"), "last_assistant_message": "The request failed.",
 	}))
-	times := medians(c.Home, 400, baseline(b),
-		run{[]string{fixture.Binary(b), "hook", "claude", "StopFailure"}, payload},
+	hook := run{[]string{fixture.Binary(b), "hook", "claude", "StopFailure"}, payload}
+	times := medians(c.Home, 400, baseline(b), hook, run{argv: []string{fixture.Binary(b), "version"}},
 		run{[]string{"/bin/sh", "-c", `"$HOME/.local/share/reconciler/hook" claude StopFailure >/dev/null 2>&1 || true`}, payload})
 	if c.Only().LastTurn != agent.Failed {
 		b.Fatalf("the hook that was timed recorded nothing")
 	}
-	b.note("/bin/true", fmt.Sprintf("%.2f ms", millis(times[0])))
-	b.atMost(fmt.Sprintf("hook (%.2f ms)", millis(times[1])), "%.1fx", ratio(times[1], times[0]), 7)
-	b.note(fmt.Sprintf("hook as installed, with sh and the launcher (%.2f ms)", millis(times[2])), fmt.Sprintf("%.1fx", ratio(times[2], times[0])))
+	b.atMost(fmt.Sprintf("hook (%.2f ms to %.2f)", millis(times[1]), millis(times[0])), "%.1fx", ratio(times[1], times[0]), 7)
+	noteWarm(b, c.Home, hook)
+	b.note(fmt.Sprintf("hook as installed, with sh and the launcher (%.2f ms)", millis(times[3])), fmt.Sprintf("%.1fx", ratio(times[3], times[0])))
+	b.note(fmt.Sprintf("version, which only starts the binary (%.2f ms)", millis(times[2])), fmt.Sprintf("%.1fx", ratio(times[2], times[0])))
 }
 
 func benchWho(b bench) {
 	c := newCrowd(b, 300)
+	who := run{argv: []string{fixture.Binary(b), "who", "--json"}}
 	var previous time.Duration
 	for _, sessions := range []int{10, 100, 1000} {
 		c.grow(sessions)
-		times := medians(c.Home, min(200, 50_000/sessions), baseline(b), run{argv: []string{fixture.Binary(b), "who", "--json"}})
+		times := medians(c.Home, min(200, 50_000/sessions), baseline(b), who)
 		name := fmt.Sprintf("who --json, %d sessions, 300 others (%.1f ms to %.2f)", sessions, millis(times[1]), millis(times[0]))
 		if sessions == 100 {
 			b.atMost(name, "%.1fx", ratio(times[1], times[0]), 15)
+			noteWarm(b, c.Home, who)
 		} else {
 			b.note(name, fmt.Sprintf("%.1fx", ratio(times[1], times[0])))
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -69,3 +70,14 @@ func (r run) time(home *fixture.Home) time.Duration {
 }
 
 func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
+
+// noteWarm gives the harsher ratio. Taking turns with a larger program slows /bin/true, which then
+// finds cold caches and a sleeping core. Here each runs many times in a row.
+func noteWarm(b bench, home *fixture.Home, r run) {
+	var base, own []time.Duration
+	for range 5 {
+		base, own = append(base, medians(home, 30, baseline(b))...), append(own, medians(home, 30, r)...)
+	}
+	floor, took := percentile(base, 0.5), percentile(own, 0.5)
+	b.note(fmt.Sprintf("  each run back to back (%.2f ms to %.2f)", millis(took), millis(floor)), fmt.Sprintf("%.1fx", ratio(took, floor)))
+}
