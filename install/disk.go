@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -39,14 +38,10 @@ func (s stamp) writtenWithin(period time.Duration) bool {
 // read returns nil for no file, as package edit has it.
 func read(path string, limit int64) ([]byte, error) {
 	data, err := regular.Read(path, limit)
-	if isMissing(err) {
+	if regular.Missing(err) {
 		return nil, nil
 	}
 	return data, err
-}
-
-func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 func isFolder(path string) bool {

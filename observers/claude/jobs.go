@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"reconciler/reconcile"
@@ -50,7 +48,7 @@ func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Obser
 					view.Watch(filepath.Dir(path))
 				}
 				observations = append(observations, o)
-			case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
+			case !regular.Missing(err):
 				observations = append(observations, refused(agent.ClaudeJob, path, err))
 			}
 		}

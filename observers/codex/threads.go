@@ -87,16 +87,16 @@ func (r root) threads(table *process.Table, processes []scan.Match) []*thread {
 
 func (r root) lockPath(id string) string { return r.dir + "/" + locksFolder + "/" + id + ".lock" }
 
-func (r root) heldBy(files []process.OpenFile) (ids []string, rollouts map[string]string) {
+func (r root) heldBy(files []string) (ids []string, rollouts map[string]string) {
 	rollouts = map[string]string{}
 	for _, file := range files {
-		name := filepath.Base(file.Path)
-		if id, ok := strings.CutSuffix(name, ".lock"); ok && file.Path == r.lockPath(id) && slices.Contains(r.locks, id) {
+		name := filepath.Base(file)
+		if id, ok := strings.CutSuffix(name, ".lock"); ok && file == r.lockPath(id) && slices.Contains(r.locks, id) {
 			ids = append(ids, id)
 		}
 		if stem, ok := strings.CutSuffix(name, ".jsonl"); ok && strings.HasPrefix(stem, "rollout-") && len(stem) > idLength {
 			id := stem[len(stem)-idLength:]
-			rollouts[id] = file.Path
+			rollouts[id] = file
 			if r.lockless && r.contains(file) {
 				ids = append(ids, id)
 			}
@@ -105,7 +105,7 @@ func (r root) heldBy(files []process.OpenFile) (ids []string, rollouts map[strin
 	return ids, rollouts
 }
 
-func (r root) contains(file process.OpenFile) bool { return strings.HasPrefix(file.Path, r.dir+"/") }
+func (r root) contains(file string) bool { return strings.HasPrefix(file, r.dir+"/") }
 
 // current returns the best word on the thread's state.
 func (t *thread) current() agent.Status { return cmp.Or(t.live, t.status) }

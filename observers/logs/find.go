@@ -20,8 +20,8 @@ func openLogs(table *process.Table, pid int, folders []string, fits func(name st
 			continue
 		}
 		for _, file := range table.OpenFiles(pid) {
-			if fits(filepath.Base(file.Path)) && reconcile.Within(folder, file.Path) {
-				paths = append(paths, file.Path)
+			if fits(filepath.Base(file)) && reconcile.Within(folder, file) {
+				paths = append(paths, file)
 			}
 		}
 	}

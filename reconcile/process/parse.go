@@ -78,14 +78,14 @@ func parseProcArgs(raw []byte) []string {
 }
 
 // parseLsof reads the output of `lsof -F fn` for one process.
-func parseLsof(output string) (dir string, files []OpenFile) {
+func parseLsof(output string) (dir string, files []string) {
 	var descriptor string
 	for line := range strings.SplitSeq(output, "\n") {
 		if text, ok := strings.CutPrefix(line, "f"); ok {
 			descriptor = text
 		} else if path, ok := strings.CutPrefix(line, "n"); ok && strings.HasPrefix(path, "/") {
-			if fd, err := strconv.Atoi(descriptor); err == nil {
-				files = append(files, OpenFile{fd, path})
+			if _, err := strconv.Atoi(descriptor); err == nil {
+				files = append(files, path)
 			} else if descriptor == "cwd" {
 				dir = path
 			}

@@ -24,18 +24,12 @@ type Info struct {
 	zombie  bool
 }
 
-// OpenFile is one descriptor of a process.
-type OpenFile struct {
-	FD   int
-	Path string
-}
-
 // Table is the process table as one pass sees it. Each fact is read at most once, so the sources
 // share one scan and agree with each other. It is safe for concurrent use.
 type Table struct {
 	infos memo[Info]
 	args  memo[[]string]
-	files memo[[]OpenFile]
+	files memo[[]string]
 	all   func() ([]Info, error)
 	boot  func() time.Time
 
@@ -88,8 +82,8 @@ func (t *Table) Args(pid int) []string {
 	return t.args.get(pid, readArgs)
 }
 
-// OpenFiles returns the files that a process has open, or none if they cannot be read.
-func (t *Table) OpenFiles(pid int) []OpenFile { return t.files.get(pid, readOpenFiles) }
+// OpenFiles returns the paths that a process has open, or none if they cannot be read.
+func (t *Table) OpenFiles(pid int) []string { return t.files.get(pid, readOpenFiles) }
 
 // Sockets returns the paths of the Unix sockets that a process serves.
 func (t *Table) Sockets(pid int) []string {

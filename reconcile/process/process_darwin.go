@@ -78,14 +78,14 @@ func startedAt(start uint64, _ func() time.Time) time.Time { return time.UnixMil
 
 func readDir(pid int) string { return lsof(pid).dir }
 
-func readOpenFiles(pid int) []OpenFile { return lsof(pid).files }
+func readOpenFiles(pid int) []string { return lsof(pid).files }
 
 // readSockets relies on lsof's naming a socket by the path that it is bound to.
 func readSockets(pid int) []string {
 	var paths []string
 	for _, file := range readOpenFiles(pid) {
-		if info, err := os.Stat(file.Path); err == nil && info.Mode().Type() == os.ModeSocket {
-			paths = append(paths, file.Path)
+		if info, err := os.Stat(file); err == nil && info.Mode().Type() == os.ModeSocket {
+			paths = append(paths, file)
 		}
 	}
 	return paths
@@ -101,7 +101,7 @@ type lsofAnswer struct {
 	at    time.Time
 	start uint64
 	dir   string
-	files []OpenFile
+	files []string
 }
 
 var lsofCache struct {

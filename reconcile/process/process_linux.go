@@ -87,12 +87,12 @@ func readDir(pid int) string {
 	return strings.TrimSuffix(dir, " (deleted)")
 }
 
-func readOpenFiles(pid int) []OpenFile {
+func readOpenFiles(pid int) []string {
 	fds, _ := numberedEntries(procPath(pid, "fd"))
-	var files []OpenFile
+	var files []string
 	for _, fd := range fds {
 		if path, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd))); strings.HasPrefix(path, "/") {
-			files = append(files, OpenFile{fd, path})
+			files = append(files, path)
 		}
 	}
 	return files

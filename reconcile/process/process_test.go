@@ -119,7 +119,7 @@ func TestDetails(t *testing.T) {
 	if info.Parent != os.Getpid() || !slices.Contains(all, info) || args[len(args)-1] != "two words" || !table.Mine(s.PID) {
 		t.Errorf("info %+v, args %q", info, args)
 	}
-	if table.Dir(s.PID) != home.Dir || !slices.Contains(table.OpenFiles(s.PID), process.OpenFile{FD: 7, Path: home.Path("held")}) {
+	if table.Dir(s.PID) != home.Dir || !slices.Contains(table.OpenFiles(s.PID), home.Path("held")) {
 		t.Errorf("dir %q, files %v", table.Dir(s.PID), table.OpenFiles(s.PID))
 	}
 }

@@ -7,24 +7,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// stampGrain is the coarsest step of a file system's clock. A file that changed more recently
-	// than this can change again and keep its stamp.
-	stampGrain = 2 * time.Second
-	// unusedKept is how long, at least, a cache keeps a file that nobody asks for.
-	unusedKept = time.Minute
-)
-
-type stamp struct {
-	inode             uint64
-	size              int64
-	modified, changed unix.Timespec
-}
-
-func stampOf(stat *unix.Stat_t) stamp { return stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim} }
+// unusedKept is how long, at least, a cache keeps a file that nobody asks for.
+const unusedKept = time.Minute
 
 type parsed[T any] struct {
-	stamp stamp
+	stamp Stamp
 	value T
 }
 
@@ -36,14 +23,11 @@ type Cache[T any] struct {
 	turned     time.Time
 }
 
-// Parser turns a file's contents into a value.
-type Parser[T any] func(data []byte, modified time.Time) (T, error)
-
 // Load is Read followed by parse. Callers share the value, and must not change it. An error is
 // never kept.
-func (c *Cache[T]) Load(path string, limit int64, parse Parser[T]) (T, error) {
+func (c *Cache[T]) Load(path string, limit int64, parse func(data []byte, modified time.Time) (T, error)) (T, error) {
 	var stat unix.Stat_t
-	if known, ok := c.get(path); ok && unix.Stat(path, &stat) == nil && stampOf(&stat) == known.stamp {
+	if known, ok := c.get(path); ok && unix.Stat(path, &stat) == nil && StampOf(&stat) == known.stamp {
 		return known.value, nil
 	}
 	began := time.Now()
@@ -52,9 +36,9 @@ func (c *Cache[T]) Load(path string, limit int64, parse Parser[T]) (T, error) {
 		return *new(T), err
 	}
 	value, err := parse(data, time.Unix(stat.Mtim.Unix()))
-	if err == nil && began.Sub(time.Unix(stat.Ctim.Unix())) > stampGrain {
+	if stamp := StampOf(&stat); err == nil && stamp.Settled(began) {
 		c.mu.Lock()
-		c.young[path] = parsed[T]{stampOf(&stat), value}
+		c.young[path] = parsed[T]{stamp, value}
 		c.mu.Unlock()
 	}
 	return value, err

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -13,6 +14,11 @@ const statPatience = time.Second
 
 // ErrHung is the cause when a path's filesystem gives no answer, as a dead network mount does.
 var ErrHung = errors.New("its filesystem gave no answer within " + statPatience.String())
+
+// Missing reports whether err means that nothing is at a path, as when a file stands in for one of its folders.
+func Missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
 
 type statCall struct {
 	began time.Time

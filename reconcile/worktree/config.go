@@ -7,17 +7,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 	"golang.org/x/sys/unix"
 
 	"reconciler/reconcile/regular"
 )
-
-// timestampGrain is the coarsest step of a file system's clock. A file changed
-// more recently than this can change again and keep its stamp.
-const timestampGrain = 2 * time.Second
 
 // settings is what bears on a checkout in one config file, or in several added together.
 type settings struct {
@@ -46,14 +41,8 @@ func (s *settings) add(other settings) {
 // configFile is the last reading of a config file.
 type configFile struct {
 	mu       sync.Mutex
-	stamp    stamp // Zero while the file is too fresh for a stamp to prove anything.
+	stamp    regular.Stamp // Zero while the file is too fresh for a stamp to prove anything.
 	settings settings
-}
-
-type stamp struct {
-	inode             uint64
-	size              int64
-	modified, changed unix.Timespec
 }
 
 // globalConfigs lists the files that git reads before a repository's own.
@@ -96,15 +85,15 @@ func (r *Resolver) checkConfig(path string) settings {
 	if err := unix.Stat(path, &stat); err != nil {
 		return settings{}
 	}
-	current := stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
+	current := regular.StampOf(&stat)
 	file := r.configs.at(path)
 	file.mu.Lock()
 	defer file.mu.Unlock()
 	if file.stamp == current {
 		return file.settings
 	}
-	file.stamp = stamp{}
-	settled := r.now().Sub(time.Unix(stat.Ctim.Unix())) > timestampGrain
+	file.stamp = regular.Stamp{}
+	settled := current.Settled(r.now())
 	data, err := regular.Read(path, regular.Large)
 	if err != nil {
 		return settings{} // Git would skip it, or hang on it. A link to /dev/null is a common way to have none.

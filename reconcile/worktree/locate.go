@@ -3,7 +3,6 @@ package worktree
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -52,7 +51,7 @@ func resolve(dir string) (string, error) {
 		dir = cwd + "/" + dir
 	}
 	resolved, err := realPath(dir)
-	if missing(err) {
+	if regular.Missing(err) {
 		return "", fmt.Errorf("%s: %w", dir, ErrGone)
 	}
 	if err != nil {
@@ -69,7 +68,7 @@ func (r *Resolver) layoutAt(root string) (found layout, ok bool, err error) {
 		return r.followGitFile(root)
 	}
 	// Git looks further up when a .git folder is not a repository.
-	if missing(err) || (err == nil && !validHead(head)) {
+	if regular.Missing(err) || (err == nil && !validHead(head)) {
 		return layout{}, false, nil
 	}
 	if err != nil {
@@ -83,7 +82,7 @@ func (r *Resolver) layoutAt(root string) (found layout, ok bool, err error) {
 func (r *Resolver) followGitFile(root string) (found layout, ok bool, err error) {
 	file := filepath.Join(root, ".git")
 	line, err := r.knownLine(file)
-	if missing(err) { // root is itself a file.
+	if regular.Missing(err) { // root is itself a file.
 		return layout{}, false, nil
 	}
 	if err != nil {
@@ -95,7 +94,7 @@ func (r *Resolver) followGitFile(root string) (found layout, ok bool, err error)
 	}
 	gitDir := against(root, target)
 	head, err := r.knownLine(gitDir + "/HEAD")
-	if missing(err) || (err == nil && !validHead(head)) {
+	if regular.Missing(err) || (err == nil && !validHead(head)) {
 		return layout{}, false, fmt.Errorf("%s: %w: its repository was moved or pruned; try git worktree repair", root, ErrNoRepository)
 	}
 	if err != nil {
@@ -136,7 +135,3 @@ func (r *Resolver) knownLine(path string) (string, error) {
 }
 
 func trimEOL(data []byte) string { return strings.TrimRight(string(data), "\r\n") }
-
-func missing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
