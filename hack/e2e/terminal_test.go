@@ -19,10 +19,11 @@ type terminal struct {
 
 const shellPrompt = "shell>"
 
-// terminal opens a shell in dir. Each of env is NAME=VALUE.
+// terminal opens a shell in dir. Each of env is NAME=VALUE. CI is kept from it, as Gemini would
+// then take any terminal for a pipe.
 func (m *machine) terminal(dir string, env ...string) *terminal {
 	m.Helper()
-	args := []string{"-f", os.DevNull, "new-session", "-d", "-x", "160", "-y", "50", "-c", dir, "-P", "-F", "#{pane_id}", "env"}
+	args := []string{"-f", os.DevNull, "new-session", "-d", "-x", "160", "-y", "50", "-c", dir, "-P", "-F", "#{pane_id}", "env", "-u", "CI"}
 	args = append(append(args, env...), "PS1="+shellPrompt+" ", "bash", "--norc", "--noprofile")
 	term := &terminal{m: m, pane: m.run("tmux", args...)}
 	m.terminals = append(m.terminals, term)
