@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"reconciler/hack/fixture"
 	"reconciler/hack/model"
 )
 
@@ -61,11 +62,7 @@ func (m *machine) explainFailure() {
 func (m *machine) need(programs ...string) {
 	m.Helper()
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
-			m.Fatal(err)
-		} else if err != nil {
-			m.Skip(err)
-		}
+		fixture.Installed(m.T, program)
 	}
 }
 

@@ -19,8 +19,8 @@ type terminal struct {
 
 const shellPrompt = "shell>"
 
-// terminal opens a shell in dir. Each of env is NAME=VALUE. CI is kept from it, as Gemini would
-// then take any terminal for a pipe.
+// terminal opens a shell in dir. Each of env is NAME=VALUE. CI is unset there, because Gemini
+// runs headless when it is true.
 func (m *machine) terminal(dir string, env ...string) *terminal {
 	m.Helper()
 	args := []string{"-f", os.DevNull, "new-session", "-d", "-x", "160", "-y", "50", "-c", dir, "-P", "-F", "#{pane_id}", "env", "-u", "CI"}
