@@ -40,6 +40,8 @@ dist:
 e2e:
 	go test -tags e2e -count=1 -timeout=2h -v -run='$(RUN)' ./hack/e2e
 
+# A cache that checkouts share replays findings under the path of another, which may be gone.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	go vet -tags e2e ./...
 	$(GOLANGCI_LINT) run
