@@ -41,7 +41,7 @@ linters:
           allow:
             - reconciler/reconcile/agent
             - reconciler/reconcile/process
-            - reconciler/reconcile/regular
+            - reconciler/reconcile/fileio
             - reconciler/reconcile/worktree
           deny:
             - {pkg: reconciler, desc: "the pass imports no observer, installer or follower; cmd wires them"}

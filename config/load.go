@@ -12,7 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -32,7 +32,7 @@ func Load(env Env, flag string) (*Config, error) {
 		return nil, err
 	}
 	path, named := Locate(env, flag)
-	data, err := regular.Read(path, regular.Small)
+	data, err := fileio.Read(path, fileio.Small)
 	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, fmt.Errorf("config: %w", err)
 	}

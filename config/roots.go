@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -24,8 +24,8 @@ func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, hung []error) 
 		if i >= len(named) && slices.Contains(named, dir) {
 			continue
 		}
-		info, err := regular.Stat(dir)
-		if errors.Is(err, regular.ErrHung) {
+		info, err := fileio.Stat(dir)
+		if errors.Is(err, fileio.ErrHung) {
 			hung = append(hung, err)
 		}
 		if err != nil || !info.IsDir() || i >= len(named) && !isMarked(dir, tool.Home.Marks) ||

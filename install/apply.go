@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile"
+	"reconciler/reconcile/fileio"
 )
 
 const (
@@ -167,8 +167,8 @@ func (p *Plan) tidy() {
 
 	var needed []string
 	for _, folder := range slices.Backward(slices.Sorted(slices.Values(p.ledger.Folders))) {
-		if slices.ContainsFunc(p.ledger.Files, func(f ledgerFile) bool { return reconcile.Within(folder, f.Path) }) ||
-			slices.ContainsFunc(p.targets, func(t target) bool { return t.wanted && reconcile.Within(folder, t.resolved) }) {
+		if slices.ContainsFunc(p.ledger.Files, func(f ledgerFile) bool { return fileio.Within(folder, f.Path) }) ||
+			slices.ContainsFunc(p.targets, func(t target) bool { return t.wanted && fileio.Within(folder, t.resolved) }) {
 			needed = append(needed, folder)
 		} else {
 			_ = syscall.Rmdir(folder)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -33,7 +33,7 @@ type target struct {
 func shared(tool *catalogue.Tool, root, name string, wanted bool, e editor) target {
 	return target{
 		tool: tool.Name, path: filepath.Join(root, name), root: root, name: name,
-		wanted: wanted, mode: 0o600, limit: regular.Large, snippet: e.Snippet,
+		wanted: wanted, mode: 0o600, limit: fileio.Large, snippet: e.Snippet,
 		converge: func(held []byte, memo edit.Memo) (edit.Result, error) {
 			// Whether a file with nothing of ours parses is then no concern of ours.
 			if !wanted && !bytes.Contains(held, []byte(programName)) {
@@ -87,7 +87,7 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 		if file.Tool != tool.Name || file.Root == "" || slices.Contains(roots, file.Root) || p.hung[file.Root] {
 			continue
 		}
-		if info, err := regular.Stat(file.Root); err == nil && info.IsDir() {
+		if info, err := fileio.Stat(file.Root); err == nil && info.IsDir() {
 			roots = append(roots, file.Root)
 		} else {
 			p.passOver(tool, err)
@@ -106,7 +106,7 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 // passOver keeps the plan off a root, if the error is that it hangs, and makes that a failed change.
 func (p *planner) passOver(tool *catalogue.Tool, err error) {
 	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok || !errors.Is(err, regular.ErrHung) {
+	if !ok || !errors.Is(err, fileio.ErrHung) {
 		return
 	}
 	p.hung[failed.Path] = true

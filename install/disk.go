@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // stamp tells, without reading a file, that it may have changed. It is zero for no file.
@@ -37,8 +37,8 @@ func (s stamp) writtenWithin(period time.Duration) bool {
 
 // read returns nil for no file, as package edit has it.
 func read(path string, limit int64) ([]byte, error) {
-	data, err := regular.Read(path, limit)
-	if regular.Missing(err) {
+	data, err := fileio.Read(path, limit)
+	if fileio.Missing(err) {
 		return nil, nil
 	}
 	return data, err

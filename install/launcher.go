@@ -11,7 +11,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources"
 	"reconciler/resources/catalogue"
 )
@@ -46,7 +46,7 @@ func HasLauncher(env config.Env) bool { return readAim(env) != Aim{} }
 
 // readAim returns the zero Aim unless a launcher of ours is there.
 func readAim(env config.Env) Aim {
-	script, _ := read(launcherPath(env), regular.Small)
+	script, _ := read(launcherPath(env), fileio.Small)
 	for line := range strings.Lines(string(script)) {
 		var a Aim
 		if _, err := fmt.Sscanf(line, aimFormat, &a.Binary, &a.Release, &a.StateHome); err == nil {
@@ -101,7 +101,7 @@ func (p *planner) launcherTargets(needed bool) []target {
 	case usesCopy && p.aimsAtSelf && p.program.Transient:
 		binary.wanted = true
 		binary.converge = func([]byte, edit.Memo) (edit.Result, error) {
-			content, err := regular.Read(p.program.Path, maxBinary)
+			content, err := fileio.Read(p.program.Path, maxBinary)
 			return edit.Result{Content: content}, err
 		}
 		return []target{binary, launcher}

@@ -10,7 +10,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const ledgerVersion = 1
@@ -49,7 +49,7 @@ func (f ledgerFile) isFor(t target) bool {
 // loadLedger takes a damaged ledger for an empty one. It returns one to plan with even on an error.
 func loadLedger(env config.Env) (*ledger, error) {
 	path := filepath.Join(env.StateDir(), "install.json")
-	stored, err := read(path, regular.Large)
+	stored, err := read(path, fileio.Large)
 	var l ledger
 	if json.Unmarshal(stored, &l) != nil {
 		l = ledger{Version: l.Version}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const versionMark = "@reconciler-version "
@@ -51,7 +51,7 @@ func MarkedVersion(content []byte) (int, bool) {
 
 func (o Owned) target() target {
 	return target{
-		tool: o.Tool, path: o.Path, owned: true, wanted: true, mode: o.Mode, limit: regular.Large,
+		tool: o.Tool, path: o.Path, owned: true, wanted: true, mode: o.Mode, limit: fileio.Large,
 		converge: func(held []byte, _ edit.Memo) (edit.Result, error) {
 			content, err := o.Converged(held)
 			return edit.Result{Content: content}, err
@@ -62,7 +62,7 @@ func (o Owned) target() target {
 // unwanted is the target for a place where a file of ours should no longer be.
 func unwanted(tool, path string) target {
 	return target{
-		tool: tool, path: path, owned: true, limit: regular.Large,
+		tool: tool, path: path, owned: true, limit: fileio.Large,
 		converge: func(held []byte, _ edit.Memo) (edit.Result, error) {
 			if _, marked := MarkedVersion(held); marked {
 				return edit.Result{}, nil

@@ -6,7 +6,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -70,7 +70,7 @@ func (r Request) settings(cfg *config.Config) map[string]bool {
 func (p *planner) toggle() bool {
 	env, path := p.Config.Env, p.Config.Path
 	var was *config.Config
-	t := target{tool: configTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: regular.Small}
+	t := target{tool: configTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: fileio.Small}
 	t.converge = func(held []byte, _ edit.Memo) (result edit.Result, err error) {
 		if was, err = config.Parse(env, path, held); err != nil {
 			return result, err

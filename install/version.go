@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -84,7 +84,7 @@ func findTool(env config.Env, tool *catalogue.Tool) string {
 }
 
 func head(path string) []byte {
-	file, _, err := regular.Open(path)
+	file, _, err := fileio.Open(path)
 	if err != nil {
 		return nil
 	}

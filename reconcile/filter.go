@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
 )
 
@@ -54,7 +55,7 @@ func HasID(a agent.Agent, prefix string) bool {
 }
 
 func inWorktree(a agent.Agent, dir string) bool {
-	return a.Worktree.Path == dir || a.Worktree.Path == "" && a.Dir != "" && Within(dir, RealPath(a.Dir))
+	return a.Worktree.Path == dir || a.Worktree.Path == "" && a.Dir != "" && fileio.Within(dir, fileio.RealPath(a.Dir))
 }
 
 func runsUnder(a agent.Agent, pid int, table *process.Table) bool {

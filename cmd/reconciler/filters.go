@@ -13,6 +13,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/worktree"
 )
 
@@ -83,7 +84,7 @@ func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, 
 		if checkout, err := worktrees.Find(ctx, dir); err == nil {
 			dir = checkout.Path
 		}
-		filter.Worktrees = append(filter.Worktrees, reconcile.RealPath(dir))
+		filter.Worktrees = append(filter.Worktrees, fileio.RealPath(dir))
 	}
 	return filter, nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // Replace makes the file at path hold after, if it still holds before. Nil
@@ -129,7 +129,7 @@ func swapIn(temp, target string, before []byte) error {
 	if err != nil {
 		return err
 	}
-	switch err := regular.Exchange(temp, target); {
+	switch err := fileio.Exchange(temp, target); {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
 	case unsupported(err):
@@ -146,7 +146,7 @@ func swapIn(temp, target string, before []byte) error {
 // swapBack returns the file in temp to target, where ours should be. If
 // something else comes out, that was written later still, and is the one to keep.
 func swapBack(temp, target string, ours fs.FileInfo) error {
-	if err := regular.Exchange(temp, target); err != nil {
+	if err := fileio.Exchange(temp, target); err != nil {
 		return err
 	}
 	out, err := os.Lstat(temp)

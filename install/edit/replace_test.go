@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 func must(t *testing.T, errs ...error) {
@@ -86,7 +86,7 @@ func TestReplaceAndRemoveRefuse(t *testing.T) {
 		"read-only folder": {func(p string) error { return os.Chmod(filepath.Dir(p), 0o555) }, ErrReadOnly},
 		"hard link":        {func(p string) error { return os.Link(p, p+"2") }, ErrHardLinked},
 		"link loop":        {func(p string) error { return errors.Join(os.Remove(p), os.Symlink(p, p)) }, syscall.ELOOP},
-		"FIFO":             {func(p string) error { return errors.Join(os.Remove(p), syscall.Mkfifo(p, 0o600)) }, regular.ErrNotRegular},
+		"FIFO":             {func(p string) error { return errors.Join(os.Remove(p), syscall.Mkfifo(p, 0o600)) }, fileio.ErrNotRegular},
 	} {
 		path := oldFile(t)
 		must(t, c.prepare(path))

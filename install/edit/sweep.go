@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // tempMark is in the name of every temporary file: ".NAME.reconciler-tmp-BEFORE-AFTER-RANDOM".
@@ -57,11 +57,11 @@ func Sweep(path string) error {
 func holdsForeignEdit(temp, target, sides string) bool {
 	before, rest, _ := strings.Cut(sides, "-")
 	after, _, _ := strings.Cut(rest, "-")
-	displaced, err := regular.Read(temp, regular.Large)
+	displaced, err := fileio.Read(temp, fileio.Large)
 	if err != nil || digest(displaced) == before {
 		return false
 	}
-	held, err := regular.Read(target, regular.Large)
+	held, err := fileio.Read(target, fileio.Large)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // Why a file was not replaced or removed, for errors.Is.
@@ -77,7 +77,7 @@ func writableTarget(path string) (string, fs.FileInfo, error) {
 	case err != nil:
 		return "", nil, err
 	case !info.Mode().IsRegular():
-		return "", nil, fmt.Errorf("%s: %w", target, regular.ErrNotRegular)
+		return "", nil, fmt.Errorf("%s: %w", target, fileio.ErrNotRegular)
 	}
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
 		return "", nil, fmt.Errorf("%s: %w", target, ErrHardLinked)
@@ -104,11 +104,11 @@ func expect(path string, content []byte) error {
 	if isOpenForWriting(path) {
 		return errOpenForWriting
 	}
-	held, err := regular.Read(path, int64(len(content)))
+	held, err := fileio.Read(path, int64(len(content)))
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case absent && content == nil:
 		return nil
-	case absent, errors.Is(err, regular.ErrTooLarge), errors.Is(err, regular.ErrNotRegular):
+	case absent, errors.Is(err, fileio.ErrTooLarge), errors.Is(err, fileio.ErrNotRegular):
 		return ErrChanged
 	case err == nil && (content == nil || !bytes.Equal(held, content)):
 		return ErrChanged

@@ -18,7 +18,7 @@ import (
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/install/edit"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // platform is one system's service manager.
@@ -134,7 +134,7 @@ func (s Service) Uninstall(ctx context.Context) (removed bool, err error) {
 }
 
 func (s Service) read() ([]byte, error) {
-	held, err := regular.Read(s.path(), regular.Small)
+	held, err := fileio.Read(s.path(), fileio.Small)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const tool = "claude"
@@ -31,12 +31,12 @@ type file[T any] struct {
 
 // readJSON reads again when a fresh file does not parse: Claude rewrites its files in place, so a
 // read can be torn.
-func readJSON[T any](ctx context.Context, cache *regular.Cache[*file[T]], path string) (*file[T], error) {
+func readJSON[T any](ctx context.Context, cache *fileio.Cache[*file[T]], path string) (*file[T], error) {
 	for try := 1; ; try++ {
 		torn := false
-		decoded, err := cache.Load(path, regular.Small, func(data []byte, modified time.Time) (*file[T], error) {
+		decoded, err := cache.Load(path, fileio.Small, func(data []byte, modified time.Time) (*file[T], error) {
 			f := &file[T]{modified: modified}
-			err := json.Unmarshal(regular.TrimBOM(data), &f.content)
+			err := json.Unmarshal(fileio.TrimBOM(data), &f.content)
 			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 				f.note = fmt.Sprintf("%s: %s has a type that was not understood", path, wrong.Field)
 			} else if err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // How long a job with no process is listed after its last update.
@@ -23,7 +23,7 @@ const (
 type Jobs struct {
 	Roots func() ([]string, []error)
 
-	files regular.Cache[*file[job]]
+	files fileio.Cache[*file[job]]
 }
 
 // Name implements reconcile.Observer.
@@ -36,7 +36,7 @@ func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Obser
 	for _, root := range roots {
 		dir := filepath.Join(root, "jobs")
 		view.Watch(dir)
-		ids, err := regular.Names(dir)
+		ids, err := fileio.Names(dir)
 		errs = append(errs, err)
 		for _, id := range ids {
 			path := filepath.Join(dir, id, "state.json")
@@ -48,7 +48,7 @@ func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Obser
 					view.Watch(filepath.Dir(path))
 				}
 				observations = append(observations, o)
-			case !regular.Missing(err):
+			case !fileio.Missing(err):
 				observations = append(observations, refused(agent.ClaudeJob, path, err))
 			}
 		}

@@ -15,7 +15,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -23,7 +23,7 @@ import (
 type Sessions struct {
 	Roots func() ([]string, []error)
 
-	files regular.Cache[*file[session]]
+	files fileio.Cache[*file[session]]
 }
 
 // Name implements reconcile.Observer.
@@ -37,7 +37,7 @@ func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.O
 	for _, root := range roots {
 		dir := filepath.Join(root, "sessions")
 		view.Watch(dir)
-		names, err := regular.Names(dir)
+		names, err := fileio.Names(dir)
 		errs, observations = append(errs, err), slices.Grow(observations, len(names))
 		for _, name := range names {
 			// The PID.HASH.key files beside them hold tokens, and are never opened.

@@ -14,7 +14,7 @@ import (
 	"github.com/coder/websocket"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const (
@@ -111,7 +111,7 @@ func connect(ctx context.Context, root, version string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	socket.SetReadLimit(regular.Large)
+	socket.SetReadLimit(fileio.Large)
 	c := &connection{socket: socket}
 	info := map[string]any{"clientInfo": map[string]string{"name": clientName, "version": version}}
 	if _, err = c.call(ctx, "initialize", info); err == nil {

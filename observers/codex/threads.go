@@ -12,8 +12,8 @@ import (
 
 	"reconciler/observers/scan"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
-	"reconciler/reconcile/regular"
 )
 
 const (
@@ -46,7 +46,7 @@ func openRoot(dir string) (root, error) {
 	if err != nil {
 		return root{}, err
 	}
-	names, err := regular.Names(filepath.Join(resolved, locksFolder))
+	names, err := fileio.Names(filepath.Join(resolved, locksFolder))
 	r := root{dir: resolved}
 	for _, name := range names {
 		if id, ok := strings.CutSuffix(name, ".lock"); ok && !strings.HasPrefix(id, ".") {

@@ -11,8 +11,8 @@ import (
 	"reconciler/observers/records"
 	"reconciler/observers/scan"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
-	"reconciler/reconcile/regular"
 	"reconciler/resources/catalogue"
 )
 
@@ -37,7 +37,7 @@ var errUnnumbered = errors.New("a report needs a pid and a sequence")
 
 func receiveReport(store records.Store, call Call) error {
 	var rep report
-	if err := decode(call.Input, regular.Small, &rep); err != nil || rep.PID == 0 || rep.Sequence == 0 {
+	if err := decode(call.Input, fileio.Small, &rep); err != nil || rep.PID == 0 || rep.Sequence == 0 {
 		return cmp.Or(err, errUnnumbered)
 	}
 	from, ok := findHost(store, call, &rep)

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/reconcile"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
-	"reconciler/reconcile/regular"
 )
 
 // openLogs returns the files in some folders that a process has open, and whose names fit.
@@ -20,7 +19,7 @@ func openLogs(table *process.Table, pid int, folders []string, fits func(name st
 			continue
 		}
 		for _, file := range table.OpenFiles(pid) {
-			if fits(filepath.Base(file)) && reconcile.Within(folder, file) {
+			if fits(filepath.Base(file)) && fileio.Within(folder, file) {
 				paths = append(paths, file)
 			}
 		}
@@ -33,7 +32,7 @@ const maxRecent = 50
 
 // recent returns a path within each of a folder's newest entries, whose names begin with a time.
 func recent(folder, within string) []string {
-	names, _ := regular.Names(folder) // the process scan still lists an agent whose log is not found
+	names, _ := fileio.Names(folder) // the process scan still lists an agent whose log is not found
 	var paths []string
 	for _, name := range names[max(0, len(names)-maxRecent):] {
 		paths = append(paths, filepath.Join(folder, name, within))

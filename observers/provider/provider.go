@@ -18,7 +18,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // observer reads the files of one block.
@@ -52,7 +52,7 @@ func (p *observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.O
 }
 
 func (p *observer) observeFolder(ctx context.Context, files *reader) ([]agent.Observation, error) {
-	names, err := regular.Names(p.Root)
+	names, err := fileio.Names(p.Root)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return nil, fmt.Errorf(`%w; for one file that holds every run, set layout = "single_file"`, err)
 	}
@@ -65,7 +65,7 @@ func (p *observer) observeFolder(ctx context.Context, files *reader) ([]agent.Ob
 		}
 		path := filepath.Join(p.Root, name)
 		r := run{key: strings.TrimSuffix(name, ".json"), place: p.env.Abbreviate(path)}
-		switch data, modified, err := files.read(path, regular.Small); {
+		switch data, modified, err := files.read(path, fileio.Small); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			observations = append(observations, p.refuse(r, errors.Unwrap(err)))
@@ -79,7 +79,7 @@ func (p *observer) observeFolder(ctx context.Context, files *reader) ([]agent.Ob
 
 // observeFile fails as a whole on a file that it cannot read, so its agents are not taken for ended.
 func (p *observer) observeFile(files *reader) ([]agent.Observation, error) {
-	data, modified, err := files.read(p.Root, regular.Large)
+	data, modified, err := files.read(p.Root, fileio.Large)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -108,11 +108,11 @@ type reader struct {
 // probably being rewritten in place, and is read again.
 func (r *reader) read(path string, limit int64) ([]byte, time.Time, error) {
 	for {
-		data, modified, err := regular.ReadInfo(path, limit)
+		data, modified, err := fileio.ReadInfo(path, limit)
 		if err != nil {
 			return nil, modified, err
 		}
-		data = regular.TrimBOM(data)
+		data = fileio.TrimBOM(data)
 		if err = checkSyntax(data); err == nil {
 			return data, modified, nil
 		}

@@ -12,19 +12,19 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // Store is one source's folder of records.
 type Store struct {
 	Dir string
 
-	listed *regular.Cache[*Entry]
+	listed *fileio.Cache[*Entry]
 }
 
 // Open returns the store of a source. Nothing is created until something is written.
 func Open(stateDir string, source agent.Source) Store {
-	return Store{filepath.Join(stateDir, "records", source.Name), &regular.Cache[*Entry]{}}
+	return Store{filepath.Join(stateDir, "records", source.Name), &fileio.Cache[*Entry]{}}
 }
 
 // Outcome is what Update does with a record.
@@ -98,14 +98,14 @@ func write(path string, record *Record) error {
 	if err != nil {
 		return err
 	}
-	if len(data) > regular.Small {
-		return fmt.Errorf("%s: the record would be %w", path, regular.ErrTooLarge)
+	if len(data) > fileio.Small {
+		return fmt.Errorf("%s: the record would be %w", path, fileio.ErrTooLarge)
 	}
 	temporary := path + temporarySuffix
 	_ = os.Remove(temporary) // whatever is there could be a FIFO, or a link
 	defer os.Remove(temporary)
 	// Renaming over a file makes ext4 write the new one to disk at once. Swapping the two does not.
-	if err = os.WriteFile(temporary, data, 0o600); err == nil && regular.Exchange(temporary, path) != nil {
+	if err = os.WriteFile(temporary, data, 0o600); err == nil && fileio.Exchange(temporary, path) != nil {
 		err = os.Rename(temporary, path)
 	}
 	return err
@@ -115,14 +115,14 @@ const temporarySuffix = ".tmp"
 
 // List returns the records of the tools given, or of all tools. Callers must not change them.
 func (s Store) List(tools ...string) ([]*Entry, error) {
-	names, err := regular.Names(s.Dir)
+	names, err := fileio.Names(s.Dir)
 	entries := make([]*Entry, 0, len(names))
 	for _, name := range names {
 		if !strings.HasSuffix(name, ".json") || len(tools) > 0 && !slices.Contains(tools, toolOf(name)) {
 			continue
 		}
 		path := s.Dir + "/" + name
-		entry, err := s.listed.Load(path, regular.Small, func(data []byte, modified time.Time) (*Entry, error) {
+		entry, err := s.listed.Load(path, fileio.Small, func(data []byte, modified time.Time) (*Entry, error) {
 			return decode(path, data, modified)
 		})
 		if err == nil {
@@ -136,7 +136,7 @@ func (s Store) List(tools ...string) ([]*Entry, error) {
 
 func (s Store) read(name string) *Entry {
 	path := s.Dir + "/" + name
-	data, modified, err := regular.ReadInfo(path, regular.Small)
+	data, modified, err := fileio.ReadInfo(path, fileio.Small)
 	if err != nil {
 		// The cause may pass, so its age decides when it is collected.
 		if info, err := os.Lstat(path); err == nil {

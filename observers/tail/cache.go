@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // Cache remembers what was made of each log, so that an unchanged one costs one stat. A changed one
@@ -53,7 +53,7 @@ func unchanged(path string, was fs.FileInfo) bool {
 }
 
 func read[V any](path string, digest func(*Log) V) (entry[V], error) {
-	file, info, err := regular.Open(path)
+	file, info, err := fileio.Open(path)
 	if err != nil {
 		return entry[V]{}, err
 	}

@@ -12,7 +12,7 @@ import (
 	"io"
 	"iter"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const (
@@ -115,7 +115,7 @@ func (l *Log) line(start, end int64) []byte {
 	if l.err != nil {
 		return nil
 	}
-	return bytes.TrimSpace(regular.TrimBOM(line))
+	return bytes.TrimSpace(fileio.TrimBOM(line))
 }
 
 func (l *Log) load(start, end int64) []byte {

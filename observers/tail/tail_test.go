@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 func logOf(text string) *Log { return &Log{source: strings.NewReader(text), size: int64(len(text))} }
@@ -132,7 +132,7 @@ func TestTheCacheReadsOnlyWhatChanged(t *testing.T) {
 	expect("forgotten", "7", 4)
 
 	must(os.Remove(path), syscall.Mkfifo(path, 0o600))
-	if _, _, err := cache.Read(path, nil); !errors.Is(err, regular.ErrNotRegular) {
+	if _, _, err := cache.Read(path, nil); !errors.Is(err, fileio.ErrNotRegular) {
 		t.Errorf("a FIFO: %v", err)
 	}
 }

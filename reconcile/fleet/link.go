@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"reconciler/config"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // patience is how long a command waits for the fleet in all, and a connection for any one answer.
@@ -82,7 +82,7 @@ func dial(ctx context.Context, cfg config.Fleet) (*link, error) {
 func credentials(cfg config.Fleet) ([]nats.Option, error) {
 	// The library reads these itself, and would wait for ever on a FIFO.
 	for _, file := range cfg.Files() {
-		if _, err := regular.Read(*file.Path, regular.Small); err != nil {
+		if _, err := fileio.Read(*file.Path, fileio.Small); err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Key, err)
 		}
 	}
@@ -114,11 +114,11 @@ func credentials(cfg config.Fleet) ([]nats.Option, error) {
 
 // signingWith logs in with the seed in a file. The library's own reader finds none after a byte order mark.
 func signingWith(path string) (nats.Option, error) {
-	seed, err := regular.Read(path, regular.Small)
+	seed, err := fileio.Read(path, fileio.Small)
 	if err != nil {
 		return nil, err
 	}
-	key, err := nkeys.ParseDecoratedUserNKey(regular.TrimBOM(seed))
+	key, err := nkeys.ParseDecoratedUserNKey(fileio.TrimBOM(seed))
 	if err != nil {
 		return nil, err
 	}

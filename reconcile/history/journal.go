@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const version = 1
@@ -45,7 +45,7 @@ const segmentLayout = "20060102T150405.000Z.jsonl"
 
 // segments returns when each file was begun, the oldest first.
 func (j Journal) segments() ([]time.Time, error) {
-	names, err := regular.Names(j.Dir)
+	names, err := fileio.Names(j.Dir)
 	var begun []time.Time
 	for _, name := range names {
 		if t, err := time.Parse(segmentLayout, name); err == nil {

@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const (
 	// maxLine is far more than the longest path and branch need.
 	maxLine = 64 << 10
 	// maxUnbroken is how much may go by with no end of a line, before the rest of a file is given up.
-	maxUnbroken = regular.Large
+	maxUnbroken = fileio.Large
 )
 
 // Reader follows the journal from file to file. It holds nothing open between calls.
@@ -51,7 +51,7 @@ func (r *Reader) Read(each func(Entry)) error {
 			r.segment, r.offset = segment, 0
 		}
 		switch err := r.readSegment(last, each); {
-		case errors.Is(err, regular.ErrNotRegular), errors.Is(err, syscall.ELOOP):
+		case errors.Is(err, fileio.ErrNotRegular), errors.Is(err, syscall.ELOOP):
 			r.Skipped++
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return err
@@ -61,7 +61,7 @@ func (r *Reader) Read(each func(Entry)) error {
 }
 
 func (r *Reader) readSegment(growing bool, each func(Entry)) error {
-	file, info, err := regular.Open(r.journal.path(r.segment))
+	file, info, err := fileio.Open(r.journal.path(r.segment))
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (r *Reader) readSegment(growing bool, each func(Entry)) error {
 
 func (r *Reader) take(line []byte, each func(Entry)) {
 	var entry Entry
-	switch err := json.Unmarshal(regular.TrimBOM(line), &entry); {
+	switch err := json.Unmarshal(fileio.TrimBOM(line), &entry); {
 	case len(line) <= len("\r\n"):
 	case err != nil || !entry.valid():
 		r.Skipped++

@@ -18,7 +18,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 const (
@@ -58,7 +58,7 @@ func New(path string, log *slog.Logger) *Textfile {
 
 // Check returns why the file cannot be kept at path. A slip in the config must not cost a file.
 func Check(path string) error {
-	held, err := regular.Read(path, regular.Small)
+	held, err := fileio.Read(path, fileio.Small)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err

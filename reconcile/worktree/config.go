@@ -11,7 +11,7 @@ import (
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
 	"golang.org/x/sys/unix"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // settings is what bears on a checkout in one config file, or in several added together.
@@ -41,7 +41,7 @@ func (s *settings) add(other settings) {
 // configFile is the last reading of a config file.
 type configFile struct {
 	mu       sync.Mutex
-	stamp    regular.Stamp // Zero while the file is too fresh for a stamp to prove anything.
+	stamp    fileio.Stamp // Zero while the file is too fresh for a stamp to prove anything.
 	settings settings
 }
 
@@ -85,16 +85,16 @@ func (r *Resolver) checkConfig(path string) settings {
 	if err := unix.Stat(path, &stat); err != nil {
 		return settings{}
 	}
-	current := regular.StampOf(&stat)
+	current := fileio.StampOf(&stat)
 	file := r.configs.at(path)
 	file.mu.Lock()
 	defer file.mu.Unlock()
 	if file.stamp == current {
 		return file.settings
 	}
-	file.stamp = regular.Stamp{}
+	file.stamp = fileio.Stamp{}
 	settled := current.Settled(r.now())
-	data, err := regular.Read(path, regular.Large)
+	data, err := fileio.Read(path, fileio.Large)
 	if err != nil {
 		return settings{} // Git would skip it, or hang on it. A link to /dev/null is a common way to have none.
 	}
@@ -126,7 +126,7 @@ func parseConfig(data []byte, dir, home string) (s settings) {
 	}()
 	var raw gitconfig.Config
 	// The parser's time grows with the square of the number of branches.
-	if len(data) > regular.Small || gitconfig.NewDecoder(bytes.NewReader(regular.TrimBOM(data))).Decode(&raw) != nil {
+	if len(data) > fileio.Small || gitconfig.NewDecoder(bytes.NewReader(fileio.TrimBOM(data))).Decode(&raw) != nil {
 		return settings{inDoubt: true}
 	}
 	s.origins = raw.Section("remote").Subsection("origin").OptionAll("url")

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // layout is where a checkout keeps its files. See gitrepository-layout(5).
@@ -51,7 +51,7 @@ func resolve(dir string) (string, error) {
 		dir = cwd + "/" + dir
 	}
 	resolved, err := realPath(dir)
-	if regular.Missing(err) {
+	if fileio.Missing(err) {
 		return "", fmt.Errorf("%s: %w", dir, ErrGone)
 	}
 	if err != nil {
@@ -68,7 +68,7 @@ func (r *Resolver) layoutAt(root string) (found layout, ok bool, err error) {
 		return r.followGitFile(root)
 	}
 	// Git looks further up when a .git folder is not a repository.
-	if regular.Missing(err) || (err == nil && !validHead(head)) {
+	if fileio.Missing(err) || (err == nil && !validHead(head)) {
 		return layout{}, false, nil
 	}
 	if err != nil {
@@ -82,7 +82,7 @@ func (r *Resolver) layoutAt(root string) (found layout, ok bool, err error) {
 func (r *Resolver) followGitFile(root string) (found layout, ok bool, err error) {
 	file := filepath.Join(root, ".git")
 	line, err := r.knownLine(file)
-	if regular.Missing(err) { // root is itself a file.
+	if fileio.Missing(err) { // root is itself a file.
 		return layout{}, false, nil
 	}
 	if err != nil {
@@ -94,7 +94,7 @@ func (r *Resolver) followGitFile(root string) (found layout, ok bool, err error)
 	}
 	gitDir := against(root, target)
 	head, err := r.knownLine(gitDir + "/HEAD")
-	if regular.Missing(err) || (err == nil && !validHead(head)) {
+	if fileio.Missing(err) || (err == nil && !validHead(head)) {
 		return layout{}, false, fmt.Errorf("%s: %w: its repository was moved or pruned; try git worktree repair", root, ErrNoRepository)
 	}
 	if err != nil {
@@ -125,13 +125,13 @@ func against(base, path string) string {
 
 // readLine reads one of git's small files, without its line ending.
 func readLine(path string) (string, error) {
-	data, err := regular.Read(path, regular.Small)
+	data, err := fileio.Read(path, fileio.Small)
 	return trimEOL(data), err
 }
 
 // knownLine is readLine for the files that every pass needs, and costs one stat while they stand.
 func (r *Resolver) knownLine(path string) (string, error) {
-	return r.lines.Load(path, regular.Small, func(data []byte, _ time.Time) (string, error) { return trimEOL(data), nil })
+	return r.lines.Load(path, fileio.Small, func(data []byte, _ time.Time) (string, error) { return trimEOL(data), nil })
 }
 
 func trimEOL(data []byte) string { return strings.TrimRight(string(data), "\r\n") }

@@ -18,7 +18,7 @@ import (
 	"sync"
 	"time"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 var (
@@ -45,7 +45,7 @@ type Checkout struct {
 type Resolver struct {
 	home          string
 	globalConfigs []string
-	lines         *regular.Cache[string]
+	lines         *fileio.Cache[string]
 	configs       *cache[configFile]
 	answers       *cache[answer]
 	checked       *sync.Map // In a batch: the settings of each config file that it has looked at.
@@ -62,7 +62,7 @@ func NewResolver(env []string) *Resolver {
 	return &Resolver{
 		home:          home,
 		globalConfigs: globalConfigs(home, getenv(env, "XDG_CONFIG_HOME")),
-		lines:         &regular.Cache[string]{},
+		lines:         &fileio.Cache[string]{},
 		configs:       &cache[configFile]{},
 		answers:       &cache[answer]{},
 		git:           newRunner(env),

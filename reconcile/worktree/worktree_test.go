@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // kinds are the checkouts that must agree with git. The folder is app, the
@@ -119,9 +119,9 @@ func TestFoldersWithNoCheckout(t *testing.T) {
 		"beside a bare one":   {`git clone -q --bare app p/.bare; echo 'gitdir: ./.bare' >p/.git`, "p", ErrNoRepository},
 		"junk in .git":        {`echo junk >app/web/.git`, "app/web", ErrNoRepository},
 		"junk in HEAD":        {`echo junk >app/.git/HEAD`, "app", ErrNoRepository},
-		".git is a FIFO":      {`mkfifo app/web/.git`, "app/web", regular.ErrNotRegular},
-		"HEAD is a FIFO":      {`rm app/.git/HEAD; mkfifo app/.git/HEAD`, "app", regular.ErrNotRegular},
-		"HEAD is far too big": {`dd if=/dev/null of=app/.git/HEAD bs=1024 seek=2048`, "app", regular.ErrTooLarge},
+		".git is a FIFO":      {`mkfifo app/web/.git`, "app/web", fileio.ErrNotRegular},
+		"HEAD is a FIFO":      {`rm app/.git/HEAD; mkfifo app/.git/HEAD`, "app", fileio.ErrNotRegular},
+		"HEAD is far too big": {`dd if=/dev/null of=app/.git/HEAD bs=1024 seek=2048`, "app", fileio.ErrTooLarge},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"reconciler/config"
-	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
 )
 
@@ -21,7 +21,7 @@ type Caller struct {
 // FindCaller describes the present process.
 func FindCaller(env config.Env) Caller {
 	dir, _ := os.Getwd()
-	caller := Caller{Dir: reconcile.RealPath(dir)}
+	caller := Caller{Dir: fileio.RealPath(dir)}
 	for info := range process.NewTable().Lineage(os.Getpid()) {
 		caller.Ancestors = append(caller.Ancestors, info.PID)
 	}
@@ -68,7 +68,7 @@ func (c Caller) hasSession(a agent.Agent) bool {
 }
 
 func (c Caller) isInside(a agent.Agent) bool {
-	return a.Dir != "" && reconcile.Within(reconcile.RealPath(a.Dir), c.Dir)
+	return a.Dir != "" && fileio.Within(fileio.RealPath(a.Dir), c.Dir)
 }
 
 func isWorking(a agent.Agent) bool { return a.State == agent.Working }

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -55,7 +55,7 @@ func heartbeatPath(env config.Env) string { return filepath.Join(env.StateDir(),
 // LastHeartbeat returns the latest heartbeat, of a daemon that may be long gone, or the zero value.
 func LastHeartbeat(env config.Env) Heartbeat {
 	var beat Heartbeat
-	data, err := regular.Read(heartbeatPath(env), regular.Small)
+	data, err := fileio.Read(heartbeatPath(env), fileio.Small)
 	if err != nil || json.Unmarshal(data, &beat) != nil || beat.Version != 1 {
 		return Heartbeat{}
 	}
@@ -84,7 +84,7 @@ type Presence struct {
 // Find asks the kernel who holds the lock, without taking it. The daemon itself must not call it:
 // closing any descriptor of a file drops a process's locks on it.
 func Find(env config.Env) Presence {
-	file, _, err := regular.Open(lockPath(env))
+	file, _, err := fileio.Open(lockPath(env))
 	if err != nil {
 		return Presence{}
 	}

@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/reconcile"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 // saveTime is how long a changed config must stay as it is to be believed. Halfway through a save
@@ -35,12 +34,12 @@ func NewConfigFile(env config.Env, flag string, wake func()) *ConfigFile {
 func (f *ConfigFile) Paths() []string {
 	path, _ := config.Locate(f.env, f.flag)
 	path, _ = filepath.Abs(path)
-	return []string{path, reconcile.RealPath(path)}
+	return []string{path, fileio.RealPath(path)}
 }
 
 func (f *ConfigFile) read() string {
 	path, _ := config.Locate(f.env, f.flag)
-	data, err := regular.Read(path, regular.Small)
+	data, err := fileio.Read(path, fileio.Small)
 	return fmt.Sprintf("%v\n%s", err, data)
 }
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -71,7 +71,7 @@ func Roots(cfg *config.Config) Check {
 		}
 	}
 	for _, root := range cfg.Claude.ExtraRoots {
-		if info, err := regular.Stat(root); err != nil || !info.IsDir() {
+		if info, err := fileio.Stat(root); err != nil || !info.IsDir() {
 			return Check{"roots", Warning, cfg.Env.Abbreviate(root) + " is not a folder", "correct claude.extra_roots in the config"}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install"
-	"reconciler/reconcile"
+	"reconciler/reconcile/fileio"
 )
 
 // Wrappers checks that typing a tool's command reaches its wrapper.
@@ -21,7 +21,7 @@ func Wrappers(cfg *config.Config) Check {
 	line := pathLine(env)
 	fix := "put this at the end of your shell's start-up file, and open a new shell:\n" + line
 	if !slices.ContainsFunc(filepath.SplitList(env.Get("PATH")), func(entry string) bool {
-		return reconcile.RealPath(entry) == reconcile.RealPath(dir)
+		return fileio.RealPath(entry) == fileio.RealPath(dir)
 	}) {
 		return Check{name, Warning, env.Abbreviate(dir) + " is not on PATH, so no wrapper runs", fix}
 	}

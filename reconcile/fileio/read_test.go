@@ -1,4 +1,4 @@
-package regular_test
+package fileio_test
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"reconciler/reconcile/regular"
+	"reconciler/reconcile/fileio"
 )
 
 func must(t *testing.T, err error) {
@@ -27,11 +27,11 @@ func TestReadUpToTheLimit(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.Symlink("file", "link"))
 	stamp := time.Unix(1_700_000_000, 0)
-	for _, size := range []int{0, 1, 511, 512, 513, regular.Small} {
+	for _, size := range []int{0, 1, 511, 512, 513, fileio.Small} {
 		want := strings.Repeat("x", size)
 		must(t, os.WriteFile("file", []byte(want), 0o600))
 		must(t, os.Chtimes("file", stamp, stamp))
-		data, modified, err := regular.ReadInfo("link", regular.Small)
+		data, modified, err := fileio.ReadInfo("link", fileio.Small)
 		if err != nil || string(data) != want || !modified.Equal(stamp) {
 			t.Errorf("%d bytes: read %d, modified %v, error %v", size, len(data), modified, err)
 		}
@@ -41,10 +41,10 @@ func TestReadUpToTheLimit(t *testing.T) {
 func TestReadNamesTheLimit(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, os.WriteFile("big", nil, 0o600))
-	for limit, want := range map[int64]string{100: "100 bytes", 64 << 10: "64 KiB", regular.Small: "1 MiB", regular.Large: "16 MiB"} {
+	for limit, want := range map[int64]string{100: "100 bytes", 64 << 10: "64 KiB", fileio.Small: "1 MiB", fileio.Large: "16 MiB"} {
 		must(t, os.Truncate("big", limit+1))
-		_, err := regular.Read("big", limit)
-		if !errors.Is(err, regular.ErrTooLarge) || err.Error() != "read big: over the limit of "+want {
+		_, err := fileio.Read("big", limit)
+		if !errors.Is(err, fileio.ErrTooLarge) || err.Error() != "read big: over the limit of "+want {
 			t.Errorf("limit %d: %v", limit, err)
 		}
 	}
@@ -56,10 +56,10 @@ func TestReadAFileThatClaimsToBeEmpty(t *testing.T) {
 	if err != nil {
 		t.Skip("needs /proc")
 	}
-	if got, err := regular.Read(path, regular.Small); err != nil || string(got) != string(want) {
+	if got, err := fileio.Read(path, fileio.Small); err != nil || string(got) != string(want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
-	if _, err := regular.Read(path, 600); !errors.Is(err, regular.ErrTooLarge) {
+	if _, err := fileio.Read(path, 600); !errors.Is(err, fileio.ErrTooLarge) {
 		t.Errorf("past the limit: %v", err)
 	}
 }
@@ -74,11 +74,11 @@ func TestRefusals(t *testing.T) {
 	must(t, err)
 	defer func() { must(t, listener.Close()) }()
 	for path, want := range map[string]error{
-		"pipe": regular.ErrNotRegular, "dir": regular.ErrNotRegular, "socket": regular.ErrNotRegular, "/dev/zero": regular.ErrNotRegular,
+		"pipe": fileio.ErrNotRegular, "dir": fileio.ErrNotRegular, "socket": fileio.ErrNotRegular, "/dev/zero": fileio.ErrNotRegular,
 		"loop": syscall.ELOOP, "absent": fs.ErrNotExist, "dangling": fs.ErrNotExist,
 	} {
-		_, readErr := regular.Read(path, regular.Small)
-		_, _, openErr := regular.Open(path)
+		_, readErr := fileio.Read(path, fileio.Small)
+		_, _, openErr := fileio.Open(path)
 		for _, err := range []error{readErr, openErr} {
 			if !errors.Is(err, want) || !strings.Contains(err.Error(), path) {
 				t.Errorf("%s: got %v, want %v", path, err, want)
@@ -97,10 +97,10 @@ func TestNoDescriptorIsLeftOpen(t *testing.T) {
 		return fd
 	}
 	before := lowestFree()
-	_, _ = regular.Read("file", 4)
-	_, _ = regular.Read("file", 3)
-	_, _ = regular.Read(".", 4)
-	_, _ = regular.Names(".")
+	_, _ = fileio.Read("file", 4)
+	_, _ = fileio.Read("file", 3)
+	_, _ = fileio.Read(".", 4)
+	_, _ = fileio.Names(".")
 	if after := lowestFree(); after > before {
 		t.Errorf("the lowest free descriptor went from %d to %d", before, after)
 	}
@@ -109,7 +109,7 @@ func TestNoDescriptorIsLeftOpen(t *testing.T) {
 func TestOpenReadsFromAnywhere(t *testing.T) {
 	path := t.TempDir() + "/log"
 	must(t, os.WriteFile(path, []byte("head tail"), 0o600))
-	file, info, err := regular.Open(path)
+	file, info, err := fileio.Open(path)
 	must(t, err)
 	defer func() { must(t, file.Close()) }()
 	if tail, err := io.ReadAll(io.NewSectionReader(file, info.Size()-4, 4)); err != nil || string(tail) != "tail" {
@@ -123,11 +123,11 @@ func TestNames(t *testing.T) {
 	must(t, syscall.Mkfifo("pipe", 0o600))
 	must(t, os.WriteFile(".hidden", nil, 0o600))
 	for dir, want := range map[string][]string{".": {".hidden", "empty", "pipe"}, "empty": nil, "absent": nil} {
-		if got, err := regular.Names(dir); err != nil || !slices.Equal(got, want) {
+		if got, err := fileio.Names(dir); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, %v; want %q", dir, got, err, want)
 		}
 	}
-	if _, err := regular.Names("pipe"); !errors.Is(err, syscall.ENOTDIR) {
+	if _, err := fileio.Names("pipe"); !errors.Is(err, syscall.ENOTDIR) {
 		t.Errorf("a FIFO: %v", err)
 	}
 }
@@ -137,18 +137,18 @@ func TestNamesUpToTheLimit(t *testing.T) {
 	for i := range 20_000 {
 		must(t, os.WriteFile(strconv.Itoa(i), nil, 0o600))
 	}
-	if names, err := regular.Names("."); err != nil || len(names) != 20_000 {
+	if names, err := fileio.Names("."); err != nil || len(names) != 20_000 {
 		t.Errorf("at the limit: %d names, %v", len(names), err)
 	}
 	must(t, os.WriteFile("one more", nil, 0o600))
-	if _, err := regular.Names("."); !errors.Is(err, regular.ErrTooLarge) || !strings.Contains(err.Error(), "20000 entries") {
+	if _, err := fileio.Names("."); !errors.Is(err, fileio.ErrTooLarge) || !strings.Contains(err.Error(), "20000 entries") {
 		t.Errorf("past the limit: %v", err)
 	}
 }
 
 func TestTrimBOM(t *testing.T) {
 	for text, want := range map[string]string{"\ufeff{}": "{}", "{}": "{}", "": "", "a\ufeff": "a\ufeff"} {
-		if got := regular.TrimBOM([]byte(text)); string(got) != want {
+		if got := fileio.TrimBOM([]byte(text)); string(got) != want {
 			t.Errorf("TrimBOM(%q) = %q", text, got)
 		}
 	}

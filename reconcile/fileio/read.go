@@ -1,9 +1,9 @@
-// Package regular reads files that other programs wrote. It reads regular
-// files only, up to a limit, so a FIFO, a device or a runaway file costs one
-// quick error and never a hang.
+// Package fileio is the file handling that other packages share: bounded reads, a cache of parsed
+// files, and paths. It reads regular files only, up to a limit, so a FIFO, a device or a huge file
+// costs one quick error and never a hang.
 //
 // Every error is an *fs.PathError, and so names the file.
-package regular
+package fileio
 
 import (
 	"bytes"
