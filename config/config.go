@@ -59,7 +59,7 @@ type Declared struct {
 	TTL Seconds `toml:"ttl_secs" doc:"how long a record lives without a refresh"`
 }
 
-// Default returns the settings that hold when there is no file.
+// Default returns the settings that apply when there is no file.
 func Default(env Env) *Config {
 	return &Config{
 		Env:      env,
@@ -85,31 +85,32 @@ func (c *Config) HooksOn(tool *catalogue.Tool) bool {
 // ToggleKey returns the key that turns one tool's hooks on or off.
 func ToggleKey(tool string) string { return tool + "-hooks" }
 
-// MinInterval keeps a slip in a unit from making the loop spin.
+// MinInterval keeps a mistyped unit from making the loop spin.
 const MinInterval = 10 * time.Millisecond
 
-// settle checks the values and expands the paths. Each step names its key in its error.
-func (c *Config) settle() []error {
+// normalize checks the values and expands the paths. Each step names its key in its error.
+func (c *Config) normalize() []error {
 	return []error{
 		require("interval", time.Duration(c.Interval) >= MinInterval, "must be at least "+MinInterval.String()),
 		checkRepos("allow.repos", c.Allow.Repos),
 		c.expandPaths("allow.paths", c.Allow.Paths),
-		c.Notify.settle(c),
+		c.Notify.normalize(c),
 		c.History.check(),
-		c.Metrics.settle(c),
-		c.Fleet.settle(c),
+		c.Metrics.normalize(c),
+		c.Fleet.normalize(c),
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
-		c.Jump.settle(c.Env),
-		c.settleProviders(),
+		c.Jump.normalize(c.Env),
+		c.normalizeProviders(),
 	}
 }
 
-func require(key string, holds bool, otherwise string) error {
-	if holds {
+// require returns an error that names the key, unless ok is true.
+func require(key string, ok bool, message string) error {
+	if ok {
 		return nil
 	}
-	return fmt.Errorf("%s: %s", key, otherwise)
+	return fmt.Errorf("%s: %s", key, message)
 }
 
 // IsRepoPattern reports whether text is owner/name or owner/*, and not a URL, which would never match.

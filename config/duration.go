@@ -28,7 +28,7 @@ type Seconds int64
 // Duration converts to the standard type.
 func (s Seconds) Duration() time.Duration { return time.Duration(s) * time.Second }
 
-func (s Seconds) check(key string, least Seconds) error {
-	const most = 100 * 365 * 24 * 3600 // well short of overflowing a time.Duration
-	return require(key, s >= least && s <= most, fmt.Sprintf("must be a number of seconds from %d to %d", least, most))
+func (s Seconds) check(key string, minimum Seconds) error {
+	const maximum = 100 * 365 * 24 * 3600 // well short of overflowing a time.Duration
+	return require(key, s >= minimum && s <= maximum, fmt.Sprintf("must be a number of seconds from %d to %d", minimum, maximum))
 }

@@ -21,7 +21,7 @@ func (e Env) Get(name string) string {
 	return ""
 }
 
-// Check reports whether the environment is enough to find our folders by.
+// Check reports whether the environment has what is needed to locate our folders.
 func (e Env) Check() error {
 	if !filepath.IsAbs(e.Get("HOME")) {
 		return errors.New("HOME must be set to an absolute path")
@@ -53,7 +53,7 @@ func (e Env) Expand(path string) string {
 	if base == "~" || strings.HasPrefix(base, "~/") {
 		base = e.Expand(base)
 	}
-	// The XDG specification has a relative path ignored.
+	// The XDG specification says to ignore a relative path.
 	if fallback := xdgDefault(name); fallback != "" && !filepath.IsAbs(base) {
 		base = e.Expand(fallback)
 	}
@@ -76,8 +76,8 @@ func xdgDefault(name string) string {
 	return ""
 }
 
-// Abbreviator is Abbreviate for text from elsewhere: it takes paths within a sentence, and those with
-// links resolved, as the kernel and git give them where the home is behind a link.
+// Abbreviator returns a function that writes the home folder as ~ anywhere in a sentence. It also
+// matches the home with its links resolved, which is how the kernel and git report it.
 func (e Env) Abbreviator() func(text string) string {
 	home := e.Home()
 	resolved, _ := filepath.EvalSymlinks(home)

@@ -23,8 +23,8 @@ func Suggest(word string, choices []string) string {
 	return fmt.Sprintf("; did you mean %q?", nearest)
 }
 
-// explainSyntax adds the fix to a syntax error. It drops the parser's message, which can quote the
-// value, where that may hold a password or a token.
+// explainSyntax adds the fix to a syntax error. The parser's message can quote the value, so it is
+// dropped if the line may hold a password or a token.
 func explainSyntax(err error, text string) error {
 	syntax, ok := errors.AsType[toml.ParseError](err)
 	if !ok {
@@ -48,7 +48,7 @@ func explainSyntax(err error, text string) error {
 	return err
 }
 
-// explainType says what a key takes, where the decoder names Go's types. Its error is only text.
+// explainType rewords the decoder's type errors, which name Go's types and exist only as text.
 func explainType(err error) error {
 	if place, _, ok := strings.Cut(err.Error(), "type mismatch for "); ok {
 		return errors.New(place + "must be a table: its name in [single brackets], with its keys on the lines below")

@@ -43,7 +43,7 @@ func (f Fleet) Name() string {
 	return strings.ToLower(cmp.Or(f.Host, system))
 }
 
-func (f *Fleet) settle(c *Config) error {
+func (f *Fleet) normalize(c *Config) error {
 	urlKey, hostKey := "fleet.url", "fleet.host"
 	if value := c.Env.Get("RECONCILER_FLEET_URL"); value != "" {
 		f.URL, urlKey = Servers(value), "RECONCILER_FLEET_URL"
@@ -55,13 +55,13 @@ func (f *Fleet) settle(c *Config) error {
 		return fmt.Errorf("%s: %w", urlKey, err)
 	}
 	const bucketLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-	beat := time.Duration(f.Heartbeat)
+	heartbeat := time.Duration(f.Heartbeat)
 	return cmp.Or(
 		checkRepos("fleet.repos", f.Repos),
 		require("fleet.bucket", f.Bucket != "" && len(f.Bucket) <= 64 && strings.Trim(f.Bucket, bucketLetters) == "",
 			"must be 1 to 64 of a-z, A-Z, 0-9, - and _"),
 		require(hostKey, f.URL == "" || IsHostName(f.Name()), fmt.Sprintf("must be 1 to %d bytes with no control character", maxHostName)),
-		require("fleet.heartbeat", beat >= minHeartbeat && beat <= MaxHeartbeat, fmt.Sprintf("must be from %s to %s", minHeartbeat, MaxHeartbeat)),
+		require("fleet.heartbeat", heartbeat >= minHeartbeat && heartbeat <= MaxHeartbeat, fmt.Sprintf("must be from %s to %s", minHeartbeat, MaxHeartbeat)),
 		require("fleet.replicas", f.Replicas >= 0 && f.Replicas <= 5, "must be from 0 to 5"),
 		require("fleet.nkey", f.NKey == "" || f.Creds == "", "cannot be set together with fleet.creds"),
 		require("fleet.tls_key", (f.TLSKey == "") == (f.TLSCert == ""), "and fleet.tls_cert must be set together"),
@@ -69,7 +69,7 @@ func (f *Fleet) settle(c *Config) error {
 	)
 }
 
-// IsHostName reports whether a machine can go by that name in a fleet.
+// IsHostName reports whether name is valid for a machine in a fleet.
 func IsHostName(name string) bool {
 	return name != "" && len(name) <= maxHostName && agent.Printable(name) == name
 }
@@ -80,7 +80,7 @@ type FleetFile struct {
 	Path *string
 }
 
-// Files returns those that are set.
+// Files returns the file settings that are not empty.
 func (f *Fleet) Files() []FleetFile {
 	return slices.DeleteFunc([]FleetFile{
 		{"fleet.creds", &f.Creds}, {"fleet.nkey", &f.NKey}, {"fleet.tls_ca", &f.TLSCA}, {"fleet.tls_cert", &f.TLSCert}, {"fleet.tls_key", &f.TLSKey},
@@ -100,8 +100,8 @@ func (f *Fleet) expandFiles(c *Config) error {
 // Servers is a list of NATS URLs with commas between. It may hold a password or a token.
 type Servers string
 
-// Split parts the addresses from the user and password, or token, that holds for them all. So
-// nothing that is given an address can repeat a secret, and no error here repeats the value.
+// Split separates the addresses from the login (a user and password, or a token) that they share.
+// Neither the addresses nor the error contain a secret, so both are safe to print.
 func (s Servers) Split() (addresses []string, login *url.Userinfo, err error) {
 	if s == "" {
 		return nil, nil, nil

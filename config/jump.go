@@ -7,7 +7,7 @@ type Jump struct {
 	Command []string `toml:"command" doc:"focuses any other terminal, given the agent's JSON on standard input"`
 }
 
-func (j *Jump) settle(env Env) error {
+func (j *Jump) normalize(env Env) error {
 	if len(j.Command) > 0 && strings.HasPrefix(j.Command[0], "~/") {
 		j.Command[0] = env.Expand(j.Command[0])
 	}

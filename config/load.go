@@ -17,7 +17,7 @@ import (
 )
 
 // Locate returns the config file's path: the --config flag's, else RECONCILER_CONFIG, else the
-// default. It also says whether somebody named it, since only the default may be missing.
+// default. It also says whether the user named it, since only the default may be missing.
 func Locate(env Env, flag string) (path string, named bool) {
 	path = cmp.Or(flag, env.Get("RECONCILER_CONFIG"))
 	if strings.HasPrefix(path, "~") {
@@ -62,17 +62,17 @@ func (c *Config) decode(text string) error {
 		if _, single := raw["provider"].(map[string]any); single {
 			return errors.New("provider: write [[provider]], with double brackets, since there can be several")
 		}
-		if err := c.takeToggles(raw); err != nil {
+		if err := c.readToggles(raw); err != nil {
 			return err
 		}
 		if _, err := toml.Decode(text, c); err != nil {
 			return explainType(err)
 		}
 	}
-	return cmp.Or(c.settle()...)
+	return cmp.Or(c.normalize()...)
 }
 
-func (c *Config) takeToggles(raw map[string]any) error {
+func (c *Config) readToggles(raw map[string]any) error {
 	for _, tool := range catalogue.Names() {
 		value, set := raw[ToggleKey(tool)]
 		if !set {
@@ -87,7 +87,7 @@ func (c *Config) takeToggles(raw map[string]any) error {
 	return nil
 }
 
-// checkKeys is stricter than the decoder's own list of leftovers, which ignores case.
+// checkKeys is stricter than the decoder's list of undecoded keys, which ignores case.
 func checkKeys(keys []toml.Key) error {
 	known := keysOf(reflect.TypeFor[Config](), "")
 	for _, tool := range catalogue.Names() {
@@ -106,7 +106,7 @@ func checkKeys(keys []toml.Key) error {
 	return nil
 }
 
-// suggestKey prefers the same key in another table to a likeness in spelling.
+// suggestKey prefers the same key in another table to a similar spelling.
 func suggestKey(key string, known []string) string {
 	if i := slices.IndexFunc(known, func(k string) bool { return strings.HasSuffix(k, "."+key) }); i >= 0 {
 		key = known[i]

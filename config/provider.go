@@ -66,23 +66,23 @@ type ProviderStates struct {
 // config that has loaded there is at most one.
 func (s ProviderStates) Meanings(word string) []agent.State {
 	var states []agent.State
-	note := func(state agent.State, words []string) {
+	add := func(state agent.State, words []string) {
 		if slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(strings.TrimSpace(w), strings.TrimSpace(word)) }) {
 			states = append(states, state)
 		}
 	}
-	note(agent.Working, s.Working)
-	note(agent.Idle, s.Idle)
-	note(agent.NeedsInput, s.NeedsInput)
-	note(agent.Done, s.Done)
+	add(agent.Working, s.Working)
+	add(agent.Idle, s.Idle)
+	add(agent.NeedsInput, s.NeedsInput)
+	add(agent.Done, s.Done)
 	return states
 }
 
 func (s ProviderStates) check() error {
-	const most = 200
+	const maxWords = 200
 	words := slices.Concat(s.Working, s.Idle, s.NeedsInput, s.Done)
-	if len(words) > most {
-		return fmt.Errorf("provider.run_state: more than %d words", most)
+	if len(words) > maxWords {
+		return fmt.Errorf("provider.run_state: more than %d words", maxWords)
 	}
 	for _, word := range words {
 		if states := s.Meanings(word); len(states) > 1 {
@@ -92,7 +92,7 @@ func (s ProviderStates) check() error {
 	return nil
 }
 
-func (c *Config) settleProviders() error {
+func (c *Config) normalizeProviders() error {
 	taken := map[string]bool{}
 	for i := range c.Providers {
 		p := &c.Providers[i]
@@ -161,7 +161,7 @@ func checkChoice(key, value string, choices ...string) error {
 
 // checkDotted refuses what looks like jq or JSONPath, which would load and then never match.
 func checkDotted(key, path string, required bool) error {
-	const deepest = 16
+	const maxParts = 16
 	names := strings.Split(path, ".")
 	switch {
 	case path == "":
@@ -169,5 +169,5 @@ func checkDotted(key, path string, required bool) error {
 	case slices.Contains(names, ""), names[0] == "$", strings.ContainsAny(path, "*?[](){}|=<>!+`"):
 		return fmt.Errorf(`%s: %.60q is not a dotted path such as "git.branch"; there are no patterns, indexes or expressions`, key, path)
 	}
-	return require(key, len(names) <= deepest, fmt.Sprintf("has more than %d parts", deepest))
+	return require(key, len(names) <= maxParts, fmt.Sprintf("has more than %d parts", maxParts))
 }

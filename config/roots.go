@@ -10,7 +10,7 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Roots returns a tool's config folders that exist now, and answer. Two names for one folder count once.
+// Roots returns a tool's config folders that exist and do not hang. Two names for one folder count once.
 func (c *Config) Roots(tool *catalogue.Tool) []string {
 	roots, _ := c.FindRoots(tool)
 	return roots
@@ -52,7 +52,7 @@ func (c *Config) NamedRoots(tool *catalogue.Tool) []string {
 	return dirs
 }
 
-// otherRoots does without filepath.Glob, which would take a [ in the home's own name as a pattern.
+// otherRoots avoids filepath.Glob, which would read a [ in the home's own path as a pattern.
 func (c *Config) otherRoots(home catalogue.Home) []string {
 	var dirs []string
 	for _, pattern := range home.Others {

@@ -18,7 +18,7 @@ func defaultNotify() Notify {
 	return Notify{On: []string{"needs_input", "completed", "failed"}, Desktop: true, MinTurn: 10, Timeout: 10}
 }
 
-func (n *Notify) settle(c *Config) error {
+func (n *Notify) normalize(c *Config) error {
 	for _, kind := range n.On {
 		if err := checkChoice("notify.on", kind, defaultNotify().On...); err != nil {
 			return err
@@ -55,7 +55,7 @@ type Metrics struct {
 	Textfile string `toml:"textfile" doc:"a .prom file to keep for node_exporter"`
 }
 
-func (m *Metrics) settle(c *Config) error {
+func (m *Metrics) normalize(c *Config) error {
 	if m.Textfile == "" {
 		return nil
 	}

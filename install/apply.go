@@ -157,8 +157,8 @@ func (p *Plan) write(c *Change) error {
 // has since been given something else stays, and is the user's from then on.
 func (p *Plan) tidy() {
 	for _, t := range p.cleared {
-		for _, litter := range t.litter {
-			_ = os.RemoveAll(filepath.Join(t.root, litter)) // if it stays, so does its folder
+		for _, dir := range t.cacheDirs {
+			_ = os.RemoveAll(filepath.Join(t.root, dir)) // if it stays, so does its folder
 		}
 		p.ledger.forget(t)
 	}

@@ -24,7 +24,7 @@ type target struct {
 	mode          fs.FileMode // for a new file
 	limit         int64
 	version       string   // the tool's, if converge depends on it
-	litter        []string // within root, to remove along with the file
+	cacheDirs     []string // within root, to remove along with the file
 	converge      func(held []byte, memo edit.Memo) (edit.Result, error)
 	snippet       func() (string, error) // for a shared file: our entries, to add by hand
 }

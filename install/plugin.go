@@ -19,7 +19,7 @@ func pluginTargets(tool *catalogue.Tool, root string, on bool) []target {
 		if on {
 			t = Owned{tool.Name, t.path, pluginSource(tool, file), 0o644}.target()
 		}
-		t.root, t.name, t.litter = root, file.Path, tool.Plugin.Litter
+		t.root, t.name, t.cacheDirs = root, file.Path, tool.Plugin.CacheDirs
 		targets = append(targets, t)
 	}
 	if tool.Plugin.Enable.File != "" {

@@ -32,9 +32,9 @@ type Switch struct {
 // Plugin is code of ours that a tool loads from each of its roots.
 type Plugin struct {
 	Files []PluginFile `toml:"files"`
-	// Litter lists the folders, within a root, in which the tool keeps what it compiles from Files.
+	// CacheDirs lists the folders, within a root, in which the tool keeps what it compiles from Files.
 	// They are removed along with Files.
-	Litter []string `toml:"litter"`
+	CacheDirs []string `toml:"cache_dirs"`
 	// Enable is set for a tool that loads only the plugins that its settings list.
 	Enable Enable `toml:"enable"`
 }
