@@ -11,7 +11,6 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"reconciler/install/edit"
 	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
@@ -52,7 +51,7 @@ func Parse(env Env, path string, data []byte) (*Config, error) {
 func (c *Config) decode(text string) error {
 	if text != "" {
 		var raw map[string]any
-		meta, err := edit.DecodeTOML(text, &raw)
+		meta, err := fileio.DecodeTOML(text, &raw)
 		if err != nil {
 			return explainSyntax(err, text)
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"reconciler/reconcile/fileio"
@@ -46,10 +47,20 @@ func (c *Config) NamedRoots(tool *catalogue.Tool) []string {
 			dirs = append(dirs, dir)
 		}
 	}
-	if tool.Name == "claude" {
-		dirs = append(dirs, c.Claude.ExtraRoots...)
+	return append(dirs, c.extraRoots(tool.Name)...)
+}
+
+// extraRoots returns the extra_roots setting in the table that has a tool's name, if there is one.
+func (c *Config) extraRoots(tool string) []string {
+	for field, value := range reflect.ValueOf(c).Elem().Fields() {
+		if field.Tag.Get("toml") != tool || value.Kind() != reflect.Struct {
+			continue
+		}
+		if roots := value.FieldByName("ExtraRoots"); roots.IsValid() {
+			return roots.Interface().([]string)
+		}
 	}
-	return dirs
+	return nil
 }
 
 // otherRoots avoids filepath.Glob, which would read a [ in the home's own path as a pattern.

@@ -68,7 +68,7 @@ func setting(path, key string) any {
 	data, _ := read(path, fileio.Small)
 	var value any
 	if filepath.Ext(path) == ".toml" {
-		_, _ = edit.DecodeTOML(string(data), &value)
+		_, _ = fileio.DecodeTOML(string(data), &value)
 	} else {
 		_ = edit.DecodeJSON(data, &value)
 	}

@@ -30,7 +30,7 @@ func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Silencer {
 		Hooks struct{ State map[string]trust }
 	}
 	data, _ := read(filepath.Join(root, tool.Hooks.TrustFile), fileio.Large)
-	_, _ = edit.DecodeTOML(string(data), &settings) // what does not parse trusts nothing
+	_, _ = fileio.DecodeTOML(string(data), &settings) // what does not parse trusts nothing
 
 	var waiting, disabled []string
 	for _, h := range handlers {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"reconciler/reconcile/fileio"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -133,7 +135,7 @@ func TestRefusals(t *testing.T) {
 		{strict, `{"hooks":null}`, ErrShape, `"hooks" is not an object`},
 		{strict, `{"hooks":{},"hooks":{}}`, ErrShape, `column 13: duplicate key "hooks"`},
 		{strict, deep, ErrLimit, "100 levels"},
-		{strict, "[" + strings.Repeat("1,", maxValues), ErrLimit, "500000 values"},
+		{strict, "[" + strings.Repeat("1,", fileio.MaxValues), ErrLimit, "500000 values"},
 		{block.on, "\nhooks = []", ErrShape, "line 2, column 1: \"hooks\" is an inline array"},
 		{block.on, "a = 1\nb = ", ErrSyntax, "line 2"},
 		{block.on, "a = " + deep, ErrLimit, "100 levels"},

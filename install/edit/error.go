@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"reconciler/reconcile/fileio"
 )
 
 // The kinds of refusal, for errors.Is.
@@ -57,9 +59,16 @@ func refuse(kind error, line, column int, cause string) error {
 
 // refuseAt is refuse for a byte offset in body.
 func refuseAt(kind error, body string, offset int, cause string) error {
-	line := 1 + strings.Count(body[:offset], "\n")
-	column := 1 + utf8.RuneCountInString(body[lineStart(body, offset):offset])
+	line, column := fileio.Position(body, offset)
 	return refuse(kind, line, column, cause)
+}
+
+// refuseError converts an error from a limit check or a parser.
+func refuseError(err error) error {
+	if limit, ok := errors.AsType[*fileio.LimitError](err); ok {
+		return refuse(ErrLimit, limit.Line, limit.Column, limit.Cause)
+	}
+	return refuse(ErrSyntax, 0, 0, err.Error())
 }
 
 // refuseUnverified is for an edit that failed the comparison after the splice.

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"reconciler/reconcile/fileio"
+
 	"github.com/tailscale/hujson"
 )
 
@@ -24,7 +26,7 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkLimits(content.body, skipJSONText); err != nil {
+	if err := checkJSONLimits(content.body); err != nil {
 		return nil, err
 	}
 	file := &jsonFile{text: content}
@@ -91,6 +93,25 @@ func (f *jsonFile) checkKeys(object *hujson.Object, matters func(key string) boo
 			return f.refuseValue(&m.Name, fmt.Sprintf("duplicate key %q", key))
 		}
 		seen[key] = true
+	}
+	return nil
+}
+
+func checkJSONLimits(body string) error {
+	depth, values := 0, 0
+	for i := 0; i < len(body); i = max(i+1, skipJSONText(body, i)) {
+		switch body[i] {
+		case '[', '{':
+			depth++
+			values++
+		case ']', '}':
+			depth--
+		case ',':
+			values++
+		}
+		if err := fileio.CheckCounts(body, i, depth, values); err != nil {
+			return refuseError(err)
+		}
 	}
 	return nil
 }

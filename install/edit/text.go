@@ -1,19 +1,10 @@
 package edit
 
 import (
-	"fmt"
 	"strings"
 )
 
-const (
-	// maxDepth bounds nesting, since the parsers recurse.
-	maxDepth = 100
-	tooDeep  = "nested more than 100 levels deep"
-	// maxValues bounds memory: a parsed value takes about a hundred bytes.
-	maxValues = 500_000
-
-	whitespace = " \t\r\n"
-)
+const whitespace = " \t\r\n"
 
 // text is a file's content, with its byte order mark set aside.
 type text struct {
@@ -76,42 +67,6 @@ func pastEscaped(body string, offset int, closer string) int {
 }
 
 func isBlank(s string) bool { return strings.Trim(s, whitespace) == "" }
-
-// checkLimits refuses body if it is past maxDepth or maxValues. Given the
-// offset of a string or comment, skip returns its end; otherwise that offset.
-func checkLimits(body string, skip func(body string, offset int) int) error {
-	depth, values := 0, 0
-	for i := 0; i < len(body); i++ {
-		if end := skip(body, i); end > i {
-			i = end - 1
-			continue
-		}
-		switch body[i] {
-		case '[', '{':
-			depth++
-			values++
-		case ']', '}':
-			depth--
-		case ',', '=':
-			values++
-		}
-		if err := checkCounts(body, i, depth, values); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func checkCounts(body string, offset, depth, values int) error {
-	switch {
-	case depth > maxDepth:
-		return refuseAt(ErrLimit, body, offset, tooDeep)
-	case values > maxValues:
-		return refuseAt(ErrLimit, body, offset, fmt.Sprintf("more than %d values", maxValues))
-	default:
-		return nil
-	}
-}
 
 // pastRun returns the offset of the next byte that is not in set.
 func pastRun(body string, offset int, set string) int {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"reconciler/reconcile/fileio"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -35,55 +37,29 @@ func parseTOML(src []byte) (*tomlFile, error) {
 		return nil, err
 	}
 	file := &tomlFile{text: content, data: map[string]any{}}
-	if file.statements, err = scanTOML(content.body); err != nil {
-		return nil, err
-	}
-	if _, err := toml.Decode(file.body, &file.data); err != nil {
+	if _, err := fileio.DecodeTOML(file.body, &file.data); err != nil {
 		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
 			return nil, refuse(ErrSyntax, parseErr.Position.Line, parseErr.Position.Col, parseErr.Message)
 		}
-		return nil, refuse(ErrSyntax, 0, 0, err.Error())
+		return nil, refuseError(err)
+	}
+	for offset := 0; offset < len(file.body); {
+		next := scanStatement(file.body, offset)
+		file.statements = append(file.statements, next)
+		offset = next.end
 	}
 	return file, nil
 }
 
-func scanTOML(body string) (statements []statement, err error) {
-	if err := checkLimits(body, skipTOMLText); err != nil {
-		return nil, err
-	}
-	for offset := 0; offset < len(body); {
-		next, dots := scanStatement(body, offset)
-		if err := checkCounts(body, offset, dots, len(statements)); err != nil {
-			return nil, err
-		}
-		statements, offset = append(statements, next), next.end
-	}
-	return statements, nil
-}
-
-// DecodeTOML is toml.Decode within the editors' limits, since the parser has none of its own.
-func DecodeTOML(text string, into any) (toml.MetaData, error) {
-	if _, err := scanTOML(text); err != nil {
-		return toml.MetaData{}, err
-	}
-	return toml.Decode(text, into)
-}
-
-// scanStatement also counts the dots in the longest key, each a level of nesting.
-func scanStatement(body string, start int) (s statement, mostDots int) {
-	s = statement{start: start, end: len(body)}
-	depth, dots := 0, 0
-	for i := start; i < s.end; i = max(i+1, skipTOMLText(body, i)) {
+func scanStatement(body string, start int) statement {
+	s := statement{start: start, end: len(body)}
+	depth := 0
+	for i := start; i < s.end; i = max(i+1, fileio.SkipTOMLText(body, i)) {
 		switch body[i] {
 		case '[', '{':
 			depth++
 		case ']', '}':
 			depth--
-		case '.':
-			dots++
-			mostDots = max(mostDots, dots)
-		case ',':
-			dots = 0
 		case '=':
 			if s.equals == 0 {
 				s.equals = i
@@ -95,25 +71,7 @@ func scanStatement(body string, start int) (s statement, mostDots int) {
 		}
 	}
 	s.source = strings.Trim(body[start:s.end], whitespace)
-	return s, mostDots
-}
-
-// skipTOMLText returns the end of the string or comment at offset, if any.
-func skipTOMLText(body string, offset int) int {
-	switch rest := body[offset:]; {
-	case rest[0] == '#':
-		return offset + len(strings.TrimSuffix(body[offset:lineEnd(body, offset)], "\n"))
-	case strings.HasPrefix(rest, `"""`):
-		return pastRun(body, pastEscaped(body, offset+3, `"""`), `"`)
-	case strings.HasPrefix(rest, "'''"):
-		return pastRun(body, past(body, offset+3, "'''"), "'")
-	case rest[0] == '"':
-		return pastEscaped(body, offset+1, `"`)
-	case rest[0] == '\'':
-		return past(body, offset+1, "'")
-	default:
-		return offset
-	}
+	return s
 }
 
 // topLevel returns the statements before the first table.

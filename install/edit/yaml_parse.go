@@ -7,11 +7,15 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"reconciler/reconcile/fileio"
+
 	"go.yaml.in/yaml/v3"
 )
 
 // maxKeys bounds one mapping: the decoder compares every key with every other.
 const maxKeys = 5000
+
+const tooDeep = "nested more than 100 levels deep"
 
 // yamlFile is a parsed file. The nodes only tell positions: no YAML library
 // writes a file back as it was.
@@ -31,8 +35,8 @@ func parseYAML(src []byte) (*yamlFile, error) {
 	for _, separator := range []string{"\n", "\r", ",", "- ", "["} {
 		values += strings.Count(content.body, separator)
 	}
-	if err := checkCounts(content.body, 0, 0, values); err != nil {
-		return nil, err
+	if err := fileio.CheckCounts(content.body, 0, 0, values); err != nil {
+		return nil, refuseError(err)
 	}
 	file := &yamlFile{text: content, data: map[string]any{}}
 	root, err := soleDocument(file.body)
@@ -71,7 +75,7 @@ func soleDocument(body string) (*yaml.Node, error) {
 }
 
 func checkNode(node *yaml.Node, depth int) error {
-	if depth > maxDepth {
+	if depth > fileio.MaxDepth {
 		return refuse(ErrLimit, node.Line, node.Column, tooDeep)
 	}
 	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
