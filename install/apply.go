@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"reconciler/install/edit"
 	"reconciler/reconcile/fileio"
 )
 
@@ -61,10 +60,10 @@ func (c *Change) isFresh() bool {
 	if c.target.owned || c.Tool == configTool {
 		return false
 	}
-	return c.stamp.writtenWithin(quietPeriod) || c.stamp.Size == 0 && c.stamp.writtenWithin(quietPeriodEmpty)
+	return writtenWithin(c.stamp, quietPeriod) || c.stamp.Size == 0 && writtenWithin(c.stamp, quietPeriodEmpty)
 }
 
-func (c *Change) isOvertaken() bool { return errors.Is(c.Err, edit.ErrChanged) }
+func (c *Change) isOvertaken() bool { return errors.Is(c.Err, fileio.ErrChanged) }
 
 // hasWork is false for a converged machine, and for one where nothing that is left can be done.
 func (p *Plan) hasWork() bool {
@@ -82,10 +81,10 @@ func (p *Plan) abandon(cause error) *Plan {
 
 // sweep removes what a killed run left. The caller holds the lock.
 func (p *Plan) sweep() {
-	_ = edit.Sweep(p.ledger.path) // a leftover that cannot be removed harms nothing
-	_ = edit.Sweep(p.Config.Path)
+	_ = fileio.Sweep(p.ledger.path) // a leftover that cannot be removed harms nothing
+	_ = fileio.Sweep(p.Config.Path)
 	for _, t := range p.targets {
-		_ = edit.Sweep(t.path)
+		_ = fileio.Sweep(t.path)
 	}
 }
 
@@ -138,16 +137,16 @@ func (p *Plan) announce(changes []*Change) {
 func (p *Plan) write(c *Change) error {
 	t := c.target
 	if c.After == nil {
-		return edit.Remove(t.path, c.Before)
+		return fileio.Remove(t.path, c.Before)
 	}
 	// A root that is being deleted is not to be brought back.
 	if t.root != "" && t.wanted && !isFolder(t.root) && !slices.Contains(p.newRoots, t.root) {
-		return edit.ErrChanged
+		return fileio.ErrChanged
 	}
 	if err := os.MkdirAll(filepath.Dir(t.path), 0o755); err != nil {
 		return err
 	}
-	if err := edit.Replace(t.path, c.Before, c.After, t.mode); err != nil || !lacksExecuteBit(t) {
+	if err := fileio.Replace(t.path, c.Before, c.After, t.mode); err != nil || !lacksExecuteBit(t) {
 		return err
 	}
 	return os.Chmod(t.path, t.mode)
@@ -162,7 +161,7 @@ func (p *Plan) tidy() {
 		}
 		p.ledger.forget(t)
 	}
-	p.ledger.Files = slices.DeleteFunc(p.ledger.Files, func(f ledgerFile) bool { return !p.outOfReach(f) && stampOf(f.Path) == stamp{} })
+	p.ledger.Files = slices.DeleteFunc(p.ledger.Files, func(f ledgerFile) bool { return !p.outOfReach(f) && !exists(f.Path) })
 	maps.DeleteFunc(p.ledger.Paused, func(_ string, until time.Time) bool { return time.Now().After(until) })
 
 	var needed []string

@@ -14,6 +14,7 @@ import (
 	"reconciler/install/edit"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 )
 
 // What a change does to its file.
@@ -35,7 +36,7 @@ type Change struct {
 	Fix string
 
 	target  target
-	stamp   stamp
+	stamp   fileio.Stamp
 	memo    edit.Memo
 	shifted []string
 	done    bool
@@ -44,7 +45,7 @@ type Change struct {
 // Action returns Create, Update or Remove.
 func (c *Change) Action() string {
 	switch {
-	case c.Before == nil && c.stamp == stamp{}:
+	case c.Before == nil && c.stamp == fileio.Stamp{}:
 		return Create
 	case c.After == nil && !c.target.wanted && (c.Err == nil || c.target.owned):
 		return Remove
@@ -124,13 +125,13 @@ func (c *Change) fix(cause error) string {
 		return "move that file away, then run `reconciler once`"
 	case errors.Is(cause, errGitBusy):
 		return "finish or abort it, then run `reconciler once`"
-	case errors.Is(cause, edit.ErrChanged):
+	case errors.Is(cause, fileio.ErrChanged):
 		return "run `reconciler once` when the other program has finished"
 	case errors.Is(cause, edit.ErrNotStrict):
 		return "take that out of the file: the agent too ignores the whole file until then"
 	case errors.Is(cause, edit.ErrSyntax):
 		return "correct the file, which the agent cannot read either"
-	case errors.Is(cause, edit.ErrReadOnly), errors.Is(cause, edit.ErrHardLinked), errors.As(cause, new(*edit.Error)):
+	case errors.Is(cause, fileio.ErrReadOnly), errors.Is(cause, fileio.ErrHardLinked), errors.As(cause, new(*edit.Error)):
 		return c.byHand()
 	}
 	return "remove the cause, then run `reconciler once`"

@@ -46,7 +46,7 @@ func HasLauncher(env config.Env) bool { return readAim(env) != Aim{} }
 
 // readAim returns the zero Aim unless a launcher of ours is there.
 func readAim(env config.Env) Aim {
-	script, _ := read(launcherPath(env), fileio.Small)
+	script, _ := fileio.ReadOptional(launcherPath(env), fileio.Small)
 	for line := range strings.Lines(string(script)) {
 		var a Aim
 		if _, err := fmt.Sscanf(line, aimFormat, &a.Binary, &a.Release, &a.StateHome); err == nil {
@@ -78,7 +78,7 @@ func (p Program) chooseAim(env config.Env, asked bool) (aim Aim, isSelf bool) {
 	}
 	own.StateHome = held.StateHome
 	// After a downgrade in place, the release that the launcher names is no longer there.
-	pointsHere := held.Binary == p.Path && stampOf(p.Path) == p.started
+	pointsHere := held.Binary == p.Path && fileio.StampAt(p.Path) == p.started
 	if pointsHere || !isProgram(held.Binary) || catalogue.CompareVersions(held.Release, p.Release) < 0 {
 		// A daemon can outlive its own file.
 		if isProgram(p.Path) {

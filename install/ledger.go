@@ -49,7 +49,7 @@ func (f ledgerFile) isFor(t target) bool {
 // loadLedger takes a damaged ledger for an empty one. It returns one to plan with even on an error.
 func loadLedger(env config.Env) (*ledger, error) {
 	path := filepath.Join(env.StateDir(), "install.json")
-	stored, err := read(path, fileio.Large)
+	stored, err := fileio.ReadOptional(path, fileio.Large)
 	var l ledger
 	if json.Unmarshal(stored, &l) != nil {
 		l = ledger{Version: l.Version}
@@ -73,7 +73,7 @@ func (l *ledger) save() error {
 	if data = append(data, '\n'); err != nil || bytes.Equal(data, l.stored) {
 		return err
 	}
-	if err := edit.Replace(l.path, l.stored, data, 0o600); err != nil {
+	if err := fileio.Replace(l.path, l.stored, data, 0o600); err != nil {
 		return err
 	}
 	l.stored = data

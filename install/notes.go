@@ -40,7 +40,7 @@ func (p *Plan) notesOn(c *Change) []string {
 			strings.Join(c.shifted, ", "), p.Config.Env.Abbreviate(c.Path), tool.Title))
 	}
 	for _, note := range tool.Notes {
-		if c.target.wanted && (note.Unless == "" || stampOf(filepath.Join(c.target.root, note.Unless)) == stamp{}) {
+		if c.target.wanted && (note.Unless == "" || !exists(filepath.Join(c.target.root, note.Unless))) {
 			notes = append(notes, note.Text)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/install/edit"
 	"reconciler/reconcile"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/worktree"
 	"reconciler/resources/catalogue"
 )
@@ -82,7 +83,7 @@ func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Pl
 	if p.Superseded {
 		return p.Plan
 	}
-	p.untidy = stampOf(lockPath(env)) != stamp{}
+	p.untidy = exists(lockPath(env))
 	p.targets = p.desired()
 	for _, t := range p.targets {
 		if !request.covers(t.tool) {
@@ -99,7 +100,7 @@ func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Pl
 
 // outcome is a target's rule applied to its file.
 type outcome struct {
-	stamp   stamp
+	stamp   fileio.Stamp
 	version string
 	held    []byte
 	result  edit.Result
@@ -129,7 +130,7 @@ func (p *planner) compare(t target) *Change {
 }
 
 func (p *planner) outcomeOf(t target) outcome {
-	key, o := [2]string{t.tool, t.resolved}, outcome{stamp: stampOf(t.path), version: t.version}
+	key, o := [2]string{t.tool, t.resolved}, outcome{stamp: fileio.StampAt(t.path), version: t.version}
 	// Where two tools share a file, the second edit starts from the first's result.
 	for _, earlier := range slices.Backward(p.Changes) {
 		if earlier.target.resolved == t.resolved && earlier.Err == nil {
@@ -141,12 +142,11 @@ func (p *planner) outcomeOf(t target) outcome {
 	if last, ok := p.outcomes[key]; ok && last.stamp == o.stamp && last.version == o.version {
 		return last
 	}
-	if o.held, o.err = read(t.path, t.limit); o.err != nil {
+	if o.held, o.err = fileio.ReadOptional(t.path, t.limit); o.err != nil {
 		return o
 	}
 	o.result, o.err = t.converge(o.held, p.ledger.memo(t))
-	// A filesystem's clock may be too coarse to tell two writes in one second apart.
-	if p.outcomes != nil && !t.owned && !o.stamp.writtenWithin(2*time.Second) {
+	if p.outcomes != nil && !t.owned && o.stamp.Settled(time.Now()) {
 		p.outcomes[key] = o
 	}
 	return o
@@ -163,7 +163,7 @@ func lacksExecuteBit(t target) bool {
 // obstacle returns why a target must not be written now, if there is a reason.
 func (p *planner) obstacle(t target) error {
 	first := firstMissing(t.resolved)
-	if err := edit.Writable(first); err != nil {
+	if err := fileio.Writable(first); err != nil {
 		return err
 	}
 	checkout, err := p.worktrees.Find(p.ctx, filepath.Dir(first))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reconciler/config"
+	"reconciler/reconcile/fileio"
 )
 
 const programName = "reconciler"
@@ -21,7 +22,7 @@ type Program struct {
 	// Transient says that Path is one of Go's build files, as under `go run`, and will vanish.
 	Transient bool
 
-	started stamp // of Path, to notice that an upgrade has replaced it
+	started fileio.Stamp // of Path, to notice that an upgrade has replaced it
 }
 
 // Self describes the running program.
@@ -32,7 +33,7 @@ func Self(env config.Env, release string) (Program, error) {
 	}
 	invoked, _ := filepath.Abs(os.Args[0])
 	path = linkTo(path, append([]string{invoked}, onPath(env, programName)...))
-	return Program{Path: path, Release: release, Transient: isBuildFile(path), started: stampOf(path)}, nil
+	return Program{Path: path, Release: release, Transient: isBuildFile(path), started: fileio.StampAt(path)}, nil
 }
 
 // linkTo returns the first of the names that leads to the file through a link, or else the file.

@@ -9,6 +9,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/fileio"
 )
 
 const (
@@ -41,7 +42,7 @@ type Repairer struct {
 // patient is what the repairer remembers about one file.
 type patient struct {
 	failure
-	stamp    stamp
+	stamp    fileio.Stamp
 	since    time.Time // when it was first seen to drift with that stamp; zero while it does not
 	repaired []time.Time
 	pauses   int

@@ -34,7 +34,7 @@ func (p *Plan) Silencers(tool *catalogue.Tool, root string) []Silencer {
 	}
 	if enable := tool.Plugin.Enable; enable.File != "" {
 		path := filepath.Join(root, enable.File)
-		if settings, _ := read(path, fileio.Large); refusesPlugin(enable, settings) {
+		if settings, _ := fileio.ReadOptional(path, fileio.Large); refusesPlugin(enable, settings) {
 			found = append(found, Silencer{
 				fmt.Sprintf("%s.%s lists %s in %s", enable.Section, enable.Disabled, enable.Name, p.Config.Env.Abbreviate(path)),
 				"take it off that list and run `reconciler once`",
@@ -65,7 +65,7 @@ func switchedOff(s catalogue.Switch, root string) (path string, off bool) {
 
 // setting returns the value at a dotted key, or nil. A file that does not parse sets nothing.
 func setting(path, key string) any {
-	data, _ := read(path, fileio.Small)
+	data, _ := fileio.ReadOptional(path, fileio.Small)
 	var value any
 	if filepath.Ext(path) == ".toml" {
 		_, _ = fileio.DecodeTOML(string(data), &value)

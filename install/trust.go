@@ -24,12 +24,12 @@ type trust struct {
 // untrusted reports the hooks of ours in a root that the tool is waiting to be allowed to run.
 func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Silencer {
 	path := filepath.Join(root, tool.Hooks.File)
-	held, _ := read(path, fileio.Large)
+	held, _ := fileio.ReadOptional(path, fileio.Large)
 	handlers, _ := edit.JSONHooks{Comments: tool.Hooks.Comments}.Handlers(held) // the plan reports bad syntax
 	var settings struct {
 		Hooks struct{ State map[string]trust }
 	}
-	data, _ := read(filepath.Join(root, tool.Hooks.TrustFile), fileio.Large)
+	data, _ := fileio.ReadOptional(filepath.Join(root, tool.Hooks.TrustFile), fileio.Large)
 	_, _ = fileio.DecodeTOML(string(data), &settings) // what does not parse trusts nothing
 
 	var waiting, disabled []string

@@ -29,17 +29,17 @@ const (
 
 // toolVersion is one answer to --version. It holds for as long as the binary stays the same.
 type toolVersion struct {
-	Version string    `json:"version"` // "" if it gave none
-	Binary  string    `json:"binary"`
-	Stamp   stamp     `json:"stamp"`
-	Retry   time.Time `json:"retry,omitzero"`
+	Version string       `json:"version"` // "" if it gave none
+	Binary  string       `json:"binary"`
+	Stamp   fileio.Stamp `json:"stamp"`
+	Retry   time.Time    `json:"retry,omitzero"`
 
 	// tentative says that there was no answer in a scratch home, and the real one was not tried.
 	tentative bool
 }
 
 func (v toolVersion) holdsFor(binary string) bool {
-	return v.Binary == binary && v.Stamp == stampOf(binary) && (v.Retry.IsZero() || time.Now().Before(v.Retry))
+	return v.Binary == binary && v.Stamp == fileio.StampAt(binary) && (v.Retry.IsZero() || time.Now().Before(v.Retry))
 }
 
 // NeedsVersion reports whether what is installed for a tool depends on its version.
@@ -96,7 +96,7 @@ func head(path string) []byte {
 // probe asks in a scratch home, since tools create files on any start. A version manager's shim
 // finds nothing there, so a run that may write anyway then asks in the real one.
 func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary string, mayWrite bool) toolVersion {
-	answer := toolVersion{Binary: binary, Stamp: stampOf(binary)}
+	answer := toolVersion{Binary: binary, Stamp: fileio.StampAt(binary)}
 	ctx, cancel := context.WithTimeout(ctx, probeDeadline)
 	defer cancel()
 	if scratch, err := makeScratch(); err == nil {

@@ -17,6 +17,6 @@
 // Throughout the package, nil content means that there is no file, and empty
 // content that is not nil means an empty file.
 //
-// [Replace] and [Remove] put a result on disk, if the file still holds what the
+// fileio.Replace and fileio.Remove put a result on disk, if the file still holds what the
 // editor saw.
 package edit

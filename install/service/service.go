@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +16,6 @@ import (
 
 	"reconciler/config"
 	"reconciler/install"
-	"reconciler/install/edit"
 	"reconciler/reconcile/fileio"
 )
 
@@ -83,7 +81,7 @@ func (s Service) Install(ctx context.Context, spec Spec, restart bool) error {
 	if err := s.reach(ctx); err != nil {
 		return fmt.Errorf("%w (%w)", ErrNoManager, err)
 	}
-	held, err := s.read()
+	held, err := fileio.ReadOptional(s.path(), fileio.Small)
 	if err != nil {
 		return err
 	}
@@ -97,7 +95,7 @@ func (s Service) Install(ctx context.Context, spec Spec, restart bool) error {
 	}
 	if !bytes.Equal(held, wanted) {
 		restart = true
-		if err := edit.Replace(s.path(), held, wanted, 0o644); err != nil {
+		if err := fileio.Replace(s.path(), held, wanted, 0o644); err != nil {
 			return err
 		}
 	}
@@ -106,7 +104,7 @@ func (s Service) Install(ctx context.Context, spec Spec, restart bool) error {
 
 // Uninstall stops the service and removes its file. It reports whether there was one.
 func (s Service) Uninstall(ctx context.Context) (removed bool, err error) {
-	held, err := s.read()
+	held, err := fileio.ReadOptional(s.path(), fileio.Small)
 	if err != nil {
 		return false, err
 	}
@@ -123,7 +121,7 @@ func (s Service) Uninstall(ctx context.Context) (removed bool, err error) {
 		}
 	}
 	if held != nil {
-		if err := edit.Remove(s.path(), held); err != nil {
+		if err := fileio.Remove(s.path(), held); err != nil {
 			return false, err
 		}
 	}
@@ -131,14 +129,6 @@ func (s Service) Uninstall(ctx context.Context) (removed bool, err error) {
 		return true, nil
 	}
 	return true, s.forget(ctx)
-}
-
-func (s Service) read() ([]byte, error) {
-	held, err := fileio.Read(s.path(), fileio.Small)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return held, err
 }
 
 // controlDeadline outlasts systemd's own 90 s for a start, so that its reason is the one shown.

@@ -1,8 +1,8 @@
 // Package fileio is the file handling that other packages share: bounded reads, a cache of parsed
-// files, and paths. It reads regular files only, up to a limit, so a FIFO, a device or a huge file
+// files, atomic replacement, and paths. It reads regular files only, up to a limit, so a FIFO, a device or a huge file
 // costs one quick error and never a hang.
 //
-// Every error is an *fs.PathError, and so names the file.
+// Every error from a read is an *fs.PathError, and so names the file.
 package fileio
 
 import (
@@ -38,6 +38,15 @@ var (
 // Links are followed.
 func Read(path string, limit int64) ([]byte, error) {
 	data, _, err := ReadInfo(path, limit)
+	return data, err
+}
+
+// ReadOptional is Read, except that it returns nil and no error if there is no file.
+func ReadOptional(path string, limit int64) ([]byte, error) {
+	data, err := Read(path, limit)
+	if Missing(err) {
+		return nil, nil
+	}
 	return data, err
 }
 

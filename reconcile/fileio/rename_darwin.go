@@ -1,4 +1,4 @@
-package edit
+package fileio
 
 import "golang.org/x/sys/unix"
 

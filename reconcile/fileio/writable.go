@@ -1,4 +1,4 @@
-package edit
+package fileio
 
 import (
 	"bytes"
@@ -10,8 +10,6 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"reconciler/reconcile/fileio"
 )
 
 // Why a file was not replaced or removed, for errors.Is.
@@ -77,7 +75,7 @@ func writableTarget(path string) (string, fs.FileInfo, error) {
 	case err != nil:
 		return "", nil, err
 	case !info.Mode().IsRegular():
-		return "", nil, fmt.Errorf("%s: %w", target, fileio.ErrNotRegular)
+		return "", nil, fmt.Errorf("%s: %w", target, ErrNotRegular)
 	}
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
 		return "", nil, fmt.Errorf("%s: %w", target, ErrHardLinked)
@@ -104,11 +102,11 @@ func expect(path string, content []byte) error {
 	if isOpenForWriting(path) {
 		return errOpenForWriting
 	}
-	held, err := fileio.Read(path, int64(len(content)))
+	held, err := Read(path, int64(len(content)))
 	switch absent := errors.Is(err, fs.ErrNotExist); {
 	case absent && content == nil:
 		return nil
-	case absent, errors.Is(err, fileio.ErrTooLarge), errors.Is(err, fileio.ErrNotRegular):
+	case absent, errors.Is(err, ErrTooLarge), errors.Is(err, ErrNotRegular):
 		return ErrChanged
 	case err == nil && (content == nil || !bytes.Equal(held, content)):
 		return ErrChanged

@@ -1,4 +1,4 @@
-package edit
+package fileio
 
 import (
 	"crypto/rand"
@@ -12,8 +12,6 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
-
-	"reconciler/reconcile/fileio"
 )
 
 // Replace makes the file at path hold after, if it still holds before. Nil
@@ -129,7 +127,7 @@ func swapIn(temp, target string, before []byte) error {
 	if err != nil {
 		return err
 	}
-	switch err := fileio.Exchange(temp, target); {
+	switch err := Exchange(temp, target); {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
 	case unsupported(err):
@@ -146,7 +144,7 @@ func swapIn(temp, target string, before []byte) error {
 // swapBack returns the file in temp to target, where ours should be. If
 // something else comes out, that was written later still, and is the one to keep.
 func swapBack(temp, target string, ours fs.FileInfo) error {
-	if err := fileio.Exchange(temp, target); err != nil {
+	if err := Exchange(temp, target); err != nil {
 		return err
 	}
 	out, err := os.Lstat(temp)

@@ -1,4 +1,4 @@
-package edit
+package fileio
 
 import (
 	"bytes"
@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"reconciler/reconcile/fileio"
 )
 
 // tempMark is in the name of every temporary file: ".NAME.reconciler-tmp-BEFORE-AFTER-RANDOM".
@@ -57,11 +55,11 @@ func Sweep(path string) error {
 func holdsForeignEdit(temp, target, sides string) bool {
 	before, rest, _ := strings.Cut(sides, "-")
 	after, _, _ := strings.Cut(rest, "-")
-	displaced, err := fileio.Read(temp, fileio.Large)
+	displaced, err := Read(temp, Large)
 	if err != nil || digest(displaced) == before {
 		return false
 	}
-	held, err := fileio.Read(target, fileio.Large)
+	held, err := Read(target, Large)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}

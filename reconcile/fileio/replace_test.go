@@ -1,4 +1,4 @@
-package edit
+package fileio
 
 import (
 	"errors"
@@ -9,11 +9,9 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
-
-	"reconciler/reconcile/fileio"
 )
 
-func must(t *testing.T, errs ...error) {
+func mustAll(t *testing.T, errs ...error) {
 	t.Helper()
 	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)
@@ -24,7 +22,7 @@ func must(t *testing.T, errs ...error) {
 func oldFile(t *testing.T) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "settings.json")
-	must(t, os.WriteFile(path, []byte("old"), 0o600))
+	mustAll(t, os.WriteFile(path, []byte("old"), 0o600))
 	return path
 }
 
@@ -43,11 +41,11 @@ func TestReplaceKeepsLinkModeAndOwner(t *testing.T) {
 	if os.Chown(path, 1234, 1234) == nil {
 		owner = 1234
 	}
-	must(t, os.Chmod(path, 0o750), os.Symlink(path, link), Replace(link, []byte("old"), []byte("new"), 0o644))
+	mustAll(t, os.Chmod(path, 0o750), os.Symlink(path, link), Replace(link, []byte("old"), []byte("new"), 0o644))
 	wantFile(t, path, "new")
 	var stat syscall.Stat_t
 	_, err := os.Readlink(link)
-	must(t, err, syscall.Stat(path, &stat))
+	mustAll(t, err, syscall.Stat(path, &stat))
 	if stat.Mode&0o777 != 0o750 || int(stat.Uid) != owner {
 		t.Errorf("mode %o, owner %d", stat.Mode, stat.Uid)
 	}
@@ -58,7 +56,7 @@ func TestReplaceKeepsExtendedAttributes(t *testing.T) {
 	if err := unix.Setxattr(path, "user.note", []byte("mine"), 0); err != nil {
 		t.Skip("this filesystem has none:", err)
 	}
-	must(t, Replace(path, []byte("old"), []byte("new"), 0o600))
+	mustAll(t, Replace(path, []byte("old"), []byte("new"), 0o600))
 	if _, err := unix.Getxattr(path, "user.note", value); err != nil || string(value) != "mine" {
 		t.Errorf("got %q, %v", value, err)
 	}
@@ -67,9 +65,9 @@ func TestReplaceKeepsExtendedAttributes(t *testing.T) {
 func TestRemoveUndoesCreationThroughADanglingLink(t *testing.T) {
 	dir := t.TempDir()
 	link := filepath.Join(dir, "link")
-	must(t, os.Symlink("target", link), Replace(link, nil, []byte("new"), 0o600))
+	mustAll(t, os.Symlink("target", link), Replace(link, nil, []byte("new"), 0o600))
 	wantFile(t, filepath.Join(dir, "target"), "new")
-	must(t, Replace(link, []byte("new"), nil, 0))
+	mustAll(t, Replace(link, []byte("new"), nil, 0))
 	if left, err := os.ReadDir(dir); err != nil || len(left) != 1 || left[0].Type() != fs.ModeSymlink {
 		t.Errorf("left %v, %v", left, err)
 	}
@@ -86,22 +84,22 @@ func TestReplaceAndRemoveRefuse(t *testing.T) {
 		"read-only folder": {func(p string) error { return os.Chmod(filepath.Dir(p), 0o555) }, ErrReadOnly},
 		"hard link":        {func(p string) error { return os.Link(p, p+"2") }, ErrHardLinked},
 		"link loop":        {func(p string) error { return errors.Join(os.Remove(p), os.Symlink(p, p)) }, syscall.ELOOP},
-		"FIFO":             {func(p string) error { return errors.Join(os.Remove(p), syscall.Mkfifo(p, 0o600)) }, fileio.ErrNotRegular},
+		"FIFO":             {func(p string) error { return errors.Join(os.Remove(p), syscall.Mkfifo(p, 0o600)) }, ErrNotRegular},
 	} {
 		path := oldFile(t)
-		must(t, c.prepare(path))
+		mustAll(t, c.prepare(path))
 		for _, after := range [][]byte{[]byte("new"), nil} {
 			if err := Replace(path, []byte("old"), after, 0o600); !errors.Is(err, c.want) {
 				t.Errorf("%s, to %q: %v", name, after, err)
 			}
 		}
-		must(t, os.Chmod(filepath.Dir(path), 0o700))
+		mustAll(t, os.Chmod(filepath.Dir(path), 0o700))
 	}
 }
 
 func TestAWriteAfterTheLastCheckSurvives(t *testing.T) {
 	path, temp := oldFile(t), oldFile(t)
-	must(t, os.WriteFile(path, []byte("theirs"), 0o600))
+	mustAll(t, os.WriteFile(path, []byte("theirs"), 0o600))
 	for _, err := range []error{swapIn(temp, path, []byte("old")), moveIn(temp, path)} {
 		if !errors.Is(err, ErrChanged) {
 			t.Errorf("got %v", err)
@@ -114,7 +112,7 @@ func TestSweepTakesOnlyOurLeftovers(t *testing.T) {
 	path := oldFile(t)
 	dir := filepath.Dir(path)
 	theirs := filepath.Join(dir, ".settings.json.swp")
-	must(t, os.WriteFile(theirs, nil, 0o600), os.WriteFile(filepath.Join(dir, tempPrefix(path)+"1"), nil, 0o600), Sweep(path))
+	mustAll(t, os.WriteFile(theirs, nil, 0o600), os.WriteFile(filepath.Join(dir, tempPrefix(path)+"1"), nil, 0o600), Sweep(path))
 	wantFile(t, theirs, "")
 	wantFile(t, path, "old")
 }
@@ -130,7 +128,7 @@ func TestSweepAfterAKillAtEachStep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path := oldFile(t)
 			temp := filepath.Join(filepath.Dir(path), ".settings.json"+tempSuffix([]byte("old"), []byte("new"))+"1")
-			must(t, os.WriteFile(temp, []byte(c.temp), 0o600), os.WriteFile(path, []byte(c.target), 0o600), Sweep(path))
+			mustAll(t, os.WriteFile(temp, []byte(c.temp), 0o600), os.WriteFile(path, []byte(c.target), 0o600), Sweep(path))
 			wantFile(t, path, c.want)
 		})
 	}

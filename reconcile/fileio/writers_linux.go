@@ -1,17 +1,15 @@
-package edit
+package fileio
 
 import (
 	"errors"
 
 	"golang.org/x/sys/unix"
-
-	"reconciler/reconcile/fileio"
 )
 
 // isOpenForWriting reports whether a program is saving the file in place. The rest of what it
 // writes would be lost with the file that we replace. Linux grants a read lease only if nobody is.
 func isOpenForWriting(path string) bool {
-	file, _, err := fileio.Open(path)
+	file, _, err := Open(path)
 	if err != nil {
 		return false
 	}
