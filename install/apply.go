@@ -14,13 +14,13 @@ import (
 )
 
 const (
-	lockPatience = 15 * time.Second
+	lockTimeout = 15 * time.Second
 	// A file that was written this recently may be only half saved. One that is empty has more
 	// likely just been truncated.
 	quietPeriod      = 100 * time.Millisecond
 	quietPeriodEmpty = time.Second
-	// writerPatience bounds the wait for another program to be done with a file.
-	writerPatience = 3 * time.Second
+	// writerTimeout bounds the wait for another program to be done with a file.
+	writerTimeout = 3 * time.Second
 )
 
 // Converge plans a request and applies it. It returns what was done, and what could not be.
@@ -29,7 +29,7 @@ func (in *Installer) Converge(ctx context.Context, request Request) *Plan {
 	if !plan.hasWork() {
 		return plan
 	}
-	held, err := acquire(ctx, in.config.Env, lockPatience)
+	held, err := acquire(ctx, in.config.Env, lockTimeout)
 	if err != nil {
 		return plan.abandon(err)
 	}
@@ -39,12 +39,12 @@ func (in *Installer) Converge(ctx context.Context, request Request) *Plan {
 
 	// An edit that another writer got ahead of is planned again from what that one wrote.
 	var done []*Change
-	for deadline := time.Now().Add(writerPatience); ; {
+	for deadline := time.Now().Add(writerTimeout); ; {
 		plan = in.plan(ctx, request, true)
 		lastTry := time.Now().After(deadline) || ctx.Err() != nil
-		if lastTry || !slices.ContainsFunc(plan.Changes, (*Change).isFresh) {
+		if lastTry || !slices.ContainsFunc(plan.Changes, (*Change).isRecentlyWritten) {
 			plan.apply(plan.Changes)
-			if lastTry || !slices.ContainsFunc(plan.Changes, (*Change).isOvertaken) {
+			if lastTry || !slices.ContainsFunc(plan.Changes, (*Change).lostRace) {
 				break
 			}
 			done = append(done, slices.DeleteFunc(plan.Changes, func(c *Change) bool { return !c.done })...)
@@ -56,21 +56,21 @@ func (in *Installer) Converge(ctx context.Context, request Request) *Plan {
 	return plan
 }
 
-func (c *Change) isFresh() bool {
+func (c *Change) isRecentlyWritten() bool {
 	if c.target.owned || c.Tool == configTool {
 		return false
 	}
 	return writtenWithin(c.stamp, quietPeriod) || c.stamp.Size == 0 && writtenWithin(c.stamp, quietPeriodEmpty)
 }
 
-func (c *Change) isOvertaken() bool { return errors.Is(c.Err, fileio.ErrChanged) }
+func (c *Change) lostRace() bool { return errors.Is(c.Err, fileio.ErrChanged) }
 
 // hasWork is false for a converged machine, and for one where nothing that is left can be done.
 func (p *Plan) hasWork() bool {
-	return p.Err == nil && (p.needsTidying() || slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Err == nil || c.isFresh() }))
+	return p.Err == nil && (p.needsCleanup() || slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.Err == nil || c.isRecentlyWritten() }))
 }
 
-func (p *Plan) needsTidying() bool { return p.untidy || len(p.newRoots)+len(p.cleared) > 0 }
+func (p *Plan) needsCleanup() bool { return p.dirty || len(p.newRoots)+len(p.cleared) > 0 }
 
 // abandon gives up on every change that was not made.
 func (p *Plan) abandon(cause error) *Plan {
@@ -161,7 +161,7 @@ func (p *Plan) tidy() {
 		}
 		p.ledger.forget(t)
 	}
-	p.ledger.Files = slices.DeleteFunc(p.ledger.Files, func(f ledgerFile) bool { return !p.outOfReach(f) && !exists(f.Path) })
+	p.ledger.Files = slices.DeleteFunc(p.ledger.Files, func(f ledgerFile) bool { return !p.inHungRoot(f) && !exists(f.Path) })
 	maps.DeleteFunc(p.ledger.Paused, func(_ string, until time.Time) bool { return time.Now().After(until) })
 
 	var needed []string

@@ -53,10 +53,10 @@ func (p *planner) desired() []target {
 		}
 	}
 	targets = distinct(append(targets, p.wrapperTargets()...))
-	targets = append(targets, p.leftBehind(targets)...)
+	targets = append(targets, p.obsoleteTargets(targets)...)
 
 	// The launcher comes before what calls it, and goes after.
-	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) || slices.ContainsFunc(p.ledger.Files, p.outOfReach) {
+	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) || slices.ContainsFunc(p.ledger.Files, p.inHungRoot) {
 		return append(distinct(p.launcherTargets(true)), targets...)
 	}
 	return append(targets, distinct(p.launcherTargets(false))...)
@@ -78,7 +78,7 @@ func (p *planner) toolTargets(tool *catalogue.Tool) []target {
 func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 	roots, hung := p.Config.FindRoots(tool)
 	for _, err := range hung {
-		p.passOver(tool, err)
+		p.skipIfHung(tool, err)
 	}
 	if first := p.Config.NamedRoots(tool)[0]; p.request.names(Install, tool.Name) && !p.hung[first] && !isFolder(first) {
 		roots, p.newRoots = append(roots, first), append(p.newRoots, first)
@@ -90,7 +90,7 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 		if info, err := fileio.Stat(file.Root); err == nil && info.IsDir() {
 			roots = append(roots, file.Root)
 		} else {
-			p.passOver(tool, err)
+			p.skipIfHung(tool, err)
 		}
 	}
 	p.Roots[tool.Name] = roots
@@ -103,8 +103,8 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 	return roots
 }
 
-// passOver keeps the plan off a root, if the error is that it hangs, and makes that a failed change.
-func (p *planner) passOver(tool *catalogue.Tool, err error) {
+// skipIfHung keeps the plan off a root, if the error is that it hangs, and makes that a failed change.
+func (p *planner) skipIfHung(tool *catalogue.Tool, err error) {
 	failed, ok := errors.AsType[*fs.PathError](err)
 	if !ok || !errors.Is(err, fileio.ErrHung) {
 		return
@@ -133,12 +133,12 @@ func distinct(targets []target) []target {
 	return kept
 }
 
-// leftBehind returns targets for the files in the ledger that are no longer among the others: an
+// obsoleteTargets returns targets for the files in the ledger that are no longer among the others: an
 // owned file that has had its day, or settings that a link used to lead to.
-func (p *planner) leftBehind(targets []target) []target {
+func (p *planner) obsoleteTargets(targets []target) []target {
 	var left []target
 	for _, file := range p.ledger.Files {
-		if file.Tool == LauncherTool || p.outOfReach(file) || slices.ContainsFunc(targets, file.isFor) {
+		if file.Tool == LauncherTool || p.inHungRoot(file) || slices.ContainsFunc(targets, file.isFor) {
 			continue
 		}
 		var t target
@@ -158,4 +158,4 @@ func (p *planner) leftBehind(targets []target) []target {
 	return left
 }
 
-func (p *Plan) outOfReach(file ledgerFile) bool { return p.hung[file.Root] }
+func (p *Plan) inHungRoot(file ledgerFile) bool { return p.hung[file.Root] }

@@ -20,9 +20,9 @@ const (
 	// LauncherTool is what the launcher is listed under in a plan, as it serves every tool.
 	LauncherTool = "launcher"
 	// launcherWord names the launcher in text that is the same on every machine.
-	launcherWord = `"$HOME/.local/share/reconciler/hook"`
-	aimFormat    = "# binary %q release %q state %q"
-	maxBinary    = 256 << 20
+	launcherWord   = `"$HOME/.local/share/reconciler/hook"`
+	launcherHeader = "# binary %q release %q state %q"
+	maxBinary      = 256 << 20
 )
 
 // launcherPath returns where the launcher goes.
@@ -31,49 +31,49 @@ func launcherPath(env config.Env) string { return filepath.Join(env.ShareDir(), 
 // copyPath is where a binary with no stable path is kept.
 func copyPath(env config.Env) string { return filepath.Join(env.ShareDir(), programName) }
 
-// Aim is what a launcher carries.
-type Aim struct {
+// LauncherTarget is what a launcher carries.
+type LauncherTarget struct {
 	Binary, Release string
 	// StateHome is the XDG_STATE_HOME that hooks get, whatever the agent's own environment holds.
 	StateHome string
 }
 
 // StateDir returns the folder in which hooks keep their records.
-func (a Aim) StateDir() string { return filepath.Join(a.StateHome, programName) }
+func (a LauncherTarget) StateDir() string { return filepath.Join(a.StateHome, programName) }
 
 // HasLauncher reports whether a launcher of ours is installed.
-func HasLauncher(env config.Env) bool { return readAim(env) != Aim{} }
+func HasLauncher(env config.Env) bool { return readLauncher(env) != LauncherTarget{} }
 
-// readAim returns the zero Aim unless a launcher of ours is there.
-func readAim(env config.Env) Aim {
+// readLauncher returns the zero LauncherTarget unless a launcher of ours is there.
+func readLauncher(env config.Env) LauncherTarget {
 	script, _ := fileio.ReadOptional(launcherPath(env), fileio.Small)
 	for line := range strings.Lines(string(script)) {
-		var a Aim
-		if _, err := fmt.Sscanf(line, aimFormat, &a.Binary, &a.Release, &a.StateHome); err == nil {
+		var a LauncherTarget
+		if _, err := fmt.Sscanf(line, launcherHeader, &a.Binary, &a.Release, &a.StateHome); err == nil {
 			return a
 		}
 	}
-	return Aim{}
+	return LauncherTarget{}
 }
 
-func (a Aim) script() []byte {
+func (a LauncherTarget) script() []byte {
 	return []byte(strings.NewReplacer(
-		"__AIM__", fmt.Sprintf(aimFormat, a.Binary, a.Release, a.StateHome),
+		"__AIM__", fmt.Sprintf(launcherHeader, a.Binary, a.Release, a.StateHome),
 		"__BINARY__", Quote(a.Binary),
 		"__STATE_HOME__", Quote(a.StateHome),
 	).Replace(resources.Launcher))
 }
 
-// chooseAim says where the launcher should point, and whether that is at this program. Unless a
+// chooseLauncherTarget says where the launcher should point, and whether that is at this program. Unless a
 // person asks, a working launcher changes hands only towards a newer release, so that two copies
 // never take turns.
-func (p Program) chooseAim(env config.Env, asked bool) (aim Aim, isSelf bool) {
-	own := Aim{Binary: p.Path, Release: p.Release, StateHome: filepath.Dir(env.StateDir())}
+func (p Program) chooseLauncherTarget(env config.Env, asked bool) (chosen LauncherTarget, isSelf bool) {
+	own := LauncherTarget{Binary: p.Path, Release: p.Release, StateHome: filepath.Dir(env.StateDir())}
 	if p.Transient {
 		own.Binary = copyPath(env)
 	}
-	held := readAim(env)
-	if asked || held == (Aim{}) {
+	held := readLauncher(env)
+	if asked || held == (LauncherTarget{}) {
 		return own, true
 	}
 	own.StateHome = held.StateHome
@@ -93,12 +93,12 @@ func (p *planner) launcherTargets(needed bool) []target {
 	env := p.Config.Env
 	launcher, binary := unwanted(LauncherTool, launcherPath(env)), p.copyTarget()
 	if needed {
-		launcher = Owned{LauncherTool, launcherPath(env), p.Aim.script(), 0o755}.target()
+		launcher = Owned{LauncherTool, launcherPath(env), p.Launcher.script(), 0o755}.target()
 	}
-	switch usesCopy := needed && p.Aim.Binary == binary.path; {
+	switch usesCopy := needed && p.Launcher.Binary == binary.path; {
 	case !usesCopy && p.ledger.has(LauncherTool, resolve(binary.path)):
 		return []target{launcher, binary}
-	case usesCopy && p.aimsAtSelf && p.program.Transient:
+	case usesCopy && p.launchesSelf && p.program.Transient:
 		binary.wanted = true
 		binary.converge = func([]byte, edit.Memo) (edit.Result, error) {
 			content, err := fileio.Read(p.program.Path, maxBinary)
@@ -120,7 +120,7 @@ func (p *planner) copyTarget() target {
 // TryLauncher runs the launcher as a hook does, and reports why it did not reach a reconciler. It
 // asks for the hook command's help, so nothing is recorded.
 func TryLauncher(ctx context.Context, env config.Env) error {
-	ctx, cancel := context.WithTimeout(ctx, probeDeadline)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", launcherWord+" --help")
 	cmd.Env, cmd.WaitDelay = env, time.Second
@@ -130,7 +130,7 @@ func TryLauncher(ctx context.Context, env config.Env) error {
 		return fmt.Errorf("%w: %.200s", err, firstLine)
 	}
 	if !bytes.Contains(output, []byte("reconciler hook")) {
-		return fmt.Errorf("it finds no reconciler at %s or on PATH", env.Abbreviate(readAim(env).Binary))
+		return fmt.Errorf("it finds no reconciler at %s or on PATH", env.Abbreviate(readLauncher(env).Binary))
 	}
 	return nil
 }

@@ -21,11 +21,11 @@ func lockPath(env config.Env) string { return filepath.Join(env.StateDir(), "ins
 // tells the next pass that a run was killed, and that there may be temporary files to sweep.
 type lock struct{ file *os.File }
 
-func acquire(ctx context.Context, env config.Env, patience time.Duration) (lock, error) {
+func acquire(ctx context.Context, env config.Env, timeout time.Duration) (lock, error) {
 	if err := os.MkdirAll(env.StateDir(), 0o700); err != nil {
 		return lock{}, fmt.Errorf("making the state folder: %w", err)
 	}
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(timeout); ; {
 		held, err := tryLock(lockPath(env))
 		if !errors.Is(err, errLocked) || time.Now().After(deadline) || !pause(ctx, 10*time.Millisecond) {
 			return held, err

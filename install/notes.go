@@ -26,7 +26,7 @@ func (p *Plan) Notes() []string {
 
 // SupersededNote explains a plan that is Superseded.
 func (p *Plan) SupersededNote() string {
-	return fmt.Sprintf("Hooks and plugins are left to reconciler %s at %s, which is newer.", p.Aim.Release, p.Config.Env.Abbreviate(p.Aim.Binary))
+	return fmt.Sprintf("Hooks and plugins are left to reconciler %s at %s, which is newer.", p.Launcher.Release, p.Config.Env.Abbreviate(p.Launcher.Binary))
 }
 
 func (p *Plan) notesOn(c *Change) []string {

@@ -42,8 +42,8 @@ type Plan struct {
 	Changes []*Change
 	// Err is a failure that belongs to no one change: the ledger's or the lock's.
 	Err error
-	// Aim is where the launcher is to point.
-	Aim Aim
+	// Launcher is where the launcher is to point.
+	Launcher LauncherTarget
 	// Superseded says that the launcher belongs to a newer release, which is left to do the converging.
 	Superseded bool
 	// Roots has each tool's config folders.
@@ -54,17 +54,17 @@ type Plan struct {
 	newRoots []string
 	hung     map[string]bool // the roots that give no answer
 	cleared  []target        // in the ledger, though nothing of ours is in them or wanted
-	untidy   bool            // the ledger is behind, or a run was killed
+	dirty    bool            // the ledger is behind, or a run was killed
 }
 
 // planner is a plan in the making.
 type planner struct {
 	*Installer
 	*Plan
-	ctx        context.Context
-	request    Request
-	writes     bool // the plan is going to be applied
-	aimsAtSelf bool
+	ctx          context.Context
+	request      Request
+	writes       bool // the plan is going to be applied
+	launchesSelf bool
 }
 
 // Plan works out what a request would change. It writes nothing.
@@ -78,12 +78,12 @@ func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Pl
 	if p.ledger, p.Err = loadLedger(env); p.Err != nil || request.Verb != Pass && !p.toggle() {
 		return p.Plan
 	}
-	p.Aim, p.aimsAtSelf = in.program.chooseAim(env, request.Verb == Install)
-	p.Superseded = request.Verb == Pass && catalogue.CompareVersions(p.Aim.Release, in.program.Release) > 0
+	p.Launcher, p.launchesSelf = in.program.chooseLauncherTarget(env, request.Verb == Install)
+	p.Superseded = request.Verb == Pass && catalogue.CompareVersions(p.Launcher.Release, in.program.Release) > 0
 	if p.Superseded {
 		return p.Plan
 	}
-	p.untidy = exists(lockPath(env))
+	p.dirty = exists(lockPath(env))
 	p.targets = p.desired()
 	for _, t := range p.targets {
 		if !request.covers(t.tool) {

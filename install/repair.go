@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// settleTime is how long drift must stay the same before it is repaired.
-	settleTime = 500 * time.Millisecond
-	// A file that needs more than maxRepairs within fightWindow is left alone for firstPause, and
+	// repairDelay is how long drift must stay the same before it is repaired.
+	repairDelay = 500 * time.Millisecond
+	// A file that needs more than maxRepairs within repairWindow is left alone for firstPause, and
 	// for twice as long each time that the fight resumes.
-	maxRepairs  = 5
-	fightWindow = 2 * time.Minute
-	firstPause  = 5 * time.Minute
-	maxPause    = time.Hour
+	maxRepairs   = 5
+	repairWindow = 2 * time.Minute
+	firstPause   = 5 * time.Minute
+	maxPause     = time.Hour
 	// A write that fails is tried again after firstRetry, and after twice as long each time.
 	firstRetry = 2 * time.Second
 	maxRetry   = 5 * time.Minute
@@ -34,13 +34,13 @@ type Repairer struct {
 
 	installer *Installer
 	now       func() time.Time
-	files     map[string]*patient
+	files     map[string]*fileState
 	ledger    failure
 	folders   []string
 }
 
-// patient is what the repairer remembers about one file.
-type patient struct {
+// fileState is what the repairer remembers about one file.
+type fileState struct {
 	failure
 	stamp    fileio.Stamp
 	since    time.Time // when it was first seen to drift with that stamp; zero while it does not
@@ -65,9 +65,9 @@ func (f *failure) note(err error, attempted bool, now time.Time) bool {
 		f.retry = now.Add(doubled(firstRetry, f.attempts, maxRetry))
 		f.attempts++
 	}
-	isNews := f.reported != err.Error()
+	shouldReport := f.reported != err.Error()
 	f.reported = err.Error()
-	return isNews
+	return shouldReport
 }
 
 func doubled(first time.Duration, times int, most time.Duration) time.Duration {
@@ -78,7 +78,7 @@ func doubled(first time.Duration, times int, most time.Duration) time.Duration {
 func NewRepairer(cfg *config.Config, program Program) *Repairer {
 	installer := New(cfg, program)
 	installer.unattended, installer.outcomes = true, map[[2]string]outcome{}
-	return &Repairer{installer: installer, now: time.Now, files: map[string]*patient{}}
+	return &Repairer{installer: installer, now: time.Now, files: map[string]*fileState{}}
 }
 
 // Folders returns where a change is worth an early pass, as of the last one.
@@ -90,7 +90,7 @@ func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
 	plan := r.installer.plan(ctx, Request{}, true)
 	r.folders = plan.folders()
 	r.observe(plan)
-	attempt := plan.Err == nil && !r.now().Before(r.ledger.retry) && (plan.needsTidying() || len(r.due(plan)) > 0)
+	attempt := plan.Err == nil && !r.now().Before(r.ledger.retry) && (plan.needsCleanup() || len(r.due(plan)) > 0)
 	var tried []*Change
 	if attempt {
 		plan, tried = r.repair(ctx, plan)
@@ -98,7 +98,7 @@ func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
 	if errors.Is(plan.Err, errLocked) {
 		return nil // whoever has the lock is doing this work
 	}
-	plan.Changes = slices.DeleteFunc(plan.Changes, func(c *Change) bool { return !r.isNews(plan, c, slices.Contains(tried, c)) })
+	plan.Changes = slices.DeleteFunc(plan.Changes, func(c *Change) bool { return !r.shouldReport(plan, c, slices.Contains(tried, c)) })
 	if (attempt || plan.Err != nil) && !r.ledger.note(plan.Err, attempt, r.now()) {
 		plan.Err = nil
 	}
@@ -107,35 +107,35 @@ func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
 
 // observe notes since when each file has drifted in the same way.
 func (r *Repairer) observe(plan *Plan) {
-	drifting, unsettled := map[string]bool{}, false
+	drifting, newDrift := map[string]bool{}, false
 	for _, change := range plan.Changes {
 		drifting[change.target.resolved] = true
-		if file := r.patient(change); file.since.IsZero() || file.stamp != change.stamp {
-			file.stamp, file.since, file.retry, unsettled = change.stamp, r.now(), time.Time{}, true
+		if file := r.stateOf(change); file.since.IsZero() || file.stamp != change.stamp {
+			file.stamp, file.since, file.retry, newDrift = change.stamp, r.now(), time.Time{}, true
 		}
 	}
-	maps.DeleteFunc(r.files, func(path string, file *patient) bool {
-		file.repaired = slices.DeleteFunc(file.repaired, func(at time.Time) bool { return r.now().Sub(at) > fightWindow })
+	maps.DeleteFunc(r.files, func(path string, file *fileState) bool {
+		file.repaired = slices.DeleteFunc(file.repaired, func(at time.Time) bool { return r.now().Sub(at) > repairWindow })
 		if !drifting[path] {
 			file.since, file.failure = time.Time{}, failure{}
 		}
 		return !drifting[path] && len(file.repaired) == 0
 	})
-	if unsettled && r.Wake != nil {
-		time.AfterFunc(settleTime, r.Wake)
+	if newDrift && r.Wake != nil {
+		time.AfterFunc(repairDelay, r.Wake)
 	}
 }
 
-func (r *Repairer) patient(c *Change) *patient {
+func (r *Repairer) stateOf(c *Change) *fileState {
 	if r.files[c.target.resolved] == nil {
-		r.files[c.target.resolved] = &patient{}
+		r.files[c.target.resolved] = &fileState{}
 	}
 	return r.files[c.target.resolved]
 }
 
-func (r *Repairer) settled(c *Change) bool {
-	file := r.patient(c)
-	return !file.since.IsZero() && file.stamp == c.stamp && r.now().Sub(file.since) >= settleTime
+func (r *Repairer) isStable(c *Change) bool {
+	file := r.stateOf(c)
+	return !file.since.IsZero() && file.stamp == c.stamp && r.now().Sub(file.since) >= repairDelay
 }
 
 func (r *Repairer) paused(plan *Plan, c *Change) bool {
@@ -145,7 +145,7 @@ func (r *Repairer) paused(plan *Plan, c *Change) bool {
 // due returns the changes to make now.
 func (r *Repairer) due(plan *Plan) []*Change {
 	return slices.DeleteFunc(slices.Clone(plan.Changes), func(c *Change) bool {
-		return c.Err != nil || !r.settled(c) || r.paused(plan, c) || r.now().Before(r.patient(c).retry)
+		return c.Err != nil || !r.isStable(c) || r.paused(plan, c) || r.now().Before(r.stateOf(c).retry)
 	})
 }
 
@@ -162,7 +162,7 @@ func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Ch
 	}
 	plan = r.installer.plan(ctx, Request{}, true)
 	for _, change := range r.due(plan) {
-		if file := r.patient(change); len(file.repaired) >= maxRepairs {
+		if file := r.stateOf(change); len(file.repaired) >= maxRepairs {
 			plan.ledger.Paused[change.target.resolved] = r.now().Add(doubled(firstPause, file.pauses, maxPause)).UTC()
 			file.repaired = nil
 			file.pauses++
@@ -175,9 +175,9 @@ func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Ch
 
 var errPaused = errors.New("another program keeps undoing our change, so repair is paused")
 
-// isNews notes what became of a change, and reports whether that is worth telling.
-func (r *Repairer) isNews(plan *Plan, c *Change, tried bool) bool {
-	file := r.patient(c)
+// shouldReport notes what became of a change, and reports whether that is worth telling.
+func (r *Repairer) shouldReport(plan *Plan, c *Change, tried bool) bool {
+	file := r.stateOf(c)
 	if c.done {
 		file.repaired, file.since, file.failure = append(file.repaired, r.now()), time.Time{}, failure{}
 		return true
@@ -186,7 +186,7 @@ func (r *Repairer) isNews(plan *Plan, c *Change, tried bool) bool {
 		c.fail(plan.Config.Env, errPaused)
 	}
 	// A file that is still changing may be half saved, which is no failure.
-	return c.Err != nil && r.settled(c) && file.note(c.Err, tried, r.now())
+	return c.Err != nil && r.isStable(c) && file.note(c.Err, tried, r.now())
 }
 
 // folders returns each file of ours by both its names, and not the folder, where a tool keeps busy logs.

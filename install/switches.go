@@ -10,32 +10,32 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Silencer is a setting of a tool's own that keeps it from running what is installed.
-type Silencer struct {
+// Blocker is a setting of a tool's own that keeps it from running what is installed.
+type Blocker struct {
 	// Setting says what is set where, and Fix how to change it.
 	Setting, Fix string
 }
 
-// Silencers returns those that are in force in a root.
-func (p *Plan) Silencers(tool *catalogue.Tool, root string) []Silencer {
-	var found []Silencer
+// Blockers returns those that are in force in a root.
+func (p *Plan) Blockers(tool *catalogue.Tool, root string) []Blocker {
+	var found []Blocker
 	for _, s := range tool.Hooks.Switches {
 		if version := p.Version(tool.Name); s.Before != "" && (version == "" || catalogue.CompareVersions(version, s.Before) >= 0) {
 			continue
 		}
-		if path, off := switchedOff(s, root); off {
+		if path, off := isSwitchedOff(s, root); off {
 			path = p.Config.Env.Abbreviate(path)
 			setting := fmt.Sprintf("%s is %t in %s", s.Key, s.Off, path)
 			if s.OffUnlessSet {
 				setting = fmt.Sprintf("%s is not %t in %s", s.Key, !s.Off, path)
 			}
-			found = append(found, Silencer{setting, fmt.Sprintf("set %s to %t there", s.Key, !s.Off)})
+			found = append(found, Blocker{setting, fmt.Sprintf("set %s to %t there", s.Key, !s.Off)})
 		}
 	}
 	if enable := tool.Plugin.Enable; enable.File != "" {
 		path := filepath.Join(root, enable.File)
 		if settings, _ := fileio.ReadOptional(path, fileio.Large); refusesPlugin(enable, settings) {
-			found = append(found, Silencer{
+			found = append(found, Blocker{
 				fmt.Sprintf("%s.%s lists %s in %s", enable.Section, enable.Disabled, enable.Name, p.Config.Env.Abbreviate(path)),
 				"take it off that list and run `reconciler once`",
 			})
@@ -47,8 +47,8 @@ func (p *Plan) Silencers(tool *catalogue.Tool, root string) []Silencer {
 	return found
 }
 
-// switchedOff also returns the file in which to change that.
-func switchedOff(s catalogue.Switch, root string) (path string, off bool) {
+// isSwitchedOff also returns the file in which to change that.
+func isSwitchedOff(s catalogue.Switch, root string) (path string, off bool) {
 	off = s.OffUnlessSet
 	for _, file := range s.Files {
 		if !filepath.IsAbs(file) {

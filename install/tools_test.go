@@ -177,7 +177,7 @@ func TestVibesBlockIsMarkedAndNeedsNoEndMarker(t *testing.T) {
 }
 
 func (m *machine) silencers(tool, root string) string {
-	return fmt.Sprint(m.plan().Silencers(catalogue.Lookup(tool), m.Path(root)))
+	return fmt.Sprint(m.plan().Blockers(catalogue.Lookup(tool), m.Path(root)))
 }
 
 func TestHermesProfilesAndTheUsersRefusal(t *testing.T) {

@@ -22,7 +22,7 @@ type trust struct {
 }
 
 // untrusted reports the hooks of ours in a root that the tool is waiting to be allowed to run.
-func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Silencer {
+func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Blocker {
 	path := filepath.Join(root, tool.Hooks.File)
 	held, _ := fileio.ReadOptional(path, fileio.Large)
 	handlers, _ := edit.JSONHooks{Comments: tool.Hooks.Comments}.Handlers(held) // the plan reports bad syntax
@@ -46,10 +46,10 @@ func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Silencer {
 			disabled = append(disabled, h.Event)
 		}
 	}
-	var found []Silencer
+	var found []Blocker
 	report := func(events []string, state, fix string) {
 		if len(events) > 0 {
-			found = append(found, Silencer{
+			found = append(found, Blocker{
 				fmt.Sprintf("%s in %s: %s", state, p.Config.Env.Abbreviate(path), strings.Join(events, ", ")),
 				fmt.Sprintf("type /hooks in %s and %s", tool.Title, fix),
 			})

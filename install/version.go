@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	probeDeadline = 5 * time.Second
+	probeTimeout = 5 * time.Second
 	// probeRetry is how soon a tool that was too slow to answer is asked again.
 	probeRetry = 10 * time.Minute
 	// headSize is how much of a program or its output is looked at.
@@ -38,7 +38,7 @@ type toolVersion struct {
 	tentative bool
 }
 
-func (v toolVersion) holdsFor(binary string) bool {
+func (v toolVersion) validFor(binary string) bool {
 	return v.Binary == binary && v.Stamp == fileio.StampAt(binary) && (v.Retry.IsZero() || time.Now().Before(v.Retry))
 }
 
@@ -59,14 +59,14 @@ func (p *planner) versionOf(tool *catalogue.Tool) string {
 		binary = findTool(p.Config.Env, tool)
 	}
 	askAgain := known.Version == "" && p.request.Verb == Install
-	if binary != "" && (askAgain || !known.holdsFor(binary)) {
+	if binary != "" && (askAgain || !known.validFor(binary)) {
 		answer := p.answers[tool.Name]
-		if !answer.holdsFor(binary) || answer.tentative && p.writes {
+		if !answer.validFor(binary) || answer.tentative && p.writes {
 			answer = probe(p.ctx, p.Config.Env, tool, binary, p.writes)
 		}
 		if p.ctx.Err() == nil { // a tool that we cut short has not failed to answer
 			p.answers[tool.Name], p.ledger.Tools[tool.Name] = answer, answer
-			p.untidy = p.untidy || known != answer
+			p.dirty = p.dirty || known != answer
 		}
 		return answer.Version
 	}
@@ -97,7 +97,7 @@ func head(path string) []byte {
 // finds nothing there, so a run that may write anyway then asks in the real one.
 func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary string, mayWrite bool) toolVersion {
 	answer := toolVersion{Binary: binary, Stamp: fileio.StampAt(binary)}
-	ctx, cancel := context.WithTimeout(ctx, probeDeadline)
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	if scratch, err := makeScratch(); err == nil {
 		answer.Version = askVersion(ctx, binary, scratch, withHome(env, tool, scratch))

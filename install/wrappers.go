@@ -38,9 +38,9 @@ func (p *planner) wrapperScript(tool *catalogue.Tool) []byte {
 		"__TOOL__", Quote(tool.Name),
 		"__COMMAND__", Quote(tool.Command),
 		"__PREFIX__", agent.Variable(tool.Name, ""),
-		"__BINARY__", Quote(p.Aim.Binary),
+		"__BINARY__", Quote(p.Launcher.Binary),
 		"__CONFIG__", Quote(configPath),
-		"__STATE__", Quote(p.Aim.StateDir()),
+		"__STATE__", Quote(p.Launcher.StateDir()),
 	).Replace(resources.Wrapper))
 }
 

@@ -58,8 +58,8 @@ func manualCommands() (all []manual.Command) {
 	return all
 }
 
-// completionPatience is how long a slow source may hold up the Tab key.
-const completionPatience = time.Second
+// completionTimeout is how long a slow source may hold up the Tab key.
+const completionTimeout = time.Second
 
 // agentsToComplete honours a --config among the words. With a bad config there is nothing to offer.
 func agentsToComplete(ctx context.Context, in *invocation, words []string) []agent.Agent {
@@ -72,6 +72,6 @@ func agentsToComplete(ctx context.Context, in *invocation, words []string) []age
 		return nil
 	}
 	pass := newPass(cfg)
-	pass.Deadline = completionPatience
+	pass.Deadline = completionTimeout
 	return pass.Run(ctx, time.Now()).Agents
 }

@@ -56,7 +56,7 @@ func setupToggling(in *invocation, flags *pflag.FlagSet, verb install.Verb) runn
 			return err
 		}
 		request := install.Request{Verb: verb, Tools: tools}
-		plan := carryOut(ctx, installer, request, *dryRun)
+		plan := planOrApply(ctx, installer, request, *dryRun)
 		var running []agent.Agent
 		if len(plan.Changes) > 0 && !*dryRun {
 			running = newPass(cfg).Run(ctx, time.Now()).Agents
@@ -90,7 +90,7 @@ func (in *invocation) installer() (*config.Config, *install.Installer, error) {
 	return cfg, install.New(cfg, program), err
 }
 
-func carryOut(ctx context.Context, installer *install.Installer, request install.Request, preview bool) *install.Plan {
+func planOrApply(ctx context.Context, installer *install.Installer, request install.Request, preview bool) *install.Plan {
 	if preview {
 		return installer.Plan(ctx, request)
 	}

@@ -37,7 +37,7 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 		var plan *install.Plan
 		pass := newPass(cfg)
 		pass.Converge = func(ctx context.Context) []reconcile.Action {
-			plan = carryOut(ctx, installer, install.Request{}, preview)
+			plan = planOrApply(ctx, installer, install.Request{}, preview)
 			return plan.Actions()
 		}
 		snapshot := pass.Run(ctx, time.Now())

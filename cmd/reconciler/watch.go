@@ -114,5 +114,5 @@ func (in *invocation) togglePlan(ctx context.Context, tool string, on, preview b
 	if on {
 		request.Verb = install.Install
 	}
-	return carryOut(ctx, installer, request, preview), nil
+	return planOrApply(ctx, installer, request, preview), nil
 }

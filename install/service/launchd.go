@@ -79,19 +79,19 @@ func (l launchd) start(ctx context.Context, restart bool) error {
 
 // stop waits, since bootout can return before the job is gone, and bootstrap fails until it is.
 func (l launchd) stop(ctx context.Context) error {
-	const patience = 30 * time.Second
+	const timeout = 30 * time.Second
 	if !l.loaded(ctx) {
 		return nil
 	}
-	said := l.control(ctx, "bootout", target())
+	bootoutErr := l.control(ctx, "bootout", target())
 	for began := time.Now(); l.loaded(ctx); time.Sleep(100 * time.Millisecond) {
-		if time.Since(began) < patience {
+		if time.Since(began) < timeout {
 			continue
 		}
-		if said != nil {
-			return said
+		if bootoutErr != nil {
+			return bootoutErr
 		}
-		return fmt.Errorf("launchd still has %s after %s", target(), patience)
+		return fmt.Errorf("launchd still has %s after %s", target(), timeout)
 	}
 	return nil
 }

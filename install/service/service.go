@@ -131,17 +131,17 @@ func (s Service) Uninstall(ctx context.Context) (removed bool, err error) {
 	return true, s.forget(ctx)
 }
 
-// controlDeadline outlasts systemd's own 90 s for a start, so that its reason is the one shown.
-const controlDeadline = 2 * time.Minute
+// controlTimeout outlasts systemd's own 90 s for a start, so that its reason is the one shown.
+const controlTimeout = 2 * time.Minute
 
 // control runs a manager's own command.
 func control(ctx context.Context, env config.Env, argv ...string) (output string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, controlDeadline)
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env, cmd.WaitDelay = env, time.Second
-	said, err := cmd.CombinedOutput()
-	output = strings.TrimSpace(string(said))
+	combined, err := cmd.CombinedOutput()
+	output = strings.TrimSpace(string(combined))
 	switch {
 	case err == nil:
 		return output, nil

@@ -58,7 +58,7 @@ func integrationChecks(plan *install.Plan, i install.Integration) []Check {
 	var roots []string
 	for _, root := range i.Roots {
 		roots = append(roots, plan.Config.Env.Abbreviate(root))
-		for _, s := range plan.Silencers(i.Tool, root) {
+		for _, s := range plan.Blockers(i.Tool, root) {
 			fix := s.Fix + ", or run `reconciler uninstall " + i.Tool.Name + "`"
 			if check := (Check{name, Warning, "inactive: " + s.Setting, fix}); !slices.Contains(checks, check) {
 				checks = append(checks, check)
@@ -113,7 +113,7 @@ func launcher(ctx context.Context, plan *install.Plan) []Check {
 	if err := install.TryLauncher(ctx, env); err != nil {
 		return []Check{{name, Error, "the hook command does not run: " + err.Error(), "run `reconciler install`"}}
 	}
-	if dir := plan.Aim.StateDir(); dir != env.StateDir() {
+	if dir := plan.Launcher.StateDir(); dir != env.StateDir() {
 		return []Check{{name, Warning,
 			fmt.Sprintf("hooks write to %s, but this environment reads %s", env.Abbreviate(dir), env.Abbreviate(env.StateDir())),
 			"set XDG_STATE_HOME alike everywhere, then run `reconciler install`"}}
@@ -121,5 +121,5 @@ func launcher(ctx context.Context, plan *install.Plan) []Check {
 	if slices.ContainsFunc(plan.Changes, func(c *install.Change) bool { return c.Tool == name }) {
 		return nil
 	}
-	return []Check{{name, OK, "the hook command runs " + env.Abbreviate(plan.Aim.Binary), ""}}
+	return []Check{{name, OK, "the hook command runs " + env.Abbreviate(plan.Launcher.Binary), ""}}
 }

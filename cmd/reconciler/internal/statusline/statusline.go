@@ -26,8 +26,8 @@ type Part struct {
 // separator stands between the parts.
 const separator = ", "
 
-// longestName keeps the line short, in cells.
-const longestName = 24
+// maxNameWidth keeps the line short, in cells.
+const maxNameWidth = 24
 
 // Counts returns a part for each state that has agents, the most urgent first. Subagents are in
 // their parent's state, and a dialog that the user opened calls nobody: neither is counted.
@@ -89,7 +89,7 @@ func name(a agent.Agent) string {
 	return cmp.Or(a.Worktree.Branch, a.Worktree.Repo, a.Tool)
 }
 
-func short(name string) string { return ansi.Truncate(agent.Printable(name), longestName, "…") }
+func short(name string) string { return ansi.Truncate(agent.Printable(name), maxNameWidth, "…") }
 
 // join writes each part in its own way, and joins them.
 func join(parts []Part, write func(Part) string) string {

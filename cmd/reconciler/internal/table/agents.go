@@ -26,15 +26,15 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool) string {
 		}
 		rows = append(rows, row)
 	}
-	return s.Grid(rows, []Concession{
+	return s.Grid(rows, []ColumnLimit{
 		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"SOURCE", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0},
-		{"WORKTREE", leastFolder(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"TERMINAL", 0}, {"HOST", 8},
+		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"TERMINAL", 0}, {"HOST", 8},
 		{"STATE", len(agent.NeedsInput)}, {"ID", 0}, {"REPO", 0},
 	})
 }
 
-// leastFolder lets the folder go only if every row has a repository to be known by.
-func leastFolder(agents []agent.Agent) int {
+// minFolderWidth lets the folder go only if every row has a repository to be known by.
+func minFolderWidth(agents []agent.Agent) int {
 	for _, a := range agents {
 		if a.Worktree.Repo == "" {
 			return 10

@@ -56,34 +56,34 @@ func Row(style Style, texts ...string) []Cell {
 // Header returns a row of column titles.
 func Header(titles ...string) []Cell { return Row(Faint, titles...) }
 
-// Concession is a way to make a grid narrower: cut the column with this title down to Least cells,
-// or leave it out if Least is 0.
-type Concession struct {
-	Title string
-	Least int
+// ColumnLimit is a way to make a grid narrower: cut the column with this title down to MinWidth cells,
+// or leave it out if MinWidth is 0.
+type ColumnLimit struct {
+	Title    string
+	MinWidth int
 }
 
 const gap = 2
 
-// Grid aligns rows, the first of which is the header, and makes concessions in order until they
+// Grid aligns rows, the first of which is the header, and applies the limits in order until they
 // fit. A column with nothing under its title is left out.
-func (s Screen) Grid(rows [][]Cell, concessions []Concession) string {
+func (s Screen) Grid(rows [][]Cell, limits []ColumnLimit) string {
 	widths := measure(rows)
-	for _, c := range concessions {
+	for _, c := range limits {
 		column := slices.IndexFunc(rows[0], func(cell Cell) bool { return cell.Text == c.Title })
 		excess := total(widths) - s.Width
 		switch {
 		case s.Width == 0 || excess <= 0 || column < 0:
-		case c.Least == 0:
+		case c.MinWidth == 0:
 			widths[column] = 0
 		default:
-			widths[column] = min(widths[column], max(c.Least, widths[column]-excess))
+			widths[column] = min(widths[column], max(c.MinWidth, widths[column]-excess))
 		}
 	}
 	var out strings.Builder
 	for _, row := range rows {
 		line := s.line(row, widths)
-		if s.Width > 0 && concessions != nil {
+		if s.Width > 0 && limits != nil {
 			line = ansi.Truncate(line, s.Width, "…")
 		}
 		out.WriteString(line + "\n")

@@ -21,7 +21,7 @@ const (
 	markGap     = "·"
 	markAbsent  = " "
 
-	leastBar, usualBar = 20, 60
+	minBarWidth, defaultBarWidth = 20, 60
 )
 
 // History draws a bar for each agent, and the totals by repository.
@@ -37,12 +37,12 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 			period.Start = start
 		}
 		rows = append(rows, Row(Plain, line.ID.Short(), line.Tool, s.place(cmp.Or(line.Worktree.Repo, line.Worktree.Path)),
-			line.Worktree.Branch, spent(line.Working), spent(line.Waiting)))
+			line.Worktree.Branch, durationText(line.Working), durationText(line.Waiting)))
 	}
 	period.End = report.Until
 
 	labels, indent := s.historyLabels(rows)
-	width := usualBar
+	width := defaultBarWidth
 	if s.Width > 0 {
 		width = max(s.Width-indent, 1)
 	}
@@ -60,9 +60,9 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 // historyLabels returns the rows padded to one width, which leaves room for a bar.
 func (s Screen) historyLabels(rows [][]Cell) (labels []string, width int) {
 	if s.Width > 0 {
-		s.Width = max(s.Width-gap-max(leastBar, s.Width/3), 1)
+		s.Width = max(s.Width-gap-max(minBarWidth, s.Width/3), 1)
 	}
-	labels = strings.Split(strings.TrimSuffix(s.Grid(rows, []Concession{{"BRANCH", 10}, {"REPO", 10}, {"BRANCH", 0}, {"REPO", 0}}), "\n"), "\n")
+	labels = strings.Split(strings.TrimSuffix(s.Grid(rows, []ColumnLimit{{"BRANCH", 10}, {"REPO", 10}, {"BRANCH", 0}, {"REPO", 0}}), "\n"), "\n")
 	for _, label := range labels {
 		width = max(width, ansi.StringWidth(label)+gap)
 	}
@@ -116,14 +116,14 @@ func (s Screen) bar(spans []history.Span, gaps []history.Period, period history.
 func (s Screen) totals(totals []history.Total) string {
 	rows := [][]Cell{Header("REPO", "AGENTS", "WORKING", "WAITING FOR YOU")}
 	for _, total := range totals {
-		rows = append(rows, Row(Plain, s.place(total.Repo), strconv.Itoa(total.Agents), spent(total.Working), spent(total.Waiting)))
+		rows = append(rows, Row(Plain, s.place(total.Repo), strconv.Itoa(total.Agents), durationText(total.Working), durationText(total.Waiting)))
 	}
-	return s.Grid(rows, []Concession{{"REPO", 10}})
+	return s.Grid(rows, []ColumnLimit{{"REPO", 10}})
 }
 
 func (s Screen) place(repo string) string { return cmp.Or(s.Path(repo), "(no repository)") }
 
-func spent(d history.Seconds) string {
+func durationText(d history.Seconds) string {
 	if d == 0 {
 		return "-"
 	}

@@ -10,8 +10,8 @@ import (
 	"reconciler/reconcile/fleet"
 )
 
-// mostHosts is how many hosts get a line of their own under a table.
-const mostHosts = 10
+// maxHostLines is how many hosts get a line of their own under a table.
+const maxHostLines = 10
 
 // Hosts counts a fleet's hosts, and names those that are out of sight or at fault. Without a fleet
 // it is empty.
@@ -23,17 +23,17 @@ func (s Screen) Hosts(snapshot reconcile.Snapshot) string {
 		return "\n" + s.Paint(Red, "The other hosts are out of sight.") + "\n"
 	}
 	text := "\n" + s.Paint(Faint, HostCounts(snapshot)) + "\n"
-	troubled := slices.DeleteFunc(slices.Clone(snapshot.Hosts), func(h reconcile.Host) bool {
+	failing := slices.DeleteFunc(slices.Clone(snapshot.Hosts), func(h reconcile.Host) bool {
 		return h.State != reconcile.Unreachable && h.Error == ""
 	})
-	for _, h := range troubled[:min(len(troubled), mostHosts)] {
-		trouble := h.Error
-		if trouble == "" {
-			trouble = "unreachable, last seen " + Age(h.LastSeen, snapshot.ObservedAt) + " ago"
+	for _, h := range failing[:min(len(failing), maxHostLines)] {
+		problem := h.Error
+		if problem == "" {
+			problem = "unreachable, last seen " + Age(h.LastSeen, snapshot.ObservedAt) + " ago"
 		}
-		text += s.Paint(Red, agent.Printable(h.Name+": "+trouble)) + "\n"
+		text += s.Paint(Red, agent.Printable(h.Name+": "+problem)) + "\n"
 	}
-	if more := len(troubled) - mostHosts; more > 0 {
+	if more := len(failing) - maxHostLines; more > 0 {
 		text += s.Paint(Red, fmt.Sprintf("and %d more: --json lists every host", more)) + "\n"
 	}
 	return text

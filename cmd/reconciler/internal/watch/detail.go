@@ -28,38 +28,38 @@ func (m *model) detail(width, height int, now time.Time) []line {
 	facts := labelled(width, "changes", m.git.changes(a.Worktree), "folder", m.Screen.Path(a.Folder()),
 		"terminal", table.TerminalText(a.Terminal))
 	extras := labelled(width, "host", a.Host, "repo", a.Worktree.Repo, "branch", strings.TrimSpace(a.Worktree.Branch+" "+pullRequest(a)),
-		"pid", unlessZero(a.PID, strconv.Itoa(a.PID)), "with", unlessZero(a.Subagents, table.Count(a.Subagents, "subagent")))
-	why, whyInBrief := m.why(a, width)
+		"pid", ifNonZero(a.PID, strconv.Itoa(a.PID)), "with", ifNonZero(a.Subagents, table.Count(a.Subagents, "subagent")))
+	why, briefWhy := m.why(a, width)
 	var steps []line
-	for _, step := range slices.Backward(m.timeline[timelineKey(a, m.news.Host)]) {
+	for _, step := range slices.Backward(m.timeline[timelineKey(a, m.latest.Host)]) {
 		steps = append(steps, line{
 			{Text: pad(" "+clock(step.time, now), labelWidth), Style: table.Faint},
 			{Text: stateWithin(step.Status, width-labelWidth), Style: table.StateStyle(step.Status)},
 		})
 	}
-	const leastSteps, headings = 2, 4
-	switch spare := height - len(title) - len(facts) - len(why) - leastSteps; {
+	const minSteps, headings = 2, 4
+	switch spare := height - len(title) - len(facts) - len(why) - minSteps; {
 	case spare >= len(extras)+headings:
 		return slices.Concat(title, facts, extras, section("Why", why), section("Timeline", steps))
 	case spare >= headings:
 		return slices.Concat(title, facts, section("Why", why), section("Timeline", steps))
-	case spare+len(why)-len(whyInBrief) >= headings/2:
-		return slices.Concat(title, facts, whyInBrief, section("Timeline", steps))
+	case spare+len(why)-len(briefWhy) >= headings/2:
+		return slices.Concat(title, facts, briefWhy, section("Timeline", steps))
 	}
-	return slices.Concat(title, facts, whyInBrief, steps)
+	return slices.Concat(title, facts, briefWhy, steps)
 }
 
 // labelled takes labels and values in turn, and leaves out those with no value.
 func labelled(width int, pairs ...string) (lines []line) {
 	for pair := range slices.Chunk(pairs, 2) {
 		if pair[1] != "" {
-			lines = append(lines, line{{Text: pad(" "+pair[0], labelWidth), Style: table.Faint}, {Text: lastOf(pair[1], width-labelWidth-1)}})
+			lines = append(lines, line{{Text: pad(" "+pair[0], labelWidth), Style: table.Faint}, {Text: truncateLeft(pair[1], width-labelWidth-1)}})
 		}
 	}
 	return lines
 }
 
-func unlessZero(n int, text string) string {
+func ifNonZero(n int, text string) string {
 	if n == 0 {
 		return ""
 	}
@@ -77,11 +77,11 @@ func section(heading string, lines []line) []line {
 func (m *model) why(a agent.Agent, width int) (lines, brief []line) {
 	brief = labelled(width, "source", a.Source)
 	for _, o := range a.Seen {
-		i := slices.IndexFunc(m.news.Verdicts, func(v reconcile.Verdict) bool { return v.Observation == o })
+		i := slices.IndexFunc(m.latest.Verdicts, func(v reconcile.Verdict) bool { return v.Observation == o })
 		if i < 0 {
 			continue
 		}
-		switch v := m.news.Verdicts[i]; {
+		switch v := m.latest.Verdicts[i]; {
 		case v.Ruling == reconcile.Listed:
 			lines = append(lines, paragraph(v.Source.Name+": "+v.Reason+".", table.Plain, width)...)
 		case v.State != agent.Unknown && v.State != a.State:

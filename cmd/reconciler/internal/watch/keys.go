@@ -21,15 +21,15 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.ClearScreen
 	case m.typing:
 		m.typeQuery(msg)
-	case m.helping:
+	case m.showHelp:
 		m.helpTop += m.distance(key)
-		m.helping = m.distance(key) != 0
+		m.showHelp = m.distance(key) != 0
 	case m.tools.plan != nil:
 		return m.pressInPlan(key)
 	case key == "q":
 		return tea.Quit
 	case key == "?":
-		m.helping, m.helpTop = true, 0
+		m.showHelp, m.helpTop = true, 0
 	case key == "tab", key == "shift+tab":
 		if m.onTools = !m.onTools; m.onTools {
 			return m.listTools()
@@ -103,7 +103,7 @@ func (m *model) typeQuery(msg tea.KeyPressMsg) {
 // hints are the footer's keys, the last to be left out first.
 func (m *model) hints() []string {
 	switch {
-	case m.helping:
+	case m.showHelp:
 		return []string{"esc back"}
 	case m.tools.plan != nil:
 		return []string{"y apply", "n cancel", "↑↓ scroll"}
@@ -111,7 +111,7 @@ func (m *model) hints() []string {
 		return []string{"? keys", "m mend", "enter toggle", "tab agents", "q quit"}
 	case m.onTools:
 		return []string{"? keys", "enter toggle", "tab agents", "q quit"}
-	case len(m.news.selected) == 0:
+	case len(m.latest.selected) == 0:
 		return []string{"? keys", "tab integrations", "q quit"}
 	}
 	return []string{"? keys", "enter jump", "/ filter", "tab integrations", "q quit"}

@@ -36,8 +36,8 @@ func (t *theme) setBackground(dark bool) {
 	}
 }
 
-// ink styles text that is already printable.
-func (t theme) ink(style, behind table.Style, text string) string {
+// styled styles text that is already printable.
+func (t theme) styled(style, behind table.Style, text string) string {
 	if style = cmp.Or(t.darker[style], style); behind != "" && style != "" {
 		behind += ";"
 	}
@@ -57,7 +57,7 @@ func (t theme) paint(l line, width int) string {
 	for _, cell := range l {
 		text := ansi.Truncate(agent.Printable(cell.Text), width, "…")
 		width -= ansi.StringWidth(text)
-		out.WriteString(t.ink(cell.Style, behind, text))
+		out.WriteString(t.styled(cell.Style, behind, text))
 		if width <= 0 {
 			return out.String()
 		}
@@ -80,12 +80,12 @@ func (t theme) paintAll(lines []line, width, height int) []string {
 
 func (l line) width() (width int) {
 	for _, cell := range l {
-		width += cells(cell.Text)
+		width += textWidth(cell.Text)
 	}
 	return width
 }
 
-func cells(text string) int { return ansi.StringWidth(agent.Printable(text)) }
+func textWidth(text string) int { return ansi.StringWidth(agent.Printable(text)) }
 
 // pad cuts or fills text to a width.
 func pad(text string, width int) string {
@@ -93,11 +93,11 @@ func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
 }
 
-// lastOf cuts text at its start, since the end of a path tells worktrees apart.
-func lastOf(text string, width int) string {
+// truncateLeft cuts text at its start, since the end of a path tells worktrees apart.
+func truncateLeft(text string, width int) string {
 	text = agent.Printable(text)
-	for cut := cells(text) - width + 1; cut > 1 && width > 0; cut++ { // one more if it falls within a wide character
-		if short := ansi.TruncateLeft(text, cut, "…"); cells(short) <= width {
+	for cut := textWidth(text) - width + 1; cut > 1 && width > 0; cut++ { // one more if it falls within a wide character
+		if short := ansi.TruncateLeft(text, cut, "…"); textWidth(short) <= width {
 			return short
 		}
 	}

@@ -18,17 +18,17 @@ type model struct {
 	theme         theme
 	width, height int
 
-	news     news
+	latest   updateMsg
 	loaded   bool
 	list     list
 	git      gitStatus
 	timeline timeline
 	tools    toolsTab
 
-	onTools, helping, typing, hideDetail bool
-	helpTop                              int
-	notice                               table.Cell // in the footer, until the next key
-	nextTick                             time.Time
+	onTools, showHelp, typing, hideDetail bool
+	helpTop                               int
+	notice                                table.Cell // in the footer, until the next key
+	nextTick                              time.Time
 }
 
 func newModel(ctx context.Context, options Options) *model {
@@ -37,9 +37,9 @@ func newModel(ctx context.Context, options Options) *model {
 
 // Messages that come back from commands.
 type (
-	tick   time.Time
-	past   []agent.Transition
-	jumped struct {
+	tick       time.Time
+	historyMsg []agent.Transition
+	jumped     struct {
 		jump.Arrival
 		err error
 	}
@@ -70,10 +70,10 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		if m.typing {
 			m.list.search(m.list.query + agent.Printable(msg.Content))
 		}
-	case news:
-		return m.takeNews(msg)
-	case past:
-		m.timeline.addPast(msg)
+	case updateMsg:
+		return m.handleUpdate(msg)
+	case historyMsg:
+		m.timeline.addHistory(msg)
 	case tick:
 		if time.Time(msg).Equal(m.nextTick) {
 			m.nextTick = time.Time{}
@@ -81,15 +81,15 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case gitDue, gitAnswer:
 		return m.handleGit(msg)
 	case jumped:
-		return m.arrive(msg)
+		return m.handleJump(msg)
 	case toolsListed, toolPlanned, toolToggled:
 		return m.handleTools(msg)
 	}
 	return nil
 }
 
-func (m *model) takeNews(n news) tea.Cmd {
-	m.news, m.loaded = n, true
+func (m *model) handleUpdate(n updateMsg) tea.Cmd {
+	m.latest, m.loaded = n, true
 	m.list.set(n.selected)
 	m.timeline.add(n.Update)
 	if !n.First {
@@ -97,8 +97,8 @@ func (m *model) takeNews(n news) tea.Cmd {
 	}
 	return func() tea.Msg {
 		// Without a journal the timeline begins now.
-		transitions, _ := m.History(n.ObservedAt.Add(-timelineReach))
-		return past(transitions)
+		transitions, _ := m.History(n.ObservedAt.Add(-timelinePeriod))
+		return historyMsg(transitions)
 	}
 }
 
@@ -106,18 +106,18 @@ const (
 	// slowTick is how stale an age may be once it is shown in minutes.
 	slowTick = 110 * time.Second
 	// A frame costs about as much as a pass over a crowd, so a crowd's seconds are counted in larger steps.
-	crowd, crowdTick = 30, 5 * time.Second
+	crowd, manyAgentsTick = 30, 5 * time.Second
 )
 
 // scheduleTick redraws often only while some age is shown in seconds.
 func (m *model) scheduleTick() tea.Cmd {
-	if len(m.news.selected) == 0 || m.onTools {
+	if len(m.latest.selected) == 0 || m.onTools {
 		return nil
 	}
 	now, step := time.Now(), slowTick
-	if slices.ContainsFunc(m.news.selected, func(a agent.Agent) bool { return now.Sub(a.Since) < time.Minute }) {
-		if step = time.Second; len(m.news.Agents) > crowd {
-			step = crowdTick
+	if slices.ContainsFunc(m.latest.selected, func(a agent.Agent) bool { return now.Sub(a.Since) < time.Minute }) {
+		if step = time.Second; len(m.latest.Agents) > crowd {
+			step = manyAgentsTick
 		}
 	}
 	due := now.Add(step)
@@ -133,14 +133,14 @@ func (m *model) jump() tea.Cmd {
 	if !ok {
 		return nil
 	}
-	all := m.news.Agents
+	all := m.latest.Agents
 	return func() tea.Msg {
 		arrival, err := m.Jump(m.ctx, target, all)
 		return jumped{arrival, err}
 	}
 }
 
-func (m *model) arrive(msg jumped) tea.Cmd {
+func (m *model) handleJump(msg jumped) tea.Cmd {
 	switch {
 	case msg.err != nil:
 		m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}

@@ -73,32 +73,32 @@ func (g group) place(a agent.Agent) string {
 type columns struct{ tool, place, age, state, gap int }
 
 const (
-	leastPlace = 14
-	longestRow = 88 // so that the eye can still follow a row on a very wide screen
-	// mostMeasured bounds the cost of a frame. More rows, as in a fleet, get columns that suit any.
-	mostMeasured = 1000
+	minPlaceWidth = 14
+	maxRowWidth   = 88 // so that the eye can still follow a row on a very wide screen
+	// maxMeasuredRows bounds the cost of a frame. More rows, as in a fleet, get columns that suit any.
+	maxMeasuredRows = 1000
 )
 
 // columns gives up half of the state, then all of it and the age's second unit, to keep the place readable.
 func (l *list) columns(width int) columns {
 	c := columns{age: len("23h59m"), gap: 2}
-	if len(l.flat) > mostMeasured {
-		c.tool, c.place = len("└ mimocode"), longestRow
+	if len(l.flat) > maxMeasuredRows {
+		c.tool, c.place = len("└ mimocode"), maxRowWidth
 	} else {
 		for _, g := range l.groups {
 			for _, row := range g.rows {
-				c.tool = max(c.tool, cells(row.Prefix()+row.Tool))
-				c.place = max(c.place, cells(g.place(row.Agent)+" "+pullRequest(row.Agent)))
+				c.tool = max(c.tool, textWidth(row.Prefix()+row.Tool))
+				c.place = max(c.place, textWidth(g.place(row.Agent)+" "+pullRequest(row.Agent)))
 			}
 		}
 	}
-	width = min(width, longestRow)
+	width = min(width, maxRowWidth)
 	c.tool = min(c.tool, width/4+1)
 	room := width - len("> x ") - c.tool
 	// Fixed widths, so that the columns hold still as states change.
 	for _, state := range []int{len("needs_input (permission)"), len("needs_input")} {
-		if place := room - c.age - state - 2*c.gap; place >= min(c.place, leastPlace+state/3) {
-			c.state, c.place = state, min(max(c.place, leastPlace), place)
+		if place := room - c.age - state - 2*c.gap; place >= min(c.place, minPlaceWidth+state/3) {
+			c.state, c.place = state, min(max(c.place, minPlaceWidth), place)
 			return c
 		}
 	}
@@ -114,8 +114,8 @@ type slot struct {
 }
 
 const (
-	gapAbove   = -2
-	theHeading = -1
+	blankLine   = -2
+	headingLine = -1
 )
 
 // render returns the lines that fit. Only those are built, however many agents there are.
@@ -124,11 +124,11 @@ func (l *list) render(width, height int, abbreviate func(string) string, now tim
 	rows, selected := 0, 0
 	for i := range l.groups {
 		g := &l.groups[i]
-		for index := gapAbove; index < len(g.rows); index++ {
+		for index := blankLine; index < len(g.rows); index++ {
 			if index >= 0 && rows+index == l.at {
 				selected = len(slots)
 			}
-			if i > 0 || index != gapAbove {
+			if i > 0 || index != blankLine {
 				slots = append(slots, slot{g, index})
 			}
 		}
@@ -138,8 +138,8 @@ func (l *list) render(width, height int, abbreviate func(string) string, now tim
 	c, lines := l.columns(width), make([]line, max(0, min(height, len(slots)-l.top)))
 	for i := range lines {
 		switch s, isSelected := slots[l.top+i], l.top+i == selected; {
-		case s.index == gapAbove:
-		case s.index == theHeading, i == 0 && !isSelected: // a heading stays in sight as its rows scroll
+		case s.index == blankLine:
+		case s.index == headingLine, i == 0 && !isSelected: // a heading stays in sight as its rows scroll
 			lines[i] = s.heading(width, abbreviate)
 		default:
 			lines[i] = s.row(s.rows[s.index], c, isSelected, now)
@@ -156,7 +156,7 @@ func (g group) heading(width int, abbreviate func(string) string) line {
 	if g.urgent {
 		style = table.Alert
 	}
-	return line{{Text: " " + lastOf(abbreviate(g.name), width-2-len(count)), Style: style}, {Text: count, Style: table.Faint}}
+	return line{{Text: " " + truncateLeft(abbreviate(g.name), width-2-len(count)), Style: style}, {Text: count, Style: table.Faint}}
 }
 
 func (g group) row(row *table.Nested, c columns, selected bool, now time.Time) line {
@@ -168,13 +168,13 @@ func (g group) row(row *table.Nested, c columns, selected bool, now time.Time) l
 		nameStyle = bold
 	}
 	place, pr := g.place(a), " "+pullRequest(a)
-	if cells(place+pr) > c.place {
+	if textWidth(place+pr) > c.place {
 		pr = ""
 	}
-	if g.urgent && cells(place) > c.place {
+	if g.urgent && textWidth(place) > c.place {
 		place = group{}.place(a)
 	}
-	place = pad(place, min(cells(place), c.place))
+	place = pad(place, min(textWidth(place), c.place))
 	age := table.Age(a.Since, now)
 	if len(age) > c.age {
 		age = age[:strings.IndexAny(age, "dhm")+1]
@@ -182,7 +182,7 @@ func (g group) row(row *table.Nested, c columns, selected bool, now time.Time) l
 	l := line{
 		gutter(selected), {Text: mark(a.Status) + " ", Style: style},
 		{Text: pad(row.Prefix()+a.Tool, c.tool) + pad("", c.gap), Style: nameStyle},
-		{Text: place, Style: nameStyle}, {Text: pad(pr, c.place-cells(place)), Style: table.Faint},
+		{Text: place, Style: nameStyle}, {Text: pad(pr, c.place-textWidth(place)), Style: table.Faint},
 		{Text: fmt.Sprintf("%*s", c.age+1, age), Style: ageStyle},
 	}
 	if c.state > 0 {

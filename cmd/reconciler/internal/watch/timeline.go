@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	timelineReach = 24 * time.Hour // into the journal
-	timelineSteps = 12
+	timelinePeriod = 24 * time.Hour // into the journal
+	timelineSteps  = 12
 )
 
 // timeline is the latest settled states of each listed agent, the oldest first: the journal's up to
@@ -33,11 +33,11 @@ func (t timeline) add(update reconcile.Update) {
 	for _, a := range update.Settled {
 		key := timelineKey(a, update.Host)
 		if steps := t[key]; len(steps) == 0 || steps[len(steps)-1].Status != a.Status {
-			t[key] = tidy(append(steps, step{a.Since, a.Status}))
+			t[key] = compactSteps(append(steps, step{a.Since, a.Status}))
 		}
 	}
 	if len(t) == len(update.Settled) && !update.First {
-		return // nobody has left
+		return // no agent has left
 	}
 	kept := make(timeline, len(t))
 	for _, agents := range [][]agent.Agent{update.Agents, update.Settled} {
@@ -52,7 +52,7 @@ func (t timeline) add(update reconcile.Update) {
 	maps.Copy(t, kept)
 }
 
-func (t timeline) addPast(transitions []agent.Transition) {
+func (t timeline) addHistory(transitions []agent.Transition) {
 	before := timeline{}
 	for _, tr := range transitions {
 		if key := (agent.Key{Host: tr.Host, ID: tr.ID}); t[key] != nil {
@@ -62,11 +62,11 @@ func (t timeline) addPast(transitions []agent.Transition) {
 	for key, steps := range before {
 		steps = append(steps, t[key]...)
 		slices.SortStableFunc(steps, func(a, b step) int { return a.time.Compare(b.time) })
-		t[key] = tidy(steps)
+		t[key] = compactSteps(steps)
 	}
 }
 
-func tidy(steps []step) []step {
+func compactSteps(steps []step) []step {
 	steps = slices.CompactFunc(steps, func(a, b step) bool { return a.Status == b.Status })
 	return steps[max(0, len(steps)-timelineSteps):]
 }

@@ -76,16 +76,16 @@ func (m *model) pressInTools(key string) tea.Cmd {
 		m.onTools = false
 	case len(t.all) == 0:
 	case key == "enter", key == "space":
-		return m.propose(!t.all[t.at].On)
+		return m.planToggle(!t.all[t.at].On)
 	case key == "m" && t.all[t.at].Drifted:
-		return m.propose(t.all[t.at].On)
+		return m.planToggle(t.all[t.at].On)
 	default:
 		t.at = max(0, min(t.at+m.distance(key), len(t.all)-1))
 	}
 	return nil
 }
 
-func (m *model) propose(on bool) tea.Cmd {
+func (m *model) planToggle(on bool) tea.Cmd {
 	if m.tools.busy {
 		return nil
 	}
@@ -172,21 +172,21 @@ func (t *toolsTab) render(width, height int) []line {
 			box = table.Cell{Text: "[x] "}
 		}
 		l := line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, {Text: pad(integration.Status.Text, 11), Style: integration.Status.Style}}
-		if l.width()+cells(integration.Title) < width {
+		if l.width()+textWidth(integration.Title) < width {
 			l = append(l, table.Cell{Text: integration.Title, Style: table.Faint})
 		}
 		lines = append(lines, l)
 	}
 	detail := paragraph(t.all[t.at].Detail, table.Faint, width)
 	if t.all[t.at].Drifted {
-		detail = append(detail, paragraph(mendAdvice(t.all[t.at].On), table.Plain, width)...)
+		detail = append(detail, paragraph(driftAdvice(t.all[t.at].On), table.Plain, width)...)
 	}
 	room := max(height-len(detail)-1, (height+1)/2)
 	t.top = scroll(t.top, t.at, len(lines), room)
 	return slices.Concat(lines[t.top:min(t.top+room, len(lines))], []line{nil}, detail)
 }
 
-func mendAdvice(on bool) string {
+func driftAdvice(on bool) string {
 	if on {
 		return "It is on, but its files are missing or out of date. Press m to write them."
 	}

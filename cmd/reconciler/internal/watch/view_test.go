@@ -25,7 +25,7 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 	snapshot := reconcile.Snapshot{Agents: agents, Errors: []reconcile.SourceError{{Source: long, Error: long}}}
 	for name, prepare := range map[string]func(*model){
 		"agents": func(*model) {},
-		"help":   func(m *model) { m.helping = true },
+		"help":   func(m *model) { m.showHelp = true },
 		"typing": func(m *model) { m.typing, m.list.query = true, long },
 		"notice": func(m *model) { m.notice.Text = long },
 		"tools": func(m *model) {
@@ -34,7 +34,7 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 		"diff": func(m *model) { m.onTools, m.tools.plan = true, &toolPlanned{diff: "+" + long + "\r\n-\n"} },
 	} {
 		m := newModel(t.Context(), Options{Screen: table.Screen{Colour: true, Path: strings.TrimSpace}})
-		m.handle(news{reconcile.Update{Snapshot: snapshot}, agents})
+		m.handle(updateMsg{reconcile.Update{Snapshot: snapshot}, agents})
 		prepare(m)
 		for _, width := range []int{0, 1, 2, 3, 7, 12, 29, 30, 31, 55, 95, 96, 97, 300} {
 			for _, height := range []int{0, 1, 2, 3, 4, 5, 8, 13, 40} {
@@ -57,7 +57,7 @@ func TestAnUnreachableHostIsNamed(t *testing.T) {
 	m := newModel(t.Context(), Options{})
 	m.handle(tea.WindowSizeMsg{Width: 80, Height: 24})
 	hosts := []reconcile.Host{{Name: "here", State: reconcile.Live}, {Name: "attic", State: reconcile.Unreachable}}
-	m.handle(news{Update: reconcile.Update{Snapshot: reconcile.Snapshot{Hosts: hosts}}})
+	m.handle(updateMsg{Update: reconcile.Update{Snapshot: reconcile.Snapshot{Hosts: hosts}}})
 	if screen := m.View().Content; !strings.Contains(screen, "! unreachable: attic ") {
 		t.Errorf("got:\n%s", screen)
 	}

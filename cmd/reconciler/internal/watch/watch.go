@@ -55,44 +55,44 @@ func Run(ctx context.Context, options Options) error {
 	return nil
 }
 
-// news is a pass that changed something.
-type news struct {
+// updateMsg is a pass that changed something.
+type updateMsg struct {
 	reconcile.Update
 	selected []agent.Agent
 }
 
 // feed keeps from the view the passes that would change nothing in it, which is nearly all of them.
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
-	var last gist
+	var last viewState
 	for update := range updates {
-		if update.First && len(update.Agents) > mostMeasured {
+		if update.First && len(update.Agents) > maxMeasuredRows {
 			runtime.SetDefaultGOMAXPROCS() // so many rows keep the collector busy, and a frame must not wait for it
 		}
-		n := news{update, filter.Select(update.Agents)}
-		if now := n.gist(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
+		n := updateMsg{update, filter.Select(update.Agents)}
+		if now := n.viewState(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
 			last = now
 			send(n)
 		}
 	}
 }
 
-// gist is what the view shows of a pass.
-type gist struct {
+// viewState is what the view shows of a pass.
+type viewState struct {
 	agents      []agent.Agent
 	reasons     []string
 	errors      []reconcile.SourceError
 	unreachable []string
 }
 
-func (n news) unreachable() (hosts []string) {
+func (n updateMsg) unreachable() (hosts []string) {
 	for _, host := range n.HostsThatAre(reconcile.Unreachable) {
 		hosts = append(hosts, host.Name)
 	}
 	return hosts
 }
 
-func (n news) gist() gist {
-	g := gist{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable()}
+func (n updateMsg) viewState() viewState {
+	g := viewState{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable()}
 	for i := range g.agents {
 		g.agents[i].Seen, g.agents[i].StartedAt = nil, time.Time{}
 	}
