@@ -49,7 +49,7 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 		snapshot := pass.Run(ctx, time.Now())
 		checks := append([]doctor.Check{doctor.Config(cfg, configErr)}, checkSetup(ctx, cfg, snapshot)...)
 		if *testAlert && configErr == nil {
-			checks = append(checks, doctor.Alerts(notify.Try(ctx, alertSettings(cfg), in.env.Get, snapshot.Host))...)
+			checks = append(checks, doctor.Alerts(notify.Try(ctx, cfg, snapshot.Host))...)
 		}
 		report := doctor.NewReport(checks, snapshot, filter)
 		if *asJSON {

@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -51,66 +49,14 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		context.AfterFunc(ctx, stop) // a second signal ends a stop that hangs
-		s := newServer(in, log, *interval)
-		defer onHangUp(s.file.Force)()
-		if *managed {
-			return runAsService(ctx, s)
+		d := daemon.Daemon{
+			Env: in.env, ConfigFlag: in.configFlag, Version: version, Interval: *interval, Service: *managed,
+			Log: log, NewPass: newPass, Collect: collectRecords,
 		}
-		cfg, err := s.file.Load()
-		if err != nil {
+		err = d.Run(ctx)
+		if _, bad := errors.AsType[daemon.ConfigError](err); bad {
 			return usagef("%w", err)
 		}
-		return s.serve(ctx, cfg)
+		return err
 	}
-}
-
-func onHangUp(do func()) (stop func()) {
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGHUP)
-	go func() {
-		for range signals {
-			do()
-		}
-	}()
-	return func() {
-		signal.Stop(signals)
-		close(signals)
-	}
-}
-
-// runAsService fails only where a restart could help, since the manager answers every failure with one.
-func runAsService(ctx context.Context, s *server) error {
-	s.binary = daemon.WatchBinary(os.Args[0])
-	cfg := awaitConfig(ctx, s.file, s.supervisor, s.log)
-	if cfg == nil {
-		return nil
-	}
-	err := s.serve(ctx, cfg)
-	switch {
-	case errors.Is(err, errUpgraded):
-		return s.binary.Become(os.Args, s.in.env)
-	case errors.Is(err, daemon.ErrRunning):
-		s.log.Error("not started", "error", err)
-		s.supervisor.Alive(err.Error()) // systemd takes an exit before readiness for a failure
-		return nil
-	}
-	return err
-}
-
-// awaitConfig does not fall back on the defaults: they would undo toggles and lift [allow].
-func awaitConfig(ctx context.Context, file *daemon.ConfigFile, supervisor *daemon.Supervisor, log *slog.Logger) *config.Config {
-	cfg, err := file.Load()
-	for cfg == nil {
-		if err != nil {
-			log.Error("waiting for a config that loads", "error", err)
-		}
-		supervisor.Alive("waiting for a config that loads")
-		select {
-		case <-ctx.Done():
-			return nil
-		case now := <-time.After(time.Second):
-			cfg, err = file.Reload(now)
-		}
-	}
-	return cfg
 }

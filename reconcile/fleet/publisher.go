@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,12 +38,60 @@ func PublishOnce(ctx context.Context, cfg *config.Config, snapshot reconcile.Sna
 }
 
 // Publisher keeps this host's entry up to date. It holds only the latest, so an outage builds no
-// backlog, and the network is never on a pass's path.
+// backlog, and a pass never waits for the network.
 type Publisher struct {
-	cfg     *config.Config
 	log     *slog.Logger
-	latest  atomic.Pointer[Entry]
-	changed chan struct{}
+	cfg     *config.Config
+	session *session // nil while the fleet is off
+}
+
+// NewPublisher returns a publisher that is off until it is configured.
+func NewPublisher(log *slog.Logger) *Publisher { return &Publisher{log: log} }
+
+// Configure applies [fleet]. It reconnects only if a setting other than repos has changed, and signs
+// off only if the host leaves the fleet, its bucket or its name.
+func (p *Publisher) Configure(cfg *config.Config) {
+	p.cfg = cfg
+	settings := cfg.Fleet
+	settings.Repos = nil
+	if old := p.session; old != nil {
+		if reflect.DeepEqual(old.settings, settings) {
+			return
+		}
+		p.session = nil
+		go old.close(settings.URL == "" || settings.Bucket != old.settings.Bucket || settings.Name() != old.settings.Name())
+	}
+	if settings.URL != "" {
+		ctx, stop := context.WithCancel(context.Background())
+		p.session = &session{settings: settings, log: p.log, changed: make(chan struct{}, 1), closing: make(chan struct{}), stop: stop}
+		go keepConnected(ctx, settings, p.session.publish, p.session.failed)
+	}
+}
+
+// Follow takes the latest pass. It never blocks.
+func (p *Publisher) Follow(update reconcile.Update) {
+	if p.session == nil {
+		return
+	}
+	entry := NewEntry(p.cfg, update)
+	if old := p.session.latest.Swap(&entry); old == nil || !old.sameList(entry) {
+		wake.Offer(p.session.changed)
+	}
+}
+
+// Close signs off, except in a handover: the entry then stays until the next daemon replaces it.
+func (p *Publisher) Close(handover bool) {
+	if p.session != nil {
+		p.session.close(!handover)
+	}
+}
+
+// session publishes with one set of settings, over one link after another.
+type session struct {
+	settings config.Fleet
+	log      *slog.Logger
+	latest   atomic.Pointer[Entry]
+	changed  chan struct{}
 	// online is held for as long as there is a link that could sign off.
 	online  sync.Mutex
 	closing chan struct{}
@@ -50,63 +99,51 @@ type Publisher struct {
 	fault   atomic.Pointer[string] // as last logged
 }
 
-// NewPublisher starts connecting. Nothing is written before the first update.
-func NewPublisher(cfg *config.Config, log *slog.Logger) *Publisher {
-	ctx, stop := context.WithCancel(context.Background())
-	p := &Publisher{cfg: cfg, log: log, changed: make(chan struct{}, 1), closing: make(chan struct{}), stop: stop}
-	go keepConnected(ctx, cfg.Fleet, p.publish, p.failed)
-	return p
-}
-
-// Follow takes the latest pass. It never blocks.
-func (p *Publisher) Follow(update reconcile.Update) {
-	entry := NewEntry(p.cfg, update)
-	if old := p.latest.Swap(&entry); old == nil || !old.sameList(entry) {
-		wake.Offer(p.changed)
+// close waits up to a second to sign off. If that fails, the host becomes unreachable.
+func (s *session) close(signOff bool) {
+	if signOff {
+		close(s.closing)
+		defer time.AfterFunc(time.Second, s.stop).Stop()
+		s.online.Lock()
+		defer s.online.Unlock()
 	}
+	s.stop()
 }
 
-// Close signs off, if that can be done at once. Otherwise the host turns unreachable.
-func (p *Publisher) Close() {
-	close(p.closing)
-	defer time.AfterFunc(time.Second, p.stop).Stop()
-	p.online.Lock()
-	defer p.online.Unlock()
-	p.stop()
-}
-
-func (p *Publisher) publish(l *link) error {
-	p.online.Lock()
-	defer p.online.Unlock()
+func (s *session) publish(l *link) error {
+	s.online.Lock()
+	defer s.online.Unlock()
 	w, err := newWriter(l)
 	if err != nil {
 		return err
 	}
 	for announced, contested := false, false; ; {
 		select {
-		case <-p.changed: // this write covers it
+		case <-s.changed: // this write covers it
 		default:
 		}
-		if entry := p.latest.Load(); entry != nil {
+		if entry := s.latest.Load(); entry != nil {
 			if err := w.write(*entry); err != nil {
 				return err
 			}
 			if !announced {
-				p.fault.Store(nil)
-				p.log.Info("publishing to the fleet", "host", entry.Host, "server", l.conn.ConnectedUrl())
+				s.fault.Store(nil)
+				s.log.Info("publishing to the fleet", "host", entry.Host, "server", l.conn.ConnectedUrl())
 			}
 			if w.contested() && !contested {
-				p.log.Warn("another machine publishes under this name; set fleet.host on one of them", "host", entry.Host)
+				s.log.Warn("another machine publishes under this name; set fleet.host on one of them", "host", entry.Host)
 			}
 			announced, contested = true, w.contested()
 		}
 		select {
-		case <-p.changed:
-		case <-time.After(time.Duration(p.cfg.Fleet.Heartbeat)):
-		case <-p.closing:
-			farewell := NewEntry(p.cfg, reconcile.Update{})
-			farewell.LeaseMillis, farewell.Final = 0, true
-			return w.write(farewell)
+		case <-s.changed:
+		case <-time.After(time.Duration(s.settings.Heartbeat)):
+		case <-s.closing:
+			last := s.latest.Load()
+			if last == nil {
+				return nil
+			}
+			return w.write(Entry{Version: 1, Host: last.Host, Machine: last.Machine, Final: true, Agents: []Row{}})
 		case <-l.ctx.Done():
 			return l.ctx.Err()
 		}
@@ -114,12 +151,12 @@ func (p *Publisher) publish(l *link) error {
 }
 
 // failed logs a cause once, however long the outage.
-func (p *Publisher) failed(err error) {
+func (s *session) failed(err error) {
 	if err == nil { // it has signed off
 		return
 	}
 	cause := err.Error()
-	if old := p.fault.Swap(&cause); old == nil || *old != cause {
-		p.log.Warn("cannot publish to the fleet; still trying", "error", cause)
+	if old := s.fault.Swap(&cause); old == nil || *old != cause {
+		s.log.Warn("cannot publish to the fleet; still trying", "error", cause)
 	}
 }

@@ -22,20 +22,15 @@ const (
 // appender writes the newest file, and deletes the oldest.
 type appender struct {
 	journal Journal
-	limits  Limits
+	maxAge  time.Duration
+	maxSize int64
 	segment time.Time // zero while there is none
 	written int64     // not counting the marks that open it
 }
 
-// adopt carries on with the file that an earlier recorder left.
-func (a *appender) adopt(segment time.Time, size int64, now time.Time) error {
-	a.segment, a.written = segment, size
-	return a.prune(now)
-}
-
 // full also holds when there is no file, as after somebody has deleted the history.
 func (a *appender) full(now time.Time) bool {
-	return now.Sub(a.segment) >= segmentAge || a.written >= a.limits.Size/segmentsAt ||
+	return now.Sub(a.segment) >= segmentAge || a.written >= a.maxSize/segmentsAt ||
 		unix.Access(a.journal.path(a.segment), unix.F_OK) != nil
 }
 
@@ -105,13 +100,13 @@ func (e Entry) line() any {
 // prune leaves room for the newest file to fill, so the size limit holds between prunings too.
 func (a *appender) prune(now time.Time) error {
 	segments, err := a.journal.segments()
-	size := 2 * a.limits.Size / segmentsAt
+	size := 2 * a.maxSize / segmentsAt
 	for _, segment := range slices.Backward(segments) {
 		info, statErr := os.Lstat(a.journal.path(segment))
 		if statErr != nil || segment.Equal(a.segment) {
 			continue
 		}
-		if size += info.Size(); size > a.limits.Size || now.Sub(segment) > a.limits.Age+segmentAge {
+		if size += info.Size(); size > a.maxSize || now.Sub(segment) > a.maxAge+segmentAge {
 			err = errors.Join(err, os.Remove(a.journal.path(segment)))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -22,8 +23,7 @@ const day = 24 * time.Hour
 type diary struct {
 	*testing.T
 	Journal
-	limits   Limits
-	interval time.Duration
+	cfg      *config.Config
 	began    time.Time
 	tracker  reconcile.Tracker
 	recorder *Recorder
@@ -32,7 +32,9 @@ type diary struct {
 
 func withDiary(t *testing.T, story func(*diary)) {
 	synctest.Test(t, func(t *testing.T) {
-		d := &diary{T: t, Journal: Open(t.TempDir()), limits: Limits{30 * day, 50 << 20}, interval: time.Second, began: time.Now()}
+		cfg := config.Default(config.Env{"HOME=" + t.TempDir()})
+		cfg.Interval = config.Duration(time.Second)
+		d := &diary{T: t, Journal: Open(cfg.Env.StateDir()), cfg: cfg, began: time.Now()}
 		d.restart(time.Time{})
 		story(d)
 	})
@@ -40,11 +42,8 @@ func withDiary(t *testing.T, story func(*diary)) {
 
 func (d *diary) restart(lastPass time.Time) {
 	d.tracker = reconcile.Tracker{}
-	d.reload(lastPass)
-}
-
-func (d *diary) reload(lastPass time.Time) {
-	d.recorder = d.Record(d.limits, d.interval, lastPass, slog.New(slog.NewTextHandler(&d.log, nil)))
+	d.recorder = NewRecorder(lastPass, slog.New(slog.NewTextHandler(&d.log, nil)))
+	d.recorder.Configure(d.cfg)
 }
 
 // update takes agents as REPO/ID[<PARENT]=STATUS.
@@ -66,7 +65,7 @@ func (d *diary) update(agents string) reconcile.Update {
 func (d *diary) passes(n int, agents string) {
 	for range n {
 		d.recorder.Follow(d.update(agents))
-		time.Sleep(d.interval)
+		time.Sleep(time.Duration(d.cfg.Interval))
 	}
 }
 
@@ -123,7 +122,7 @@ func TestTimeThatNobodySawIsAGap(t *testing.T) {
 		want    string
 	}{
 		"a stop": {func(d *diary) {
-			d.recorder.Close()
+			d.recorder.Close(false)
 			time.Sleep(90 * time.Second)
 			d.restart(time.Time{})
 		}, "a working 0-10, a working 100-110, gap 10-100"},
@@ -145,8 +144,7 @@ func TestTimeThatNobodySawIsAGap(t *testing.T) {
 		"but not a reload, which happens within a pass": {func(d *diary) {
 			update := d.update("r/a=working")
 			time.Sleep(3 * time.Millisecond)
-			d.recorder.Close()
-			d.reload(time.Time{})
+			d.recorder.Configure(d.cfg)
 			d.recorder.Follow(update)
 			time.Sleep(997 * time.Millisecond)
 		}, "a working 0-21"},
@@ -174,7 +172,7 @@ func TestSleepIsToldByTheClocksParting(t *testing.T) {
 func TestARestartWritesOnlyWhatChangedMeanwhile(t *testing.T) {
 	withDiary(t, func(d *diary) {
 		d.passes(5, "r/same=working r/ends=working r/moves=working")
-		d.recorder.Close()
+		d.recorder.Close(false)
 		time.Sleep(time.Minute)
 		d.restart(time.Time{})
 		since := time.Now()
@@ -241,7 +239,7 @@ func TestAJournalThatIsDeletedOrCannotBeWrittenCarriesOn(t *testing.T) {
 
 func TestTheJournalIsBoundedByAge(t *testing.T) {
 	withDiary(t, func(d *diary) {
-		d.limits.Age, d.interval = 3*day, time.Hour
+		d.cfg.History.MaxDays, d.cfg.Interval = 3, config.Duration(time.Hour)
 		d.restart(time.Time{})
 		d.passes(10*24, "r/a=working")
 		spans := d.report(d.began).Agents[0].Spans
@@ -256,17 +254,17 @@ func TestTheJournalIsBoundedByAge(t *testing.T) {
 
 func TestTheJournalIsBoundedBySizeWhileItRuns(t *testing.T) {
 	withDiary(t, func(d *diary) {
-		d.limits.Size = 20_000
-		d.restart(time.Time{})
+		const maxSize = 20_000
+		d.recorder.files.maxSize = maxSize
 		for range 200 {
 			d.passes(2, "r/a=working r/b=permission")
 			d.passes(2, "r/a=idle r/b=permission")
-			if _, size := d.files(); size > d.limits.Size {
+			if _, size := d.files(); size > maxSize {
 				d.Fatalf("%d bytes", size)
 			}
 		}
 		report := d.report(d.began)
-		if _, size := d.files(); size < d.limits.Size/2 || len(report.Gaps) != 1 || len(report.Agents) != 2 {
+		if _, size := d.files(); size < maxSize/2 || len(report.Gaps) != 1 || len(report.Agents) != 2 {
 			d.Errorf("%d bytes, with gaps %v and %d agents", size, report.Gaps, len(report.Agents))
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -19,7 +20,8 @@ const (
 
 // Recorder appends the daemon's transitions to the journal. There must be only one at a time.
 type Recorder struct {
-	files    *appender
+	files    appender
+	enabled  bool
 	interval time.Duration
 	log      *slog.Logger
 
@@ -28,24 +30,31 @@ type Recorder struct {
 	began    time.Time         // of the last Start
 	looked   time.Time         // the last moment for which the journal is complete
 	failedAt time.Time
+
+	prunePending bool // the limits may have changed
 }
 
-// Limits bound the journal.
-type Limits struct {
-	Age  time.Duration
-	Size int64
+// NewRecorder returns a recorder that is off until it is configured. lastPass is the time of the
+// previous daemon's last heartbeat, in case that daemon was killed before it could write a Stop.
+func NewRecorder(lastPass time.Time, log *slog.Logger) *Recorder {
+	return &Recorder{looked: lastPass, log: log}
 }
 
-// Record returns a recorder for passes that are at most interval apart. lastPass is the previous
-// daemon's last sign of life, for when it had no chance to mark its end.
-func (j Journal) Record(limits Limits, interval time.Duration, lastPass time.Time, log *slog.Logger) *Recorder {
-	return &Recorder{files: &appender{journal: j, limits: limits}, interval: interval, looked: lastPass, log: log}
+// Configure applies [history]. Turning it off writes a Stop.
+func (r *Recorder) Configure(cfg *config.Config) {
+	if !cfg.History.Enabled {
+		r.Close(false)
+	}
+	r.enabled, r.interval = cfg.History.Enabled, time.Duration(cfg.Interval)
+	r.files.journal = Open(cfg.Env.StateDir())
+	r.files.maxAge, r.files.maxSize = time.Duration(cfg.History.MaxDays)*24*time.Hour, int64(cfg.History.MaxMiB)<<20
+	r.prunePending = true
 }
 
 // Follow writes what an update has changed. Most change nothing, and cost no write.
 func (r *Recorder) Follow(update reconcile.Update) {
 	now := time.Now()
-	if !r.failedAt.IsZero() && now.Sub(r.failedAt) < retryAfter {
+	if !r.enabled || !r.failedAt.IsZero() && now.Sub(r.failedAt) < retryAfter {
 		return
 	}
 	if now.Sub(update.ObservedAt).Abs() > overdue {
@@ -58,7 +67,7 @@ func (r *Recorder) Follow(update reconcile.Update) {
 }
 
 // Close marks the end of what the journal knows.
-func (r *Recorder) Close() {
+func (r *Recorder) Close(bool) {
 	if r.known == nil {
 		return
 	}
@@ -68,12 +77,19 @@ func (r *Recorder) Close() {
 	if err := r.files.append(mark(Stop, r.looked)); err != nil {
 		r.log.Warn("history is not being written", "error", err)
 	}
+	r.known = nil
 }
 
 func (r *Recorder) record(update reconcile.Update, now time.Time) error {
 	entries, err := r.resume(update.ObservedAt, now)
 	if err != nil {
 		return err
+	}
+	if r.prunePending {
+		if err := r.files.prune(now); err != nil {
+			return err
+		}
+		r.prunePending = false
 	}
 	if r.files.full(now) {
 		if err := r.files.begin(update.ObservedAt, append(entries, r.checkpoint(update.ObservedAt)...)); err != nil {
@@ -145,7 +161,8 @@ func (r *Recorder) recall(now time.Time) (open bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return open, r.files.adopt(reader.segment, reader.offset, now)
+	r.files.segment, r.files.written = reader.segment, reader.offset
+	return open, nil
 }
 
 // checkpoint is what a reader needs to start at a new file.

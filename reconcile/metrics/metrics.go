@@ -16,44 +16,38 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 )
 
-const (
-	// refresh is how often the file is written when only its timings have moved.
-	refresh = 30 * time.Second
-	// patience bounds the wait for the last write, which can hang on a dead mount.
-	patience = 2 * time.Second
-)
+// refresh is how often the file is written when only its timings have changed.
+const refresh = 30 * time.Second
 
 // Textfile is the metrics of one daemon, and the file that shows them.
 type Textfile struct {
+	log  *slog.Logger
+	path string // empty while metrics are off
+
 	errors, repairs, failedRepairs map[string]int
 	lastSuccess                    time.Time
 
 	shown     string // the gauges and repairs in the file
 	writtenAt time.Time
-	next      chan string
-	done      chan struct{}
 }
 
-// New starts keeping the file at path.
-func New(path string, log *slog.Logger) *Textfile {
-	t := &Textfile{
-		errors: map[string]int{}, repairs: map[string]int{}, failedRepairs: map[string]int{},
-		next: make(chan string, 1), done: make(chan struct{}),
+// New returns a Textfile that writes nothing until it is configured.
+func New(log *slog.Logger) *Textfile {
+	return &Textfile{log: log, errors: map[string]int{}, repairs: map[string]int{}, failedRepairs: map[string]int{}}
+}
+
+// Configure applies [metrics]. The counters carry over to a new path.
+func (t *Textfile) Configure(cfg *config.Config) {
+	if cfg.Metrics.Textfile != t.path {
+		t.Close(false)
+		t.path, t.shown = cfg.Metrics.Textfile, ""
 	}
-	go func() {
-		defer close(t.done)
-		for text := range t.next {
-			if err := replace(path, text); err != nil {
-				log.Warn("metrics are not being written", "error", err)
-			}
-		}
-	}()
-	return t
 }
 
 // Check returns why the file cannot be kept at path. A slip in the config must not cost a file.
@@ -84,8 +78,11 @@ func replace(path, text string) error {
 	return err
 }
 
-// Follow counts a pass, and has the file written if that is due.
+// Follow counts a pass, and writes the file if that is due.
 func (t *Textfile) Follow(update reconcile.Update) {
+	if t.path == "" {
+		return
+	}
 	t.count(update.Snapshot)
 	state := t.state(update)
 	if state == t.shown && time.Since(t.writtenAt) < refresh {
@@ -96,22 +93,16 @@ func (t *Textfile) Follow(update reconcile.Update) {
 }
 
 // Close leaves a file with no agents in it, since nobody counts them now.
-func (t *Textfile) Close() {
-	t.write(t.success())
-	close(t.next)
-	select {
-	case <-t.done:
-	case <-time.After(patience):
+func (t *Textfile) Close(bool) {
+	if t.path != "" {
+		t.write(t.success())
 	}
 }
 
-// write replaces a text that is still waiting its turn.
 func (t *Textfile) write(text string) {
-	select {
-	case <-t.next:
-	default:
+	if err := replace(t.path, text); err != nil {
+		t.log.Warn("metrics are not being written", "error", err)
 	}
-	t.next <- text
 }
 
 func (t *Textfile) count(snapshot reconcile.Snapshot) {

@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -29,16 +31,23 @@ func troubledPass() reconcile.Update {
 	}
 }
 
+func open(path string, log io.Writer) *Textfile {
+	var cfg config.Config
+	cfg.Metrics.Textfile = path
+	file := New(slog.New(slog.NewTextHandler(log, nil)))
+	file.Configure(&cfg)
+	return file
+}
+
 // written returns the file after some passes.
 func written(t *testing.T, updates ...reconcile.Update) (text string) {
 	synctest.Test(t, func(t *testing.T) {
 		home := fixture.NewHome(t)
-		file := New(home.Path("m.prom"), slog.New(slog.DiscardHandler))
-		defer file.Close()
+		file := open(home.Path("m.prom"), io.Discard)
+		defer file.Close(false)
 		for _, update := range updates {
 			file.Follow(update)
 		}
-		synctest.Wait()
 		text = home.Read("m.prom")
 	})
 	return text
@@ -61,7 +70,7 @@ func TestTheFileHasEverySeriesAndLabelsStayText(t *testing.T) {
 func TestQuietPassesWriteOnlyNowAndThenAndAStopLeavesNoAgents(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		home := fixture.NewHome(t)
-		file := New(home.Path("m.prom"), slog.New(slog.DiscardHandler))
+		file := open(home.Path("m.prom"), io.Discard)
 		writes := 0
 		for range int(2 * refresh / time.Second) {
 			file.Follow(reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: time.Now()}, Settled: troubledPass().Settled})
@@ -70,7 +79,7 @@ func TestQuietPassesWriteOnlyNowAndThenAndAStopLeavesNoAgents(t *testing.T) {
 				writes++
 			}
 		}
-		file.Close()
+		file.Close(false)
 		info, err := os.Stat(home.Path("m.prom"))
 		fixture.Must(t, err)
 		if text := home.Read("m.prom"); writes != 2 || info.Mode() != 0o644 || strings.Contains(text, "agents") || !strings.Contains(text, "last_success") {
@@ -85,7 +94,7 @@ func TestAPathThatIsNoPlaceForItIsToldAndLeftAlone(t *testing.T) {
 	fixture.Must(t, syscall.Mkfifo(home.Path("pipe"), 0o600))
 	for name, want := range map[string]string{"absent/m.prom": "absent: no such file", "notes": "left unchanged", "pipe": "regular file"} {
 		var log strings.Builder
-		synctest.Test(t, func(*testing.T) { New(home.Path(name), slog.New(slog.NewTextHandler(&log, nil))).Close() })
+		open(home.Path(name), &log).Close(false)
 		if !strings.Contains(log.String(), want) || home.Read("notes") != "mine" {
 			t.Errorf("%s: logged %s", name, &log)
 		}

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile/agent"
 )
 
@@ -19,6 +20,10 @@ type Command struct {
 	Argv    []string
 	Env     []string
 	Timeout time.Duration
+}
+
+func commandOf(cfg *config.Config) Command {
+	return Command{Argv: cfg.Notify.Command, Env: cfg.Env, Timeout: cfg.Notify.Timeout.Duration()}
 }
 
 func (c Command) run(ctx context.Context, event agent.Transition) error {

@@ -7,17 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
-
-// Settings say which alerts go where.
-type Settings struct {
-	On      []string
-	MinTurn time.Duration
-	Desktop bool
-	Command Command
-}
 
 const (
 	// maxQueued bounds the alerts that wait for one target.
@@ -26,10 +19,10 @@ const (
 	farewell = 2 * time.Second
 )
 
-// Notifier sends the alerts of one daemon. It outlives a change of settings, since it remembers
-// when turns began and which notices to withdraw.
+// Notifier sends the alerts of one daemon.
 type Notifier struct {
 	log      *slog.Logger
+	cfg      *config.Config
 	rules    rules
 	desktop  chan alert
 	commands chan job
@@ -51,9 +44,13 @@ func New(getenv func(string) string, log *slog.Logger) *Notifier {
 	return n
 }
 
+// Configure sets which alerts go where.
+func (n *Notifier) Configure(cfg *config.Config) { n.cfg = cfg }
+
 // Follow queues the alerts that an update calls for. It never waits.
-func (n *Notifier) Follow(update reconcile.Update, settings Settings) {
-	for _, a := range n.rules.alerts(update, settings.MinTurn) {
+func (n *Notifier) Follow(update reconcile.Update) {
+	settings := n.cfg.Notify
+	for _, a := range n.rules.alerts(update, settings.MinTurn.Duration()) {
 		if !slices.Contains(settings.On, a.kind) {
 			continue
 		}
@@ -61,7 +58,7 @@ func (n *Notifier) Follow(update reconcile.Update, settings Settings) {
 		if settings.Desktop && !offer(n.desktop, a) {
 			n.log.Warn("an alert was dropped: too many are waiting", "target", "desktop")
 		}
-		if len(settings.Command.Argv) > 0 && !offer(n.commands, job{a, settings.Command}) {
+		if len(settings.Command) > 0 && !offer(n.commands, job{a, commandOf(n.cfg)}) {
 			n.log.Warn("an alert was dropped: too many are waiting", "target", "command")
 		}
 	}
@@ -88,7 +85,7 @@ func (n *Notifier) runAll(ctx context.Context) {
 }
 
 // Close withdraws the notices of open prompts, and gives what is queued a moment to go out.
-func (n *Notifier) Close() {
+func (n *Notifier) Close(bool) {
 	n.rules.close()
 	close(n.desktop)
 	close(n.commands)
@@ -104,7 +101,8 @@ type Trial struct {
 }
 
 // Try sends a made-up alert through each target that is on, and waits for it.
-func Try(ctx context.Context, settings Settings, getenv func(string) string, host string) []Trial {
+func Try(ctx context.Context, cfg *config.Config, host string) []Trial {
+	settings := cfg.Notify
 	event := agent.Transition{
 		Version: 1, Time: agent.Stamp(time.Now()), Host: host, ID: agent.NewID("reconciler", "test"), Tool: "reconciler",
 		From: agent.Working, To: agent.NeedsInput, WaitingFor: agent.Permission,
@@ -112,13 +110,13 @@ func Try(ctx context.Context, settings Settings, getenv func(string) string, hos
 	}
 	var trials []Trial
 	if settings.Desktop {
-		screen := newScreen(getenv)
+		screen := newScreen(cfg.Env.Get)
 		_, err := screen.show(ctx, notice{title: "reconciler", body: "This is a test alert."})
 		screen.close()
 		trials = append(trials, Trial{"desktop", err})
 	}
-	if len(settings.Command.Argv) > 0 {
-		trials = append(trials, Trial{"command", settings.Command.run(ctx, event)})
+	if len(settings.Command) > 0 {
+		trials = append(trials, Trial{"command", commandOf(cfg).run(ctx, event)})
 	}
 	return trials
 }

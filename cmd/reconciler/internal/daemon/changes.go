@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -11,44 +12,44 @@ import (
 // wellFor is how long a source must work to count as recovered, so one that flaps is told once.
 const wellFor = 30 * time.Second
 
-// Changes logs what each pass has changed, and so nothing for a quiet one.
-type Changes struct {
-	Log      *slog.Logger
+// changeLog logs what each pass has changed, and so nothing for a quiet one.
+type changeLog struct {
+	log      *slog.Logger
 	failedAt map[string]time.Time
 }
 
-// Follow takes a pass.
-func (c *Changes) Follow(update reconcile.Update) {
+func (*changeLog) Configure(*config.Config) {}
+
+func (*changeLog) Close(bool) {}
+
+func (c *changeLog) Follow(update reconcile.Update) {
 	for _, t := range update.Transitions {
-		c.Log.Info("transition", given(
+		c.log.Info("transition", given(
 			"id", string(t.ID), "tool", t.Tool, "from", string(t.From), "to", string(t.To), "waiting_for", string(t.WaitingFor),
 			"last_turn", string(t.LastTurn), "repo", t.Worktree.Repo, "branch", t.Worktree.Branch)...)
 	}
 	for _, a := range update.Actions {
 		if a.Error != "" {
-			c.Log.Warn("not repaired", given("tool", a.Tool, "path", a.Path, "error", a.Error)...)
+			c.log.Warn("not repaired", given("tool", a.Tool, "path", a.Path, "error", a.Error)...)
 		} else {
-			c.Log.Info("repaired", given("tool", a.Tool, "path", a.Path, "action", a.Action)...)
+			c.log.Info("repaired", given("tool", a.Tool, "path", a.Path, "action", a.Action)...)
 		}
 	}
-	if c.failedAt == nil {
-		c.failedAt = map[string]time.Time{}
-	}
 	for _, failure := range update.Errors {
-		c.Log.Warn("source failed", "source", failure.Source, "error", failure.Error)
+		c.log.Warn("source failed", "source", failure.Source, "error", failure.Error)
 		c.failedAt[failure.Source] = update.ObservedAt
 	}
 	for source, at := range c.failedAt {
 		if update.ObservedAt.Sub(at) > wellFor {
-			c.Log.Info("source recovered", "source", source)
+			c.log.Info("source recovered", "source", source)
 			delete(c.failedAt, source)
 		}
 	}
-	c.Log.Debug("pass", "agents", len(update.Agents), "waiting", Waiting(update.Agents), "took", update.Took)
+	c.log.Debug("pass", "agents", len(update.Agents), "waiting", countWaiting(update.Agents), "took", update.Took)
 }
 
-// Waiting counts the agents that need a person.
-func Waiting(agents []agent.Agent) (n int) {
+// countWaiting counts the agents that need a person.
+func countWaiting(agents []agent.Agent) (n int) {
 	for i := range agents {
 		if agents[i].NeedsPerson() {
 			n++

@@ -96,9 +96,9 @@ func (w *warnings) count(record slog.Record) (repeats int, due bool) {
 
 const maxLogFile = 1 << 20
 
-// TrimLog bounds the file at path if it is our own log, as under launchd, which never rotates one.
+// trimLog bounds the file at path if it is our own log, as under launchd, which never rotates one.
 // The newest part moves to path.1.
-func TrimLog(log *os.File, path string) error {
+func trimLog(log *os.File, path string) error {
 	ours, _ := log.Stat()
 	if named, _ := os.Stat(path); !os.SameFile(ours, named) || ours.Size() < maxLogFile {
 		return nil

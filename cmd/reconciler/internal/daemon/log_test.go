@@ -38,7 +38,7 @@ func TestAWarningIsRepeatedOnlyHourlyWithItsCount(t *testing.T) {
 
 func TestASourceThatFlapsIsToldOnceAndQuietPassesNotAtAll(t *testing.T) {
 	log, out := newTextLog(t)
-	changes, now := Changes{Log: log}, time.Now()
+	changes, now := changeLog{log: log, failedAt: map[string]time.Time{}}, time.Now()
 	for i := range 200 {
 		update := reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: now.Add(time.Duration(i) * time.Second)}}
 		if i < 100 && i%2 == 0 {
@@ -59,11 +59,11 @@ func TestOnlyOurOwnLogFileIsTrimmed(t *testing.T) {
 	fixture.Must(t, err)
 	defer log.Close()
 	for _, name := range []string{"absent", home.Write("other.log", long)} {
-		if fixture.Must(t, TrimLog(log, home.Path(name))); home.Read("daemon.log") != long {
+		if fixture.Must(t, trimLog(log, home.Path(name))); home.Read("daemon.log") != long {
 			t.Fatalf("trimmed, though it is not %s", name)
 		}
 	}
-	fixture.Must(t, TrimLog(log, log.Name()))
+	fixture.Must(t, trimLog(log, log.Name()))
 	_, err = log.WriteString("next\n")
 	fixture.Must(t, err)
 	if kept := home.Read("daemon.log.1"); home.Read("daemon.log") != "next\n" || len(kept) != maxLogFile || !strings.HasSuffix(kept, "newest\n") {

@@ -1,5 +1,3 @@
-// Package daemon holds what only a long-running reconciler needs: its lock and heartbeat, its log,
-// and a way to notice a changed config or binary.
 package daemon
 
 import (
@@ -16,9 +14,6 @@ import (
 	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
-
-// BeatEvery is how often an idle daemon writes its heartbeat, which is all that it writes.
-const BeatEvery = 10 * time.Second
 
 // Heartbeat is what a daemon says of itself, in daemon.json.
 type Heartbeat struct {
@@ -105,74 +100,45 @@ func holder(file *os.File) (pid int, held bool) {
 	return max(int(query.Pid), 0), true
 }
 
-// ErrRunning says that another daemon has the state folder.
-var ErrRunning = errors.New("a daemon is already running")
+var errRunning = errors.New("a daemon is already running")
 
-// Claim is the right to be the one daemon. The kernel ends it with the process, so a file that is
-// left over stops nobody.
-type Claim struct {
+// lock keeps a second daemon out of the state folder. The kernel releases it when the process ends,
+// so a leftover file blocks nobody.
+type lock struct {
 	env  config.Env
 	file *os.File
 }
 
-// Acquire takes the lock.
-func Acquire(env config.Env) (*Claim, error) {
-	claim := &Claim{env: env}
-	return claim, claim.lock()
-}
-
-func (c *Claim) lock() error {
-	if err := os.MkdirAll(c.env.StateDir(), 0o700); err != nil {
+func (l *lock) acquire() error {
+	if err := os.MkdirAll(l.env.StateDir(), 0o700); err != nil {
 		return fmt.Errorf("the state folder: %w", err)
 	}
-	file, err := os.OpenFile(lockPath(c.env), os.O_RDWR|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(lockPath(l.env), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
 	if err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err == nil {
-		c.Release()
-		c.file = file
+		l.release()
+		l.file = file
 		return nil
 	}
 	defer file.Close()
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
 		pid, _ := holder(file)
-		return fmt.Errorf("%w (pid %d); `reconciler service status` tells more", ErrRunning, pid)
+		return fmt.Errorf("%w (pid %d); `reconciler service status` tells more", errRunning, pid)
 	}
 	return fmt.Errorf("locking %s: %w", file.Name(), err)
 }
 
-// Lost reports whether the lock's file is gone, as when somebody has deleted the state folder.
-func (c *Claim) Lost() bool {
-	held, _ := c.file.Stat()
-	current, _ := os.Stat(lockPath(c.env))
+// lost reports whether the lock's file is gone, as when somebody has deleted the state folder.
+func (l *lock) lost() bool {
+	held, _ := l.file.Stat()
+	current, _ := os.Stat(lockPath(l.env))
 	return !os.SameFile(held, current)
 }
 
-// Beat writes the heartbeat. It takes a lost lock again, and returns ErrRunning where another daemon
-// was quicker.
-func (c *Claim) Beat(beat Heartbeat) error {
-	if c.Lost() {
-		if err := c.lock(); err != nil {
-			return err
-		}
-	}
-	beat.Version, beat.PID = 1, os.Getpid()
-	data, err := json.Marshal(beat)
-	if err != nil {
-		return err
-	}
-	// Not renameio, which would sync the disk every few seconds.
-	path := heartbeatPath(c.env)
-	if err := os.WriteFile(path+".tmp", append(data, '\n'), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".tmp", path)
-}
-
-// Release gives the lock up.
-func (c *Claim) Release() {
-	if c.file != nil {
-		_ = c.file.Close()
+func (l *lock) release() {
+	if l.file != nil {
+		_ = l.file.Close()
 	}
 }

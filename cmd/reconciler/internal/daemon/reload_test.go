@@ -7,11 +7,11 @@ import (
 	"reconciler/hack/fixture"
 )
 
-func TestAConfigIsBelievedOnceItStaysAsItIs(t *testing.T) {
+func TestAConfigIsAppliedOnceItStaysAsItIs(t *testing.T) {
 	home := fixture.NewHome(t)
 	home.Configure("hooks = false")
-	file, now := NewConfigFile(home.Env, "", func() {}), time.Now()
-	_, err := file.Load()
+	file, now := &configFile{env: home.Env, wake: func() {}}, time.Now()
+	_, err := file.load()
 	fixture.Must(t, err)
 	for i, step := range []struct {
 		text  string
@@ -31,12 +31,12 @@ func TestAConfigIsBelievedOnceItStaysAsItIs(t *testing.T) {
 		home.Configure(step.text)
 		now = now.Add(step.after)
 		got := "nothing"
-		switch cfg, err := file.Reload(now); {
+		switch cfg, err := file.reload(now); {
 		case err != nil:
 			got = "an error"
 		case cfg != nil:
 			got = "a config"
-		case file.Changing():
+		case file.changing.Load():
 			got = "changing"
 		}
 		if got != step.want {

@@ -1,0 +1,198 @@
+// Package daemon is `reconciler run`: the pass in a loop, and the followers that take each result.
+//
+// The loop only reloads the config and runs passes. Repair, the journal and everything else that
+// waits on a disk or a program runs in the background, so that none of it delays an alert.
+//
+// Other commands use [Find] to learn whether a daemon is running.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/config"
+	"reconciler/install"
+	"reconciler/reconcile"
+	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/metrics"
+	"reconciler/reconcile/notify"
+	"reconciler/reconcile/wake"
+)
+
+// ConfigError is the error of Run for a config that does not load.
+type ConfigError struct{ error }
+
+// Daemon runs the loop. Set its exported fields, then call Run once.
+type Daemon struct {
+	Env        config.Env
+	ConfigFlag string
+	Version    string
+	Interval   time.Duration // overrides the config's, unless it is 0
+	// Service makes it wait for a valid config, yield to another daemon and follow upgrades.
+	Service bool
+	Log     *slog.Logger
+	NewPass func(*config.Config) *reconcile.Pass
+	// Collect deletes the records of agents that have ended.
+	Collect func(*config.Config, time.Time) error
+
+	binary     fs.FileInfo // as it was at the start
+	file       *configFile
+	supervisor *supervisor
+	loop       reconcile.Loop
+	wake       func()
+	pass       *reconcile.Pass
+	followers  followers
+	heartbeat  *heartbeatWriter
+	repair     *repair
+}
+
+// newFollowers lists everything that follows a pass. stop ends the loop with a cause.
+func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.Program, stop func(error)) followers {
+	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
+	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
+	all := followers{
+		notify.New(d.Env.Get, d.Log),
+		&changeLog{log: d.Log, failedAt: map[string]time.Time{}},
+		fleet.NewPublisher(d.Log),
+		inBackground(metrics.New(d.Log)),
+		inBackground(d.heartbeat),
+		inBackground(d.repair),
+		inBackground(&collector{collect: d.Collect, log: d.Log}),
+	}
+	if d.Service {
+		all = append(all, inBackground(&upgrader{ctx, os.Args[0], d.binary, d.Log, stop}))
+	}
+	return all
+}
+
+// Run runs the daemon until the context ends. SIGHUP reloads the config.
+func (d *Daemon) Run(ctx context.Context) error {
+	requests := make(chan struct{}, 1)
+	d.loop = reconcile.Loop{Pass: d.runPass, Wake: requests}
+	d.wake = func() { wake.Offer(requests) }
+	d.file = &configFile{env: d.Env, flag: d.ConfigFlag, wake: d.wake}
+	d.supervisor = newSupervisor()
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	go func() {
+		for range hangUps {
+			d.file.force()
+		}
+	}()
+	if d.Service {
+		return d.runService(ctx)
+	}
+	cfg, err := d.file.load()
+	if err != nil {
+		return ConfigError{err}
+	}
+	return d.serve(ctx, cfg)
+}
+
+// runService fails only where a restart could help, since the service manager restarts it after any failure.
+func (d *Daemon) runService(ctx context.Context) error {
+	d.binary, _ = os.Stat(os.Args[0])
+	// The defaults are no substitute for a broken config: they would undo toggles and lift [allow].
+	cfg, err := d.file.load()
+	for cfg == nil {
+		if err != nil {
+			d.Log.Error("waiting for a config that loads", "error", err)
+		}
+		d.supervisor.alive("waiting for a config that loads")
+		select {
+		case <-ctx.Done():
+			return nil
+		case now := <-time.After(time.Second):
+			cfg, err = d.file.reload(now)
+		}
+	}
+	switch err = d.serve(ctx, cfg); {
+	case errors.Is(err, errUpgraded):
+		// The process id stays the same, so the service manager sees no restart.
+		return fmt.Errorf("starting %s: %w", os.Args[0], syscall.Exec(os.Args[0], os.Args, d.Env))
+	case errors.Is(err, errRunning):
+		d.Log.Error("not started", "error", err)
+		d.supervisor.alive(err.Error()) // systemd takes an exit before readiness for a failure
+		return nil
+	}
+	return err
+}
+
+func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
+	lock := &lock{env: d.Env}
+	if err := lock.acquire(); err != nil {
+		return err
+	}
+	defer lock.release()
+	program, err := install.Self(d.Env, d.Version)
+	if err != nil {
+		return err
+	}
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	d.followers = d.newFollowers(running, lock, program, stop)
+	d.configure(cfg)
+
+	d.Log.Info("started", "version", d.Version, "pid", os.Getpid(), "interval", d.loop.Interval)
+	for update := range wake.Updates(running, &d.loop, d.notePolling) {
+		d.followers.Follow(update)
+		d.supervisor.alive(fmt.Sprintf("%s, %d waiting for you", table.Count(len(update.Settled), "agent"), countWaiting(update.Settled)))
+	}
+	if err := context.Cause(running); ctx.Err() == nil {
+		d.followers.Close(true) // the new binary, or another daemon, takes over
+		return err
+	}
+	d.supervisor.stopping()
+	d.followers.Close(false)
+	d.Log.Info("stopped")
+	return nil
+}
+
+func (d *Daemon) configure(cfg *config.Config) {
+	d.loop.Interval = d.supervisor.limit(cmp.Or(d.Interval, time.Duration(cfg.Interval)))
+	cfg.Interval = config.Duration(d.loop.Interval)
+	d.pass = d.NewPass(cfg)
+	d.followers.Configure(cfg)
+}
+
+func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot {
+	switch cfg, err := d.file.reload(now); {
+	case err != nil:
+		d.Log.Error("keeping the last good config", "error", err)
+		d.heartbeat.edit(func(h *Heartbeat) { h.ConfigError = err.Error() })
+	case cfg != nil:
+		d.configure(cfg)
+		d.Log.Info("config reloaded", "path", cfg.Path)
+		d.heartbeat.edit(func(h *Heartbeat) { h.ConfigError = "" })
+	}
+	snapshot := d.pass.Run(ctx, now)
+	actions, folders := d.repair.results()
+	snapshot.Actions, snapshot.Folders = actions, slices.Concat(snapshot.Folders, d.file.paths(), folders)
+	return snapshot
+}
+
+func (d *Daemon) notePolling(cause error) {
+	if cause == nil {
+		d.Log.Info("everything is watched again")
+	} else {
+		d.Log.Warn("some changes are seen only by polling", "error", cause)
+	}
+	d.heartbeat.edit(func(h *Heartbeat) { h.Polling = errorText(cause) })
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

@@ -1,0 +1,97 @@
+package daemon
+
+import (
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"reconciler/config"
+	"reconciler/install/service"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/history"
+)
+
+// heartbeatEvery is how often an idle daemon writes its heartbeat, which is all that it writes.
+const heartbeatEvery = 10 * time.Second
+
+// heartbeatWriter writes each update to the journal, and then the heartbeat if one is due. A
+// heartbeat therefore proves that the journal is complete up to its time.
+type heartbeatWriter struct {
+	lock     *lock
+	recorder *history.Recorder
+	log      *slog.Logger
+	stop     func(error)
+
+	mu   sync.Mutex
+	beat Heartbeat // LastPass is zero when a write is due
+}
+
+func newHeartbeatWriter(lock *lock, version string, log *slog.Logger, stop func(error)) *heartbeatWriter {
+	return &heartbeatWriter{
+		lock: lock, log: log, stop: stop,
+		recorder: history.NewRecorder(LastHeartbeat(lock.env).Recorded(), log),
+		beat:     Heartbeat{Version: 1, Release: version, PID: os.Getpid(), StartedAt: agent.Stamp(time.Now())},
+	}
+}
+
+// edit changes the heartbeat, and has the next update write it. Any goroutine may call it.
+func (w *heartbeatWriter) edit(change func(*Heartbeat)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	change(&w.beat)
+	w.beat.LastPass = time.Time{}
+}
+
+func (w *heartbeatWriter) Configure(cfg *config.Config) {
+	w.recorder.Configure(cfg)
+	folders := Folders(cfg)
+	w.edit(func(h *Heartbeat) {
+		h.Interval, h.History, h.Folders = time.Duration(cfg.Interval), cfg.History.Enabled, folders
+	})
+}
+
+func (w *heartbeatWriter) Follow(update reconcile.Update) {
+	w.recorder.Follow(update)
+	lost := w.lock.lost()
+	w.mu.Lock()
+	// This compares wall clock times, so a heartbeat is due as soon as the machine wakes.
+	due := lost || update.ObservedAt.Sub(w.beat.LastPass).Abs() >= heartbeatEvery
+	if due {
+		w.beat.LastPass = update.ObservedAt
+	}
+	beat := w.beat
+	w.mu.Unlock()
+	if !due {
+		return
+	}
+	switch err := errors.Join(w.write(beat), trimLog(os.Stderr, service.LogPath(w.lock.env))); {
+	case errors.Is(err, errRunning):
+		w.stop(err)
+	case err != nil: // a full disk is no reason to stop alerting
+		w.log.Warn("the state folder cannot be written", "error", err)
+	}
+}
+
+func (w *heartbeatWriter) write(beat Heartbeat) error {
+	if w.lock.lost() {
+		if err := w.lock.acquire(); err != nil {
+			return err
+		}
+	}
+	data, err := json.Marshal(beat)
+	if err != nil {
+		return err
+	}
+	// Not renameio, which would sync the disk every few seconds.
+	path := heartbeatPath(w.lock.env)
+	if err := os.WriteFile(path+".tmp", append(data, '\n'), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".tmp", path)
+}
+
+func (w *heartbeatWriter) Close(handover bool) { w.recorder.Close(handover) }
