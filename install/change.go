@@ -26,7 +26,7 @@ const (
 
 var errGitBusy = errors.New("git is in the middle of something")
 
-// Change is one file that is not as it should be.
+// Change is one file that differs from its desired state.
 type Change struct {
 	Tool, Path string
 	// Before and After are the file's contents. Nil is no file.
@@ -55,6 +55,8 @@ func (c *Change) Action() string {
 
 // Installs reports whether the change puts something of ours in place, rather than takes it away.
 func (c *Change) Installs() bool { return c.target.wanted }
+
+func (c *Change) failed() bool { return c.Err != nil }
 
 func (c *Change) action() reconcile.Action {
 	action := reconcile.Action{Tool: c.Tool, Path: c.Path, Action: c.Action()}
@@ -89,16 +91,16 @@ func (c *Change) diff(env config.Env) string {
 	return diff.String()
 }
 
-// refusal is a cause, worded for a person.
-type refusal struct {
+// changeError wraps a cause with a message for the user.
+type changeError struct {
 	message string
 	cause   error
 }
 
-func (r refusal) Error() string { return r.message }
-func (r refusal) Unwrap() error { return r.cause }
+func (r changeError) Error() string { return r.message }
+func (r changeError) Unwrap() error { return r.cause }
 
-// fail notes why the change cannot be made, unless cause is nil.
+// fail records why the change cannot be made, unless cause is nil.
 func (c *Change) fail(env config.Env, cause error) {
 	if cause == nil {
 		return
@@ -116,7 +118,7 @@ func (c *Change) fail(env config.Env, cause error) {
 	} else {
 		reason = strings.TrimPrefix(strings.TrimPrefix(reason, "writing "), c.Path+": ")
 	}
-	c.Err, c.Fix = refusal{place + ": " + reason + "; left unchanged", cause}, c.fix(cause)
+	c.Err, c.Fix = changeError{place + ": " + reason + "; left unchanged", cause}, c.fix(cause)
 }
 
 func (c *Change) fix(cause error) string {
@@ -132,12 +134,12 @@ func (c *Change) fix(cause error) string {
 	case errors.Is(cause, edit.ErrSyntax):
 		return "correct the file, which the agent cannot read either"
 	case errors.Is(cause, fileio.ErrReadOnly), errors.Is(cause, fileio.ErrHardLinked), errors.As(cause, new(*edit.Error)):
-		return c.byHand()
+		return c.manualFix()
 	}
 	return "remove the cause, then run `reconciler once`"
 }
 
-func (c *Change) byHand() string {
+func (c *Change) manualFix() string {
 	switch {
 	case c.target.owned:
 		return "make it and its folder writable, then run `reconciler once`"
@@ -148,5 +150,5 @@ func (c *Change) byHand() string {
 	if err != nil {
 		return err.Error()
 	}
-	return "put this in it by hand, or in whatever generates it:\n" + strings.TrimSpace(snippet)
+	return "put this in it by hand, or in whatever generates it:\n" + strings.TrimSpace(string(snippet.Content))
 }

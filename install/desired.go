@@ -26,16 +26,17 @@ type target struct {
 	version       string   // the tool's, if converge depends on it
 	cacheDirs     []string // within root, to remove along with the file
 	converge      func(held []byte, memo edit.Memo) (edit.Result, error)
-	snippet       func() (string, error) // for a shared file: our entries, to add by hand
+	snippet       func() (edit.Result, error) // for a shared file: our entries, to add by hand
 }
 
-// shared is the target for a file that is someone else's. Agents keep keys in these, hence the mode.
+// shared returns the target for a file that is not ours. A new one is private, since agents keep keys in it.
 func shared(tool *catalogue.Tool, root, name string, wanted bool, e editor) target {
 	return target{
 		tool: tool.Name, path: filepath.Join(root, name), root: root, name: name,
-		wanted: wanted, mode: 0o600, limit: fileio.Large, snippet: e.Snippet,
+		wanted: wanted, mode: 0o600, limit: fileio.Large,
+		snippet: func() (edit.Result, error) { return e.Apply(nil, edit.Memo{}) },
 		converge: func(held []byte, memo edit.Memo) (edit.Result, error) {
-			// Whether a file with nothing of ours parses is then no concern of ours.
+			// There is nothing to remove, so it does not matter whether the file parses.
 			if !wanted && !bytes.Contains(held, []byte(programName)) {
 				return edit.Result{Content: held}, nil
 			}
@@ -55,7 +56,7 @@ func (p *planner) desired() []target {
 	targets = distinct(append(targets, p.wrapperTargets()...))
 	targets = append(targets, p.obsoleteTargets(targets)...)
 
-	// The launcher comes before what calls it, and goes after.
+	// The launcher is written before the hooks that call it, and removed after them.
 	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) || slices.ContainsFunc(p.ledger.Files, p.inHungRoot) {
 		return append(distinct(p.launcherTargets(true)), targets...)
 	}
@@ -74,14 +75,16 @@ func (p *planner) toolTargets(tool *catalogue.Tool) []target {
 	return targets
 }
 
-// rootsOf includes the roots in the ledger, which a variable named that may not be set now.
+// rootsOf includes the roots in the ledger: the variable that named one may not be set now.
 func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 	roots, hung := p.Config.FindRoots(tool)
 	for _, err := range hung {
 		p.skipIfHung(tool, err)
 	}
-	if first := p.Config.NamedRoots(tool)[0]; p.request.names(Install, tool.Name) && !p.hung[first] && !isFolder(first) {
-		roots, p.newRoots = append(roots, first), append(p.newRoots, first)
+	named := p.request.Verb == Install && slices.Contains(p.request.Tools, tool.Name)
+	if first := p.Config.NamedRoots(tool)[0]; named && !p.hung[first] && !isFolder(first) {
+		roots = append(roots, first)
+		p.newRoots = append(p.newRoots, first)
 	}
 	for _, file := range p.ledger.Files {
 		if file.Tool != tool.Name || file.Root == "" || slices.Contains(roots, file.Root) || p.hung[file.Root] {
@@ -94,7 +97,8 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 		}
 	}
 	p.Roots[tool.Name] = roots
-	// Nobody here has said no, so hooks that came with synced dotfiles are another machine's to keep.
+	// The user has not turned these opt-in hooks off. Any that we did not install came with synced
+	// dotfiles from another machine, and must stay.
 	if _, set := p.Config.Toggles[tool.Name]; tool.Hooks.OptIn && !set && p.Config.Hooks {
 		return slices.DeleteFunc(slices.Clone(roots), func(root string) bool {
 			return !slices.ContainsFunc(p.ledger.Files, func(f ledgerFile) bool { return f.Root == root })
@@ -103,7 +107,7 @@ func (p *planner) rootsOf(tool *catalogue.Tool) []string {
 	return roots
 }
 
-// skipIfHung keeps the plan off a root, if the error is that it hangs, and makes that a failed change.
+// skipIfHung excludes a root from the plan if err says that it hangs, and adds a failed change for it.
 func (p *planner) skipIfHung(tool *catalogue.Tool, err error) {
 	failed, ok := errors.AsType[*fs.PathError](err)
 	if !ok || !errors.Is(err, fileio.ErrHung) {
@@ -134,7 +138,7 @@ func distinct(targets []target) []target {
 }
 
 // obsoleteTargets returns targets for the files in the ledger that are no longer among the others: an
-// owned file that has had its day, or settings that a link used to lead to.
+// owned file that is no longer wanted, or the former destination of a link.
 func (p *planner) obsoleteTargets(targets []target) []target {
 	var left []target
 	for _, file := range p.ledger.Files {

@@ -5,24 +5,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"reconciler/reconcile/fileio"
 )
 
 func exists(path string) bool { return fileio.StampAt(path) != fileio.Stamp{} }
 
-// writtenWithin allows for a file server whose clock is ahead.
-func writtenWithin(stamp fileio.Stamp, period time.Duration) bool {
-	return time.Since(time.Unix(0, stamp.Modified)).Abs() < period
-}
-
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
 
-// missingFolders returns those that must be made for dir to exist, outermost first.
+// missingFolders returns the folders that must be made for dir to exist, outermost first.
 func missingFolders(dir string) []string {
 	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -30,7 +24,7 @@ func missingFolders(dir string) []string {
 	return append(missingFolders(filepath.Dir(dir)), dir)
 }
 
-// resolve is fileio.Resolve for a file whose folders may be yet to make. A path that cannot be
+// resolve is fileio.Resolve for a file whose folders may not exist yet. A path that cannot be
 // resolved is returned as it is: reading or writing it will say why.
 func resolve(path string) string {
 	resolved, err := fileio.Resolve(path)
@@ -41,9 +35,4 @@ func resolve(path string) string {
 		return filepath.Join(resolve(dir), filepath.Base(path))
 	}
 	return path
-}
-
-// firstMissing returns the first thing that writing path would create, or path itself.
-func firstMissing(path string) string {
-	return append(missingFolders(filepath.Dir(path)), path)[0]
 }

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,11 +17,11 @@ func Command(tool, event string) string {
 	return launcherWord + " " + tool + " " + event + " >/dev/null 2>&1 || true"
 }
 
-// oneCall matches a command line that runs one program with plain words, and at most silences it.
-var oneCall = sync.OnceValue(func() *regexp.Regexp {
+// simpleCommand matches a command line that runs one program with plain words, and may discard its output and status.
+var simpleCommand = sync.OnceValue(func() *regexp.Regexp {
 	const program = `((?:"[^"]*"|'[^']*'|\\.|[^\s"'\\;&|<>])+)`
-	const silencers = `(?:\s*(?:[12&]?>\s*(?:/dev/null|&[12])|\|\|\s*(?:true|:|exit 0)))*`
-	return regexp.MustCompile(`^\s*(?:exec\s+)?` + program + `((?:\s+[\w-]+)+?)` + silencers + `\s*$`)
+	const discards = `(?:\s*(?:[12&]?>\s*(?:/dev/null|&[12])|\|\|\s*(?:true|:|exit 0)))*`
+	return regexp.MustCompile(`^\s*(?:exec\s+)?` + program + `((?:\s+[\w-]+)+?)` + discards + `\s*$`)
 })
 
 // isOurs recognises a tool's hook however its path is spelled, and whether it calls the launcher
@@ -29,7 +30,7 @@ func isOurs(tool, command string) bool {
 	if !strings.Contains(command, programName) {
 		return false
 	}
-	match := oneCall().FindStringSubmatch(command)
+	match := simpleCommand().FindStringSubmatch(command)
 	if match == nil {
 		return false
 	}
@@ -40,40 +41,26 @@ func isOurs(tool, command string) bool {
 	return strings.HasSuffix(program, "/"+programName+"/hook") && len(args) > 0 && len(args) <= 2 && args[0] == tool
 }
 
-// wantedHooks returns the hooks that a version of a tool should have. With the version unknown (""),
-// that is those that every version has.
-func wantedHooks(tool *catalogue.Tool, version string, subagents bool) []edit.Hook {
-	return hooksWhere(tool, subagents, func(e catalogue.Event) bool { return e.In(version) })
-}
-
-// hooksToKeep is wantedHooks, except that an unknown version takes away nothing that the file has.
-func hooksToKeep(tool *catalogue.Tool, version string, subagents bool, held []byte) []edit.Hook {
-	return hooksWhere(tool, subagents, func(e catalogue.Event) bool {
-		return e.In(version) || version == "" && bytes.Contains(held, []byte(" "+tool.Name+" "+e.Name+" "))
-	})
-}
-
-func hooksWhere(tool *catalogue.Tool, subagents bool, applies func(catalogue.Event) bool) []edit.Hook {
+// wantedHooks returns the hooks that a version of a tool should have. If the version is unknown (""),
+// it returns those that every version has, and those that the file already holds.
+func wantedHooks(tool *catalogue.Tool, version string, subagents bool, held []byte) []edit.Hook {
 	var hooks []edit.Hook
 	for _, event := range tool.Hooks.Events {
 		hook := edit.Hook{
-			Event: event.Name, Matcher: event.Matcher, Command: Command(tool.Name, event.Name),
+			Event: event.Name, Matcher: cmp.Or(event.Matcher, tool.Hooks.Matcher), Command: Command(tool.Name, event.Name),
 			Timeout: tool.Hooks.Timeout, Async: tool.Hooks.Async,
 		}
-		if hook.Matcher == "" {
-			hook.Matcher = tool.Hooks.Matcher
-		}
-		if applies(event) && (subagents || !event.ForSubagents()) && !slices.Contains(hooks, hook) {
+		supported := event.In(version) || version == "" && bytes.Contains(held, []byte(" "+tool.Name+" "+event.Name+" "))
+		if supported && (subagents || !event.ForSubagents()) && !slices.Contains(hooks, hook) {
 			hooks = append(hooks, hook)
 		}
 	}
 	return hooks
 }
 
-// editor is what package edit has for each format.
+// editor is the method that package edit's editors share.
 type editor interface {
 	Apply(src []byte, memo edit.Memo) (edit.Result, error)
-	Snippet() (string, error)
 }
 
 // hooksEditor makes a tool's settings file have exactly these hooks of ours.
@@ -113,10 +100,10 @@ func (p *planner) hooksTarget(tool *catalogue.Tool, root string, on bool) target
 		return shared(tool, root, tool.Hooks.File, false, hooksEditor(tool, nil))
 	}
 	version, subagents := p.versionOf(tool), p.Config.Claude.Subagents
-	t := shared(tool, root, tool.Hooks.File, true, hooksEditor(tool, wantedHooks(tool, version, subagents)))
+	t := shared(tool, root, tool.Hooks.File, true, hooksEditor(tool, wantedHooks(tool, version, subagents, nil)))
 	t.version = version
 	t.converge = func(held []byte, memo edit.Memo) (edit.Result, error) {
-		return hooksEditor(tool, hooksToKeep(tool, version, subagents, held)).Apply(held, memo)
+		return hooksEditor(tool, wantedHooks(tool, version, subagents, held)).Apply(held, memo)
 	}
 	return t
 }

@@ -31,7 +31,7 @@ func launcherPath(env config.Env) string { return filepath.Join(env.ShareDir(), 
 // copyPath is where a binary with no stable path is kept.
 func copyPath(env config.Env) string { return filepath.Join(env.ShareDir(), programName) }
 
-// LauncherTarget is what a launcher carries.
+// LauncherTarget is what the launcher script runs.
 type LauncherTarget struct {
 	Binary, Release string
 	// StateHome is the XDG_STATE_HOME that hooks get, whatever the agent's own environment holds.
@@ -58,15 +58,15 @@ func readLauncher(env config.Env) LauncherTarget {
 
 func (a LauncherTarget) script() []byte {
 	return []byte(strings.NewReplacer(
-		"__AIM__", fmt.Sprintf(launcherHeader, a.Binary, a.Release, a.StateHome),
+		"__HEADER__", fmt.Sprintf(launcherHeader, a.Binary, a.Release, a.StateHome),
 		"__BINARY__", Quote(a.Binary),
 		"__STATE_HOME__", Quote(a.StateHome),
 	).Replace(resources.Launcher))
 }
 
-// chooseLauncherTarget says where the launcher should point, and whether that is at this program. Unless a
-// person asks, a working launcher changes hands only towards a newer release, so that two copies
-// never take turns.
+// chooseLauncherTarget says where the launcher should point, and whether that is at this program. Unless
+// the user asks, a working launcher is only ever pointed at a newer release, so that two copies do
+// not keep rewriting it.
 func (p Program) chooseLauncherTarget(env config.Env, asked bool) (chosen LauncherTarget, isSelf bool) {
 	own := LauncherTarget{Binary: p.Path, Release: p.Release, StateHome: filepath.Dir(env.StateDir())}
 	if p.Transient {
@@ -80,7 +80,7 @@ func (p Program) chooseLauncherTarget(env config.Env, asked bool) (chosen Launch
 	// After a downgrade in place, the release that the launcher names is no longer there.
 	pointsHere := held.Binary == p.Path && fileio.StampAt(p.Path) == p.started
 	if pointsHere || !isProgram(held.Binary) || catalogue.CompareVersions(held.Release, p.Release) < 0 {
-		// A daemon can outlive its own file.
+		// The daemon's own binary may have been deleted.
 		if isProgram(p.Path) {
 			return own, true
 		}
@@ -109,7 +109,7 @@ func (p *planner) launcherTargets(needed bool) []target {
 	return []target{launcher}
 }
 
-// copyTarget removes the copy of the binary. That has no marker, so only the ledger vouches for it.
+// copyTarget removes the copy of the binary. It has no marker, so only the ledger shows that it is ours.
 func (p *planner) copyTarget() target {
 	return target{
 		tool: LauncherTool, path: copyPath(p.Config.Env), owned: true, mode: 0o755, limit: maxBinary,

@@ -15,8 +15,8 @@ import (
 
 const ledgerVersion = 1
 
-// ledger is what the files themselves cannot tell. Losing it costs only the exactness of an
-// uninstall: our entries are recognised without it.
+// ledger records what cannot be read from the installed files. If it is lost, our entries are still
+// recognised, but an uninstall may not restore the original bytes.
 type ledger struct {
 	Version int          `json:"version"`
 	Files   []ledgerFile `json:"files,omitempty"`
@@ -46,7 +46,7 @@ func (f ledgerFile) isFor(t target) bool {
 	return f.Path == t.resolved && (f.Owned || f.Tool == t.tool)
 }
 
-// loadLedger takes a damaged ledger for an empty one. It returns one to plan with even on an error.
+// loadLedger treats a damaged ledger as empty. It returns a usable ledger even with an error.
 func loadLedger(env config.Env) (*ledger, error) {
 	path := filepath.Join(env.StateDir(), "install.json")
 	stored, err := fileio.ReadOptional(path, fileio.Large)
@@ -70,7 +70,8 @@ func loadLedger(env config.Env) (*ledger, error) {
 // save writes the ledger if it has changed. The caller holds the lock.
 func (l *ledger) save() error {
 	data, err := json.MarshalIndent(l, "", "  ")
-	if data = append(data, '\n'); err != nil || bytes.Equal(data, l.stored) {
+	data = append(data, '\n')
+	if err != nil || bytes.Equal(data, l.stored) {
 		return err
 	}
 	if err := fileio.Replace(l.path, l.stored, data, 0o600); err != nil {
@@ -88,7 +89,7 @@ func (l *ledger) has(tool, resolved string) bool {
 	return l.index(target{tool: tool, resolved: resolved}) >= 0
 }
 
-// memo covers every tool in the file: only the first of them saw it as the user left it.
+// memo merges the memos of every tool in a file, since only the first tool saw the original.
 func (l *ledger) memo(t target) (memo edit.Memo) {
 	for _, file := range l.Files {
 		if file.Path == t.resolved {
@@ -98,7 +99,7 @@ func (l *ledger) memo(t target) (memo edit.Memo) {
 	return memo
 }
 
-func (l *ledger) remember(t target, memo edit.Memo) {
+func (l *ledger) add(t target, memo edit.Memo) {
 	file := ledgerFile{Tool: t.tool, Path: t.resolved, Root: t.root, Name: t.name, Owned: t.owned, Memo: memo}
 	if i := l.index(t); i >= 0 {
 		l.Files[i] = file
@@ -107,8 +108,8 @@ func (l *ledger) remember(t target, memo edit.Memo) {
 	}
 }
 
-// forget leaves the memo to any other tool that is still in the file.
-func (l *ledger) forget(t target) {
+// remove drops a target, and passes its memo to any other tool that is still in the file.
+func (l *ledger) remove(t target) {
 	memo := l.memo(t)
 	l.Files = slices.DeleteFunc(l.Files, func(f ledgerFile) bool { return f.isFor(t) })
 	for i := range l.Files {
@@ -118,8 +119,8 @@ func (l *ledger) forget(t target) {
 	}
 }
 
-// rememberFolders notes the folders that making dir will create.
-func (l *ledger) rememberFolders(dir string) {
+// addFolders notes the folders that making dir will create.
+func (l *ledger) addFolders(dir string) {
 	for _, folder := range missingFolders(dir) {
 		if folder = resolve(folder); !slices.Contains(l.Folders, folder) {
 			l.Folders = append(l.Folders, folder)

@@ -31,7 +31,7 @@ func pluginTargets(tool *catalogue.Tool, root string, on bool) []target {
 	return targets
 }
 
-// pluginSource panics on a source that is not embedded, which the tests keep from being released.
+// pluginSource panics on a source that is not embedded, which the tests would catch.
 func pluginSource(tool *catalogue.Tool, file catalogue.PluginFile) []byte {
 	source, err := resources.Plugins.ReadFile("plugins/" + file.Source)
 	if err != nil {

@@ -47,7 +47,7 @@ func linkTo(file string, names []string) string {
 	return file
 }
 
-// isBuildFile knows `go run`'s two places: go-buildN/bN/exe/NAME, and HASH-d/NAME in its cache.
+// isBuildFile recognises the two places where `go run` puts a binary: go-buildN/bN/exe/NAME, and HASH-d/NAME in its cache.
 func isBuildFile(path string) bool {
 	parent := filepath.Dir(path)
 	hash, cached := strings.CutSuffix(filepath.Base(parent), "-d")

@@ -16,7 +16,7 @@ const (
 	// repairDelay is how long drift must stay the same before it is repaired.
 	repairDelay = 500 * time.Millisecond
 	// A file that needs more than maxRepairs within repairWindow is left alone for firstPause, and
-	// for twice as long each time that the fight resumes.
+	// for twice as long each time that this happens again.
 	maxRepairs   = 5
 	repairWindow = 2 * time.Minute
 	firstPause   = 5 * time.Minute
@@ -26,10 +26,10 @@ const (
 	maxRetry   = 5 * time.Minute
 )
 
-// Repairer converges in a loop. It waits for other writers to finish, gives way to one that keeps
-// undoing its work, and reports each failure once. It is not safe for concurrent use.
+// Repairer converges in a loop. It waits for other writers to finish, pauses if one keeps
+// undoing its changes, and reports each failure once. It is not safe for concurrent use.
 type Repairer struct {
-	// Wake, if set, is called from another goroutine when drift that had to settle is due for a pass.
+	// Wake, if set, is called from another goroutine when drift has lasted long enough to be repaired.
 	Wake func()
 
 	installer *Installer
@@ -55,40 +55,40 @@ type failure struct {
 	retry    time.Time
 }
 
-// note takes the outcome of an attempt, or of none, and reports whether it is an error that is news.
-func (f *failure) note(err error, attempted bool, now time.Time) bool {
+// record stores err, and reports whether it is a new error. A failed attempt delays the next one.
+func (f *failure) record(err error, attempted bool, now time.Time) bool {
 	if err == nil {
 		*f = failure{}
 		return false
 	}
 	if attempted {
-		f.retry = now.Add(doubled(firstRetry, f.attempts, maxRetry))
+		f.retry = now.Add(backoff(firstRetry, f.attempts, maxRetry))
 		f.attempts++
 	}
-	shouldReport := f.reported != err.Error()
+	isNew := f.reported != err.Error()
 	f.reported = err.Error()
-	return shouldReport
+	return isNew
 }
 
-func doubled(first time.Duration, times int, most time.Duration) time.Duration {
-	return min(first<<min(times, 10), most)
+func backoff(first time.Duration, attempts int, limit time.Duration) time.Duration {
+	return min(first<<min(attempts, 10), limit)
 }
 
-// NewRepairer returns a repairer. Keep it for as long as the config stands.
+// NewRepairer returns a repairer. Keep it until the config changes.
 func NewRepairer(cfg *config.Config, program Program) *Repairer {
 	installer := New(cfg, program)
 	installer.unattended, installer.outcomes = true, map[[2]string]outcome{}
 	return &Repairer{installer: installer, now: time.Now, files: map[string]*fileState{}}
 }
 
-// Folders returns where a change is worth an early pass, as of the last one.
+// Folders returns the paths whose change should start an early pass, as of the last pass.
 func (r *Repairer) Folders() []string { return r.folders }
 
 // Converge is for [reconcile.Pass.Converge]. It returns the changes that it made, and the failures
 // that it has not returned before. A pause is such a failure.
 func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
 	plan := r.installer.plan(ctx, Request{}, true)
-	r.folders = plan.folders()
+	r.folders = plan.watchPaths()
 	r.observe(plan)
 	attempt := plan.Err == nil && !r.now().Before(r.ledger.retry) && (plan.needsCleanup() || len(r.due(plan)) > 0)
 	var tried []*Change
@@ -99,19 +99,20 @@ func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
 		return nil // whoever has the lock is doing this work
 	}
 	plan.Changes = slices.DeleteFunc(plan.Changes, func(c *Change) bool { return !r.shouldReport(plan, c, slices.Contains(tried, c)) })
-	if (attempt || plan.Err != nil) && !r.ledger.note(plan.Err, attempt, r.now()) {
+	if (attempt || plan.Err != nil) && !r.ledger.record(plan.Err, attempt, r.now()) {
 		plan.Err = nil
 	}
 	return plan.Actions()
 }
 
-// observe notes since when each file has drifted in the same way.
+// observe records when each file began to drift, or last changed while it drifted.
 func (r *Repairer) observe(plan *Plan) {
 	drifting, newDrift := map[string]bool{}, false
 	for _, change := range plan.Changes {
 		drifting[change.target.resolved] = true
 		if file := r.stateOf(change); file.since.IsZero() || file.stamp != change.stamp {
-			file.stamp, file.since, file.retry, newDrift = change.stamp, r.now(), time.Time{}, true
+			file.stamp, file.since, file.retry = change.stamp, r.now(), time.Time{}
+			newDrift = true
 		}
 	}
 	maps.DeleteFunc(r.files, func(path string, file *fileState) bool {
@@ -151,46 +152,46 @@ func (r *Repairer) due(plan *Plan) []*Change {
 
 // repair plans again under the lock, and applies what is still due.
 func (r *Repairer) repair(ctx context.Context, plan *Plan) (_ *Plan, tried []*Change) {
-	held, err := acquire(ctx, plan.Config.Env, 0)
+	applier, err := newApplier(ctx, plan, 0)
 	if err != nil {
-		return plan.abandon(err), nil
+		return plan.aborted(err), nil
 	}
-	defer held.release()
-	plan.sweep()
-	if current(plan.Config) != plan.Config {
-		return plan, nil
+	defer applier.close()
+	if reloadToggles(plan.Config) != plan.Config {
+		return plan, nil // the daemon is about to reload its config
 	}
 	plan = r.installer.plan(ctx, Request{}, true)
 	for _, change := range r.due(plan) {
 		if file := r.stateOf(change); len(file.repaired) >= maxRepairs {
-			plan.ledger.Paused[change.target.resolved] = r.now().Add(doubled(firstPause, file.pauses, maxPause)).UTC()
+			plan.ledger.Paused[change.target.resolved] = r.now().Add(backoff(firstPause, file.pauses, maxPause)).UTC()
 			file.repaired = nil
 			file.pauses++
 		}
 	}
 	tried = r.due(plan)
-	plan.apply(tried)
-	return plan, tried
+	return applier.apply(plan, tried), tried
 }
 
 var errPaused = errors.New("another program keeps undoing our change, so repair is paused")
 
-// shouldReport notes what became of a change, and reports whether that is worth telling.
+// shouldReport records the outcome of a change, and reports whether it is a success or a new failure.
 func (r *Repairer) shouldReport(plan *Plan, c *Change, tried bool) bool {
 	file := r.stateOf(c)
 	if c.done {
-		file.repaired, file.since, file.failure = append(file.repaired, r.now()), time.Time{}, failure{}
+		file.repaired = append(file.repaired, r.now())
+		file.since, file.failure = time.Time{}, failure{}
 		return true
 	}
 	if c.Err == nil && r.paused(plan, c) {
 		c.fail(plan.Config.Env, errPaused)
 	}
 	// A file that is still changing may be half saved, which is no failure.
-	return c.Err != nil && r.isStable(c) && file.note(c.Err, tried, r.now())
+	return c.Err != nil && r.isStable(c) && file.record(c.Err, tried, r.now())
 }
 
-// folders returns each file of ours by both its names, and not the folder, where a tool keeps busy logs.
-func (p *Plan) folders() []string {
+// watchPaths returns each wanted file, with and without its links resolved. It leaves out the
+// folders, where tools write logs all the time.
+func (p *Plan) watchPaths() []string {
 	var folders []string
 	for _, t := range p.targets {
 		if t.wanted {

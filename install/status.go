@@ -6,7 +6,7 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Status is how a tool's hooks or plugin stand.
+// Status is the state of a tool's hooks or plugin.
 type Status string
 
 // The statuses.
@@ -34,7 +34,7 @@ type Integration struct {
 	Changes []*Change
 }
 
-// Integrations returns the part of each tool that has anything to install, by name. It is meant
+// Integrations returns an Integration for each tool that has hooks or a plugin, by name. It is meant
 // for the plan of an ordinary pass.
 func (p *Plan) Integrations() []Integration {
 	var all []Integration
@@ -55,7 +55,7 @@ func (p *Plan) Integrations() []Integration {
 
 func (i Integration) status(plan *Plan) Status {
 	switch {
-	case plan.Err != nil, slices.ContainsFunc(i.Changes, func(c *Change) bool { return c.Err != nil }):
+	case plan.Err != nil, slices.ContainsFunc(i.Changes, (*Change).failed):
 		return Blocked
 	case len(i.Changes) > 0:
 		return Drifted
@@ -63,18 +63,9 @@ func (i Integration) status(plan *Plan) Status {
 		return Off
 	case len(i.Roots) == 0:
 		return Absent
-	case NeedsVersion(i.Tool) && len(wantedHooks(i.Tool, plan.Version(i.Tool.Name), false)) == 0 &&
+	case NeedsVersion(i.Tool) && len(wantedHooks(i.Tool, plan.Version(i.Tool.Name), false, nil)) == 0 &&
 		!slices.ContainsFunc(plan.ledger.Files, func(f ledgerFile) bool { return f.Tool == i.Tool.Name }):
 		return Waiting
 	}
 	return Installed
-}
-
-// Toggle returns the request that turns the integration off if it is on, and on if it is off.
-// [Installer.Plan] previews it, and [Installer.Converge] carries it out.
-func (i Integration) Toggle() Request {
-	if i.On {
-		return Request{Uninstall, []string{i.Tool.Name}}
-	}
-	return Request{Install, []string{i.Tool.Name}}
 }

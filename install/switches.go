@@ -16,7 +16,7 @@ type Blocker struct {
 	Setting, Fix string
 }
 
-// Blockers returns those that are in force in a root.
+// Blockers returns the blockers that are set in a root.
 func (p *Plan) Blockers(tool *catalogue.Tool, root string) []Blocker {
 	var found []Blocker
 	for _, s := range tool.Hooks.Switches {
@@ -47,7 +47,7 @@ func (p *Plan) Blockers(tool *catalogue.Tool, root string) []Blocker {
 	return found
 }
 
-// isSwitchedOff also returns the file in which to change that.
+// isSwitchedOff reports whether a switch turns hooks off, and the file in which to change it.
 func isSwitchedOff(s catalogue.Switch, root string) (path string, off bool) {
 	off = s.OffUnlessSet
 	for _, file := range s.Files {

@@ -13,7 +13,7 @@ import (
 // configTool is what a change to config.toml is listed under in a plan.
 const configTool = "config"
 
-// Verb is what a person asked for.
+// Verb is the kind of request.
 type Verb int
 
 // The verbs.
@@ -35,10 +35,6 @@ type Request struct {
 
 func (r Request) covers(tool string) bool {
 	return len(r.Tools) == 0 || tool == LauncherTool || slices.Contains(r.Tools, tool)
-}
-
-func (r Request) names(verb Verb, tool string) bool {
-	return r.Verb == verb && slices.Contains(r.Tools, tool)
 }
 
 // settings returns the keys of config.toml that the request sets.
@@ -65,35 +61,35 @@ func (r Request) settings(cfg *config.Config) map[string]bool {
 	return keys
 }
 
-// toggle plans the change to config.toml, and goes on with the settings that result. It reports
+// toggle plans the change to config.toml, and makes the plan use the resulting settings. It reports
 // false if they cannot be stored, since the next pass would then undo whatever else was done.
 func (p *planner) toggle() bool {
 	env, path := p.Config.Env, p.Config.Path
-	var was *config.Config
+	var stored *config.Config
 	t := target{tool: configTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: fileio.Small}
 	t.converge = func(held []byte, _ edit.Memo) (result edit.Result, err error) {
-		if was, err = config.Parse(env, path, held); err != nil {
+		if stored, err = config.Parse(env, path, held); err != nil {
 			return result, err
 		}
-		if result.Content, err = withSettings(held, p.request.settings(was)); err != nil {
+		if result.Content, err = withSettings(held, p.request.settings(stored)); err != nil {
 			return result, err
 		}
-		now, err := config.Parse(env, path, result.Content)
+		updated, err := config.Parse(env, path, result.Content)
 		if err == nil {
-			p.Config = now
+			p.Config = updated
 		}
 		return result, err
 	}
-	t.snippet = func() (string, error) {
-		lines, err := withSettings(nil, p.request.settings(was))
-		return string(lines), err
+	t.snippet = func() (edit.Result, error) {
+		lines, err := withSettings(nil, p.request.settings(stored))
+		return edit.Result{Content: lines}, err
 	}
 	change := p.compare(t)
 	if change == nil {
 		return true
 	}
-	// A config that Nix manages need not be written to say what it already means.
-	if change.Err != nil && change.After != nil && sameToggles(was, p.Config) {
+	// A read-only config, such as one that Nix manages, is no failure if it already has the same effect.
+	if change.Err != nil && change.After != nil && sameToggles(stored, p.Config) {
 		return true
 	}
 	p.Changes = append(p.Changes, change)
@@ -109,9 +105,9 @@ func withSettings(text []byte, keys map[string]bool) (_ []byte, err error) {
 	return text, nil
 }
 
-// current returns cfg, or the settings on disk if their toggles have changed. An uninstall must not
+// reloadToggles returns cfg, or the settings on disk if their toggles have changed. An uninstall must not
 // be undone by a pass that read them just before it.
-func current(cfg *config.Config) *config.Config {
+func reloadToggles(cfg *config.Config) *config.Config {
 	if stored, err := config.Load(cfg.Env, cfg.Path); err == nil && !sameToggles(cfg, stored) {
 		return stored
 	}

@@ -21,7 +21,7 @@ type trust struct {
 	Enabled *bool  `toml:"enabled"`
 }
 
-// untrusted reports the hooks of ours in a root that the tool is waiting to be allowed to run.
+// untrusted reports our hooks in a root that the user has not trusted, or has turned off.
 func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Blocker {
 	path := filepath.Join(root, tool.Hooks.File)
 	held, _ := fileio.ReadOptional(path, fileio.Large)

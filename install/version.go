@@ -27,7 +27,7 @@ const (
 	headSize = 4096
 )
 
-// toolVersion is one answer to --version. It holds for as long as the binary stays the same.
+// toolVersion is one answer to --version. It is valid for as long as the binary stays the same.
 type toolVersion struct {
 	Version string       `json:"version"` // "" if it gave none
 	Binary  string       `json:"binary"`
@@ -53,7 +53,7 @@ func (p *planner) versionOf(tool *catalogue.Tool) string {
 	if !NeedsVersion(tool) || !p.request.covers(tool.Name) {
 		return known.Version
 	}
-	// A service's PATH may lead to another copy than the shell's, and the two must not take turns.
+	// A service's PATH may lead to another copy than the shell's, and the hooks must not alternate between the two.
 	binary := known.Binary
 	if !p.unattended || !isProgram(binary) {
 		binary = findTool(p.Config.Env, tool)
@@ -64,7 +64,7 @@ func (p *planner) versionOf(tool *catalogue.Tool) string {
 		if !answer.validFor(binary) || answer.tentative && p.writes {
 			answer = probe(p.ctx, p.Config.Env, tool, binary, p.writes)
 		}
-		if p.ctx.Err() == nil { // a tool that we cut short has not failed to answer
+		if p.ctx.Err() == nil { // a tool that we interrupted has not failed to answer
 			p.answers[tool.Name], p.ledger.Tools[tool.Name] = answer, answer
 			p.dirty = p.dirty || known != answer
 		}
@@ -73,28 +73,30 @@ func (p *planner) versionOf(tool *catalogue.Tool) string {
 	return known.Version
 }
 
-// findTool passes over our wrappers, and any copy of one: they carry the marker.
+// findTool returns a tool's program on PATH. It skips our wrappers and any copy of one.
 func findTool(env config.Env, tool *catalogue.Tool) string {
 	for _, path := range onPath(env, tool.Command) {
-		if _, marked := MarkedVersion(head(path)); !marked {
+		if !hasMarker(path) {
 			return path
 		}
 	}
 	return ""
 }
 
-func head(path string) []byte {
+// hasMarker reports whether the start of a file has our version marker.
+func hasMarker(path string) bool {
 	file, _, err := fileio.Open(path)
 	if err != nil {
-		return nil
+		return false
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, headSize))
-	return data
+	head, _ := io.ReadAll(io.LimitReader(file, headSize))
+	_, marked := MarkedVersion(head)
+	return marked
 }
 
-// probe asks in a scratch home, since tools create files on any start. A version manager's shim
-// finds nothing there, so a run that may write anyway then asks in the real one.
+// probe runs --version in a scratch home, since tools create files on any start. A version manager's shim
+// finds nothing there, so a run that is allowed to write then tries the real home.
 func probe(ctx context.Context, env config.Env, tool *catalogue.Tool, binary string, mayWrite bool) toolVersion {
 	answer := toolVersion{Binary: binary, Stamp: fileio.StampAt(binary)}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)

@@ -22,9 +22,8 @@ func (p *planner) wrapperTargets() []target {
 	var targets []target
 	for _, tool := range catalogue.All() {
 		t := unwanted(tool.Name, filepath.Join(dir, tool.Command))
-		// One that is there stays: a service's PATH may lack the tool, and it must not undo the shell's work.
-		_, there := MarkedVersion(head(t.path))
-		if p.Config.Wrappers && (there || len(p.Config.Roots(tool)) > 0 || findTool(p.Config.Env, tool) != "") {
+		// An existing wrapper stays: the service's PATH may lack a tool that the shell's has.
+		if p.Config.Wrappers && (hasMarker(t.path) || len(p.Config.Roots(tool)) > 0 || findTool(p.Config.Env, tool) != "") {
 			t = Owned{tool.Name, t.path, p.wrapperScript(tool), 0o755}.target()
 		}
 		targets = append(targets, t)
@@ -55,17 +54,13 @@ type WrapperUse struct {
 
 // WrapperUses returns the use of each wrapper that is installed.
 func WrapperUses(env config.Env) []WrapperUse {
-	isOurs := func(path string) bool {
-		_, marked := MarkedVersion(head(path))
-		return marked
-	}
 	var uses []WrapperUse
 	for _, tool := range catalogue.All() {
-		if !isOurs(filepath.Join(WrapperDir(env), tool.Command)) {
+		if !hasMarker(filepath.Join(WrapperDir(env), tool.Command)) {
 			continue
 		}
 		use := WrapperUse{Command: tool.Command, Real: findTool(env, tool)}
-		if found := onPath(env, tool.Command); len(found) > 0 && !isOurs(found[0]) {
+		if found := onPath(env, tool.Command); len(found) > 0 && !hasMarker(found[0]) {
 			use.Shadow = found[0]
 		}
 		uses = append(uses, use)

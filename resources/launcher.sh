@@ -2,7 +2,7 @@
 # @reconciler-version 1
 # Every hook and plugin calls this script, so that their own text never has to change.
 # `reconciler install` rewrites it, and `reconciler uninstall` removes it.
-__AIM__
+__HEADER__
 binary=__BINARY__
 XDG_STATE_HOME=__STATE_HOME__
 export XDG_STATE_HOME

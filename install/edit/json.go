@@ -90,12 +90,6 @@ func (j JSONHooks) Handlers(src []byte) ([]Handler, error) {
 	return file.handlers(), nil
 }
 
-// Snippet returns the wanted hooks as a file of their own, to merge by hand.
-func (j JSONHooks) Snippet() (string, error) {
-	result, err := j.Apply(nil, Memo{})
-	return string(result.Content), err
-}
-
 func (j JSONHooks) owns(h Handler) bool { return j.ownsCommand(h.Command) }
 
 func (j JSONHooks) ownsCommand(command string) bool {

@@ -60,12 +60,6 @@ func (b TOMLBlock) Apply(src []byte, memo Memo) (Result, error) {
 	return result, nil
 }
 
-// Snippet returns the block, to add by hand.
-func (b TOMLBlock) Snippet() (string, error) {
-	result, err := b.Apply(nil, Memo{})
-	return string(result.Content), err
-}
-
 func (s statement) isMark() bool {
 	return strings.HasPrefix(s.source, blockMark) || s.source == blockEnd
 }

@@ -56,12 +56,6 @@ func (y YAMLLists) Apply(src []byte, memo Memo) (Result, error) {
 	return memo.result(original.text, file.body, y.installed(&file)), nil
 }
 
-// Snippet returns the wanted items as a file of their own, to merge by hand.
-func (y YAMLLists) Snippet() (string, error) {
-	result, err := y.Apply(nil, Memo{})
-	return string(result.Content), err
-}
-
 // YAMLStrings returns the strings in the list at section.list, if there is one.
 func YAMLStrings(src []byte, section, list string) ([]string, error) {
 	file, err := parseYAML(src)

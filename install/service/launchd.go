@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"encoding/xml"
 	"fmt"
@@ -18,12 +19,12 @@ const label = "local.reconciler"
 
 type launchd struct{ env config.Env }
 
-func (l launchd) path() string { return l.env.Expand("~/Library/LaunchAgents/" + label + ".plist") }
+func (l launchd) Path() string { return l.env.Expand("~/Library/LaunchAgents/" + label + ".plist") }
 
-func (l launchd) logs() string { return "tail " + install.Quote(LogPath(l.env)) }
+func (l launchd) Logs() string { return "tail " + install.Quote(LogPath(l.env)) }
 
-// render writes every path out, since launchd expands neither ~ nor variables.
-func (l launchd) render(spec Spec) string {
+// Text writes every path out, since launchd expands neither ~ nor variables.
+func (l launchd) Text(spec Spec) string {
 	var arguments, environment []string
 	for _, arg := range spec.Argv {
 		arguments = append(arguments, "\t\t<string>"+xmlText(arg)+"</string>")
@@ -54,18 +55,18 @@ func (l launchd) control(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (l launchd) reach(ctx context.Context) error { return l.control(ctx, "print", domain()) }
+func (l launchd) ping(ctx context.Context) error { return l.control(ctx, "print", domain()) }
 
 func (l launchd) loaded(ctx context.Context) bool { return l.control(ctx, "print", target()) == nil }
 
-func (l launchd) active(ctx context.Context) bool {
+func (l launchd) Active(ctx context.Context) bool {
 	output, err := control(ctx, l.env, "launchctl", "print", target())
 	return err == nil && strings.Contains(output, "state = running")
 }
 
 // start unloads first: launchd reads a plist only when it is loaded.
 func (l launchd) start(ctx context.Context, restart bool) error {
-	if !restart && l.active(ctx) {
+	if !restart && l.Active(ctx) {
 		return nil
 	}
 	if err := l.stop(ctx); err != nil {
@@ -74,7 +75,7 @@ func (l launchd) start(ctx context.Context, restart bool) error {
 	if err := l.control(ctx, "enable", target()); err != nil {
 		return err
 	}
-	return l.control(ctx, "bootstrap", domain(), l.path())
+	return l.control(ctx, "bootstrap", domain(), l.Path())
 }
 
 // stop waits, since bootout can return before the job is gone, and bootstrap fails until it is.
@@ -85,15 +86,11 @@ func (l launchd) stop(ctx context.Context) error {
 	}
 	bootoutErr := l.control(ctx, "bootout", target())
 	for began := time.Now(); l.loaded(ctx); time.Sleep(100 * time.Millisecond) {
-		if time.Since(began) < timeout {
-			continue
+		if time.Since(began) >= timeout {
+			return cmp.Or(bootoutErr, fmt.Errorf("launchd still has %s after %s", target(), timeout))
 		}
-		if bootoutErr != nil {
-			return bootoutErr
-		}
-		return fmt.Errorf("launchd still has %s after %s", target(), timeout)
 	}
 	return nil
 }
 
-func (launchd) forget(context.Context) error { return nil }
+func (launchd) unload(context.Context) error { return nil }

@@ -17,7 +17,7 @@ func TestAUnitKeepsTextAsText(t *testing.T) {
 		"/a\nUser=x":   {`ExecStart="/bin/sh" "-c" "exec \"$$0\" \"$$@\"" "/a\nUser=x" "run"`, `Environment="X=/a\nUser=x"`},
 		"/__COMMAND__": {`ExecStart="/__COMMAND__" "run"`, `Environment="X=/__COMMAND__"`},
 	} {
-		unit := systemd{}.render(Spec{Argv: []string{text, "run"}, Env: []string{"X=" + text}})
+		unit := systemd{}.Text(Spec{Argv: []string{text, "run"}, Env: []string{"X=" + text}})
 		for _, line := range want {
 			if !strings.Contains(unit, "\n"+line+"\n") {
 				t.Errorf("no %s in:\n%s", line, unit)

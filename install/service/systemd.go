@@ -12,11 +12,11 @@ const unit = "reconciler.service"
 
 type systemd struct{ env config.Env }
 
-func (s systemd) path() string { return s.env.Expand("$XDG_CONFIG_HOME/systemd/user/" + unit) }
+func (s systemd) Path() string { return s.env.Expand("$XDG_CONFIG_HOME/systemd/user/" + unit) }
 
-func (systemd) logs() string { return "journalctl --user -u reconciler" }
+func (systemd) Logs() string { return "journalctl --user -u reconciler" }
 
-func (systemd) render(spec Spec) string {
+func (systemd) Text(spec Spec) string {
 	argv := spec.Argv
 	// systemd refuses a program whose path has any of these, however it is quoted.
 	if strings.ContainsAny(argv[0], "\"'\\$*?[\n\t\x7f") {
@@ -35,7 +35,7 @@ func (systemd) render(spec Spec) string {
 	).Replace(resources.SystemdUnit)
 }
 
-// unitWord quotes text as systemd.syntax(7) has it, and keeps % from starting a specifier.
+// unitWord quotes text as systemd.syntax(7) specifies, and keeps % from starting a specifier.
 func unitWord(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`, "\t", `\t`).Replace(text) + `"`
 }
@@ -45,15 +45,15 @@ func (s systemd) control(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (s systemd) reach(ctx context.Context) error {
+func (s systemd) ping(ctx context.Context) error {
 	return s.control(ctx, "show", "--property=Version")
 }
 
-func (s systemd) active(ctx context.Context) bool { return s.control(ctx, "is-active", unit) == nil }
+func (s systemd) Active(ctx context.Context) bool { return s.control(ctx, "is-active", unit) == nil }
 
 func (s systemd) start(ctx context.Context, restart bool) error {
-	// By its path, which links it in where the manager has another XDG_CONFIG_HOME than the shell.
-	if err := s.control(ctx, "enable", s.path()); err != nil {
+	// Enabling by path links the unit in, even if the manager's XDG_CONFIG_HOME is not the shell's.
+	if err := s.control(ctx, "enable", s.Path()); err != nil {
 		return err
 	}
 	if err := s.control(ctx, "daemon-reload"); err != nil {
@@ -68,13 +68,13 @@ func (s systemd) start(ctx context.Context, restart bool) error {
 func (s systemd) stop(ctx context.Context) error {
 	// Both fail for a unit that the manager has not loaded, which is as good as stopped.
 	_ = s.control(ctx, "disable", unit)
-	if err := s.control(ctx, "stop", unit); err != nil && s.active(ctx) {
+	if err := s.control(ctx, "stop", unit); err != nil && s.Active(ctx) {
 		return err
 	}
 	return nil
 }
 
-func (s systemd) forget(ctx context.Context) error {
+func (s systemd) unload(ctx context.Context) error {
 	_ = s.control(ctx, "reset-failed", unit) // fails unless it had failed
 	return s.control(ctx, "daemon-reload")
 }
