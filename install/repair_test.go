@@ -52,7 +52,7 @@ func (r *repairing) wipe(want string) {
 	r.after(time.Second, want)
 }
 
-func TestDriftIsRepairedOnceItHasSettled(t *testing.T) {
+func TestDriftIsRepairedOnceItHasStoppedChanging(t *testing.T) {
 	r := newRepairing(t)
 	woken := make(chan struct{}, 10)
 	r.Wake = func() { woken <- struct{}{} }

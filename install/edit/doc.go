@@ -9,8 +9,8 @@
 // text, parsed again and compared. Unless the result is the old data plus or
 // minus our entries, the caller gets an [*Error] and nothing to write.
 //
-// A [Memo] holds the little that the edited file no longer tells about the
-// original. Given the memo of the edit before, an uninstall gives back the
+// A [Memo] holds the few facts about the original that cannot be read from the
+// edited file. Given the memo of the edit before, an uninstall gives back the
 // original bytes. Without it, our entries still go, along with the keys that
 // they leave empty.
 //

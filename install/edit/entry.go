@@ -15,17 +15,20 @@ type Field struct {
 	Value any
 }
 
-// decoded returns an item as a parser would give it.
-func decoded(item any) any {
-	entry, ok := item.(Entry)
-	if !ok {
-		return item
+// decoded returns items, each a string or an Entry, as a parser would give them.
+func decoded[T any](items []T) []any {
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = item
+		if entry, ok := values[i].(Entry); ok {
+			fields := map[string]any{}
+			for _, field := range entry {
+				fields[field.Key] = field.Value
+			}
+			values[i] = fields
+		}
 	}
-	fields := map[string]any{}
-	for _, field := range entry {
-		fields[field.Key] = field.Value
-	}
-	return fields
+	return values
 }
 
 // commandOf returns the text by which a decoded item is recognised: the string
@@ -46,7 +49,7 @@ func owned(item any, ours func(string) bool, want []any) bool {
 		slices.ContainsFunc(want, func(w any) bool { return commandOf(w) == command }))
 }
 
-// sameItem compares decoded items by meaning: 5 is 5.0, and key order is nothing.
+// sameItem compares decoded items by meaning: 5 is 5.0, and key order is ignored.
 func sameItem(a, b any) bool {
 	x, errA := json.Marshal(a)
 	y, errB := json.Marshal(b)
@@ -55,7 +58,7 @@ func sameItem(a, b any) bool {
 
 // difference returns the positions in want that have lacks, and those in have
 // that are ours but unwanted or repeated.
-func difference(have, want []any, ours func(any) bool) (missing, surplus []int) {
+func difference(have, want []any, ours func(any) bool) (missing, extra []int) {
 	for i := range want {
 		missing = append(missing, i)
 	}
@@ -66,10 +69,10 @@ func difference(have, want []any, ours func(any) bool) (missing, surplus []int) 
 		if match := slices.IndexFunc(missing, func(w int) bool { return sameItem(item, want[w]) }); match >= 0 {
 			missing = slices.Delete(missing, match, match+1)
 		} else {
-			surplus = append(surplus, i)
+			extra = append(extra, i)
 		}
 	}
-	return missing, surplus
+	return missing, extra
 }
 
 // sameData is reflect.DeepEqual, except that NaN equals itself.

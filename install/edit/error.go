@@ -22,7 +22,7 @@ var (
 	ErrLimit = errors.New("past a limit")
 )
 
-// Error is an editor's refusal. It does not know the file's name.
+// Error says why an editor refused a file. It does not include the file's name.
 type Error struct {
 	// Line and Column count from 1, and are 0 where they are not known.
 	Line, Column int
@@ -45,9 +45,9 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Kind }
 
-// refuse builds an Error. Parsers quote the file in their messages, so the
+// newError builds an Error. Parsers quote the file in their messages, so the
 // cause is cut short and made printable.
-func refuse(kind error, line, column int, cause string) error {
+func newError(kind error, line, column int, cause string) error {
 	printable := strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
@@ -57,21 +57,21 @@ func refuse(kind error, line, column int, cause string) error {
 	return &Error{Line: line, Column: column, Cause: printable, Kind: kind}
 }
 
-// refuseAt is refuse for a byte offset in body.
-func refuseAt(kind error, body string, offset int, cause string) error {
+// errorAt is newError for a byte offset in body.
+func errorAt(kind error, body string, offset int, cause string) error {
 	line, column := fileio.Position(body, offset)
-	return refuse(kind, line, column, cause)
+	return newError(kind, line, column, cause)
 }
 
-// refuseError converts an error from a limit check or a parser.
-func refuseError(err error) error {
+// convertError converts an error from a limit check or a parser.
+func convertError(err error) error {
 	if limit, ok := errors.AsType[*fileio.LimitError](err); ok {
-		return refuse(ErrLimit, limit.Line, limit.Column, limit.Cause)
+		return newError(ErrLimit, limit.Line, limit.Column, limit.Cause)
 	}
-	return refuse(ErrSyntax, 0, 0, err.Error())
+	return newError(ErrSyntax, 0, 0, err.Error())
 }
 
-// refuseUnverified is for an edit that failed the comparison after the splice.
-func refuseUnverified(line int) error {
-	return refuse(ErrShape, line, 0, "laid out in a way that cannot be edited without changing other settings")
+// unverifiedError is for an edit that failed the comparison after the splice.
+func unverifiedError(line int) error {
+	return newError(ErrShape, line, 0, "laid out in a way that cannot be edited without changing other settings")
 }

@@ -59,7 +59,7 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 	if plan.empty() {
 		return memo.unchanged(src, installed), nil
 	}
-	memo = memo.carriedOver(src, installed)
+	memo = memo.forEdit(src, installed)
 	if file.padding != "" {
 		memo.Padding = file.padding
 	}
@@ -68,7 +68,7 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 		return Result{}, err
 	}
 	body, installed := file.pack(), slices.ContainsFunc(file.handlers(), j.owns)
-	if !installed && file.rootContainer().vacant() && memo.Padding != "" {
+	if !installed && file.rootContainer().isEmpty() && memo.Padding != "" {
 		body = strings.TrimSuffix(body, memo.Padding)
 	}
 	result := memo.result(file.text, body, installed)
@@ -109,7 +109,7 @@ func (j JSONHooks) shifted(before, after []Handler) []string {
 	return slices.Compact(events)
 }
 
-// handlers passes over whatever is not in the dialect: some agents keep
+// handlers skips values that do not have the expected shape: some agents keep
 // switches among the events.
 func (f *jsonFile) handlers() []Handler {
 	var found []Handler

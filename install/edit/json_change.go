@@ -40,7 +40,7 @@ type hooksChange struct {
 	keepPositions bool
 }
 
-// apply removes last and from the end, so that the plan's positions stay true.
+// apply does the removals last and in reverse order, so that the plan's positions stay valid.
 func (c hooksChange) apply(plan hooksPlan) error {
 	for handler, want := range plan.update {
 		if err := c.update(handler, want); err != nil {
@@ -84,7 +84,7 @@ func (c hooksChange) add(want Hook) error {
 		return c.addTo(root, rootName, hooksKey, map[string]any{want.Event: groups})
 	}
 	if hooks.Value.Kind() != '{' {
-		return c.file.refuseValue(hooks, fmt.Sprintf("%q is not an object", hooksKey))
+		return c.file.shapeError(hooks, fmt.Sprintf("%q is not an object", hooksKey))
 	}
 	events := root.field(hooksKey)
 	event := member(events.object, want.Event)
@@ -92,14 +92,14 @@ func (c hooksChange) add(want Hook) error {
 		return c.addTo(events, eventsName, want.Event, groups)
 	}
 	if event.Value.Kind() != '[' {
-		return c.file.refuseValue(event, fmt.Sprintf("%q is not an array", want.Event))
+		return c.file.shapeError(event, fmt.Sprintf("%q is not an array", want.Event))
 	}
 	return c.addTo(events.field(want.Event), eventsName+"/"+want.Event, "", want.group())
 }
 
 func (c hooksChange) addTo(parent container, name, key string, item any) error {
-	if parent.vacant() {
-		c.memo.noteEmpty(name, string(*parent.gap(0)))
+	if parent.isEmpty() {
+		c.memo.recordEmpty(name, string(*parent.gap(0)))
 	}
 	return parent.add(key, item)
 }
@@ -109,32 +109,32 @@ func (c hooksChange) addTo(parent container, name, key string, item any) error {
 func (c hooksChange) remove(h Handler, added int) error {
 	events, groups, handlers := c.locate(h)
 	handlers.remove(h.Index)
-	if !handlers.vacant() {
+	if !handlers.isEmpty() {
 		return nil
 	}
 	if c.keepPositions && h.Group < groups.len()-added-1 {
 		return groups.set(h.Group, jsonGroup{Handlers: []jsonHandler{}})
 	}
 	groups.remove(h.Group)
-	if !c.disposable(groups, eventsName+"/"+h.Event) {
+	if !c.shouldDrop(groups, eventsName+"/"+h.Event) {
 		return nil
 	}
 	events.remove(memberIndex(events.object, h.Event))
-	if !c.disposable(events, eventsName) {
+	if !c.shouldDrop(events, eventsName) {
 		return nil
 	}
 	root := c.file.rootContainer()
 	root.remove(memberIndex(root.object, hooksKey))
-	if c.disposable(root, rootName) {
+	if c.shouldDrop(root, rootName) {
 		*root.gap(0) = nil
 	}
 	return nil
 }
 
-// disposable reports whether a container is vacant and was not so before we
-// came. One that was gets its old whitespace back.
-func (c hooksChange) disposable(emptied container, name string) bool {
-	if !emptied.vacant() {
+// shouldDrop reports whether a container is empty and was not empty in the
+// original. One that was gets its old whitespace back.
+func (c hooksChange) shouldDrop(emptied container, name string) bool {
+	if !emptied.isEmpty() {
 		return false
 	}
 	inside, wasThere := c.memo.Empty[name]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"reconciler/reconcile/fileio"
@@ -17,7 +18,7 @@ type jsonFile struct {
 	text
 	tree hujson.Value
 	root *hujson.Object
-	// padding gave a root to a file that had none.
+	// padding is the root object that was appended to a file that had none.
 	padding string
 }
 
@@ -39,7 +40,7 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 	}
 	var ok bool
 	if file.root, ok = file.tree.Value.(*hujson.Object); !ok {
-		return nil, file.refuseValue(&file.tree, "the top level is not an object")
+		return nil, file.shapeError(&file.tree, "the top level is not an object")
 	}
 	if !comments {
 		if err := checkStrict(file.body); err != nil {
@@ -63,8 +64,8 @@ func (f *jsonFile) pack() string {
 	return strings.TrimSuffix(f.tree.String(), "\n")
 }
 
-func (f *jsonFile) refuseValue(v *hujson.Value, cause string) error {
-	return refuseAt(ErrShape, f.body, v.StartOffset, cause)
+func (f *jsonFile) shapeError(v *hujson.Value, cause string) error {
+	return errorAt(ErrShape, f.body, v.StartOffset, cause)
 }
 
 // checkUnambiguous refuses a repeated key on the way to a handler, because
@@ -90,7 +91,7 @@ func (f *jsonFile) checkKeys(object *hujson.Object, matters func(key string) boo
 	for _, m := range object.Members {
 		key := asLiteral(&m.Name).String()
 		if seen[key] && matters(key) {
-			return f.refuseValue(&m.Name, fmt.Sprintf("duplicate key %q", key))
+			return f.shapeError(&m.Name, fmt.Sprintf("duplicate key %q", key))
 		}
 		seen[key] = true
 	}
@@ -110,7 +111,7 @@ func checkJSONLimits(body string) error {
 			values++
 		}
 		if err := fileio.CheckCounts(body, i, depth, values); err != nil {
-			return refuseError(err)
+			return convertError(err)
 		}
 	}
 	return nil
@@ -121,10 +122,10 @@ func checkStrict(body string) error {
 	for i := 0; i < len(body); i = max(i+1, skipJSONText(body, i)) {
 		switch body[i] {
 		case '/':
-			return refuseAt(ErrNotStrict, body, i, "comment")
+			return errorAt(ErrNotStrict, body, i, "comment")
 		case ',':
 			if next := body[nextJSONToken(body, i+1)]; next == ']' || next == '}' {
-				return refuseAt(ErrNotStrict, body, i, "trailing comma")
+				return errorAt(ErrNotStrict, body, i, "trailing comma")
 			}
 		}
 	}
@@ -134,11 +135,11 @@ func checkStrict(body string) error {
 // jsonSyntaxError recovers the position, which hujson gives only as text.
 func jsonSyntaxError(body string, err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return refuseAt(ErrSyntax, body, len(strings.TrimRight(body, whitespace)), "unexpected end of file")
+		return errorAt(ErrSyntax, body, len(strings.TrimRight(body, whitespace)), "unexpected end of file")
 	}
 	var line, column int
 	if _, scanErr := fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column); scanErr != nil {
-		return refuse(ErrSyntax, 0, 0, err.Error())
+		return newError(ErrSyntax, 0, 0, err.Error())
 	}
 	// After a colon hujson quotes the bad value, which may be a secret.
 	cause, _, _ := strings.Cut(errors.Unwrap(err).Error(), ": ")
@@ -146,18 +147,18 @@ func jsonSyntaxError(body string, err error) error {
 	for range line - 1 {
 		offset = lineEnd(body, offset)
 	}
-	return refuseAt(ErrSyntax, body, min(offset+column-1, len(body)), cause)
+	return errorAt(ErrSyntax, body, min(offset+column-1, len(body)), cause)
 }
 
 // skipJSONText returns the end of the string or comment at offset, if any.
 func skipJSONText(body string, offset int) int {
 	switch rest := body[offset:]; {
 	case rest[0] == '"':
-		return pastEscaped(body, offset+1, `"`)
+		return skipPastEscaped(body, offset+1, `"`)
 	case strings.HasPrefix(rest, "//"):
 		return lineEnd(body, offset)
 	case strings.HasPrefix(rest, "/*"):
-		return past(body, offset+2, "*/")
+		return skipPast(body, offset+2, "*/")
 	default:
 		return offset
 	}
@@ -166,7 +167,7 @@ func skipJSONText(body string, offset int) int {
 // nextJSONToken skips whitespace and comments.
 func nextJSONToken(body string, offset int) int {
 	for {
-		offset = pastRun(body, offset, whitespace)
+		offset = skipRun(body, offset, whitespace)
 		if !strings.HasPrefix(body[offset:], "//") && !strings.HasPrefix(body[offset:], "/*") {
 			return offset
 		}
@@ -183,12 +184,7 @@ func member(object *hujson.Object, key string) *hujson.Value {
 }
 
 func memberIndex(object *hujson.Object, key string) int {
-	for i := range object.Members {
-		if asLiteral(&object.Members[i].Name).String() == key {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return asLiteral(&m.Name).String() == key })
 }
 
 // asObject, asArray and asLiteral read a value that is absent, or of another

@@ -63,7 +63,7 @@ func (j JSONHooks) verify(before, after []byte) error {
 	}
 	is, found, err := j.foreignData(after)
 	if err != nil || !reflect.DeepEqual(was, is) || !j.plan(found).empty() {
-		return refuseUnverified(0)
+		return unverifiedError(0)
 	}
 	return nil
 }

@@ -25,7 +25,7 @@ type container struct {
 func (f *jsonFile) rootContainer() container {
 	root := container{object: f.root, lead: f.eol, eol: f.eol, unit: "  "}
 	if root.len() > 0 {
-		if indent, ownLine := indentOf(root.leadOf(0)); ownLine {
+		if indent, ownLine := indentOf(root.leadingSpace(0)); ownLine {
 			root.unit = indent
 		}
 	}
@@ -34,7 +34,7 @@ func (f *jsonFile) rootContainer() container {
 
 // child returns item i, which is an object or an array.
 func (c container) child(i int) container {
-	child := container{lead: c.leadOf(i), eol: c.eol, unit: c.unit}
+	child := container{lead: c.leadingSpace(i), eol: c.eol, unit: c.unit}
 	child.object, _ = c.value(i).Value.(*hujson.Object)
 	child.array, _ = c.value(i).Value.(*hujson.Array)
 	return child
@@ -73,13 +73,13 @@ func (c container) gap(i int) *hujson.Extra {
 	}
 }
 
-func (c container) leadOf(i int) string {
+func (c container) leadingSpace(i int) string {
 	_, lead := splitGap(*c.gap(i))
 	return lead
 }
 
-// vacant reports whether c holds neither an item nor a comment.
-func (c container) vacant() bool {
+// isEmpty reports whether c holds neither an item nor a comment.
+func (c container) isEmpty() bool {
 	return c.len() == 0 && isBlank(string(*c.gap(0)))
 }
 
@@ -88,8 +88,8 @@ func (c container) vacant() bool {
 func (c container) add(key string, item any) error {
 	n := c.len()
 	comments, closing := splitGap(*c.gap(n))
-	lead := c.nextLead()
-	if c.vacant() {
+	lead := c.nextLeadingSpace()
+	if c.isEmpty() {
 		comments, closing = "", c.lead
 		if !strings.Contains(closing, "\n") {
 			closing = ""
@@ -118,9 +118,9 @@ func (c container) add(key string, item any) error {
 	return nil
 }
 
-func (c container) nextLead() string {
+func (c container) nextLeadingSpace() string {
 	if n := c.len(); n > 0 {
-		return c.leadOf(n - 1)
+		return c.leadingSpace(n - 1)
 	}
 	if indent, ownLine := indentOf(c.lead); ownLine {
 		return c.eol + indent + c.unit
@@ -130,7 +130,7 @@ func (c container) nextLead() string {
 
 // set replaces item i and leaves what is around it.
 func (c container) set(i int, item any) error {
-	value, err := c.render(item, c.leadOf(i))
+	value, err := c.render(item, c.leadingSpace(i))
 	if err == nil {
 		c.value(i).Value = value.Value
 	}
@@ -187,22 +187,14 @@ func (c container) render(item any, lead string) (hujson.Value, error) {
 	if ownLine {
 		unit = c.unit
 	}
-	encoded, err := encodeJSON(item, indent, unit)
-	if err != nil {
-		return hujson.Value{}, err
-	}
-	return hujson.Parse([]byte(strings.ReplaceAll(encoded, "\n", c.eol)))
-}
-
-func encodeJSON(item any, indent, unit string) (string, error) {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // Commands hold > and &, and people read them.
 	encoder.SetIndent(indent, unit)
 	if err := encoder.Encode(item); err != nil {
-		return "", fmt.Errorf("encoding an entry: %w", err)
+		return hujson.Value{}, fmt.Errorf("encoding an entry: %w", err)
 	}
-	return strings.TrimSuffix(encoded.String(), "\n"), nil
+	return hujson.Parse([]byte(strings.ReplaceAll(strings.TrimSuffix(encoded.String(), "\n"), "\n", c.eol)))
 }
 
 // splitGap cuts off the whitespace that leads up to what follows a gap: from

@@ -33,18 +33,18 @@ func (m Memo) IsZero() bool {
 	return !m.Created && m.Padding == "" && len(m.Empty) == 0
 }
 
-// With returns what two memos of one file know together.
+// With merges two memos of one file.
 func (m Memo) With(other Memo) Memo {
 	both := Memo{Created: m.Created || other.Created, Padding: cmp.Or(m.Padding, other.Padding), Empty: maps.Clone(other.Empty)}
 	for container, spelling := range m.Empty {
-		both.noteEmpty(container, spelling)
+		both.recordEmpty(container, spelling)
 	}
 	return both
 }
 
-// carriedOver returns the memo that an edit of src starts from. Once our
+// forEdit returns the memo that an edit of src starts from. Once our
 // entries are gone, an older memo describes some other file.
-func (m Memo) carriedOver(src []byte, installed bool) Memo {
+func (m Memo) forEdit(src []byte, installed bool) Memo {
 	if !installed {
 		return Memo{Created: src == nil}
 	}
@@ -52,7 +52,7 @@ func (m Memo) carriedOver(src []byte, installed bool) Memo {
 	return m
 }
 
-func (m *Memo) noteEmpty(container, spelling string) {
+func (m *Memo) recordEmpty(container, spelling string) {
 	if m.Empty == nil {
 		m.Empty = map[string]string{}
 	}
@@ -67,7 +67,7 @@ func (m Memo) unchanged(src []byte, installed bool) Result {
 	return Result{Content: src, Memo: m}
 }
 
-// result wraps up an edit; installed says whether entries of ours remain.
+// result builds the Result of an edit; installed says whether entries of ours remain.
 func (m Memo) result(file text, body string, installed bool) Result {
 	content := append([]byte{}, file.bom+body...)
 	switch {

@@ -17,7 +17,7 @@ func newText(src []byte) (text, error) {
 	const bom = "\ufeff"
 	file := text{body: string(src), eol: "\n"}
 	if strings.HasPrefix(file.body, "\xff\xfe") || strings.HasPrefix(file.body, "\xfe\xff") {
-		return text{}, refuse(ErrSyntax, 1, 1, "saved as UTF-16; save it as UTF-8")
+		return text{}, newError(ErrSyntax, 1, 1, "saved as UTF-16; save it as UTF-8")
 	}
 	if body, ok := strings.CutPrefix(file.body, bom); ok {
 		file.bom, file.body = bom, body
@@ -43,19 +43,19 @@ func lineStart(body string, offset int) int {
 
 // lineEnd returns the offset just past the line that holds offset.
 func lineEnd(body string, offset int) int {
-	return past(body, offset, "\n")
+	return skipPast(body, offset, "\n")
 }
 
-// past returns the offset just past the next closer, or the end of body.
-func past(body string, offset int, closer string) int {
+// skipPast returns the offset just past the next closer, or the end of body.
+func skipPast(body string, offset int, closer string) int {
 	if i := strings.Index(body[offset:], closer); i >= 0 {
 		return offset + i + len(closer)
 	}
 	return len(body)
 }
 
-// pastEscaped is past for a string in which a backslash escapes what follows.
-func pastEscaped(body string, offset int, closer string) int {
+// skipPastEscaped is skipPast for a string in which a backslash escapes what follows.
+func skipPastEscaped(body string, offset int, closer string) int {
 	for i := offset; i < len(body); i++ {
 		if body[i] == '\\' {
 			i++
@@ -68,13 +68,13 @@ func pastEscaped(body string, offset int, closer string) int {
 
 func isBlank(s string) bool { return strings.Trim(s, whitespace) == "" }
 
-// pastRun returns the offset of the next byte that is not in set.
-func pastRun(body string, offset int, set string) int {
+// skipRun returns the offset of the next byte that is not in set.
+func skipRun(body string, offset int, set string) int {
 	return len(body) - len(strings.TrimLeft(body[offset:], set))
 }
 
 // insertLines returns the body with whole lines put in at the start of a line
-// or at the end. A file that lacks its last line ending goes on lacking it.
+// or at the end. A file that lacks its last line ending still lacks it.
 func (t text) insertLines(offset int, lines string) string {
 	if offset == len(t.body) && t.missingEOL() != "" {
 		return t.body + t.eol + strings.TrimSuffix(lines, t.eol)

@@ -16,7 +16,7 @@ const (
 // TOMLBlock keeps our entries of an array of tables in a marked block at the
 // end of a file. The marks are for people. What is ours is decided by each
 // entry's command alone, so a deleted mark, or someone else's entry between
-// the marks, costs nothing.
+// the marks, does no harm.
 type TOMLBlock struct {
 	// Table is the array's name, a bare key: "hooks" for [[hooks]].
 	Table string
@@ -40,7 +40,7 @@ func (b TOMLBlock) Apply(src []byte, memo Memo) (Result, error) {
 	if err := b.checkShape(file, installed); err != nil {
 		return Result{}, err
 	}
-	memo = memo.carriedOver(src, installed)
+	memo = memo.forEdit(src, installed)
 	rest, err := b.without(file, memo.Padding)
 	if err != nil {
 		return Result{}, err
@@ -55,7 +55,7 @@ func (b TOMLBlock) Apply(src []byte, memo Memo) (Result, error) {
 	result := memo.result(file.text, body, wanted)
 	edited, err := parseTOML(result.Content)
 	if err != nil || !b.converged(edited) || !sameData(b.foreignData(file), b.foreignData(edited)) {
-		return Result{}, refuseUnverified(0)
+		return Result{}, unverifiedError(0)
 	}
 	return result, nil
 }
@@ -64,17 +64,9 @@ func (s statement) isMark() bool {
 	return strings.HasPrefix(s.source, blockMark) || s.source == blockEnd
 }
 
-func (b TOMLBlock) wanted() []any {
-	want := make([]any, len(b.Want))
-	for i, entry := range b.Want {
-		want[i] = decoded(entry)
-	}
-	return want
-}
-
 func (b TOMLBlock) owns(entry any) bool {
 	_, isTable := entry.(map[string]any)
-	return isTable && owned(entry, b.Ours, b.wanted())
+	return isTable && owned(entry, b.Ours, decoded(b.Want))
 }
 
 // entries returns a copy of the array, whether it is inline or has headers.
@@ -89,8 +81,8 @@ func (b TOMLBlock) entries(data map[string]any) []any {
 }
 
 func (b TOMLBlock) converged(file *tomlFile) bool {
-	missing, surplus := difference(b.entries(file.data), b.wanted(), b.owns)
-	return len(missing)+len(surplus) == 0
+	missing, extra := difference(b.entries(file.data), decoded(b.Want), b.owns)
+	return len(missing)+len(extra) == 0
 }
 
 func (b TOMLBlock) foreignData(file *tomlFile) map[string]any {
@@ -113,9 +105,9 @@ func (b TOMLBlock) checkShape(file *tomlFile, installed bool) error {
 		cause = fmt.Sprintf("%q is an inline array; write it as [[%s]] tables", b.Table, b.Table)
 	}
 	if s, found := file.definition(b.Table); found {
-		return refuseAt(ErrShape, file.body, s.start, cause)
+		return errorAt(ErrShape, file.body, s.start, cause)
 	}
-	return refuse(ErrShape, 0, 0, cause)
+	return newError(ErrShape, 0, 0, cause)
 }
 
 func (b TOMLBlock) appendTo(rest text) (string, error) {
@@ -170,7 +162,7 @@ func (b TOMLBlock) ourStatements(file *tomlFile) (map[int]bool, error) {
 		case s.isMark():
 			ours[i], ended = true, s.source == blockEnd
 		case s.isKey() && inOurs && ended:
-			return nil, refuseAt(ErrShape, file.body, s.start,
+			return nil, errorAt(ErrShape, file.body, s.start,
 				"this key follows our block with no header, so it is part of our last entry; move it above the block")
 		case s.isKey():
 			ours[i] = inOurs

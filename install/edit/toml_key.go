@@ -20,7 +20,7 @@ func SetTOMLBool(src []byte, key string, value bool) ([]byte, error) {
 	content := []byte(file.bom + body)
 	file.data[key] = value
 	if edited, err := parseTOML(content); err != nil || !sameData(file.data, edited.data) {
-		return nil, refuseUnverified(0)
+		return nil, unverifiedError(0)
 	}
 	return content, nil
 }
@@ -33,7 +33,7 @@ func (f *tomlFile) withBool(key string, value bool) (string, error) {
 	s, found := f.definition(key)
 	was, isBool := old.(bool)
 	if !found || !isBool {
-		return "", refuseAt(ErrShape, f.body, s.start, fmt.Sprintf("%q is neither true nor false", key))
+		return "", errorAt(ErrShape, f.body, s.start, fmt.Sprintf("%q is neither true nor false", key))
 	}
 	before, after := f.body[:s.equals], f.body[s.equals:]
 	return before + strings.Replace(after, strconv.FormatBool(was), strconv.FormatBool(value), 1), nil

@@ -9,7 +9,7 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// tomlFile is a parsed file. The parser tells no positions, so the statements
+// tomlFile is a parsed file. The parser reports no positions, so the statements
 // come from a scan of our own.
 type tomlFile struct {
 	text
@@ -39,9 +39,9 @@ func parseTOML(src []byte) (*tomlFile, error) {
 	file := &tomlFile{text: content, data: map[string]any{}}
 	if _, err := fileio.DecodeTOML(file.body, &file.data); err != nil {
 		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
-			return nil, refuse(ErrSyntax, parseErr.Position.Line, parseErr.Position.Col, parseErr.Message)
+			return nil, newError(ErrSyntax, parseErr.Position.Line, parseErr.Position.Col, parseErr.Message)
 		}
-		return nil, refuseError(err)
+		return nil, convertError(err)
 	}
 	for offset := 0; offset < len(file.body); {
 		next := scanStatement(file.body, offset)

@@ -9,8 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxSurplus bounds the unwanted entries in a file: each costs a parse.
-const maxSurplus = 100
+// maxExtraEntries bounds the unwanted entries in a file: each costs a parse.
+const maxExtraEntries = 100
 
 // YAMLLists edits the lists under one top-level key:
 //
@@ -41,9 +41,9 @@ func (y YAMLLists) Apply(src []byte, memo Memo) (Result, error) {
 		return memo.unchanged(src, y.installed(original)), nil
 	}
 	if i := strings.Index(strings.ReplaceAll(original.body, "\r\n", " \n"), "\r"); i >= 0 {
-		return Result{}, refuseAt(ErrShape, original.body, i, "a carriage return with no line feed")
+		return Result{}, errorAt(ErrShape, original.body, i, "a carriage return with no line feed")
 	}
-	memo = memo.carriedOver(src, y.installed(original))
+	memo = memo.forEdit(src, y.installed(original))
 	file := *original
 	for _, list := range y.lists(original) {
 		if err := y.converge(&file, list, &memo); err != nil {
@@ -51,7 +51,7 @@ func (y YAMLLists) Apply(src []byte, memo Memo) (Result, error) {
 		}
 	}
 	if !y.converged(&file) || !sameData(y.foreignData(original), y.foreignData(&file)) {
-		return Result{}, refuseUnverified(0)
+		return Result{}, unverifiedError(0)
 	}
 	return memo.result(original.text, file.body, y.installed(&file)), nil
 }
@@ -75,20 +75,20 @@ func YAMLStrings(src []byte, section, list string) ([]string, error) {
 // not take the list away in between.
 func (y YAMLLists) converge(file *yamlFile, list string, memo *Memo) error {
 	path := []string{y.Section, list}
-	missing, surplus := y.difference(file, list)
-	if len(surplus) > maxSurplus {
-		return refuse(ErrLimit, 0, 0, fmt.Sprintf("more than %d of our entries in %q", maxSurplus, list))
+	missing, extra := y.difference(file, list)
+	if len(extra) > maxExtraEntries {
+		return newError(ErrLimit, 0, 0, fmt.Sprintf("more than %d of our entries in %q", maxExtraEntries, list))
 	}
 	for _, i := range missing {
 		item, err := encodeYAML(y.Want[list][i])
 		if err != nil {
 			return err
 		}
-		if err := file.become(file.withItem(path, item, memo)); err != nil {
+		if err := file.reparse(file.withItem(path, item, memo)); err != nil {
 			return err
 		}
 	}
-	for _, i := range slices.Backward(surplus) {
+	for _, i := range slices.Backward(extra) {
 		if err := file.removeItem(path, i, *memo); err != nil {
 			return err
 		}
@@ -96,30 +96,30 @@ func (y YAMLLists) converge(file *yamlFile, list string, memo *Memo) error {
 	return nil
 }
 
-// removeItem takes out item i of the list at path, and tidies what that empties.
+// removeItem takes out item i of the list at path, and the containers that this leaves empty.
 func (f *yamlFile) removeItem(path []string, i int, memo Memo) error {
 	at, rest := f.descend(path)
 	if err := at.check(len(rest) == 0); err != nil {
 		return err
 	}
 	if len(rest) > 0 || at.node.Kind != yaml.SequenceNode || i >= len(at.node.Content) {
-		return refuseUnverified(at.node.Line)
+		return unverifiedError(at.node.Line)
 	}
-	err := f.become(f.withoutItem(at.node, i))
+	err := f.reparse(f.withoutItem(at.node, i))
 	for ; err == nil && len(path) > 0; path = path[:len(path)-1] {
-		err = f.become(f.emptied(path, memo))
+		err = f.reparse(f.withEmptyRestored(path, memo))
 	}
 	return err
 }
 
-// become takes the outcome of a splice and parses it, for fresh positions.
-func (f *yamlFile) become(body string, err error) error {
+// reparse replaces f with the parsed result of a splice, so that its positions are current.
+func (f *yamlFile) reparse(body string, err error) error {
 	if err != nil || body == f.body {
 		return err
 	}
 	edited, err := parseYAML([]byte(f.bom + body))
 	if err != nil {
-		return refuseUnverified(0)
+		return unverifiedError(0)
 	}
 	*f = *edited
 	return nil
@@ -137,44 +137,25 @@ func (y YAMLLists) lists(file *yamlFile) []string {
 	if y.Only != "" {
 		return []string{y.Only}
 	}
-	var wanted, others []string
-	for name, items := range y.Want {
-		if len(items) > 0 {
-			wanted = append(wanted, name)
-		}
-	}
 	present, _ := file.data[y.Section].(map[string]any)
-	for name := range present {
-		if len(y.Want[name]) == 0 {
-			others = append(others, name)
-		}
-	}
-	slices.Sort(wanted)
-	slices.Sort(others)
+	wanted := slices.DeleteFunc(slices.Sorted(maps.Keys(y.Want)), func(name string) bool { return len(y.Want[name]) == 0 })
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(present)), func(name string) bool { return len(y.Want[name]) > 0 })
 	return append(wanted, others...)
 }
 
-func (y YAMLLists) wanted(list string) []any {
-	var want []any
-	for _, item := range y.Want[list] {
-		want = append(want, decoded(item))
-	}
-	return want
-}
-
 func (y YAMLLists) owns(list string) func(item any) bool {
-	want := y.wanted(list)
+	want := decoded(y.Want[list])
 	return func(item any) bool { return owned(item, y.Ours, want) }
 }
 
-func (y YAMLLists) difference(file *yamlFile, list string) (missing, surplus []int) {
-	return difference(file.items(y.Section, list), y.wanted(list), y.owns(list))
+func (y YAMLLists) difference(file *yamlFile, list string) (missing, extra []int) {
+	return difference(file.items(y.Section, list), decoded(y.Want[list]), y.owns(list))
 }
 
 func (y YAMLLists) converged(file *yamlFile) bool {
 	return !slices.ContainsFunc(y.lists(file), func(list string) bool {
-		missing, surplus := y.difference(file, list)
-		return len(missing)+len(surplus) > 0
+		missing, extra := y.difference(file, list)
+		return len(missing)+len(extra) > 0
 	})
 }
 

@@ -17,7 +17,7 @@ const maxKeys = 5000
 
 const tooDeep = "nested more than 100 levels deep"
 
-// yamlFile is a parsed file. The nodes only tell positions: no YAML library
+// yamlFile is a parsed file. The nodes are used only for positions: no YAML library
 // writes a file back as it was.
 type yamlFile struct {
 	text
@@ -36,15 +36,15 @@ func parseYAML(src []byte) (*yamlFile, error) {
 		values += strings.Count(content.body, separator)
 	}
 	if err := fileio.CheckCounts(content.body, 0, 0, values); err != nil {
-		return nil, refuseError(err)
+		return nil, convertError(err)
 	}
 	file := &yamlFile{text: content, data: map[string]any{}}
-	root, err := soleDocument(file.body)
-	if err != nil || root == nil || isUnwritten(root) {
+	root, err := singleDocument(file.body)
+	if err != nil || root == nil || isImplicitNull(root) {
 		return file, err
 	}
 	if root.Kind != yaml.MappingNode {
-		return nil, refuseNode(root, "the top level is not a mapping")
+		return nil, nodeError(root, "the top level is not a mapping")
 	}
 	if err := checkNode(root, 1); err != nil {
 		return nil, err
@@ -56,7 +56,7 @@ func parseYAML(src []byte) (*yamlFile, error) {
 	return file, nil
 }
 
-func soleDocument(body string) (*yaml.Node, error) {
+func singleDocument(body string) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(body))
 	var first, second yaml.Node
 	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
@@ -70,16 +70,16 @@ func soleDocument(body string) (*yaml.Node, error) {
 	case err != nil:
 		return nil, yamlSyntaxError(err)
 	default:
-		return nil, refuseNode(&second, "more than one document")
+		return nil, nodeError(&second, "more than one document")
 	}
 }
 
 func checkNode(node *yaml.Node, depth int) error {
 	if depth > fileio.MaxDepth {
-		return refuse(ErrLimit, node.Line, node.Column, tooDeep)
+		return newError(ErrLimit, node.Line, node.Column, tooDeep)
 	}
 	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
-		return refuse(ErrLimit, node.Line, node.Column, fmt.Sprintf("more than %d keys in one mapping", maxKeys))
+		return newError(ErrLimit, node.Line, node.Column, fmt.Sprintf("more than %d keys in one mapping", maxKeys))
 	}
 	for _, child := range node.Content {
 		if err := checkNode(child, depth+1); err != nil {
@@ -100,19 +100,19 @@ func yamlSyntaxError(err error) error {
 		_, cause, _ = strings.Cut(cause, ": ")
 	}
 	if strings.HasPrefix(cause, "exceeded max depth") {
-		return refuse(ErrLimit, line, 0, tooDeep)
+		return newError(ErrLimit, line, 0, tooDeep)
 	}
-	return refuse(ErrSyntax, line, 0, cause)
+	return newError(ErrSyntax, line, 0, cause)
 }
 
-func refuseNode(node *yaml.Node, cause string) error {
-	return refuse(ErrShape, node.Line, node.Column, cause)
+func nodeError(node *yaml.Node, cause string) error {
+	return newError(ErrShape, node.Line, node.Column, cause)
 }
 
 func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
 
-// isUnwritten reports whether a node is the null of a key with nothing after it.
-func isUnwritten(node *yaml.Node) bool { return isNull(node) && node.Value == "" }
+// isImplicitNull reports whether a node is the null of a key with nothing after it.
+func isImplicitNull(node *yaml.Node) bool { return isNull(node) && node.Value == "" }
 
 func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
 

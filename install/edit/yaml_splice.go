@@ -28,10 +28,10 @@ func (f *yamlFile) withItem(path []string, item string, memo *Memo) (string, err
 		return "", err
 	}
 	if spelling, empty := emptySpelling(at.node); empty {
-		memo.noteEmpty(pathName(path[:len(path)-len(rest)]), spelling)
+		memo.recordEmpty(pathName(path[:len(path)-len(rest)]), spelling)
 	}
 	switch start := f.offset(at.node); {
-	case isUnwritten(at.node):
+	case isImplicitNull(at.node):
 		indent := strings.Repeat(" ", at.key.Column-1) + yamlIndent
 		return f.insertLines(lineEnd(f.body, f.offset(at.key)), f.blockText(indent, rest, item)), nil
 	case isNull(at.node):
@@ -58,15 +58,15 @@ func (p place) check(list bool) error {
 	}
 	switch {
 	case p.node.Kind == yaml.AliasNode || p.node.Anchor != "" || p.node.Style&yaml.TaggedStyle != 0:
-		return refuseNode(p.node, name+" has an anchor, alias or tag")
+		return nodeError(p.node, name+" has an anchor, alias or tag")
 	case isNull(p.node):
 		return nil
 	case list && p.node.Kind != yaml.SequenceNode:
-		return refuseNode(p.node, name+" is not a list")
+		return nodeError(p.node, name+" is not a list")
 	case !list && p.node.Kind == yaml.SequenceNode:
-		return refuseNode(p.node, name+" is a list, where a mapping is expected")
+		return nodeError(p.node, name+" is a list, where a mapping is expected")
 	case !list && p.node.Kind != yaml.MappingNode:
-		return refuseNode(p.node, name+" is not a mapping")
+		return nodeError(p.node, name+" is not a mapping")
 	default:
 		return nil
 	}
@@ -114,13 +114,13 @@ func (f *yamlFile) withoutItem(node *yaml.Node, i int) (string, error) {
 	}
 	items, _ := f.flowItems(node)
 	if len(items) != itemCount(node) {
-		return "", refuseUnverified(node.Line)
+		return "", unverifiedError(node.Line)
 	}
 	cut := items[i]
 	if i > 0 && !strings.Contains(f.body[items[i-1].end:cut.start], "#") {
 		cut.start = items[i-1].end
-	} else if next := pastRun(f.body, cut.end, whitespace); strings.HasPrefix(f.body[next:], ",") {
-		cut.end = pastRun(f.body, next+1, " ")
+	} else if next := skipRun(f.body, cut.end, whitespace); strings.HasPrefix(f.body[next:], ",") {
+		cut.end = skipRun(f.body, next+1, " ")
 		if strings.HasPrefix(f.body[cut.end:], "#") {
 			cut.end = next + 1
 		}
@@ -128,9 +128,9 @@ func (f *yamlFile) withoutItem(node *yaml.Node, i int) (string, error) {
 	return f.replaced(cut, ""), nil
 }
 
-// emptied returns the body with the empty container at path spelled as the memo
+// withEmptyRestored returns the body with the empty container at path spelled as the memo
 // says, or else without its key, unless that would lose a comment.
-func (f *yamlFile) emptied(path []string, memo Memo) (string, error) {
+func (f *yamlFile) withEmptyRestored(path []string, memo Memo) (string, error) {
 	at, rest := f.descend(path)
 	if len(rest) > 0 || at.key == nil {
 		return f.body, nil
@@ -149,7 +149,7 @@ func (f *yamlFile) emptied(path []string, memo Memo) (string, error) {
 	switch {
 	case wasThere && isFlow(at.node) && !strings.Contains(f.body[start:value.end], "#"):
 		return f.replaced(value, was), nil
-	case wasThere && isUnwritten(at.node):
+	case wasThere && isImplicitNull(at.node):
 		return f.replaced(value, " "+was), nil
 	case wasThere, !isFlow(at.parent) && strings.Contains(lines, "#"):
 		return f.body, nil
@@ -174,7 +174,7 @@ func (f *yamlFile) blockItem(node *yaml.Node, i int, withComments bool) span {
 	for next := lines.end; next < len(f.body); next = lineEnd(f.body, next) {
 		line := strings.Trim(f.body[next:lineEnd(f.body, next)], whitespace)
 		// A list may stand at the same indent as its key, and so may a closing bracket.
-		under := pastRun(f.body, next, " ")-next > indent || mapping && f.hasDash(next, indent) ||
+		under := skipRun(f.body, next, " ")-next > indent || mapping && f.hasDash(next, indent) ||
 			strings.IndexAny(line, "]}") == 0
 		comment := strings.HasPrefix(line, "#")
 		switch {
@@ -217,9 +217,9 @@ func (f *yamlFile) flowItems(node *yaml.Node) (items []span, end int) {
 			depth--
 		// Only at the start of a value does a quote open a string; '' goes on with one.
 		case c == '"' && slices.Contains([]byte("[{,:"), previous):
-			i = pastEscaped(f.body, i+1, `"`) - 1
+			i = skipPastEscaped(f.body, i+1, `"`) - 1
 		case c == '\'' && slices.Contains([]byte("[{,:'"), previous):
-			i = past(f.body, i+1, "'") - 1
+			i = skipPast(f.body, i+1, "'") - 1
 		}
 		if !inItem {
 			items = append(items, span{start: start})

@@ -48,21 +48,21 @@ func replace(target string, old fs.FileInfo, before, after []byte, mode fs.FileM
 	if err != nil {
 		return err
 	}
-	defer func() { _ = temp.Cleanup() }() // Sweep gets what this cannot.
-	if err := fill(temp.File, target, old, after); err != nil {
+	defer func() { _ = temp.Cleanup() }() // Sweep removes it if this fails.
+	if err := writeTemp(temp.File, target, old, after); err != nil {
 		return err
 	}
-	if err := expect(target, before); err != nil {
+	if err := checkContent(target, before); err != nil {
 		return err
 	}
 	if before == nil {
-		return moveIn(temp.Name(), target)
+		return renameIfAbsent(temp.Name(), target)
 	}
 	return swapIn(temp.Name(), target, before)
 }
 
-// fill gives temp its content, and all else that target has.
-func fill(temp *os.File, target string, old fs.FileInfo, content []byte) error {
+// writeTemp writes the content to temp, and copies target's owner, mode and attributes.
+func writeTemp(temp *os.File, target string, old fs.FileInfo, content []byte) error {
 	if old != nil {
 		if err := copyOwner(temp, old); err != nil {
 			return err
@@ -78,11 +78,11 @@ func fill(temp *os.File, target string, old fs.FileInfo, content []byte) error {
 	return temp.Sync()
 }
 
-// copyAttributes copies the extended attributes that the system lets us. On Linux an ACL is one, and
+// copyAttributes copies the extended attributes that we are permitted to. On Linux an ACL is one, and
 // without it the mode would give the whole group what only its named users had.
 func copyAttributes(temp *os.File, from string) {
-	const most = 64 << 10
-	names, value := make([]byte, most), make([]byte, most)
+	const bufferSize = 64 << 10
+	names, value := make([]byte, bufferSize), make([]byte, bufferSize)
 	size, _ := unix.Listxattr(from, names)
 	for name := range strings.FieldsFuncSeq(string(names[:max(size, 0)]), func(r rune) bool { return r == 0 }) {
 		if size, err := unix.Getxattr(from, name, value); err == nil {
@@ -108,13 +108,13 @@ func copyOwner(temp *os.File, old fs.FileInfo) error {
 	return err
 }
 
-// moveIn renames temp to target unless a file has appeared there.
-func moveIn(temp, target string) error {
+// renameIfAbsent renames temp to target unless a file has appeared there.
+func renameIfAbsent(temp, target string) error {
 	err := renameExclusive(temp, target)
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		return ErrChanged
-	case unsupported(err):
+	case isUnsupported(err):
 		return os.Rename(temp, target)
 	default:
 		return err
@@ -130,12 +130,12 @@ func swapIn(temp, target string, before []byte) error {
 	switch err := Exchange(temp, target); {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
-	case unsupported(err):
+	case isUnsupported(err):
 		return os.Rename(temp, target)
 	case err != nil:
 		return err
 	}
-	if err := expect(temp, before); err != nil {
+	if err := checkContent(temp, before); err != nil {
 		return errors.Join(err, swapBack(temp, target, ours))
 	}
 	return nil
@@ -154,7 +154,7 @@ func swapBack(temp, target string, ours fs.FileInfo) error {
 	return os.Rename(temp, target)
 }
 
-func unsupported(err error) bool {
+func isUnsupported(err error) bool {
 	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL)
 }
 
@@ -173,7 +173,7 @@ func Remove(path string, before []byte) error {
 
 // remove moves the file aside first, so that what it checks is what it deletes.
 func remove(target string, before []byte) error {
-	if err := expect(target, before); err != nil || before == nil {
+	if err := checkContent(target, before); err != nil || before == nil {
 		return err
 	}
 	aside := filepath.Join(filepath.Dir(target), "."+filepath.Base(target)+tempSuffix(before, nil)+rand.Text())
@@ -182,8 +182,8 @@ func remove(target string, before []byte) error {
 	} else if err != nil {
 		return err
 	}
-	if err := expect(aside, before); err != nil {
-		if errors.Is(moveIn(aside, target), ErrChanged) {
+	if err := checkContent(aside, before); err != nil {
+		if errors.Is(renameIfAbsent(aside, target), ErrChanged) {
 			return errors.Join(err, os.Remove(aside))
 		}
 		return err

@@ -100,7 +100,7 @@ func TestReplaceAndRemoveRefuse(t *testing.T) {
 func TestAWriteAfterTheLastCheckSurvives(t *testing.T) {
 	path, temp := oldFile(t), oldFile(t)
 	mustAll(t, os.WriteFile(path, []byte("theirs"), 0o600))
-	for _, err := range []error{swapIn(temp, path, []byte("old")), moveIn(temp, path)} {
+	for _, err := range []error{swapIn(temp, path, []byte("old")), renameIfAbsent(temp, path)} {
 		if !errors.Is(err, ErrChanged) {
 			t.Errorf("got %v", err)
 		}

@@ -15,7 +15,7 @@ import (
 // The name ends in no extension that an agent would load.
 const tempMark = ".reconciler-tmp-"
 
-// tempSuffix names an edit by digests of its two sides, for Sweep to tell how far it got.
+// tempSuffix names an edit by digests of the old and new content, so that Sweep can tell how far it got.
 func tempSuffix(before, after []byte) string {
 	return tempMark + digest(before) + "-" + digest(after) + "-"
 }
@@ -27,8 +27,8 @@ func digest(content []byte) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(content))
 }
 
-// Sweep clears up after a Replace or Remove of path that was killed. Call it
-// under the same lock as those. With nothing to clear up, it writes nothing.
+// Sweep cleans up after a Replace or Remove of path that was killed. Call it
+// under the same lock as those. With nothing to clean up, it writes nothing.
 func Sweep(path string) error {
 	target, err := Resolve(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -63,7 +63,7 @@ func holdsForeignEdit(temp, target, sides string) bool {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false
 	}
-	// What begins as our own text does may be that text, cut short by the kill.
+	// A prefix of our own text may be a write of ours that the kill cut short.
 	return digest(held) == after && !bytes.HasPrefix(held, displaced)
 }
 

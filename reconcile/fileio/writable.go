@@ -19,7 +19,7 @@ var (
 	// ErrReadOnly means that the file or its folder is not ours to write.
 	ErrReadOnly = errors.New("read-only")
 	// ErrHardLinked means that the file has other names. Replacing it would
-	// part it from them, and writing in place could leave it torn.
+	// separate it from them, and writing in place could leave it torn.
 	ErrHardLinked = errors.New("has other hard links, which an edit would cut off; use a symbolic link instead")
 )
 
@@ -84,7 +84,7 @@ func writableTarget(path string) (string, fs.FileInfo, error) {
 }
 
 // statWritable looks at the mode as well as asking the system, which lets root
-// write anything: a mode with no write bit is the user's wish all the same.
+// write anything: a mode with no write bit still means that the user wants no changes.
 func statWritable(path string) (fs.FileInfo, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -97,8 +97,8 @@ func statWritable(path string) (fs.FileInfo, error) {
 	return info, nil
 }
 
-// expect returns ErrChanged unless path holds content, and nobody is about to add to that.
-func expect(path string, content []byte) error {
+// checkContent returns ErrChanged unless path holds content, and no program has it open for writing.
+func checkContent(path string, content []byte) error {
 	if isOpenForWriting(path) {
 		return errOpenForWriting
 	}

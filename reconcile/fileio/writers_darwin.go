@@ -1,4 +1,4 @@
 package fileio
 
-// isOpenForWriting cannot be told on macOS short of asking every process.
+// isOpenForWriting always reports false: macOS can tell only by inspecting every process.
 func isOpenForWriting(string) bool { return false }

@@ -14,7 +14,7 @@ func isOpenForWriting(path string) bool {
 		return false
 	}
 	defer file.Close()
-	// NFS and SMB refuse a lease in the same words whenever the server has not delegated the file.
+	// NFS and SMB refuse a lease with the same error whenever the server has not delegated the file.
 	var volume unix.Statfs_t
 	if unix.Fstatfs(int(file.Fd()), &volume) != nil {
 		return false
