@@ -25,7 +25,7 @@ reconciler completion fish > ~/.config/fish/completions/reconciler.fish`,
 	}
 }
 
-// setupCompletion also serves two callers that are no person: `man` is for packaging, and `words`
+// setupCompletion also serves two hidden arguments: `man` is for packaging, and `words`
 // for the scripts.
 func setupCompletion(in *invocation, _ *pflag.FlagSet) runner {
 	return func(ctx context.Context, args []string) error {

@@ -36,11 +36,7 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 			return usagef("%w", err)
 		}
 		// A broken config is the first thing to report, and no reason to stop looking.
-		cfg, configErr := config.Load(in.env, in.configFlag)
-		if configErr != nil {
-			cfg = config.Default(in.env)
-			cfg.Path, _ = config.Locate(in.env, in.configFlag)
-		}
+		cfg, configErr := in.configOrDefault()
 		pass := newThoroughPass(cfg)
 		filter, err := filters.filter(ctx, pass.Worktrees, ids)
 		if err != nil {
@@ -69,6 +65,16 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		return nil
 	}
+}
+
+// configOrDefault returns the defaults along with the error if the config does not load.
+func (in *invocation) configOrDefault() (*config.Config, error) {
+	cfg, err := config.Load(in.env, in.configFlag)
+	if err != nil {
+		cfg = config.Default(in.env)
+		cfg.Path, _ = config.Locate(in.env, in.configFlag)
+	}
+	return cfg, err
 }
 
 // checkSetup is the one list of checks.

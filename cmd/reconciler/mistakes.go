@@ -13,7 +13,7 @@ import (
 	"reconciler/config"
 )
 
-// unknownCommand guesses at a word that is no command: another program's name for it, or else a typo.
+// unknownCommand suggests a command for an unknown word, which may be another program's name for it or a typo.
 func unknownCommand(word string, names []string) error {
 	meant := word
 	switch word {
@@ -29,8 +29,8 @@ func unknownCommand(word string, names []string) error {
 	return usagef("unknown command %q%s See `reconciler help`", word, cmp.Or(config.Suggest(meant, names), "."))
 }
 
-// misplacedCommand reports a command's name among the arguments of a bare `reconciler`. It goes by the
-// word before, since that command's own flags are not known here.
+// misplacedCommand reports a command's name among the arguments of a bare `reconciler`. It skips a
+// word that follows a flag with a value. The misplaced command's own flags are not known here.
 func misplacedCommand(flags *pflag.FlagSet, args []string) error {
 	for i := 1; i < len(args); i++ {
 		if before := flags.Lookup(strings.TrimLeft(args[i-1], "-")); before != nil && before.NoOptDefVal == "" {

@@ -106,14 +106,14 @@ func uninstallService(ctx context.Context, in *invocation, svc service.Service) 
 	if err != nil {
 		return err
 	}
-	said := "The service is not installed.\n"
+	message := "The service is not installed.\n"
 	if removed {
-		said = "The service is removed. Hooks and history stay; `reconciler uninstall` removes the hooks.\n"
+		message = "The service is removed. Hooks and history stay; `reconciler uninstall` removes the hooks.\n"
 	}
 	if left := daemon.Find(in.env); left.Running {
-		said += fmt.Sprintf("A daemon is still running (pid %d).\n", left.PID)
+		message += fmt.Sprintf("A daemon is still running (pid %d).\n", left.PID)
 	}
-	return in.print(said)
+	return in.print(message)
 }
 
 func daemonChecks(ctx context.Context, cfg *config.Config) []doctor.Check {
@@ -122,11 +122,7 @@ func daemonChecks(ctx context.Context, cfg *config.Config) []doctor.Check {
 }
 
 func serviceStatus(ctx context.Context, in *invocation, svc service.Service) error {
-	cfg, err := in.config()
-	if err != nil {
-		cfg = config.Default(in.env) // the daemon's own word on the config is among the checks
-		cfg.Path, _ = config.Locate(in.env, in.configFlag)
-	}
+	cfg, _ := in.configOrDefault() // the checks include the daemon's own config error
 	presence := daemon.Find(in.env)
 	report := doctor.Report{Checks: doctor.Daemon(ctx, cfg, presence, svc, version)}
 	if err := in.print(report.ChecksText(in.screen())); err != nil {

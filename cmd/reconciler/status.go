@@ -23,13 +23,11 @@ reconciler status --style waybar --state needs_input`,
 	}
 }
 
-func statusStyles() []string { return []string{"plain", "tmux", "waybar"} }
-
 func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
 	style := flags.String("style", "plain", "write for this `STYLE` of bar: plain, tmux or waybar")
 	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
-		if !slices.Contains(statusStyles(), *style) {
+		if !slices.Contains([]string{"plain", "tmux", "waybar"}, *style) {
 			return usagef("--style: %q is not plain, tmux or waybar", *style)
 		}
 		f, err := follow.follower(ctx, ids)

@@ -63,7 +63,7 @@ func (in *invocation) integrations(ctx context.Context) ([]watch.Integration, er
 	for _, i := range plan.Integrations() {
 		row := watch.Integration{
 			Tool: i.Tool.Name, Title: i.Tool.Title, On: i.On, Drifted: i.Status == install.Drifted,
-			Status: table.Cell{Text: string(i.Status), Style: styles[i.Status]}, Detail: in.explain(i),
+			Status: table.Cell{Text: string(i.Status), Style: styles[i.Status]}, Detail: in.describeIntegration(i),
 		}
 		if len(i.Roots) > 0 {
 			present = append(present, row)
@@ -74,7 +74,7 @@ func (in *invocation) integrations(ctx context.Context) ([]watch.Integration, er
 	return append(present, absent...), plan.Err
 }
 
-func (in *invocation) explain(i install.Integration) string {
+func (in *invocation) describeIntegration(i install.Integration) string {
 	if failed := slices.IndexFunc(i.Changes, func(c *install.Change) bool { return c.Err != nil }); failed >= 0 {
 		return i.Changes[failed].Err.Error()
 	}

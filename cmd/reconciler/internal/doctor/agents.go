@@ -12,7 +12,7 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// Sources reports each source that failed, and each that met something it could not read.
+// Sources reports each source that failed, and each that found something it could not read.
 func Sources(env config.Env, snapshot reconcile.Snapshot) []Check {
 	var checks []Check
 	abbreviate := env.Abbreviator()

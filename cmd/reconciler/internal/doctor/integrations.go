@@ -30,12 +30,12 @@ func Integrations(ctx context.Context, cfg *config.Config, release string) []Che
 		checks = append(checks, integrationChecks(plan, integration)...)
 	}
 	for _, change := range plan.Changes {
-		checks = append(checks, drift(plan, change))
+		checks = append(checks, driftCheck(plan, change))
 	}
 	if checks == nil {
 		checks = []Check{{name, Skipped, "no tool that takes hooks or a plugin is present", ""}}
 	}
-	return append(checks, launcher(ctx, plan)...)
+	return append(checks, launcherChecks(ctx, plan)...)
 }
 
 func checkName(tool string) string {
@@ -45,7 +45,7 @@ func checkName(tool string) string {
 	return "hooks: " + tool
 }
 
-// integrationChecks leaves a tool's changes to drift.
+// integrationChecks reports on a tool, except for its pending changes: driftCheck reports those.
 func integrationChecks(plan *install.Plan, i install.Integration) []Check {
 	name, version := checkName(i.Tool.Name), plan.Version(i.Tool.Name)
 	if len(i.Roots) == 0 || !i.On && i.Status != install.Off {
@@ -84,7 +84,7 @@ func integrationChecks(plan *install.Plan, i install.Integration) []Check {
 	return []Check{{name, OK, detail, ""}}
 }
 
-func drift(plan *install.Plan, change *install.Change) Check {
+func driftCheck(plan *install.Plan, change *install.Change) Check {
 	name, path := checkName(change.Tool), plan.Config.Env.Abbreviate(change.Path)
 	if change.Err != nil {
 		return Check{name, Error, change.Err.Error(), change.Fix}
@@ -103,8 +103,8 @@ func drift(plan *install.Plan, change *install.Change) Check {
 	return Check{name, Warning, "drift: " + detail, "run `reconciler once`; with --dry-run it shows the change"}
 }
 
-// launcher really runs the command that hooks run, since they fail in silence.
-func launcher(ctx context.Context, plan *install.Plan) []Check {
+// launcherChecks runs the command that hooks run, since hooks fail silently.
+func launcherChecks(ctx context.Context, plan *install.Plan) []Check {
 	const name = install.LauncherTool
 	env := plan.Config.Env
 	if !install.HasLauncher(env) {

@@ -9,7 +9,7 @@ import (
 )
 
 // Providers says where each provider looks. A root that is not there is no error to a pass, since
-// its tool may not have run yet, so only this shows a slip in its path.
+// its tool may not have run yet, so only this check shows a mistyped path.
 func Providers(cfg *config.Config) []Check {
 	var checks []Check
 	for _, p := range cfg.Providers {

@@ -33,7 +33,7 @@ type Check struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
-// Observation is one source's word on one agent, and what became of it.
+// Observation is one source's report on one agent, and the verdict on it.
 type Observation struct {
 	ID       agent.ID         `json:"id"`
 	NativeID string           `json:"native_id"`
@@ -97,7 +97,7 @@ func (r Report) Has(status Status) bool {
 	return slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == status })
 }
 
-// ChecksText is the checks for a person.
+// ChecksText renders the checks as text.
 func (r Report) ChecksText(screen table.Screen) string {
 	var out strings.Builder
 	nameWidth := 0
@@ -115,7 +115,7 @@ func (r Report) ChecksText(screen table.Screen) string {
 	return out.String()
 }
 
-// Text is the report for a person. Nothing in it is cut to fit.
+// Text renders the report as text. No cell is truncated.
 func (r Report) Text(screen table.Screen) string {
 	if len(r.Observations) == 0 {
 		return r.ChecksText(screen) + "\nThere is no observation of an agent to explain.\n"
@@ -132,8 +132,8 @@ func (r Report) Text(screen table.Screen) string {
 	return r.ChecksText(screen) + "\n" + screen.Grid(rows, nil)
 }
 
-// briefNativeID leaves out of an id that we made up what tells a person nothing new: a process's start
-// and boot, and the folder of a file that the reason names.
+// briefNativeID shortens an id that we generated. It drops a process's start time and boot id, and
+// the folder of a file that the reason already names.
 func (o Observation) briefNativeID() string {
 	switch parts := strings.Split(o.NativeID, ":"); {
 	case len(parts) == 4 && parts[0] == "process":

@@ -28,7 +28,7 @@ func Config(cfg *config.Config, cause error) Check {
 	return Check{"config", OK, cfg.Env.Abbreviate(cfg.Path), ""}
 }
 
-// StateFolder checks that hooks can write their records, since they fail in silence.
+// StateFolder checks that hooks can write their records, since they fail silently.
 func StateFolder(env config.Env) Check {
 	const name = "state folder"
 	dir := env.Abbreviate(env.StateDir())
@@ -58,7 +58,7 @@ func Git(ctx context.Context) Check {
 	return Check{"git", OK, strings.TrimSpace(string(output)), ""}
 }
 
-// Roots lists the tools' config folders that were found, and notices a configured one that was not.
+// Roots lists the tools' config folders that were found, and warns of a configured one that was not.
 func Roots(cfg *config.Config) Check {
 	var lines []string
 	for _, tool := range catalogue.All() {

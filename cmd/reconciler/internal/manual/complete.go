@@ -33,7 +33,7 @@ type Completer struct {
 
 type candidate struct{ word, description string }
 
-// The answers that leave the work to the shell.
+// These results tell the shell to use its own completion.
 const (
 	files    = ":files\n"
 	folders  = ":folders\n"
@@ -46,31 +46,31 @@ func (c Completer) Complete(words []string) string {
 	words = joinAtEquals(words)
 	before, word := words[:len(words)-1], words[len(words)-1]
 	cmd, named, args, flag := c.parse(before)
-	var kept string // the start of the word, which every candidate repeats
+	var prefix string // the start of the word, which every candidate repeats
 	if name, value, ok := strings.Cut(word, "="); ok && flag == nil && strings.HasPrefix(name, "--") {
 		if flag = cmd.Flags.Lookup(name[2:]); flag == nil {
 			return ""
 		}
-		kept, word = name+"=", value
+		prefix, word = name+"=", value
 	}
 	switch {
 	case strings.HasPrefix(cmd.Args, "-- COMMAND") && args > 0:
 		return files
 	case flag != nil:
 		if comma := strings.LastIndex(word, ",") + 1; strings.HasSuffix(flag.Value.Type(), "Slice") {
-			kept, word = kept+word[:comma], word[comma:]
+			prefix, word = prefix+word[:comma], word[comma:]
 		}
-		return c.flagValue(flag, kept, word)
+		return c.flagValue(flag, prefix, word)
 	case strings.HasPrefix(word, "-"):
-		return offer(flagNames(cmd.Flags), "", word)
+		return formatMatches(flagNames(cmd.Flags), "", word)
 	case !named:
-		return offer(c.commandNames(), "", word)
+		return formatMatches(c.commandNames(), "", word)
 	case strings.HasPrefix(cmd.Args, "-- COMMAND"):
 		return programs
 	case args > 0 && !strings.Contains(cmd.Args, "..."):
 		return ""
 	}
-	return offer(c.arguments(cmd), "", word)
+	return formatMatches(c.arguments(cmd), "", word)
 }
 
 // joinAtEquals allows for bash, which makes three words of --state=idle and replaces only the last.
@@ -122,11 +122,11 @@ func flagNames(flags *pflag.FlagSet) []candidate {
 	return names
 }
 
-// arguments goes by the first name in the usage line.
+// arguments chooses candidates by the first name in the usage line.
 func (c Completer) arguments(cmd Command) []candidate {
 	switch name, _, _ := strings.Cut(cmd.Args, " "); strings.Trim(name, "[].") {
 	case "ID":
-		return c.live(func(a agent.Agent) candidate { return candidate{a.ID.Short(), describe(a)} })
+		return c.fromAgents(func(a agent.Agent) candidate { return candidate{a.ID.Short(), describe(a)} })
 	case "TOOL":
 		return toolNames()
 	case "COMMAND":
@@ -136,8 +136,8 @@ func (c Completer) arguments(cmd Command) []candidate {
 	}
 }
 
-// flagValue goes by the flag's help: the name of its value, or else the choices after a colon.
-func (c Completer) flagValue(flag *pflag.Flag, kept, word string) string {
+// flagValue chooses candidates by the flag's help: the name of its value, or else the choices after a colon.
+func (c Completer) flagValue(flag *pflag.Flag, prefix, word string) string {
 	var candidates []candidate
 	switch name, usage := pflag.UnquoteUsage(flag); name {
 	case "FILE":
@@ -145,11 +145,11 @@ func (c Completer) flagValue(flag *pflag.Flag, kept, word string) string {
 	case "DIR":
 		return folders
 	case "TOOL":
-		candidates = append(toolNames(), c.live(func(a agent.Agent) candidate { return candidate{word: a.Tool} })...)
+		candidates = append(toolNames(), c.fromAgents(func(a agent.Agent) candidate { return candidate{word: a.Tool} })...)
 	case "OWNER/NAME":
-		candidates = c.live(func(a agent.Agent) candidate { return candidate{word: a.Worktree.Repo} })
+		candidates = c.fromAgents(func(a agent.Agent) candidate { return candidate{word: a.Worktree.Repo} })
 	case "PID":
-		candidates = c.live(func(a agent.Agent) candidate {
+		candidates = c.fromAgents(func(a agent.Agent) candidate {
 			return candidate{strings.TrimPrefix(strconv.Itoa(a.PID), "0"), describe(a)}
 		})
 	default:
@@ -157,7 +157,7 @@ func (c Completer) flagValue(flag *pflag.Flag, kept, word string) string {
 		choices, _, _ = strings.Cut(choices, " (")
 		candidates = plainWords(strings.Split(strings.ReplaceAll(choices, " or ", ", "), ", "))
 	}
-	return offer(candidates, kept, word)
+	return formatMatches(candidates, prefix, word)
 }
 
 func plainWords(words []string) (candidates []candidate) {
@@ -176,7 +176,7 @@ func toolNames() (names []candidate) {
 	return names
 }
 
-func (c Completer) live(name func(agent.Agent) candidate) (candidates []candidate) {
+func (c Completer) fromAgents(name func(agent.Agent) candidate) (candidates []candidate) {
 	for _, a := range c.Agents() {
 		candidates = append(candidates, name(a))
 	}
@@ -187,15 +187,16 @@ func describe(a agent.Agent) string {
 	return strings.TrimSpace(a.Tool + ", " + table.StateText(a.Status) + " " + cmp.Or(a.Worktree.Branch, a.Worktree.Repo))
 }
 
-// offer leaves out a word that a shell would need quoted, since bash inserts what it is given.
-func offer(candidates []candidate, kept, typed string) string {
+// formatMatches formats the candidates that match. It leaves out a word that a shell would need quoted,
+// since bash inserts it as it is.
+func formatMatches(candidates []candidate, prefix, typed string) string {
 	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 	var out strings.Builder
 	offered := map[string]bool{"": true}
 	for _, c := range candidates {
 		if strings.HasPrefix(c.word, typed) && strings.Trim(c.word, safe) == "" && !offered[c.word] {
 			offered[c.word] = true
-			out.WriteString(strings.TrimSuffix(kept+c.word+"\t"+agent.Printable(c.description), "\t") + "\n")
+			out.WriteString(strings.TrimSuffix(prefix+c.word+"\t"+agent.Printable(c.description), "\t") + "\n")
 		}
 	}
 	return out.String()

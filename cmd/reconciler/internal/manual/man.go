@@ -46,7 +46,7 @@ func manFlag(flag *pflag.Flag) string {
 	return fmt.Sprintf(".TP\n\\fB%s\\fP \\fI%s\\fP\n%s\n", roff(names), roff(value), roff(usage))
 }
 
-// roff keeps text from being read as a request, and keeps its quotes and dashes fit to be copied.
+// roff keeps text from being read as a request, and keeps its quotes and dashes safe to copy.
 func roff(text string) string {
 	text = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, `"`, `\(dq`).Replace(text)
 	return strings.ReplaceAll("\n"+text, "\n.", "\n\\&.")[1:]

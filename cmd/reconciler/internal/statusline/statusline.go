@@ -30,7 +30,7 @@ const separator = ", "
 const maxNameWidth = 24
 
 // Counts returns a part for each state that has agents, the most urgent first. Subagents are in
-// their parent's state, and a dialog that the user opened calls nobody: neither is counted.
+// their parent's state, and a dialog that the user opened needs no attention: neither is counted.
 func Counts(agents []agent.Agent) []Part {
 	counts := map[agent.State]int{}
 	for _, a := range agents {
@@ -73,15 +73,15 @@ func parts(snapshot reconcile.Snapshot) []Part {
 	return all
 }
 
-// place says where to find an agent, from the host here.
-func place(a agent.Agent, here string) string {
-	if a.Host != "" && a.Host != here {
+// place says where an agent is. It names the host unless that is localHost.
+func place(a agent.Agent, localHost string) string {
+	if a.Host != "" && a.Host != localHost {
 		return short(name(a)) + " on " + short(a.Host)
 	}
 	return short(name(a))
 }
 
-// name is what tells a person's agents apart best: the worktree's folder.
+// name returns the worktree's folder, which best tells agents apart.
 func name(a agent.Agent) string {
 	if dir := a.Folder(); dir != "" {
 		return filepath.Base(dir)
@@ -91,7 +91,7 @@ func name(a agent.Agent) string {
 
 func short(name string) string { return ansi.Truncate(agent.Printable(name), maxNameWidth, "…") }
 
-// join writes each part in its own way, and joins them.
+// join formats each part with write, and joins the results.
 func join(parts []Part, write func(Part) string) string {
 	texts := make([]string, len(parts))
 	for i, part := range parts {
@@ -117,7 +117,7 @@ func Tmux(snapshot reconcile.Snapshot) string {
 	})
 }
 
-// escapeHashes allows for tmux's halving a run of # as it expands a format, and again as it draws it.
+// escapeHashes repeats each #: tmux halves a run of # when it expands a format, and again when it draws it.
 // A run before [ is halved only once, and the last # of any run survives the drawing.
 func escapeHashes(text string) string {
 	var escaped strings.Builder

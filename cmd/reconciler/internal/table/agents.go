@@ -33,7 +33,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool) string {
 	})
 }
 
-// minFolderWidth lets the folder go only if every row has a repository to be known by.
+// minFolderWidth allows the folder column to be dropped only if every row has a repository.
 func minFolderWidth(agents []agent.Agent) int {
 	for _, a := range agents {
 		if a.Worktree.Repo == "" {
@@ -59,7 +59,7 @@ func (s Screen) NoAgents(places []string) string {
 	return text + "\nStart one (claude, codex, opencode, ...) and ask again, or run `reconciler doctor`.\n"
 }
 
-// Footer says what the list lacks, or nothing if it lacks nothing.
+// Footer counts the dropped observations and failed sources. It is empty if there are none.
 func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 	var parts []string
 	style := Faint
@@ -71,7 +71,8 @@ func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 		for _, failure := range snapshot.Errors {
 			names = append(names, agent.Printable(failure.Source))
 		}
-		style, parts = Red, append(parts, Count(len(names), "source")+" failed ("+strings.Join(names, ", ")+")")
+		style = Red
+		parts = append(parts, Count(len(names), "source")+" failed ("+strings.Join(names, ", ")+")")
 	}
 	if len(parts) == 0 {
 		return ""

@@ -81,7 +81,7 @@ func axis(period history.Period, zone *time.Location, width int) string {
 	return ansi.Truncate(start+strings.Repeat(" ", max(width-len(start)-len("now"), 1))+"now", width, "")
 }
 
-// bar gives each cell the most pressing thing that happened in it, so a short wait still shows.
+// bar gives each cell the most urgent state that occurred in it, so a short wait still shows.
 func (s Screen) bar(spans []history.Span, gaps []history.Period, period history.Period, width int) string {
 	marks := [...]Cell{{markAbsent, Plain}, {markGap, Faint}, {markResting, Faint}, {markWorking, Green}, {markWaiting, Alert}}
 	ranks := make([]int, width)

@@ -13,7 +13,7 @@ import (
 // maxHostLines is how many hosts get a line of their own under a table.
 const maxHostLines = 10
 
-// Hosts counts a fleet's hosts, and names those that are out of sight or at fault. Without a fleet
+// Hosts counts a fleet's hosts, and names those that are unreachable or have an error. Without a fleet
 // it is empty.
 func (s Screen) Hosts(snapshot reconcile.Snapshot) string {
 	if snapshot.Hosts == nil {

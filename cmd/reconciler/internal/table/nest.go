@@ -20,10 +20,10 @@ func (n Nested) Prefix() string {
 	return strings.Repeat(" ", min(n.Depth, 4)-1) + "└ "
 }
 
-// Nest puts subagents under their parents, keeping the order otherwise. A family stands where its
-// most urgent member would.
+// Nest puts subagents under their parents, keeping the order otherwise. A parent and its subagents
+// take the position of the first of them.
 func Nest(agents []agent.Agent) []Nested {
-	// By index, and only for families: a fleet has tens of thousands of rows, and they are large.
+	// The maps hold indexes, and only of parents and subagents: a fleet has tens of thousands of rows, and they are large.
 	children, parents := map[agent.Key][]int{}, map[int]int{}
 	for i := range agents {
 		if a := &agents[i]; a.Parent != "" {
@@ -42,7 +42,8 @@ func Nest(agents []agent.Agent) []Nested {
 		if placed[i] {
 			return
 		}
-		placed[i], nested = true, append(nested, Nested{agents[i], depth})
+		placed[i] = true
+		nested = append(nested, Nested{agents[i], depth})
 		for _, child := range children[agents[i].Key()] {
 			place(child, depth+1)
 		}

@@ -15,8 +15,8 @@ import (
 // labelWidth is the width of the detail pane's first column.
 const labelWidth = 10
 
-// detail describes the selected agent. A low pane gives up the facts that its row tells too, and then
-// whole sentences, to keep the reason and the latest steps in sight.
+// detail describes the selected agent. A short pane first drops the fields that the row also shows,
+// then shortens the reason, so that the reason and the latest steps stay visible.
 func (m *model) detail(width, height int, now time.Time) []line {
 	a, _ := m.list.selection()
 	name := line{{Text: " " + a.Tool, Style: bold}, {Text: " " + a.ID.Short(), Style: table.Faint}}
@@ -73,7 +73,7 @@ func section(heading string, lines []line) []line {
 	return append([]line{nil, {{Text: " " + heading, Style: bold}}}, lines...)
 }
 
-// why gives the winner's reason, and the sources that disagree.
+// why returns the winning source's reason, and the sources that disagree.
 func (m *model) why(a agent.Agent, width int) (lines, brief []line) {
 	brief = labelled(width, "source", a.Source)
 	for _, o := range a.Seen {

@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// gitDelay lets the selection pass over a row without starting git for it.
+	// gitDelay avoids starting git for a row that the selection only moves across.
 	gitDelay = 100 * time.Millisecond
 	// gitRefresh applies only while the agent works: an idle view starts no process.
 	gitRefresh = 30 * time.Second
 )
 
-// gitStatus is what git says about the selected agent's worktree. One question is out at a time.
+// gitStatus is what git says about the selected agent's worktree. One git command runs at a time.
 type gitStatus struct {
 	path   string
 	status agent.Status // the agent's, when we last asked

@@ -31,7 +31,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "?":
 		m.showHelp, m.helpTop = true, 0
 	case key == "tab", key == "shift+tab":
-		if m.onTools = !m.onTools; m.onTools {
+		m.onTools = !m.onTools
+		if m.onTools {
 			return m.listTools()
 		}
 	case m.onTools:
@@ -100,7 +101,7 @@ func (m *model) typeQuery(msg tea.KeyPressMsg) {
 	}
 }
 
-// hints are the footer's keys, the last to be left out first.
+// hints are the footer's keys, in order of importance: a narrow screen drops the last ones.
 func (m *model) hints() []string {
 	switch {
 	case m.showHelp:

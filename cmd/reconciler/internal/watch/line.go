@@ -19,11 +19,11 @@ const (
 )
 
 // theme paints with the terminal's own palette, until it learns that the background is light: the
-// yellow, green and cyan of many palettes are lost on white.
+// yellow, green and cyan of many palettes are unreadable on white.
 type theme struct {
 	table.Screen
 	darker    map[table.Style]table.Style
-	highlight table.Style // behind the selection, once the background is known
+	highlight table.Style // the background of the selection, once the terminal's is known
 }
 
 func (t *theme) setBackground(dark bool) {
@@ -37,32 +37,33 @@ func (t *theme) setBackground(dark bool) {
 }
 
 // styled styles text that is already printable.
-func (t theme) styled(style, behind table.Style, text string) string {
-	if style = cmp.Or(t.darker[style], style); behind != "" && style != "" {
-		behind += ";"
+func (t theme) styled(style, background table.Style, text string) string {
+	style = cmp.Or(t.darker[style], style)
+	if background != "" && style != "" {
+		background += ";"
 	}
-	return t.Paint(behind+style, text)
+	return t.Paint(background+style, text)
 }
 
 // cursor is the first cell of a selected line, and all that marks it when there is no colour.
 const cursor = "▌"
 
-// paint makes a line printable and exactly so many cells wide.
+// paint makes a line printable and exactly width cells wide.
 func (t theme) paint(l line, width int) string {
-	var behind table.Style
+	var background table.Style
 	if len(l) > 0 && l[0].Text == cursor {
-		behind = t.highlight
+		background = t.highlight
 	}
 	var out strings.Builder
 	for _, cell := range l {
 		text := ansi.Truncate(agent.Printable(cell.Text), width, "…")
 		width -= ansi.StringWidth(text)
-		out.WriteString(t.styled(cell.Style, behind, text))
+		out.WriteString(t.styled(cell.Style, background, text))
 		if width <= 0 {
 			return out.String()
 		}
 	}
-	return out.String() + t.Paint(behind, strings.Repeat(" ", max(width, 0)))
+	return out.String() + t.Paint(background, strings.Repeat(" ", max(width, 0)))
 }
 
 // paintAll fills a box.

@@ -37,14 +37,15 @@ func (l *list) search(query string) {
 	l.arrange()
 }
 
-// arrange keeps the selection on its agent, wherever that moves. If it is gone, the next takes over.
+// arrange keeps the selection on its agent, wherever that moves. If it is gone, the next row is selected.
 func (l *list) arrange() {
 	was, hadSelection := l.selection()
 	agents := l.agents
 	if words := strings.Fields(strings.ToLower(l.query)); len(words) > 0 {
 		agents = slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool { return !matches(a, words) })
 	}
-	l.groups, l.flat = groupAgents(agents), l.flat[:0]
+	l.groups = groupAgents(agents)
+	l.flat = l.flat[:0]
 	for _, g := range l.groups {
 		l.flat = append(l.flat, g.rows...)
 	}
@@ -80,7 +81,7 @@ func matches(a agent.Agent, words []string) bool {
 }
 
 // groupAgents puts those that need a person in a group of their own, so that a long repository
-// cannot push another's off the screen. A family stays together.
+// cannot push another's off the screen. Subagents stay with their parent.
 func groupAgents(agents []agent.Agent) (groups []group) {
 	urgent, byName := group{name: "Needs you", urgent: true}, map[string][]*table.Nested{}
 	rows := table.Nest(agents)
@@ -94,7 +95,8 @@ func groupAgents(agents []agent.Agent) (groups []group) {
 			size++
 		}
 		family, head := nested[:size], nested[0]
-		if nested = nested[size:]; slices.ContainsFunc(family, (*table.Nested).NeedsPerson) {
+		nested = nested[size:]
+		if slices.ContainsFunc(family, (*table.Nested).NeedsPerson) {
 			urgent.rows = append(urgent.rows, family...)
 		} else {
 			name := cmp.Or(head.Worktree.Repo, head.Worktree.Path)

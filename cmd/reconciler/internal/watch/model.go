@@ -14,7 +14,7 @@ import (
 
 type model struct {
 	Options
-	ctx           context.Context // Bubble Tea hands its commands none
+	ctx           context.Context // Bubble Tea passes no context to its commands
 	theme         theme
 	width, height int
 
@@ -105,8 +105,8 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 const (
 	// slowTick is how stale an age may be once it is shown in minutes.
 	slowTick = 110 * time.Second
-	// A frame costs about as much as a pass over a crowd, so a crowd's seconds are counted in larger steps.
-	crowd, manyAgentsTick = 30, 5 * time.Second
+	// A frame costs about as much as a pass over many agents, so with many, ages advance in larger steps.
+	manyAgents, manyAgentsTick = 30, 5 * time.Second
 )
 
 // scheduleTick redraws often only while some age is shown in seconds.
@@ -116,7 +116,8 @@ func (m *model) scheduleTick() tea.Cmd {
 	}
 	now, step := time.Now(), slowTick
 	if slices.ContainsFunc(m.latest.selected, func(a agent.Agent) bool { return now.Sub(a.Since) < time.Minute }) {
-		if step = time.Second; len(m.latest.Agents) > crowd {
+		step = time.Second
+		if len(m.latest.Agents) > manyAgents {
 			step = manyAgentsTick
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// mark tells the state by shape alone, for a sidebar and for a screen with no colour.
+// mark shows the state by shape alone, for a sidebar and for a screen with no colour.
 func mark(status agent.Status) string {
 	switch {
 	case status.NeedsPerson():
@@ -35,7 +35,7 @@ func mark(status agent.Status) string {
 	return "?"
 }
 
-// stateWithin is a state with its detail, or the more telling of the two where both do not fit.
+// stateWithin is a state with its detail, or the more specific of the two where both do not fit.
 func stateWithin(status agent.Status, width int) string {
 	if text := table.StateText(status); len(text) <= width {
 		return text
@@ -57,7 +57,7 @@ func folderName(a agent.Agent) string {
 	return ""
 }
 
-// place tells an agent from the others in its group.
+// place distinguishes an agent from the others in its group.
 func (g group) place(a agent.Agent) string {
 	place := cmp.Or(a.Worktree.Branch, folderName(a))
 	if g.urgent && a.Worktree.Branch != "" {
@@ -75,11 +75,12 @@ type columns struct{ tool, place, age, state, gap int }
 const (
 	minPlaceWidth = 14
 	maxRowWidth   = 88 // so that the eye can still follow a row on a very wide screen
-	// maxMeasuredRows bounds the cost of a frame. More rows, as in a fleet, get columns that suit any.
+	// maxMeasuredRows bounds the cost of a frame. More rows, as in a fleet, get fixed column widths.
 	maxMeasuredRows = 1000
 )
 
-// columns gives up half of the state, then all of it and the age's second unit, to keep the place readable.
+// columns keeps the place readable on a narrow screen. It first shortens the state, then drops
+// the state and the age's second unit.
 func (l *list) columns(width int) columns {
 	c := columns{age: len("23h59m"), gap: 2}
 	if len(l.flat) > maxMeasuredRows {
@@ -95,7 +96,7 @@ func (l *list) columns(width int) columns {
 	width = min(width, maxRowWidth)
 	c.tool = min(c.tool, width/4+1)
 	room := width - len("> x ") - c.tool
-	// Fixed widths, so that the columns hold still as states change.
+	// Fixed widths, so that the columns do not move as states change.
 	for _, state := range []int{len("needs_input (permission)"), len("needs_input")} {
 		if place := room - c.age - state - 2*c.gap; place >= min(c.place, minPlaceWidth+state/3) {
 			c.state, c.place = state, min(max(c.place, minPlaceWidth), place)
@@ -139,7 +140,7 @@ func (l *list) render(width, height int, abbreviate func(string) string, now tim
 	for i := range lines {
 		switch s, isSelected := slots[l.top+i], l.top+i == selected; {
 		case s.index == blankLine:
-		case s.index == headingLine, i == 0 && !isSelected: // a heading stays in sight as its rows scroll
+		case s.index == headingLine, i == 0 && !isSelected: // a heading stays visible as its rows scroll
 			lines[i] = s.heading(width, abbreviate)
 		default:
 			lines[i] = s.row(s.rows[s.index], c, isSelected, now)

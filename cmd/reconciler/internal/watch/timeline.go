@@ -43,8 +43,9 @@ func (t timeline) add(update reconcile.Update) {
 	for _, agents := range [][]agent.Agent{update.Agents, update.Settled} {
 		for _, a := range agents {
 			key := timelineKey(a, update.Host)
-			if kept[key] = t[key]; t[key] == nil {
-				kept[key] = []step{} // so that the journal's past is kept for it
+			kept[key] = t[key]
+			if t[key] == nil {
+				kept[key] = []step{} // so that addHistory accepts its transitions
 			}
 		}
 	}

@@ -16,13 +16,13 @@ import (
 type Integration struct {
 	Tool, Title string
 	On          bool
-	// Drifted says that the files are not as On would have them.
+	// Drifted says that the files do not match On.
 	Drifted bool
 	Status  table.Cell
 	Detail  string
 }
 
-// Integrations is the second tab's way to the installer.
+// Integrations connects the second tab to the installer.
 type Integrations struct {
 	List func(context.Context) ([]Integration, error)
 	// Diff writes nothing. Toggle does what it shows.
@@ -33,7 +33,7 @@ type Integrations struct {
 type toolsTab struct {
 	toolsListed
 	at, top int
-	plan    *toolPlanned // while it awaits a yes
+	plan    *toolPlanned // set while it waits for confirmation
 	planTop int
 	busy    bool
 }
@@ -47,7 +47,7 @@ type (
 		tool  string
 		on    bool
 		diff  string
-		again bool // the diff that was agreed to no longer holds
+		again bool // the diff that was agreed to is out of date
 		err   error
 	}
 	toolToggled toolPlanned
@@ -97,7 +97,7 @@ func (m *model) planToggle(on bool) tea.Cmd {
 	}
 }
 
-// pressInPlan takes only y for a yes, so that a doubled Enter changes no file.
+// pressInPlan accepts only y as confirmation, so that a doubled Enter changes no file.
 func (m *model) pressInPlan(key string) tea.Cmd {
 	t := &m.tools
 	switch plan := *t.plan; key {
@@ -115,7 +115,8 @@ func (m *model) pressInPlan(key string) tea.Cmd {
 // apply asks again if the files have changed while the diff was on the screen.
 func (m *model) apply(plan toolPlanned) tea.Msg {
 	shown := plan.diff
-	if plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on); plan.err != nil || plan.diff != shown {
+	plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on)
+	if plan.err != nil || plan.diff != shown {
 		plan.again = true
 		return plan
 	}
@@ -132,13 +133,15 @@ func (m *model) handleTools(msg tea.Msg) tea.Cmd {
 		}
 		t.toolsListed = msg
 	case toolPlanned:
-		if t.busy = false; msg.err != nil {
+		t.busy = false
+		if msg.err != nil {
 			m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
 		} else if m.onTools {
 			t.plan, t.planTop = &msg, 0
 		}
 	case toolToggled:
-		t.busy, m.notice = false, table.Cell{Text: msg.tool + " is " + toolPlanned(msg).verb() + ".", Style: table.Green}
+		t.busy = false
+		m.notice = table.Cell{Text: msg.tool + " is " + toolPlanned(msg).verb() + ".", Style: table.Green}
 		if msg.err != nil {
 			m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
 		}

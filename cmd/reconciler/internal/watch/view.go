@@ -19,7 +19,7 @@ func (m *model) View() tea.View {
 	return view
 }
 
-// screen is every line of the terminal. A low one gives up its rules, and then its header and footer.
+// screen is every line of the terminal. A short one drops its rules, and then its header and footer.
 func (m *model) screen(now time.Time) []string {
 	var above, below []line
 	if m.height >= 4 {
@@ -29,7 +29,9 @@ func (m *model) screen(now time.Time) []string {
 	height := m.height - len(above) - len(below)
 	side := m.sideWidth()
 	if height >= 6 {
-		above, below, height = append(above, m.rule(side, "┬")), slices.Insert(below, 0, m.rule(side, "┴")), height-2
+		above = append(above, m.rule(side, "┬"))
+		below = slices.Insert(below, 0, m.rule(side, "┴"))
+		height -= 2
 	}
 	return slices.Concat(
 		m.theme.paintAll(above, m.width, len(above)), m.body(height, now), m.theme.paintAll(below, m.width, len(below)),

@@ -23,7 +23,7 @@ import (
 	"reconciler/reconcile/worktree"
 )
 
-// Options are the view's ways to the outside world.
+// Options are the view's dependencies.
 type Options struct {
 	Screen       table.Screen
 	Filter       reconcile.Filter
@@ -61,7 +61,7 @@ type updateMsg struct {
 	selected []agent.Agent
 }
 
-// feed keeps from the view the passes that would change nothing in it, which is nearly all of them.
+// feed sends the view only the passes that change what it shows. Most passes change nothing.
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
 	var last viewState
 	for update := range updates {
@@ -101,6 +101,6 @@ func (n updateMsg) viewState() viewState {
 			g.reasons = append(g.reasons, v.Reason+string(v.State))
 		}
 	}
-	slices.Sort(g.reasons) // they come in the order of their updates, which a mere refresh changes
+	slices.Sort(g.reasons) // they come in the order of their updates, which a refresh changes
 	return g
 }
