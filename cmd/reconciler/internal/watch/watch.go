@@ -9,7 +9,6 @@ import (
 	"errors"
 	"iter"
 	"reflect"
-	"runtime"
 	"slices"
 	"time"
 
@@ -39,8 +38,6 @@ const frameRate = 30
 
 // Run shows the view until the user quits.
 func Run(ctx context.Context, options Options) error {
-	// The view is nearly always asleep, and waking a second thread for a pass costs more than it saves.
-	runtime.GOMAXPROCS(1)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	profile := colorprofile.ANSI256
@@ -65,9 +62,6 @@ type updateMsg struct {
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
 	var last viewState
 	for update := range updates {
-		if update.First && len(update.Agents) > maxMeasuredRows {
-			runtime.SetDefaultGOMAXPROCS() // so many rows keep the collector busy, and a frame must not wait for it
-		}
 		n := updateMsg{update, filter.Select(update.Agents)}
 		if now := n.viewState(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
 			last = now
