@@ -1,16 +1,13 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"os"
-	"unicode"
 
 	"golang.org/x/term"
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
+	"reconciler/reconcile/agent"
 )
 
 // invocation is what a command gets from the outside world.
@@ -46,28 +43,10 @@ func (in *invocation) print(text string) error {
 
 // printJSON writes a value as one line.
 func (in *invocation) printJSON(value any) error {
-	data, err := json.Marshal(value)
+	data, err := agent.JSON(value)
 	if err != nil {
 		return err
 	}
-	_, err = in.stdout.Write(append(escapeControls(data), '\n'))
+	_, err = in.stdout.Write(append(data, '\n'))
 	return err
-}
-
-// escapeControls escapes the control characters that JSON allows bare (DEL, C1, bidi), since a
-// terminal may act on them.
-func escapeControls(data []byte) []byte {
-	isControl := func(r rune) bool { return r >= unicode.MaxASCII && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
-	if !bytes.ContainsFunc(data, isControl) {
-		return data
-	}
-	var escaped []byte
-	for _, r := range string(data) {
-		if isControl(r) {
-			escaped = fmt.Appendf(escaped, `\u%04x`, r)
-		} else {
-			escaped = append(escaped, string(r)...)
-		}
-	}
-	return escaped
 }

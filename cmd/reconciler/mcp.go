@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
@@ -47,7 +48,7 @@ func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
 			filter, err := asked.filter(ctx, f.worktrees, selection.IDs)
 			return mcpserver.Source{Filter: filter, Within: f.filter, Updates: f.updates, Pass: f.pass}, err
 		}
-		if err := server.Serve(ctx, &mcp.StdioTransport{}); err != nil {
+		if err := server.Serve(ctx, &mcp.IOTransport{Reader: os.Stdin, Writer: agent.JSONWriter{Out: in.stdout}}); err != nil {
 			return fmt.Errorf("serving MCP, which is JSON-RPC on standard input and output: %w", err)
 		}
 		return nil

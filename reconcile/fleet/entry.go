@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -75,7 +74,7 @@ func NewEntry(cfg *config.Config, update reconcile.Update) Entry {
 			continue
 		}
 		row := newRow(a)
-		encoded, _ := json.Marshal(row) // only a time could fail, and newRow has checked those
+		encoded, _ := agent.JSON(row) // only a time could fail, and newRow has checked those
 		if room -= len(encoded) + len(","); room < 0 || len(entry.Agents) == maxAgents {
 			entry.Omitted++
 			continue

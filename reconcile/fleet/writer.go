@@ -1,9 +1,10 @@
 package fleet
 
 import (
-	"encoding/json"
 	"errors"
 	"time"
+
+	"reconciler/reconcile/agent"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -35,7 +36,7 @@ func (w *writer) write(entry Entry) error {
 	defer cancel()
 	for {
 		entry.Contested = w.contested()
-		value, err := json.Marshal(entry)
+		value, err := agent.JSON(entry)
 		if err != nil {
 			return err
 		}

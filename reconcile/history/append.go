@@ -2,7 +2,6 @@ package history
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"os"
 	"slices"
@@ -66,9 +65,10 @@ func (a *appender) write(entries []Entry) error {
 	if endsTorn(file) {
 		lines.WriteByte('\n')
 	}
-	encoder := json.NewEncoder(&lines)
 	for _, entry := range entries {
-		err = errors.Join(err, encoder.Encode(entry.line()))
+		line, encodeErr := agent.JSON(entry.line())
+		err = errors.Join(err, encodeErr)
+		lines.Write(append(line, '\n'))
 	}
 	n, writeErr := file.Write(lines.Bytes())
 	a.written += int64(n)

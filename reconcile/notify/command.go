@@ -3,7 +3,6 @@ package notify
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -27,7 +26,7 @@ func commandOf(cfg *config.Config) Command {
 }
 
 func (c Command) run(ctx context.Context, event agent.Transition) error {
-	line, err := json.Marshal(event)
+	line, err := agent.JSON(event)
 	if err != nil {
 		return err
 	}

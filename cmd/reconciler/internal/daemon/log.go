@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"reconciler/reconcile/agent"
 )
 
 // NewLog returns a log that tells a warning once an hour, however often it is given.
@@ -22,7 +24,7 @@ func NewLog(out io.Writer, level, format string) (*slog.Logger, error) {
 	case "text":
 		handler = slog.NewTextHandler(out, options)
 	case "json":
-		handler = slog.NewJSONHandler(out, options)
+		handler = slog.NewJSONHandler(agent.JSONWriter{Out: out}, options)
 	default:
 		return nil, fmt.Errorf("--log-format: %q is neither text nor json", format)
 	}

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fleet"
 )
 
@@ -35,7 +35,7 @@ func Fleet(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot)
 
 func fleetEntry(cfg *config.Config, snapshot reconcile.Snapshot) Check {
 	entry := fleet.NewEntry(cfg, reconcile.Update{Snapshot: snapshot})
-	value, _ := json.Marshal(entry) // NewEntry leaves out what JSON cannot write
+	value, _ := agent.JSON(entry) // NewEntry leaves out what JSON cannot write
 	why := "in fleet.repos"
 	if len(cfg.Fleet.Repos) == 0 {
 		why = "published, since fleet.repos is not set"
