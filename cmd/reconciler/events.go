@@ -46,6 +46,7 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 		defer stop()
+		exitAfterSignal(2*time.Second, os.Interrupt, syscall.SIGTERM)
 		go func() {
 			if awaitNoReader(in.stdout) {
 				stop()

@@ -2,6 +2,9 @@ package main
 
 import (
 	"os"
+	"os/signal"
+	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
@@ -49,4 +52,20 @@ func (in *invocation) printJSON(value any) error {
 	}
 	_, err = in.stdout.Write(append(data, '\n'))
 	return err
+}
+
+// exitAfterSignal is for a command that catches signals in order to stop cleanly. It ends the process
+// at a second signal, or if the command is still running after the grace period, as when its output
+// is blocked.
+func exitAfterSignal(grace time.Duration, signals ...os.Signal) {
+	received := make(chan os.Signal, 2)
+	signal.Notify(received, signals...)
+	go func() {
+		first := <-received
+		select {
+		case <-received:
+		case <-time.After(grace):
+		}
+		os.Exit(128 + int(first.(syscall.Signal)))
+	}()
 }

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -33,7 +34,9 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 	format := flags.String("log-format", "text", "the log's `FORMAT`: text or json")
 	managed := flags.Bool("service", false, "as a service: wait out a broken config, yield to another daemon, follow upgrades")
 	return func(ctx context.Context, _ []string) error {
-		log, err := daemon.NewLog(in.stderr, *level, *format)
+		output := daemon.NewLogWriter(in.stderr)
+		defer output.Flush(time.Second / 2)
+		log, err := daemon.NewLog(output, *level, *format)
 		if err != nil {
 			return usagef("%w", err)
 		}
@@ -48,10 +51,12 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		debug.SetGCPercent(60) // the default lets a heap of 1 MiB grow to 4 between collections
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		context.AfterFunc(ctx, stop) // a second signal ends a stop that hangs
+		exitAfterSignal(5*time.Second, os.Interrupt, syscall.SIGTERM)
+		// A closed log must not kill the daemon. Unlike signal.Ignore, this is not inherited by children.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		d := daemon.Daemon{
 			Env: in.env, ConfigFlag: in.configFlag, Version: version, Interval: *interval, Service: *managed,
-			Log: log, NewPass: newPass, Collect: collectRecords,
+			Log: log, LogWriter: output, NewPass: newPass, Collect: collectRecords,
 		}
 		err = d.Run(ctx)
 		if _, bad := errors.AsType[daemon.ConfigError](err); bad {

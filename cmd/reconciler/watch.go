@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -39,6 +41,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 		if !in.hasTerminal() || in.env.Get("TERM") == "dumb" {
 			return usagef("watch needs a terminal; for a pipe or a file use `reconciler events` or `reconciler who`")
 		}
+		exitAfterSignal(2*time.Second, syscall.SIGTERM)
 		return watch.Run(ctx, watch.Options{
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
 			History:      history.Open(in.env.StateDir()).Transitions,

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
@@ -125,4 +126,38 @@ func (f *Files) Close() {
 		// Closing an inotify descriptor waits for the kernel for some 10 ms, which nobody needs to.
 		go f.watcher.Close()
 	}
+}
+
+// watchTimeout is how long a pass waits for its watches to be set.
+const watchTimeout = 100 * time.Millisecond
+
+// backgroundFiles keeps a path on a hung mount, where Files.Watch never returns, from stopping a loop.
+type backgroundFiles struct {
+	files   *Files
+	running chan error // nil while no call of Watch is under way
+	err     error      // of the last call that returned
+}
+
+func (b *backgroundFiles) watch(paths []string) error {
+	if b.running != nil && len(b.running) == 0 {
+		return b.err
+	}
+	running := make(chan error, 1)
+	go func() { running <- b.files.Watch(paths) }()
+	select {
+	case b.err = <-running:
+		b.running = nil
+	case <-time.After(watchTimeout):
+		b.running = running
+	}
+	return b.err
+}
+
+func (b *backgroundFiles) close() {
+	go func() {
+		if b.running != nil {
+			<-b.running
+		}
+		b.files.Close()
+	}()
 }

@@ -25,8 +25,8 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 		defer cancel()
 		pacer := newPacer()
 		go pacer.run(ctx, loop.Wake)
-		files, exits := NewFiles(pacer.ask), process.NewExits(pacer.ask)
-		defer files.Close()
+		files, exits := backgroundFiles{files: NewFiles(pacer.ask)}, process.NewExits(pacer.ask)
+		defer files.close()
 		defer exits.Close()
 
 		var told error
@@ -35,7 +35,7 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 			pacer.passBegins()
 			snapshot := loop.Pass(ctx, now)
 			pacer.took.Store(int64(snapshot.Took))
-			err := errors.Join(files.Watch(snapshot.Folders), exits.Watch(pids(snapshot)))
+			err := errors.Join(files.watch(snapshot.Folders), exits.Watch(pids(snapshot)))
 			if refused != nil && fmt.Sprint(err) != fmt.Sprint(told) {
 				told = err
 				refused(err)

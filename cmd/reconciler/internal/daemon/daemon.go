@@ -39,9 +39,10 @@ type Daemon struct {
 	Version    string
 	Interval   time.Duration // overrides the config's, unless it is 0
 	// Service makes it wait for a valid config, yield to another daemon and follow upgrades.
-	Service bool
-	Log     *slog.Logger
-	NewPass func(*config.Config) *reconcile.Pass
+	Service   bool
+	Log       *slog.Logger
+	LogWriter *LogWriter // the one behind Log
+	NewPass   func(*config.Config) *reconcile.Pass
 	// Collect deletes the records of agents that have ended.
 	Collect func(*config.Config, time.Time) error
 
@@ -118,6 +119,7 @@ func (d *Daemon) runService(ctx context.Context) error {
 	}
 	switch err = d.serve(ctx, cfg); {
 	case errors.Is(err, errUpgraded):
+		d.LogWriter.Flush(time.Second)
 		// The process id stays the same, so the service manager sees no restart.
 		return fmt.Errorf("starting %s: %w", os.Args[0], syscall.Exec(os.Args[0], os.Args, d.Env))
 	case errors.Is(err, errRunning):
@@ -146,6 +148,9 @@ func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
 	d.Log.Info("started", "version", d.Version, "pid", os.Getpid(), "interval", d.loop.Interval)
 	for update := range wake.Updates(running, &d.loop, d.notePolling) {
 		d.followers.Follow(update)
+		if dropped := d.LogWriter.Flush(10 * time.Millisecond); dropped > 0 {
+			d.Log.Error("log lines were dropped while the log was not read", "lines", dropped)
+		}
 		d.supervisor.alive(fmt.Sprintf("%s, %d waiting for you", table.Count(len(update.Settled), "agent"), countWaiting(update.Settled)))
 	}
 	if err := context.Cause(running); ctx.Err() == nil {

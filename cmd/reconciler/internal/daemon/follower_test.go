@@ -1,0 +1,68 @@
+package daemon
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"reconciler/config"
+	"reconciler/hack/fixture"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// slowFollower blocks in Follow until release is closed, like a write to a hung disk.
+type slowFollower struct {
+	release chan struct{}
+	got     []agent.ID
+}
+
+func (*slowFollower) Configure(*config.Config) {}
+func (*slowFollower) Close(bool)               {}
+
+func (f *slowFollower) Follow(update reconcile.Update) {
+	<-f.release
+	for _, t := range update.Transitions {
+		f.got = append(f.got, t.ID)
+	}
+}
+
+func TestABlockedFollowerHoldsUpNeitherTheLoopNorTheEndAndMissesNoTransition(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow, want := &slowFollower{release: make(chan struct{})}, []agent.ID{"a", "b", "c"}
+		all := followers{inBackground(slow)}
+		for _, id := range want {
+			all.Follow(reconcile.Update{Transitions: []agent.Transition{{ID: id}}})
+			synctest.Wait()
+		}
+		all.Close(false)
+		close(slow.release)
+		synctest.Wait()
+		if !slices.Equal(slow.got, want) {
+			t.Errorf("got %v, want %v", slow.got, want)
+		}
+	})
+}
+
+func TestLogLinesThatNobodyReadsAreDroppedAndCounted(t *testing.T) {
+	reader, writer := io.Pipe()
+	log := NewLogWriter(writer)
+	const lines = 3 * maxQueuedLines
+	for range lines {
+		_, err := io.WriteString(log, "line\n")
+		fixture.Must(t, err)
+	}
+	read := make(chan []byte)
+	go func() {
+		text, _ := io.ReadAll(reader)
+		read <- text
+	}()
+	dropped := int(log.Flush(time.Minute))
+	fixture.Must(t, writer.Close())
+	if written := strings.Count(string(<-read), "\n"); written+dropped != lines {
+		t.Errorf("%d written and %d dropped, of %d", written, dropped, lines)
+	}
+}
