@@ -125,7 +125,7 @@ func (p *planner) outcomeOf(t target) outcome {
 		return o
 	}
 	o.result, o.err = t.converge(o.held, p.ledger.memo(t))
-	if p.outcomes != nil && !t.owned && o.stamp.Settled(time.Now()) {
+	if p.outcomes != nil && !t.owned && o.stamp.Reliable(time.Now()) {
 		p.outcomes[key] = o
 	}
 	return o

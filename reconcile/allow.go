@@ -26,12 +26,18 @@ func MatchRepo(patterns []string, repo string) bool {
 	})
 }
 
-func (a Allow) admitsPath(dir string) bool {
-	if len(a.Paths) == 0 {
-		return true
+// resolved returns the table with the links in its paths resolved.
+func (a Allow) resolved() Allow {
+	paths := make([]string, len(a.Paths))
+	for i, path := range a.Paths {
+		paths[i] = fileio.RealPath(path)
 	}
-	dir = fileio.RealPath(dir)
-	return slices.ContainsFunc(a.Paths, func(folder string) bool { return fileio.Within(fileio.RealPath(folder), dir) })
+	return Allow{Repos: a.Repos, Paths: paths}
+}
+
+// admitsPath compares paths as text.
+func (a Allow) admitsPath(dir string) bool {
+	return anyOf(a.Paths, func(folder string) bool { return fileio.Within(folder, dir) })
 }
 
 func (a Allow) admitsRepo(repo string) bool { return len(a.Repos) == 0 || MatchRepo(a.Repos, repo) }

@@ -1,19 +1,22 @@
 // Package reconcile is the pass, and the loop around it.
 //
-// A pass reads what is true now, and depends on no pass before it:
+// A pass reads what is true now:
 //
-//	observe    every source says what it sees, side by side, each with a deadline
-//	validate   a claim must be backed by a live process or a TTL, a folder, and [allow]
+//	observe    every observer reports what it sees, concurrently, each with a timeout
+//	validate   an observation needs a live process or a TTL, a folder, and a match in [allow]
 //	merge      the observations of one agent become one row; the best source supplies the state
-//	converge   the hooks and plugins that agents need are put in place (once and run only)
+//	converge   the hooks and plugins that agents need are put in place (only in `once`)
 //
-// So a missed event, a crash or a restart is mended by the next pass, and `who` needs no daemon.
-// Validation and merging happen here, for every source alike; an [Observer] only reports.
+// So the next pass corrects a missed event, a crash or a restart, and `who` needs no daemon.
+// Validation and merging happen here, in the same way for every source. An [Observer] only reports,
+// and this package names no tool.
 //
-// The [Loop] runs passes and adds the one thing that needs a memory: which states have held long
-// enough to be settled, and so what the transitions are. A file event or a process's exit never
-// says what happened. It only asks for the next pass early.
+// A pass uses the one before it in two ways. It caches what is costly to read again. And where a
+// source, a file or a folder cannot be read, it keeps the last observation and validates that
+// instead. An agent therefore leaves the list only on evidence that it has ended.
 //
-// This package imports no observer, no installer and nothing that follows a pass. The command
-// wires them together.
+// The [Loop] runs passes. Its [Tracker] finds the states that have held long enough to be settled,
+// and the transitions between them. A file event or a process's exit only asks for an early pass.
+//
+// This package imports no observer, installer or follower. The command wires them together.
 package reconcile

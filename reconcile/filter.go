@@ -10,7 +10,8 @@ import (
 	"reconciler/reconcile/process"
 )
 
-// Filter selects agents. An agent must match one value of every list that is not empty.
+// Filter selects agents. An agent must match one value of every list that is not empty. One whose
+// folder cannot be read matches any repository, since nothing shows that it is in another.
 type Filter struct {
 	IDs       []string // prefixes
 	States    []agent.State
@@ -37,10 +38,10 @@ func (f Filter) matches(a agent.Agent, table *process.Table) bool {
 	return anyOf(f.IDs, func(prefix string) bool { return HasID(a, prefix) }) &&
 		anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
 		anyOf(f.Tools, func(tool string) bool { return tool == a.Tool }) &&
-		(len(f.Repos) == 0 || MatchRepo(f.Repos, a.Worktree.Repo)) &&
+		(len(f.Repos) == 0 || a.WorktreeUnknown || MatchRepo(f.Repos, a.Worktree.Repo)) &&
 		anyOf(f.Worktrees, func(dir string) bool { return inWorktree(a, dir) }) &&
 		anyOf(f.PIDs, func(pid int) bool { return runsUnder(a, pid, table) }) &&
-		anyOf(f.NativeIDs, func(id string) bool { return knownAs(a, id) })
+		anyOf(f.NativeIDs, func(id string) bool { return a.KnownAs(id) || a.ID == agent.NewID(a.Tool, id) })
 }
 
 func anyOf[T any](values []T, matches func(T) bool) bool {
@@ -48,13 +49,16 @@ func anyOf[T any](values []T, matches func(T) bool) bool {
 }
 
 // HasID reports whether a prefix selects an agent. A row's id can change when a better source
-// appears, so the id that a table showed for a lesser source still counts.
+// appears, so the id that a table showed for a lower source still counts.
 func HasID(a agent.Agent, prefix string) bool {
 	return strings.HasPrefix(string(a.ID), prefix) || len(prefix) >= len(a.ID.Short()) &&
-		slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool { return strings.HasPrefix(string(o.ID()), prefix) })
+		slices.ContainsFunc(a.NativeIDs, func(id string) bool { return strings.HasPrefix(string(agent.NewID(a.Tool, id)), prefix) })
 }
 
 func inWorktree(a agent.Agent, dir string) bool {
+	if a.WorktreeUnknown {
+		return fileio.Within(dir, a.Dir) || fileio.Within(a.Dir, dir)
+	}
 	return a.Worktree.Path == dir || a.Worktree.Path == "" && a.Dir != "" && fileio.Within(dir, fileio.RealPath(a.Dir))
 }
 
@@ -65,11 +69,6 @@ func runsUnder(a agent.Agent, pid int, table *process.Table) bool {
 		}
 	}
 	return a.PID == pid
-}
-
-func knownAs(a agent.Agent, id string) bool {
-	return a.ID == agent.NewID(a.Tool, id) ||
-		slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool { return o.NativeID == id || o.SessionID == id })
 }
 
 // CheckIDs reports a prefix that more than one of the agents has.

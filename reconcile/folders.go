@@ -5,97 +5,128 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/worktree"
 )
 
-// folder is what a look at an agent's folder found. One that hangs leaves the zero value.
+// worktreeSource is how a folder that cannot be read appears in a snapshot's errors.
+const worktreeSource = "worktree"
+
+// maxFolderAge is the longest that a loop reuses what it read of a folder whose agents are at rest.
+// A branch that a person switches there can show that late.
+const maxFolderAge = 10 * time.Second
+
+// folder is what is known about an agent's folder.
 type folder struct {
 	worktree.Checkout
-	admitted bool // by [allow] paths
-	at       time.Time
+	realPath   string // set only with [allow] paths
+	outsideGit error  // why it is in no checkout
+	readAt     time.Time
+	// failure says why it could not be read this time. The other fields are then from an earlier
+	// pass, unless unknown is set.
+	failure error
+	unknown bool
 }
 
-// mostTrust is how long a loop may go without looking at the folder of agents that are at rest. It
-// is how late it can be to see a person switch their branch.
-const mostTrust = 10 * time.Second
+// checkFolders gives each candidate its folder, drops those that fail, and returns the folders that
+// could not be read. That alone never drops an agent.
+func (p *Pass) checkFolders(ctx context.Context, now time.Time, candidates []*candidate) (failures []SourceError) {
+	allow := p.Allow.resolved()
+	p.last.folders = p.readFolders(ctx, now, allow, lastActivity(candidates, now))
+	p.last.foldersExpired = false
+	for _, c := range candidates {
+		if c.Ruling == Dropped {
+			continue
+		}
+		c.folder = p.last.folders[c.Dir]
+		c.checkFolder(allow, p.Allow)
+		if c.Ruling != Dropped && c.folder.failure != nil {
+			failures = append(failures, SourceError{Source: worktreeSource, Error: fmt.Sprintf("%s: %v", c.Dir, c.folder.failure), Minor: true})
+		}
+	}
+	return failures
+}
 
-func (p *Pass) checkFolders(ctx context.Context, now time.Time, candidates []*candidate) {
-	active := map[string]time.Time{} // the last sign of activity in each folder
+// lastActivity returns the last time that an agent was active in each folder. A process whose state
+// is not known counts as active, unless a session in the same folder says otherwise.
+func lastActivity(candidates []*candidate, now time.Time) map[string]time.Time {
+	lastActive := map[string]time.Time{}
 	for _, c := range candidates {
 		at := now
 		if c.State.AtRest() {
 			at = cmp.Or(c.UpdatedAt, now)
 		}
-		if c.Ruling != Dropped && at.After(active[c.Dir]) {
-			active[c.Dir] = at
+		last, known := lastActive[c.Dir]
+		if c.Ruling != Dropped && at.After(last) && (!known || c.Source != agent.ProcessScan) {
+			lastActive[c.Dir] = at
 		}
 	}
-	found := p.lookUpAll(ctx, now, active)
-	for _, c := range candidates {
-		if c.Ruling != Dropped {
-			p.checkFolder(c, found[c.Dir].value, found[c.Dir].err)
+	return lastActive
+}
+
+// readFolders reuses an earlier result for as long as the folder's agents had been at rest by then.
+func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, lastActive map[string]time.Time) map[string]*folder {
+	timeout := cmp.Or(p.Deadline, defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	find := p.Worktrees.Batch()
+	folders, calls := make(map[string]*folder, len(lastActive)), map[string]*fileio.Call[folder]{}
+	for dir, at := range lastActive {
+		last := p.last.folders[dir]
+		reusable := last != nil && last.Path != "" && last.failure == nil && !p.last.foldersExpired
+		if reusable && now.Sub(last.readAt).Abs() < min(last.readAt.Sub(at), maxFolderAge) {
+			folders[dir] = last
+			continue
+		}
+		calls[dir] = p.folderCalls.Start(dir, func() (folder, error) { return readFolder(ctx, find, allow, dir) })
+	}
+	for dir, call := range calls {
+		found, err := call.Wait(ctx, timeout)
+		switch last := p.last.folders[dir]; {
+		case err == nil:
+			found.readAt = now
+		case last != nil:
+			found = *last
+		default:
+			found = folder{realPath: dir, unknown: true}
+		}
+		found.failure = err
+		folders[dir] = &found
+	}
+	return folders
+}
+
+func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir string) (found folder, err error) {
+	if len(allow.Paths) > 0 {
+		if found.realPath, err = fileio.TryRealPath(dir); err != nil || !allow.admitsPath(found.realPath) {
+			return found, err
 		}
 	}
+	if !filepath.IsAbs(dir) {
+		found.outsideGit = fmt.Errorf("%q: %w", dir, worktree.ErrNoRepository)
+		return found, nil
+	}
+	found.Checkout, err = find(ctx, dir)
+	if errors.Is(err, worktree.ErrNoRepository) || errors.Is(err, worktree.ErrGone) {
+		found.outsideGit, err = err, nil
+	}
+	return found, err
 }
 
-// lookUpAll trusts an earlier look at a folder for as long as its agents had by then been at rest.
-func (p *Pass) lookUpAll(ctx context.Context, now time.Time, active map[string]time.Time) map[string]outcome[folder] {
-	var before map[string]outcome[folder]
-	if last := p.lookedUp.Load(); last != nil {
-		before = *last
-	}
-	found := make(map[string]outcome[folder], len(active))
-	var due []string
-	for dir, at := range active {
-		if last := before[dir].value; last.Path != "" && now.Sub(last.at).Abs() < min(last.at.Sub(at), mostTrust) {
-			found[dir] = before[dir]
-		} else {
-			due = append(due, dir)
-		}
-	}
-	if len(due) > 0 {
-		worktrees := p.Worktrees.Batch()
-		maps.Copy(found, p.folders.each(ctx, p.Deadline, due, func(ctx context.Context, dir string) (folder, error) {
-			look, err := p.lookUp(ctx, worktrees, dir)
-			look.at = now
-			return look, err
-		}))
-	}
-	p.lookedUp.Store(&found)
-	return found
-}
-
-func (p *Pass) lookUp(ctx context.Context, worktrees *worktree.Resolver, dir string) (folder, error) {
-	switch {
-	case !p.Allow.admitsPath(dir):
-		return folder{}, nil
-	case !filepath.IsAbs(dir):
-		return folder{admitted: true}, fmt.Errorf("%q: %w", dir, worktree.ErrNoRepository)
-	}
-	checkout, err := worktrees.Find(ctx, dir)
-	return folder{Checkout: checkout, admitted: true}, err
-}
-
-// checkFolder takes any error but a clear "not in git" to mean that the worktree is unknown.
-func (p *Pass) checkFolder(c *candidate, checkout folder, err error) {
-	outsideGit := errors.Is(err, worktree.ErrNoRepository) || errors.Is(err, worktree.ErrGone)
-	switch {
-	case !checkout.admitted && len(p.Allow.Paths) > 0:
+// checkFolder takes [allow] with its links resolved, and as it was written.
+func (c *candidate) checkFolder(resolved, written Allow) {
+	switch f := c.folder; {
+	case !resolved.admitsPath(cmp.Or(f.realPath, c.Dir)) && (f.failure == nil || !written.admitsPath(c.Dir)):
 		c.drop("[allow] paths does not admit %q", c.Dir)
 		c.excluded = true
-	case outsideGit && c.live.PID == 0:
-		c.drop("%v, and no live process vouches for the agent", err)
-	case !p.Allow.admitsRepo(checkout.Repo):
-		c.drop("[allow] repos does not admit %s", cmp.Or(checkout.Repo, "a folder with no origin"))
+	case f.outsideGit != nil && c.live.PID == 0:
+		c.drop("%v, and no live process vouches for the agent", f.outsideGit)
+	case !f.unknown && !resolved.admitsRepo(f.Repo):
+		c.drop("[allow] repos does not admit %s", cmp.Or(f.Repo, "a folder with no origin"))
 		c.excluded = true
-	case err == nil:
-		c.worktree = agent.Worktree{Path: checkout.Path, Repo: checkout.Repo, Branch: checkout.Branch}
-	case !outsideGit:
-		c.Note = fmt.Sprintf("the worktree of %q is unknown: %v", c.Dir, err)
 	}
 }

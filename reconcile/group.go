@@ -12,7 +12,8 @@ import (
 // group is the observations of one agent, best first.
 type group struct {
 	members []*candidate
-	guessed bool // which terminal is its own
+	// paired means that its process was matched by folder, and guessed that several could have been.
+	paired, guessed bool
 }
 
 // lead is the member that gives the agent its id.
@@ -20,11 +21,11 @@ func (g *group) lead() *candidate { return g.members[0] }
 
 func (g *group) has(is func(*candidate) bool) bool { return slices.ContainsFunc(g.members, is) }
 
-func (g *group) hasSource(source agent.Source) bool {
-	return g.has(func(c *candidate) bool { return c.Source == source })
+func (g *group) hasRole(role agent.Role) bool {
+	return g.has(func(c *candidate) bool { return c.Role == role })
 }
 
-func ownsProcess(c *candidate) bool { return c.live.PID != 0 && !c.Hosted }
+func ownsProcess(c *candidate) bool { return c.live.PID != 0 && !c.Role.InServer() }
 
 type toolKey[T comparable] struct {
 	tool string
@@ -36,7 +37,7 @@ func groupSessions(candidates []*candidate) []*group {
 	var sameID []*group
 	byID := make(map[agent.ID]*group, len(candidates))
 	for _, c := range candidates {
-		if c.Ruling == Dropped || c.ProcessOnly {
+		if c.Ruling == Dropped || !c.Role.KnowsSession() {
 			continue
 		}
 		if byID[c.Agent] == nil {
@@ -49,19 +50,19 @@ func groupSessions(candidates []*candidate) []*group {
 	var groups []*group
 	byName := make(map[toolKey[string]][]*group, 2*len(sameID))
 	for _, g := range sameID {
-		names, home := g.names(), g
+		names, target := g.names(), g
 		for _, name := range names {
 			if i := slices.IndexFunc(byName[name], g.complements); i >= 0 {
-				home = byName[name][i]
-				home.members = append(home.members, g.members...)
+				target = byName[name][i]
+				target.members = append(target.members, g.members...)
 				break
 			}
 		}
-		if home == g {
+		if target == g {
 			groups = append(groups, g)
 		}
 		for _, name := range names {
-			byName[name] = append(byName[name], home)
+			byName[name] = append(byName[name], target)
 		}
 	}
 	return groups
@@ -82,7 +83,9 @@ func (g *group) names() []toolKey[string] {
 // complements reports whether two groups with one session id can be one agent. If a single source
 // tells them apart they are two, as when a session is resumed in a second terminal.
 func (g *group) complements(other *group) bool {
-	return !g.has(func(c *candidate) bool { return other.hasSource(c.Source) })
+	return !g.has(func(c *candidate) bool {
+		return other.has(func(d *candidate) bool { return d.Source == c.Source })
+	})
 }
 
 // launcherDepth is how far below a launcher its agent can be: a shim, then node, then the binary.
@@ -91,18 +94,18 @@ const launcherDepth = 3
 // joinProcesses gives a group to each of one source's process-only observations.
 func joinProcesses(table *process.Table, groups []*group, candidates []*candidate, source agent.Source) []*group {
 	running := sync.OnceValue(func() map[toolKey[int]]*group { return indexByProcess(table, groups) })
-	var strays []*candidate
+	var unmatched []*candidate
 	for _, c := range candidates {
-		if c.Ruling == Dropped || !c.ProcessOnly || c.Source != source {
+		if c.Ruling == Dropped || c.Role.KnowsSession() || c.Source != source {
 			continue
 		}
 		if g := running()[toolKey[int]{c.Tool, c.live.PID}]; g != nil {
 			g.members = append(g.members, c)
 		} else {
-			strays = append(strays, c)
+			unmatched = append(unmatched, c)
 		}
 	}
-	for _, c := range pairByFolder(groups, strays) {
+	for _, c := range pairByFolder(groups, unmatched) {
 		groups = append(groups, &group{members: []*candidate{c}})
 	}
 	return groups
@@ -115,8 +118,8 @@ func indexByProcess(table *process.Table, groups []*group) map[toolKey[int]]*gro
 		for _, c := range g.members {
 			depth := 0
 			for info := range table.Lineage(c.live.PID) {
-				// Whoever happened to start a server is not the launcher of all its sessions.
-				if depth > launcherDepth || c.PartOfTurn || c.Hosted && depth > 0 {
+				// The process that started a server is not the launcher of its sessions.
+				if depth > launcherDepth || c.Turn.PartOfParents || c.Role.InServer() && depth > 0 {
 					break
 				}
 				key := toolKey[int]{c.Tool, info.PID}
@@ -130,18 +133,19 @@ func indexByProcess(table *process.Table, groups []*group) map[toolKey[int]]*gro
 	return index
 }
 
-// pairByFolder lets each session with no terminal process of its own account for one process of its
-// tool in its folder, and returns the processes left over. Nothing links the two exactly, so the
-// sessions last active get the terminals, in the order in which both were started.
-func pairByFolder(groups []*group, strays []*candidate) (left []*candidate) {
+// pairByFolder gives each session that has no process of its own one process of its tool in its
+// folder, and returns the processes left over. Nothing links the two exactly, so the most recently
+// active sessions get the terminals, in the order in which both were started. An observer that can
+// pair its sessions more exactly reports them as Standalone or Background, and they are left alone.
+func pairByFolder(groups []*group, unmatched []*candidate) (left []*candidate) {
 	sessions, processes := map[toolKey[string]][]*group{}, map[toolKey[string]][]*candidate{}
 	for _, g := range groups {
-		if lead := g.lead(); !g.has(ownsProcess) && lead.Parent == "" && lead.State != agent.Done && !g.hasSource(agent.ClaudeJob) {
+		if lead := g.lead(); !g.has(ownsProcess) && lead.Parent == "" && lead.State != agent.Done && !g.hasRole(agent.Background) {
 			place := toolKey[string]{lead.Tool, lead.place()}
 			sessions[place] = append(sessions[place], g)
 		}
 	}
-	for _, c := range strays {
+	for _, c := range unmatched {
 		place := toolKey[string]{c.Tool, c.place()}
 		processes[place] = append(processes[place], c)
 	}
@@ -153,7 +157,8 @@ func pairByFolder(groups []*group, strays []*candidate) (left []*candidate) {
 			return cmp.Or(viewersFirst(a)-viewersFirst(b), cmp.Compare(a.live.Start, b.live.Start), cmp.Compare(a.live.PID, b.live.PID))
 		})
 		for i, g := range paired {
-			g.members, g.guessed = append(g.members, terminals[i]), len(terminals) > 1
+			g.members = append(g.members, terminals[i])
+			g.paired, g.guessed = true, len(terminals) > 1
 		}
 		left = append(left, terminals[n:]...)
 	}
@@ -163,7 +168,7 @@ func pairByFolder(groups []*group, strays []*candidate) (left []*candidate) {
 
 // viewersFirst ranks a terminal that surely shows some server's session before one that only may.
 func viewersFirst(c *candidate) int {
-	if c.Viewer {
+	if c.Role == agent.Viewer {
 		return 0
 	}
 	return 1

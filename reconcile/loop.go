@@ -13,7 +13,7 @@ const maxBackoff = 30 * time.Second
 type Loop struct {
 	// Pass makes one pass: [Pass.Run], or something around it.
 	Pass func(ctx context.Context, now time.Time) Snapshot
-	// Interval is read after each pass, so whoever takes the updates may change it.
+	// Interval is read after each pass, so the receiver of the updates may change it.
 	Interval time.Duration
 	// Wake brings the next pass forward. It may be nil.
 	Wake <-chan struct{}
@@ -27,7 +27,7 @@ func (l *Loop) Updates(ctx context.Context) iter.Seq[Update] {
 		for {
 			now := time.Now()
 			snapshot := l.Pass(ctx, now)
-			// A pass that was cut short has lost its sources, not its agents.
+			// A cancelled pass is incomplete, so it is not reported.
 			if ctx.Err() != nil {
 				return
 			}
@@ -35,7 +35,9 @@ func (l *Loop) Updates(ctx context.Context) iter.Seq[Update] {
 			if !yield(update) {
 				return
 			}
-			if failures++; !learnedNothing(snapshot) {
+			if failedEntirely(snapshot) {
+				failures++
+			} else {
 				failures = 0
 			}
 			wait := backoff(l.Interval, failures)
@@ -52,10 +54,10 @@ func (l *Loop) Updates(ctx context.Context) iter.Seq[Update] {
 	}
 }
 
-// learnedNothing picks the passes to back off from. While any agent is in sight, one failing source
-// must not make the others stale.
-func learnedNothing(snapshot Snapshot) bool {
-	return len(snapshot.Errors) > 0 && len(snapshot.Agents) == 0
+// failedEntirely picks the passes after which to back off. While any agent is listed, one failing
+// source must not delay the others.
+func failedEntirely(snapshot Snapshot) bool {
+	return snapshot.SourceFailed() && len(snapshot.Agents) == 0
 }
 
 func backoff(interval time.Duration, failures int) time.Duration {

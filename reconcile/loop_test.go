@@ -35,7 +35,7 @@ func story(t *testing.T, interval time.Duration, world func(ms int64) reconcile.
 
 func showing(source string, state agent.State) reconcile.Snapshot {
 	return reconcile.Snapshot{Agents: []agent.Agent{{
-		ID: "a", Source: source, Status: agent.Status{State: state}, Seen: []*agent.Observation{{NativeID: "p"}},
+		ID: "a", Source: source, Status: agent.Status{State: state}, NativeIDs: []string{"p"},
 	}}}
 }
 
@@ -60,19 +60,6 @@ func TestOnlySettledStatesAreTransitions(t *testing.T) {
 
 func TestTheLoopLooksAgainWhenAStateIsDueToSettle(t *testing.T) {
 	expect(t, story(t, time.Hour, func(int64) reconcile.Snapshot { return showing("hooks", agent.Idle) }), "500 >idle")
-}
-
-func TestAFailingSourceEndsAndChangesNothing(t *testing.T) {
-	expect(t, story(t, 100*time.Millisecond, func(ms int64) reconcile.Snapshot {
-		snapshot := showing("hooks", agent.Working)
-		if ms >= 1000 && ms < 8000 {
-			if snapshot = showing("process", agent.Unknown); ms >= 3000 {
-				snapshot.Agents = nil
-			}
-			snapshot.Errors = []reconcile.SourceError{{Source: "hooks"}}
-		}
-		return snapshot
-	}), "500 >working")
 }
 
 func TestTheLastTransitionCarriesTheExitCode(t *testing.T) {

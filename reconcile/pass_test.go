@@ -20,6 +20,8 @@ import (
 	"reconciler/reconcile/worktree"
 )
 
+var sessionFile = agent.Source{Name: "session-file", Priority: agent.LivePriority, PerProcess: true}
+
 type source struct {
 	name    string
 	observe func() ([]agent.Observation, error)
@@ -50,7 +52,7 @@ type change = func(*agent.Observation)
 func (s *scene) saw(from agent.Source, state agent.State, changes ...change) agent.Observation {
 	o := agent.Observation{
 		Tool: "tool", Source: from, NativeID: "s", Status: agent.Status{State: state},
-		Dir: s.Path("app"), UpdatedAt: s.now, Expires: s.now.Add(time.Minute),
+		Details: agent.Details{Dir: s.Path("app")}, UpdatedAt: s.now, Expires: s.now.Add(time.Minute),
 	}
 	for _, apply := range changes {
 		apply(&o)
@@ -62,8 +64,8 @@ func in(p *fixture.StandIn) change     { return func(o *agent.Observation) { o.P
 func named(id string) change           { return func(o *agent.Observation) { o.NativeID = id } }
 func at(dir string) change             { return func(o *agent.Observation) { o.Dir = dir } }
 func childOf(id string) change         { return func(o *agent.Observation) { o.Parent = id } }
-func processOnly(o *agent.Observation) { o.NativeID, o.ProcessOnly = "", true }
-func hosted(o *agent.Observation)      { o.Hosted = true }
+func processOnly(o *agent.Observation) { o.NativeID, o.Role = "", agent.ProcessOnly }
+func hosted(o *agent.Observation)      { o.Role = agent.Hosted }
 func older(o *agent.Observation)       { o.UpdatedAt = o.UpdatedAt.Add(-time.Second) }
 
 func (s *scene) pass(observations ...agent.Observation) reconcile.Snapshot {
@@ -119,8 +121,7 @@ func TestMerging(t *testing.T) {
 	s := newScene(t)
 	one, two, server := s.Start("agent", "."), s.Start("agent", "."), s.Start("server", ".")
 	launcher := func(o *agent.Observation) { o.Process = agent.Process{PID: os.Getpid(), Seen: time.Now()} }
-	decisive := func(o *agent.Observation) { o.Decisive = true }
-	lingers := func(o *agent.Observation) { o.NeedsTerminal = true }
+	lingers := func(o *agent.Observation) { o.Role = agent.HostedIfShown }
 	scanned := func(p *fixture.StandIn) agent.Observation { return s.saw(agent.ProcessScan, "", processOnly, in(p)) }
 	type all = []agent.Observation
 	for _, c := range []struct {
@@ -132,8 +133,8 @@ func TestMerging(t *testing.T) {
 		{"unknown never wins", all{s.saw(agent.Hooks, agent.Working), s.saw(agent.Declared, agent.Unknown)}, "hooks:working"},
 		{"other tools stay apart", all{s.saw(agent.Hooks, agent.Idle), s.saw(agent.Logs, agent.Idle, func(o *agent.Observation) { o.Tool = "x" })}, "hooks:idle logs:idle"},
 		{"by session id", all{s.saw(agent.Declared, agent.Idle), s.saw(agent.Hooks, agent.Working, named("p"), func(o *agent.Observation) { o.SessionID = "s" })}, "declared:idle"},
-		{"a log's turn end beats an older hook", all{s.saw(agent.Hooks, agent.Working, older), s.saw(agent.Logs, agent.Idle, decisive)}, "logs:idle"},
-		{"but not a newer one", all{s.saw(agent.Hooks, agent.Working), s.saw(agent.Logs, agent.Idle, decisive, older)}, "hooks:working"},
+		{"a log's turn end beats an older hook", all{s.saw(agent.Hooks, agent.Working, older), s.saw(agent.Logs, agent.Idle)}, "logs:idle"},
+		{"but not a newer one", all{s.saw(agent.Hooks, agent.Working), s.saw(agent.Logs, agent.Idle, older)}, "hooks:working"},
 		{"a process joins its session", all{s.saw(agent.Hooks, agent.Idle, in(one)), scanned(one), scanned(two)}, "hooks:idle process:unknown"},
 		{"a launcher joins its child", all{s.saw(agent.Hooks, agent.Idle, in(one)), s.saw(agent.Wrapper, agent.Working, processOnly, launcher)}, "hooks:idle"},
 		{"a wrapper joins a process", all{scanned(one), s.saw(agent.Wrapper, agent.Working, processOnly, in(one))}, "wrapper:working"},
@@ -143,7 +144,7 @@ func TestMerging(t *testing.T) {
 		}, "logs:idle logs:idle"},
 		{"a thread with no terminal lingers unseen", all{s.saw(agent.Logs, agent.Idle, in(server), hosted, lingers)}, ""},
 		{"a spare stays out by any source", all{
-			s.saw(agent.ClaudeSession, agent.Idle, named(""), in(one), func(o *agent.Observation) { o.NoAgent = "spare" }),
+			s.saw(sessionFile, agent.Idle, named(""), in(one), func(o *agent.Observation) { o.NoAgent = "spare" }),
 			s.saw(agent.Hooks, agent.Working, named(""), in(one)), scanned(one),
 		}, ""},
 	} {
@@ -159,7 +160,9 @@ func TestLowerSourcesFillOnlyWhatTheWinnerLacks(t *testing.T) {
 	s := newScene(t)
 	a := s.pass(
 		s.saw(agent.Declared, agent.Idle, func(o *agent.Observation) { o.PR, o.Branch = 1, "not..valid" }),
-		s.saw(agent.Hooks, agent.Idle, func(o *agent.Observation) { o.PR, o.Branch, o.LastTurn, o.Tmux = 2, "topic", agent.Failed, "%3" }),
+		s.saw(agent.Hooks, agent.Idle, func(o *agent.Observation) {
+			o.PR, o.Branch, o.LastTurn, o.Terminal.Tmux = 2, "topic", agent.Failed, "%3"
+		}),
 	).Agents[0]
 	if a.PR != 1 || a.Worktree.Branch != "topic" || a.LastTurn != agent.Failed || a.Terminal.Tmux != "%3" || a.ID != agent.NewID("tool", "s") {
 		t.Errorf("got %+v", a)
@@ -171,7 +174,7 @@ func TestAnExcludedSessionDoesNotComeBackByALesserSource(t *testing.T) {
 	p := s.Start("agent", ".")
 	s.allow.Paths = []string{s.Path("app")}
 	snapshot := s.pass(
-		s.saw(agent.ClaudeSession, agent.Idle, named(""), in(p), at(s.Dir)),
+		s.saw(sessionFile, agent.Idle, named(""), in(p), at(s.Dir)),
 		s.saw(agent.Hooks, agent.Idle, named(""), in(p)), s.saw(agent.ProcessScan, "", processOnly, in(p)),
 	)
 	if rows(snapshot) != "" || snapshot.Dropped != 1 {
@@ -184,13 +187,13 @@ func TestAStoppedProcessIsSuspendedWhateverItsSourceSays(t *testing.T) {
 	p := s.Start("agent", ".")
 	p.Signal(syscall.SIGSTOP)
 	fixture.Eventually(t, "it shows as suspended", func() bool {
-		return rows(s.pass(s.saw(agent.ClaudeSession, agent.Working, in(p)))) == "claude-session:suspended"
+		return rows(s.pass(s.saw(sessionFile, agent.Working, in(p)))) == "session-file:suspended"
 	})
 }
 
 func TestParents(t *testing.T) {
 	s := newScene(t)
-	partOfTurn := func(o *agent.Observation) { o.PartOfTurn = true }
+	partOfTurn := func(o *agent.Observation) { o.Turn.PartOfParents = true }
 	id := func(name string) agent.ID { return agent.NewID("tool", name) }
 	family := func(observations ...agent.Observation) map[agent.ID]agent.ID {
 		parents := map[agent.ID]agent.ID{}
@@ -221,7 +224,7 @@ func TestParents(t *testing.T) {
 	}
 	starter := func(o *agent.Observation) { o.Process = agent.Process{PID: os.Getppid(), Seen: time.Now()} }
 	served := family(
-		s.saw(agent.ClaudeSession, agent.Working, starter), s.saw(agent.Hooks, agent.Working, named("thread"), self, hosted),
+		s.saw(sessionFile, agent.Working, starter), s.saw(agent.Hooks, agent.Working, named("thread"), self, hosted),
 		s.saw(agent.Hooks, agent.Working, named("c"), in(s.Start("agent", "."))),
 	)
 	if parent, listed := served[id("c")]; !listed || parent != "" {
@@ -234,12 +237,12 @@ func TestOneSourceNeverHidesAnother(t *testing.T) {
 		var calls atomic.Int32
 		release := make(chan struct{})
 		defer close(release)
-		pass := reconcile.Pass{Observers: []reconcile.Observer{
+		pass := reconcile.Pass{Worktrees: worktree.NewResolver(nil), Observers: []reconcile.Observer{
 			source{"hangs", func() ([]agent.Observation, error) { calls.Add(1); <-release; return nil, nil }},
 			source{"panics", func() ([]agent.Observation, error) { panic("oops") }},
 			source{"fails", func() ([]agent.Observation, error) { return nil, errors.New("no") }},
 			source{"works", func() ([]agent.Observation, error) {
-				return []agent.Observation{{Tool: "tool", Source: agent.Declared, Fault: "seen"}}, nil
+				return []agent.Observation{{Tool: "tool", Source: agent.Declared, Fault: errors.New("seen")}}, nil
 			}},
 		}}
 		want := []reconcile.SourceError{

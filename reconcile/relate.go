@@ -2,6 +2,8 @@ package reconcile
 
 import (
 	"cmp"
+	"slices"
+	"sync"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
@@ -19,19 +21,20 @@ func relate(table *process.Table, rows []*row) []agent.Agent {
 	for _, r := range rows {
 		byID[r.ID] = r
 		for _, c := range r.members {
-			if c.Hosted {
+			if c.Role.InServer() {
 				servers[c.live.PID] = true
-			} else if c.Source == agent.ProcessScan || c.Source == agent.ClaudeSession {
+			} else if c.Source.PerProcess {
 				byPID[r.PID] = r
 			}
 		}
 	}
+	byName := sync.OnceValue(func() map[string][]*row { return indexByName(rows) })
 	children := map[agent.ID]int{}
 	var kept []*row
 	for _, r := range rows {
-		parent := cmp.Or(r.namedParent(rows), r.enclosingAgent(table, byPID, servers))
-		if r.lead().PartOfTurn && (byID[parent] == nil || byID[parent].State.AtRest()) {
-			r.dismiss("its parent's turn is over")
+		parent := cmp.Or(r.namedParent(byName), r.enclosingAgent(table, byPID, servers))
+		if r.lead().Turn.PartOfParents && (byID[parent] == nil || byID[parent].State.AtRest()) {
+			r.dropAll("its parent's turn is over")
 			continue
 		}
 		if !r.isAncestorOf(parent, byID) {
@@ -48,31 +51,33 @@ func relate(table *process.Table, rows []*row) []agent.Agent {
 	return agents
 }
 
-// namedParent finds the parent that a source named: by any of its ids, and of the same tool first.
-func (r *row) namedParent(rows []*row) agent.ID {
-	var name string
-	for _, o := range r.Seen {
-		name = cmp.Or(name, o.Parent)
-	}
-	if name == "" {
-		return ""
-	}
-	var otherTool agent.ID
-	for _, other := range rows {
-		named := other.has(func(c *candidate) bool { return c.NativeID == name || c.SessionID == name })
-		switch {
-		case named && other.Tool == r.Tool, name == string(other.ID), name == other.ID.Short():
-			return other.ID
-		case named:
-			otherTool = cmp.Or(otherTool, other.ID)
+// indexByName maps each id by which a source may name a parent to the rows that have it.
+func indexByName(rows []*row) map[string][]*row {
+	index := map[string][]*row{}
+	for _, r := range rows {
+		for _, name := range slices.Concat(r.NativeIDs, r.SessionIDs, []string{string(r.ID), r.ID.Short()}) {
+			index[name] = append(index[name], r)
 		}
 	}
-	return cmp.Or(otherTool, agent.NewID(r.Tool, name))
+	return index
 }
 
-// enclosingAgent finds the agent whose shell tool started this one, as with a nested `claude -p`.
-// One in a terminal of its own is a person's session, whoever opened that terminal. Whoever
-// started a server is not behind all that its sessions run.
+// namedParent finds the parent that a source named. It prefers an agent of the same tool.
+func (r *row) namedParent(byName func() map[string][]*row) agent.ID {
+	i := slices.IndexFunc(r.members, func(c *candidate) bool { return c.Parent != "" })
+	if i < 0 {
+		return ""
+	}
+	name := r.members[i].Parent
+	named := byName()[name]
+	if len(named) == 0 {
+		return agent.NewID(r.Tool, name)
+	}
+	return named[max(0, slices.IndexFunc(named, func(other *row) bool { return other.Tool == r.Tool }))].ID
+}
+
+// enclosingAgent finds the agent whose shell tool started this one. An agent in a terminal of its
+// own has no such parent, and the search stops at a server, since that is shared by many sessions.
 func (r *row) enclosingAgent(table *process.Table, byPID map[int]*row, servers map[int]bool) agent.ID {
 	if !r.has(ownsProcess) {
 		return ""

@@ -18,10 +18,12 @@ type Snapshot struct {
 	Errors     []SourceError `json:"errors"`
 	Hosts      []Host        `json:"hosts,omitempty"` // only in a fleet's list
 
-	Actions  []Action      `json:"-"`
-	Verdicts []Verdict     `json:"-"`
-	Folders  []string      `json:"-"` // where a change is worth an early pass
-	Took     time.Duration `json:"-"`
+	// Rewriting means that a file is empty or half written, and may show another agent in a moment.
+	Rewriting bool          `json:"-"`
+	Actions   []Action      `json:"-"`
+	Verdicts  []Verdict     `json:"-"`
+	Folders   []string      `json:"-"` // where a change is worth an early pass
+	Took      time.Duration `json:"-"`
 }
 
 // Host is one machine of a fleet.
@@ -49,10 +51,12 @@ func (s Snapshot) HostsThatAre(state HostState) []Host {
 	return slices.DeleteFunc(slices.Clone(s.Hosts), func(h Host) bool { return h.State != state })
 }
 
-// SourceError says that a source failed, so some agents may be missing.
+// SourceError says what could not be read, so that some agents may be missing or stale.
 type SourceError struct {
 	Source string `json:"source"`
 	Error  string `json:"error"`
+	// Minor means that the source answered, and only single files or folders could not be read.
+	Minor bool `json:"-"`
 }
 
 func (e SourceError) compare(other SourceError) int {
@@ -64,8 +68,10 @@ func (s Snapshot) Failed(source string) bool {
 	return slices.ContainsFunc(s.Errors, func(e SourceError) bool { return e.Source == source })
 }
 
-// LostSight reports whether an agent's source failed. An observer with several goes by its tool's name.
-func (s Snapshot) LostSight(a agent.Agent) bool { return s.Failed(a.Source) || s.Failed(a.Tool) }
+// SourceFailed reports whether any of the errors is more than Minor.
+func (s Snapshot) SourceFailed() bool {
+	return slices.ContainsFunc(s.Errors, func(e SourceError) bool { return !e.Minor })
+}
 
 // Action is one change that converging made, or would make, or could not make.
 type Action struct {
@@ -102,7 +108,7 @@ func verdicts(candidates []*candidate) []Verdict {
 	return all
 }
 
-// countDropped counts the agents that the list lacks, however many sources spoke of each.
+// countDropped counts the agents that were dropped, once each however many sources reported them.
 func countDropped(candidates []*candidate, agents []agent.Agent) int {
 	missing := map[agent.ID]bool{}
 	for _, c := range candidates {

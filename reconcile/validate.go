@@ -14,11 +14,15 @@ import (
 // candidate is an observation on its way through a pass, with what validation learned about it.
 type candidate struct {
 	Verdict
-	live     process.Info // PID 0 unless a live process vouches for it
-	worktree agent.Worktree
-	// expected marks a drop that is no news, such as a spare process, and so is not counted.
+	live   process.Info // PID 0 unless its process is verified to be alive
+	folder *folder
+	// lastRead is set for an observation that is kept from an earlier pass: when that pass was.
+	lastRead time.Time
+	// ended means that its process has exited or its TTL has run out.
+	ended bool
+	// expected marks a drop that is normal, such as a spare process, and so is not counted.
 	expected bool
-	// excluded marks a live agent that must not come back by way of a lesser source.
+	// excluded marks a live agent that must not be listed through a lower source either.
 	excluded bool
 }
 
@@ -27,9 +31,9 @@ func (c *candidate) drop(format string, args ...any) {
 }
 
 // place is what two observations must share to be "in the same folder".
-func (c *candidate) place() string { return cmp.Or(c.worktree.Path, c.Dir) }
+func (c *candidate) place() string { return cmp.Or(c.folder.Path, c.Dir) }
 
-// byRank is the order in which sources are believed. Its later terms only make the order total, so
+// byRank puts the observation with the highest priority first. Its later terms only make the order total, so
 // that the order of config, files and observers never matters.
 func byRank(a, b *candidate) int {
 	if order := cmp.Or(cmp.Compare(b.Source.Priority, a.Source.Priority), b.UpdatedAt.Compare(a.UpdatedAt)); order != 0 {
@@ -42,70 +46,68 @@ func byRank(a, b *candidate) int {
 	)
 }
 
-// validate returns a candidate for every observation, best first, with those that fail dropped.
-func (p *Pass) validate(ctx context.Context, view *View, observations []*agent.Observation) []*candidate {
-	candidates := make([]*candidate, len(observations))
-	for i, o := range observations {
-		candidates[i] = checkLiveness(view, o)
+// validate sorts the candidates, best first, and drops those that fail a check.
+func (p *Pass) validate(ctx context.Context, view *View, candidates []*candidate) []SourceError {
+	for _, c := range candidates {
+		c.checkLiveness(view)
 	}
 	slices.SortFunc(candidates, byRank)
-	p.checkFolders(ctx, view.Now, candidates)
-	dropShadows(candidates)
-	return candidates
+	failures := p.checkFolders(ctx, view.Now, candidates)
+	dropDuplicatesOfExcluded(candidates)
+	return failures
 }
 
-func checkLiveness(view *View, o *agent.Observation) *candidate {
-	c := &candidate{Verdict: Verdict{Observation: o}}
-	var gone error
-	if o.Process.PID != 0 {
-		c.live, gone = view.Processes.Verify(o.Process)
-	}
+// newCandidate completes an observation with its defaults.
+func newCandidate(table *process.Table, o *agent.Observation) *candidate {
 	if o.NativeID == "" {
-		// A claim can be as vague as a pid and a time. The id must come out the same for all.
-		identity := process.Identity(process.Info{PID: o.Process.PID, Start: cmp.Or(c.live.Start, o.Process.Start)})
-		o.NativeID = identity.NativeID()
+		// A claim may have only a pid and a time. Every source must still derive the same id.
+		live, _ := table.Verify(o.Process)
+		o.NativeID = process.Identity(process.Info{PID: o.Process.PID, Start: cmp.Or(live.Start, o.Process.Start)}).NativeID()
 	}
-	c.Agent = o.ID()
 	o.State = cmp.Or(o.State, agent.Unknown)
+	return &candidate{Verdict: Verdict{Observation: o, Agent: o.ID()}}
+}
+
+func (c *candidate) checkLiveness(view *View) {
+	var gone error
+	if c.Process.PID != 0 {
+		c.live, gone = view.Processes.Verify(c.Process)
+	} else if !view.Now.Before(c.Expires) {
+		gone = fmt.Errorf("it has no process, and its TTL ran out at %s", agent.Stamp(c.Expires).Format(time.RFC3339))
+	}
+	c.ended = gone != nil
 	switch {
-	case o.Fault != "":
-		c.drop("%s", o.Fault)
-	case o.NoAgent != "":
-		c.drop("%s", o.NoAgent)
+	case c.Fault != nil:
+		c.drop("%v", c.Fault)
+	case c.NoAgent != "":
+		c.drop("%s", c.NoAgent)
 		c.expected, c.excluded = true, c.live.PID != 0
 	case gone != nil:
 		c.drop("%v", gone)
-	case o.Process.PID == 0 && !view.Now.Before(o.Expires):
-		c.drop("it has no process, and its TTL ran out at %s", agent.Stamp(o.Expires).Format(time.RFC3339))
 	}
-	return c
 }
 
-// dropShadows keeps a session that was judged from coming back as a lesser source's row: a parked
-// Claude session by its hooks, or one that [allow] excludes by a process that stands elsewhere.
-func dropShadows(candidates []*candidate) {
-	type toolPID struct {
-		tool string
-		pid  int
-	}
-	byID, byPID := map[agent.ID]*candidate{}, map[toolPID]*candidate{}
+// dropDuplicatesOfExcluded keeps a session that was dropped from being listed through a lower
+// source: a spare process through its hooks, or a session that [allow] excludes through its process.
+func dropDuplicatesOfExcluded(candidates []*candidate) {
+	byID, byPID := map[agent.ID]*candidate{}, map[toolKey[int]]*candidate{}
 	for _, c := range candidates {
-		judged := byID[c.Agent]
-		if judged == nil && c.ProcessOnly {
-			judged = byPID[toolPID{c.Tool, c.live.PID}]
+		dropped := byID[c.Agent]
+		if dropped == nil && !c.Role.KnowsSession() {
+			dropped = byPID[toolKey[int]{c.Tool, c.live.PID}]
 		}
 		switch {
-		case judged != nil && c.Ruling != Dropped:
-			c.drop("%s already ruled it out: %s", judged.Source.Name, judged.Reason)
+		case dropped != nil && c.Ruling != Dropped:
+			c.drop("%s already ruled it out: %s", dropped.Source.Name, dropped.Reason)
 			c.expected = true
-		case judged != nil && judged.expected:
+		case dropped != nil && dropped.expected:
 			c.expected = true
-		case c.Ruling == Dropped && c.Fault == "" && !c.ProcessOnly && !c.Hosted && c.Parent == "":
+		case c.Ruling == Dropped && c.Fault == nil && c.Role == agent.Standalone && c.Parent == "":
 			if c.excluded {
-				byID[c.Agent], byPID[toolPID{c.Tool, c.live.Parent}] = c, c
+				byID[c.Agent], byPID[toolKey[int]{c.Tool, c.live.Parent}] = c, c
 			}
-			if c.excluded || c.Source == agent.ClaudeSession {
-				byPID[toolPID{c.Tool, c.Process.PID}] = c
+			if c.excluded || c.Source.PerProcess {
+				byPID[toolKey[int]{c.Tool, c.Process.PID}] = c
 			}
 		}
 	}

@@ -63,7 +63,7 @@ func TestADeclaredAgentLivesByTheTTLInForceOrByItsProcess(t *testing.T) {
 	home := fixture.NewHome(t)
 	app, worker := home.Repo("app", "acme/app"), home.Start("worker", ".")
 	longAgo := time.Now().Add(-time.Hour)
-	for _, d := range []declared.Declaration{{ID: "timed", Dir: app}, {ID: "tied", Dir: app, Process: worker.Identity()}} {
+	for _, d := range []declared.Declaration{{ID: "timed", Details: agent.Details{Dir: app}}, {ID: "tied", Details: agent.Details{Dir: app}, Process: worker.Identity()}} {
 		_, err := declaredSource(home.Config()).Declare(d, longAgo)
 		fixture.Must(t, err)
 	}
@@ -153,8 +153,8 @@ func TestVersion1OfADeclaredRecordIsRead(t *testing.T) {
 	home.Configure("declared.ttl_secs = 3000000000")
 	placeSample(home, "declared")
 	want := `{"id":"` + string(agent.NewID("codex", "run-7")) + `","tool":"codex","state":"needs_input",` +
-		`"since":"2026-01-02T03:05:00Z","started_at":"2026-01-02T03:04:05.678Z","source":"declared","dir":"` + app + `",` +
-		`"worktree":{"path":"` + app + `","repo":"acme/app","branch":"eng-612"},"pr":637,"parent":"` + string(agent.NewID("codex", "run-1")) + `"}`
+		`"since":"2026-01-02T03:05:00Z","source":"declared","started_at":"2026-01-02T03:04:05.678Z","dir":"` + app + `","pr":637,` +
+		`"worktree":{"path":"` + app + `","repo":"acme/app","branch":"eng-612"},"parent":"` + string(agent.NewID("codex", "run-1")) + `"}`
 	if got := fixture.JSON(t, home.Only()); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -37,7 +37,7 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		// A broken config is the first thing to report, and no reason to stop looking.
 		cfg, configErr := in.configOrDefault()
-		pass := newThoroughPass(cfg)
+		pass := newPass(cfg)
 		filter, err := filters.filter(ctx, pass.Worktrees, ids)
 		if err != nil {
 			return err

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"iter"
+	"reflect"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -19,6 +21,11 @@ type followFlags struct {
 	in      *invocation
 	filters *filterFlags
 	fleet   bool
+
+	// mu guards the pass, which the calls of an MCP server share while the config is unchanged.
+	mu   sync.Mutex
+	cfg  *config.Config
+	pass *reconcile.Pass
 }
 
 func addFollowFlags(in *invocation, flags *pflag.FlagSet) *followFlags {
@@ -27,7 +34,7 @@ func addFollowFlags(in *invocation, flags *pflag.FlagSet) *followFlags {
 	return f
 }
 
-// follower looks at agents, once or for good. It changes nothing and needs no daemon.
+// follower looks at agents, once or in a loop. It changes nothing and needs no daemon.
 type follower struct {
 	cfg       *config.Config
 	filter    reconcile.Filter
@@ -44,12 +51,12 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 	if err != nil {
 		return nil, err
 	}
-	pass := newPass(cfg)
+	pass := f.passFor(cfg)
 	filter, err := f.filters.filter(ctx, pass.Worktrees, ids)
 	if err != nil {
 		return nil, err
 	}
-	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: pass.Run}
+	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: pass.RunUncached}
 	follower.updates = func(ctx context.Context) iter.Seq[reconcile.Update] {
 		return wake.Updates(ctx, &reconcile.Loop{Pass: pass.Run, Interval: time.Duration(cfg.Interval)}, nil)
 	}
@@ -60,6 +67,20 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 		follower.pass, follower.updates = fleet.Pass(cfg, follower.pass), fleet.Updates(cfg, follower.updates)
 	}
 	return follower, nil
+}
+
+// passFor keeps the pass, since it knows which sources hang and what they last reported.
+func (f *followFlags) passFor(cfg *config.Config) *reconcile.Pass {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !reflect.DeepEqual(cfg, f.cfg) {
+		pass := newPass(cfg)
+		if f.pass != nil {
+			pass.Inherit(f.pass)
+		}
+		f.cfg, f.pass = cfg, pass
+	}
+	return f.pass
 }
 
 // snapshot makes one pass, and keeps the agents that the filter selects. found counts them all.

@@ -52,7 +52,7 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 		if err == nil && !preview {
 			err = errors.Join(collectRecords(cfg, time.Now()), fleet.PublishOnce(ctx, cfg, snapshot))
 		}
-		if err == nil && (len(snapshot.Errors) > 0 || plan.Failed() || *check && len(plan.Changes) > 0) {
+		if err == nil && (snapshot.SourceFailed() || plan.Failed() || *check && len(plan.Changes) > 0) {
 			return errReported
 		}
 		return err

@@ -97,7 +97,7 @@ func TestOrderNeverMattersAndTiesBreakByTheRule(t *testing.T) {
 		claims := drawClaims(random, now)
 		home.Env = append(home.Env, "XDG_STATE_HOME="+home.Path(fmt.Sprint("state-", seed)))
 		for _, c := range claims["declared"] {
-			d := declared.Declaration{Tool: "acme", ID: c.id, State: c.state, Dir: app, PR: c.pr, Branch: c.branch}
+			d := declared.Declaration{Tool: "acme", ID: c.id, State: c.state, Details: agent.Details{Dir: app, PR: c.pr}, Branch: c.branch}
 			_, err := declaredSource(home.Config()).Declare(d, c.updated)
 			fixture.Must(t, err)
 		}

@@ -76,7 +76,7 @@ func printWaited(in *invocation, result await.Result, asJSON bool) error {
 			Host       string                  `json:"host,omitempty"`
 			ObservedAt time.Time               `json:"observed_at,omitzero"`
 			Outcome    await.Outcome           `json:"outcome"`
-			Agents     []await.Agent           `json:"agents"`
+			Agents     []agent.Agent           `json:"agents"`
 			Dropped    int                     `json:"dropped"`
 			Errors     []reconcile.SourceError `json:"errors"`
 			Hosts      []reconcile.Host        `json:"hosts,omitempty"`
@@ -88,11 +88,7 @@ func printWaited(in *invocation, result await.Result, asJSON bool) error {
 	if len(result.Agents) == 0 {
 		return nil
 	}
-	agents := make([]agent.Agent, len(result.Agents))
-	for i, waited := range result.Agents {
-		agents[i] = waited.Agent
-	}
-	return in.print(in.screen().Agents(agents, time.Now(), false))
+	return in.print(in.screen().Agents(result.Agents, time.Now(), false))
 }
 
 func waitExit(result await.Result) error {

@@ -12,7 +12,6 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/worktree"
 	"reconciler/resources/catalogue"
 )
@@ -56,7 +55,7 @@ func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 // fleetError is the cause when a list that was to cover the fleet has only this machine.
 func fleetError(snapshot reconcile.Snapshot) error {
 	for _, failure := range snapshot.Errors {
-		if failure.Source == fleet.Source {
+		if failure.Source == agent.Fleet.Name {
 			return errors.New("cannot see the fleet, so only this machine is listed: " + failure.Error)
 		}
 	}

@@ -26,20 +26,12 @@ func newPass(cfg *config.Config) *reconcile.Pass {
 	return &reconcile.Pass{
 		Host:      host,
 		Observers: observers(cfg),
-		Discovery: processes.Observer{},
 		Allow:     reconcile.Allow(cfg.Allow),
 		Worktrees: worktree.NewResolver(cfg.Env),
 	}
 }
 
-// newThoroughPass has the process scan report on every agent, for those who ask what was outranked.
-func newThoroughPass(cfg *config.Config) *reconcile.Pass {
-	pass := newPass(cfg)
-	pass.Observers, pass.Discovery = append(pass.Observers, pass.Discovery), nil
-	return pass
-}
-
-// observers is the one list of sources, but for the last resort.
+// observers is the one list of sources.
 func observers(cfg *config.Config) []reconcile.Observer {
 	return append(provider.Observers(cfg),
 		&claude.Sessions{Roots: rootsOf(cfg, "claude")},
@@ -58,6 +50,7 @@ func observers(cfg *config.Config) []reconcile.Observer {
 
 		declaredSource(cfg),
 		wrap.Observer{Store: store(cfg.Env, agent.Wrapper)},
+		processes.Observer{},
 	)
 }
 

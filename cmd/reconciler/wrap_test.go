@@ -123,7 +123,7 @@ func TestVersion1OfAWrapperRecordIsRead(t *testing.T) {
 	placeSample(home, "wrapper")
 	snapshot := newPass(home.Config()).Run(t.Context(), time.Now())
 	if !slices.ContainsFunc(snapshot.Verdicts, func(v reconcile.Verdict) bool {
-		return v.Tool == "nightly" && v.Process.PID == 4242 && v.Process.Start == 180344 && v.Tmux == "%3" && v.ExitCode != nil && *v.ExitCode == 139
+		return v.Tool == "nightly" && v.Process.PID == 4242 && v.Process.Start == 180344 && v.Terminal.Tmux == "%3" && v.ExitCode != nil && *v.ExitCode == 139
 	}) {
 		t.Errorf("%s", fixture.JSON(t, snapshot.Verdicts))
 	}

@@ -15,6 +15,11 @@ import (
 
 const tool = "claude"
 
+var (
+	sessionSource = agent.Source{Name: "claude-session", Priority: agent.LivePriority, PerProcess: true}
+	jobSource     = agent.Source{Name: "claude-job", Priority: 250}
+)
+
 const (
 	tornTries = 3
 	tornPause = 5 * time.Millisecond
@@ -26,7 +31,7 @@ const (
 type file[T any] struct {
 	content  T
 	modified time.Time
-	note     string // about a field of an unexpected type, which costs only itself
+	note     string // about a field of an unexpected type, which is ignored
 }
 
 // readJSON reads again when a fresh file does not parse: Claude rewrites its files in place, so a
@@ -41,7 +46,7 @@ func readJSON[T any](ctx context.Context, cache *fileio.Cache[*file[T]], path st
 				f.note = fmt.Sprintf("%s: %s has a type that was not understood", path, wrong.Field)
 			} else if err != nil {
 				torn = time.Since(modified).Abs() < tornFor
-				return nil, fmt.Errorf("%s: not the JSON object that Claude writes: %w", path, err)
+				return nil, fileio.MarkPartial(fmt.Errorf("%s: not the JSON object that Claude writes: %w", path, err), data, modified)
 			}
 			return f, nil
 		})
@@ -52,6 +57,6 @@ func readJSON[T any](ctx context.Context, cache *fileio.Cache[*file[T]], path st
 	}
 }
 
-func refused(source agent.Source, path string, err error) agent.Observation {
-	return agent.Observation{Tool: tool, Source: source, NativeID: path, Fault: err.Error()}
+func faulty(source agent.Source, path string, err error) agent.Observation {
+	return agent.Observation{Tool: tool, Source: source, NativeID: path, Path: path, Fault: err}
 }

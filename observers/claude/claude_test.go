@@ -237,8 +237,11 @@ func TestAChangedFormatShowsAsUnknownWithANote(t *testing.T) {
 	session := w.StartClaude("repo")
 	for _, status := range []any{"pondering", fixture.Fields{"kind": "busy"}} {
 		session.Set(fixture.Fields{"status": status})
-		if a := w.only(time.Now()); a.State != agent.Unknown || !strings.Contains(a.Seen[0].Note, "not understood") {
-			t.Errorf("%v: %+v, note %q", status, a, a.Seen[0].Note)
+		if a := w.only(time.Now()); a.State != agent.Unknown {
+			t.Errorf("%v: the state is %s", status, a.State)
+		}
+		if note := w.pass(time.Now()).Verdicts[0].Note; !strings.Contains(note, "not understood") {
+			t.Errorf("%v: the note is %q", status, note)
 		}
 	}
 }

@@ -27,7 +27,7 @@ type Jobs struct {
 }
 
 // Name implements reconcile.Observer.
-func (*Jobs) Name() string { return agent.ClaudeJob.Name }
+func (*Jobs) Name() string { return jobSource.Name }
 
 // Observe implements reconcile.Observer.
 func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
@@ -44,12 +44,13 @@ func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Obser
 			switch {
 			case err == nil:
 				o := file.content.observation(id, file.modified, file.note)
+				o.Path = path
 				if o.Expires.After(view.Now) {
 					view.Watch(filepath.Dir(path))
 				}
 				observations = append(observations, o)
 			case !fileio.Missing(err):
-				observations = append(observations, refused(agent.ClaudeJob, path, err))
+				observations = append(observations, faulty(jobSource, path, err))
 			}
 		}
 	}
@@ -70,8 +71,9 @@ func (j job) observation(id string, modified time.Time, note string) agent.Obser
 	updated, _ := time.Parse(time.RFC3339, j.UpdatedAt)
 	updated = cmp.Or(updated, modified)
 	o := agent.Observation{
-		Tool: tool, Source: agent.ClaudeJob, NativeID: id, SessionID: j.SessionID, Dir: j.Cwd, Note: note,
-		Status: j.status(), Since: updated, StartedAt: created, UpdatedAt: updated, Expires: updated.Add(jobKept),
+		Tool: tool, Source: jobSource, NativeID: id, SessionID: j.SessionID, Role: agent.Background, Note: note,
+		Status: j.status(), Since: updated, UpdatedAt: updated, Expires: updated.Add(jobKept),
+		Details: agent.Details{Dir: j.Cwd, StartedAt: created},
 	}
 	if o.State == agent.NeedsInput {
 		o.Expires = updated.Add(blockedJobKept)

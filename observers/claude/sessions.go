@@ -27,7 +27,7 @@ type Sessions struct {
 }
 
 // Name implements reconcile.Observer.
-func (*Sessions) Name() string { return agent.ClaudeSession.Name }
+func (*Sessions) Name() string { return sessionSource.Name }
 
 // Observe implements reconcile.Observer.
 func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
@@ -44,23 +44,25 @@ func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.O
 			if pid, ok := strings.CutSuffix(name, ".json"); !ok || pid == "" || strings.Trim(pid, "0123456789") != "" {
 				continue
 			}
-			file, err := s.read(ctx, dir+"/"+name)
+			path := dir + "/" + name
+			file, err := s.read(ctx, path)
 			switch {
 			case err == nil:
 				o := file.content.observation(view.Processes.BootTime(), file.note)
+				o.Path = path
 				if _, err := view.Processes.Verify(o.Process); err == nil && file.content.ParkedJobID != "" {
-					parked[file.content.ParkedJobID] = o.Tmux
+					parked[file.content.ParkedJobID] = o.Terminal.Tmux
 				}
 				observations = append(observations, o)
 			case !errors.Is(err, fs.ErrNotExist):
-				observations = append(observations, refused(agent.ClaudeSession, dir+"/"+name, err))
+				observations = append(observations, faulty(sessionSource, path, err))
 			}
 		}
 	}
 	// A session that was moved into a job leaves its terminal behind, showing that job.
 	for i := range observations {
 		o := &observations[i]
-		o.Tmux = cmp.Or(o.Tmux, parked[o.NativeID])
+		o.Terminal.Tmux = cmp.Or(o.Terminal.Tmux, parked[o.NativeID])
 	}
 	return observations, errors.Join(errs...)
 }
@@ -107,16 +109,21 @@ func (s *Sessions) read(ctx context.Context, path string) (*file[session], error
 
 func (s *session) observation(boot time.Time, note string) agent.Observation {
 	o := agent.Observation{
-		Tool: tool, Source: agent.ClaudeSession, NativeID: s.JobID, SessionID: s.SessionID,
-		Process: s.process(boot), Hosted: s.JobID != "", Dir: s.Cwd, Note: note,
-		Since: s.StatusUpdatedAt.time(), StartedAt: s.StartedAt.time(), UpdatedAt: max(s.UpdatedAt, s.StartedAt).time(),
-		// Not statusUpdatedAt: /model and /compact move that without a turn.
-		TurnAfter:       max(s.PromptedAt, s.StartedAt, s.SessionSince).time(),
-		HadTurn:         s.PromptedAt > 0 && s.StatusUpdatedAt > s.PromptedAt,
-		SilentInterrupt: !tellsInterrupts(s.Version),
+		Tool: tool, Source: sessionSource, NativeID: s.JobID, SessionID: s.SessionID,
+		Process: s.process(boot), Details: agent.Details{Dir: s.Cwd, StartedAt: s.StartedAt.time()}, Note: note,
+		Since: s.StatusUpdatedAt.time(), UpdatedAt: max(s.UpdatedAt, s.StartedAt).time(),
+		Turn: agent.Turn{
+			// Not statusUpdatedAt: /model and /compact move that without a turn.
+			NotBefore:       max(s.PromptedAt, s.StartedAt, s.SessionSince).time(),
+			Finished:        s.PromptedAt > 0 && s.StatusUpdatedAt > s.PromptedAt,
+			SilentInterrupt: !hasInterruptHook(s.Version),
+		},
+	}
+	if s.JobID != "" {
+		o.Role = agent.Background
 	}
 	if i := strings.LastIndex(s.Tmux, ".%"); i >= 0 { // session:@window.%pane
-		o.Tmux = s.Tmux[i+1:]
+		o.Terminal.Tmux = s.Tmux[i+1:]
 	}
 	switch s.Status {
 	case "busy":
@@ -150,7 +157,7 @@ func waitingFor(text string) agent.WaitingFor {
 	return ""
 }
 
-func tellsInterrupts(version string) bool {
+func hasInterruptHook(version string) bool {
 	for _, event := range catalogue.Lookup(tool).Hooks.Events {
 		if event.Means == catalogue.TurnInterrupted {
 			return event.In(version)

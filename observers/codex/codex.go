@@ -22,6 +22,8 @@ import (
 
 const tool = "codex"
 
+var daemonSource = agent.Source{Name: "codex-daemon", Priority: agent.LivePriority}
+
 // Observer reports Codex's threads, as the sources logs and codex-daemon.
 type Observer struct {
 	Roots func() ([]string, []error)
@@ -39,13 +41,18 @@ func (*Observer) Name() string { return tool }
 
 // Observe implements reconcile.Observer.
 func (c *Observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
-	defer c.rollouts.Sweep()
 	var observations []agent.Observation
 	roots, errs := c.Roots()
 	for _, dir := range roots {
 		view.Watch(filepath.Join(dir, locksFolder))
 		found, err := c.observeRoot(ctx, view, dir)
-		observations, errs = append(observations, found...), append(errs, err)
+		for i := range found {
+			found[i].Path = dir
+		}
+		observations = append(observations, found...)
+		if err != nil {
+			errs = append(errs, &fs.PathError{Op: "observe", Path: dir, Err: err})
+		}
 	}
 	return observations, errors.Join(errs...)
 }
@@ -88,7 +95,7 @@ func (c *Observer) read(view *reconcile.View, t *thread) {
 		return
 	}
 	view.Watch(filepath.Dir(t.path))
-	found, file, err := c.rollouts.Read(t.path, readRollout)
+	found, modified, err := c.rollouts.Read(t.path, readRollout)
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // archived a moment ago
 		return
@@ -101,7 +108,7 @@ func (c *Observer) read(view *reconcile.View, t *thread) {
 		t.problem = t.path + ": " + t.problem
 	}
 	if t.status.State == agent.Unknown || t.active.IsZero() {
-		t.active = file.ModTime()
+		t.active = modified
 	}
 	// A turn that was open when its process was killed stays open in the file that is resumed.
 	if isOpen(t.status) && t.active.Before(t.opened.Add(-clockSlack)) {

@@ -76,12 +76,16 @@ func (s *session) touched() time.Time {
 // observations returns the rollouts' word on the session and, if it was asked, the daemon's.
 func (s *session) observations(view *reconcile.View) []agent.Observation {
 	o := agent.Observation{
-		Tool: tool, NativeID: s.id, Dir: s.dir, StartedAt: s.opened,
-		Process: process.Identity(s.holder.Info), Hosted: s.terminal == nil, Guessed: s.guessed,
-		Unshown: s.terminal == nil && !s.busy() && (s.parent != "" || !servesEditor(view.Processes, s.holder)),
+		Tool: tool, NativeID: s.id, Details: agent.Details{Dir: s.dir, StartedAt: s.opened},
+		Process: process.Identity(s.holder.Info), Terminal: agent.Terminal{Guessed: s.guessed},
 	}
-	if s.terminal != nil {
+	switch {
+	case s.terminal != nil:
 		o.Process, o.Dir = process.Identity(scan.Launcher(view.Processes, s.terminal.Match).Info), cmp.Or(s.dir, s.terminal.dir)
+	case s.busy(), s.parent == "" && servesEditor(view.Processes, s.holder):
+		o.Role = agent.Background
+	default:
+		o.Role = agent.Hidden
 	}
 	if s.starter != nil {
 		o.Parent = s.starter.id
@@ -95,7 +99,7 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 	if !slices.ContainsFunc(s.family, func(t *thread) bool { return t.live.State != "" }) {
 		return []agent.Observation{logs}
 	}
-	o.Source, o.Status, o.UpdatedAt = agent.CodexDaemon, s.foremost((*thread).current).current(), view.Now
+	o.Source, o.Status, o.UpdatedAt = daemonSource, s.foremost((*thread).current).current(), view.Now
 	if o.Status == logs.Status {
 		o.Since = logs.Since
 	} else if waits := s.mayAwaitApproval(); o.State == agent.NeedsInput && len(waits) > 0 {
@@ -116,7 +120,7 @@ func (s *session) fromRollouts(o agent.Observation, view *reconcile.View) agent.
 	}
 	// Our one hook says that an approval was asked for, and nothing takes that back. So the rollouts
 	// overrule it, except while a call that was made before it is still unanswered.
-	o.Decisive, o.UpdatedAt = true, later(view.Now, s.touched()) // the clock may have been set back
+	o.UpdatedAt = later(view.Now, s.touched()) // the clock may have been set back
 	switch o.State {
 	case agent.Unknown:
 		o.UpdatedAt = s.active

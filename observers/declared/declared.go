@@ -30,11 +30,10 @@ type Declaration struct {
 	Tool    string
 	State   agent.State
 	Process agent.Process
-	Dir     string
+	agent.Details
 	// Here is the folder of a new agent that has no Dir.
 	Here   string
 	Branch string
-	PR     int
 	Parent string
 }
 
@@ -69,11 +68,11 @@ func (s Source) Declare(d Declaration, now time.Time) ([]records.Record, error) 
 	var written []records.Record
 	update := func(tool string, mayStart bool) error {
 		return s.Store.Update(tool, d.ID, func(r *records.Record) records.Outcome {
-			if !s.stands(r, now) {
+			if !s.isLive(r, now) {
 				if !mayStart {
 					return records.Leave
 				}
-				*r = records.Record{Tool: tool, NativeID: d.ID, Dir: d.Here}
+				*r = records.Record{Tool: tool, NativeID: d.ID, Details: agent.Details{Dir: d.Here}}
 			}
 			d.apply(r, now)
 			written = append(written, *r)
@@ -91,8 +90,8 @@ func (s Source) Declare(d Declaration, now time.Time) ([]records.Record, error) 
 	return written, err
 }
 
-// stands takes a lapsed record for none, so the result is the same whether or not it was collected.
-func (s Source) stands(r *records.Record, now time.Time) bool {
+// isLive treats an expired record as missing, so the result is the same whether or not it was collected.
+func (s Source) isLive(r *records.Record, now time.Time) bool {
 	if r.Process.PID == 0 {
 		return now.Before(r.UpdatedAt.Add(s.TTL))
 	}
@@ -103,11 +102,11 @@ func (s Source) stands(r *records.Record, now time.Time) bool {
 func (d Declaration) apply(r *records.Record, now time.Time) {
 	r.Set(agent.Status{State: cmp.Or(d.State, r.State, agent.Working)}, now)
 	if d.Dir != "" && d.Dir != r.Dir {
-		r.Dir, r.Branch = d.Dir, "" // the branch was that of the folder it has left
+		r.Branch = "" // it was the branch of the old folder
 	}
+	r.Details = d.Or(r.Details)
 	r.Process = cmp.Or(d.Process, r.Process)
 	r.Branch = cmp.Or(d.Branch, r.Branch)
-	r.PR = cmp.Or(d.PR, r.PR)
 	r.Parent = cmp.Or(d.Parent, r.Parent)
 }
 

@@ -32,8 +32,8 @@ func FuzzPayload(f *testing.F) {
 			applyReport(server, rep, time.Now())
 		}
 		for _, s := range append(server.Report.Sessions,
-			records.Session{ID: hooked.SessionID, Dir: hooked.Dir, Status: hooked.Status},
-			records.Session{ID: terminal.SessionID, Dir: terminal.Dir, Status: terminal.Status},
+			records.Session{ID: hooked.SessionID, Details: agent.Details{Dir: hooked.Dir}, Status: hooked.Status},
+			records.Session{ID: terminal.SessionID, Details: agent.Details{Dir: terminal.Dir}, Status: terminal.Status},
 		) {
 			_, err := json.Marshal(s)
 			if err != nil || len(s.ID) > agent.MaxNativeID || s.Dir != "" && s.Dir[0] != '/' ||

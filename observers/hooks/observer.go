@@ -29,48 +29,50 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 	observations := make([]agent.Observation, 0, len(entries))
 	for _, entry := range entries {
 		if entry.Hosted && entry.Report.Sequence != 0 {
-			observations = append(observations, served(&entry.Record, view.Now)...)
+			observations = append(observations, serverSessions(entry, view.Now)...)
 			continue
 		}
-		observations = append(observations, entry.Observation(agent.Hooks))
+		o := entry.Observation(agent.Hooks)
+		observations = append(observations, o)
 		if h.Subagents {
-			observations = append(observations, subagents(&entry.Record)...)
+			observations = append(observations, subagents(o, entry.Turn.Subagents)...)
 		}
 	}
 	return observations, err
 }
 
-func subagents(parent *records.Record) []agent.Observation {
+func subagents(parent agent.Observation, running map[string]records.Subagent) []agent.Observation {
 	var observations []agent.Observation
-	for id, subagent := range parent.Turn.Subagents {
+	for id, subagent := range running {
 		observations = append(observations, agent.Observation{
-			Tool: parent.Tool, Source: agent.Hooks, NativeID: id,
-			Parent: cmp.Or(parent.NativeID, parent.Process.NativeID()), PartOfTurn: true,
-			Status: agent.Status{State: agent.Working},
-			Since:  subagent.StartedAt, StartedAt: subagent.StartedAt, UpdatedAt: subagent.StartedAt,
-			Process: parent.Process, Hosted: parent.Hosted, Dir: cmp.Or(subagent.Dir, parent.Dir), Tmux: parent.Tmux,
+			Tool: parent.Tool, NativeID: id, Parent: cmp.Or(parent.NativeID, parent.Process.NativeID()), Source: agent.Hooks, Path: parent.Path,
+			Status: agent.Status{State: agent.Working}, Since: subagent.StartedAt, UpdatedAt: subagent.StartedAt,
+			Turn:    agent.Turn{PartOfParents: true},
+			Details: agent.Details{StartedAt: subagent.StartedAt, Dir: cmp.Or(subagent.Dir, parent.Dir)},
+			Process: parent.Process, Role: parent.Role, Terminal: parent.Terminal,
 		})
 	}
 	return observations
 }
 
-// lingers is how long a server's session is listed at rest with no terminal to show it. A server
-// is not told when a client leaves, and a client in a browser or an editor cannot be seen.
-const lingers = 10 * time.Minute
+// unattendedKept is how long a server's session is listed at rest with no terminal to show it. A
+// server is not told when a client leaves, and a client in a browser or an editor cannot be seen.
+const unattendedKept = 10 * time.Minute
 
-func served(server *records.Record, now time.Time) []agent.Observation {
+func serverSessions(server *records.Entry, now time.Time) []agent.Observation {
 	observations := make([]agent.Observation, len(server.Report.Sessions))
 	for i, s := range server.Report.Sessions {
-		unattended := s.ID == "" || server.Report.NeedsTerminal || now.Sub(s.Since) > lingers
-		observations[i] = agent.Observation{
-			Tool: server.Tool, Source: agent.Hooks, NativeID: cmp.Or(s.ID, server.Process.NativeID()+":"+s.Dir),
-			Status: s.Status, Since: s.Since, StartedAt: s.StartedAt, UpdatedAt: s.Since,
-			Process: server.Process, Hosted: true, NeedsTerminal: s.State.AtRest() && unattended,
-			Dir: s.Dir, Subagents: s.Subagents,
+		o := agent.Observation{
+			Tool: server.Tool, NativeID: cmp.Or(s.ID, server.Process.NativeID()+":"+s.Dir), Source: agent.Hooks, Path: server.Path,
+			Status: s.Status, Since: s.Since, UpdatedAt: s.Since, Details: s.Details, Process: server.Process, Role: agent.Hosted,
+		}
+		if s.State.AtRest() && (s.ID == "" || server.Report.NeedsTerminal || now.Sub(s.Since) > unattendedKept) {
+			o.Role = agent.HostedIfShown
 		}
 		if s.State == agent.Unknown {
-			observations[i].Note = server.Note
+			o.Note = server.Note
 		}
+		observations[i] = o
 	}
 	return observations
 }

@@ -111,7 +111,7 @@ func clean(sessions []records.Session) []records.Session {
 		if status.State == agent.Idle {
 			status.LastTurn = oneOf(s.LastTurn, agent.Completed, agent.Interrupted, agent.Failed)
 		}
-		kept = append(kept, records.Session{ID: s.ID, Dir: s.Dir, Status: status, Subagents: max(0, s.Subagents)})
+		kept = append(kept, records.Session{ID: s.ID, Status: status, Details: agent.Details{Dir: s.Dir, Subagents: max(0, s.Subagents)}})
 	}
 	return kept
 }

@@ -103,10 +103,10 @@ func TestAServersSessionKeepsItsTimesAndLingersAtRest(t *testing.T) {
 		applyReport(r, &rep, start.Add(time.Duration(i)*time.Second))
 	}
 	ended := start.Add(time.Second)
-	if got := served(r, ended.Add(lingers))[0]; !got.StartedAt.Equal(start) || !got.Since.Equal(ended) || got.NeedsTerminal {
+	if got := serverSessions(&records.Entry{Record: *r}, ended.Add(unattendedKept))[0]; !got.StartedAt.Equal(start) || !got.Since.Equal(ended) || got.Role != agent.Hosted {
 		t.Errorf("got %+v", got)
 	}
-	if !served(r, ended.Add(lingers+time.Second))[0].NeedsTerminal {
+	if serverSessions(&records.Entry{Record: *r}, ended.Add(unattendedKept+time.Second))[0].Role != agent.HostedIfShown {
 		t.Error("it lingers for ever")
 	}
 }

@@ -40,7 +40,7 @@ func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match) []age
 		r = l.withQuestion(r, filepath.Join(filepath.Dir(path), "chat-messages.json"))
 		// The launcher is what the process scan lists, so the id is the same before the first line.
 		launcher := scan.Launcher(table, match)
-		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Dir: dir})}
+		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir}})}
 	}
 	return nil
 }
@@ -160,9 +160,9 @@ func (l *Observer) withQuestion(r reading, chat string) reading {
 	if r.status != working() {
 		return r
 	}
-	asks, file, err := l.questions.Read(chat, endsWithQuestion)
-	if err == nil && asks && file.ModTime().After(r.last.Add(-scan.StartGrain)) {
-		r.status, r.since = waiting(agent.Question), file.ModTime().Truncate(time.Millisecond)
+	asks, modified, err := l.questions.Read(chat, endsWithQuestion)
+	if err == nil && asks && modified.After(r.last.Add(-scan.StartGrain)) {
+		r.status, r.since = waiting(agent.Question), modified.Truncate(time.Millisecond)
 	}
 	return r
 }

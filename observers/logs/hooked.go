@@ -35,7 +35,7 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 		}
 		o := r.complete(entry.Observation(agent.Logs))
 		// Hooks announce every turn, so a log's word that one runs counts only against a wait.
-		if o.Decisive = o.State != agent.Unknown; o.State == agent.Working && entry.State != agent.NeedsInput {
+		if o.State == agent.Unknown || o.State == agent.Working && entry.State != agent.NeedsInput {
 			o.UpdatedAt = earlier(o.UpdatedAt, entry.UpdatedAt)
 		}
 		observations = append(observations, o)

@@ -62,8 +62,6 @@ func (*Observer) Name() string { return agent.Logs.Name }
 
 // Observe implements reconcile.Observer.
 func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
-	defer l.readings.Sweep()
-	defer l.questions.Sweep()
 	entries, listErr := l.Hooks.List("gemini", "copilot", "pool")
 	matches, scanErr := scan.Of(view.Processes, "codebuff", "freebuff", "pool")
 	observations, hooked := l.observeHooked(view, entries)

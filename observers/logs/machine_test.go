@@ -65,8 +65,10 @@ func (m *machine) expect(when string, p *fixture.StandIn, want string) (notes st
 	for _, a := range snapshot.Agents {
 		if a.PID == p.PID {
 			got = append(got, strings.Join(strings.Fields(fmt.Sprint(a.State, " ", a.WaitingFor, " ", a.LastTurn)), " "))
-			for _, o := range a.Seen {
-				notes += o.Note
+			for _, v := range snapshot.Verdicts {
+				if v.Agent == a.ID {
+					notes += v.Note
+				}
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func (l *Observer) observePool(view *reconcile.View, match scan.Match, all []sca
 			continue
 		}
 		r := l.follow(view, path, readPool).after(started)
-		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(match.Info), Dir: dir})}
+		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(match.Info), Details: agent.Details{Dir: dir}})}
 	}
 	return nil
 }

@@ -22,11 +22,10 @@ func (Observer) Name() string { return agent.ProcessScan.Name }
 // Observe implements reconcile.Observer.
 func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	table := view.Processes
-	matches, err := scan.Except(table, view.Accounted)
+	matches, err := scan.Of(table)
 	scripts := map[int]bool{}
 	if slices.ContainsFunc(matches, func(m scan.Match) bool { return catalogue.IsShell(table.Args(m.PID)) }) {
-		all, _ := scan.Except(table, nil)
-		for _, match := range all {
+		for _, match := range matches {
 			scripts[distantScript(table, match)] = true
 		}
 	}
@@ -38,10 +37,12 @@ func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observ
 		if match.Role != catalogue.Session && !isViewer || isHelper || scripts[match.PID] || !table.Mine(match.PID) {
 			continue
 		}
-		observations = append(observations, agent.Observation{
-			Tool: match.Tool.Name, Source: agent.ProcessScan, ProcessOnly: true, Viewer: isViewer,
-			Process: process.Identity(match.Info), Dir: table.Dir(match.PID),
-		})
+		o := agent.Observation{Tool: match.Tool.Name, Source: agent.ProcessScan, Role: agent.ProcessOnly, Process: process.Identity(match.Info)}
+		if isViewer {
+			o.Role = agent.Viewer
+		}
+		o.Dir = table.Dir(match.PID)
+		observations = append(observations, o)
 	}
 	return observations, err
 }

@@ -42,6 +42,9 @@ func (p *observer) Name() string { return "provider:" + p.Provider.Name }
 const rewritePause = 20 * time.Millisecond
 
 func (p *observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
+	if _, err := fileio.Stat(p.Root); errors.Is(err, fileio.ErrHung) {
+		return nil, err
+	}
 	files := &reader{now: view.Now, pauses: 5}
 	if p.Layout == config.SingleFile {
 		view.Watch(filepath.Dir(p.Root))
@@ -64,7 +67,7 @@ func (p *observer) observeFolder(ctx context.Context, files *reader) ([]agent.Ob
 			return observations, ctx.Err()
 		}
 		path := filepath.Join(p.Root, name)
-		r := run{key: strings.TrimSuffix(name, ".json"), place: p.env.Abbreviate(path)}
+		r := run{key: strings.TrimSuffix(name, ".json"), file: path, place: p.env.Abbreviate(path)}
 		switch data, modified, err := files.read(path, fileio.Small); {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -117,7 +120,7 @@ func (r *reader) read(path string, limit int64) ([]byte, time.Time, error) {
 			return data, modified, nil
 		}
 		if r.pauses == 0 || r.now.Sub(modified).Abs() > time.Second {
-			return nil, modified, &fs.PathError{Op: "read", Path: path, Err: err}
+			return nil, modified, &fs.PathError{Op: "read", Path: path, Err: fileio.MarkPartial(err, data, modified)}
 		}
 		r.pauses--
 		time.Sleep(rewritePause)

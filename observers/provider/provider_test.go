@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"reconciler/config"
 	"reconciler/hack/fixture"
@@ -68,8 +69,9 @@ func with(members string) string { return "{" + sound + ", " + members + "}" }
 func soundObservation() agent.Observation {
 	return agent.Observation{
 		Tool: "acme", Source: agent.Source{Name: "provider:acme", Priority: 150}, NativeID: "r1",
-		Status: agent.Status{State: agent.Working}, Dir: "/src/app", Branch: "eng-612", PR: 637,
-		StartedAt: now.Add(-time.Hour), UpdatedAt: now.Add(-time.Minute), Expires: now.Add(14 * time.Minute),
+		Status: agent.Status{State: agent.Working}, Branch: "eng-612",
+		Details:   agent.Details{Dir: "/src/app", PR: 637, StartedAt: now.Add(-time.Hour)},
+		UpdatedAt: now.Add(-time.Minute), Expires: now.Add(14 * time.Minute),
 	}
 }
 
@@ -91,7 +93,7 @@ func TestOtherSpellingsGiveTheSameRun(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			home := newHome(t, "", "")
 			home.Write("runs/r1.json", content)
-			if diff := cmp.Diff(soundObservation(), only(t, home)); diff != "" {
+			if diff := cmp.Diff(soundObservation(), only(t, home), cmpopts.IgnoreFields(agent.Observation{}, "Path")); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -133,11 +135,18 @@ func TestABadOptionalFieldLosesOnlyItself(t *testing.T) {
 			}
 			c.change(&want)
 			want.Note = got.Note
-			if diff := cmp.Diff(want, got); diff != "" {
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(agent.Observation{}, "Path")); diff != "" {
 				t.Error(diff)
 			}
 		})
 	}
+}
+
+func faultOf(o agent.Observation) string {
+	if o.Fault == nil {
+		return ""
+	}
+	return o.Fault.Error()
 }
 
 func TestARefusalNamesTheFileTheFieldAndTheFault(t *testing.T) {
@@ -161,7 +170,7 @@ func TestARefusalNamesTheFileTheFieldAndTheFault(t *testing.T) {
 	} {
 		home := newHome(t, "", "")
 		home.Write("runs/r1.json", content)
-		if fault := only(t, home).Fault; !strings.HasPrefix(fault, "~/runs/r1.json: ") || !strings.Contains(fault, want) || strings.Contains(fault, "login") {
+		if fault := faultOf(only(t, home)); !strings.HasPrefix(fault, "~/runs/r1.json: ") || !strings.Contains(fault, want) || strings.Contains(fault, "login") {
 			t.Errorf("%.60q: fault %q, want %q", content, fault, want)
 		}
 	}
@@ -182,8 +191,8 @@ func TestUnixTimes(t *testing.T) {
 	} {
 		home := newHome(t, "time.format = "+strconv.Quote(c.format), "")
 		home.Write("runs/r1.json", with(`"started": `+c.value))
-		if got := only(t, home); !strings.Contains(got.Fault, c.fault) || got.StartedAt.Equal(started) != (c.fault == "") {
-			t.Errorf("%+v: started %v, fault %q", c, got.StartedAt, got.Fault)
+		if got := only(t, home); !strings.Contains(faultOf(got), c.fault) || got.StartedAt.Equal(started) != (c.fault == "") {
+			t.Errorf("%+v: started %v, fault %q", c, got.StartedAt, faultOf(got))
 		}
 	}
 }
@@ -203,13 +212,13 @@ func TestWhatIsNoFileCostsOnlyItself(t *testing.T) {
 	fixture.Must(t, err)
 	got := map[string]string{}
 	for _, o := range observations {
-		_, got[o.NativeID], _ = strings.Cut(o.Fault, ": ")
+		_, got[o.NativeID], _ = strings.Cut(faultOf(o), ": ")
 	}
 	want := map[string]string{
 		"r1": "", "folder": "a folder, not a regular file", "fifo": "a FIFO, not a regular file",
 		"device": "a device, not a regular file", "loop": "too many levels of symbolic links", "sparse": "over the limit of 1 MiB",
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(agent.Observation{}, "Path")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -260,8 +269,8 @@ func TestSingleFile(t *testing.T) {
 		observations, err := observe(home)
 		var got []string
 		for _, o := range observations {
-			if got = append(got, o.NativeID); o.Fault != "" {
-				got[len(got)-1] = o.Fault
+			if got = append(got, o.NativeID); faultOf(o) != "" {
+				got[len(got)-1] = faultOf(o)
 			}
 		}
 		if err != nil {
@@ -296,9 +305,9 @@ func FuzzFile(f *testing.F) {
 				o := p.observation(r, now)
 				_, err := agent.Stamp(o.StartedAt).MarshalJSON()
 				switch {
-				case o.NativeID == "" || len(o.NativeID) > agent.MaxNativeID || len(o.Fault)+len(o.Note) > 1000:
+				case o.NativeID == "" || len(o.NativeID) > agent.MaxNativeID || len(faultOf(o))+len(o.Note) > 1000:
 					t.Errorf("an unbounded or nameless observation: %+v", o)
-				case o.Fault == "" && (err != nil || o.State == "" || !strings.HasPrefix(o.Dir, "/") || o.PR < 0):
+				case faultOf(o) == "" && (err != nil || o.State == "" || !strings.HasPrefix(o.Dir, "/") || o.PR < 0):
 					t.Errorf("accepted %+v", o)
 				}
 			}

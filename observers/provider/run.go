@@ -19,16 +19,22 @@ type run struct {
 	json     value
 	key      string // the file's name or the object's key; empty in an array
 	place    string // for doctor
+	file     string // empty for an entry of the single file
 	modified time.Time
 }
 
 func (p *observer) source() agent.Source { return agent.Source{Name: p.Name(), Priority: *p.Priority} }
 
+// pathOf gives an entry of the single file a path below that file, so that a bad one affects no other.
+func (p *observer) pathOf(r run) string {
+	return cmp.Or(r.file, filepath.Join(p.Root, string(agent.NewID(p.Tool, r.key))))
+}
+
 func (p *observer) refuse(r run, fault error) agent.Observation {
 	if len(r.key) > agent.MaxNativeID {
 		r.key = ""
 	}
-	return agent.Observation{Tool: p.Tool, Source: p.source(), NativeID: cmp.Or(r.key, r.place), Fault: r.place + ": " + fault.Error()}
+	return agent.Observation{Tool: p.Tool, Source: p.source(), NativeID: cmp.Or(r.key, r.place), Path: p.pathOf(r), Fault: fmt.Errorf("%s: %w", r.place, fault)}
 }
 
 func (p *observer) observation(r run, now time.Time) agent.Observation {
@@ -43,7 +49,8 @@ func (p *observer) observation(r run, now time.Time) agent.Observation {
 	} else if r.key == "" {
 		f.faults = append(f.faults, "it has no id; set provider.fields.id")
 	}
-	if o.NativeID = r.key; len(r.key) > agent.MaxNativeID {
+	o.NativeID, o.Path = r.key, p.pathOf(r)
+	if len(r.key) > agent.MaxNativeID {
 		f.faults = append(f.faults, fmt.Sprintf("its key is over the limit of %d bytes", agent.MaxNativeID))
 	}
 	o.Dir = read(f, "work_dir", p.Fields.WorkDir, required, p.parseDir)

@@ -64,5 +64,5 @@ func (e *Entry) over(now time.Time, ttl time.Duration) bool {
 		return now.Sub(e.UpdatedAt) > ttl
 	}
 	_, err := process.NewTable().Verify(e.Process)
-	return err != nil && (!errors.Is(err, process.ErrForeign) || age > doubtKept)
+	return err != nil && (!errors.Is(err, process.ErrUnverifiable) || age > doubtKept)
 }

@@ -20,16 +20,13 @@ type Record struct {
 	SessionID string `json:"session_id,omitempty"`
 	agent.Status
 	Since     time.Time     `json:"since,omitzero"`
-	StartedAt time.Time     `json:"started_at,omitzero"`
 	UpdatedAt time.Time     `json:"updated_at,omitzero"`
 	Process   agent.Process `json:"process,omitzero"`
 	Hosted    bool          `json:"hosted,omitempty"`
-	Dir       string        `json:"dir,omitempty"`
-	Branch    string        `json:"branch,omitempty"`
-	PR        int           `json:"pr,omitempty"`
-	Parent    string        `json:"parent,omitempty"`
-	Tmux      string        `json:"tmux,omitempty"`
-	Subagents int           `json:"subagents,omitempty"`
+	agent.Details
+	Branch string `json:"branch,omitempty"`
+	Parent string `json:"parent,omitempty"`
+	Tmux   string `json:"tmux,omitempty"`
 
 	// ExitCode is set when a wrapped command has ended.
 	ExitCode *int `json:"exit_code,omitempty"`
@@ -53,12 +50,10 @@ type Report struct {
 
 // Session is one of a server's sessions or, with no ID, a folder that the server has open.
 type Session struct {
-	ID  string `json:"id,omitempty"`
-	Dir string `json:"dir,omitempty"`
+	ID string `json:"id,omitempty"`
 	agent.Status
-	Subagents int       `json:"subagents,omitempty"`
-	Since     time.Time `json:"since,omitzero"`
-	StartedAt time.Time `json:"started_at,omitzero"`
+	Since time.Time `json:"since,omitzero"`
+	agent.Details
 }
 
 // Turn is the part of a record that only hooks write.
@@ -103,15 +98,18 @@ type Entry struct {
 	modified time.Time
 }
 
-// Observation returns what every source that is backed by records reports.
+// Observation returns the record as an observation from that source.
 func (e *Entry) Observation(source agent.Source) agent.Observation {
 	if e.Fault != nil {
-		return agent.Observation{Tool: e.Tool, Source: source, NativeID: e.Path, Fault: e.Fault.Error()}
+		return agent.Observation{Tool: e.Tool, Source: source, NativeID: e.Path, Path: e.Path, Fault: e.Fault}
 	}
-	return agent.Observation{
-		Tool: e.Tool, Source: source, NativeID: e.NativeID, SessionID: e.SessionID,
-		Status: e.Status, Since: e.Since, StartedAt: e.StartedAt, UpdatedAt: e.UpdatedAt,
-		Process: e.Process, Hosted: e.Hosted,
-		Dir: e.Dir, Branch: e.Branch, PR: e.PR, Parent: e.Parent, Tmux: e.Tmux, Subagents: e.Subagents, Note: e.Note,
+	o := agent.Observation{
+		Tool: e.Tool, NativeID: e.NativeID, SessionID: e.SessionID, Parent: e.Parent, Source: source, Path: e.Path,
+		Status: e.Status, Since: e.Since, UpdatedAt: e.UpdatedAt,
+		Details: e.Details, Branch: e.Branch, Terminal: agent.Terminal{Tmux: e.Tmux}, Process: e.Process, Note: e.Note,
 	}
+	if e.Hosted {
+		o.Role = agent.Hosted
+	}
+	return o
 }

@@ -34,30 +34,24 @@ func Runs(table *process.Table, pid int, tool *catalogue.Tool) bool {
 	return ok && match.Tool == tool
 }
 
-// Except returns every process that runs a catalogue tool, but for some pids. They may be anyone's:
-// see [process.Table.Mine].
-func Except(table *process.Table, pids map[int]bool) ([]Match, error) {
-	return matching(table, func(info process.Info) bool { return !pids[info.PID] })
-}
-
-// Of returns the processes of some tools. It spares reading the arguments of one with another tool's name.
+// Of returns the processes of some tools or, with none named, of all. They may be anyone's: see
+// [process.Table.Mine].
 func Of(table *process.Table, tools ...string) ([]Match, error) {
-	matches, err := matching(table, func(info process.Info) bool {
-		named := catalogue.ByProcessName(info.Name)
-		return named == nil || slices.Contains(tools, named.Name)
-	})
-	return slices.DeleteFunc(matches, func(m Match) bool { return !slices.Contains(tools, m.Tool.Name) }), err
-}
-
-func matching(table *process.Table, wanted func(process.Info) bool) ([]Match, error) {
-	all, err := table.Named(catalogue.MayBeTool)
+	wanted := func(tool *catalogue.Tool) bool { return len(tools) == 0 || slices.Contains(tools, tool.Name) }
+	names, err := table.Names()
 	var matches []Match
-	for _, info := range all {
-		if !wanted(info) {
+	for _, p := range names {
+		if !catalogue.MayBeTool(p.Name) {
 			continue
 		}
-		if match, ok := Recognise(table, info); ok {
-			matches = append(matches, match)
+		// A process with another tool's name is not worth reading.
+		if named := catalogue.ByProcessName(p.Name); named != nil && !wanted(named) {
+			continue
+		}
+		if info, alive := table.Get(p.PID); alive {
+			if match, ok := Recognise(table, info); ok && wanted(match.Tool) {
+				matches = append(matches, match)
+			}
 		}
 	}
 	return matches, err

@@ -4,64 +4,36 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
+	"time"
 
 	"reconciler/reconcile/fileio"
 )
 
-// Cache remembers what was made of each log, so that an unchanged one costs one stat. A changed one
-// is read afresh, which makes truncation and rotation no special case, and gives the loop the same
-// answer as a single pass. The zero value is ready for use, by one goroutine at a time.
+// Cache keeps what was parsed from each log. A log that has changed is parsed again from its end, so
+// truncation and rotation need no special case. The zero value is ready for use.
 type Cache[V any] struct {
-	current, previous map[string]entry[V]
+	logs fileio.Cache[parsed[V]]
 }
 
-type entry[V any] struct {
-	file  fs.FileInfo
-	value V
+type parsed[V any] struct {
+	value    V
+	modified time.Time
 }
 
-// Read returns what digest makes of the log at path, and the file's details at that moment.
-func (c *Cache[V]) Read(path string, digest func(*Log) V) (V, fs.FileInfo, error) {
-	e, known := c.current[path]
-	if !known {
-		e, known = c.previous[path]
-	}
-	if !known || !unchanged(path, e.file) {
-		var err error
-		// A log that shrinks while it is read ends early. The second try sees its new length.
-		if e, err = read(path, digest); errors.Is(err, io.EOF) {
-			e, err = read(path, digest)
+// Read returns what parse makes of the log at path, and when the log was last modified.
+func (c *Cache[V]) Read(path string, parse func(*Log) V) (V, time.Time, error) {
+	read := func(file io.ReaderAt, size int64, modified time.Time) (parsed[V], error) {
+		log := &Log{source: file, size: size}
+		value := parse(log)
+		if log.err != nil {
+			return parsed[V]{}, &fs.PathError{Op: "read", Path: path, Err: log.err}
 		}
-		if err != nil {
-			return e.value, nil, err
-		}
+		return parsed[V]{value, modified}, nil
 	}
-	if c.current == nil {
-		c.current = map[string]entry[V]{}
+	result, err := c.logs.LoadLog(path, read)
+	// A log that shrinks while it is read ends early. The second try sees its new length.
+	if errors.Is(err, io.EOF) {
+		result, err = c.logs.LoadLog(path, read)
 	}
-	c.current[path] = e
-	return e.value, e.file, nil
-}
-
-// Sweep forgets the logs that were not read since the last sweep. Call it once in each pass.
-func (c *Cache[V]) Sweep() { c.current, c.previous = nil, c.current }
-
-func unchanged(path string, was fs.FileInfo) bool {
-	is, err := os.Stat(path)
-	return err == nil && os.SameFile(is, was) && is.Size() == was.Size() && is.ModTime().Equal(was.ModTime())
-}
-
-func read[V any](path string, digest func(*Log) V) (entry[V], error) {
-	file, info, err := fileio.Open(path)
-	if err != nil {
-		return entry[V]{}, err
-	}
-	defer file.Close()
-	log := &Log{source: file, size: info.Size()}
-	value := digest(log)
-	if log.err != nil {
-		return entry[V]{}, &fs.PathError{Op: "read", Path: path, Err: log.err}
-	}
-	return entry[V]{info, value}, nil
+	return result.value, result.modified, err
 }

@@ -109,7 +109,7 @@ func TestTheCacheReadsOnlyWhatChanged(t *testing.T) {
 	expect := func(what, want string, wantReads int) {
 		t.Helper()
 		got, _, err := cache.Read(path, func(log *Log) string { reads++; return strings.Join(backward(log), " ") })
-		if cache.Sweep(); err != nil || got != want || reads != wantReads {
+		if err != nil || got != want || reads != wantReads {
 			t.Fatalf("%s: %q after %d reads, error %v; want %q after %d", what, got, reads, err, want, wantReads)
 		}
 	}
@@ -128,8 +128,6 @@ func TestTheCacheReadsOnlyWhatChanged(t *testing.T) {
 	must(err, os.WriteFile(path+".new", []byte("7\n"), 0o600))
 	must(os.Chtimes(path+".new", was.ModTime(), was.ModTime()), os.Rename(path+".new", path))
 	expect("rotated, with the same size and time", "7", 3)
-	cache.Sweep()
-	expect("forgotten", "7", 4)
 
 	must(os.Remove(path), syscall.Mkfifo(path, 0o600))
 	if _, _, err := cache.Read(path, nil); !errors.Is(err, fileio.ErrNotRegular) {

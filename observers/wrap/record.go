@@ -43,7 +43,7 @@ func (r *Recorder) Started(pid int) {
 	}
 	dir, _ := os.Getwd()
 	_ = r.Store.Update(r.Tool, key, func(record *records.Record) records.Outcome {
-		*record = records.Record{Tool: r.Tool, Process: identity, Dir: dir, Tmux: r.Tmux}
+		*record = records.Record{Tool: r.Tool, Process: identity, Details: agent.Details{Dir: dir}, Tmux: r.Tmux}
 		record.Set(status, now)
 		return records.Write
 	})
@@ -80,8 +80,9 @@ func (w Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 	observations := make([]agent.Observation, len(entries))
 	for i, entry := range entries {
 		o := entry.Observation(agent.Wrapper)
-		o.ProcessOnly = true
-		if o.ExitCode = entry.ExitCode; o.ExitCode != nil {
+		o.Role = agent.ProcessOnly
+		o.ExitCode = entry.ExitCode
+		if o.ExitCode != nil {
 			o.NoAgent = "the command ended with exit code " + strconv.Itoa(*o.ExitCode)
 		} else if _, gone := view.Processes.Verify(o.Process); gone == nil {
 			o.Dir = cmp.Or(view.Processes.Dir(o.Process.PID), o.Dir) // as in sh -c 'cd worktree && agent'

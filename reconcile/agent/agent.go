@@ -1,62 +1,13 @@
-// Package agent is the vocabulary that every other package speaks: what a source observed, and
-// the agent that those observations add up to. No type here has a field for prose.
+// Package agent has the types that all other packages share: what a source observed, and the
+// agent that those observations are merged into. No type here has a field for prose.
 package agent
 
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
-
-// State is what an agent is doing.
-type State string
-
-// The states. Gone appears only as the end of a transition.
-const (
-	NeedsInput State = "needs_input"
-	Working    State = "working"
-	Idle       State = "idle"
-	Done       State = "done"
-	Suspended  State = "suspended"
-	Unknown    State = "unknown"
-	Gone       State = "gone"
-)
-
-// States returns the states that a listed agent can be in, the most urgent first.
-func States() []State { return []State{NeedsInput, Working, Idle, Done, Suspended, Unknown} }
-
-// AtRest reports whether the state is one that follows a turn, and so may carry a LastTurn.
-func (s State) AtRest() bool { return s == Idle || s == Done }
-
-// WaitingFor is what an agent in NeedsInput is blocked on.
-type WaitingFor string
-
-// A Dialog is one that the user opened: it is shown, but calls nobody.
-const (
-	Permission WaitingFor = "permission"
-	Question   WaitingFor = "question"
-	Dialog     WaitingFor = "dialog"
-)
-
-// LastTurn is how an agent's latest turn ended.
-type LastTurn string
-
-// The ways in which a turn ends.
-const (
-	Completed   LastTurn = "completed"
-	Interrupted LastTurn = "interrupted"
-	Failed      LastTurn = "failed"
-)
-
-// Status is a state with its detail. Two equal values mean that nothing has changed.
-type Status struct {
-	State      State      `json:"state"`
-	WaitingFor WaitingFor `json:"waiting_for,omitempty"`
-	LastTurn   LastTurn   `json:"last_turn,omitempty"`
-}
-
-// NeedsPerson reports whether the agent is blocked on someone who may not know it.
-func (s Status) NeedsPerson() bool { return s.State == NeedsInput && s.WaitingFor != Dialog }
 
 // Agent is one row of `who`. Its JSON form is a public contract.
 type Agent struct {
@@ -64,32 +15,55 @@ type Agent struct {
 	Host string `json:"host,omitempty"` // set only in a fleet's list
 	Tool string `json:"tool"`
 	Status
-	Since     time.Time `json:"since,omitzero"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	Source    string    `json:"source,omitempty"`
-	PID       int       `json:"pid,omitempty"`
-	Dir       string    `json:"dir,omitempty"`
-	Worktree  Worktree  `json:"worktree,omitzero"`
-	PR        int       `json:"pr,omitempty"`
-	Parent    ID        `json:"parent,omitempty"`
-	Subagents int       `json:"subagents,omitempty"`
-	Terminal  Terminal  `json:"terminal,omitzero"`
+	Since  time.Time `json:"since,omitzero"`
+	Source string    `json:"source,omitempty"`
+	PID    int       `json:"pid,omitempty"`
+	Details
+	Worktree Worktree `json:"worktree,omitzero"`
+	Parent   ID       `json:"parent,omitempty"`
+	Terminal Terminal `json:"terminal,omitzero"`
+	// ExitCode is set only for a wrapped command that is Gone.
+	ExitCode *int `json:"exit_code,omitempty"`
 
-	// Seen holds the observations that were merged into this row, the winner first.
-	Seen []*Observation `json:"-"`
+	// Finished means that the agent is at rest after a turn or a run, and not at a fresh prompt.
+	Finished bool `json:"-"`
+	// PartOfTurn marks a subagent whose work its parent's state already covers.
+	PartOfTurn bool `json:"-"`
+	// TurnEndedAt is the time that the source of LastTurn gives it, if any.
+	TurnEndedAt time.Time `json:"-"`
+	// Stale means that the source of the state cannot be read now. The state is the last one seen.
+	Stale bool `json:"-"`
+	// Observer is the name under which a failure of that source appears in a snapshot's errors.
+	Observer string `json:"-"`
+	// WorktreeUnknown means that the agent's folder could not be read, now or earlier.
+	WorktreeUnknown bool `json:"-"`
+
+	// NativeIDs, SessionIDs and PIDs are those of the observations that were merged, the winner's first.
+	NativeIDs, SessionIDs []string `json:"-"`
+	PIDs                  []int    `json:"-"`
+	// ProcessOnly means that no source knows the agent's session.
+	ProcessOnly bool `json:"-"`
+	// PairedByFolder means that PID is the agent's only because the two are in the same folder.
+	PairedByFolder bool `json:"-"`
 }
 
-// Finished reports whether the agent rests after a turn or a run, rather than at a fresh prompt.
-func (a Agent) Finished() bool {
-	hadTurn := a.LastTurn != "" || slices.ContainsFunc(a.Seen, func(o *Observation) bool { return o.HadTurn })
-	return a.State == Done || a.State == Idle && hadTurn
+// SessionID returns the tool's own id for the agent's session, or "" if no source gave one.
+func (a Agent) SessionID() string {
+	for _, id := range slices.Concat(a.SessionIDs, a.NativeIDs) {
+		if !strings.HasPrefix(id, ProcessPrefix) {
+			return id
+		}
+	}
+	return ""
+}
+
+// KnownAs reports whether a source gave the agent that native id or session id.
+func (a Agent) KnownAs(id string) bool {
+	return slices.Contains(a.NativeIDs, id) || slices.Contains(a.SessionIDs, id)
 }
 
 // Folder is where the agent works: its worktree, or outside git its own folder.
 func (a Agent) Folder() string { return cmp.Or(a.Worktree.Path, a.Dir) }
-
-// PartOfTurn reports whether the row is a subagent that its parent's state already speaks for.
-func (a Agent) PartOfTurn() bool { return len(a.Seen) > 0 && a.Seen[0].PartOfTurn }
 
 // Worktree is the git checkout that an agent works in. The counts are filled only on request.
 type Worktree struct {
@@ -151,7 +125,5 @@ func Stamp(t time.Time) time.Time {
 // ContinuesAs reports whether a later row has taken over one of this row's observations. If this
 // row is no longer listed, that is the same agent under a new id.
 func (a Agent) ContinuesAs(later Agent) bool {
-	return a.Tool == later.Tool && slices.ContainsFunc(a.Seen, func(old *Observation) bool {
-		return slices.ContainsFunc(later.Seen, func(o *Observation) bool { return o.NativeID == old.NativeID })
-	})
+	return a.Tool == later.Tool && slices.ContainsFunc(a.NativeIDs, func(id string) bool { return slices.Contains(later.NativeIDs, id) })
 }

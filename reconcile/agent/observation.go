@@ -1,29 +1,97 @@
 package agent
 
 import (
-	"cmp"
 	"strconv"
 	"time"
 )
 
-// Source names where observations come from, and how much its word counts.
-type Source struct {
-	Name     string
-	Priority int
+// Observation is what one source says about one agent, before validation.
+type Observation struct {
+	Tool string
+	// NativeID is the tool's own id. Left empty, it becomes the id of the verified Process.
+	NativeID string
+	// SessionID is a second id by which another source may know the same agent.
+	SessionID string
+	Parent    string // the parent's native id, session id or id
+
+	Source Source
+	// Observer is the name of the observer that reported it. The pass sets it.
+	Observer string
+	// Path is the file that it was read from, if any. While that file or a folder above it cannot be
+	// read, the pass keeps the last observation from it.
+	Path string
+
+	Status
+	Since     time.Time // when the state began, if the source knows
+	UpdatedAt time.Time
+	Turn      Turn
+
+	Details
+	Branch   string // shown instead of git's
+	Terminal Terminal
+
+	// Process shows that the agent is alive. Without one (PID 0) the observation holds until Expires.
+	Process Process
+	Role    Role
+	Expires time.Time
+
+	// Fault says why the source could not use the file. The observation is dropped and counted.
+	Fault error
+	// NoAgent says why a valid file describes no agent, such as a spare process. It is not counted.
+	NoAgent string
+	// Note is for doctor: what the source did not understand, though the observation is used.
+	Note string
+	// ExitCode comes with NoAgent when a run is known to have ended with it.
+	ExitCode *int
 }
 
-// The built-in sources. The agent's own live state outranks hooks, because no hook fires when a
-// permission is granted, and often none on Esc.
-var (
-	ClaudeSession = Source{"claude-session", 300}
-	CodexDaemon   = Source{"codex-daemon", 300}
-	ClaudeJob     = Source{"claude-job", 250}
-	Declared      = Source{"declared", 200}
-	Hooks         = Source{"hooks", 180}
-	Logs          = Source{"logs", 120}
-	Wrapper       = Source{"wrapper", 20}
-	ProcessScan   = Source{"process", 10}
+// ID returns the id that the observation gives its agent.
+func (o *Observation) ID() ID { return NewID(o.Tool, o.NativeID) }
+
+// Role is how an observation's process relates to its session.
+type Role int
+
+// The roles.
+const (
+	// Standalone is a session that runs in a process of its own, or in no known process.
+	Standalone Role = iota
+	// Hosted is a session in a server. A terminal of its tool in its folder may be showing it.
+	Hosted
+	// HostedIfShown is Hosted, and is listed only while a terminal shows it.
+	HostedIfShown
+	// Background is a session that its source knows to have no terminal.
+	Background
+	// Hidden is a Background session that is left over. It is not listed, whatever other sources say.
+	Hidden
+	// ProcessOnly is a process whose session is not known. It joins the session that runs in it.
+	ProcessOnly
+	// Viewer is a process that may show a Hosted session, and is no agent by itself.
+	Viewer
+	// Unconfirmed is a session that a process of no known tool reported. It is used only together
+	// with another observation of the same session.
+	Unconfirmed
 )
+
+// InServer reports whether the process, if there is one, is a server's rather than a terminal's.
+func (r Role) InServer() bool {
+	return r == Hosted || r == HostedIfShown || r == Background || r == Hidden
+}
+
+// KnowsSession reports whether the observation is of a session, and not only of a process.
+func (r Role) KnowsSession() bool { return r != ProcessOnly && r != Viewer }
+
+// Turn is what a source knows about a session's turns, beyond its status.
+type Turn struct {
+	// NotBefore is the earliest time at which the latest turn can have ended. A LastTurn that
+	// another source learned before then belongs to an earlier turn.
+	NotBefore time.Time
+	// Finished means that the session has finished a turn, even if LastTurn is not known.
+	Finished bool
+	// SilentInterrupt means that no hook fires when a turn is interrupted.
+	SilentInterrupt bool
+	// PartOfParents marks a subagent that cannot outlast its parent's turn.
+	PartOfParents bool
+}
 
 // Process is a source's claim about which process it saw. A pid alone proves nothing, since pids
 // are reused: a claim has Start, Seen or both.
@@ -38,96 +106,11 @@ type Process struct {
 	Seen time.Time `json:"seen,omitzero"`
 }
 
-// NativeID is the id of an agent that is known by its process. Every source arrives at the same
-// one, so the agent keeps its id when a better source turns up or its session changes.
+// ProcessPrefix starts the native id of an agent that is known by its process.
+const ProcessPrefix = "process:"
+
+// NativeID is the id of an agent that is known by its process. Every source derives the same one,
+// so the agent keeps its id when a better source appears or its session changes.
 func (p Process) NativeID() string {
-	return "process:" + strconv.Itoa(p.PID) + ":" + strconv.FormatUint(p.Start, 10) + ":" + p.Boot
-}
-
-// Observation is what one source says about one agent, before validation.
-type Observation struct {
-	Tool   string
-	Source Source
-	// NativeID is the tool's own id. Left empty, it becomes the id of the verified Process.
-	NativeID string
-	// SessionID is a second name by which another source may know the same agent.
-	SessionID string
-
-	Status
-	Since     time.Time // when the state began, if the source knows
-	StartedAt time.Time
-	UpdatedAt time.Time
-
-	// Process vouches for the agent. Without one (PID 0) the observation lives until Expires.
-	Process Process
-	Expires time.Time
-
-	Dir       string
-	Branch    string
-	PR        int
-	Parent    string // the parent's native id, session id or id
-	Subagents int
-	Tmux      string
-
-	// ProcessOnly marks a source that saw a process but no session. It joins the session in it.
-	ProcessOnly bool
-	// Viewer marks a ProcessOnly terminal that may show a Hosted session, and is no agent by itself.
-	Viewer bool
-	// Hosted marks a session whose Process is a server or a supervisor rather than a terminal's.
-	Hosted bool
-	// NeedsTerminal marks a Hosted session that merely lingers unless some terminal shows it.
-	NeedsTerminal bool
-	// Unshown marks a session at rest that its source knows no terminal to show. It is not listed,
-	// whatever other sources say, and accounts for no process.
-	Unshown bool
-	// Guessed says that Process is one of several terminals that could be the session's.
-	Guessed bool
-	// PartOfTurn marks a subagent that cannot outlast its parent's turn.
-	PartOfTurn bool
-	// Decisive marks a log line that records what hooks miss, such as the end of a turn or the
-	// answer to a prompt. It beats a hook that is older than UpdatedAt.
-	Decisive bool
-	// TurnAfter is the earliest time at which the latest turn can have ended. A LastTurn that
-	// another source learned before it belongs to an earlier turn.
-	TurnAfter time.Time
-	// HadTurn marks a session that is known to be past its first turn, even with no LastTurn.
-	HadTurn bool
-	// SilentInterrupt marks a session that fires no hook when its turn is interrupted.
-	SilentInterrupt bool
-
-	// Fault says why the source could not use the record; the observation is dropped and counted.
-	Fault string
-	// NoAgent says why a sound record is no agent (a spare, a run that has ended). It is not counted.
-	NoAgent string
-	// Note is for doctor: what the source did not understand, though the observation stands.
-	Note string
-	// ExitCode comes with NoAgent when a run is known to have ended so.
-	ExitCode *int
-}
-
-// ID returns the id that the observation gives its agent.
-func (o *Observation) ID() ID { return NewID(o.Tool, o.NativeID) }
-
-// Transition is a settled change of state. Its JSON form is a public contract.
-type Transition struct {
-	Version    int        `json:"version"`
-	Time       time.Time  `json:"time"`
-	Host       string     `json:"host"`
-	ID         ID         `json:"id"`
-	Tool       string     `json:"tool"`
-	From       State      `json:"from,omitempty"`
-	To         State      `json:"to"`
-	LastTurn   LastTurn   `json:"last_turn,omitempty"`
-	WaitingFor WaitingFor `json:"waiting_for,omitempty"`
-	ExitCode   *int       `json:"exit_code,omitempty"`
-	Parent     ID         `json:"parent,omitempty"`
-	Worktree   Worktree   `json:"worktree,omitzero"`
-}
-
-// Status returns the state that the transition leads to, with its detail.
-func (t Transition) Status() Status { return Status{t.To, t.WaitingFor, t.LastTurn} }
-
-// ByTime orders transitions as they happened.
-func ByTime(a, b Transition) int {
-	return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
+	return ProcessPrefix + strconv.Itoa(p.PID) + ":" + strconv.FormatUint(p.Start, 10) + ":" + p.Boot
 }

@@ -45,9 +45,9 @@ func TestCacheParsesAgainOnlyWhatMayHaveChanged(t *testing.T) {
 		expect("removed", "", false)
 		for range 2 {
 			time.Sleep(2 * unusedKept)
-			cache.get("another")
+			cache.files.At("another")
 		}
-		if len(cache.young)+len(cache.old) != 0 {
+		if cache.files.At(path).Load() != nil {
 			t.Error("an unused entry is kept")
 		}
 	})

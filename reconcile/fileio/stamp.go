@@ -34,6 +34,6 @@ func StampAt(path string) Stamp {
 	return StampOf(&stat)
 }
 
-// Settled reports whether any change after now will show. A file that has only just changed can
+// Reliable reports whether any change after now will show. A file that has only just changed can
 // change again and keep its stamp.
-func (s Stamp) Settled(now time.Time) bool { return now.Sub(time.Unix(0, s.Changed)) > stampGrain }
+func (s Stamp) Reliable(now time.Time) bool { return now.Sub(time.Unix(0, s.Changed)) > stampGrain }

@@ -101,12 +101,12 @@ func (e Entry) agents() []agent.Agent {
 	agents := make([]agent.Agent, len(e.Agents))
 	for i, r := range e.Agents {
 		agents[i] = agent.Agent{
-			ID: r.ID, Host: e.Host, Tool: r.Tool, Source: Source,
+			ID: r.ID, Host: e.Host, Tool: r.Tool, Source: Source, Observer: Source,
 			Status: agent.Status{State: r.State, WaitingFor: r.WaitingFor, LastTurn: r.LastTurn},
-			Since:  agent.Stamp(r.Since), StartedAt: agent.Stamp(r.StartedAt),
-			Worktree: agent.Worktree{Repo: agent.Printable(r.Repo), Branch: agent.Printable(r.Branch)},
-			PR:       r.PR, Parent: r.Parent, Subagents: r.Subagents,
-			Seen: []*agent.Observation{{NativeID: e.Host + "/" + string(r.ID), HadTurn: r.Finished, PartOfTurn: r.PartOfTurn}},
+			Since:  agent.Stamp(r.Since), Parent: r.Parent,
+			Worktree:  agent.Worktree{Repo: agent.Printable(r.Repo), Branch: agent.Printable(r.Branch)},
+			Details:   agent.Details{StartedAt: agent.Stamp(r.StartedAt), PR: r.PR, Subagents: r.Subagents},
+			NativeIDs: []string{e.Host + "/" + string(r.ID)}, Finished: r.Finished, PartOfTurn: r.PartOfTurn,
 		}
 	}
 	return agents

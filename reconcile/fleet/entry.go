@@ -69,9 +69,12 @@ func NewEntry(cfg *config.Config, update reconcile.Update) Entry {
 		FailedSources: len(update.Errors), Agents: []Row{},
 	}
 	room := maxEntry - 2<<10 // less the fields above
-	for _, a := range slices.Concat(update.Agents, outOfSight(update)) {
+	for _, a := range update.Agents {
 		if !reconcile.MatchRepo(cfg.Fleet.Repos, a.Worktree.Repo) {
 			continue
+		}
+		if a.Stale {
+			a = unknown(a, time.Time{})
 		}
 		row := newRow(a)
 		encoded, _ := agent.JSON(row) // only a time could fail, and newRow has checked those
@@ -84,19 +87,8 @@ func NewEntry(cfg *config.Config, update reconcile.Update) Entry {
 	return entry
 }
 
-// outOfSight returns the agents that a failing source knew. Left out, they would seem to have ended.
-func outOfSight(update reconcile.Update) []agent.Agent {
-	var missing []agent.Agent
-	for _, a := range update.Settled {
-		if update.Failed(a.Source) && !slices.ContainsFunc(update.Agents, func(b agent.Agent) bool { return b.ID == a.ID }) {
-			missing = append(missing, unknown(a, time.Time{}))
-		}
-	}
-	return missing
-}
-
 func unknown(a agent.Agent, since time.Time) agent.Agent {
-	a.Status, a.Since, a.Subagents = agent.Status{State: agent.Unknown}, since, 0
+	a.Status, a.Since, a.Subagents, a.Finished = agent.Status{State: agent.Unknown}, since, 0, false
 	return a
 }
 
@@ -105,7 +97,7 @@ func newRow(a agent.Agent) Row {
 	row := Row{
 		ID: a.ID, Tool: a.Tool, State: a.State, WaitingFor: a.WaitingFor, LastTurn: a.LastTurn,
 		Repo: clip(a.Worktree.Repo), Branch: clip(a.Worktree.Branch), PR: max(a.PR, 0), Parent: a.Parent, Subagents: max(a.Subagents, 0),
-		Finished: a.Finished(), PartOfTurn: a.PartOfTurn(),
+		Finished: a.Finished, PartOfTurn: a.PartOfTurn,
 	}
 	if isTime(a.Since) {
 		row.Since = agent.Stamp(a.Since)

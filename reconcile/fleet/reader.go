@@ -13,7 +13,7 @@ import (
 
 // Source is the source of other hosts' rows, and names the fleet among a snapshot's errors when it
 // is out of sight. What is wrong with one host is under fleet:NAME.
-const Source = "fleet"
+var Source = agent.Fleet.Name
 
 type (
 	// PassFunc makes one pass.

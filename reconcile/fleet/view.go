@@ -39,7 +39,15 @@ func (v *view) update(here *reconcile.Update, n news, now time.Time) reconcile.U
 	}
 	update := reconcile.Update{Snapshot: n.addTo(v.local, v.self), First: here != nil && here.First}
 	var agents, settled [][]agent.Agent
-	for _, part := range parts {
+	update.Renamed, update.Gone = map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
+	for host, part := range parts {
+		for from, to := range part.Renamed {
+			update.Renamed[agent.Key{Host: host, ID: from.ID}] = agent.Key{Host: host, ID: to.ID}
+		}
+		for key, a := range part.Gone {
+			a.Host = host
+			update.Gone[agent.Key{Host: host, ID: key.ID}] = a
+		}
 		agents, settled = append(agents, part.Agents), append(settled, part.Settled)
 		update.Transitions = append(update.Transitions, part.Transitions...)
 	}

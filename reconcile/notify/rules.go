@@ -90,7 +90,7 @@ func found(a agent.Agent) *memory {
 	if a.State == agent.Unknown {
 		return &memory{}
 	}
-	m := &memory{status: a.Status, turnEnded: endOfTurn(a)}
+	m := &memory{status: a.Status, turnEnded: a.TurnEndedAt}
 	if a.State == agent.Working || a.NeedsPerson() {
 		m.turnBegan = a.Since
 	}
@@ -131,7 +131,7 @@ func (m *memory) follow(t agent.Transition, a agent.Agent, minTurn time.Duration
 		}
 	case t.To.AtRest():
 		m.answer()
-		kind = m.rest(t, endOfTurn(a), minTurn)
+		kind = m.rest(t, a.TurnEndedAt, minTurn)
 	case t.To == agent.NeedsInput && before.NeedsPerson():
 		m.answer()
 	default:
@@ -157,16 +157,6 @@ func (m *memory) rest(t agent.Transition, ended time.Time, minTurn time.Duration
 		return ""
 	}
 	return completed
-}
-
-// endOfTurn returns the time that the source of an agent's LastTurn gives it, if any.
-func endOfTurn(a agent.Agent) time.Time {
-	for _, o := range a.Seen {
-		if a.LastTurn != "" && o.LastTurn == a.LastTurn {
-			return cmp.Or(o.Since, o.UpdatedAt)
-		}
-	}
-	return time.Time{}
 }
 
 // prompts returns the prompts that are yet to be told. A subagent's can show in its parent too, so

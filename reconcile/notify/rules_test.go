@@ -71,7 +71,9 @@ func (s *story) agent(word string) agent.Agent {
 	if timed {
 		a.Since = storyStart().Add(s.duration(since))
 	}
-	a.Seen = []*agent.Observation{{Status: a.Status, Since: a.Since}}
+	if a.LastTurn != "" {
+		a.TurnEndedAt = a.Since
+	}
 	return a
 }
 
@@ -115,7 +117,7 @@ func TestWhichTransitionsAlert(t *testing.T) {
 		"a restart within a turn":            {"1s a=working@-1m | 1s a=completed", "a:completed"},
 		"a source that is slow at the start": {"3s ! | 5s a=permission@-1m b=failed@-1s", ""},
 		"a source that is slow, with news":   {"3s ! | 5s a=permission@2s", "a:needs_input"},
-		"a reconnect":                        {turn + "1s a=permission b=idle | 1m ! | 1s a=permission b=idle", "a:needs_input"},
+		"a reconnect":                        {turn + "1s a=permission b=idle | 1m ! a=permission b=idle | 1s a=permission b=idle", "a:needs_input"},
 		"a state that is lost and found":     {turn + "1s a=failed | 5s a=unknown | 1s a=failed", "a:failed"},
 		"an old failure that a reload shows": {"5m | 1s a=failed@10s", ""},
 		"a failure too quick to see begin":   {"5m | 1s a=failed@299s", "a:failed"},
@@ -132,7 +134,7 @@ func TestWhichTransitionsAlert(t *testing.T) {
 
 func TestAPromptIsOpenUntilItIsAnswered(t *testing.T) {
 	for next, open := range map[string]bool{
-		"1m a=permission": true, "200ms a=working | 1s a=permission": true, "1s a=suspended": true, "1m !": true,
+		"1m a=permission": true, "200ms a=working | 1s a=permission": true, "1s a=suspended": true, "1m ! a=permission": true,
 		"1s a=working": false, "1s a=interrupted": false, "1s a=question": false, "1s a=dialog": false, "1s": false,
 	} {
 		s := tell(t, "1s a=working | 1s a=permission | "+next)

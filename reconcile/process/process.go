@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -27,25 +28,34 @@ type Info struct {
 // Table is the process table as one pass sees it. Each fact is read at most once, so the sources
 // share one scan and agree with each other. It is safe for concurrent use.
 type Table struct {
-	infos memo[Info]
-	args  memo[[]string]
-	files memo[[]string]
-	all   func() ([]Info, error)
-	boot  func() time.Time
+	infos   memo[Info]
+	files   memo[[]string]
+	entries memo[*entry]
+	all     func() ([]Info, error)
+	names   func() ([]Name, error)
+	boot    func() time.Time
 
-	census *census
-	named  struct {
-		once  sync.Once
-		found []Info
-		err   error
-	}
+	created  time.Time
+	previous atomic.Pointer[Table]
+	failure  *failure
 }
 
 // NewTable returns a table that has read nothing yet.
 func NewTable() *Table {
-	t := &Table{boot: sync.OnceValue(bootTime), census: &census{}}
-	t.all = sync.OnceValues(t.scan)
+	t := &Table{boot: sync.OnceValue(bootTime), created: time.Now(), failure: &failure{}}
+	t.all, t.names = sync.OnceValues(t.scan), sync.OnceValues(t.scanNames)
 	return t
+}
+
+// Next returns a table for the next pass of a loop. It reuses this one's names, arguments, owners
+// and folders for up to 10 seconds, and reads everything else again. t may be nil.
+func (t *Table) Next() *Table {
+	next := NewTable()
+	if t != nil {
+		t.previous.Store(nil)
+		next.previous.Store(t)
+	}
+	return next
 }
 
 // Get returns a live process. A zombie is not one.
@@ -53,8 +63,17 @@ func (t *Table) Get(pid int) (Info, bool) {
 	if pid <= 0 {
 		return Info{}, false
 	}
-	info := t.infos.get(pid, readInfo)
+	info := t.infos.get(pid, t.readInfo)
 	return info, info.PID != 0 && !info.zombie
+}
+
+// readInfo takes a process that cannot be read to be as it was in the previous table.
+func (t *Table) readInfo(pid int) Info {
+	info, err := readInfo(pid)
+	if previous := t.previous.Load(); t.failure.note(err) && previous != nil {
+		info, _ = previous.infos.peek(pid)
+	}
+	return info
 }
 
 // All returns every live process. The caller must not change the slice.
@@ -75,15 +94,12 @@ func (t *Table) scan() ([]Info, error) {
 }
 
 // Args returns a process's command line. It can hold a prompt: never store, log or send it.
-func (t *Table) Args(pid int) []string {
-	if r := t.resident(pid); r != nil {
-		return r.args()
-	}
-	return t.args.get(pid, readArgs)
-}
+func (t *Table) Args(pid int) []string { return t.details(pid).args() }
 
 // OpenFiles returns the paths that a process has open, or none if they cannot be read.
-func (t *Table) OpenFiles(pid int) []string { return t.files.get(pid, readOpenFiles) }
+func (t *Table) OpenFiles(pid int) []string {
+	return t.files.get(pid, checked(t.failure, readOpenFiles))
+}
 
 // Sockets returns the paths of the Unix sockets that a process serves.
 func (t *Table) Sockets(pid int) []string {
@@ -91,20 +107,10 @@ func (t *Table) Sockets(pid int) []string {
 }
 
 // Dir returns a process's working folder, or "" if it cannot be read.
-func (t *Table) Dir(pid int) string {
-	if r := t.resident(pid); r != nil {
-		return r.dir()
-	}
-	return readDir(pid)
-}
+func (t *Table) Dir(pid int) string { return t.details(pid).dir() }
 
 // Mine reports whether a process belongs to this user, outside any container.
-func (t *Table) Mine(pid int) bool {
-	if r := t.resident(pid); r != nil {
-		return r.mine()
-	}
-	return isMine(pid)
-}
+func (t *Table) Mine(pid int) bool { return t.details(pid).mine() }
 
 // BootTime returns when the machine started, by the wall clock as it is set now.
 func (t *Table) BootTime() time.Time { return t.boot() }
@@ -133,8 +139,8 @@ func Identity(info Info) agent.Process {
 	return claim
 }
 
-// ErrForeign marks a claim that may well be true, but not of any process that can be seen here.
-var ErrForeign = errors.New("cannot be verified")
+// ErrUnverifiable marks a claim about a process that may be alive, but cannot be seen from here.
+var ErrUnverifiable = errors.New("cannot be verified")
 
 // clockSlack allows for a source that rounds its times, or notes them just before it forks.
 const clockSlack = 2 * time.Second
@@ -144,16 +150,18 @@ func (t *Table) Verify(claim agent.Process) (Info, error) {
 	local := here()
 	switch {
 	case differ(claim.Machine, local.Machine):
-		return Info{}, fmt.Errorf("pid %d is on another host and %w", claim.PID, ErrForeign)
+		return Info{}, fmt.Errorf("pid %d is on another host and %w", claim.PID, ErrUnverifiable)
 	case differ(claim.Boot, local.Boot):
 		return Info{}, fmt.Errorf("pid %d is from before the last reboot", claim.PID)
 	case differ(claim.Namespace, local.Namespace):
-		return Info{}, fmt.Errorf("pid %d is in another pid namespace (a container?) and %w", claim.PID, ErrForeign)
+		return Info{}, fmt.Errorf("pid %d is in another pid namespace (a container?) and %w", claim.PID, ErrUnverifiable)
 	}
 	info, ok := t.Get(claim.PID)
 	switch {
 	case info.zombie:
 		return Info{}, fmt.Errorf("process %d is gone: it is a zombie", claim.PID)
+	case !ok && t.Err() != nil:
+		return Info{}, fmt.Errorf("pid %d %w: %w", claim.PID, ErrUnverifiable, t.Err())
 	case !ok:
 		return Info{}, fmt.Errorf("process %d is gone", claim.PID)
 	case claim.Start == 0 && claim.Seen.IsZero():

@@ -26,10 +26,10 @@ const (
 )
 
 // readInfo asks sysctl, because gopsutil runs ps for a state and knows no terminals on macOS.
-func readInfo(pid int) Info {
+func readInfo(pid int) (Info, error) {
 	kinfo, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
-		return Info{}
+		return Info{}, err
 	}
 	info := Info{
 		PID:     int(kinfo.Proc.P_pid),
@@ -42,10 +42,13 @@ func readInfo(pid int) Info {
 	if device := uint64(uint32(kinfo.Eproc.Tdev)); unix.Major(device) == ptyMajor {
 		info.TTY = fmt.Sprintf("ttys%03d", unix.Minor(device))
 	}
-	return info
+	return info, nil
 }
 
-func readName(pid int) string { return readInfo(pid).Name }
+func readName(pid int) (string, error) {
+	info, err := readInfo(pid)
+	return info.Name, err
+}
 
 func listPIDs() ([]int, error) {
 	found, err := gopsutil.Pids()
@@ -56,9 +59,9 @@ func listPIDs() ([]int, error) {
 	return pids, err
 }
 
-func readArgs(pid int) []string {
-	raw, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return parseProcArgs(raw)
+func readArgs(pid int) ([]string, error) {
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	return parseProcArgs(raw), err
 }
 
 func isMine(pid int) bool {
@@ -78,12 +81,12 @@ func startedAt(start uint64, _ func() time.Time) time.Time { return time.UnixMil
 
 func readDir(pid int) string { return lsof(pid).dir }
 
-func readOpenFiles(pid int) []string { return lsof(pid).files }
+func readOpenFiles(pid int) ([]string, error) { return lsof(pid).files, nil }
 
 // readSockets relies on lsof's naming a socket by the path that it is bound to.
 func readSockets(pid int) []string {
 	var paths []string
-	for _, file := range readOpenFiles(pid) {
+	for _, file := range lsof(pid).files {
 		if info, err := os.Stat(file); err == nil && info.Mode().Type() == os.ModeSocket {
 			paths = append(paths, file)
 		}
@@ -112,14 +115,14 @@ var lsofCache struct {
 func lsof(pid int) lsofAnswer {
 	lsofCache.Lock()
 	defer lsofCache.Unlock()
-	start := readInfo(pid).Start
-	if answer, ok := lsofCache.answers[pid]; ok && answer.start == start && time.Since(answer.at) < lsofKept {
+	info, _ := readInfo(pid)
+	if answer, ok := lsofCache.answers[pid]; ok && answer.start == info.Start && time.Since(answer.at) < lsofKept {
 		return answer
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), lsofDeadline)
 	defer cancel()
 	output, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "fn", "-p", strconv.Itoa(pid)).Output()
-	answer := lsofAnswer{at: time.Now(), start: start}
+	answer := lsofAnswer{at: time.Now(), start: info.Start}
 	answer.dir, answer.files = parseLsof(string(output))
 	fresh := map[int]lsofAnswer{pid: answer}
 	for other, kept := range lsofCache.answers {

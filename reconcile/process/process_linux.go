@@ -1,7 +1,6 @@
 package process
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"strings"
@@ -19,7 +18,10 @@ const tick = 10 * time.Millisecond
 
 var here = sync.OnceValue(func() agent.Process {
 	var buffer [64]byte
-	text := func(path string) string { return strings.TrimSpace(string(readSmall(path, buffer[:]))) }
+	text := func(path string) string {
+		data, _ := readSmall(path, buffer[:])
+		return strings.TrimSpace(string(data))
+	}
 	namespace, _ := os.Readlink("/proc/self/ns/pid")
 	return agent.Process{
 		Boot:      text("/proc/sys/kernel/random/boot_id"),
@@ -31,25 +33,27 @@ var here = sync.OnceValue(func() agent.Process {
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 // readSmall takes three system calls where os.ReadFile takes eight, for every process there is.
-func readSmall(path string, buffer []byte) []byte {
+func readSmall(path string, buffer []byte) ([]byte, error) {
 	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	n, _ := unix.Read(fd, buffer)
+	n, err := unix.Read(fd, buffer)
 	_ = unix.Close(fd)
-	return buffer[:max(n, 0)]
+	return buffer[:max(n, 0)], err
 }
 
 // readInfo does without gopsutil, whose start time has whole seconds and moves with the clock.
-func readInfo(pid int) Info {
+func readInfo(pid int) (Info, error) {
 	var buffer [1024]byte
-	return parseStat(readSmall(procPath(pid, "stat"), buffer[:]))
+	data, err := readSmall(procPath(pid, "stat"), buffer[:])
+	return parseStat(data), err
 }
 
-func readName(pid int) string {
+func readName(pid int) (string, error) {
 	var buffer [64]byte
-	return string(bytes.TrimSuffix(readSmall(procPath(pid, "comm"), buffer[:]), []byte("\n")))
+	data, err := readSmall(procPath(pid, "comm"), buffer[:])
+	return strings.TrimSuffix(string(data), "\n"), err
 }
 
 func listPIDs() ([]int, error) { return numberedEntries("/proc") }
@@ -70,32 +74,31 @@ func numberedEntries(path string) ([]int, error) {
 	return numbers, err
 }
 
-// details skips gopsutil.NewProcess, which holds a descriptor until the next garbage collection.
-func details(pid int) *gopsutil.Process { return &gopsutil.Process{Pid: int32(pid)} }
+// handle skips gopsutil.NewProcess, which holds a descriptor until the next garbage collection.
+func handle(pid int) *gopsutil.Process { return &gopsutil.Process{Pid: int32(pid)} }
 
-func readArgs(pid int) []string {
+func readArgs(pid int) ([]string, error) {
 	var buffer [1024]byte
-	if line := readSmall(procPath(pid, "cmdline"), buffer[:]); len(line) > 0 && len(line) < len(buffer) {
-		return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")
+	if line, _ := readSmall(procPath(pid, "cmdline"), buffer[:]); len(line) > 0 && len(line) < len(buffer) {
+		return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"), nil
 	}
-	args, _ := details(pid).CmdlineSlice()
-	return args
+	return handle(pid).CmdlineSlice()
 }
 
 func readDir(pid int) string {
-	dir, _ := details(pid).Cwd()
+	dir, _ := handle(pid).Cwd()
 	return strings.TrimSuffix(dir, " (deleted)")
 }
 
-func readOpenFiles(pid int) []string {
-	fds, _ := numberedEntries(procPath(pid, "fd"))
+func readOpenFiles(pid int) ([]string, error) {
+	fds, err := numberedEntries(procPath(pid, "fd"))
 	var files []string
 	for _, fd := range fds {
 		if path, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd))); strings.HasPrefix(path, "/") {
 			files = append(files, path)
 		}
 	}
-	return files
+	return files, err
 }
 
 // readSockets does without gopsutil, which loses the path of a socket that has a space in it.

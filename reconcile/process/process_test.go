@@ -102,7 +102,7 @@ func TestRealPIDReuse(t *testing.T) {
 		}
 		return false
 	})
-	if err := verify(claim); err == nil || errors.Is(err, process.ErrForeign) || verify(second.Identity()) != nil {
+	if err := verify(claim); err == nil || errors.Is(err, process.ErrUnverifiable) || verify(second.Identity()) != nil {
 		t.Errorf("the old claim gives %v, the new one %v", err, verify(second.Identity()))
 	}
 }

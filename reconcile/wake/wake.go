@@ -55,10 +55,8 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 func pids(snapshot reconcile.Snapshot) map[int]bool {
 	pids := make(map[int]bool, len(snapshot.Agents))
 	for _, a := range snapshot.Agents {
-		for _, o := range a.Seen {
-			if o.Process.PID > 0 {
-				pids[o.Process.PID] = true
-			}
+		for _, pid := range a.PIDs {
+			pids[pid] = true
 		}
 	}
 	return pids

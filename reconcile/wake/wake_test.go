@@ -64,7 +64,7 @@ func TestAChangeBringsAPassEvenInAFolderThatComesAndGoes(t *testing.T) {
 func TestAnExitBringsAPass(t *testing.T) {
 	standIn := fixture.NewHome(t).Start("agent", ".")
 	var killed atomic.Bool
-	row := agent.Agent{Seen: []*agent.Observation{{Process: standIn.Identity()}}}
+	row := agent.Agent{PIDs: []int{standIn.PID}}
 	await := follow(t, reconcile.Snapshot{Agents: []agent.Agent{row}}, func() string { return fmt.Sprint(killed.Load()) })
 	await("false")
 	killed.Store(true)

@@ -24,7 +24,7 @@ type answer struct {
 
 // ask returns git's output for args, and runs it again only when version changes.
 func (r *Resolver) ask(ctx context.Context, root, version string, args ...string) (text string, ok bool) {
-	last := r.answers.at(args[0] + " " + root)
+	last := r.answers.At(args[0] + " " + root)
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	if last.asked && last.version == version && (last.retryAt.IsZero() || r.now().Before(last.retryAt)) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
-	"golang.org/x/sys/unix"
 
 	"reconciler/reconcile/fileio"
 )
@@ -38,13 +38,6 @@ func (s *settings) add(other settings) {
 	s.version += "," + other.version
 }
 
-// configFile is the last reading of a config file.
-type configFile struct {
-	mu       sync.Mutex
-	stamp    fileio.Stamp // Zero while the file is too fresh for a stamp to prove anything.
-	settings settings
-}
-
 // globalConfigs lists the files that git reads before a repository's own.
 func globalConfigs(home, xdg string) []string {
 	paths := []string{"/etc/gitconfig"}
@@ -68,45 +61,23 @@ func (r *Resolver) localConfig(found layout) settings {
 	return local
 }
 
+// config returns a file's settings. Git would skip a file that cannot be read, or hang on it, and a
+// link to /dev/null is a common way to have none: such a file has no settings.
 func (r *Resolver) config(path string) settings {
+	load := func() settings {
+		loaded, _ := r.configs.Load(path, fileio.Large, func(data []byte, _ time.Time) (settings, error) {
+			dir, _ := filepath.Split(path)
+			parsed := parseConfig(data, dir, r.home)
+			parsed.version = fingerprint(data)
+			return parsed, nil
+		})
+		return loaded
+	}
 	if r.checked == nil {
-		return r.checkConfig(path)
+		return load()
 	}
-	known, ok := r.checked.Load(path)
-	if !ok {
-		known, _ = r.checked.LoadOrStore(path, r.checkConfig(path))
-	}
-	return known.(settings)
-}
-
-// checkConfig returns a file's settings, for the cost of one stat if it has not changed.
-func (r *Resolver) checkConfig(path string) settings {
-	var stat unix.Stat_t
-	if err := unix.Stat(path, &stat); err != nil {
-		return settings{}
-	}
-	current := fileio.StampOf(&stat)
-	file := r.configs.at(path)
-	file.mu.Lock()
-	defer file.mu.Unlock()
-	if file.stamp == current {
-		return file.settings
-	}
-	file.stamp = fileio.Stamp{}
-	settled := current.Settled(r.now())
-	data, err := fileio.Read(path, fileio.Large)
-	if err != nil {
-		return settings{} // Git would skip it, or hang on it. A link to /dev/null is a common way to have none.
-	}
-	if version := fingerprint(data); version != file.settings.version {
-		dir, _ := filepath.Split(path)
-		file.settings = parseConfig(data, dir, r.home)
-		file.settings.version = version
-	}
-	if settled {
-		file.stamp = current
-	}
-	return file.settings
+	once, _ := r.checked.LoadOrStore(path, sync.OnceValue(load))
+	return once.(func() settings)()
 }
 
 func fingerprint(data []byte) string {

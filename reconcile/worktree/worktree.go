@@ -46,9 +46,10 @@ type Resolver struct {
 	home          string
 	globalConfigs []string
 	lines         *fileio.Cache[string]
-	configs       *cache[configFile]
-	answers       *cache[answer]
+	configs       *fileio.Cache[settings]
+	answers       *fileio.Recent[answer]
 	checked       *sync.Map // In a batch: the settings of each config file that it has looked at.
+	finds         *fileio.Guard[string, Checkout]
 	git           *runner
 	now           func() time.Time
 	askTimeout    time.Duration
@@ -63,8 +64,9 @@ func NewResolver(env []string) *Resolver {
 		home:          home,
 		globalConfigs: globalConfigs(home, getenv(env, "XDG_CONFIG_HOME")),
 		lines:         &fileio.Cache[string]{},
-		configs:       &cache[configFile]{},
-		answers:       &cache[answer]{},
+		configs:       &fileio.Cache[settings]{},
+		answers:       &fileio.Recent[answer]{},
+		finds:         &fileio.Guard[string, Checkout]{},
 		git:           newRunner(env),
 		now:           time.Now,
 		askTimeout:    time.Second, // It leaves a pass time to go on without the answer.
@@ -72,16 +74,29 @@ func NewResolver(env []string) *Resolver {
 	}
 }
 
-// Batch returns a Resolver for many lookups at one moment, which checks each config file only once.
-func (r *Resolver) Batch() *Resolver {
+// Finder is a function that does what [Resolver.Find] does.
+type Finder func(ctx context.Context, dir string) (Checkout, error)
+
+// Batch returns a Finder for many lookups at one moment, which checks each config file only once.
+// It has no timeout: the caller must allow for a folder that hangs.
+func (r *Resolver) Batch() Finder {
 	batch := *r
 	batch.checked = &sync.Map{}
-	return &batch
+	return batch.find
 }
 
-// Find returns the innermost checkout that holds dir. If git has to be asked
-// and fails, Repo or Branch is what the files alone tell: that is no error.
+// findTimeout allows for asking git about both the branch and the origin.
+const findTimeout = 3 * time.Second
+
+// Find returns the innermost checkout that holds dir. If git has to be asked and fails, Repo or
+// Branch is what the files alone tell: that is no error. For a folder that hangs, the error wraps
+// [fileio.ErrHung].
 func (r *Resolver) Find(ctx context.Context, dir string) (Checkout, error) {
+	call := r.finds.Start(dir, func() (Checkout, error) { return r.find(ctx, dir) })
+	return call.Wait(context.WithoutCancel(ctx), findTimeout)
+}
+
+func (r *Resolver) find(ctx context.Context, dir string) (Checkout, error) {
 	found, err := r.locate(dir)
 	if err != nil {
 		return Checkout{}, err

@@ -10,7 +10,6 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fleet"
 )
 
 // Request says which agents to wait for, and until when.
@@ -38,19 +37,13 @@ const (
 	TimedOut  Outcome = "timed_out"
 )
 
-// Agent is an agent that was waited for. Its state is gone if it has ended.
-type Agent struct {
-	agent.Agent
-	ExitCode *int `json:"exit_code,omitempty"`
-}
-
 // Result is how a wait ended.
 type Result struct {
 	Outcome Outcome
 	// Reason explains any outcome but Reached.
 	Reason string
-	// Agents are those selected; after a successful wait for any, only those that ended it.
-	Agents []Agent
+	// Agents are those selected, with the state gone if they have ended; after a successful wait for any, only those that ended it.
+	Agents []agent.Agent
 	// Last is the latest pass, if there was time for one.
 	Last reconcile.Snapshot
 }
@@ -79,22 +72,24 @@ func (w *waiter) decide() Result {
 	if len(selected) < w.Count {
 		return Result{}
 	}
-	reached, lost := where(selected, w.reached), where(selected, w.lost)
+	reached, missed := where(selected, w.reached), where(selected, w.missed)
 	unknownIDs := slices.DeleteFunc(slices.Clone(w.Filter.IDs), w.hasMatched)
 	switch {
 	case w.Any && len(reached) > 0:
 		return w.result(Reached, reached, "")
-	case !w.Any && len(lost) > 0:
-		return w.ended(selected, lost[0])
-	case len(reached)+len(lost) < len(selected):
+	case !w.Any && len(missed) > 0:
+		return w.ended(selected, missed[0])
+	case len(reached)+len(missed) < len(selected):
 		return Result{}
-	case (len(selected) == 0 || len(unknownIDs) > 0) && len(w.last.Errors) > 0:
+	case w.last.Rewriting && (len(w.Filter.IDs) == 0 || len(unknownIDs) > 0):
+		return Result{} // a file that is being rewritten may hold another agent that matches
+	case (len(selected) == 0 || len(unknownIDs) > 0) && w.last.SourceFailed():
 		return Result{} // the source that failed may know the agent
-	case w.last.Failed(fleet.Source) && len(w.Filter.IDs) == 0:
+	case w.last.Failed(agent.Fleet.Name) && len(w.Filter.IDs) == 0:
 		return Result{} // this machine's agents are not all of the fleet's
-	case len(lost) > 0:
-		return w.ended(selected, lost[0])
-	case len(selected) == 0 && w.passedOverCaller:
+	case len(missed) > 0:
+		return w.ended(selected, missed[0])
+	case len(selected) == 0 && w.skippedCaller:
 		return w.result(Unmatched, nil, "no agent matches but the one that is calling, which is never waited for")
 	case len(selected) == 0:
 		return w.result(Unmatched, nil, "no agent matches")
@@ -104,26 +99,27 @@ func (w *waiter) decide() Result {
 	return w.result(Reached, selected, "")
 }
 
-// reached also wants the state as it is to agree: an agent that has just begun a turn is not idle.
+// reached needs the current state to agree with the settled one, and to be known: an agent that has
+// just begun a turn is not idle.
 func (w *waiter) reached(e *entry) bool {
-	return w.counts(e) && w.Goal.metBy(e.settled, e.worked) && w.Goal.metBy(e.now, e.worked)
+	return w.counts(e) && !e.current.Stale && w.Goal.metBy(e.settled, e.worked) && w.Goal.metBy(e.current, e.worked)
 }
 
-// lost reports whether an agent has ended in a state that was not asked for. A run that is done
+// missed reports whether an agent has missed the goal, by ending in a state that was not asked for. A run that is done
 // may still go on to be gone.
-func (w *waiter) lost(e *entry) bool {
+func (w *waiter) missed(e *entry) bool {
 	over := e.settled.State == agent.Gone || e.settled.State == agent.Done && !slices.Contains(w.Goal, agent.Gone)
-	return over && e.now.State == e.settled.State && w.counts(e) && !w.reached(e)
+	return over && e.current.State == e.settled.State && w.counts(e) && !w.reached(e)
 }
 
-func (w *waiter) counts(e *entry) bool { return e.moved || !w.Next }
+func (w *waiter) counts(e *entry) bool { return e.changed || !w.Next }
 
 func where[T any](all []T, is func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !is(one) })
 }
 
 func (w *waiter) ended(selected []*entry, e *entry) Result {
-	return w.result(Ended, selected, fmt.Sprintf("%s %s is %s, and will not be %s", e.now.Tool, e.now.ID.Short(), e.now.State, w.Goal))
+	return w.result(Ended, selected, fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
 }
 
 func (w *waiter) timedOut() Result {
@@ -136,9 +132,9 @@ func (w *waiter) timedOut() Result {
 }
 
 func (w *waiter) result(outcome Outcome, entries []*entry, reason string) Result {
-	agents := make([]Agent, len(entries))
+	agents := make([]agent.Agent, len(entries))
 	for i, e := range entries {
-		agents[i] = Agent{e.now, e.exitCode}
+		agents[i] = e.current
 	}
 	return Result{Outcome: outcome, Reason: reason, Agents: agents, Last: w.last}
 }

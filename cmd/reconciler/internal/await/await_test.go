@@ -12,7 +12,7 @@ import (
 
 // passes plays a story through the real tracker. Each line is a pass, a second after the one before,
 // and is played twice so that it settles, unless it begins with ~. A word is ID=STATE[/DETAIL], or
-// ![NAME] for a failure of the agents' source. played counts the lines that were begun.
+// ![NAME] for a failure of the agents' source. STATE? is stale. played counts the lines that were begun.
 func passes(lines []string, played *int) func(func(reconcile.Update) bool) {
 	return func(yield func(reconcile.Update) bool) {
 		var tracker reconcile.Tracker
@@ -36,18 +36,21 @@ func snapshotOf(words string) (snapshot reconcile.Snapshot) {
 	for word := range strings.FieldsSeq(words) {
 		if source, failed := strings.CutPrefix(word, "!"); failed {
 			snapshot.Errors = []reconcile.SourceError{{Source: cmp.Or(source, "declared"), Error: "broken"}}
+			snapshot.Rewriting = source == "rewriting"
 			continue
 		}
 		id, status, _ := strings.Cut(word, "=")
 		state, detail, _ := strings.Cut(status, "/")
 		a := agent.Agent{ID: agent.ID(id + strings.Repeat("0", 16-len(id))), Tool: "bot", Source: "declared"}
 		// The first letter is what the source calls it, so a1 and a2 are one agent under two ids.
-		a.Seen = []*agent.Observation{{NativeID: id[:1], PartOfTurn: id == "e"}}
+		a.NativeIDs, a.PartOfTurn, a.Observer = []string{id[:1]}, id == "e", "declared"
+		state, a.Stale = strings.CutSuffix(state, "?")
 		if a.State = agent.State(state); a.State == agent.NeedsInput {
 			a.WaitingFor = agent.WaitingFor(detail)
 		} else {
 			a.LastTurn = agent.LastTurn(detail)
 		}
+		a.Finished = a.LastTurn != "" || a.State == agent.Done
 		snapshot.Agents = append(snapshot.Agents, a)
 	}
 	return snapshot
@@ -59,37 +62,39 @@ func TestAWaitEndsAtTheLastLineOfItsStory(t *testing.T) {
 		Request
 		story, want string
 	}{
-		"settled already":        {Request{}, "a=idle b=done c=needs_input", "reached c=needs_input a=idle b=done"},
-		"all of them":            {Request{}, "a=working b=working; a=idle b=working; a=idle b=idle", "reached a=idle b=idle"},
-		"all at the same time":   {Request{}, "a=idle b=working; a=working b=idle; a=idle b=idle", "reached b=idle a=idle"},
-		"one that joins":         {Request{}, "a=working; a=idle b=working; a=idle b=done", "reached a=idle b=done"},
-		"any":                    {Request{Any: true}, "a=working b=working; a=working b=idle", "reached b=idle"},
-		"gone":                   {Request{}, "a=working; ", "reached a=gone"},
-		"a flicker":              {Request{}, "a=working; ~a=idle; a=working; ~; a=working", "timed_out a=working"},
-		"a turn just begun":      {Request{}, "a=idle b=working; ~a=idle b=idle; a=working b=idle", "timed_out a=working b=idle"},
-		"a user's dialog":        {Request{}, "a=needs_input/dialog; a=needs_input/permission", "reached a=needs_input"},
-		"a dialog is not next":   {Request{Next: true}, "a=idle; a=needs_input/dialog; a=idle", "timed_out a=idle"},
-		"nor is closing one":     {Request{Next: true}, "a=needs_input/dialog; a=idle", "timed_out a=idle"},
-		"nor /clear":             {Request{Next: true}, "a=idle/completed; a=idle", "timed_out a=idle"},
-		"next":                   {Request{Next: true}, "a=idle; a=idle; a=working; a=idle", "reached a=idle"},
-		"next of any":            {Request{Next: true, Any: true}, "a=idle b=working; a=idle b=done", "reached b=done"},
-		"a fresh prompt":         {Request{Goal: Goal{finished}}, "a=idle; a=working; a=needs_input; a=idle", "reached a=idle"},
-		"a turn that had ended":  {Request{Goal: Goal{finished}}, "a=idle/failed b=done", "reached a=idle b=done"},
-		"count":                  {Request{Count: 2}, "; a=idle; a=idle b=working; a=idle b=idle", "reached a=idle b=idle"},
-		"count keeps the ended":  {Request{Count: 2}, "a=working; ; b=done", "reached b=done a=gone"},
-		"count of an id to come": {Request{Count: 1, Filter: ids("b")}, "a=idle; a=idle b=idle", "reached b=idle"},
-		"nobody":                 {Request{}, "", "unmatched"},
-		"an unknown id":          {Request{Filter: ids("a", "f")}, "a=idle", "unmatched a=idle"},
-		"ended otherwise":        {Request{Goal: Goal{agent.Idle}}, "a=working b=working; b=working", "ended b=working a=gone"},
-		"done otherwise":         {Request{Goal: Goal{agent.NeedsInput}}, "a=working; a=done", "ended a=done"},
-		"done may yet go":        {Request{Goal: Goal{agent.Gone}}, "a=done; ", "reached a=gone"},
-		"any outlasts one":       {Request{Goal: Goal{agent.Idle}, Any: true}, "a=working b=working; b=working; ", "ended a=gone b=gone"},
-		"a failing source":       {Request{}, "a=working; !; !; a=idle", "reached a=idle"},
-		"failing from the start": {Request{}, "!; a=working; a=done", "reached a=done"},
-		"failing by tool's name": {Request{}, "~a=working; !bot; a=idle", "reached a=idle"},
-		"leaving the filter":     {Request{Filter: reconcile.Filter{States: []agent.State{agent.Working}}}, "a=working b=idle; a=idle b=idle", "reached a=idle"},
-		"a new id":               {Request{Filter: ids("a1")}, "a1=unknown; a2=working; a2=idle", "reached a2=idle"},
-		"a subagent":             {Request{Any: true}, "a=working e=working; a=working; a=idle", "reached a=idle"},
+		"settled already":          {Request{}, "a=idle b=done c=needs_input", "reached c=needs_input a=idle b=done"},
+		"all of them":              {Request{}, "a=working b=working; a=idle b=working; a=idle b=idle", "reached a=idle b=idle"},
+		"all at the same time":     {Request{}, "a=idle b=working; a=working b=idle; a=idle b=idle", "reached b=idle a=idle"},
+		"one that joins":           {Request{}, "a=working; a=idle b=working; a=idle b=done", "reached a=idle b=done"},
+		"any":                      {Request{Any: true}, "a=working b=working; a=working b=idle", "reached b=idle"},
+		"gone":                     {Request{}, "a=working; ", "reached a=gone"},
+		"a flicker":                {Request{}, "a=working; ~a=idle; a=working; ~; a=working", "timed_out a=working"},
+		"a turn just begun":        {Request{}, "a=idle b=working; ~a=idle b=idle; a=working b=idle", "timed_out a=working b=idle"},
+		"a user's dialog":          {Request{}, "a=needs_input/dialog; a=needs_input/permission", "reached a=needs_input"},
+		"a dialog is not next":     {Request{Next: true}, "a=idle; a=needs_input/dialog; a=idle", "timed_out a=idle"},
+		"nor is closing one":       {Request{Next: true}, "a=needs_input/dialog; a=idle", "timed_out a=idle"},
+		"nor /clear":               {Request{Next: true}, "a=idle/completed; a=idle", "timed_out a=idle"},
+		"next":                     {Request{Next: true}, "a=idle; a=idle; a=working; a=idle", "reached a=idle"},
+		"next of any":              {Request{Next: true, Any: true}, "a=idle b=working; a=idle b=done", "reached b=done"},
+		"a fresh prompt":           {Request{Goal: Goal{finished}}, "a=idle; a=working; a=needs_input; a=idle", "reached a=idle"},
+		"a turn that had ended":    {Request{Goal: Goal{finished}}, "a=idle/failed b=done", "reached a=idle b=done"},
+		"count":                    {Request{Count: 2}, "; a=idle; a=idle b=working; a=idle b=idle", "reached a=idle b=idle"},
+		"count keeps the ended":    {Request{Count: 2}, "a=working; ; b=done", "reached b=done a=gone"},
+		"count of an id to come":   {Request{Count: 1, Filter: ids("b")}, "a=idle; a=idle b=idle", "reached b=idle"},
+		"nobody":                   {Request{}, "", "unmatched"},
+		"an unknown id":            {Request{Filter: ids("a", "f")}, "a=idle", "unmatched a=idle"},
+		"ended otherwise":          {Request{Goal: Goal{agent.Idle}}, "a=working b=working; b=working", "ended b=working a=gone"},
+		"done otherwise":           {Request{Goal: Goal{agent.NeedsInput}}, "a=working; a=done", "ended a=done"},
+		"done may yet go":          {Request{Goal: Goal{agent.Gone}}, "a=done; ", "reached a=gone"},
+		"any outlasts one":         {Request{Goal: Goal{agent.Idle}, Any: true}, "a=working b=working; b=working; ", "ended a=gone b=gone"},
+		"a failing source":         {Request{}, "a=working; ! a=working?; ! a=working?; a=idle", "reached a=idle"},
+		"failing from the start":   {Request{}, "!; a=working; a=done", "reached a=done"},
+		"a stale state":            {Request{}, "a=idle b=working; ! a=idle? b=idle; a=idle b=idle", "reached a=idle b=idle"},
+		"an exit during a failure": {Request{}, "a=working; ! a=working?; !", "reached a=gone"},
+		"a file being rewritten":   {Request{}, "!rewriting a=idle; a=idle b=working; a=idle b=idle", "reached a=idle b=idle"},
+		"leaving the filter":       {Request{Filter: reconcile.Filter{States: []agent.State{agent.Working}}}, "a=working b=idle; a=idle b=idle", "reached a=idle"},
+		"a new id":                 {Request{Filter: ids("a1")}, "a1=unknown; a2=working; a2=idle", "reached a2=idle"},
+		"a subagent":               {Request{Any: true}, "a=working e=working; a=working; a=idle", "reached a=idle"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c.Goal == nil {
@@ -117,8 +122,7 @@ func TestAPrefixOfSeveralAgentsIsRefused(t *testing.T) {
 
 func TestTheCallerAmongTheSessionsOfOneServer(t *testing.T) {
 	session := func(id, dir string, state agent.State) agent.Agent {
-		seen := &agent.Observation{NativeID: id, Process: agent.Process{PID: 7}}
-		return agent.Agent{ID: agent.ID(id), Dir: dir, Status: agent.Status{State: state}, Seen: []*agent.Observation{seen}}
+		return agent.Agent{ID: agent.ID(id), Details: agent.Details{Dir: dir}, Status: agent.Status{State: state}, NativeIDs: []string{id}, PIDs: []int{7}}
 	}
 	hosted := []agent.Agent{session("a", "/one", agent.Working), session("b", "/two", agent.Working), session("c", "/two", agent.Idle)}
 	for want, caller := range map[string]Caller{

@@ -33,14 +33,14 @@ func FindCaller(env config.Env) Caller {
 	return caller
 }
 
-// Among returns the agents that we run under. A server hosts many sessions, and then each further
-// clue narrows them down, unless it fits none.
+// Among returns the agents that we run under. A server hosts many sessions, so each further
+// test narrows them down, unless none passes it.
 func (c Caller) Among(agents []agent.Agent) map[agent.Key]bool {
 	callers := map[agent.Key]bool{}
 	for _, pid := range c.Ancestors {
-		hosted := where(agents, func(a agent.Agent) bool { return !a.PartOfTurn() && runsIn(a, pid) })
-		for _, clue := range []func(agent.Agent) bool{c.hasSession, c.isInside, isWorking} {
-			if fitting := where(hosted, clue); len(fitting) > 0 {
+		hosted := where(agents, func(a agent.Agent) bool { return !a.PartOfTurn && slices.Contains(a.PIDs, pid) })
+		for _, test := range []func(agent.Agent) bool{c.hasSession, c.isInside, isWorking} {
+			if fitting := where(hosted, test); len(fitting) > 0 {
 				hosted = fitting
 			}
 		}
@@ -50,22 +50,14 @@ func (c Caller) Among(agents []agent.Agent) map[agent.Key]bool {
 	}
 	// A subagent may be the one that called, and nothing tells it from its parent.
 	for _, a := range agents {
-		if a.PartOfTurn() && callers[agent.Key{Host: a.Host, ID: a.Parent}] {
+		if a.PartOfTurn && callers[agent.Key{Host: a.Host, ID: a.Parent}] {
 			callers[a.Key()] = true
 		}
 	}
 	return callers
 }
 
-func runsIn(a agent.Agent, pid int) bool {
-	return slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool { return o.Process.PID == pid })
-}
-
-func (c Caller) hasSession(a agent.Agent) bool {
-	return slices.ContainsFunc(a.Seen, func(o *agent.Observation) bool {
-		return slices.Contains(c.Sessions, o.NativeID) || slices.Contains(c.Sessions, o.SessionID)
-	})
-}
+func (c Caller) hasSession(a agent.Agent) bool { return slices.ContainsFunc(c.Sessions, a.KnownAs) }
 
 func (c Caller) isInside(a agent.Agent) bool {
 	return a.Dir != "" && fileio.Within(fileio.RealPath(a.Dir), c.Dir)

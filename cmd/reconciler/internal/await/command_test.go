@@ -12,7 +12,7 @@ func TestMain(m *testing.M) { fixture.Main(m) }
 
 type printed struct {
 	Outcome Outcome
-	Agents  []Agent
+	Agents  []agent.Agent
 }
 
 // startWait returns once the wait has made its first pass, which it tells by warning of a source.

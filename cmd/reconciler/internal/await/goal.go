@@ -52,6 +52,6 @@ func (g Goal) metBy(a agent.Agent, worked bool) bool {
 	if a.State == agent.NeedsInput && !a.NeedsPerson() {
 		return false
 	}
-	isFinished := a.Finished() || a.State == agent.Gone || a.State == agent.Idle && worked
+	isFinished := a.Finished || a.State == agent.Gone || a.State == agent.Idle && worked
 	return slices.Contains(g, a.State) || isFinished && slices.Contains(g, finished)
 }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,12 +16,18 @@ func Sources(env config.Env, snapshot reconcile.Snapshot) []Check {
 	var checks []Check
 	abbreviate := env.Abbreviator()
 	for _, failure := range snapshot.Errors {
-		checks = append(checks, Check{"source " + failure.Source, Error, abbreviate(failure.Error), "mend what the error names; until then its agents may be missing"})
+		result := Error
+		if failure.Minor {
+			result = Warning
+		}
+		checks = append(checks, Check{"source " + failure.Source, result, abbreviate(failure.Error), "mend what the error names; until then its agents may be missing"})
 	}
 	unread := map[string][]string{}
 	for _, v := range snapshot.Verdicts {
-		if problem := cmp.Or(v.Fault, v.Note); problem != "" {
-			unread[v.Source.Name] = append(unread[v.Source.Name], problem)
+		if v.Fault != nil {
+			unread[v.Source.Name] = append(unread[v.Source.Name], v.Fault.Error())
+		} else if v.Note != "" {
+			unread[v.Source.Name] = append(unread[v.Source.Name], v.Note)
 		}
 	}
 	for _, source := range slices.Sorted(maps.Keys(unread)) {

@@ -60,7 +60,7 @@ func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Fil
 	agents := slices.Clone(snapshot.Agents)
 	for _, v := range snapshot.Verdicts {
 		if v.Ruling == reconcile.Dropped {
-			agents = append(agents, agent.Agent{ID: v.Agent, Tool: v.Tool, PID: v.Process.PID, Dir: v.Dir, Seen: []*agent.Observation{v.Observation}})
+			agents = append(agents, agent.Agent{ID: v.Agent, Tool: v.Tool, PID: v.Process.PID, Details: v.Details, NativeIDs: []string{v.NativeID}, SessionIDs: []string{v.SessionID}})
 		}
 	}
 	order := map[agent.ID]int{}
@@ -86,7 +86,7 @@ func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Fil
 
 // sessionOfProcess prefers the id that the tool itself shows to the one we made from its process.
 func sessionOfProcess(v reconcile.Verdict) string {
-	if strings.HasPrefix(v.NativeID, "process:") {
+	if strings.HasPrefix(v.NativeID, agent.ProcessPrefix) {
 		return v.SessionID
 	}
 	return ""
@@ -137,7 +137,7 @@ func (r Report) Text(screen table.Screen) string {
 func (o Observation) briefNativeID() string {
 	switch parts := strings.Split(o.NativeID, ":"); {
 	case len(parts) == 4 && parts[0] == "process":
-		return "process:" + parts[1]
+		return agent.ProcessPrefix + parts[1]
 	case filepath.IsAbs(o.NativeID) && strings.Contains(o.Reason, o.NativeID):
 		return filepath.Base(o.NativeID)
 	}

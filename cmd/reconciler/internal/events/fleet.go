@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fleet"
 )
 
 // followFleet emits the loop's own transitions. What the journal knows goes by id alone, and two
@@ -13,11 +12,11 @@ func (s *Stream) followFleet(ctx context.Context) {
 	found, blind := map[agent.Key]agent.Status{}, false
 	for update := range s.Updates(ctx) {
 		for _, failure := range update.Errors {
-			if failure.Source == fleet.Source && !blind {
+			if failure.Source == agent.Fleet.Name && !blind {
 				s.Warn("cannot see the fleet; still trying: " + failure.Error)
 			}
 		}
-		blind = update.Failed(fleet.Source)
+		blind = update.Failed(agent.Fleet.Name)
 		if update.First {
 			for _, a := range update.Agents {
 				found[a.Key()] = a.Status

@@ -24,7 +24,7 @@ func Pick(agents []agent.Agent) (picked agent.Agent, ok bool) {
 		switch {
 		case a.NeedsPerson():
 			return a, true
-		case a.Finished() && !a.PartOfTurn() && (!ok || a.Since.After(picked.Since)):
+		case a.Finished && !a.PartOfTurn && (!ok || a.Since.After(picked.Since)):
 			picked, ok = a, true
 		}
 	}

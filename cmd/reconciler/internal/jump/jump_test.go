@@ -13,7 +13,7 @@ func TestMain(m *testing.M) { fixture.Main(m) }
 
 func TestPickTakesTheLongestWaitAndThenTheLatestToFinish(t *testing.T) {
 	at := func(id agent.ID, minute int64, status agent.Status) agent.Agent {
-		return agent.Agent{ID: id, Status: status, Since: time.Unix(60*minute, 0)}
+		return agent.Agent{ID: id, Status: status, Since: time.Unix(60*minute, 0), Finished: status.LastTurn != "" || status.State == agent.Done}
 	}
 	agents := []agent.Agent{
 		at("longest", 5, agent.Status{State: agent.NeedsInput}),
@@ -33,7 +33,7 @@ func TestPickTakesTheLongestWaitAndThenTheLatestToFinish(t *testing.T) {
 
 func TestWhereItCannotJumpItSaysWhereTheAgentIs(t *testing.T) {
 	home := fixture.NewHome(t)
-	a := agent.Agent{ID: agent.NewID("codex", "a"), Tool: "codex", Dir: home.Path("app"), Terminal: agent.Terminal{TTY: "pts/9999"}}
+	a := agent.Agent{ID: agent.NewID("codex", "a"), Tool: "codex", Details: agent.Details{Dir: home.Path("app")}, Terminal: agent.Terminal{TTY: "pts/9999"}}
 	if _, err := (Jumper{Env: home.Env}).To(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app)") {
 		t.Errorf("in a terminal that is not known: %v", err)
 	}

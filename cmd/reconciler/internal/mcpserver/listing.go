@@ -14,15 +14,15 @@ type listing struct {
 	Hosts         []reconcile.Host `json:"hosts,omitempty" jsonschema:"the machines of the fleet; the agents of an unreachable one are unknown"`
 }
 
-// row is an agent as `who --json` has it, and how it stands to the caller.
+// row is an agent as `who --json` has it, and its relation to the caller.
 type row struct {
-	await.Agent
+	agent.Agent
 	Self         bool `json:"self,omitempty" jsonschema:"this is you"`
 	SameRepo     bool `json:"same_repo,omitempty" jsonschema:"another agent in your repository"`
 	SameWorktree bool `json:"same_worktree,omitempty" jsonschema:"another agent that works on the very files that you do"`
 }
 
-func newListing(selected []await.Agent, snapshot reconcile.Snapshot, caller await.Caller, home agent.Worktree) listing {
+func newListing(selected []agent.Agent, snapshot reconcile.Snapshot, caller await.Caller, home agent.Worktree) listing {
 	callers := caller.Among(snapshot.Agents)
 	var own []agent.Worktree
 	for _, a := range snapshot.Agents {
@@ -30,13 +30,13 @@ func newListing(selected []await.Agent, snapshot reconcile.Snapshot, caller awai
 			own = append(own, a.Worktree)
 		}
 	}
-	// An agent can move after it has started its servers, so its row knows better than our folder.
+	// An agent can move after it has started its servers, so its row is more accurate than our folder.
 	if len(own) == 0 {
 		own = append(own, home)
 	}
 	result := listing{Agents: make([]row, len(selected)), Hosts: slices.Clone(snapshot.Hosts)}
 	for i := range result.Hosts {
-		result.Hosts[i].Error = "" // another machine's words
+		result.Hosts[i].Error = "" // text from another machine
 	}
 	for i, a := range selected {
 		r, tree := row{Agent: a, Self: callers[a.Key()]}, a.Worktree
@@ -49,5 +49,6 @@ func newListing(selected []await.Agent, snapshot reconcile.Snapshot, caller awai
 	for _, failure := range snapshot.Errors {
 		result.FailedSources = append(result.FailedSources, failure.Source)
 	}
+	result.FailedSources = slices.Compact(result.FailedSources)
 	return result
 }

@@ -40,7 +40,7 @@ type Server struct {
 	Caller  await.Caller
 	// Home is the worktree that the server was started in, if any.
 	Home agent.Worktree
-	// Open returns a source for each call, since calls can overlap and a pass cannot.
+	// Open returns the source for one call. Calls can overlap.
 	Open func(context.Context, Selection) (Source, error)
 }
 
@@ -83,10 +83,7 @@ func (s Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Sele
 	if err := source.Filter.CheckIDs(snapshot.Agents); err != nil {
 		return nil, listing{}, err
 	}
-	var selected []await.Agent
-	for _, a := range source.Filter.Select(source.Within.Select(snapshot.Agents)) {
-		selected = append(selected, await.Agent{Agent: a})
-	}
+	selected := source.Filter.Select(source.Within.Select(snapshot.Agents))
 	return nil, newListing(selected, snapshot, s.Caller, s.Home), nil
 }
 

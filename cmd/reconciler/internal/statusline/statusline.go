@@ -53,7 +53,7 @@ func Counts(agents []agent.Agent) []Part {
 	return parts
 }
 
-func counted(a agent.Agent) bool { return !a.PartOfTurn() && a.WaitingFor != agent.Dialog }
+func counted(a agent.Agent) bool { return !a.PartOfTurn && a.WaitingFor != agent.Dialog }
 
 // parts adds to the counts who has waited longest, and which source failed.
 func parts(snapshot reconcile.Snapshot) []Part {

@@ -71,7 +71,7 @@ func TestABrokenConfigShowsInTheBar(t *testing.T) {
 func TestTheLineStaysShort(t *testing.T) {
 	var snapshot reconcile.Snapshot
 	for i := range 200 {
-		snapshot.Agents = append(snapshot.Agents, agent.Agent{Dir: "/" + strings.Repeat("長", 99), Status: agent.Status{State: agent.NeedsInput}})
+		snapshot.Agents = append(snapshot.Agents, agent.Agent{Details: agent.Details{Dir: "/" + strings.Repeat("長", 99)}, Status: agent.Status{State: agent.NeedsInput}})
 		snapshot.Errors = append(snapshot.Errors, reconcile.SourceError{Source: strconv.Itoa(i)})
 	}
 	if got, want := Plain(snapshot), "200 need input ("+strings.Repeat("長", 11)+"…), ! 200 sources failed"; got != want {
@@ -85,7 +85,7 @@ func TestTheLineStaysShort(t *testing.T) {
 func TestAnAgentOnAnotherHostIsNamedWithIt(t *testing.T) {
 	snapshot := reconcile.Snapshot{Host: "here", Agents: []agent.Agent{
 		{Host: "<box>", Tool: "pi", Worktree: agent.Worktree{Branch: "fix"}, Status: agent.Status{State: agent.NeedsInput}},
-		{Host: "here", Tool: "pi", Dir: "/src/app", Status: agent.Status{State: agent.Working}},
+		{Host: "here", Tool: "pi", Details: agent.Details{Dir: "/src/app"}, Status: agent.Status{State: agent.Working}},
 	}}
 	want := Module{
 		Text: "1 needs input (fix on &lt;box&gt;), 1 working", Class: []string{"needs_input", "working"},

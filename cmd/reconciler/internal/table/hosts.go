@@ -7,7 +7,6 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fleet"
 )
 
 // maxHostLines is how many hosts get a line of their own under a table.
@@ -19,7 +18,7 @@ func (s Screen) Hosts(snapshot reconcile.Snapshot) string {
 	if snapshot.Hosts == nil {
 		return ""
 	}
-	if snapshot.Failed(fleet.Source) {
+	if snapshot.Failed(agent.Fleet.Name) {
 		return "\n" + s.Paint(Red, "The other hosts are out of sight.") + "\n"
 	}
 	text := "\n" + s.Paint(Faint, HostCounts(snapshot)) + "\n"

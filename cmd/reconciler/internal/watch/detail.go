@@ -76,12 +76,9 @@ func section(heading string, lines []line) []line {
 // why returns the winning source's reason, and the sources that disagree.
 func (m *model) why(a agent.Agent, width int) (lines, brief []line) {
 	brief = labelled(width, "source", a.Source)
-	for _, o := range a.Seen {
-		i := slices.IndexFunc(m.latest.Verdicts, func(v reconcile.Verdict) bool { return v.Observation == o })
-		if i < 0 {
-			continue
-		}
-		switch v := m.latest.Verdicts[i]; {
+	for _, v := range m.latest.Verdicts {
+		switch {
+		case v.Agent != a.ID || v.Ruling == reconcile.Dropped:
 		case v.Ruling == reconcile.Listed:
 			lines = append(lines, paragraph(v.Source.Name+": "+v.Reason+".", table.Plain, width)...)
 		case v.State != agent.Unknown && v.State != a.State:

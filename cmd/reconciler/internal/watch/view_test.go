@@ -19,7 +19,7 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 	for i, state := range agent.States() {
 		agents = append(agents, agent.Agent{
 			ID: agent.NewID("bot", string(state)), Parent: agent.NewID("bot", "idle"), Tool: "a-tool-with-a-long-name", Status: agent.Status{State: state},
-			Since: now.Add(-time.Duration(i*i*i) * 23 * time.Hour), PR: i, Worktree: agent.Worktree{Path: "/" + long, Branch: long},
+			Since: now.Add(-time.Duration(i*i*i) * 23 * time.Hour), Details: agent.Details{PR: i}, Worktree: agent.Worktree{Path: "/" + long, Branch: long},
 		})
 	}
 	snapshot := reconcile.Snapshot{Agents: agents, Errors: []reconcile.SourceError{{Source: long, Error: long}}}
@@ -67,7 +67,7 @@ func TestAPassThatChangesNothingIsNotDrawn(t *testing.T) {
 	states, drawn := []agent.State{agent.Idle, agent.Idle, agent.Idle, agent.Working, agent.Working}, 0
 	feed(func(yield func(reconcile.Update) bool) {
 		for _, state := range states {
-			a := agent.Agent{Status: agent.Status{State: state}, Seen: []*agent.Observation{{}}}
+			a := agent.Agent{Status: agent.Status{State: state}}
 			yield(reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: time.Now(), Agents: []agent.Agent{a}}})
 		}
 	}, reconcile.Filter{}, func(tea.Msg) { drawn++ })

@@ -88,7 +88,7 @@ func (n updateMsg) unreachable() (hosts []string) {
 func (n updateMsg) viewState() viewState {
 	g := viewState{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable()}
 	for i := range g.agents {
-		g.agents[i].Seen, g.agents[i].StartedAt = nil, time.Time{}
+		g.agents[i].StartedAt = time.Time{}
 	}
 	for _, v := range n.Verdicts {
 		if v.Ruling != reconcile.Dropped {
