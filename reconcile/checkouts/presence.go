@@ -1,0 +1,126 @@
+package checkouts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/process"
+)
+
+// Presence is where agents are, may be, and have been.
+type Presence struct {
+	// Agents are those that the user sees.
+	Agents []agent.Agent
+	// Errors are the sources that failed.
+	Errors []Error
+	// Incomplete says why there may be an agent whose folder is not known. Nothing is pruned then.
+	Incomplete string
+
+	occupied map[string]string    // by folder: who is or may be there
+	lastSeen map[string]time.Time // by folder
+}
+
+// NewPresence takes a pass as the user sees it, and one that [allow] did not restrict. An agent that
+// [allow] hides is not named, but keeps its worktree in use.
+func NewPresence(visible, all reconcile.Snapshot) Presence {
+	p := Presence{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
+	for _, failure := range all.Errors {
+		p.Errors = append(p.Errors, Error{failure.Source, failure.Error})
+		p.Incomplete = "the source " + failure.Source + " failed"
+	}
+	table := process.NewTable()
+	for _, v := range all.Verdicts {
+		p.Saw(v.Dir, v.UpdatedAt)
+		_, gone := table.Verify(v.Process)
+		switch {
+		case v.Fault != "":
+			p.Incomplete = cmp.Or(p.Incomplete, v.Fault)
+		case v.Process.PID != 0 && errors.Is(gone, process.ErrForeign):
+			p.occupied[resolved(v.Dir)] = "an agent in a container or on another host may be in it"
+		}
+	}
+	occupy := func(a agent.Agent, who string) {
+		folder := a.Worktree.Path
+		if folder == "" {
+			folder = resolved(a.Dir)
+		}
+		p.Saw(folder, a.Since)
+		if alive(a) {
+			p.occupied[folder] = who
+			p.Saw(folder, all.ObservedAt)
+		}
+	}
+	for _, a := range all.Agents {
+		occupy(a, "an agent that [allow] hides is in it")
+	}
+	for _, a := range visible.Agents {
+		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, a.ID.Short()))
+	}
+	return p
+}
+
+// resolved resolves the links in a path, unless its disk does not answer.
+func resolved(path string) string {
+	_ = within(context.Background(), time.Second, &path, func(_ context.Context, path *string) error {
+		if *path != "" {
+			*path = fileio.RealPath(*path)
+		}
+		return nil
+	})
+	return path
+}
+
+// Saw notes that an agent was in a folder at some time.
+func (p Presence) Saw(folder string, at time.Time) {
+	if folder != "" {
+		p.lastSeen[folder] = latest(p.lastSeen[folder], at)
+	}
+}
+
+// userOf says which agent is in the folder or below it, or returns "".
+func (p Presence) userOf(path string) string {
+	for _, folder := range slices.Sorted(maps.Keys(p.occupied)) {
+		if folder != "" && fileio.Within(path, folder) {
+			return p.occupied[folder]
+		}
+	}
+	return ""
+}
+
+// lastIn returns when an agent was last in a worktree.
+func (p Presence) lastIn(w *Worktree) time.Time {
+	var last time.Time
+	for folder, at := range p.lastSeen {
+		// Linked worktrees are often kept inside the main checkout, and their use is not its use.
+		if folder == w.Path || w.linked() && fileio.Within(w.Path, folder) {
+			last = latest(last, at)
+		}
+	}
+	return last
+}
+
+// openPath is a folder that a process works in, or a file that it has open or runs.
+type openPath struct {
+	pid  int
+	path string
+}
+
+type openPathList []openPath
+
+// userOf says which process is in the folder or below it, or returns "".
+func (list openPathList) userOf(path string) string {
+	for _, open := range list {
+		if fileio.Within(path, open.path) {
+			info, _ := process.NewTable().Get(open.pid)
+			return fmt.Sprintf("process %d (%s) is in it", open.pid, cmp.Or(info.Name, "ended since"))
+		}
+	}
+	return ""
+}
