@@ -39,6 +39,8 @@ type Config struct {
 
 	Jump Jump `toml:"jump"`
 
+	Worktrees Worktrees `toml:"worktrees"`
+
 	Providers []Provider `toml:"provider"`
 }
 
@@ -71,6 +73,8 @@ func Default(env Env) *Config {
 		History:  History{Enabled: true, MaxDays: 30, MaxMiB: 50},
 		Codex:    Codex{Socket: true},
 		Declared: Declared{TTL: 900},
+
+		Worktrees: defaultWorktrees(),
 	}
 }
 
@@ -101,6 +105,7 @@ func (c *Config) normalize() []error {
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
 		c.Jump.normalize(c.Env),
+		c.Worktrees.normalize(),
 		c.normalizeProviders(),
 	}
 }

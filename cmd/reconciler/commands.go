@@ -30,6 +30,7 @@ func commands() []command {
 		waitCommand(),
 		eventsCommand(),
 		historyCommand(),
+		worktreesCommand(),
 		statusCommand(),
 		mcpCommand(),
 

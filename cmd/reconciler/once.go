@@ -46,7 +46,7 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 				reconcile.Snapshot
 				Actions []reconcile.Action `json:"actions"`
 			}{snapshot, snapshot.Actions})
-		} else if err = in.print(listing(in.screen(), cfg, snapshot, len(snapshot.Agents), false) + "\n"); err == nil {
+		} else if err = in.print(listing(in.screen(), cfg, snapshot, len(snapshot.Agents), nil) + "\n"); err == nil {
 			err = in.printPlan(plan, snapshot.Agents, preview)
 		}
 		if err == nil && !preview {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -12,7 +13,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/checkouts"
 	"reconciler/resources/catalogue"
 )
 
@@ -31,24 +32,24 @@ reconciler who --json --state needs_input`,
 
 func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
-	long := flags.BoolP("long", "l", false, "ask git for uncommitted files and ahead/behind; show pid and source")
+	long := flags.BoolP("long", "l", false, "ask git for changes, files and collisions; show pid and source")
 	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		f, err := follow.follower(ctx, ids)
 		if err != nil {
 			return err
 		}
+		if *long {
+			return whoLong(ctx, in, f, *asJSON)
+		}
 		snapshot, found, err := f.snapshot(ctx)
 		if err != nil {
 			return err
 		}
-		if *long {
-			addGitStatus(ctx, f.worktrees, snapshot.Agents)
-		}
 		if *asJSON {
 			return cmp.Or(in.printJSON(snapshot), fleetError(snapshot))
 		}
-		return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, found, *long)), fleetError(snapshot))
+		return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, found, nil)), fleetError(snapshot))
 	}
 }
 
@@ -63,8 +64,14 @@ func fleetError(snapshot reconcile.Snapshot) error {
 }
 
 // listing is the table with its footer. found counts the agents there were before any filter.
-func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, long bool) string {
-	body := screen.Agents(snapshot.Agents, snapshot.ObservedAt, long)
+// activity is nil without --long.
+func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, activity *checkouts.Activity) string {
+	var body string
+	if activity == nil {
+		body = screen.Agents(snapshot.Agents, snapshot.ObservedAt, false)
+	} else {
+		body = screen.Agents(snapshot.Agents, snapshot.ObservedAt, true, table.ActivityColumns(*activity)...) + screen.Activity(*activity)
+	}
 	switch {
 	case found == 0 && (snapshot.Hosts != nil || len(snapshot.Errors) > 0):
 		body = "No agents are in sight.\n"
@@ -92,18 +99,39 @@ func placesLooked(cfg *config.Config) []string {
 	return append(places, "hook, wrapper and declared records in "+cfg.Env.Abbreviate(cfg.Env.StateDir()), "your processes")
 }
 
-func addGitStatus(ctx context.Context, worktrees *worktree.Resolver, agents []agent.Agent) {
-	var paths []string
-	for _, a := range agents {
-		if a.Worktree.Path != "" {
-			paths = append(paths, a.Worktree.Path)
+// longSnapshot is `who --long --json`.
+type longSnapshot struct {
+	reconcile.Snapshot
+	Worktrees  []*checkouts.Checkout `json:"worktrees"`
+	Collisions []checkouts.Collision `json:"collisions"`
+	GitErrors  []checkouts.Error     `json:"git_errors,omitempty"`
+}
+
+// whoLong lists agents with what git says about their checkouts.
+func whoLong(ctx context.Context, in *invocation, f *follower, asJSON bool) error {
+	// An agent collides with those that the filter leaves out too.
+	snapshot := f.pass(ctx, time.Now())
+	if err := f.filter.CheckIDs(snapshot.Agents); err != nil {
+		return usagef("%w", err)
+	}
+	all := snapshot.Agents
+	snapshot.Agents = f.filter.Select(all)
+	reader := newCheckoutReader(f.cfg, f.worktrees)
+	reader.Timeout = 5 * time.Second
+	activity, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Activity {
+		return reader.Around(ctx, snapshot.Agents, all)
+	})
+	if err != nil {
+		return err
+	}
+	for i := range snapshot.Agents {
+		tree := &snapshot.Agents[i].Worktree
+		if c := activity.At(tree.Path); c != nil {
+			tree.Uncommitted, tree.Ahead, tree.Behind = c.Status()
 		}
 	}
-	statuses := worktrees.Statuses(ctx, paths)
-	for i := range agents {
-		tree := &agents[i].Worktree
-		if status, ok := statuses[tree.Path]; ok {
-			tree.Uncommitted, tree.Ahead, tree.Behind = &status.Uncommitted, status.Ahead, status.Behind
-		}
+	if asJSON {
+		return cmp.Or(in.printJSON(longSnapshot{snapshot, activity.Checkouts, activity.Collisions, activity.Errors}), fleetError(snapshot))
 	}
+	return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, len(all), &activity)), fleetError(snapshot))
 }

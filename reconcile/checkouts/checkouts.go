@@ -83,9 +83,14 @@ type File struct {
 	Uncommitted bool   `json:"uncommitted,omitempty"`
 }
 
-// Upstream returns how many commits the branch is ahead of and behind its upstream.
-// Both are nil if it has none. Only [Reader.Active] and [Reader.Checkout] ask.
-func (c *Checkout) Upstream() (ahead, behind *int) { return c.status.ahead, c.status.behind }
+// Status returns the counts of [agent.Worktree], in which ahead and behind are against the branch's
+// upstream. What is not known is nil. They are there even if the comparison with the base failed.
+func (c *Checkout) Status() (uncommitted, ahead, behind *int) {
+	if !c.status.known {
+		return nil, nil, nil
+	}
+	return new(c.status.entries), c.status.ahead, c.status.behind
+}
 
 // Activity is what the agents' checkouts have changed, and where they collide.
 type Activity struct {
@@ -121,7 +126,22 @@ func (r *Reader) Active(ctx context.Context, agents []agent.Agent) Activity {
 	all := slices.SortedFunc(maps.Values(byPath), func(a, b *Checkout) int { return cmp.Compare(a.Path, b.Path) })
 	r.read(ctx, all, withUpstream)
 	collisions, errs := r.collisions(ctx, all, agents)
-	return Activity{Checkouts: all, Collisions: collisions, Errors: append(errorsOf(all), errs...)}
+	return Activity{Checkouts: append([]*Checkout{}, all...), Collisions: collisions, Errors: append(errorsOf(all), errs...)}
+}
+
+// Around is [Reader.Active] for some of all agents: their checkouts, and their collisions with anyone.
+func (r *Reader) Around(ctx context.Context, some, all []agent.Agent) Activity {
+	paths, origins := map[string]bool{}, map[string]bool{}
+	for _, a := range some {
+		paths[a.Worktree.Path], origins[a.Worktree.Repo] = true, true
+	}
+	// Checkouts with different origins are in different repositories.
+	activity := r.Active(ctx, slices.DeleteFunc(slices.Clone(all), func(a agent.Agent) bool { return !origins[a.Worktree.Repo] }))
+	activity.Checkouts = slices.DeleteFunc(activity.Checkouts, func(c *Checkout) bool { return !paths[c.Path] })
+	activity.Collisions = slices.DeleteFunc(activity.Collisions, func(c Collision) bool {
+		return !slices.ContainsFunc(c.Worktrees, func(path string) bool { return paths[path] })
+	})
+	return activity
 }
 
 // Checkout reads the one checkout whose top folder is path. It fills in no agents.

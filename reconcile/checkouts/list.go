@@ -223,7 +223,6 @@ func (w *Worktree) whyKeepMerged(q Query) string {
 	return ""
 }
 
-
 // lastWrite returns the latest change that can be found without walking the worktree.
 func (w *Worktree) lastWrite() time.Time {
 	paths := []string{w.gitDir + "/HEAD", w.gitDir + "/logs/HEAD", w.gitDir + "/index"}

@@ -2,9 +2,11 @@ package checkouts
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,6 +20,8 @@ import (
 type Presence struct {
 	// Agents are those that the user sees.
 	Agents []agent.Agent
+	// Folders are where they are, and where agents that have ended were.
+	Folders []string
 	// Errors are the sources that failed.
 	Errors []Error
 	// Incomplete says why there may be an agent whose folder is not known. Nothing is pruned then.
@@ -26,6 +30,9 @@ type Presence struct {
 	occupied map[string]string    // by folder: who is or may be there
 	lastSeen map[string]time.Time // by folder
 }
+
+// Lately is how long after its last agent a repository is still listed.
+const Lately = 7 * 24 * time.Hour
 
 // NewPresence takes a pass as the user sees it, and one that [allow] did not restrict. An agent that
 // [allow] hides is not named, but keeps its worktree in use.
@@ -38,6 +45,9 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 	table := process.NewTable()
 	for _, v := range all.Verdicts {
 		p.Saw(v.Dir, v.UpdatedAt)
+		if filepath.IsAbs(v.Dir) && all.ObservedAt.Sub(v.UpdatedAt) < Lately {
+			p.Folders = append(p.Folders, v.Dir)
+		}
 		_, gone := table.Verify(v.Process)
 		switch {
 		case v.Fault != "":
@@ -61,6 +71,7 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 		occupy(a, "an agent that [allow] hides is in it")
 	}
 	for _, a := range visible.Agents {
+		p.Folders = append(p.Folders, a.Worktree.Path)
 		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, a.ID.Short()))
 	}
 	return p

@@ -3,13 +3,16 @@ package checkouts
 import (
 	"cmp"
 	"context"
+	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-"reconciler/reconcile/agent"
-"reconciler/reconcile/fileio"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/worktree"
 )
 

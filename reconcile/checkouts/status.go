@@ -12,6 +12,7 @@ import (
 
 // status is what `git status` says. A path that ends in a slash is a whole folder.
 type status struct {
+	known         bool
 	head          string // "" before the first commit
 	detached      bool
 	ahead, behind *int // against the upstream
@@ -86,7 +87,7 @@ func limitedTo(paths []string, args ...string) worktree.Call {
 
 // parseStatus reads porcelain v2. See git-status(1).
 func parseStatus(out string) (status, error) {
-	var s status
+	s := status{known: true}
 	fieldsBeforePath := map[string]int{"1": 7, "2": 8, "u": 9}
 	for rest := records(out); len(rest) > 0; rest = rest[1:] {
 		kind, text, _ := strings.Cut(rest[0], " ")

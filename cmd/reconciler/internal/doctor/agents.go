@@ -9,6 +9,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/checkouts"
 )
 
 // Sources reports each source that failed, and each that found something it could not read.
@@ -46,18 +47,16 @@ func Sources(env config.Env, snapshot reconcile.Snapshot) []Check {
 // SharedCheckouts warns of agents that can overwrite each other's edits.
 func SharedCheckouts(env config.Env, agents []agent.Agent) []Check {
 	const name = "shared checkout"
-	byPath := map[string][]string{}
-	for _, a := range agents {
-		if a.Worktree.Path != "" && a.Parent == "" && a.State != agent.Done {
-			byPath[a.Worktree.Path] = append(byPath[a.Worktree.Path], a.Tool+" "+a.ID.Short())
-		}
-	}
 	var checks []Check
-	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		if names := byPath[path]; len(names) > 1 {
-			detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviator()(path), strings.Join(names, ", "))
-			checks = append(checks, Check{name, Warning, detail, "give each its own with `git worktree add`"})
+	for _, shared := range checkouts.SharedCheckouts(agents) {
+		var names []string
+		for _, a := range agents {
+			if slices.Contains(shared.Agents, a.ID) {
+				names = append(names, a.Tool+" "+a.ID.Short())
+			}
 		}
+		detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviator()(shared.Worktrees[0]), strings.Join(names, ", "))
+		checks = append(checks, Check{name, Warning, detail, "give each its own with `git worktree add`"})
 	}
 	if len(checks) == 0 {
 		return []Check{{name, OK, "no two agents share one", ""}}

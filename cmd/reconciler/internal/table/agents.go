@@ -1,6 +1,7 @@
 package table
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,9 +10,19 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// Agents is the table of `who`.
-func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool) string {
+// Column is a column that a caller adds to the table of agents.
+type Column struct {
+	Title string
+	Cell  func(agent.Agent) Cell
+}
+
+// Agents is the table of `who`. The extra columns come after CHANGES.
+func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...Column) string {
 	rows := [][]Cell{Header("ID", "HOST", "TOOL", "STATE", "FOR", "REPO", "BRANCH", "PR", "CHANGES", "WORKTREE", "TERMINAL", "PID", "SOURCE")}
+	at := slices.IndexFunc(rows[0], func(title Cell) bool { return title.Text == "CHANGES" }) + 1
+	for i, column := range extra {
+		rows[0] = slices.Insert(rows[0], at+i, Header(column.Title)...)
+	}
 	for _, nested := range Nest(agents) {
 		a := nested.Agent
 		var pid, source string
@@ -24,11 +35,14 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool) string {
 		if a.NeedsPerson() {
 			row[4].Style = Alert
 		}
+		for i, column := range extra {
+			row = slices.Insert(row, at+i, column.Cell(a))
+		}
 		rows = append(rows, row)
 	}
 	return s.Grid(rows, []ColumnLimit{
-		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"SOURCE", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0},
-		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"TERMINAL", 0}, {"HOST", 8},
+		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"SOURCE", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"VS BASE", 0},
+		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"TERMINAL", 0}, {"COLLISION", 0}, {"HOST", 8},
 		{"STATE", len(agent.NeedsInput)}, {"ID", 0}, {"REPO", 0},
 	})
 }

@@ -1,0 +1,170 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/config"
+	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/history"
+	"reconciler/reconcile/worktree"
+)
+
+func worktreesCommand() command {
+	return command{
+		name:    "worktrees",
+		args:    "[prune] [DIR...]",
+		summary: "List worktrees with their changes and collisions, or remove merged ones",
+		about: "Lists the worktrees of this repository, of those named, and of those where agents are or lately were. " +
+			"prune shows a plan and asks. It removes only merged worktrees that hold nothing that exists nowhere else, " +
+			"and keeps every branch. Given a DIR, prune covers only the repositories named.",
+		examples: `reconciler worktrees
+reconciler worktrees --json ~/src/app
+reconciler worktrees prune --dry-run
+reconciler worktrees prune --older-than 7d --yes .`,
+		setup: setupWorktrees,
+	}
+}
+
+func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
+	asJSON := flags.Bool("json", false, "print JSON")
+	olderThan := flags.String("older-than", "1d", "prune only what has been unused for this `TIME`, such as 12h or 7d")
+	dryRun := flags.Bool("dry-run", false, "for prune: only show the plan")
+	yes := flags.BoolP("yes", "y", false, "for prune: do not ask")
+	return func(ctx context.Context, dirs []string) error {
+		pruning := len(dirs) > 0 && dirs[0] == "prune"
+		if pruning {
+			dirs = dirs[1:]
+		} else if *dryRun || *yes {
+			return usagef("--dry-run and --yes are only for `worktrees prune`")
+		}
+		now := time.Now()
+		usedBefore, err := parseSince(*olderThan, now)
+		if err != nil {
+			return usagef("--older-than: %q is not a length of time, such as 90m, 12h or 7d", *olderThan)
+		}
+		cfg, err := in.config()
+		if err != nil {
+			return err
+		}
+		reader := newCheckoutReader(cfg, worktree.NewResolver(cfg.Env))
+		for _, dir := range dirs {
+			if _, err := reader.Resolver.Repository(dir); err != nil {
+				return usagef("%w", err)
+			}
+		}
+		q := checkouts.Query{Dirs: dirs, Presence: observePresence(ctx, cfg), UsedBefore: usedBefore}
+		recent := addHistory(cfg, &q, now)
+		if !pruning || len(dirs) == 0 {
+			q.Dirs = append(append(q.Dirs, "."), append(recent, q.Presence.Folders...)...)
+		}
+		if pruning {
+			return prune{in, cfg, reader, q, *asJSON, *dryRun, *yes}.run(ctx)
+		}
+		report, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Report { return reader.List(ctx, q) })
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return in.printJSON(report)
+		case len(report.Worktrees) == 0:
+			return in.print("No worktrees: this folder is in no git repository, and no agent is in one.\n" + in.screen().Unread(report.Errors))
+		}
+		return in.print(in.screen().Worktrees(report, time.Now()))
+	}
+}
+
+func newCheckoutReader(cfg *config.Config, resolver *worktree.Resolver) *checkouts.Reader {
+	return &checkouts.Reader{Resolver: resolver, Base: cfg.Worktrees.Base, Disposable: cfg.Worktrees.Disposable}
+}
+
+// observePresence makes a pass, and another without [allow] if that could have hidden an agent.
+func observePresence(ctx context.Context, cfg *config.Config) checkouts.Presence {
+	visible := newPass(cfg).Run(ctx, time.Now())
+	if len(cfg.Allow.Paths) == 0 && len(cfg.Allow.Repos) == 0 {
+		return checkouts.NewPresence(visible, visible)
+	}
+	unrestricted := *cfg
+	unrestricted.Allow = config.Allow{}
+	presence := checkouts.NewPresence(visible, newPass(&unrestricted).Run(ctx, time.Now()))
+	// An agent that has ended was not checked against [allow], so its repository is not listed.
+	presence.Folders = nil
+	for _, a := range visible.Agents {
+		presence.Folders = append(presence.Folders, a.Worktree.Path)
+	}
+	return presence
+}
+
+// addHistory tells the query when the journal last saw an agent in each checkout, and returns the
+// checkouts that had one lately.
+func addHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent []string) {
+	period := history.Period{Start: now.Add(-max(checkouts.Lately, now.Sub(q.UsedBefore))), End: now}
+	journal := history.Open(cfg.Env.StateDir())
+	report, err := journal.Report(period, daemon.LastHeartbeat(cfg.Env).Recorded(), func(history.Timeline) bool { return true })
+	if err != nil {
+		q.Presence.Errors = append(q.Presence.Errors, checkouts.Error{Source: "history", Error: err.Error()})
+	}
+	for _, line := range report.Agents {
+		last := line.Spans[len(line.Spans)-1].End
+		q.Presence.Saw(line.Worktree.Path, last)
+		if now.Sub(last) < checkouts.Lately {
+			recent = append(recent, line.Worktree.Path)
+		}
+	}
+	return recent
+}
+
+// untilInterrupted returns a context that the first signal ends, so that git is stopped and its
+// temporary files are removed. A second signal ends the process.
+func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+var errInterrupted = exitError{130, errors.New("interrupted")}
+
+// withProgress runs work. If that takes long and standard error is a terminal, it shows how far it is.
+func withProgress[T any](ctx context.Context, in *invocation, reader *checkouts.Reader, work func(context.Context) T) (T, error) {
+	const delay, interval, clearLine = 300 * time.Millisecond, 100 * time.Millisecond, "\r\x1b[K"
+	ctx, stop := untilInterrupted(ctx)
+	defer stop()
+	if term.IsTerminal(int(in.stderr.Fd())) && in.env.Get("TERM") != "dumb" {
+		var line atomic.Pointer[string]
+		reader.Progress = func(step string, done, total int) { line.Store(new(fmt.Sprintf("%s: %d of %d", step, done, total))) }
+		finished := make(chan struct{})
+		var drawing sync.WaitGroup
+		drawing.Go(func() {
+			for wait := delay; ; wait = interval {
+				select {
+				case <-finished:
+					if wait != delay {
+						fmt.Fprint(in.stderr, clearLine)
+					}
+					return
+				case <-time.After(wait):
+					fmt.Fprint(in.stderr, clearLine, *cmp.Or(line.Load(), new("Reading worktrees")))
+				}
+			}
+		})
+		defer drawing.Wait()
+		defer close(finished)
+	}
+	result := work(ctx)
+	if ctx.Err() != nil {
+		return result, errInterrupted
+	}
+	return result, nil
+}
