@@ -94,11 +94,11 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error)
 		linked []worktree.Linked
 		err    error
 	}
-	var lookups []*lookup
+	var found []*lookup
 	for _, dir := range slices.Sorted(maps.Keys(setOf(dirs))) {
-		lookups = append(lookups, &lookup{dir: dir})
+		found = append(found, &lookup{dir: dir})
 	}
-	each(r, "", lookups, func(l *lookup) {
+	each(r, "", found, func(l *lookup) {
 		l.err = within(ctx, r.timeout(), &l.repo, func(_ context.Context, repo *worktree.Repository) (err error) {
 			*repo, err = r.Resolver.Repository(l.dir)
 			return err
@@ -106,7 +106,7 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error)
 	})
 	var errs []Error
 	byRepo := map[string]*lookup{}
-	for _, l := range lookups {
+	for _, l := range found {
 		switch known := byRepo[l.repo.CommonDir]; {
 		case errors.Is(l.err, worktree.ErrNoRepository), errors.Is(l.err, worktree.ErrGone):
 		case l.err != nil:
@@ -218,7 +218,7 @@ func (w *Worktree) whyKeepMerged(q Query) string {
 	case w.LastUsed.After(q.UsedBefore):
 		return "it was used too recently"
 	case q.Presence.Incomplete != "":
-		return fmt.Sprintf("an agent that cannot be seen may be in it (%s)", q.Presence.Incomplete)
+		return fmt.Sprintf("an agent may be in it unseen: %s; see `reconciler doctor`", q.Presence.Incomplete)
 	}
 	return ""
 }

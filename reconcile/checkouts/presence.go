@@ -50,9 +50,9 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 		}
 		_, gone := table.Verify(v.Process)
 		switch {
-		case v.Fault != "":
-			p.Incomplete = cmp.Or(p.Incomplete, v.Fault)
-		case v.Process.PID != 0 && errors.Is(gone, process.ErrForeign):
+		case v.Fault != nil: // Its text is left out, because a file's name can be a prompt.
+			p.Incomplete = "a file of the source " + v.Source.Name + " cannot be read"
+		case v.Process.PID != 0 && errors.Is(gone, process.ErrUnverifiable):
 			p.occupied[resolved(v.Dir)] = "an agent in a container or on another host may be in it"
 		}
 	}
@@ -62,7 +62,9 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 			folder = resolved(a.Dir)
 		}
 		p.Saw(folder, a.Since)
-		if alive(a) {
+		if alive(a) && folder == "" {
+			p.Incomplete = "the folder of an agent is not known"
+		} else if alive(a) {
 			p.occupied[folder] = who
 			p.Saw(folder, all.ObservedAt)
 		}
@@ -79,13 +81,11 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 
 // resolved resolves the links in a path, unless its disk does not answer.
 func resolved(path string) string {
-	_ = within(context.Background(), time.Second, &path, func(_ context.Context, path *string) error {
-		if *path != "" {
-			*path = fileio.RealPath(*path)
-		}
-		return nil
-	})
-	return path
+	if path == "" {
+		return ""
+	}
+	resolved, _ := realPath(context.Background(), path, time.Second)
+	return resolved
 }
 
 // Saw notes that an agent was in a folder at some time.
@@ -98,7 +98,7 @@ func (p Presence) Saw(folder string, at time.Time) {
 // userOf says which agent is in the folder or below it, or returns "".
 func (p Presence) userOf(path string) string {
 	for _, folder := range slices.Sorted(maps.Keys(p.occupied)) {
-		if folder != "" && fileio.Within(path, folder) {
+		if fileio.Within(path, folder) {
 			return p.occupied[folder]
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/worktree"
 )
 
@@ -80,6 +81,15 @@ func within[T any](ctx context.Context, timeout time.Duration, value *T, update 
 		return fmt.Errorf("no answer within %v", timeout)
 	}
 	return err
+}
+
+// lookups holds the paths whose lookup still hangs, so that a view that keeps asking does not pile up threads.
+var lookups fileio.Guard[string, string]
+
+// realPath resolves the links in a path. If its disk does not answer, it returns the path as it is.
+func realPath(ctx context.Context, path string, timeout time.Duration) (string, error) {
+	resolved, err := lookups.Start(path, func() (string, error) { return fileio.RealPath(path), nil }).Wait(ctx, timeout)
+	return cmp.Or(resolved, path), err
 }
 
 // saidNo reports whether git exited with 1, which several commands use for an answer.
