@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -96,4 +98,20 @@ func TestAnAlertDoesNotWaitForAVersionProbe(t *testing.T) {
 		t.Error("repair finished before the alert, so the alert waited for the probe to time out")
 	}
 	d.Stop(syscall.SIGTERM)
+}
+
+func TestExitWatchesLeaveDescriptorsForAlerts(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux takes a descriptor for each process")
+	}
+	home := daemonHome(t, keepAlerts)
+	for i := range 64 {
+		sleeper := home.Begin(home.Command("sleep", "999"))
+		home.Declare(strconv.Itoa(i), agent.Working, "--pid", strconv.Itoa(sleeper.Process.Pid))
+	}
+	d := home.LaunchDaemon(home.Write("limited", "#!/bin/sh\nulimit -n 64\nexec "+fixture.Quote(fixture.Binary(t))+` "$@"`+"\n"))
+	awaitDoctor(home, "warning", "over the limit of 16 processes")
+	d.Passes(1)
+	home.Declare("asks", agent.NeedsInput)
+	awaitAlerts(t, home, "bot acme/app ")
 }

@@ -2,9 +2,6 @@ package process
 
 import "fmt"
 
-// maxExits bounds the processes watched at once: on Linux each takes a descriptor.
-const maxExits = 1024
-
 // Exits tells when any of a set of processes ends. It is for one goroutine.
 type Exits struct {
 	ended   func()
@@ -26,9 +23,6 @@ func (e *Exits) Watch(pids map[int]bool) (err error) {
 	for pid := range pids {
 		if e.watched[pid] != nil {
 			continue
-		}
-		if len(e.watched) == maxExits {
-			return fmt.Errorf("watching for exits: over the limit of %d processes", maxExits)
 		}
 		stop, refusal := e.kernel.watch(pid, e.ended)
 		if refusal != nil {

@@ -2,10 +2,23 @@ package process
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
+
+// pidfds counts the descriptors that all watchers in this process hold.
+var pidfds atomic.Int64
+
+// maxPidfds leaves three quarters of the open-file limit for passes and alerts.
+var maxPidfds = sync.OnceValue(func() int64 {
+	limit := unix.Rlimit{Cur: 256}
+	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // on failure the low default stands
+	return int64(min(limit.Cur/4, 1024))
+})
 
 // exitWatcher hands a pidfd to the runtime's poller: it becomes readable when its process ends.
 type exitWatcher struct{}
@@ -13,6 +26,9 @@ type exitWatcher struct{}
 func (exitWatcher) close() {}
 
 func (exitWatcher) watch(pid int, ended func()) (stop func(), err error) {
+	if pidfds.Load() >= maxPidfds() {
+		return nil, fmt.Errorf("over the limit of %d processes (a quarter of `ulimit -n`, and at most 1024)", maxPidfds())
+	}
 	fd, err := unix.PidfdOpen(pid, 0)
 	if errors.Is(err, unix.ESRCH) {
 		ended()
@@ -33,7 +49,11 @@ func (exitWatcher) watch(pid int, ended func()) (stop func(), err error) {
 			ended()
 		}
 	}()
-	return func() { _ = file.Close() }, nil
+	pidfds.Add(1)
+	return func() {
+		_ = file.Close()
+		pidfds.Add(-1)
+	}, nil
 }
 
 func readable(fd uintptr) bool {

@@ -42,7 +42,7 @@ func Daemon(ctx context.Context, cfg *config.Config, presence daemon.Presence, s
 	}
 	if beat.Polling != "" {
 		checks = append(checks, Check{"daemon watches", Warning, "some changes are seen only by polling: " + beat.Polling,
-			"raise that limit (on Linux, fs.inotify.max_user_instances or max_user_watches)"})
+			"raise that limit (on Linux, `ulimit -n`, fs.inotify.max_user_instances or max_user_watches)"})
 	}
 	return append(checks, foldersCheck(cfg, beat.Folders))
 }
