@@ -39,6 +39,7 @@ func main() {
 		{"who", benchWho},
 		{"fleet", benchFleet},
 		{"logs", benchLogs},
+		{"history", benchHistory},
 		{"wrapper", benchWrapper},
 		{"idle", benchIdle},
 		{"watch", benchWatch},

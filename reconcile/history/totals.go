@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strconv"
 	"time"
 
@@ -69,9 +70,15 @@ func totals(timelines []Timeline) []Total {
 	return all
 }
 
+// beyond returns the time in the span that the parent did not spend in the same state. The parent's
+// spans are in order, so only those that overlap it are read.
 func (s Span) beyond(parent []Span) time.Duration {
 	d := s.End.Sub(s.Start)
-	for _, other := range parent {
+	first := sort.Search(len(parent), func(i int) bool { return parent[i].End.After(s.Start) })
+	for _, other := range parent[first:] {
+		if !other.Start.Before(s.End) {
+			break
+		}
 		if other.State == s.State && other.NeedsPerson() == s.NeedsPerson() {
 			d -= s.overlap(other.Period)
 		}

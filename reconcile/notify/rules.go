@@ -3,7 +3,6 @@ package notify
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"reconciler/reconcile"
@@ -162,6 +161,12 @@ func (m *memory) rest(t agent.Transition, ended time.Time, minTurn time.Duration
 // prompts returns the prompts that are yet to be told. A subagent's can show in its parent too, so
 // of those two only one is told; the other is if it is still open when that one is answered.
 func (r *rules) prompts(settled []agent.Agent, current map[agent.ID]agent.Agent) []alert {
+	childTold := map[agent.ID]bool{}
+	for _, a := range settled {
+		if r.told(a.ID) {
+			childTold[a.Parent] = true
+		}
+	}
 	var alerts []alert
 	for _, children := range []bool{false, true} {
 		for _, a := range settled {
@@ -169,24 +174,19 @@ func (r *rules) prompts(settled []agent.Agent, current map[agent.ID]agent.Agent)
 			if m == nil || m.prompt == nil || m.prompt.told || (a.Parent != "") != children {
 				continue
 			}
-			if !current[a.ID].NeedsPerson() || r.toldByKin(a, settled) {
+			if !current[a.ID].NeedsPerson() || childTold[a.ID] || r.told(a.Parent) {
 				continue
 			}
-			m.prompt.told = true
+			m.prompt.told, childTold[a.Parent] = true, true
 			alerts = append(alerts, m.prompt.alert)
 		}
 	}
 	return alerts
 }
 
-func (r *rules) toldByKin(a agent.Agent, settled []agent.Agent) bool {
-	return slices.ContainsFunc(settled, func(other agent.Agent) bool {
-		if other.ID != a.Parent && other.Parent != a.ID {
-			return false
-		}
-		m := r.agents[other.ID]
-		return m != nil && m.prompt != nil && m.prompt.told
-	})
+func (r *rules) told(id agent.ID) bool {
+	m := r.agents[id]
+	return m != nil && m.prompt != nil && m.prompt.told
 }
 
 // close ends every prompt: nobody will be there to withdraw its notice.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -74,9 +73,12 @@ func (f *Files) sync(folders map[string]fs.FileInfo) (err error) {
 			_ = f.watcher.Remove(folder) // the kernel may have dropped it with the folder
 		}
 	}
-	active := f.watcher.WatchList()
+	active := map[string]bool{}
+	for _, folder := range f.watcher.WatchList() {
+		active[folder] = true
+	}
 	for folder, info := range folders {
-		if slices.Contains(active, folder) {
+		if active[folder] {
 			continue
 		}
 		switch refusal := f.watcher.Add(folder); {

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -47,8 +48,12 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 		width = max(s.Width-indent, 1)
 	}
 	labels[0] += s.Paint(Faint, axis(period, zone, width))
+	background := make([]int, width)
+	for _, gap := range report.Gaps {
+		raise(background, period, gap, 1)
+	}
 	for i, line := range report.Agents {
-		labels[i+1] = strings.TrimRight(labels[i+1]+s.bar(line.Spans, report.Gaps, period, width), " ")
+		labels[i+1] = strings.TrimRight(labels[i+1]+s.bar(line.Spans, background, period), " ")
 	}
 	legend := fmt.Sprintf("%s working  %s waiting for you  %s at rest or unknown  %s not recorded", markWorking, markWaiting, markResting, markGap)
 	if s.Width > 0 && ansi.StringWidth(legend) > s.Width {
@@ -81,29 +86,29 @@ func axis(period history.Period, zone *time.Location, width int) string {
 	return ansi.Truncate(start+strings.Repeat(" ", max(width-len(start)-len("now"), 1))+"now", width, "")
 }
 
+// raise lifts the cells that a part of the period covers to at least that rank.
+func raise(ranks []int, period, part history.Period, rank int) {
+	cell := func(t time.Time) int {
+		return int(float64(len(ranks)) * float64(t.Sub(period.Start)) / float64(period.End.Sub(period.Start)))
+	}
+	for i := max(cell(part.Start), 0); part.End.After(period.Start) && i <= min(cell(part.End.Add(-time.Millisecond)), len(ranks)-1); i++ {
+		ranks[i] = max(ranks[i], rank)
+	}
+}
+
 // bar gives each cell the most urgent state that occurred in it, so a short wait still shows.
-func (s Screen) bar(spans []history.Span, gaps []history.Period, period history.Period, width int) string {
+// background has the rank of each cell that no span covers.
+func (s Screen) bar(spans []history.Span, background []int, period history.Period) string {
 	marks := [...]Cell{{markAbsent, Plain}, {markGap, Faint}, {markResting, Faint}, {markWorking, Green}, {markWaiting, Alert}}
-	ranks := make([]int, width)
-	raise := func(p history.Period, rank int) {
-		cell := func(t time.Time) int {
-			return int(float64(width) * float64(t.Sub(period.Start)) / float64(period.End.Sub(period.Start)))
-		}
-		for i := max(cell(p.Start), 0); p.End.After(period.Start) && i <= min(cell(p.End.Add(-time.Millisecond)), width-1); i++ {
-			ranks[i] = max(ranks[i], rank)
-		}
-	}
-	for _, p := range gaps {
-		raise(p, 1)
-	}
+	ranks := slices.Clone(background)
 	for _, span := range spans {
 		switch {
 		case span.NeedsPerson():
-			raise(span.Period, 4)
+			raise(ranks, period, span.Period, 4)
 		case span.State == agent.Working:
-			raise(span.Period, 3)
+			raise(ranks, period, span.Period, 3)
 		default:
-			raise(span.Period, 2)
+			raise(ranks, period, span.Period, 2)
 		}
 	}
 	var bar strings.Builder
