@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/terminal"
 )
 
 func jumpCommand() command {
@@ -45,7 +46,7 @@ func setupJump(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
-		arrival, err := jump.Jumper{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: in.hasTerminal()}.To(ctx, target, all)
+		arrival, err := terminal.Controller{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: in.hasTerminal()}.Focus(ctx, target, all)
 		switch {
 		case err != nil:
 			return err
@@ -64,7 +65,7 @@ func jumpTarget(filter reconcile.Filter, all []agent.Agent) (agent.Agent, error)
 		return agent.Agent{}, usagef("%w", err)
 	}
 	selected := filter.Select(all)
-	if target, ok := jump.Pick(selected); ok {
+	if target, ok := pick(selected); ok {
 		return target, nil
 	}
 	named := len(filter.IDs)+len(filter.NativeIDs)+len(filter.PIDs)+len(filter.States)+len(filter.Worktrees) > 0
@@ -80,4 +81,17 @@ func jumpTarget(filter reconcile.Filter, all []agent.Agent) (agent.Agent, error)
 // hasTerminal reports whether a person can type and see.
 func (in *invocation) hasTerminal() bool {
 	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(in.stdout.Fd()))
+}
+
+// pick returns the agent that has waited longest for a person, or else the latest to finish.
+func pick(agents []agent.Agent) (picked agent.Agent, ok bool) {
+	for _, a := range slices.SortedFunc(slices.Values(agents), agent.ByUrgency) {
+		switch {
+		case a.NeedsPerson():
+			return a, true
+		case a.Finished && !a.PartOfTurn && (!ok || a.Since.After(picked.Since)):
+			picked, ok = a, true
+		}
+	}
+	return picked, ok
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/changes"
-	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
 	"reconciler/reconcile/history"
+	"reconciler/reconcile/terminal"
 )
 
 func watchCommand() command {
@@ -46,7 +46,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
 			History:      history.Open(in.env.StateDir()).Transitions,
 			GitStatus:    f.worktrees.Status,
-			Jump:         jump.Jumper{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: true}.To,
+			Jump:         terminal.Controller{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: true}.Focus,
 			Integrations: watch.Integrations{List: in.integrations, Diff: in.toggleDiff, Toggle: in.toggle},
 		})
 	}

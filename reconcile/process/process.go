@@ -1,5 +1,4 @@
 // Package process answers "is this pid still that process?", and lists the processes there are.
-// It never reads another process's environment.
 package process
 
 import (

@@ -7,9 +7,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/terminal"
 )
 
 type model struct {
@@ -40,7 +40,7 @@ type (
 	tick       time.Time
 	historyMsg []agent.Transition
 	jumped     struct {
-		jump.Arrival
+		terminal.Arrival
 		err error
 	}
 )

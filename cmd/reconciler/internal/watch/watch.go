@@ -15,10 +15,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/terminal"
 	"reconciler/reconcile/worktree"
 )
 
@@ -29,7 +29,7 @@ type Options struct {
 	Updates      func(context.Context) iter.Seq[reconcile.Update]
 	History      func(since time.Time) ([]agent.Transition, error)
 	GitStatus    func(ctx context.Context, path string) (worktree.Status, error)
-	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (jump.Arrival, error)
+	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (terminal.Arrival, error)
 	Integrations Integrations
 }
 

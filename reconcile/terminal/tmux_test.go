@@ -1,4 +1,4 @@
-package jump
+package terminal
 
 import (
 	"strconv"
@@ -109,13 +109,13 @@ func TestFromAPlainTerminalItAttaches(t *testing.T) {
 func TestARecordedPaneCountsOnlyIfItRunsTheTool(t *testing.T) {
 	d := newDesk(t)
 	a := agent.Agent{ID: agent.NewID("claude", "a"), Tool: "claude", Terminal: agent.Terminal{Tmux: "%0"}}
-	if _, err := (Jumper{Env: d.Env}).To(t.Context(), a, nil); err == nil {
+	if _, err := (Controller{Env: d.Env}).Focus(t.Context(), a, nil); err == nil {
 		t.Error("jumped to a pane that runs only a shell")
 	}
 	pane := d.server.Open("exec "+d.Write("bin/claude", "#!/bin/sh\necho this is claude; cat; :\n"), "new-window")
 	pane.Await("this is claude")
 	a.Terminal.Tmux = pane.ID
-	_, err := Jumper{Env: d.Env}.To(t.Context(), a, nil)
+	_, err := Controller{Env: d.Env}.Focus(t.Context(), a, nil)
 	if active := pane.Format("#{window_active}"); active != "1" {
 		t.Errorf("its window is not selected: %v", err)
 	}

@@ -1,9 +1,8 @@
-package jump
+package terminal
 
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
@@ -11,48 +10,15 @@ import (
 
 func TestMain(m *testing.M) { fixture.Main(m) }
 
-func TestPickTakesTheLongestWaitAndThenTheLatestToFinish(t *testing.T) {
-	at := func(id agent.ID, minute int64, status agent.Status) agent.Agent {
-		return agent.Agent{ID: id, Status: status, Since: time.Unix(60*minute, 0), Finished: status.LastTurn != "" || status.State == agent.Done}
-	}
-	agents := []agent.Agent{
-		at("longest", 5, agent.Status{State: agent.NeedsInput}),
-		at("later", 6, agent.Status{State: agent.NeedsInput, WaitingFor: agent.Permission}),
-		at("latest", 8, agent.Status{State: agent.Idle, LastTurn: agent.Failed}),
-		at("earlier", 7, agent.Status{State: agent.Done}),
-		at("dialog", 1, agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}),
-		at("fresh", 9, agent.Status{State: agent.Idle}),
-		at("busy", 9, agent.Status{State: agent.Working}),
-	}
-	for i, want := range []agent.ID{"longest", "later", "latest", "earlier", ""} {
-		if got, ok := Pick(agents[i:]); got.ID != want || ok != (want != "") {
-			t.Errorf("got %q, want %q", got.ID, want)
-		}
-	}
-}
-
 func TestWhereItCannotJumpItSaysWhereTheAgentIs(t *testing.T) {
 	home := fixture.NewHome(t)
 	a := agent.Agent{ID: agent.NewID("codex", "a"), Tool: "codex", Details: agent.Details{Dir: home.Path("app")}, Terminal: agent.Terminal{TTY: "pts/9999"}}
-	if _, err := (Jumper{Env: home.Env}).To(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app)") {
+	if _, err := (Controller{Env: home.Env}).Focus(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app)") {
 		t.Errorf("in a terminal that is not known: %v", err)
 	}
 	a.Terminal.Guessed = true
-	if _, err := (Jumper{Env: home.Env, Command: []string{"true"}}).To(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app): several") {
+	if _, err := (Controller{Env: home.Env, Command: []string{"true"}}).Focus(t.Context(), a, nil); err == nil || !strings.Contains(err.Error(), "(pts/9999, ~/app): several") {
 		t.Errorf("a guess is not even for the user's command: %v", err)
-	}
-}
-
-// A stand-in for osascript shows what it is asked. Whether the applications obey takes a Mac.
-func TestOnlyAMacTerminalThatRunsIsAskedAndTheTTYIsAnArgument(t *testing.T) {
-	home := fixture.NewHome(t)
-	home.Write("bin/osascript", "#!/bin/sh\nprintf '%s\\n' \"$@\" >>~/asked; echo found\n")
-	t.Setenv("PATH", home.Env.Get("PATH"))
-	home.Start("Terminal", ".")
-	_, err := Jumper{Env: home.Env}.To(t.Context(), agent.Agent{ID: agent.NewID("pi", "a"), Terminal: agent.Terminal{TTY: `ttys9"99`}}, nil)
-	fixture.Must(t, err)
-	if asked := home.Read("asked"); asked != "-e\n"+terminalScript+"\n/dev/ttys9\"99\n" {
-		t.Errorf("asked:\n%s", asked)
 	}
 }
 

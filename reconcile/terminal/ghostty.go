@@ -1,0 +1,52 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+)
+
+// ghosttyScript follows the convention of scriptedPane. Ghostty 1.3 gives no tty, so there the folder
+// decides if just one terminal is in it. «property Gtty» is the tty's code, which compiles in both.
+const ghosttyScript = `on run {verb, device, agentFolder}
+	tell application "Ghostty"
+		set matches to {}
+		repeat with aTerminal in terminals
+			try
+				if («property Gtty» of aTerminal) is device then set end of matches to contents of aTerminal
+			on error
+				if working directory of aTerminal is agentFolder then set end of matches to contents of aTerminal
+			end try
+		end repeat
+		if (count of matches) is not 1 then return ""
+		set wanted to item 1 of matches
+		if verb is "front" then return "found:" & (frontmost and (id of focused terminal of selected tab of front window is id of wanted))
+		focus wanted
+		activate
+		return "found:"
+	end tell
+end run`
+
+type ghosttyPane struct{ scriptedPane }
+
+// openGhostty has only the window to go by on Linux, where Ghostty cannot be scripted.
+func (r request) openGhostty(p place) pane {
+	if runtime.GOOS != "darwin" {
+		return windowPane{request: r, place: p}
+	}
+	return ghosttyPane{scriptedPane{r, p, ghosttyScript}}
+}
+
+func (g ghosttyPane) focus(ctx context.Context) (Arrival, error) {
+	arrival, err := g.scriptedPane.focus(ctx)
+	if err != nil {
+		limit := fmt.Errorf("%w; it takes Ghostty 1.3 or later, with `macos-applescript = true`", err)
+		return windowPane{request: g.request, place: g.place, limit: limit}.focus(ctx)
+	}
+	return arrival, nil
+}
+
+func (ghosttyPane) read(context.Context) (string, error) {
+	return "", errors.New("the screen of Ghostty cannot be read")
+}
