@@ -1,19 +1,14 @@
 package install
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"reconciler/config"
 	"reconciler/install/edit"
 	"reconciler/reconcile"
-	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 )
 
@@ -64,31 +59,6 @@ func (c *Change) action() reconcile.Action {
 		action.Error = c.Err.Error()
 	}
 	return action
-}
-
-func (c *Change) diff(env config.Env) string {
-	name := agent.Printable(env.Abbreviate(c.Path))
-	switch {
-	case bytes.Equal(c.Before, c.After) && c.Action() == Update:
-		return name + " becomes executable\n"
-	case bytes.IndexByte(c.Before, 0) >= 0 || bytes.IndexByte(c.After, 0) >= 0:
-		return "Binary file " + name + " differs\n"
-	}
-	from, to := name, name
-	if c.Before == nil {
-		from = os.DevNull
-	} else if c.After == nil {
-		to = os.DevNull
-	}
-	var diff strings.Builder
-	for line := range strings.Lines(udiff.Unified(from, to, string(c.Before), string(c.After))) {
-		pieces := strings.Split(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\t")
-		for i := range pieces {
-			pieces[i] = agent.Printable(pieces[i])
-		}
-		diff.WriteString(strings.Join(pieces, "\t") + "\n")
-	}
-	return diff.String()
 }
 
 // changeError wraps a cause with a message for the user.

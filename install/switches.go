@@ -54,7 +54,7 @@ func isSwitchedOff(s catalogue.Switch, root string) (path string, off bool) {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(root, file)
 		}
-		value, set := setting(file, s.Key).(bool)
+		value, set := boolSetting(file, s.Key)
 		if set && value == s.Off {
 			return file, true
 		}
@@ -63,18 +63,20 @@ func isSwitchedOff(s catalogue.Switch, root string) (path string, off bool) {
 	return filepath.Join(root, s.Files[0]), off
 }
 
-// setting returns the value at a dotted key, or nil. A file that does not parse sets nothing.
-func setting(path, key string) any {
-	data, _ := fileio.ReadOptional(path, fileio.Small)
-	var value any
-	if filepath.Ext(path) == ".toml" {
-		_, _ = fileio.DecodeTOML(string(data), &value)
-	} else {
-		_ = edit.DecodeJSON(data, &value)
+// boolSetting returns the boolean at a dotted key. A file that does not parse sets nothing.
+func boolSetting(path, key string) (value, set bool) {
+	data, _ := fileio.ReadOptional(path, fileio.Large)
+	keys := strings.Split(key, ".")
+	if filepath.Ext(path) != ".toml" {
+		text := edit.JSONValue(data, keys)
+		return text == "true", text == "true" || text == "false"
 	}
-	for part := range strings.SplitSeq(key, ".") {
-		table, _ := value.(map[string]any)
-		value = table[part]
+	var found any
+	_, _ = fileio.DecodeTOML(string(data), &found)
+	for _, key := range keys {
+		table, _ := found.(map[string]any)
+		found = table[key]
 	}
-	return value
+	value, set = found.(bool)
+	return value, set
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,10 @@ func (p *Plan) untrusted(tool *catalogue.Tool, root string) []Blocker {
 		Hooks struct{ State map[string]trust }
 	}
 	data, _ := fileio.ReadOptional(filepath.Join(root, tool.Hooks.TrustFile), fileio.Large)
-	_, _ = fileio.DecodeTOML(string(data), &settings) // what does not parse trusts nothing
+	// A file that does not parse trusts nothing. One that is past our limits may trust everything.
+	if _, err := fileio.DecodeTOML(string(data), &settings); errors.As(err, new(*fileio.LimitError)) {
+		return nil
+	}
 
 	var waiting, disabled []string
 	for _, h := range handlers {

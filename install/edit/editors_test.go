@@ -119,6 +119,7 @@ func TestApply(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	long := strings.Repeat("x", fileio.MaxParsedBytes)
 	strict, deep := JSONHooks{Want: []Hook{stop}}, strings.Repeat("[", 20_000)
 	for _, c := range []struct {
 		editor editor
@@ -135,7 +136,18 @@ func TestRefusals(t *testing.T) {
 		{strict, `{"hooks":null}`, ErrShape, `"hooks" is not an object`},
 		{strict, `{"hooks":{},"hooks":{}}`, ErrShape, `column 13: duplicate key "hooks"`},
 		{strict, deep, ErrLimit, "100 levels"},
-		{strict, "[" + strings.Repeat("1,", fileio.MaxValues), ErrLimit, "500000 values"},
+		{strict, "[" + strings.Repeat("1,", maxJSONValues), ErrLimit, "500000 values"},
+		{strict, `{"hooks":{"Stop":[` + strings.Repeat("1,", fileio.MaxParsedValues) + "1]}}", ErrLimit, `20000 values in and around "hooks"`},
+		{strict, `{"hooks":{"Stop":["` + long + `"]}}`, ErrLimit, "1 MiB"},
+		{strict, `{"a":"` + long + "\",\n\"b\":tru}", ErrSyntax, "line 2, column 8"},
+		{strict, `{"a":"` + long + "\",\n\"b\":[,]}", ErrSyntax, "line 2, column 6"},
+		{strict, `{"a":"` + long + "\",\n\"b\":[1,]}", ErrNotStrict, "line 2, column 7"},
+		{strict, "{\"a\":[\n1],\"b\":2,\n\"hooks\":null}", ErrShape, "line 3, column 9"},
+		{block.on, `a = "` + long + `"`, ErrLimit, "1 MiB"},
+		{block.on, "a = [" + strings.Repeat("1,", fileio.MaxParsedValues) + "]", ErrLimit, "20000 values"},
+		{block.on, "[" + long[:1<<19] + "]\n" + strings.Repeat("a = 1\n", 100), ErrLimit, "1 MiB of keys"},
+		{enabled.on, "a: " + long, ErrLimit, "1 MiB"},
+		{enabled.on, "a: &x " + long[:1<<19] + "\nb: [*x, *x]", ErrLimit, "1 MiB"},
 		{block.on, "\nhooks = []", ErrShape, "line 2, column 1: \"hooks\" is an inline array"},
 		{block.on, "a = 1\nb = ", ErrSyntax, "line 2"},
 		{block.on, "a = " + deep, ErrLimit, "100 levels"},
@@ -162,6 +174,28 @@ func TestAnUnavoidableShiftIsReported(t *testing.T) {
 	}
 	if got, err := j.Apply(src, Memo{}); err != nil || !slices.Equal(got.Shifted, []string{"Stop"}) {
 		t.Errorf("shifted: %v, %v", got.Shifted, err)
+	}
+}
+
+func TestMembersOtherThanHooksAreNotParsed(t *testing.T) {
+	src := []byte(`{"a":[` + strings.Repeat("1,", 2*fileio.MaxParsedValues) + `1],"b":"` + strings.Repeat("x", 2*fileio.MaxParsedBytes) + `"}`)
+	if err := jsonPair(Hook{Event: "Stop", Command: "ours"}).roundTrip(t, src); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestJSONValue(t *testing.T) {
+	for src, want := range map[string]string{
+		`{"a":{"b":true}}`: "true",
+		"\ufeff// c\r\n" + `{"x":["}",{"b":1}],"\u0061":/*c*/{"b":false/*c*/,},}`: "false",
+		`{"a":{"b":1,"b":2}}`: "2",
+		`{"a":"b"}`:           "",
+		`{"a":{"b":true}`:     "",
+		``:                    "",
+	} {
+		if got := JSONValue([]byte(src), []string{"a", "b"}); got != want {
+			t.Errorf("%q: got %q, want %q", src, got, want)
+		}
 	}
 }
 

@@ -18,7 +18,7 @@ var (
 	ErrNotStrict = errors.New("not strict JSON")
 	// ErrShape means that the file parses, but cannot be edited safely.
 	ErrShape = errors.New("unsupported shape")
-	// ErrLimit means that the file is nested too deeply or has too many values.
+	// ErrLimit means that the file is too large or nested too deeply.
 	ErrLimit = errors.New("past a limit")
 )
 
@@ -61,14 +61,6 @@ func newError(kind error, line, column int, cause string) error {
 func errorAt(kind error, body string, offset int, cause string) error {
 	line, column := fileio.Position(body, offset)
 	return newError(kind, line, column, cause)
-}
-
-// convertError converts an error from a limit check or a parser.
-func convertError(err error) error {
-	if limit, ok := errors.AsType[*fileio.LimitError](err); ok {
-		return newError(ErrLimit, limit.Line, limit.Column, limit.Cause)
-	}
-	return newError(ErrSyntax, 0, 0, err.Error())
 }
 
 // unverifiedError is for an edit that failed the comparison after the splice.

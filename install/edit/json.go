@@ -72,8 +72,13 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 		body = strings.TrimSuffix(body, memo.Padding)
 	}
 	result := memo.result(file.text, body, installed)
-	if err := j.verify(src, result.Content); err != nil {
+	if err := j.verify([]byte(file.body), result.Content); err != nil {
 		return Result{}, err
+	}
+	if len(file.outline.hidden) > 0 {
+		if result.Content, err = file.outline.restore(file.bom, body); err != nil {
+			return Result{}, err
+		}
 	}
 	if j.KeepPositions {
 		result.Shifted = j.shifted(found, file.handlers())

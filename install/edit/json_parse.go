@@ -1,7 +1,7 @@
 package edit
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,11 +13,15 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// jsonFile is a parsed settings file whose root is an object.
+// maxJSONValues bounds a whole file. The lower limits of package fileio apply to its outline.
+const maxJSONValues = 500_000
+
+// jsonFile is a parsed settings file whose root is an object. Its body and tree are the outline's.
 type jsonFile struct {
 	text
-	tree hujson.Value
-	root *hujson.Object
+	outline outline
+	tree    hujson.Value
+	root    *hujson.Object
 	// padding is the root object that was appended to a file that had none.
 	padding string
 }
@@ -27,10 +31,20 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkJSONLimits(content.body); err != nil {
+	if _, err := countJSON(content.body); err != nil {
 		return nil, err
 	}
-	file := &jsonFile{text: content}
+	file := &jsonFile{text: content, outline: outline{original: content.body}}
+	// An invalid file goes to hujson whole if it is small enough, since hujson names the cause.
+	invalid := validateJSON(content.body)
+	if invalid == nil {
+		file.outline = hideMembers(content.body)
+		file.body = file.outline.String()
+	}
+	values, _ := countJSON(file.body)
+	if cause := (fileio.Counts{Values: values, Bytes: len(file.body)}).Exceeded(); cause != "" {
+		return nil, cmp.Or(invalid, newError(ErrLimit, 0, 0, fmt.Sprintf("%s in and around %q", cause, hooksKey)))
+	}
 	if nextJSONToken(file.body, 0) == len(file.body) {
 		file.padding = file.missingEOL() + "{}" + file.eol
 	}
@@ -43,21 +57,11 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 		return nil, file.shapeError(&file.tree, "the top level is not an object")
 	}
 	if !comments {
-		if err := checkStrict(file.body); err != nil {
+		if err := checkStrict(content.body); err != nil {
 			return nil, err
 		}
 	}
 	return file, file.checkUnambiguous()
-}
-
-// DecodeJSON is json.Unmarshal for a settings file: it takes comments, and keeps to the editors' limits.
-func DecodeJSON(src []byte, into any) error {
-	file, err := parseJSON(src, true)
-	if err != nil {
-		return err
-	}
-	file.tree.Standardize()
-	return json.Unmarshal(file.tree.Pack(), into)
 }
 
 func (f *jsonFile) pack() string {
@@ -65,7 +69,7 @@ func (f *jsonFile) pack() string {
 }
 
 func (f *jsonFile) shapeError(v *hujson.Value, cause string) error {
-	return errorAt(ErrShape, f.body, v.StartOffset, cause)
+	return errorAt(ErrShape, f.outline.original, f.outline.originalOffset(v.StartOffset), cause)
 }
 
 // checkUnambiguous refuses a repeated key on the way to a handler, because
@@ -98,8 +102,9 @@ func (f *jsonFile) checkKeys(object *hujson.Object, matters func(key string) boo
 	return nil
 }
 
-func checkJSONLimits(body string) error {
-	depth, values := 0, 0
+// countJSON returns the number of values in body, or an error if it is past a limit.
+func countJSON(body string) (values int, err error) {
+	depth := 0
 	for i := 0; i < len(body); i = max(i+1, skipJSONText(body, i)) {
 		switch body[i] {
 		case '[', '{':
@@ -110,11 +115,14 @@ func checkJSONLimits(body string) error {
 		case ',':
 			values++
 		}
-		if err := fileio.CheckCounts(body, i, depth, values); err != nil {
-			return convertError(err)
+		if depth > fileio.MaxDepth {
+			return 0, errorAt(ErrLimit, body, i, tooDeep)
+		}
+		if values > maxJSONValues {
+			return 0, errorAt(ErrLimit, body, i, fmt.Sprintf("more than %d values", maxJSONValues))
 		}
 	}
-	return nil
+	return values, nil
 }
 
 // checkStrict finds the first comment or trailing comma in a body that parses.
@@ -124,7 +132,7 @@ func checkStrict(body string) error {
 		case '/':
 			return errorAt(ErrNotStrict, body, i, "comment")
 		case ',':
-			if next := body[nextJSONToken(body, i+1)]; next == ']' || next == '}' {
+			if closesContainer(body, i+1) {
 				return errorAt(ErrNotStrict, body, i, "trailing comma")
 			}
 		}

@@ -41,7 +41,10 @@ func parseTOML(src []byte) (*tomlFile, error) {
 		if parseErr, ok := errors.AsType[toml.ParseError](err); ok {
 			return nil, newError(ErrSyntax, parseErr.Position.Line, parseErr.Position.Col, parseErr.Message)
 		}
-		return nil, convertError(err)
+		if limit, ok := errors.AsType[*fileio.LimitError](err); ok {
+			return nil, newError(ErrLimit, limit.Line, limit.Column, limit.Cause)
+		}
+		return nil, newError(ErrSyntax, 0, 0, err.Error())
 	}
 	for offset := 0; offset < len(file.body); {
 		next := scanStatement(file.body, offset)

@@ -35,8 +35,8 @@ func parseYAML(src []byte) (*yamlFile, error) {
 	for _, separator := range []string{"\n", "\r", ",", "- ", "["} {
 		values += strings.Count(content.body, separator)
 	}
-	if err := fileio.CheckCounts(content.body, 0, 0, values); err != nil {
-		return nil, convertError(err)
+	if cause := (fileio.Counts{Values: values, Bytes: len(content.body)}).Exceeded(); cause != "" {
+		return nil, newError(ErrLimit, 0, 0, cause)
 	}
 	file := &yamlFile{text: content, data: map[string]any{}}
 	root, err := singleDocument(file.body)
@@ -46,7 +46,7 @@ func parseYAML(src []byte) (*yamlFile, error) {
 	if root.Kind != yaml.MappingNode {
 		return nil, nodeError(root, "the top level is not a mapping")
 	}
-	if err := checkNode(root, 1); err != nil {
+	if err := checkNode(root, 1, new(fileio.Counts)); err != nil {
 		return nil, err
 	}
 	if err := root.Decode(&file.data); err != nil {
@@ -74,15 +74,22 @@ func singleDocument(body string) (*yaml.Node, error) {
 	}
 }
 
-func checkNode(node *yaml.Node, depth int) error {
-	if depth > fileio.MaxDepth {
-		return newError(ErrLimit, node.Line, node.Column, tooDeep)
+// checkNode adds node to total. It counts what an alias stands for, since decoding copies that.
+func checkNode(node *yaml.Node, depth int, total *fileio.Counts) error {
+	if node.Alias != nil {
+		return checkNode(node.Alias, depth, total)
+	}
+	total.Depth = depth
+	total.Values++
+	total.Bytes += len(node.Value)
+	if cause := total.Exceeded(); cause != "" {
+		return newError(ErrLimit, node.Line, node.Column, cause)
 	}
 	if node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys {
 		return newError(ErrLimit, node.Line, node.Column, fmt.Sprintf("more than %d keys in one mapping", maxKeys))
 	}
 	for _, child := range node.Content {
-		if err := checkNode(child, depth+1); err != nil {
+		if err := checkNode(child, depth+1, total); err != nil {
 			return err
 		}
 	}

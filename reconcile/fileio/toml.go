@@ -3,48 +3,13 @@ package fileio
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/BurntSushi/toml"
 )
 
-const (
-	// MaxDepth bounds the nesting in a settings file, since the parsers recurse.
-	MaxDepth = 100
-	// MaxValues bounds the number of values in a settings file.
-	MaxValues = 500_000
-)
-
-// LimitError says where a file's text goes past a limit. Line and Column count from 1.
-type LimitError struct {
-	Line, Column int
-	Cause        string
-}
-
-func (e *LimitError) Error() string {
-	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Cause)
-}
-
-// Position returns the line and column of a byte offset, counting from 1.
-func Position(text string, offset int) (line, column int) {
-	before := text[:offset]
-	return 1 + strings.Count(before, "\n"), 1 + utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
-}
-
-// CheckCounts returns a *LimitError at offset if depth or values is past its limit.
-func CheckCounts(text string, offset, depth, values int) error {
-	var cause string
-	switch {
-	case depth > MaxDepth:
-		cause = fmt.Sprintf("nested more than %d levels deep", MaxDepth)
-	case values > MaxValues:
-		cause = fmt.Sprintf("more than %d values", MaxValues)
-	default:
-		return nil
-	}
-	line, column := Position(text, offset)
-	return &LimitError{line, column, cause}
-}
+// maxKeyBytes bounds the total length of all keys, each with the names of its tables. The parser
+// stores every key in that form.
+const maxKeyBytes = 1 << 20
 
 // DecodeTOML is toml.Decode with limits on nesting and size, since the parser has none.
 func DecodeTOML(text string, into any) (toml.MetaData, error) {
@@ -55,23 +20,47 @@ func DecodeTOML(text string, into any) (toml.MetaData, error) {
 }
 
 func checkTOML(text string) error {
-	// Each dot in a key is a level of nesting too.
-	brackets, dots, values := 0, 0, 0
+	var (
+		brackets, dots, values int // each dot in a key is a level of nesting too
+		keyStart, keyBytes     int
+		header, outerKeys      int // the lengths of the names around a key
+		inValue                bool
+	)
 	for i := 0; i < len(text); i = max(i+1, SkipTOMLText(text, i)) {
 		switch text[i] {
 		case '[', '{':
 			brackets++
 			values++
+			keyStart = i
 		case ']', '}':
 			brackets--
+			if !inValue {
+				header = i - keyStart
+			}
 		case '.':
 			dots++
-		case ',', '\n':
-			dots = 0
 			values++
+			keyBytes += header + outerKeys + i - keyStart
+		case '=':
+			keyBytes += header + outerKeys + i - keyStart
+			if value := strings.TrimLeft(text[i+1:], " \t"); strings.HasPrefix(value, "{") || strings.HasPrefix(value, "[") {
+				outerKeys += i - keyStart
+			}
+			keyStart, inValue = i, true
+		case ',', '\n':
+			values++
+			keyStart, dots = i, 0
+			if brackets == 0 {
+				outerKeys, inValue = 0, false
+			}
 		}
-		if err := CheckCounts(text, i, max(brackets, dots), values); err != nil {
-			return err
+		cause := Counts{max(brackets, dots), values, len(text)}.Exceeded()
+		if keyBytes > maxKeyBytes {
+			cause = fmt.Sprintf("more than %d MiB of keys, counting the names of their tables", maxKeyBytes>>20)
+		}
+		if cause != "" {
+			line, column := Position(text, i)
+			return &LimitError{line, column, cause}
 		}
 	}
 	return nil
