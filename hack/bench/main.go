@@ -41,6 +41,7 @@ func main() {
 		{"logs", benchLogs},
 		{"history", benchHistory},
 		{"wrapper", benchWrapper},
+		{"memory", benchMemory},
 		{"idle", benchIdle},
 		{"watch", benchWatch},
 		{"latency", benchLatency},
