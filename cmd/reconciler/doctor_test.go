@@ -70,6 +70,24 @@ func TestPathsAndIDsAreShortEvenWithAHomeBehindALink(t *testing.T) {
 	}
 }
 
+func TestDoctorCountsManyLikeDroppedObservations(t *testing.T) {
+	const each = 100
+	home := fixture.NewConfinedHome(t, "hooks = false")
+	for i := range each {
+		home.Write(fmt.Sprintf(".claude/sessions/%d.json", 9000000+i), "{")
+		home.Write(fmt.Sprintf(".claude/jobs/job%d/state.json", i),
+			fmt.Sprintf(`{"state":"done","sessionId":"s%d","cwd":%q,"createdAt":"2020-01-01T00:00:00Z","updatedAt":"2020-01-01T00:00:%02dZ"}`, i, home.Dir, i%60))
+	}
+	output := home.OK("doctor")
+	fixture.WantIn(t, output, "97 more from claude-session were dropped", "97 more from claude-job were dropped")
+	if lines := strings.Count(output, "\n"); lines >= each {
+		t.Errorf("got %d lines:\n%s", lines, output)
+	}
+	if all := fixture.Decode[doctor.Report](t, home.OK("doctor", "--json")).Observations; len(all) < 2*each {
+		t.Errorf("--json lists %d observations, want %d", len(all), 2*each)
+	}
+}
+
 func TestDoctorGoesOnWithABrokenConfig(t *testing.T) {
 	home := fixture.NewHome(t)
 	home.Configure("intervl = 1")

@@ -121,7 +121,8 @@ func (r Report) Text(screen table.Screen) string {
 		return r.ChecksText(screen) + "\nThere is no observation of an agent to explain.\n"
 	}
 	rows := [][]table.Cell{table.Header("ID", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
-	for _, o := range r.Observations {
+	shown, summary := collapseDropped(r.Observations)
+	for _, o := range shown {
 		style := table.Faint
 		if o.Verdict == reconcile.Listed {
 			style = table.Plain
@@ -129,7 +130,7 @@ func (r Report) Text(screen table.Screen) string {
 		rows = append(rows, table.Row(style,
 			o.ID.Short(), screen.Path(o.briefNativeID()), o.Tool, o.Source, fmt.Sprint(o.Priority), string(o.State), string(o.Verdict), screen.Path(o.Reason)))
 	}
-	return r.ChecksText(screen) + "\n" + screen.Grid(rows, nil)
+	return r.ChecksText(screen) + "\n" + screen.Grid(rows, nil) + summary
 }
 
 // briefNativeID shortens an id that we generated. It drops a process's start time and boot id, and
