@@ -40,6 +40,7 @@ type Config struct {
 	Jump Jump `toml:"jump"`
 
 	Worktrees Worktrees `toml:"worktrees"`
+	Usage     Usage     `toml:"usage"`
 
 	Providers []Provider `toml:"provider"`
 }
@@ -75,6 +76,7 @@ func Default(env Env) *Config {
 		Declared: Declared{TTL: 900},
 
 		Worktrees: defaultWorktrees(),
+		Usage:     Usage{Background: true},
 	}
 }
 
@@ -106,6 +108,7 @@ func (c *Config) normalize() []error {
 		c.Declared.TTL.check("declared.ttl_secs", 1),
 		c.Jump.normalize(c.Env),
 		c.Worktrees.normalize(),
+		c.Usage.normalize(),
 		c.normalizeProviders(),
 	}
 }

@@ -41,3 +41,8 @@ func (a Allow) admitsPath(dir string) bool {
 }
 
 func (a Allow) admitsRepo(repo string) bool { return len(a.Repos) == 0 || MatchRepo(a.Repos, repo) }
+
+// Admits reports whether work in a folder of a repository is listed.
+func (a Allow) Admits(dir, repo string) bool {
+	return a.admitsRepo(repo) && (len(a.Paths) == 0 || a.resolved().admitsPath(fileio.RealPath(dir)))
+}

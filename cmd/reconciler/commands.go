@@ -31,6 +31,7 @@ func commands() []command {
 		eventsCommand(),
 		historyCommand(),
 		worktreesCommand(),
+		usageCommand(),
 		statusCommand(),
 		mcpCommand(),
 

@@ -6,13 +6,40 @@ import (
 	"time"
 )
 
-// parseSince reads a --since flag: a length of time before now, days included, a local date, or an RFC 3339 time.
+// parseSince reads a --since flag. A day stands for its start.
 func parseSince(text string, now time.Time) (time.Time, error) {
-	if at, err := time.Parse(time.RFC3339, text); err == nil && !at.After(now) {
-		return at, nil
+	at, _, ok := parseTime(text, now)
+	if !ok || at.After(now) {
+		return now, usagef("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past time such as today, yesterday, 2026-01-02 or 2026-01-02T15:04:05Z", text)
 	}
-	if at, err := time.ParseInLocation(time.DateOnly, text, now.Location()); err == nil && !at.After(now) {
-		return at, nil
+	return at, nil
+}
+
+// parseUntil reads an --until flag. A day stands for its end.
+func parseUntil(text string, now time.Time) (time.Time, error) {
+	at, isDay, ok := parseTime(text, now)
+	if !ok {
+		return now, usagef("--until: %q is neither a length of time, such as 90m, 24h or 7d, nor a time such as today, yesterday, 2026-01-02 or 2026-01-02T15:04:05Z", text)
+	}
+	if isDay {
+		return startOfDay(at, 1, at.Location()), nil
+	}
+	return at, nil
+}
+
+// parseTime reads a local day, an RFC 3339 time, or a length of time before now.
+func parseTime(text string, now time.Time) (at time.Time, isDay, ok bool) {
+	switch strings.ToLower(text) {
+	case "today":
+		return startOfDay(now, 0, now.Location()), true, true
+	case "yesterday":
+		return startOfDay(now, -1, now.Location()), true, true
+	}
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return startOfDay(date, 0, now.Location()), true, true
+	}
+	if at, err := time.Parse(time.RFC3339, text); err == nil {
+		return at, false, true
 	}
 	length, err := time.ParseDuration(text)
 	if days, rest, ok := strings.Cut(text, "d"); ok {
@@ -24,8 +51,14 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 			length += time.Duration(n) * 24 * time.Hour
 		}
 	}
-	if err != nil || length < 0 {
-		return now, usagef("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past time such as 2026-01-02 or 2026-01-02T15:04:05Z", text)
+	return now.Add(-length), false, err == nil && length >= 0
+}
+
+// startOfDay returns the first moment in zone of the day that comes some days after date's.
+func startOfDay(date time.Time, days int, zone *time.Location) time.Time {
+	at := time.Date(date.Year(), date.Month(), date.Day()+days, 0, 0, 0, 0, zone)
+	if at.Hour() > 12 { // The clocks skip this midnight, and Date gave the evening before.
+		_, at = at.ZoneBounds()
 	}
-	return now.Add(-length), nil
+	return at
 }

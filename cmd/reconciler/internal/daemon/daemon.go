@@ -69,6 +69,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 		inBackground(d.heartbeat),
 		inBackground(d.repair),
 		inBackground(&collector{collect: d.Collect, log: d.Log}),
+		inBackground(&usageIndexer{ctx: ctx, program: program.Path, configFlag: d.ConfigFlag, log: d.Log}),
 	}
 	if d.Service {
 		all = append(all, inBackground(&upgrader{ctx, os.Args[0], d.binary, d.Log, stop}))

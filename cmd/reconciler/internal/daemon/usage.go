@@ -1,0 +1,80 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"reconciler/config"
+	"reconciler/observers/usage"
+	"reconciler/reconcile"
+)
+
+const (
+	// A look at the transcripts' sizes and times takes at most this share of the time.
+	lookShare = 2000
+	// The wait after a look or an update, in passes. With the default interval that is 4 s and 30 s.
+	passesAfterLook, passesAfterUpdate = 2, 15
+	// maxUsageWait is the longest wait, and the one after a failure.
+	maxUsageWait = 10 * time.Minute
+)
+
+// usageIndexer runs `reconciler usage --update` when a transcript has changed. In a process of its
+// own, SQLite and the readers' buffers add nothing to the daemon's memory.
+type usageIndexer struct {
+	ctx        context.Context
+	program    string
+	configFlag string
+	log        *slog.Logger
+
+	cfg     *config.Config
+	next    time.Time
+	indexed uint64 // the fingerprint of the transcripts at the last update
+	warning string
+}
+
+func (u *usageIndexer) Configure(cfg *config.Config) { u.cfg, u.next = cfg, time.Time{} }
+
+func (u *usageIndexer) Follow(reconcile.Update) {
+	began := time.Now()
+	if !u.cfg.Usage.Background || began.Before(u.next) {
+		return
+	}
+	fingerprint := usage.Fingerprint(u.cfg)
+	interval := time.Duration(u.cfg.Interval)
+	wait := max(time.Since(began)*lookShare, passesAfterLook*interval)
+	if fingerprint != u.indexed {
+		wait = max(wait, passesAfterUpdate*interval)
+		if u.update() {
+			u.indexed = fingerprint
+		} else {
+			wait = maxUsageWait
+		}
+	}
+	u.next = time.Now().Add(min(wait, maxUsageWait))
+}
+
+func (u *usageIndexer) update() (ok bool) {
+	var stderr strings.Builder
+	cmd := exec.CommandContext(u.ctx, u.program, "usage", "--update", "--config="+u.configFlag)
+	cmd.Env, cmd.Stderr = append([]string{"GOMAXPROCS=1"}, u.cfg.Env...), &stderr
+	err := cmd.Start()
+	if err == nil {
+		_ = syscall.Setpriority(syscall.PRIO_PROCESS, cmd.Process.Pid, 10) // it may have ended already
+		err = cmd.Wait()
+	}
+	warning, _, _ := strings.Cut(strings.TrimPrefix(stderr.String(), "reconciler: "), "\n")
+	if warning == "" {
+		warning = errorText(err)
+	}
+	if warning != "" && warning != u.warning && u.ctx.Err() == nil {
+		u.log.Warn("the usage index is not up to date", "error", warning)
+	}
+	u.warning = warning
+	return err == nil
+}
+
+func (*usageIndexer) Close(bool) {}

@@ -1,0 +1,184 @@
+package usagereport
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"reconciler/config"
+	"reconciler/observers/usage"
+	"reconciler/reconcile"
+	"reconciler/resources/prices"
+)
+
+// A Key is something to group by.
+type Key string
+
+// The keys.
+const (
+	Day     Key = "day"
+	Week    Key = "week" // named by its Monday
+	Month   Key = "month"
+	Tool    Key = "tool"
+	Model   Key = "model"
+	Repo    Key = "repo"
+	Branch  Key = "branch"
+	Session Key = "session"
+)
+
+// Keys lists them all.
+func Keys() []Key { return []Key{Day, Week, Month, Tool, Model, Repo, Branch, Session} }
+
+// IsPeriod reports whether the key is a length of time.
+func (k Key) IsPeriod() bool { return k == Day || k == Week || k == Month }
+
+// A Group has a value for each key of the query. It is "" where the agent records none.
+type Group struct {
+	Day     string `json:"day,omitempty"`
+	Week    string `json:"week,omitempty"`
+	Month   string `json:"month,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Repo    string `json:"repo,omitempty"`
+	Branch  string `json:"branch,omitempty"`
+	Session string `json:"session,omitempty"`
+}
+
+// Value returns the group's value for a key.
+func (g Group) Value(key Key) string { return *g.field(key) }
+
+func (g *Group) field(key Key) *string {
+	return [...]*string{&g.Day, &g.Week, &g.Month, &g.Tool, &g.Model, &g.Repo, &g.Branch, &g.Session}[slices.Index(Keys(), key)]
+}
+
+// only returns the group without its values for other keys.
+func (g Group) only(keys []Key) (kept Group) {
+	for _, key := range keys {
+		*kept.field(key) = g.Value(key)
+	}
+	return kept
+}
+
+// A grouper adds up responses. It works out once for each scope what does not depend on the time.
+type grouper struct {
+	query    Query
+	byTime   bool
+	allow    reconcile.Allow
+	prices   *prices.Table
+	scopes   map[*usage.Scope]*scopeInfo // nil for one that the query leaves out
+	series   map[Group]series
+	unpriced map[string]bool
+}
+
+// A series has a group's totals for each local day since 1970, or all under 0 if time is no key.
+type series map[int64]*usage.Totals
+
+type scopeInfo struct {
+	series series
+	price  *prices.Model
+}
+
+func newGrouper(cfg *config.Config, q Query) *grouper {
+	return &grouper{
+		query: q, byTime: slices.ContainsFunc(q.By, Key.IsPeriod), allow: reconcile.Allow(cfg.Allow), prices: cfg.Usage.PriceTable(),
+		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{},
+	}
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+func (g *grouper) add(r *usage.Response) {
+	info, known := g.scopes[r.Scope]
+	if !known {
+		info = g.describe(r.Scope)
+		g.scopes[r.Scope] = info
+	}
+	if info == nil {
+		return
+	}
+	var day int64
+	if g.byTime {
+		at := time.UnixMilli(r.UnixMilli).In(g.query.Zone)
+		_, offset := at.Zone()
+		day = (at.Unix() + int64(offset)) / secondsPerDay
+	}
+	totals := info.series[day]
+	if totals == nil {
+		totals = new(usage.Totals)
+		info.series[day] = totals
+	}
+	if !totals.Count(r, info.price) {
+		g.unpriced[cmp.Or(r.Model, "unknown")] = true
+	}
+}
+
+func (g *grouper) describe(s *usage.Scope) *scopeInfo {
+	q := g.query
+	if !q.admitsTool(s.Tool) || len(q.Repos) > 0 && !reconcile.MatchRepo(q.Repos, s.Repo) || !g.allow.Admits(s.Dir, s.Repo) {
+		return nil
+	}
+	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: s.Branch, Session: s.Session}.only(q.By)
+	if g.series[group] == nil {
+		g.series[group] = series{}
+	}
+	return &scopeInfo{g.series[group], g.prices.Find(s.Model)}
+}
+
+func (g *grouper) rows() []Row {
+	rows, places := []Row{}, map[Group]int{}
+	for group, days := range g.series {
+		for day, totals := range days {
+			date := time.Unix(day*secondsPerDay, 0).UTC()
+			monday := date.AddDate(0, 0, -(int(date.Weekday())+6)%7)
+			group.Day, group.Week, group.Month = date.Format(time.DateOnly), monday.Format(time.DateOnly), date.Format("2006-01")
+			key := group.only(g.query.By)
+			if _, ok := places[key]; !ok {
+				places[key], rows = len(rows), append(rows, Row{Group: key})
+			}
+			rows[places[key]].Add(*totals)
+		}
+	}
+	sortRows(rows, g.query.By)
+	return rows
+}
+
+// sortRows orders by each key in turn: periods from the earliest, and the rest from the most costly.
+func sortRows(rows []Row, by []Key) {
+	// sums[i] has the totals of each group that the first i+1 keys make.
+	sums := make([]map[Group]*Row, len(by))
+	type ranked struct {
+		Row
+		sums []*Row
+	}
+	list := make([]ranked, len(rows))
+	for n, row := range rows {
+		list[n].Row = row
+		for i := range by {
+			if sums[i] == nil {
+				sums[i] = map[Group]*Row{}
+			}
+			group := row.only(by[:i+1])
+			if sums[i][group] == nil {
+				sums[i][group] = &Row{Group: group}
+			}
+			sums[i][group].Add(row.Totals)
+			list[n].sums = append(list[n].sums, sums[i][group])
+		}
+	}
+	slices.SortFunc(list, func(a, b ranked) int {
+		for i, key := range by {
+			x, y := a.sums[i], b.sums[i]
+			switch {
+			case x == y:
+			case key.IsPeriod():
+				return cmp.Compare(x.Value(key), y.Value(key))
+			default:
+				return cmp.Or(cmp.Compare(y.Dollars(), x.Dollars()), cmp.Compare(y.AllTokens(), x.AllTokens()), cmp.Compare(x.Value(key), y.Value(key)))
+			}
+		}
+		return 0
+	})
+	for n := range list {
+		rows[n] = list[n].Row
+	}
+}

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/usagereport"
+	"reconciler/config"
+	"reconciler/observers/usage"
+	"reconciler/reconcile/agent"
+)
+
+func usageCommand() command {
+	return command{
+		name:    "usage",
+		summary: "Add up tokens and their cost, from the agents' own files",
+		about: "Needs no hooks and no daemon. Cost is at API prices, whatever your plan charges. " +
+			"An index keeps the totals after an agent deletes its transcripts.",
+		examples: `reconciler usage
+reconciler usage --since today --by repo,branch
+reconciler usage --since 2026-01-01 --by month,model --csv`,
+		setup: setupUsage,
+	}
+}
+
+type usageFlags struct {
+	by           []string
+	since, until string
+	filters      filterFlags
+}
+
+func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
+	f := usageFlags{filters: filterFlags{given: flags.Changed}}
+	flags.StringSliceVar(&f.by, "by", []string{"day"}, "group by each `KEY`: "+usageKeys())
+	flags.StringVar(&f.since, "since", "", "start at `TIME`, such as today, 7d or 2026-01-02; 30 days ago unless --until is given")
+	flags.StringVar(&f.until, "until", "", "end at `TIME`; a day is included")
+	flags.StringSliceVar(&f.filters.tools, "tool", nil, "only this `TOOL`")
+	flags.StringSliceVar(&f.filters.repos, "repo", nil, "only this repository: `OWNER/NAME` or OWNER/*")
+	asJSON := flags.Bool("json", false, "print JSON")
+	asCSV := flags.Bool("csv", false, "print CSV, for a spreadsheet")
+	update := flags.Bool("update", false, "only bring the index up to date")
+	return func(ctx context.Context, _ []string) error {
+		if *asJSON && *asCSV || *update && (*asJSON || *asCSV) {
+			return usagef("give only one of --json, --csv and --update")
+		}
+		now := time.Now().Truncate(time.Second)
+		query, err := f.query(ctx, now)
+		if err != nil {
+			return err
+		}
+		cfg, err := in.config()
+		if err != nil {
+			return err
+		}
+		if *update {
+			return updateUsage(ctx, in, cfg)
+		}
+		report, err := usagereport.Load(ctx, cfg, query, in.readingProgress())
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return in.printJSON(report)
+		case *asCSV:
+			in.warnOf(report.Errors)
+			if models := report.UnpricedModels; len(models) > 0 {
+				fmt.Fprintln(in.stderr, "reconciler: no price for", agent.Printable(strings.Join(models, ", ")))
+			}
+			return table.UsageCSV(in.stdout, report)
+		}
+		return in.print(in.screen().Usage(report, now))
+	}
+}
+
+func usageKeys() string {
+	var names []string
+	for _, key := range usagereport.Keys() {
+		names = append(names, string(key))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (f *usageFlags) query(ctx context.Context, now time.Time) (q usagereport.Query, err error) {
+	if _, err := f.filters.filter(ctx, nil, nil); err != nil {
+		return q, err
+	}
+	q = usagereport.Query{Zone: now.Location(), Tools: f.filters.tools, Repos: f.filters.repos}
+	for _, tool := range q.Tools {
+		if !slices.Contains(usage.Tools(), tool) {
+			return q, usagef("--tool: no usage can be read for %q, only for %s", tool, strings.Join(usage.Tools(), ", "))
+		}
+	}
+	if len(f.by) == 0 {
+		return q, usagef("--by has an empty value")
+	}
+	for _, name := range f.by {
+		key := usagereport.Key(strings.TrimSpace(name))
+		if !slices.Contains(usagereport.Keys(), key) {
+			return q, usagef("--by: %q is not one of %s", name, usageKeys())
+		}
+		if !slices.Contains(q.By, key) {
+			q.By = append(q.By, key)
+		}
+	}
+	if f.filters.given("until") {
+		if q.Until, err = parseUntil(f.until, now); err != nil {
+			return q, err
+		}
+	} else {
+		q.Since = usagereport.DefaultSince(now)
+	}
+	if f.filters.given("since") {
+		if q.Since, err = parseSince(f.since, now); err != nil {
+			return q, err
+		}
+	}
+	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
+		return q, usagef("--since %s is not before --until %s", f.since, f.until)
+	}
+	return q, nil
+}
+
+func updateUsage(ctx context.Context, in *invocation, cfg *config.Config) error {
+	index, err := usage.Open(ctx, usage.IndexPath(cfg.Env))
+	if err != nil {
+		return err
+	}
+	defer index.Close()
+	problems, err := index.Update(ctx, cfg, in.readingProgress())
+	in.warnOf(problems)
+	return err
+}
+
+func (in *invocation) warnOf(problems []usage.Problem) {
+	for _, problem := range problems {
+		fmt.Fprintf(in.stderr, "reconciler: %s: %s\n", problem.Source, agent.Printable(problem.Error))
+	}
+}
+
+// readingProgress shows a line on a terminal once reading has taken a while, and clears it at the end.
+func (in *invocation) readingProgress() func(done, total int64) {
+	if !term.IsTerminal(int(in.stderr.Fd())) {
+		return nil
+	}
+	const every = 200 * time.Millisecond
+	last, width := time.Now(), 0
+	return func(done, total int64) {
+		switch {
+		case done == total && width > 0:
+			fmt.Fprintf(in.stderr, "\r%*s\r", width, "")
+		case done < total && time.Since(last) >= every:
+			last = time.Now()
+			width, _ = fmt.Fprintf(in.stderr, "\rReading transcripts: %d%% of %d MB", done*100/total, total/1e6)
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package usage
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"reconciler/config"
+	"reconciler/reconcile/fileio"
+)
+
+const (
+	// batchSize bounds memory, at 8 MB of responses. A smaller batch would rewrite the table's pages more often.
+	batchSize = 100_000
+	// handOver is how many responses a worker collects before it takes the lock.
+	handOver = 2048
+	// maxWorkers bounds the memory for buffers. More would only wait for the database.
+	maxWorkers = 4
+)
+
+// A job is a file that has changed, with what the index knew of it.
+type job struct {
+	file
+	before fileio.Stamp
+	cursor cursor
+}
+
+func (j job) bytes() int64 { return max(j.stamp.Size-j.cursor.Offset, 0) }
+
+// Update reads what is new in the agents' files. A file that cannot be read is among the problems,
+// and is tried again next time. The error is the index's own.
+//
+// progress may be nil. It is called after each file, from one goroutine at a time, with counts of bytes.
+func (x *Index) Update(ctx context.Context, cfg *config.Config, progress func(done, total int64)) ([]Problem, error) {
+	u := &update{index: x, progress: progress, repos: newRepoFinder(cfg.Env)}
+	if err := u.plan(cfg); err != nil {
+		return nil, err
+	}
+	var workers sync.WaitGroup
+	for range min(len(u.jobs), runtime.GOMAXPROCS(0), maxWorkers) {
+		workers.Go(func() { u.work(ctx) })
+	}
+	workers.Wait()
+	if u.err == nil {
+		u.err = x.save(ctx, &u.batch, u.repos)
+	}
+	slices.SortFunc(u.problems, func(a, b Problem) int { return cmp.Compare(a.Error, b.Error) })
+	return slices.Compact(u.problems), cmp.Or(u.err, ctx.Err())
+}
+
+type update struct {
+	index    *Index
+	repos    *repoFinder
+	progress func(done, total int64)
+
+	mu          sync.Mutex // guards the index too
+	jobs        []job
+	done, total int64
+	batch       batch
+	problems    []Problem
+	err         error
+}
+
+// plan compares the files with the index.
+func (u *update) plan(cfg *config.Config) error {
+	known := map[string]fileio.Stamp{}
+	err := query(u.index.db, `SELECT inode, size, modified, changed, path FROM files`, nil, func(row *sqlite3.Stmt) {
+		known[row.ColumnText(4)] = stampIn(row)
+	})
+	if err != nil {
+		return err
+	}
+	s := search{visit: func(f file) {
+		if before := known[f.path]; before != f.stamp {
+			u.jobs = append(u.jobs, job{file: f, before: before})
+		}
+		delete(known, f.path)
+	}}
+	s.all(cfg)
+	u.problems = s.problems
+	for path := range known {
+		// It may be in a folder that only another environment names.
+		if _, err := fileio.Stat(path); fileio.Missing(err) {
+			u.batch.deleted = append(u.batch.deleted, path)
+		}
+	}
+	// Where nothing else tells a fork's copy from the original, the first to be read is kept.
+	slices.SortFunc(u.jobs, func(a, b job) int { return cmp.Compare(a.stamp.Modified, b.stamp.Modified) })
+	for i := range u.jobs {
+		if err := u.index.loadCursor(&u.jobs[i]); err != nil {
+			return err
+		}
+		u.total += u.jobs[i].bytes()
+	}
+	// No record is shorter than this, and pages that stay unused cost nothing.
+	const leastRecord = 200
+	u.batch.responses = make([]Response, 0, min(u.total/leastRecord, batchSize+handOver))
+	return nil
+}
+
+func stampIn(row *sqlite3.Stmt) fileio.Stamp {
+	return fileio.Stamp{Inode: uint64(row.ColumnInt64(0)), Size: row.ColumnInt64(1), Modified: row.ColumnInt64(2), Changed: row.ColumnInt64(3)}
+}
+
+func (x *Index) loadCursor(j *job) error {
+	if j.before == (fileio.Stamp{}) {
+		return nil
+	}
+	return query(x.db, `SELECT inode, size, modified, changed, cursor FROM files WHERE path = ?`, []any{j.path}, func(row *sqlite3.Stmt) {
+		j.before = stampIn(row) // another process may have moved on
+		if json.Unmarshal(row.ColumnRawText(4), &j.cursor) != nil {
+			j.cursor = cursor{}
+		}
+	})
+}
+
+func (u *update) take(ctx context.Context) (j job, ok bool) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if len(u.jobs) == 0 || u.err != nil || ctx.Err() != nil {
+		return job{}, false
+	}
+	j, u.jobs = u.jobs[0], u.jobs[1:]
+	return j, true
+}
+
+func (u *update) work(ctx context.Context) {
+	var b buffers
+	var found []Response
+	emit := func(r Response) {
+		if last := len(found) - 1; last >= 0 && found[last].key == r.key {
+			if r.outranks(&found[last]) {
+				found[last] = r
+			}
+			return
+		}
+		if len(found) == handOver {
+			u.collect(ctx, found)
+			found = found[:0]
+		}
+		found = append(found, r)
+	}
+	for j, ok := u.take(ctx); ok; j, ok = u.take(ctx) {
+		r := reader{file: j.file, cursor: j.cursor, emit: emit}
+		err := r.read(ctx, &b, j.before)
+		u.collect(ctx, found)
+		found = found[:0]
+		u.finish(j, &r, err)
+	}
+}
+
+// collect adds responses to the batch, and saves it if it is full.
+func (u *update) collect(ctx context.Context, responses []Response) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.err != nil {
+		return
+	}
+	if u.batch.responses = append(u.batch.responses, responses...); len(u.batch.responses) >= batchSize {
+		u.err = u.index.save(ctx, &u.batch, u.repos)
+	}
+}
+
+func (u *update) finish(j job, r *reader, err error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, q := range r.quotas {
+		u.batch.quotas = withQuota(u.batch.quotas, q)
+	}
+	if err == nil {
+		u.batch.finished = append(u.batch.finished, finishedFile{j.file, r.cursor})
+	} else if !fileio.Missing(err) {
+		u.problems = append(u.problems, Problem{j.format.tool, err.Error()})
+	}
+	if u.done += j.bytes(); u.progress != nil {
+		u.progress(u.done, u.total)
+	}
+}

@@ -1,0 +1,138 @@
+// Package usage reads token counts from the files that agents keep.
+//
+// Each agent's format has a reader, in the file of that name, which turns records into a [Response]
+// with a key. Agents repeat a response when they stream it, fork a session or archive a log. The
+// repeats have the same key, and [Response.outranks] picks the one that counts.
+//
+// An [Index] keeps every response in SQLite, and reads only what is new. A [Session] follows the
+// files of one session in memory. Neither keeps a prompt, a reply or a title.
+package usage
+
+import "time"
+
+// Tokens are counts that mean the same for every tool.
+type Tokens struct {
+	Input      int64 `json:"input"`  // without what was read from the cache or written to it
+	Output     int64 `json:"output"` // with reasoning
+	CacheRead  int64 `json:"cache_read"`
+	CacheWrite int64 `json:"cache_write"`
+	// CacheWrite1h is the part of CacheWrite that is kept for an hour, which costs more.
+	CacheWrite1h int64 `json:"-"`
+}
+
+// Prompt is the size of what was sent to the model.
+func (t Tokens) Prompt() int64 { return t.Input + t.CacheRead + t.CacheWrite }
+
+// Add adds other to t.
+func (t *Tokens) Add(other Tokens) {
+	t.Input += other.Input
+	t.Output += other.Output
+	t.CacheRead += other.CacheRead
+	t.CacheWrite += other.CacheWrite
+	t.CacheWrite1h += other.CacheWrite1h
+}
+
+// withoutCache converts the counts of an agent whose input includes the cache's tokens.
+func (t Tokens) withoutCache() Tokens {
+	t.Input = max(t.Input-t.CacheRead-t.CacheWrite, 0)
+	return t
+}
+
+// maxTokens is far more than any response has, and small enough that sums do not overflow.
+const maxTokens = 1 << 40
+
+// billed reports whether the counts are possible, and not all zero as an aborted request's are.
+func (t Tokens) billed() bool {
+	return t != Tokens{} && min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) >= 0 &&
+		max(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) < maxTokens
+}
+
+// A Scope is what a run of responses has in common. A field is "" where the agent does not record it.
+type Scope struct {
+	Tool    string `json:"tool"`
+	Session string `json:"session,omitempty"` // the tool's own id
+	Parent  string `json:"parent,omitempty"`  // the session that started this one as a subagent
+	Model   string `json:"model,omitempty"`
+	Dir     string `json:"dir,omitempty"`
+	Repo    string `json:"repo,omitempty"` // owner/name, or the main checkout's path if it has no origin
+	Branch  string `json:"branch,omitempty"`
+}
+
+// A Response is what one call of a model was billed.
+type Response struct {
+	*Scope // shared between responses
+	Tokens
+	UnixMilli int64
+	Cost      float64 // the agent's own figure in US dollars, or 0 if it gave none
+	Requests  int32   // 1, unless the agent records only the sum of several
+
+	copied bool // a fork took it over from another session
+	key    int64
+}
+
+// outranks reports whether r should count in place of another record of the same response. Claude
+// leaves an output of 1 on the early lines of a slow response, and zeroes some copies. A fork's
+// copies may have later times than the original. The upsert in save.go follows the same order.
+func (r *Response) outranks(other *Response) bool {
+	switch {
+	case r.Output != other.Output:
+		return r.Output > other.Output
+	case r.copied != other.copied:
+		return other.copied
+	}
+	return r.UnixMilli < other.UnixMilli
+}
+
+// A Quota is how much of one of an account's limits was used when an agent last recorded it.
+type Quota struct {
+	Tool          string    `json:"tool"`
+	Limit         string    `json:"limit,omitempty"` // names a limit other than the tool's main one
+	WindowMinutes int64     `json:"window_minutes"`
+	UsedPercent   float64   `json:"used_percent"`
+	ResetsAt      time.Time `json:"resets_at,omitzero"`
+	SeenAt        time.Time `json:"seen_at"`
+}
+
+// withQuota adds q to a list that holds the latest figure for each limit and window.
+func withQuota(quotas []Quota, q Quota) []Quota {
+	for i, old := range quotas {
+		if old.Tool == q.Tool && old.Limit == q.Limit && old.WindowMinutes == q.WindowMinutes {
+			if !q.SeenAt.Before(old.SeenAt) {
+				quotas[i] = q
+			}
+			return quotas
+		}
+	}
+	return append(quotas, q)
+}
+
+// A digest is a 64-bit FNV-1a hash. Keys are stored, so it must never change. hash/fnv would
+// allocate for each response.
+type digest uint64
+
+func newDigest(tool string) digest { return digest(14695981039346656037).text(tool) }
+
+func (d digest) text(s string) digest  { return mix(d, s) }
+func (d digest) bytes(b []byte) digest { return mix(d, b) }
+
+func (d digest) numbers(values ...int64) digest {
+	for _, n := range values {
+		for shift := 0; shift < 64; shift += 8 {
+			d = (d ^ digest(byte(n>>shift))) * fnvPrime
+		}
+	}
+	return d
+}
+
+func (d digest) tokens(t Tokens) digest {
+	return d.numbers(t.Input, t.Output, t.CacheRead, t.CacheWrite)
+}
+
+const fnvPrime = 1099511628211
+
+func mix[T string | []byte](d digest, data T) digest {
+	for i := range len(data) {
+		d = (d ^ digest(data[i])) * fnvPrime
+	}
+	return d * fnvPrime // as if a zero byte ended it
+}
