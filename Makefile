@@ -37,8 +37,9 @@ dist:
 	hack/dist.sh $(VERSION)
 
 # Real agents in tmux, on Linux. RUN=TestStory/codex picks tests; E2E_AGENTS is where the agents are kept.
+# LATEST=1 runs the newest release of each agent instead of the pinned one.
 e2e:
-	go test -tags e2e -count=1 -timeout=2h -v -run='$(RUN)' ./hack/e2e
+	E2E_LATEST=$(filter-out 0,$(LATEST)) go test -tags e2e -count=1 -timeout=2h -v -run='$(RUN)' ./hack/e2e
 
 # A cache that checkouts share replays findings under the path of another, which may be gone.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache

@@ -4,16 +4,24 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
-// Kilo's own npm package downloads this one, which is the program.
-var kiloPackage = "@kilocode/cli-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+// The main npm packages of Kilo and OpenCode 2 only download these, which hold the programs.
+// OpenCode 2's would also take the command `opencode` from version 1.
+var (
+	platform         = "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	kiloPackage      = "@kilocode/cli-" + platform
+	openCode2Package = "@opencode/cli-" + platform
+)
 
 // pinned are the versions that docs/agents.md calls verified.
 var pinned = map[string]string{
@@ -21,13 +29,28 @@ var pinned = map[string]string{
 	"@earendil-works/pi-coding-agent": "1.10.0",
 	"@github/copilot":                 "1.0.102",
 	"@google/gemini-cli":              "0.72.0",
+	"@moonshot-ai/kimi-code":          "2.1.0",
 	"@openai/codex":                   "0.177.3",
 	"@qwen-code/qwen-code":            "0.15.10",
+	"@xai-official/grok":              "1.0.41",
+	"cline":                           "3.0.76",
 	"opencode-ai":                     "1.19.5",
 	kiloPackage:                       "7.7.9",
+	openCode2Package:                  "2.2.5",
+}
+
+// scripted are the packages that need their install script.
+var scripted = []string{"@anthropic-ai/claude-code", "@xai-official/grok", "cline", "opencode-ai"}
+
+// unlinked are the commands that npm does not link, with their paths under node_modules.
+var unlinked = map[string]string{
+	"cline":     "cline/bin/cline",
+	"kilo":      kiloPackage + "/bin/kilo",
+	"opencode2": openCode2Package + "/bin/opencode",
 }
 
 // installAgents downloads what is missing or has another version, and returns a PATH for the agents.
+// With E2E_LATEST set it installs the newest releases instead, in a folder beside the pinned ones.
 func installAgents() (string, error) {
 	dir, err := agentsDir()
 	if err != nil {
@@ -37,16 +60,23 @@ func installAgents() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	latest := os.Getenv("E2E_LATEST") != ""
+	if latest {
+		dir += "-latest"
+	}
 	modules, finished := filepath.Join(dir, "node_modules"), filepath.Join(dir, ".installed")
 	_, err = os.Stat(finished)
 	current := err == nil
 	var packages []string
 	for name, version := range pinned {
+		if latest {
+			version = "latest"
+		}
 		packages = append(packages, name+"@"+version)
 		current = current && installedVersion(filepath.Join(modules, name)) == version
 	}
 	if !current {
-		if err := os.RemoveAll(finished); err != nil {
+		if err := errors.Join(os.RemoveAll(finished), os.MkdirAll(dir, 0o750)); err != nil {
 			return "", err
 		}
 		if err := npmInstall(node, dir, packages); err != nil {
@@ -56,12 +86,17 @@ func installAgents() (string, error) {
 			return "", err
 		}
 	}
+	if latest {
+		for _, name := range slices.Sorted(maps.Keys(pinned)) {
+			fmt.Fprintf(os.Stderr, "e2e: %s %s (pinned: %s)\n", name, installedVersion(filepath.Join(modules, name)), pinned[name])
+		}
+	}
 	// Node comes last: its folder may hold the developer's own copies of the agents.
-	return strings.Join([]string{filepath.Join(modules, ".bin"), filepath.Join(modules, kiloPackage, "bin"), node}, ":"), nil
+	return strings.Join([]string{filepath.Join(dir, "bin"), filepath.Join(modules, ".bin"), node}, ":"), nil
 }
 
-// npmInstall downloads with the user's npm settings, but runs install scripts in isolation:
-// OpenCode's starts the agent, which makes its folders in the home.
+// npmInstall downloads with the user's npm settings, but runs install scripts in isolation,
+// since several of them write to the home.
 func npmInstall(node, dir string, packages []string) error {
 	npm, path := filepath.Join(node, "npm"), "PATH="+node+":"+os.Getenv("PATH")
 	download := exec.Command(npm, append([]string{"install", "--prefix", dir, "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"}, packages...)...)
@@ -69,7 +104,15 @@ func npmInstall(node, dir string, packages []string) error {
 	if err := loudly(download); err != nil {
 		return err
 	}
-	return loudly(exec.Command(isolateProgram, "-env", path, npm, "rebuild", "--prefix", dir, "@anthropic-ai/claude-code", "opencode-ai"))
+	if err := loudly(exec.Command(isolateProgram, append([]string{"-env", path, npm, "rebuild", "--prefix", dir}, scripted...)...)); err != nil {
+		return err
+	}
+	bin := filepath.Join(dir, "bin")
+	err := errors.Join(os.RemoveAll(bin), os.Mkdir(bin, 0o750))
+	for name, program := range unlinked {
+		err = errors.Join(err, os.Symlink(filepath.Join("../node_modules", program), filepath.Join(bin, name)))
+	}
+	return err
 }
 
 func agentsDir() (dir string, err error) {
@@ -82,7 +125,7 @@ func agentsDir() (dir string, err error) {
 	if !filepath.IsAbs(dir) {
 		return "", fmt.Errorf("E2E_AGENTS=%s: want an absolute path", dir)
 	}
-	return dir, os.MkdirAll(dir, 0o750)
+	return filepath.Clean(dir), os.MkdirAll(dir, 0o750)
 }
 
 func installedVersion(dir string) string {

@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package e2e drives the real agents in tmux against scripted models, and checks what reconciler says
-// about them. Run it with `make e2e`, on Linux. The first run downloads the agents (3 GB) into the
+// about them. Run it with `make e2e`, on Linux. The first run downloads the agents (4 GB) into the
 // user's cache folder, or into $E2E_AGENTS.
 //
 // Every test begins with [isolated], which gives it a home, a process table and a network of its own:
