@@ -9,7 +9,7 @@ ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env
 	-env GOCACHE="$$(go env GOCACHE)" -env GOMODCACHE="$$(go env GOMODCACHE)" \
 	-env RECONCILER_TEST_BINARY="$(CURDIR)/bin/reconciler"
 
-.PHONY: build install demo bench dist test e2e lint lint-plugins
+.PHONY: build install demo bench dist quick test e2e lint lint-plugins
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -19,6 +19,11 @@ install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/reconciler "$(DESTDIR)$(PREFIX)/bin/.reconciler.new"
 	mv -f "$(DESTDIR)$(PREFIX)/bin/.reconciler.new" "$(DESTDIR)$(PREFIX)/bin/reconciler"
+
+# Without the tests that call fixture.Slow. The flags are the build's, so that all share one cache.
+quick: build
+	CGO_ENABLED=0 go vet -trimpath $(PACKAGES)
+	@$(ISOLATE) -env CGO_ENABLED=0 go test -trimpath -vet=off -short -count=1 $(PACKAGES)
 
 test: build
 	go mod download

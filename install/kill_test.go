@@ -121,6 +121,7 @@ func (v *victim) round(on bool) bool {
 }
 
 func TestAThousandKilledConvergesHarmNothing(t *testing.T) {
+	fixture.Slow(t)
 	const machines, rounds = 4, 250
 	for seed := range uint64(machines) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -148,6 +149,7 @@ func TestAThousandKilledConvergesHarmNothing(t *testing.T) {
 }
 
 func TestAKillWhileAToolIsAskedItsVersionLeavesNothing(t *testing.T) {
+	fixture.Slow(t)
 	m := newMachine(t)
 	m.mkdir(".claude", "tmp")
 	m.Env = append(m.Env, "TMPDIR="+m.Path("tmp"))

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"reconciler/hack/fixture"
 	"reconciler/install"
 	"reconciler/resources/catalogue"
 )
@@ -119,6 +120,7 @@ type shrinkable struct {
 func (s shrinkable) Fatalf(format string, args ...any) { s.rapid.Fatalf(format, args...) }
 
 func TestUninstallRestoresEveryByteLinkAndMode(t *testing.T) {
+	fixture.Slow(t)
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		if err := seed.Set("1"); err != nil {
 			t.Fatal(err)
