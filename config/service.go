@@ -7,7 +7,7 @@ import (
 
 // Notify holds the settings for alerts.
 type Notify struct {
-	On      []string `toml:"on" doc:"any of needs_input, completed, failed"`
+	On      []string `toml:"on" doc:"any of needs_input, completed, failed, conflict"`
 	Desktop bool     `toml:"desktop" doc:"show desktop notifications"`
 	MinTurn Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
 	Command []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
@@ -20,7 +20,7 @@ func defaultNotify() Notify {
 
 func (n *Notify) normalize(c *Config) error {
 	for _, kind := range n.On {
-		if err := checkChoice("notify.on", kind, defaultNotify().On...); err != nil {
+		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict")...); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,7 @@ func mcpCommand() command {
 		name:    "mcp",
 		args:    "[ID...]",
 		summary: "Let an agent see the others, as an MCP server on standard input and output",
-		about:   "Its tools, list_agents and wait_for_agents, only read. Filters bound what any call can see.",
+		about:   "Its tools, list_agents, wait_for_agents and who_touched, only read. Filters bound what any call can see.",
 		examples: `claude mcp add --scope user reconciler -- reconciler mcp
 codex mcp add reconciler -- reconciler mcp --repo 'acme/*'`,
 		setup: setupMCP,
@@ -46,7 +46,7 @@ func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
 				arguments: map[string]string{"state": "states", "tool": "tools", "repo": "repo", "worktree": "worktree"},
 			}
 			filter, err := asked.filter(ctx, f.worktrees, selection.IDs)
-			return mcpserver.Source{Filter: filter, Within: f.filter, Updates: f.updates, Pass: f.pass}, err
+			return mcpserver.Source{Filter: filter, Within: f.filter, Updates: f.updates, Pass: f.pass, Checkouts: newCheckoutReader(f.cfg, f.worktrees)}, err
 		}
 		if err := server.Serve(ctx, &mcp.IOTransport{Reader: os.Stdin, Writer: agent.JSONWriter{Out: in.stdout}}); err != nil {
 			return fmt.Errorf("serving MCP, which is JSON-RPC on standard input and output: %w", err)

@@ -87,7 +87,7 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 }
 
 func newCheckoutReader(cfg *config.Config, resolver *worktree.Resolver) *checkouts.Reader {
-	return &checkouts.Reader{Resolver: resolver, Base: cfg.Worktrees.Base, Disposable: cfg.Worktrees.Disposable}
+	return checkouts.NewReader(cfg, resolver)
 }
 
 // observePresence makes a pass, and another without [allow] if that could have hidden an agent.

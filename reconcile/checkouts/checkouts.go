@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/worktree"
 )
@@ -31,6 +32,11 @@ type Reader struct {
 	Timeout time.Duration
 	// Progress, if set, is told how far a step is. Calls do not overlap.
 	Progress func(step string, done, total int)
+}
+
+// NewReader returns a Reader with the user's settings.
+func NewReader(cfg *config.Config, resolver *worktree.Resolver) *Reader {
+	return &Reader{Resolver: resolver, Base: cfg.Worktrees.Base, Disposable: cfg.Worktrees.Disposable}
 }
 
 // Checkout is one working tree and what it has changed. Its JSON form is a public contract.
@@ -117,13 +123,7 @@ func (a Activity) At(path string) *Checkout {
 // Active reads the checkouts that the agents are in. Pass every agent, not only those that a
 // filter selects: an agent collides with the others all the same.
 func (r *Reader) Active(ctx context.Context, agents []agent.Agent) Activity {
-	byPath := map[string]*Checkout{}
-	for _, a := range agents {
-		if path := a.Worktree.Path; path != "" {
-			byPath[path] = &Checkout{Path: path, Agents: liveIn(path, agents)}
-		}
-	}
-	all := slices.SortedFunc(maps.Values(byPath), func(a, b *Checkout) int { return cmp.Compare(a.Path, b.Path) })
+	all := checkoutsWith(agents)
 	r.read(ctx, all, withUpstream)
 	collisions, errs := r.collisions(ctx, all, agents)
 	return Activity{Checkouts: append([]*Checkout{}, all...), Collisions: collisions, Errors: append(errorsOf(all), errs...)}
@@ -172,6 +172,17 @@ func (r *Reader) read(ctx context.Context, all []*Checkout, detail statusDetail)
 			c.Err = c.tip.mergedErr
 		}
 	})
+}
+
+// checkoutsWith returns the checkouts that agents are in, with nothing read from them yet.
+func checkoutsWith(agents []agent.Agent) []*Checkout {
+	byPath := map[string]*Checkout{}
+	for _, a := range agents {
+		if path := a.Worktree.Path; path != "" {
+			byPath[path] = &Checkout{Path: path, Agents: liveIn(path, agents)}
+		}
+	}
+	return slices.SortedFunc(maps.Values(byPath), func(a, b *Checkout) int { return cmp.Compare(a.Path, b.Path) })
 }
 
 func liveIn(path string, agents []agent.Agent) []agent.ID {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"reconciler/reconcile/agent"
@@ -101,19 +100,6 @@ func (c *Checkout) touched() []string {
 		return c.status.dirty()
 	}
 	return append(pathsOf(c.tip.files), c.status.dirty()...)
-}
-
-// Touched returns the files at or under path, relative to the top folder, in which the checkout has
-// work that the base lacks. It looks among all files, not only the first [MaxFiles].
-func (c *Checkout) Touched(path string) []File {
-	dirty := setOf(c.status.dirty())
-	var files []File
-	for _, name := range slices.Sorted(maps.Keys(setOf(c.touched()))) {
-		if path == "." || name == path || strings.HasPrefix(name, path+"/") {
-			files = append(files, File{Path: name, Uncommitted: dirty[name]})
-		}
-	}
-	return files
 }
 
 // collisions compares the checkouts that have live agents. Pairs that share no file cost no git.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/checkouts"
 )
 
 // The kinds of alert, as [notify] on names them.
@@ -27,12 +28,15 @@ type alert struct {
 	kind string
 	dir  string
 	// open ends when the prompt is answered. It never ends for the other kinds.
-	open context.Context
+	open      context.Context
+	collision *checkouts.Collision // only for a Conflict
 }
 
 func (a alert) title() string {
 	what := "finished"
 	switch {
+	case a.kind == Conflict:
+		what = "conflicts with another agent"
 	case a.kind == failed:
 		what = "failed"
 	case a.kind == completed:
@@ -47,6 +51,9 @@ func (a alert) title() string {
 }
 
 func (a alert) place() string {
+	if a.collision != nil {
+		return conflictPlace(a.collision)
+	}
 	var place string
 	if dir := cmp.Or(a.Worktree.Path, a.dir); dir != "" {
 		place = filepath.Base(dir)
@@ -68,13 +75,16 @@ type notice struct {
 // maxListed bounds the lines of a notice for several alerts.
 const maxListed = 6
 
-// noticeOf takes alerts that are all prompts, or all ends of turns.
+// noticeOf takes alerts that are all prompts, all conflicts, or all ends of turns.
 func noticeOf(alerts []alert) notice {
 	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput}
 	if len(alerts) == 1 {
 		return n
 	}
 	n.title = fmt.Sprintf("%d turns ended", len(alerts))
+	if alerts[0].kind == Conflict {
+		n.title = fmt.Sprintf("%d conflicts between agents", len(alerts))
+	}
 	if n.stays {
 		n.title = fmt.Sprintf("%d agents need input", len(alerts))
 	}

@@ -25,7 +25,7 @@ func commandOf(cfg *config.Config) Command {
 	return Command{Argv: cfg.Notify.Command, Env: cfg.Env, Timeout: cfg.Notify.Timeout.Duration()}
 }
 
-func (c Command) run(ctx context.Context, event agent.Transition) error {
+func (c Command) run(ctx context.Context, event any) error {
 	line, err := agent.JSON(event)
 	if err != nil {
 		return err

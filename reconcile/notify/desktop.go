@@ -77,9 +77,9 @@ func collect(first alert, queue <-chan alert, wait time.Duration) []alert {
 // group returns the alerts for each notice of a round, without the prompts that are answered by now.
 func group(round []alert) [][]alert {
 	var groups [][]alert
-	for _, prompts := range []bool{true, false} {
+	for _, kinds := range [][]string{{needsInput}, {Conflict}, {completed, failed}} {
 		alike := slices.DeleteFunc(slices.Clone(round), func(a alert) bool {
-			return (a.kind == needsInput) != prompts || a.open.Err() != nil
+			return !slices.Contains(kinds, a.kind) || a.open.Err() != nil
 		})
 		if len(alike) > maxApart {
 			groups = append(groups, alike)

@@ -22,12 +22,15 @@ const (
 // Notifier sends the alerts of one daemon.
 type Notifier struct {
 	log      *slog.Logger
-	cfg      *config.Config
 	rules    rules
 	desktop  chan alert
 	commands chan job
 	abort    context.CancelFunc
 	running  sync.WaitGroup
+
+	mu     sync.Mutex // for send
+	cfg    *config.Config
+	closed bool
 }
 
 type job struct {
@@ -45,22 +48,33 @@ func New(getenv func(string) string, log *slog.Logger) *Notifier {
 }
 
 // Configure sets which alerts go where.
-func (n *Notifier) Configure(cfg *config.Config) { n.cfg = cfg }
+func (n *Notifier) Configure(cfg *config.Config) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.cfg = cfg
+}
 
 // Follow queues the alerts that an update calls for. It never waits.
 func (n *Notifier) Follow(update reconcile.Update) {
+	for _, a := range n.rules.alerts(update, n.cfg.Notify.MinTurn.Duration()) {
+		n.send(a)
+	}
+}
+
+// send queues an alert for each target, if its kind is on. Any goroutine may call it.
+func (n *Notifier) send(a alert) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	settings := n.cfg.Notify
-	for _, a := range n.rules.alerts(update, settings.MinTurn.Duration()) {
-		if !slices.Contains(settings.On, a.kind) {
-			continue
-		}
-		n.log.Debug("alert", "id", a.ID, "kind", a.kind)
-		if settings.Desktop && !offer(n.desktop, a) {
-			n.log.Warn("an alert was dropped: too many are waiting", "target", "desktop")
-		}
-		if len(settings.Command) > 0 && !offer(n.commands, job{a, commandOf(n.cfg)}) {
-			n.log.Warn("an alert was dropped: too many are waiting", "target", "command")
-		}
+	if n.closed || !slices.Contains(settings.On, a.kind) {
+		return
+	}
+	n.log.Debug("alert", "id", a.ID, "kind", a.kind)
+	if settings.Desktop && !offer(n.desktop, a) {
+		n.log.Warn("an alert was dropped: too many are waiting", "target", "desktop")
+	}
+	if len(settings.Command) > 0 && !offer(n.commands, job{a, commandOf(n.cfg)}) {
+		n.log.Warn("an alert was dropped: too many are waiting", "target", "command")
 	}
 }
 
@@ -78,7 +92,7 @@ func (n *Notifier) runAll(ctx context.Context) {
 		if job.open.Err() != nil || ctx.Err() != nil {
 			continue
 		}
-		if err := job.command.run(ctx, job.Transition); err != nil {
+		if err := job.command.run(ctx, job.event()); err != nil {
 			n.log.Warn("an alert was not sent", "target", "command", "error", err)
 		}
 	}
@@ -86,6 +100,9 @@ func (n *Notifier) runAll(ctx context.Context) {
 
 // Close withdraws the notices of open prompts, and gives what is queued a moment to go out.
 func (n *Notifier) Close(bool) {
+	n.mu.Lock()
+	n.closed = true
+	n.mu.Unlock()
 	n.rules.close()
 	close(n.desktop)
 	close(n.commands)

@@ -63,7 +63,7 @@ func (r *rules) alerts(update reconcile.Update, minTurn time.Duration) []alert {
 		a := settled[t.ID]
 		m := r.recall(a, t)
 		if kind := m.follow(t, a, minTurn); kind != "" && t.Parent == "" {
-			alerts = append(alerts, alert{t, kind, a.Dir, context.Background()})
+			alerts = append(alerts, alert{Transition: t, kind: kind, dir: a.Dir, open: context.Background()})
 		}
 	}
 	current := index(update.Agents)
@@ -120,7 +120,7 @@ func (m *memory) follow(t agent.Transition, a agent.Agent, minTurn time.Duration
 		if !before.NeedsPerson() || before.WaitingFor != "" && status.WaitingFor != "" && before != status {
 			m.answer()
 			open, answer := context.WithCancel(context.Background())
-			m.prompt = &prompt{alert: alert{t, needsInput, a.Dir, open}, answer: answer}
+			m.prompt = &prompt{alert: alert{Transition: t, kind: needsInput, dir: a.Dir, open: open}, answer: answer}
 		}
 		m.turnBegan = cmp.Or(m.turnBegan, t.Time)
 	case t.To == agent.Working:

@@ -45,7 +45,7 @@ func TestTheDesktopGroupsBurstsAndDropsWhatHasCleared(t *testing.T) {
 		defer close(queue)
 		send := func(kind, branch string) context.CancelFunc {
 			open, answer := context.WithCancel(t.Context())
-			queue <- alert{agent.Transition{Tool: "pi", Worktree: agent.Worktree{Repo: "o/r", Branch: branch}}, kind, "", open}
+			queue <- alert{Transition: agent.Transition{Tool: "pi", Worktree: agent.Worktree{Repo: "o/r", Branch: branch}}, kind: kind, open: open}
 			return answer
 		}
 

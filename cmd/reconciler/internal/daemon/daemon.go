@@ -61,8 +61,10 @@ type Daemon struct {
 func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.Program, stop func(error)) followers {
 	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
+	notifier := notify.New(d.Env.Get, d.Log)
 	all := followers{
-		notify.New(d.Env.Get, d.Log),
+		notifier,
+		newConflicts(notifier, d.Log),
 		&changeLog{log: d.Log, failedAt: map[string]time.Time{}},
 		fleet.NewPublisher(d.Log),
 		inBackground(metrics.New(d.Log)),

@@ -15,6 +15,7 @@ import (
 	"reconciler/cmd/reconciler/internal/await"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/checkouts"
 )
 
 // Selection is the filter that a call may give.
@@ -32,6 +33,8 @@ type Source struct {
 	Within  reconcile.Filter // the command line's, which no call can widen
 	Updates func(context.Context) iter.Seq[reconcile.Update]
 	Pass    func(context.Context, time.Time) reconcile.Snapshot
+	// Checkouts asks git what agents have changed.
+	Checkouts *checkouts.Reader
 }
 
 // Server answers one client.
@@ -59,6 +62,7 @@ func (s Server) Serve(ctx context.Context, transport mcp.Transport) error {
 		Description: "Wait until the selected coding agents stop working, or reach the given states. You are never waited for. " +
 			"The outcome is reached, unmatched (no such agent), ended (one ended in another state) or timed_out (call again to go on).",
 	}, s.wait)
+	s.addWhoTouched(server, readOnly)
 	return server.Run(ctx, transport)
 }
 

@@ -1,0 +1,101 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/notify"
+	"reconciler/reconcile/worktree"
+)
+
+// conflicts alerts when two agents' checkouts begin to conflict. It is the only follower that runs
+// git: only if that alert is on, and only after a turn has ended.
+type conflicts struct {
+	ctx      context.Context
+	notifier *notify.Notifier
+	log      *slog.Logger
+	reader   *checkouts.Reader // nil while the alert is off
+	// told holds the pairs of checkouts whose conflict has been alerted, and is not known to be over.
+	told map[[2]string]bool
+}
+
+// interruptible is a background follower whose work is cancelled at Close, not waited for.
+type interruptible struct {
+	Follower
+	cancel context.CancelFunc
+}
+
+func (f interruptible) Close(handover bool) {
+	f.cancel()
+	f.Follower.Close(handover)
+}
+
+func newConflicts(notifier *notify.Notifier, log *slog.Logger) Follower {
+	ctx, cancel := context.WithCancel(context.Background())
+	return interruptible{inBackground(&conflicts{ctx: ctx, notifier: notifier, log: log, told: map[[2]string]bool{}}), cancel}
+}
+
+func (c *conflicts) Configure(cfg *config.Config) {
+	c.reader = nil
+	if slices.Contains(cfg.Notify.On, notify.Conflict) {
+		c.reader = checkouts.NewReader(cfg, worktree.NewResolver(cfg.Env))
+	}
+}
+
+func (c *conflicts) Close(bool) {}
+
+func (c *conflicts) Follow(update reconcile.Update) {
+	if c.reader == nil {
+		return
+	}
+	ended := map[string]agent.Transition{} // by checkout
+	for _, t := range update.Transitions {
+		if endsTurn(t) && slices.ContainsFunc(update.Agents, func(a agent.Agent) bool { return mayCollide(t.Worktree, a.Worktree) }) {
+			ended[t.Worktree.Path] = t
+		}
+	}
+	if len(ended) == 0 {
+		return
+	}
+	finished := slices.DeleteFunc(slices.Clone(update.Agents), func(a agent.Agent) bool { return ended[a.Worktree.Path].ID == "" })
+	activity := c.reader.Around(c.ctx, finished, update.Agents)
+	if c.ctx.Err() != nil {
+		return
+	}
+	current := map[[2]string]bool{}
+	for _, collision := range activity.Collisions {
+		if collision.Kind != checkouts.Conflict {
+			continue
+		}
+		pair := [2]string(collision.Worktrees)
+		if current[pair] = true; !c.told[pair] {
+			t, ok := ended[pair[0]]
+			if !ok {
+				t = ended[pair[1]]
+			}
+			c.notifier.SendConflict(t, collision)
+		}
+	}
+	for _, failure := range activity.Errors {
+		c.log.Warn("conflicts could not be checked", "worktree", failure.Source, "error", failure.Error)
+	}
+	if len(activity.Errors) == 0 {
+		maps.DeleteFunc(c.told, func(pair [2]string, _ bool) bool { return activity.At(pair[0]) != nil || activity.At(pair[1]) != nil })
+	}
+	maps.Copy(c.told, current)
+}
+
+func endsTurn(t agent.Transition) bool {
+	return t.To.AtRest() && (t.From == agent.Working || t.From == agent.NeedsInput || t.From.AtRest() && t.LastTurn != "")
+}
+
+// mayCollide reports whether two checkouts can belong to one repository.
+func mayCollide(a, b agent.Worktree) bool {
+	return a.Path != "" && b.Path != "" && a.Path != b.Path && a.Repo == b.Repo
+}
