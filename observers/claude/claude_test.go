@@ -245,3 +245,18 @@ func TestAChangedFormatShowsAsUnknownWithANote(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheNewestExpiredJobsAreReportedOneByOne(t *testing.T) {
+	w, now := newWorld(t), time.Now().Add(time.Minute)
+	for i := range 100 {
+		w.job(fmt.Sprint("job", i), fixture.Fields{"state": "done", "updatedAt": now.Add(-time.Duration(i+1) * time.Hour)})
+	}
+	if got := len(w.pass(now).Verdicts); got != 21 {
+		t.Errorf("%d observations, want 20 and a count of the rest", got)
+	}
+
+	w.job("job99", fixture.Fields{"state": "working", "updatedAt": now})
+	if got := w.only(now.Add(10 * time.Second)).State; got != agent.Working {
+		t.Errorf("an old job that was resumed is %s", got)
+	}
+}

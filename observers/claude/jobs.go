@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"reconciler/reconcile"
@@ -19,11 +21,28 @@ const (
 	blockedJobKept = 24 * time.Hour
 )
 
+const (
+	// rescanEvery is how often a loop reads the expired jobs again, of which there can be thousands.
+	rescanEvery = 10 * time.Second
+	// maxExpired is how many expired jobs are reported one by one. The older ones are only counted.
+	maxExpired = 20
+)
+
 // Jobs observes ROOT/jobs/ID/state.json. While a job has a process, its session file outranks this.
 type Jobs struct {
 	Roots func() ([]string, []error)
 
 	files fileio.Cache[*file[job]]
+	scans fileio.Recent[jobScan]
+}
+
+// jobScan is the last reading of all the jobs in a root.
+type jobScan struct {
+	at time.Time
+	// stamps are those of the jobs and sessions folders. A job that is resumed gets a session file.
+	stamps  [2]fileio.Stamp
+	ids     []string // of the jobs that are read in every pass
+	omitted int      // how many expired jobs are not
 }
 
 // Name implements reconcile.Observer.
@@ -34,27 +53,65 @@ func (j *Jobs) Observe(ctx context.Context, view *reconcile.View) ([]agent.Obser
 	var observations []agent.Observation
 	roots, errs := j.Roots()
 	for _, root := range roots {
-		dir := filepath.Join(root, "jobs")
-		view.Watch(dir)
-		ids, err := fileio.Names(dir)
-		errs = append(errs, err)
-		for _, id := range ids {
-			path := filepath.Join(dir, id, "state.json")
-			file, err := readJSON(ctx, &j.files, path)
-			switch {
-			case err == nil:
-				o := file.content.observation(id, file.modified, file.note)
-				o.Path = path
-				if o.Expires.After(view.Now) {
-					view.Watch(filepath.Dir(path))
-				}
-				observations = append(observations, o)
-			case !fileio.Missing(err):
-				observations = append(observations, faulty(jobSource, path, err))
+		found, err := j.observeRoot(ctx, view, root)
+		observations, errs = append(observations, found...), append(errs, err)
+	}
+	return observations, errors.Join(errs...)
+}
+
+func (j *Jobs) observeRoot(ctx context.Context, view *reconcile.View, root string) ([]agent.Observation, error) {
+	dir, scan := filepath.Join(root, "jobs"), j.scans.At(root)
+	view.Watch(dir)
+	stamps := [2]fileio.Stamp{fileio.StampAt(dir), fileio.StampAt(filepath.Join(root, "sessions"))}
+	if stamps == scan.stamps && view.Now.Sub(scan.at).Abs() < rescanEvery {
+		return j.report(ctx, view, dir, scan), nil
+	}
+	ids, err := fileio.Names(dir)
+	*scan = jobScan{stamps: stamps}
+	expires := map[string]time.Time{}
+	for _, id := range ids {
+		if o, ok := j.read(ctx, dir, id); ok && o.Fault == nil && !o.Expires.After(view.Now) {
+			expires[id] = o.Expires
+		} else {
+			scan.ids = append(scan.ids, id)
+		}
+	}
+	newestFirst := slices.SortedFunc(maps.Keys(expires), func(a, b string) int { return cmp.Or(expires[b].Compare(expires[a]), cmp.Compare(a, b)) })
+	reported := min(len(newestFirst), maxExpired)
+	scan.ids, scan.omitted = append(scan.ids, newestFirst[:reported]...), len(newestFirst)-reported
+	if scan.omitted > 0 && stamps[0].Reliable(view.Now) {
+		scan.at = view.Now
+	}
+	return j.report(ctx, view, dir, scan), err
+}
+
+func (j *Jobs) report(ctx context.Context, view *reconcile.View, dir string, scan *jobScan) (observations []agent.Observation) {
+	for _, id := range scan.ids {
+		if o, ok := j.read(ctx, dir, id); ok {
+			observations = append(observations, o)
+			if o.Expires.After(view.Now) {
+				view.Watch(filepath.Dir(o.Path))
 			}
 		}
 	}
-	return observations, errors.Join(errs...)
+	if scan.omitted > 0 {
+		observations = append(observations, agent.Observation{
+			Tool: tool, Source: jobSource, NativeID: dir, NoAgent: fmt.Sprintf("%d older jobs have expired too", scan.omitted),
+		})
+	}
+	return observations
+}
+
+// read returns false for a job that has no state file.
+func (j *Jobs) read(ctx context.Context, dir, id string) (agent.Observation, bool) {
+	path := dir + "/" + id + "/state.json"
+	file, err := readJSON(ctx, &j.files, path)
+	if err != nil {
+		return faulty(jobSource, path, err), !fileio.Missing(err)
+	}
+	o := file.content.observation(id, file.modified, file.note)
+	o.Path = path
+	return o, true
 }
 
 type job struct {
