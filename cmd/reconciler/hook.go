@@ -19,7 +19,7 @@ func hookCommand() command {
 		args:    "TOOL EVENT",
 		summary: "Record an event from an agent's hook",
 		about: `Installed hooks call this. It reads JSON from standard input, prints nothing and always exits 0.
-To wire up a tool by hand, send any of session-start, prompt-submit, pre-tool-use, post-tool-use,
+To connect a tool by hand, send any of session-start, prompt-submit, pre-tool-use, post-tool-use,
 notification, stop and session-end. Without session_id and cwd, the calling process and the
 current folder stand in.`,
 		examples: `echo '{"session_id": "run-7", "cwd": "/src/app"}' | reconciler hook mytool prompt-submit
@@ -34,17 +34,17 @@ echo '{}' | reconciler hook mytool stop`,
 }
 
 const (
-	// hookPatience bounds a hook whose input never comes, or whose disk hangs.
-	hookPatience = 4 * time.Second
-	// endPatience bounds the wait for the input's end, once the event is recorded.
-	endPatience = 100 * time.Millisecond
+	// hookTimeout bounds a hook whose input never comes, or whose disk hangs.
+	hookTimeout = 4 * time.Second
+	// drainTimeout bounds the wait for the input's end, once the event is recorded.
+	drainTimeout = 100 * time.Millisecond
 )
 
 // runHook is silent whatever happens. Agents show a hook's output, and take exit code 2, which a
 // Go panic gives, as a veto.
 func runHook(args []string) {
 	defer func() { _ = recover() }()
-	giveUp := time.AfterFunc(hookPatience, func() { os.Exit(0) })
+	timeout := time.AfterFunc(hookTimeout, func() { os.Exit(0) })
 	// An agent that is still writing its payload must not get a broken pipe.
 	defer func() { _, _ = io.Copy(io.Discard, os.Stdin) }()
 
@@ -57,6 +57,6 @@ func runHook(args []string) {
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
 	})
 	if err == nil {
-		giveUp.Reset(endPatience)
+		timeout.Reset(drainTimeout)
 	}
 }

@@ -40,12 +40,9 @@ func observers(cfg *config.Config) []reconcile.Observer {
 
 		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},
 		&logs.Observer{
-			Hooks: store(cfg.Env, agent.Hooks),
-			Roots: func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
-			Trajectories: []string{
-				cfg.Env.Expand("$XDG_STATE_HOME/poolside/trajectories"),
-				cfg.Env.Expand("~/Library/Application Support/poolside/trajectories"),
-			},
+			Hooks:  store(cfg.Env, agent.Hooks),
+			Roots:  func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
+			Expand: cfg.Env.Expand,
 		},
 
 		declaredSource(cfg),

@@ -1,4 +1,4 @@
-// Package declared is both ends of the source "declared": `reconciler declare` writes what a script
+// Package declared writes and reads the source "declared": `reconciler declare` writes what a script
 // says about its agent, and the observer reads it back.
 package declared
 
@@ -86,7 +86,7 @@ func (s Source) Declare(d Declaration, now time.Time) ([]records.Record, error) 
 	if err == nil && len(written) == 0 {
 		err = update(cmp.Or(d.Tool, defaultTool), true)
 	}
-	s.Store.CollectNowAndThen(now, s.TTL)
+	s.Store.CollectIfDue(now, s.TTL)
 	return written, err
 }
 

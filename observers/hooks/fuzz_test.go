@@ -12,18 +12,26 @@ import (
 	"reconciler/resources/catalogue"
 )
 
+func readPayload(text string) (*payload, error) {
+	var input object
+	if err := decode(strings.NewReader(text), maxPayload, &input); err != nil {
+		return nil, err
+	}
+	return input.payload(catalogue.Payload{Cwd: "roots.0", ParentSessionID: "parent.id"})
+}
+
 func FuzzPayload(f *testing.F) {
 	f.Add(`{"session_id": "s", "cwd": "/src", "tool_name": "a.b", "background_tasks": [{"id": "1"}]}`, []byte{1, 2, 4, 3, 7})
 	f.Add("\uFEFF"+`{"sessionId": "kid", "parent_session_id": "s", "details": {"type": 1}}`, []byte{20, 30, 40})
 	f.Add(sample(f, "report-v1.json"), []byte{0})
-	events := plainEvents()
+	events := genericEvents()
 	for _, tool := range catalogue.All() {
 		events = append(events, tool.Hooks.Events...)
 	}
 	f.Fuzz(func(t *testing.T, input string, picks []byte) {
 		hooked, terminal, server := &records.Record{}, &records.Record{}, &records.Record{Hosted: true}
 		for _, pick := range picks {
-			if p, err := readPayload(strings.NewReader(input)); err == nil {
+			if p, err := readPayload(input); err == nil {
 				apply(hooked, events[int(pick)%len(events)].Means, p, time.Now())
 			}
 		}

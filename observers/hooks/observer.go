@@ -1,10 +1,11 @@
-// Package hooks is both ends of the source "hooks": `reconciler hook` turns an event into a record,
+// Package hooks writes and reads the source "hooks": `reconciler hook` turns an event into a record,
 // and the observer reads the records back.
 package hooks
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"reconciler/observers/records"
@@ -38,7 +39,7 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 			observations = append(observations, subagents(o, entry.Turn.Subagents)...)
 		}
 	}
-	return observations, err
+	return observations, errors.Join(err, h.Store.CheckSpace())
 }
 
 func subagents(parent agent.Observation, running map[string]records.Subagent) []agent.Observation {

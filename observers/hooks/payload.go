@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"reconciler/reconcile/agent"
@@ -19,27 +20,37 @@ const (
 	maxPath    = 4096
 )
 
-// payload is the part of a hook's input that is kept. Prompts, replies and commands have no field.
+// payload is the part of a hook's input that the rules use. Prompts, replies and commands have no field.
 type payload struct {
-	SessionID      string `json:"session_id"`
-	CamelSessionID string `json:"sessionId"`
-	Cwd            string `json:"cwd"`
-	Transcript     string `json:"transcript_path"`
-	Trajectory     string `json:"trajectory_path"`
-	ToolName       string `json:"tool_name"`
-	Notification   string `json:"notification_type"`
-	Source         string `json:"source"`
-	Reason         string `json:"reason"`
-	AgentID        string `json:"agent_id"`
-	ParentSession  string `json:"parent_session_id"`
-	CallID         string `json:"tool_call_id"`
-	UseID          string `json:"tool_use_id"`
-	CursorVersion  string `json:"cursor_version"`
-	GrokWorkspace  string `json:"workspaceRoot"`
-	Details        struct {
-		Type string `json:"type"`
-	} `json:"details"`
-	BackgroundTasks []task `json:"background_tasks"`
+	SessionID, AgentID string
+	Cwd, Transcript    string
+	ToolName, CallID   string
+	Source             string
+	BackgroundTasks    []task
+}
+
+// object is a hook's input, decoded only as far as it is asked for.
+type object map[string]json.RawMessage
+
+// text returns the string at a dotted path, or "".
+func (o object) text(path string) (text string) {
+	if path == "" {
+		return ""
+	}
+	name, rest, _ := strings.Cut(path, ".")
+	value := o[name]
+	for step := range strings.FieldsFuncSeq(rest, func(r rune) bool { return r == '.' }) {
+		var members object
+		var items []json.RawMessage
+		if i, err := strconv.Atoi(step); err == nil && json.Unmarshal(value, &items) == nil && i < len(items) {
+			value = items[i]
+		} else {
+			_ = json.Unmarshal(value, &members) // anything but an object has no members
+			value = members[step]
+		}
+	}
+	_ = json.Unmarshal(value, &text) // a value of another type counts as missing
+	return text
 }
 
 // task is work that goes on after a turn's end: a subagent, or a shell command.
@@ -72,15 +83,20 @@ func decode(input io.Reader, limit int64, into any) error {
 	return errMalformed // the decoder's own message can quote the payload
 }
 
-func readPayload(input io.Reader) (*payload, error) {
-	p := &payload{}
-	if err := decode(input, maxPayload, p); err != nil {
-		return nil, err
+// payload takes each fact from the tool's own place for it, or else from under its usual name.
+func (o object) payload(places catalogue.Payload) (*payload, error) {
+	p := &payload{
+		SessionID:  cmp.Or(o.text(places.SessionID), o.text("session_id"), o.text("sessionId")),
+		AgentID:    cmp.Or(o.text(places.AgentID), o.text("agent_id")),
+		Cwd:        cmp.Or(o.text(places.Cwd), o.text("cwd")),
+		Transcript: cmp.Or(o.text(places.Transcript), o.text("transcript_path")),
+		ToolName:   cmp.Or(o.text(places.ToolName), o.text("tool_name")),
+		CallID:     cmp.Or(o.text(places.CallID), o.text("tool_call_id"), o.text("tool_use_id")),
+		Source:     o.text("source"),
 	}
-	p.SessionID, p.CallID = cmp.Or(p.SessionID, p.CamelSessionID), cmp.Or(p.CallID, p.UseID)
-	p.Transcript = cmp.Or(p.Transcript, p.Trajectory)
-	if p.ParentSession != "" { // a subagent with a session of its own
-		p.AgentID, p.SessionID = cmp.Or(p.AgentID, p.SessionID, p.ParentSession), p.ParentSession
+	_ = json.Unmarshal(o["background_tasks"], &p.BackgroundTasks) // most tools send none
+	if parent := o.text(places.ParentSessionID); parent != "" {
+		p.AgentID, p.SessionID = cmp.Or(p.AgentID, p.SessionID, parent), parent
 	}
 	if max(len(p.SessionID), len(p.AgentID), len(p.ToolName), len(p.CallID)) > agent.MaxNativeID || max(len(p.Cwd), len(p.Transcript)) > maxPath {
 		return nil, errTooLarge
@@ -91,32 +107,26 @@ func readPayload(input io.Reader) (*payload, error) {
 	return p, nil
 }
 
-// fromOtherHost reports whether Cursor or Grok sent the payload. Both run Claude's hooks too.
-func (p *payload) fromOtherHost() bool { return p.CursorVersion != "" || p.GrokWorkspace != "" }
-
-// field returns the value that a catalogue event's `when` may ask for.
-func (p *payload) field(name string) string {
-	switch name {
-	case "notification_type":
-		return p.Notification
-	case "tool_name": // some tools put a namespace in front
-		return p.ToolName[strings.LastIndex(p.ToolName, ".")+1:]
-	case "source":
-		return p.Source
-	case "reason":
-		return p.Reason
-	case "details_type":
-		return p.Details.Type
+// sentByOther reports whether the input has the mark of another tool, which is running this one's hooks.
+func (o object) sentByOther(tool string) bool {
+	for field := range o {
+		if sender := catalogue.NameWithMark(field); sender != "" && sender != tool && o.text(field) != "" {
+			return true
+		}
 	}
-	return ""
+	return false
 }
 
 // meaning returns the signal of the first event that fits, or "".
-func (p *payload) meaning(name string, events []catalogue.Event) catalogue.Signal {
+func (o object) meaning(name, toolName string, events []catalogue.Event) catalogue.Signal {
 	for _, event := range events {
-		fits := event.Name == name && (event.Matcher == "" || p.ToolName == "" || event.Matcher == p.ToolName)
-		for field, value := range event.When {
-			fits = fits && p.field(field) == value
+		fits := event.Name == name && (event.Matcher == "" || toolName == "" || event.Matcher == toolName)
+		for path, want := range event.When {
+			if path == "tool_name" { // some tools put a namespace in front
+				fits = fits && toolName[strings.LastIndex(toolName, ".")+1:] == want
+			} else {
+				fits = fits && o.text(path) == want
+			}
 		}
 		if fits {
 			return event.Means
@@ -125,8 +135,8 @@ func (p *payload) meaning(name string, events []catalogue.Event) catalogue.Signa
 	return ""
 }
 
-// plainEvents are the events that any tool may send, for wiring one up by hand.
-func plainEvents() []catalogue.Event {
+// genericEvents are the events that any tool may send, for connecting one by hand.
+func genericEvents() []catalogue.Event {
 	notification := func(kind string, means catalogue.Signal) catalogue.Event {
 		return catalogue.Event{Name: "notification", When: map[string]string{"notification_type": kind}, Means: means}
 	}

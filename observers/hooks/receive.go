@@ -36,15 +36,19 @@ func Receive(store records.Store, call Call) error {
 		dialect = tool.Hooks
 	}
 	native := slices.ContainsFunc(dialect.Events, func(e catalogue.Event) bool { return e.Name == call.Event })
-	p, err := readPayload(call.Input)
-	if err != nil {
+	var input object
+	if err := decode(call.Input, maxPayload, &input); err != nil {
 		if native && errors.Is(err, errMalformed) {
-			return errors.Join(err, recordDoubt(store, call, dialect))
+			return errors.Join(err, recordUnknown(store, call, dialect))
 		}
 		return err
 	}
-	signal := cmp.Or(p.meaning(call.Event, dialect.Events), p.meaning(call.Event, plainEvents()))
-	if signal == "" || native && p.fromOtherHost() {
+	p, err := input.payload(dialect.Payload)
+	if err != nil {
+		return err
+	}
+	signal := cmp.Or(input.meaning(call.Event, p.ToolName, dialect.Events), input.meaning(call.Event, p.ToolName, genericEvents()))
+	if signal == "" || native && input.sentByOther(call.Tool) {
 		return nil
 	}
 	from, ok := findSender(store, call, dialect, native)
@@ -54,8 +58,8 @@ func Receive(store records.Store, call Call) error {
 	return from.update(store, call, p.SessionID, func(r *records.Record) records.Outcome { return apply(r, signal, p, call.Now) })
 }
 
-// recordDoubt is for a tool that has changed its payload: what was known can no longer be kept true.
-func recordDoubt(store records.Store, call Call, dialect catalogue.Hooks) error {
+// recordUnknown is for a tool that has changed its payload, so that its state can no longer be followed.
+func recordUnknown(store records.Store, call Call, dialect catalogue.Hooks) error {
 	from, ok := findSender(store, call, dialect, true)
 	if !ok || from.bySession {
 		return nil
@@ -68,7 +72,7 @@ func recordDoubt(store records.Store, call Call, dialect catalogue.Hooks) error 
 }
 
 // update changes the sender's record. The key has the process in it, so a late event from a
-// session's old process spares its new one.
+// session's old process does not affect its new one.
 func (s sender) update(store records.Store, call Call, session string, change func(*records.Record) records.Outcome) error {
 	key, nativeID := recordKey(s.Info), ""
 	if s.launcher.PID != 0 {
@@ -79,17 +83,19 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 	}
 	isNew := false
 	err := store.Update(call.Tool, key, func(r *records.Record) records.Outcome {
-		if isNew = r.Version == 0; isNew {
+		isNew = r.Version == 0
+		if isNew {
 			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
 			// A server has the environment of whichever terminal started it.
 			if !s.server {
 				r.Tmux = call.Getenv("TMUX_PANE")
 			}
 		}
+		r.Unconfirmed = s.unconfirmed && (isNew || r.Unconfirmed)
 		return change(r)
 	})
 	if isNew {
-		store.CollectNowAndThen(call.Now, 0)
+		store.CollectIfDue(call.Now, 0)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ const (
 type report struct {
 	Version int `json:"version"`
 	PID     int `json:"pid"`
-	// Sequence grows with each report of a process. Reports are delivered side by side.
+	// Sequence grows with each report of a process. Reports are delivered concurrently.
 	Sequence      uint64 `json:"sequence"`
 	NeedsTerminal bool   `json:"needs_terminal"`
 	// Sessions has the one whose turn began or ended last at its end.
@@ -47,7 +47,7 @@ func receiveReport(store records.Store, call Call) error {
 	return from.update(store, call, "", func(r *records.Record) records.Outcome { return applyReport(r, &rep, call.Now) })
 }
 
-// findHost believes a pid only if the report came from that process. Once a host has exited, its
+// findHost accepts a pid only if the report came from that process. Once a host has exited, its
 // last report comes from an orphan, and the pid may be another's.
 func findHost(store records.Store, call Call, rep *report) (sender, bool) {
 	table := process.NewTable()
@@ -87,9 +87,9 @@ func applyReport(r *records.Record, rep *report, now time.Time) records.Outcome 
 		r.Note = "its plugin met a session status that it does not know"
 	}
 	if r.Hosted {
-		r.Report.Sessions, r.UpdatedAt = timed(sessions, before, now), now
+		r.Report.Sessions, r.UpdatedAt = withTimes(sessions, before, now), now
 	} else {
-		fold(r, sessions, now)
+		combineSessions(r, sessions, now)
 	}
 	return records.Write
 }
@@ -123,8 +123,8 @@ func oneOf[T ~string](value T, allowed ...T) T {
 	return ""
 }
 
-// timed carries over the times of the sessions that were reported before.
-func timed(sessions, before []records.Session, now time.Time) []records.Session {
+// withTimes carries over the times of the sessions that were reported before.
+func withTimes(sessions, before []records.Session, now time.Time) []records.Session {
 	type key struct{ id, dir string }
 	known := map[key]records.Session{}
 	for _, s := range before {
@@ -141,9 +141,9 @@ func timed(sessions, before []records.Session, now time.Time) []records.Session 
 	return sessions
 }
 
-// fold makes one agent of a terminal's sessions. After /new the old one runs on out of sight, so
-// the most urgent speaks for all, and of equals the latest.
-func fold(r *records.Record, sessions []records.Session, now time.Time) {
+// combineSessions makes one agent of a terminal's sessions. After /new the old one keeps running
+// unseen, so the most urgent state is used, and among equals the latest.
+func combineSessions(r *records.Record, sessions []records.Session, now time.Time) {
 	rank := func(s records.Session) int {
 		return slices.Index([]agent.State{agent.Idle, agent.Unknown, agent.Working, agent.NeedsInput}, s.State)
 	}

@@ -16,16 +16,19 @@ const maxSubagents = 200
 
 // apply is the rule from an event to a state. It is the same for every tool.
 func apply(r *records.Record, signal catalogue.Signal, p *payload, now time.Time) records.Outcome {
-	otherSession := r.SessionID != "" && p.SessionID != "" && r.SessionID != p.SessionID
+	otherSession := differ(r.SessionID, p.SessionID)
 	switch {
 	case signal == catalogue.SessionEnd && otherSession:
 		return records.Leave // on /clear the new session can start before the old one ends
 	case signal == catalogue.SessionEnd:
-		return records.Remove
+		r.SessionID, r.UpdatedAt = cmp.Or(p.SessionID, r.SessionID), now
+		return records.End
+	case r.Ended != nil && belongsToEnded(r.Ended, signal, p, now):
+		return records.Leave
 	case signal == catalogue.SubagentStart || signal == catalogue.SubagentEnd:
 		return applyToSubagent(r, signal, p, now)
-	case overtaken(r, now) && (signal != catalogue.TurnFailed || r.LastTurn != agent.Interrupted):
-		return records.Leave // but a failure says more than the Ready that it races with
+	case hasNewerEvent(r, now) && (signal != catalogue.TurnFailed || r.LastTurn != agent.Interrupted):
+		return records.Leave // except that a failure is more exact than the Ready that it races with
 	case otherSession && p.AgentID == "":
 		r.Status, r.Turn = agent.Status{}, records.Turn{}
 	case otherSession:
@@ -43,11 +46,29 @@ func apply(r *records.Record, signal catalogue.Signal, p *payload, now time.Time
 	return records.Write
 }
 
-// remember keeps what later events are judged by. The record still has its old status.
+// lateEventTime is how long after a session's end one of its hooks may still be running.
+const lateEventTime = 5 * time.Second
+
+// belongsToEnded reports whether an event is a late one from a session that has ended. Hooks run
+// concurrently, so the end of a turn can be recorded, or even start, after the end of the session.
+func belongsToEnded(ended *records.Record, signal catalogue.Signal, p *payload, now time.Time) bool {
+	if differ(ended.SessionID, p.SessionID) || now.Sub(ended.UpdatedAt).Abs() > lateEventTime {
+		return false
+	}
+	canStart := []catalogue.Signal{
+		catalogue.SessionStart, catalogue.TurnStart, catalogue.ToolStart, catalogue.Waits, catalogue.AsksPermission, catalogue.AsksQuestion,
+	}
+	return now.Before(ended.UpdatedAt) || !slices.Contains(canStart, signal)
+}
+
+// differ reports whether two ids are both known, and not the same.
+func differ(a, b string) bool { return a != "" && b != "" && a != b }
+
+// remember stores what the rules need for later events. The record still has its old status.
 func remember(r *records.Record, signal catalogue.Signal, status agent.Status, p *payload) {
 	turn := &r.Turn
 	r.SessionID, r.Note = cmp.Or(p.SessionID, r.SessionID), ""
-	// After an error the tool may carry on, so its next tool event is no straggler.
+	// After an error the tool may carry on, so its next tool event is not a late one.
 	turn.Announced = (turn.Announced || signal == catalogue.TurnStart) && signal != catalogue.Error
 	if p.AgentID == "" { // a subagent can have a worktree and a log of its own
 		r.Dir, turn.Transcript = cmp.Or(p.Cwd, r.Dir), cmp.Or(p.Transcript, turn.Transcript)
@@ -68,15 +89,14 @@ func remember(r *records.Record, signal catalogue.Signal, status agent.Status, p
 	}
 }
 
-// beside reports whether an event is known to be about another call than the one that waits.
-func beside(turn records.Turn, p *payload) bool {
-	differ := func(waiting, ended string) bool { return waiting != "" && ended != "" && waiting != ended }
+// isOtherCall reports whether an event is known to be about another call than the one that waits.
+func isOtherCall(turn records.Turn, p *payload) bool {
 	return differ(turn.Tool, p.ToolName) || differ(turn.Call, p.CallID) || turn.Caller != p.AgentID
 }
 
-// overtaken reports whether a hook that started later has already written. Hooks run side by side,
-// but for moments only: a record from further in the future means that the clock was set back.
-func overtaken(r *records.Record, now time.Time) bool {
+// hasNewerEvent reports whether a hook that started later has already written. Hooks run
+// concurrently, but briefly: a record from further in the future means that the clock was set back.
+func hasNewerEvent(r *records.Record, now time.Time) bool {
 	ahead := r.UpdatedAt.Sub(now)
 	return ahead > 0 && ahead < 2*time.Second
 }
@@ -87,7 +107,7 @@ func next(r *records.Record, signal catalogue.Signal, p *payload) (agent.Status,
 	ended := func(how agent.LastTurn) (agent.Status, bool) {
 		return agent.Status{State: agent.Idle, LastTurn: how}, p.AgentID == "" // a subagent never ends its parent's turn
 	}
-	// Where turns are announced, a tool event with no turn open is a straggler from the last one.
+	// Where turns are announced, a tool event with no turn open is a late one from the last turn.
 	late := r.State.AtRest() && (r.Turn.Announced || p.AgentID != "")
 	waiting := r.State == agent.NeedsInput
 	switch signal {
@@ -98,7 +118,7 @@ func next(r *records.Record, signal catalogue.Signal, p *payload) (agent.Status,
 	case catalogue.ToolStart:
 		return working, !late && !waiting
 	case catalogue.ToolEnd:
-		return working, !late && (!waiting || !beside(r.Turn, p))
+		return working, !late && (!waiting || !isOtherCall(r.Turn, p))
 	case catalogue.Answered:
 		return working, !late && (!waiting || p.AgentID == "" || p.AgentID == r.Turn.Caller)
 	case catalogue.Waits:

@@ -62,6 +62,17 @@ var stories = map[string]string{
 		post-tool-use {"agent_id": "kid"} => working
 		stop => idle completed
 		post-tool-use {"agent_id": "kid"} => idle completed`,
+	"mytool: an event that starts after the session's end": `
+		prompt-submit => working
+		session-end => gone
+		stop => gone
+		post-tool-use => gone
+		stop => gone`,
+	"mytool: a session that is resumed at once": `
+		prompt-submit => working
+		session-end => gone
+		prompt-submit => working
+		stop => idle completed`,
 	"mytool: compaction": `
 		prompt-submit => working
 		session-start {"source": "compact"} => working`,
@@ -216,21 +227,53 @@ func TestSubagentsAreBoundedAndOnlyBackgroundOnesOutliveTheTurn(t *testing.T) {
 	}
 }
 
-// A misspelt signal or field in the catalogue would otherwise be an event that silently does nothing.
+// A misspelt signal in the catalogue would otherwise be an event that silently does nothing.
 func TestEveryCatalogueEventIsUnderstood(t *testing.T) {
-	full := &payload{Notification: "x", ToolName: "x", Source: "x", Reason: "x"}
-	full.Details.Type = "x"
 	for _, tool := range catalogue.All() {
 		for _, event := range tool.Hooks.Events {
 			_, known := next(&records.Record{}, event.Means, &payload{})
 			if !known && !event.ForSubagents() && event.Means != catalogue.SessionEnd {
 				t.Errorf("%s: %s means %q", tool.Name, event.Name, event.Means)
 			}
-			for field := range event.When {
-				if full.field(field) == "" {
-					t.Errorf("%s: %s asks for the field %q", tool.Name, event.Name, field)
-				}
-			}
+		}
+	}
+}
+
+func TestAnEventThatStartedBeforeTheSessionEndedIsIgnored(t *testing.T) {
+	end := time.Now()
+	for _, c := range []struct {
+		name    string
+		session string
+		signal  catalogue.Signal
+		after   time.Duration
+		want    records.Outcome
+	}{
+		{"a prompt from before", "s", catalogue.TurnStart, -time.Second, records.Leave},
+		{"a prompt from after", "s", catalogue.TurnStart, time.Millisecond, records.Write},
+		{"a stop from just after", "s", catalogue.TurnCompleted, time.Second, records.Leave},
+		{"a stop from long after", "s", catalogue.TurnCompleted, time.Minute, records.Write},
+		{"another session's stop", "t", catalogue.TurnCompleted, -time.Second, records.Write},
+	} {
+		r := &records.Record{Ended: &records.Record{SessionID: "s", UpdatedAt: end}}
+		if got := apply(r, c.signal, &payload{SessionID: c.session}, end.Add(c.after)); got != c.want {
+			t.Errorf("%s: outcome %d, want %d", c.name, got, c.want)
+		}
+	}
+}
+
+func TestAPayloadIsReadAtTheToolsOwnPlaces(t *testing.T) {
+	p, err := readPayload(`{"session_id": "kid", "roots": ["/src/app"], "cwd": "/elsewhere", "parent": {"id": "s"}}`)
+	fixture.Must(t, err)
+	if got, want := [3]string{p.Cwd, p.SessionID, p.AgentID}, [3]string{"/src/app", "s", "kid"}; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAToolsMarkRulesOutOnlyOtherToolsEvents(t *testing.T) {
+	input := object{"cursor_version": json.RawMessage(`"2.1"`)}
+	for tool, want := range map[string]bool{"claude": true, "cursor": false} {
+		if got := input.sentByOther(tool); got != want {
+			t.Errorf("%s: got %t", tool, got)
 		}
 	}
 }

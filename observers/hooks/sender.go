@@ -18,16 +18,21 @@ type sender struct {
 	// bySession says that the process may hold several agents, so each is known by its session.
 	bySession bool
 	server    bool
+	// unconfirmed says that one of the tool's own events came from a process that is not known to run
+	// the tool. Editors run the hook files of several tools.
+	unconfirmed bool
 }
 
 // findSender returns false for a hook that belongs to no live agent of the tool. A native event is
-// one of the tool's own, which no other tool has a right to send.
+// one of the tool's own, which no other tool may send.
 func findSender(store records.Store, call Call, dialect catalogue.Hooks, native bool) (sender, bool) {
 	table := process.NewTable()
 	if pid, err := strconv.Atoi(call.Getenv(dialect.PIDVariable)); err == nil && dialect.PIDVariable != "" {
 		info, alive := table.Get(pid)
-		match, _ := scan.Recognise(table, info)
-		return sender{Info: info, bySession: dialect.Shared, server: match.Role == catalogue.Server}, alive && !inherited(table, call, pid)
+		match, known := scan.Recognise(table, info)
+		from := sender{Info: info, bySession: dialect.Shared, server: match.Role == catalogue.Server}
+		from.unconfirmed = native && info.Name != call.Tool && (!known || match.Tool.Name != call.Tool)
+		return from, alive && !inherited(table, call, pid)
 	}
 	wrapper, _ := strconv.Atoi(call.Getenv(agent.Variable(call.Tool, "PID")))
 	var caller process.Info
@@ -40,16 +45,16 @@ func findSender(store records.Store, call Call, dialect catalogue.Hooks, native 
 			return sender{}, false
 		case info.Name == call.Tool || info.Parent == wrapper && wrapper != 0:
 			return sender{Info: info, bySession: true}, true
-		case caller.PID == 0 && !catalogue.IsShellCommand(table.Args(info.PID)):
+		case caller.PID == 0 && !scan.IsShellCommand(table.Args(info.PID)):
 			caller = info
 		}
 	}
-	// A hook whose agent has exited is adopted by init or a user manager, which would live for ever.
+	// A hook whose agent has exited is adopted by init or a user manager, which never exits.
 	orphan := caller.Name == "systemd" || caller.Name == "launchd" || caller.Name == "init"
 	if caller.PID == 0 {
 		caller, _ = table.Get(call.Parent)
 	}
-	return sender{Info: caller, bySession: true}, caller.PID != 0 && !orphan
+	return sender{Info: caller, bySession: true, unconfirmed: native}, caller.PID != 0 && !orphan
 }
 
 // inherited reports whether the hook comes from another agent, which the one with that pid started.

@@ -125,3 +125,31 @@ func TestASessionIsFollowedWhenItMovesButItsSubagentIsNot(t *testing.T) {
 		t.Errorf("the branch is %q", got)
 	}
 }
+
+func TestAnEditorThatRunsAToolsHooksIsNotThatTool(t *testing.T) {
+	t.Parallel()
+	h := fixture.NewHome(t)
+	editor := h.Start("code", h.Repo("app", "acme/app"))
+	editor.Hook("claude", "UserPromptSubmit", `{"session_id": "chat-1"}`)
+	editor.Hook("copilot", "UserPromptSubmit", `{"session_id": "chat-1"}`)
+	editor.Do("export CLAUDE_PID=$$")
+	editor.Hook("claude", "UserPromptSubmit", `{"session_id": "chat-2"}`)
+	shows(t, h)
+	if dropped := h.Who().Dropped; dropped != 0 {
+		t.Errorf("%d are counted as dropped", dropped)
+	}
+
+	editor.Hook("claude", "prompt-submit", `{"session_id": "by-hand"}`)
+	shows(t, h, "working")
+}
+
+func TestASessionFileConfirmsAProcessWithAnotherName(t *testing.T) {
+	t.Parallel()
+	h := fixture.NewHome(t)
+	s := h.Start("embedded", h.Repo("app", "acme/app"))
+	file := s.ClaudeIdentity()
+	file["sessionId"], file["cwd"], file["status"] = "s", s.Dir, "idle"
+	h.Write(fmt.Sprintf(".claude/sessions/%d.json", s.PID), fixture.JSON(t, file))
+	s.Hook("claude", "Stop", `{"session_id": "s"}`)
+	shows(t, h, "idle completed")
+}

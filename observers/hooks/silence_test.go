@@ -65,7 +65,7 @@ func TestHookIsSilentWhateverHappens(t *testing.T) {
 // Not through the binary, which gives up after a few seconds: a loaded machine can need more.
 func TestAPayloadOf64MiBIsRead(t *testing.T) {
 	t.Parallel()
-	_, err := readPayload(strings.NewReader(padded(maxPayload)))
+	_, err := readPayload(padded(maxPayload))
 	fixture.Must(t, err)
 }
 

@@ -17,7 +17,7 @@ import (
 
 // observeCodebuff serves Freebuff too: they are one program, and share one folder. A log's path names
 // neither the product nor the working folder, but each line has its writer's pid.
-func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match) []agent.Observation {
+func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match, _ []scan.Match) []agent.Observation {
 	table := view.Processes
 	if match.Role != catalogue.Session || !table.Mine(match.PID) {
 		return nil

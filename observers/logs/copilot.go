@@ -50,7 +50,7 @@ func readCopilot(log *tail.Log) reading {
 		}
 	}
 	if lines > 0 && !understood {
-		return puzzled("it holds no event with a type and a time, so interrupts are not seen")
+		return unknownReading("it holds no event with a type and a time, so interrupts are not seen")
 	}
 	return found
 }

@@ -10,7 +10,6 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/resources/catalogue"
 )
 
 // geminiLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the
@@ -58,12 +57,12 @@ func readGemini(log *tail.Log) reading {
 		}
 	}
 	if lines > 0 && !understood && !log.Exhausted {
-		return puzzled("it holds no message with a type and a time, so interrupts are not seen")
+		return unknownReading("it holds no message with a type and a time, so interrupts are not seen")
 	}
 	return reading{}
 }
 
-// correctGemini allows for two things that neither Gemini's hooks nor its log tell rightly.
+// correctGemini allows for two things that neither Gemini's hooks nor its log report correctly.
 func correctGemini(view *reconcile.View, hook *records.Record, r reading) reading {
 	switch {
 	// The hook for a turn's end also fires after an API error, and later than the log's line.
@@ -86,7 +85,7 @@ func correctGemini(view *reconcile.View, hook *records.Record, r reading) readin
 func shellSince(view *reconcile.View, hook *records.Record) (time.Time, bool) {
 	table := view.Processes
 	for _, child := range scan.Children(table, hook.Process.PID, hook.UpdatedAt.Add(scan.StartGrain)) {
-		if catalogue.IsShellCommand(table.Args(child.PID)) {
+		if scan.IsShellCommand(table.Args(child.PID)) {
 			return table.StartedAt(child), true
 		}
 	}

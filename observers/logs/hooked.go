@@ -3,38 +3,36 @@ package logs
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
 )
 
-// observeHooked reads the logs of the live sessions that hooks told of, and returns their pids too.
+// observeHooked reads the logs of the live sessions that hooks reported, and returns their pids too.
 func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry) ([]agent.Observation, map[int]bool) {
 	var observations []agent.Observation
 	hooked := map[int]bool{}
 	for _, entry := range entries {
+		tool := catalogue.Lookup(entry.Tool)
 		live, err := view.Processes.Verify(entry.Process)
-		path := l.logOf(entry)
-		if err != nil || entry.Fault != nil || path == "" {
+		path, format := l.logOf(tool, entry), formatOf(tool)
+		if err != nil || entry.Fault != nil || path == "" || format.read == nil {
 			continue
 		}
 		hooked[live.PID] = true
-		var r reading
-		switch entry.Tool {
-		case "gemini":
-			r = correctGemini(view, &entry.Record, l.follow(view, path, readGemini))
-		case "copilot":
-			r = l.follow(view, path, readCopilot)
-		case "pool":
-			r = correctPool(view, &entry.Record, l.follow(view, path, readPool))
+		r := l.follow(view, path, format.read)
+		if format.correct != nil {
+			r = format.correct(view, &entry.Record, r)
 		}
 		if r = r.after(view.Processes.StartedAt(live)); r.status.State == "" {
 			continue
 		}
 		o := r.complete(entry.Observation(agent.Logs))
-		// Hooks announce every turn, so a log's word that one runs counts only against a wait.
+		// Hooks announce every turn, so a running turn in the log overrules only a hook's needs_input.
 		if o.State == agent.Unknown || o.State == agent.Working && entry.State != agent.NeedsInput {
 			o.UpdatedAt = earlier(o.UpdatedAt, entry.UpdatedAt)
 		}
@@ -43,17 +41,17 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 	return observations, hooked
 }
 
-// logOf knows that most of Copilot's hooks do not name the log.
-func (l *Observer) logOf(entry *records.Entry) string {
+// logOf returns the log that the hooks named, or else the one that the catalogue describes.
+func (l *Observer) logOf(tool *catalogue.Tool, entry *records.Entry) string {
 	if filepath.IsAbs(entry.Turn.Transcript) {
 		return entry.Turn.Transcript
 	}
-	if entry.Tool != "copilot" || !filepath.IsLocal(entry.SessionID) {
+	if tool.Log.Path == "" || !filepath.IsLocal(entry.SessionID) {
 		return ""
 	}
 	roots := l.Roots(entry.Tool)
 	for _, root := range roots {
-		path := filepath.Join(root, "session-state", entry.SessionID, "events.jsonl")
+		path := filepath.Join(root, strings.ReplaceAll(tool.Log.Path, "{session}", entry.SessionID))
 		if len(roots) == 1 {
 			return path
 		}

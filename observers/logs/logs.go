@@ -15,6 +15,7 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
 )
 
 // Observer reports what logs say.
@@ -23,8 +24,8 @@ type Observer struct {
 	Hooks records.Store
 	// Roots returns a tool's config folders.
 	Roots func(tool string) []string
-	// Trajectories lists the folders in which Poolside may keep its logs.
-	Trajectories []string
+	// Expand expands a folder of the catalogue, such as ~/logs.
+	Expand func(dir string) string
 
 	readings  tail.Cache[reading]
 	questions tail.Cache[bool]
@@ -34,7 +35,7 @@ type Observer struct {
 type reading struct {
 	status agent.Status
 	since  time.Time
-	// last is the time of the newest line that bears on the status.
+	// last is the time of the newest line that affects the status.
 	last time.Time
 	// tentative is a status that holds only once the log has been quiet for a while.
 	tentative agent.Status
@@ -53,7 +54,7 @@ func waiting(on agent.WaitingFor) agent.Status {
 	return agent.Status{State: agent.NeedsInput, WaitingFor: on}
 }
 
-func puzzled(problem string) reading {
+func unknownReading(problem string) reading {
 	return reading{status: agent.Status{State: agent.Unknown}, problem: problem}
 }
 
@@ -62,29 +63,44 @@ func (*Observer) Name() string { return agent.Logs.Name }
 
 // Observe implements reconcile.Observer.
 func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
-	entries, listErr := l.Hooks.List("gemini", "copilot", "pool")
-	matches, scanErr := scan.Of(view.Processes, "codebuff", "freebuff", "pool")
+	tools := catalogue.NamesWithLog()
+	entries, listErr := l.Hooks.List(tools...)
+	matches, scanErr := scan.Of(view.Processes, tools...)
 	observations, hooked := l.observeHooked(view, entries)
 	for _, match := range matches {
-		switch match.Tool.Name {
-		case "codebuff", "freebuff":
-			observations = append(observations, l.observeCodebuff(view, match)...)
-		case "pool":
-			if !hooked[match.PID] {
-				observations = append(observations, l.observePool(view, match, matches)...)
-			}
+		if find := formatOf(match.Tool).find; find != nil && !hooked[match.PID] {
+			observations = append(observations, find(l, view, match, matches)...)
 		}
 	}
 	return observations, errors.Join(listErr, scanErr)
 }
 
+// format is how one kind of log is used. Each function may be nil.
+type format struct {
+	// read parses the log that a hook names, and correct then fits the result to that hook.
+	read    func(*tail.Log) reading
+	correct func(view *reconcile.View, hook *records.Record, r reading) reading
+	// find observes a process that no hook reported. It also gets the other processes that keep logs.
+	find func(l *Observer, view *reconcile.View, match scan.Match, all []scan.Match) []agent.Observation
+}
+
+// formatOf is the one list of the formats that a catalogue file can name.
+func formatOf(tool *catalogue.Tool) format {
+	return map[string]format{
+		"codebuff":   {find: (*Observer).observeCodebuff},
+		"copilot":    {read: readCopilot},
+		"gemini":     {read: readGemini, correct: correctGemini},
+		"trajectory": {read: readPool, correct: correctPool, find: (*Observer).observePool},
+	}[tool.Log.Format]
+}
+
 // read takes a log that does not exist yet as one that says nothing.
-func (l *Observer) read(view *reconcile.View, path string, digest func(*tail.Log) reading) reading {
-	r, _, err := l.readings.Read(path, digest)
+func (l *Observer) read(view *reconcile.View, path string, parse func(*tail.Log) reading) reading {
+	r, _, err := l.readings.Read(path, parse)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		r = puzzled(err.Error())
+		r = unknownReading(err.Error())
 	case r.problem != "":
 		r.problem = path + ": " + r.problem
 	case r.tentative.State != "" && view.Now.Sub(r.last) >= r.quietFor:
@@ -94,9 +110,9 @@ func (l *Observer) read(view *reconcile.View, path string, digest func(*tail.Log
 }
 
 // follow is read, for a log that is known to be a live session's.
-func (l *Observer) follow(view *reconcile.View, path string, digest func(*tail.Log) reading) reading {
+func (l *Observer) follow(view *reconcile.View, path string, parse func(*tail.Log) reading) reading {
 	view.Watch(filepath.Dir(path))
-	return l.read(view, path, digest)
+	return l.read(view, path, parse)
 }
 
 // clockSlack allows for a start time that is worked out from the time since boot.

@@ -42,7 +42,7 @@ func newMachine(t *testing.T) *machine {
 	m.Repo("app", "acme/app")
 	store, cfg := records.Open(m.Env.StateDir(), agent.Hooks), m.Config()
 	observer := &logs.Observer{
-		Hooks: store, Trajectories: []string{m.Path(trajectories)},
+		Hooks: store, Expand: cfg.Env.Expand,
 		Roots: func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
 	}
 	m.pass = &reconcile.Pass{

@@ -17,7 +17,7 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// observePool finds the trajectory of a session that no hook told of. No record holds a pid, so it
+// observePool finds the trajectory of a session that no hook reported. No record holds a pid, so it
 // goes by the files that the process or its server has open, and else by its folder.
 func (l *Observer) observePool(view *reconcile.View, match scan.Match, all []scan.Match) []agent.Observation {
 	table := view.Processes
@@ -25,19 +25,22 @@ func (l *Observer) observePool(view *reconcile.View, match scan.Match, all []sca
 		return nil
 	}
 	dir, started := table.Dir(match.PID), table.StartedAt(match.Info)
-	var logs []string
+	var logs, folders []string
+	for _, folder := range match.Tool.Log.Dirs {
+		folders = append(folders, l.Expand(folder))
+	}
 	alone := true
 	for _, other := range all {
 		switch {
 		case other.Tool != match.Tool:
 		case other.PID == match.PID || other.Parent == match.PID:
-			logs = append(logs, openLogs(table, other.PID, l.Trajectories, isTrajectory)...)
+			logs = append(logs, openLogs(table, other.PID, folders, isTrajectory)...)
 		case other.Role == catalogue.Session && table.Dir(other.PID) == dir:
 			alone = false
 		}
 	}
 	isOpen := len(logs) > 0
-	for _, folder := range l.Trajectories {
+	for _, folder := range folders {
 		if !isOpen && alone {
 			logs = append(logs, recent(folder, "")...)
 		}
@@ -94,17 +97,17 @@ func readPool(log *tail.Log) reading {
 	for text := range log.Backward() {
 		var record poolRecord
 		if !tail.Decode(text, &record) || record.Type == "" {
-			w.puzzle("a line is not a JSON object with a type")
+			w.noteUnknown("a line is not a JSON object with a type")
 		} else if w.take(&record) {
 			break
 		}
 	}
 	switch {
-	case w.strange != "" && !w.status.State.AtRest() && w.tentative.State != agent.Idle:
-		w.reading = puzzled(w.strange)
+	case w.unknownLine != "" && !w.status.State.AtRest() && w.tentative.State != agent.Idle:
+		w.reading = unknownReading(w.unknownLine)
 	case w.status.State != "":
 	case log.Exhausted:
-		w.reading = puzzled("nothing near its end tells of a turn")
+		w.reading = unknownReading("nothing near its end tells of a turn")
 	default:
 		w.status.State = agent.Idle
 	}
@@ -119,13 +122,13 @@ func readPool(log *tail.Log) reading {
 type poolWalk struct {
 	reading
 	answered map[string]bool
-	// strange is the newest line that was not understood, and may have ended the turn.
-	strange string
+	// unknownLine is the newest line that was not understood, and may have ended the turn.
+	unknownLine string
 }
 
-func (w *poolWalk) puzzle(problem string) {
+func (w *poolWalk) noteUnknown(problem string) {
 	if w.status.State == "" {
-		w.strange = cmp.Or(w.strange, problem)
+		w.unknownLine = cmp.Or(w.unknownLine, problem)
 	}
 }
 
@@ -152,7 +155,7 @@ func (w *poolWalk) take(record *poolRecord) bool {
 		}
 		return false
 	case !inTurn:
-		w.puzzle(fmt.Sprintf("a record of type %.40q was not understood", kind))
+		w.noteUnknown(fmt.Sprintf("a record of type %.40q was not understood", kind))
 		return false
 	case kind == "tool_call.inference.end": // only a count of tokens, in no fixed place
 		return false

@@ -24,7 +24,7 @@ func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observ
 	table := view.Processes
 	matches, err := scan.Of(table)
 	scripts := map[int]bool{}
-	if slices.ContainsFunc(matches, func(m scan.Match) bool { return catalogue.IsShell(table.Args(m.PID)) }) {
+	if slices.ContainsFunc(matches, func(m scan.Match) bool { return scan.IsShell(table.Args(m.PID)) }) {
 		for _, match := range matches {
 			scripts[distantScript(table, match)] = true
 		}
@@ -53,7 +53,7 @@ func distantScript(table *process.Table, match scan.Match) int {
 	const mostBetween = 2
 	between := 0
 	for info := range table.Lineage(match.Parent) {
-		isShell, isTool := catalogue.IsShell(table.Args(info.PID)), scan.Runs(table, info.PID, match.Tool)
+		isShell, isTool := scan.IsShell(table.Args(info.PID)), scan.Runs(table, info.PID, match.Tool)
 		if isShell && isTool && between > 0 && table.Mine(match.PID) {
 			return info.PID
 		}

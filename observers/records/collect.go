@@ -13,9 +13,9 @@ import (
 const (
 	// exitKept gives every loop the time to read a wrapped command's exit code.
 	exitKept = time.Minute
-	// doubtKept is for records that may be alive to someone else: another host's on a shared home,
+	// foreignKept is for records that may be in use elsewhere: another host's on a shared home,
 	// a container's, or a newer reconciler's.
-	doubtKept = 7 * 24 * time.Hour
+	foreignKept = 7 * 24 * time.Hour
 	// collectEvery spaces out the collections that writers make.
 	collectEvery = time.Minute
 )
@@ -26,13 +26,19 @@ func (s Store) Collect(now time.Time, ttl time.Duration) error {
 	files, _ := os.ReadDir(s.Dir)
 	var errs []error
 	for _, file := range files {
+		if strings.Contains(file.Name(), endedSuffix) {
+			if info, err := file.Info(); err == nil && now.Sub(info.ModTime()).Abs() > exitKept {
+				errs = append(errs, remove(filepath.Join(s.Dir, file.Name())))
+			}
+			continue
+		}
 		name, leftover := strings.CutSuffix(file.Name(), temporarySuffix)
-		if entry := s.read(name); !strings.HasSuffix(name, ".json") || !leftover && !entry.over(now, ttl) {
+		if entry := s.read(name); !strings.HasSuffix(name, ".json") || !leftover && !entry.expired(now, ttl) {
 			continue
 		}
 		errs = append(errs, s.update(name, func(entry *Entry) Outcome {
 			_ = os.Remove(entry.Path + temporarySuffix)
-			if entry.over(now, ttl) {
+			if entry.expired(now, ttl) {
 				return Remove
 			}
 			return Leave
@@ -41,8 +47,8 @@ func (s Store) Collect(now time.Time, ttl time.Duration) error {
 	return errors.Join(errs...)
 }
 
-// CollectNowAndThen is for writers, so that the store stays bounded where no daemon runs.
-func (s Store) CollectNowAndThen(now time.Time, ttl time.Duration) {
+// CollectIfDue is for writers, so that the store stays bounded where no daemon runs.
+func (s Store) CollectIfDue(now time.Time, ttl time.Duration) {
 	stamp := filepath.Join(s.Dir, ".collected")
 	if info, err := os.Stat(stamp); err == nil && now.Sub(info.ModTime()).Abs() < collectEvery {
 		return
@@ -53,16 +59,16 @@ func (s Store) CollectNowAndThen(now time.Time, ttl time.Duration) {
 	}
 }
 
-func (e *Entry) over(now time.Time, ttl time.Duration) bool {
+func (e *Entry) expired(now time.Time, ttl time.Duration) bool {
 	age := now.Sub(e.modified)
 	switch {
 	case e.Fault != nil:
-		return age > doubtKept || errors.Is(e.Fault, errEmpty)
+		return age > foreignKept || errors.Is(e.Fault, errEmpty)
 	case e.ExitCode != nil:
 		return age > exitKept
 	case e.Process.PID == 0:
 		return now.Sub(e.UpdatedAt) > ttl
 	}
 	_, err := process.NewTable().Verify(e.Process)
-	return err != nil && (!errors.Is(err, process.ErrUnverifiable) || age > doubtKept)
+	return err != nil && (!errors.Is(err, process.ErrUnverifiable) || age > foreignKept)
 }

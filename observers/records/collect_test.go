@@ -38,7 +38,7 @@ func TestWritersKeepTheStoreBoundedWithNoDaemon(t *testing.T) {
 		{2 * time.Minute, []string{"foreign", "fresh", "live", "newer", "unreadable"}},
 		{8 * 24 * time.Hour, []string{"live"}},
 	} {
-		store.CollectNowAndThen(now.Add(step.after), time.Hour)
+		store.CollectIfDue(now.Add(step.after), time.Hour)
 		if got, err := store.Tools("key"); err != nil || !slices.Equal(got, step.want) {
 			t.Errorf("after %s: %q, error %v; want %q", step.after, got, err, step.want)
 		}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lockPatience bounds the wait for a writer that was stopped while it held a record's lock.
-const lockPatience = 3 * time.Second
+// lockTimeout bounds the wait for a writer that was stopped while it held a record's lock.
+const lockTimeout = 3 * time.Second
 
 // A record lock belongs to the whole process, so goroutines need a lock of their own.
 var inProcess sync.Mutex
@@ -42,7 +42,7 @@ func (s Store) lockByte(offset int64) (*os.File, error) {
 		return nil, err
 	}
 	request := unix.Flock_t{Type: unix.F_WRLCK, Start: offset, Len: 1}
-	for deadline := time.Now().Add(lockPatience); ; time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(time.Millisecond) {
 		err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &request)
 		if err == nil {
 			return file, nil

@@ -32,10 +32,15 @@ type Record struct {
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Turn is what hooks must remember from one event to the next.
 	Turn Turn `json:"turn,omitzero"`
-	// Report is what a plugin said last.
+	// Report is a plugin's latest report.
 	Report Report `json:"report,omitzero"`
 	// Note is for doctor: what the writer did not understand.
 	Note string `json:"note,omitempty"`
+	// Unconfirmed says that the process is not known to run the tool whose hooks it ran.
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
+
+	// Ended is the last record under the same key, if [End] removed it a moment ago. Only Update sets it.
+	Ended *Record `json:"-"`
 }
 
 // Report is the part of a record that only plugins write.
@@ -108,7 +113,9 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 		Status: e.Status, Since: e.Since, UpdatedAt: e.UpdatedAt,
 		Details: e.Details, Branch: e.Branch, Terminal: agent.Terminal{Tmux: e.Tmux}, Process: e.Process, Note: e.Note,
 	}
-	if e.Hosted {
+	if e.Unconfirmed {
+		o.Role = agent.Unconfirmed
+	} else if e.Hosted {
 		o.Role = agent.Hosted
 	}
 	return o

@@ -35,6 +35,8 @@ const (
 	Leave Outcome = iota
 	Write
 	Remove
+	// End is Remove, but writers see the record as [Record.Ended] for about a minute.
+	End
 )
 
 // Update changes the record that a tool keeps under a key, with no other writer in between. A
@@ -78,40 +80,24 @@ func (s Store) update(name string, change func(*Entry) Outcome) error {
 	}
 	defer unlock()
 	entry := s.read(name)
-	switch change(entry) {
-	case Write:
-		entry.Version = version
-		return write(entry.Path, &entry.Record)
-	case Remove:
-		if err := os.Remove(entry.Path); !errors.Is(err, fs.ErrNotExist) {
-			return err
+	if entry.Fault != nil {
+		if ended := s.read(name + endedSuffix); ended.Fault == nil {
+			entry.Ended = &ended.Record
 		}
-	case Leave:
 	}
-	return nil
+	outcome := change(entry)
+	entry.Version = version
+	switch outcome {
+	case Write:
+		return write(entry.Path, &entry.Record)
+	case End:
+		return errors.Join(remove(entry.Path), write(entry.Path+endedSuffix, &entry.Record))
+	case Remove:
+		return remove(entry.Path)
+	default:
+		return nil
+	}
 }
-
-// write does not sync: a record is about a process, and does not need to outlive a power cut. The
-// lock is held, so the temporary name can be fixed, and kills cannot pile such files up.
-func write(path string, record *Record) error {
-	data, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	if len(data) > fileio.Small {
-		return fmt.Errorf("%s: the record would be %w", path, fileio.ErrTooLarge)
-	}
-	temporary := path + temporarySuffix
-	_ = os.Remove(temporary) // whatever is there could be a FIFO, or a link
-	defer os.Remove(temporary)
-	// Renaming over a file makes ext4 write the new one to disk at once. Swapping the two does not.
-	if err = os.WriteFile(temporary, data, 0o600); err == nil && fileio.Exchange(temporary, path) != nil {
-		err = os.Rename(temporary, path)
-	}
-	return err
-}
-
-const temporarySuffix = ".tmp"
 
 // List returns the records of the tools given, or of all tools. Callers must not change them.
 func (s Store) List(tools ...string) ([]*Entry, error) {
@@ -123,7 +109,8 @@ func (s Store) List(tools ...string) ([]*Entry, error) {
 		}
 		path := s.Dir + "/" + name
 		entry, err := s.listed.Load(path, fileio.Small, func(data []byte, modified time.Time) (*Entry, error) {
-			return decode(path, data, modified)
+			entry, err := decode(path, data, modified)
+			return entry, fileio.MarkPartial(err, data, modified)
 		})
 		if err == nil {
 			entries = append(entries, entry)

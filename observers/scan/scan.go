@@ -17,14 +17,14 @@ type Match struct {
 
 // Recognise reports which tool a process runs, if any.
 func Recognise(table *process.Table, info process.Info) (Match, bool) {
-	if !catalogue.MayBeTool(info.Name) {
+	if !mayBeTool(info.Name) {
 		return Match{}, false
 	}
-	tool, args := catalogue.Recognise(info.Name, table.Args(info.PID))
+	tool, args := parseCommand(info.Name, table.Args(info.PID))
 	if tool == nil {
 		return Match{}, false
 	}
-	return Match{info, tool, tool.Process.Role(args)}, true
+	return Match{info, tool, RoleOf(tool.Process, args)}, true
 }
 
 // Runs reports whether a process runs that tool, in any role.
@@ -41,11 +41,11 @@ func Of(table *process.Table, tools ...string) ([]Match, error) {
 	names, err := table.Names()
 	var matches []Match
 	for _, p := range names {
-		if !catalogue.MayBeTool(p.Name) {
+		if !mayBeTool(p.Name) {
 			continue
 		}
 		// A process with another tool's name is not worth reading.
-		if named := catalogue.ByProcessName(p.Name); named != nil && !wanted(named) {
+		if named := byProcessName(p.Name); named != nil && !wanted(named) {
 			continue
 		}
 		if info, alive := table.Get(p.PID); alive {

@@ -47,7 +47,7 @@ func (r *Recorder) Started(pid int) {
 		record.Set(status, now)
 		return records.Write
 	})
-	r.Store.CollectNowAndThen(now, 0)
+	r.Store.CollectIfDue(now, 0)
 }
 
 // Ended keeps the exit code for the loop, which puts it in the agent's last transition.

@@ -20,7 +20,7 @@ func WorthTracking(cfg *config.Config, store records.Store, name string, args []
 		return false
 	}
 	// Under a process of the same tool, this is a shim that has called back: the agent has a wrapper.
-	return tool.Process.Role(args) == catalogue.Session && !scan.Runs(process.NewTable(), os.Getppid(), tool) &&
+	return scan.RoleOf(tool.Process, args) == catalogue.Session && !scan.Runs(process.NewTable(), os.Getppid(), tool) &&
 		os.MkdirAll(store.Dir, 0o700) == nil && unix.Access(store.Dir, unix.W_OK) == nil
 }
 

@@ -1,5 +1,6 @@
 // Package catalogue holds what differs between tools, as one TOML file each: folders, process
-// names, subcommands, hook events. A tool with a known hook dialect needs a file here and no Go.
+// names, subcommands, hook events. A tool with a known hook dialect needs a file here and no Go code.
+// After changing a file, run `go generate ./resources/catalogue`.
 package catalogue
 
 import (
@@ -23,6 +24,7 @@ type Tool struct {
 	Home    Home   `toml:"home"`
 	Hooks   Hooks  `toml:"hooks"`
 	Plugin  Plugin `toml:"plugin"`
+	Log     Log    `toml:"log"`
 	// Notes are printed when the tool's hooks or plugin go into a root.
 	Notes []Note `toml:"notes"`
 }
@@ -41,10 +43,19 @@ type Home struct {
 	Marks []string `toml:"marks"`
 }
 
-// entry puts off parsing until a tool is asked for: `hook` needs one file, and `who` few.
+// Log says where and how a tool logs its sessions, for a tool whose state needs that.
+type Log struct {
+	// Format names a reader in observers/logs.
+	Format string `toml:"format"`
+	// Path is a session's log within a root, for hooks that do not name it. {session} stands for its id.
+	Path string `toml:"path"`
+	// Dirs are the folders of logs that are kept outside the roots, written like [Home.Dirs].
+	Dirs []string `toml:"dirs"`
+}
+
+// entry delays parsing until a tool is asked for: `hook` needs one file, and `who` few.
 type entry struct {
 	name string
-	text string
 	tool func() *Tool
 }
 
@@ -52,17 +63,16 @@ var entries = sync.OnceValue(func() []entry {
 	listed, _ := files.ReadDir(".") // embedded, so it cannot fail
 	all := make([]entry, len(listed))
 	for i, file := range listed {
-		data, _ := files.ReadFile(file.Name())
-		name, text := strings.TrimSuffix(file.Name(), ".toml"), string(data)
-		all[i] = entry{name, text, sync.OnceValue(func() *Tool { return parse(name, text) })}
+		name := strings.TrimSuffix(file.Name(), ".toml")
+		all[i] = entry{name, sync.OnceValue(func() *Tool { return parse(name) })}
 	}
 	return all
 })
 
 // parse panics on a bad file, which the package's tests keep from being released.
-func parse(name, text string) *Tool {
+func parse(name string) *Tool {
 	tool := &Tool{Name: name}
-	meta, err := toml.Decode(text, tool)
+	meta, err := toml.DecodeFS(files, name+".toml", tool)
 	if err != nil || len(meta.Undecoded()) > 0 {
 		panic(fmt.Sprintf("catalogue/%s.toml: error %v, unknown keys %v", name, err, meta.Undecoded()))
 	}
@@ -89,6 +99,9 @@ func All() []*Tool {
 
 // Lookup returns the tool of that name, or nil.
 func Lookup(name string) *Tool {
+	if name == "" {
+		return nil
+	}
 	for _, e := range entries() {
 		if e.name == name {
 			return e.tool()
@@ -96,18 +109,3 @@ func Lookup(name string) *Tool {
 	}
 	return nil
 }
-
-// quoted indexes the files by the words in their `names` and `scripts` lines, without parsing them.
-var quoted = sync.OnceValue(func() map[string][]entry {
-	index := map[string][]entry{}
-	for _, e := range entries() {
-		for line := range strings.Lines(e.text) {
-			if strings.HasPrefix(line, "names = ") || strings.HasPrefix(line, "scripts = ") {
-				for word := range strings.SplitSeq(line, `"`) {
-					index[word] = append(index[word], e)
-				}
-			}
-		}
-	}
-	return index
-})

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// These are the slips in a new file that nothing else would show: each parses, and then does the wrong thing.
+// These mistakes in a new file would parse, and then do the wrong thing.
 func TestEveryFileIsWhole(t *testing.T) {
 	for _, tool := range All() {
 		if tool.Title == "" {
@@ -17,10 +17,6 @@ func TestEveryFileIsWhole(t *testing.T) {
 		if tool.Integrates() && len(tool.Home.Dirs) == 0 {
 			t.Errorf("%s has something to install, and no home.dirs to put it in", tool.Name)
 		}
-		for _, script := range tool.Process.Scripts {
-			if !slices.ContainsFunc(quoted()[script], func(e entry) bool { return e.name == tool.Name }) {
-				t.Errorf("%s: the process scan misses %q; keep `scripts` on one line, in double quotes", tool.Name, script)
-			}
-		}
+
 	}
 }

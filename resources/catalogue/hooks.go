@@ -31,8 +31,25 @@ type Hooks struct {
 	// PIDVariable names a variable in which the tool gives a hook the session's pid.
 	PIDVariable string `toml:"pid_variable"`
 	// Shared says that one process holds many sessions, so a session is known by its id.
-	Shared bool    `toml:"shared"`
-	Events []Event `toml:"events"`
+	Shared bool `toml:"shared"`
+	// Marks are payload fields that only this tool sends. It also runs other tools' hooks, and an
+	// event of theirs that has such a field is ignored.
+	Marks   []string `toml:"marks"`
+	Payload Payload  `toml:"payload"`
+	Events  []Event  `toml:"events"`
+}
+
+// Payload says where a hook's input has each fact, if not under its usual name. A place is a dotted
+// path, in which a number is an index into an array.
+type Payload struct {
+	SessionID  string `toml:"session_id"`
+	Cwd        string `toml:"cwd"`
+	Transcript string `toml:"transcript_path"`
+	ToolName   string `toml:"tool_name"`
+	CallID     string `toml:"tool_call_id"`
+	AgentID    string `toml:"agent_id"`
+	// ParentSessionID is for a tool whose subagents have sessions of their own. It has no usual name.
+	ParentSessionID string `toml:"parent_session_id"`
 }
 
 // Event is one meaning of a hook event. Several may share a Name: the first whose When holds
@@ -40,8 +57,8 @@ type Hooks struct {
 type Event struct {
 	Name  string `toml:"name"`
 	Means Signal `toml:"means"`
-	// When lists payload fields, with the value that each must have: notification_type, tool_name,
-	// source, reason or details_type.
+	// When lists dotted paths in the payload, with the text that each must have. tool_name is
+	// compared without a namespace.
 	When    map[string]string `toml:"when"`
 	Matcher string            `toml:"matcher"`
 	// Since is the first version known to have the event, and Before the first known to lack it.

@@ -8,6 +8,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
+	"reconciler/resources/catalogue"
 )
 
 // Caller tells which agent ran this program. That agent is at work until we return, so a wait for
@@ -25,8 +26,8 @@ func FindCaller(env config.Env) Caller {
 	for info := range process.NewTable().Lineage(os.Getpid()) {
 		caller.Ancestors = append(caller.Ancestors, info.PID)
 	}
-	for _, name := range []string{"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "PI_SESSION_ID"} {
-		if id := env.Get(name); id != "" {
+	for _, tool := range catalogue.All() {
+		if id := env.Get(tool.Process.SessionVariable); id != "" {
 			caller.Sessions = append(caller.Sessions, id)
 		}
 	}

@@ -1,8 +1,10 @@
-package catalogue
+package scan
 
 import (
 	"strings"
 	"testing"
+
+	"reconciler/resources/catalogue"
 )
 
 // judge takes a process's name and its command line, in which ␣ stands for a space within a word.
@@ -11,11 +13,11 @@ func judge(name, commandLine string) string {
 	for i := range argv {
 		argv[i] = strings.ReplaceAll(argv[i], "␣", " ")
 	}
-	tool, args := Recognise(name, argv)
-	if tool == nil || !MayBeTool(name) {
+	tool, args := parseCommand(name, argv)
+	if tool == nil || !mayBeTool(name) {
 		return "none"
 	}
-	return tool.Name + map[Role]string{Management: " management", Server: " server", Viewer: " viewer"}[tool.Process.Role(args)]
+	return tool.Name + map[catalogue.Role]string{catalogue.Management: " management", catalogue.Server: " server", catalogue.Viewer: " viewer"}[RoleOf(tool.Process, args)]
 }
 
 func TestRecognise(t *testing.T) {
@@ -99,7 +101,7 @@ func TestRecognise(t *testing.T) {
 }
 
 func TestEveryToolIsKnownByItsCommandAndItsNames(t *testing.T) {
-	for _, tool := range All() {
+	for _, tool := range catalogue.All() {
 		for _, name := range append([]string{tool.Command}, tool.Process.Names...) {
 			word := strings.ReplaceAll(name, " ", "␣")
 			if got := judge(name, "/bin/"+word); got != tool.Name {

@@ -1,0 +1,18 @@
+package catalogue
+
+//go:generate go run reconciler/hack/catalogueindex index_generated.go
+
+// The lookups here use a generated index. They are made for every process and every hook, and
+// parsing all files for them would add about 2 ms to each command.
+
+// WithProcessName returns the tool that has a name among its [Shape.Names], or nil.
+func WithProcessName(name string) *Tool { return Lookup(toolOfProcessName(name)) }
+
+// WithScript returns the tool that has a path among its [Shape.Scripts], or nil.
+func WithScript(script string) *Tool { return Lookup(toolOfScript(script)) }
+
+// NameWithMark returns the name of the tool that has a field among its [Hooks.Marks], or "".
+func NameWithMark(field string) string { return toolOfMark(field) }
+
+// NamesWithLog returns the names of the tools that have a [Log].
+func NamesWithLog() []string { return toolsWithLog() }

@@ -1,0 +1,32 @@
+package catalogue
+
+// Shape says how to recognise a tool's processes, and which of them are sessions.
+type Shape struct {
+	// Names are what its executable or script may be called.
+	Names []string `toml:"names"`
+	// Scripts are path endings that identify it when its script has a common name, such as cli.js.
+	Scripts []string `toml:"scripts"`
+	// Management lists the subcommands and flags that start no session.
+	Management []string `toml:"management"`
+	// Sessions, if set, lists the only subcommands that do start one.
+	Sessions []string `toml:"sessions"`
+	// Servers lists the subcommands and flags of daemons, spares, workers and session browsers.
+	Servers []string `toml:"servers"`
+	// Viewers lists the subcommands that show a server's session for their own folder.
+	Viewers []string `toml:"viewers"`
+	// SessionVariable names a variable in which the tool gives its session id to the commands that it runs.
+	SessionVariable string `toml:"session_variable"`
+	// ValueFlags take the next word as their value, so that word is no subcommand.
+	ValueFlags []string `toml:"value_flags"`
+}
+
+// Role is what a process of a tool does.
+type Role int
+
+// The roles.
+const (
+	Session Role = iota
+	Management
+	Server
+	Viewer
+)
