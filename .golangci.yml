@@ -25,33 +25,59 @@ linters:
       require-specific: true
     depguard:
       rules:
-        agent:
-          files: ["**/reconcile/agent/*.go", "!$test"]
-          deny:
-            - {pkg: reconciler, desc: the vocabulary imports nothing of ours}
-        catalogue:
-          files: ["**/resources/catalogue/*.go", "!$test"]
+        # The layout in docs/architecture.md: a package imports only from the layers below its own.
+        base:
+          files: ["**/reconcile/{agent,fileio,process,worktree}/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/reconcile/agent]
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
           deny:
-            - {pkg: reconciler, desc: the catalogue imports only agent}
+            - {pkg: reconciler, desc: the base packages import only agent and fileio}
+        resources:
+          files: ["**/resources/**/*.go", "**/resources/*.go", "!$test"]
+          list-mode: lax
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
+          deny:
+            - {pkg: reconciler, desc: resources import only the base packages}
+        config:
+          files: ["**/config/*.go", "!$test"]
+          list-mode: lax
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio, reconciler/resources]
+          deny:
+            - {pkg: reconciler, desc: config imports neither install nor a follower}
         pass:
           files: ["**/reconcile/*.go", "!$test"]
           list-mode: lax
           allow:
             - reconciler/reconcile/agent
-            - reconciler/reconcile/process
             - reconciler/reconcile/fileio
+            - reconciler/reconcile/process
             - reconciler/reconcile/worktree
           deny:
-            - {pkg: reconciler, desc: "the pass imports no observer, installer or follower; cmd wires them"}
+            - {pkg: reconciler, desc: "the pass knows no tool, observer, installer or follower; cmd wires them"}
+        followers:
+          files: ["**/reconcile/**/*.go", "!$test"]
+          deny:
+            - {pkg: reconciler/cmd, desc: a follower imports no view}
+            - {pkg: reconciler/observers, desc: a follower imports no observer}
+            - {pkg: reconciler/install, desc: a follower imports no installer}
+        install:
+          files: ["**/install/*.go", "**/install/**/*.go", "!$test"]
+          deny:
+            - {pkg: reconciler/cmd, desc: install imports no view}
+            - {pkg: reconciler/observers, desc: install imports no observer}
         observers:
           files: ["**/observers/**/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/observers/records, reconciler/observers/scan, reconciler/observers/tail]
+          allow: [reconciler/observers/records, reconciler/observers/tail]
           deny:
             - {pkg: reconciler/observers, desc: no observer imports another}
             - {pkg: reconciler/install, desc: observers only observe}
+            - {pkg: reconciler/cmd, desc: observers only observe}
+        views:
+          files: ["**/cmd/reconciler/internal/{await,mcpserver,statusline,table,watch}/*.go", "!$test"]
+          deny:
+            - {pkg: reconciler/reconcile/fleet, desc: a view gets other hosts' agents as rows}
+            - {pkg: reconciler/cmd/reconciler/internal/daemon, desc: a view needs no daemon}
         product:
           files: ["!**/hack/**/*.go", "!$test"]
           deny:

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/scan"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/scan"
 )
 
 // startsWithin is how soon a command that needs no approval has its process.

@@ -13,11 +13,11 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/scan"
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 )
 
 const tool = "codex"

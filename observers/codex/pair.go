@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/scan"
+	"reconciler/reconcile/scan"
 )
 
 // Nothing links a terminal to its thread in the daemon, so they are paired by folder and by time.

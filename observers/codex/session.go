@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/scan"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 )
 
 // session is a thread that a person opened, with the subagents' threads below it.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/observers/scan"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

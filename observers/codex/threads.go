@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/observers/scan"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 )
 
 const (

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

@@ -4,9 +4,9 @@ import (
 	"strconv"
 
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

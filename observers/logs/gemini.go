@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/scan"
 )
 
 // geminiLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

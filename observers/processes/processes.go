@@ -6,10 +6,10 @@ import (
 	"context"
 	"slices"
 
-	"reconciler/observers/scan"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

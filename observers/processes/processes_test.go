@@ -12,10 +12,10 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/observers/processes"
-	"reconciler/observers/scan"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/reconcile/worktree"
 	"reconciler/resources/catalogue"
 )

@@ -8,8 +8,8 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers/records"
-	"reconciler/observers/scan"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 

@@ -10,6 +10,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -173,10 +174,6 @@ func (r request) recordedPane(ctx context.Context, a agent.Agent, agents []agent
 func (r request) runsOn(tool, tty string) bool {
 	all, _ := r.processes.All()
 	return slices.ContainsFunc(all, func(info process.Info) bool {
-		if info.TTY != tty || !catalogue.MayBeTool(info.Name) {
-			return false
-		}
-		found, _ := catalogue.Recognise(info.Name, r.processes.Args(info.PID))
-		return found != nil && found.Name == tool
+		return info.TTY == tty && scan.Runs(r.processes, info.PID, catalogue.Lookup(tool))
 	})
 }

@@ -1,4 +1,4 @@
-// Package scan finds the processes that run a catalogue tool. Several observers share it.
+// Package scan finds the processes that run a catalogue tool. Observers and followers share it.
 package scan
 
 import (
