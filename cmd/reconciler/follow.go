@@ -12,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/terminal"
 	"reconciler/reconcile/wake"
 	"reconciler/reconcile/worktree"
 )
@@ -21,6 +22,8 @@ type followFlags struct {
 	in      *invocation
 	filters *filterFlags
 	fleet   bool
+	// unlabelled spares a command that shows no terminals the cost of asking tmux.
+	unlabelled bool
 
 	// mu guards the pass, which the calls of an MCP server share while the config is unchanged.
 	mu   sync.Mutex
@@ -56,9 +59,9 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 	if err != nil {
 		return nil, err
 	}
-	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: pass.RunUncached}
+	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: f.labelled(pass.RunUncached)}
 	follower.updates = func(ctx context.Context) iter.Seq[reconcile.Update] {
-		return wake.Updates(ctx, &reconcile.Loop{Pass: pass.Run, Interval: time.Duration(cfg.Interval)}, nil)
+		return wake.Updates(ctx, &reconcile.Loop{Pass: f.labelled(pass.Run), Interval: time.Duration(cfg.Interval)}, nil)
 	}
 	if f.fleet {
 		if cfg.Fleet.URL == "" {
@@ -67,6 +70,19 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 		follower.pass, follower.updates = fleet.Pass(cfg, follower.pass), fleet.Updates(cfg, follower.updates)
 	}
 	return follower, nil
+}
+
+// labelled adds the step that names each agent's terminal to a pass.
+func (f *followFlags) labelled(pass func(context.Context, time.Time) reconcile.Snapshot) func(context.Context, time.Time) reconcile.Snapshot {
+	if f.unlabelled {
+		return pass
+	}
+	labeller := &terminal.Labeller{Env: f.in.env}
+	return func(ctx context.Context, now time.Time) reconcile.Snapshot {
+		snapshot := pass(ctx, now)
+		labeller.Label(ctx, snapshot.Agents)
+		return snapshot
+	}
 }
 
 // passFor keeps the pass, since it knows which sources hang and what they last reported.

@@ -26,6 +26,7 @@ reconciler status --style waybar --state needs_input`,
 func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
 	style := flags.String("style", "plain", "write for this `STYLE` of bar: plain, tmux or waybar")
 	follow := addFollowFlags(in, flags)
+	follow.unlabelled = true
 	return func(ctx context.Context, ids []string) error {
 		if !slices.Contains([]string{"plain", "tmux", "waybar"}, *style) {
 			return usagef("--style: %q is not plain, tmux or waybar", *style)

@@ -79,6 +79,11 @@ type Worktree struct {
 type Terminal struct {
 	TTY  string `json:"tty,omitempty"`
 	Tmux string `json:"tmux,omitempty"` // a pane id, such as %3
+	// Kind, Label and WindowName are filled after the pass, by a terminal.Labeller.
+	Kind  string `json:"kind,omitempty"`  // such as tmux or kitty
+	Label string `json:"label,omitempty"` // where it is in a multiplexer, such as work:2
+	// WindowName is the name that the user gave its tmux window.
+	WindowName string `json:"-"`
 	// Guessed is set when several terminals could be this agent's and nothing tells them apart.
 	Guessed bool `json:"guessed,omitempty"`
 }

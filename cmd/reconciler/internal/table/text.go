@@ -70,9 +70,9 @@ func Changes(tree agent.Worktree) string {
 	return text
 }
 
-// TerminalText names the tty and the tmux pane. A question mark shows a guess.
+// TerminalText is the terminal's label, or else its kind, tty and tmux pane. A question mark shows a guess.
 func TerminalText(terminal agent.Terminal) string {
-	text := strings.TrimSpace(terminal.TTY + " " + terminal.Tmux)
+	text := cmp.Or(terminal.Label, strings.TrimSpace(terminal.Kind+" "+terminal.TTY+" "+terminal.Tmux))
 	if terminal.Guessed {
 		text += "?"
 	}
