@@ -37,6 +37,7 @@ func main() {
 	}{
 		{"hook", benchHook},
 		{"who", benchWho},
+		{"worktrees", benchWorktrees},
 		{"fleet", benchFleet},
 		{"logs", benchLogs},
 		{"history", benchHistory},

@@ -89,6 +89,7 @@ func (c *conflicts) Follow(update reconcile.Update) {
 		maps.DeleteFunc(c.told, func(pair [2]string, _ bool) bool { return activity.At(pair[0]) != nil || activity.At(pair[1]) != nil })
 	}
 	maps.Copy(c.told, current)
+	c.log.Debug("conflicts checked", "found", len(current))
 }
 
 func endsTurn(t agent.Transition) bool {
