@@ -24,12 +24,13 @@ type appender struct {
 	maxAge  time.Duration
 	maxSize int64
 	segment time.Time // zero while there is none
+	begun   time.Time // earlier than segment if the clock was set back
 	written int64     // not counting the marks that open it
 }
 
 // full also holds when there is no file, as after somebody has deleted the history.
 func (a *appender) full(now time.Time) bool {
-	return now.Sub(a.segment) >= segmentAge || a.written >= a.maxSize/segmentsAt ||
+	return now.Before(a.begun) || now.Sub(a.begun) >= segmentAge || a.written >= a.maxSize/segmentsAt ||
 		unix.Access(a.journal.path(a.segment), unix.F_OK) != nil
 }
 
@@ -41,7 +42,7 @@ func (a *appender) begin(now time.Time, opening []Entry) error {
 	if err := a.write(opening); err != nil {
 		return err
 	}
-	a.written = 0
+	a.begun, a.written = now, 0
 	return a.prune(now)
 }
 
@@ -106,7 +107,7 @@ func (a *appender) prune(now time.Time) error {
 		if statErr != nil || segment.Equal(a.segment) {
 			continue
 		}
-		if size += info.Size(); size > a.maxSize || now.Sub(segment) > a.maxAge+segmentAge {
+		if size += info.Size(); size > a.maxSize || now.Sub(earlier(segment, info.ModTime())) > a.maxAge+segmentAge {
 			err = errors.Join(err, os.Remove(a.journal.path(segment)))
 		}
 	}

@@ -292,3 +292,39 @@ func TestTotalsByRepository(t *testing.T) {
 		}
 	})
 }
+
+// shift moves the whole journal in time, as if the clock had been wrong by that much.
+func (d *diary) shift(by time.Duration) {
+	var lines string
+	fixture.Must(d, d.Since(time.Time{}).Read(func(entry Entry) {
+		entry.Time = entry.Time.Add(by)
+		lines += fixture.JSON(d, entry.line()) + "\n"
+	}))
+	paths, _ := d.files()
+	fixture.Must(d, os.Remove(paths[0]))
+	fixture.Must(d, os.WriteFile(d.path(d.began.Add(by)), []byte(lines), 0o600))
+}
+
+func TestLinesFromAClockThatWasAheadChangeNothingElse(t *testing.T) {
+	withDiary(t, func(d *diary) {
+		d.passes(5, "r/a=permission")
+		d.recorder.Close(false)
+		d.shift(100 * time.Second)
+		d.restart(time.Time{})
+		d.passes(5, "r/a=working")
+		killed := time.Now()
+		time.Sleep(10 * time.Second)
+		d.restart(killed)
+		d.passes(5, "r/a=working")
+		d.expect("a working 5-10, a working 20-25, gap 0-5, gap 10-20")
+		transitions, err := d.Transitions(time.Now())
+		fixture.Must(t, err)
+		if len(transitions) > 0 {
+			t.Errorf("these count as news: %v", transitions)
+		}
+
+		d.recorder.Close(false)
+		time.Sleep(85 * time.Second)
+		d.expect("a working 5-10, a working 20-25, a needs_input 100-105, gap 0-5, gap 10-20, gap 25-100, gap 105-110")
+	})
+}

@@ -104,11 +104,17 @@ func (e Entry) valid() bool {
 	return e.Version == version && !e.Time.IsZero() && (aboutAgent || e.Mark == Start || e.Mark == Stop)
 }
 
+// HappenedSince reports whether the entry's time is between since and now. A later time was written
+// while the clock was ahead.
+func (e Entry) HappenedSince(since time.Time) bool {
+	return !e.Time.Before(since) && !e.Time.After(time.Now())
+}
+
 // Transitions returns the transitions from a time on, the oldest first.
 func (j Journal) Transitions(since time.Time) ([]agent.Transition, error) {
 	var transitions []agent.Transition
 	err := j.Since(since).Read(func(entry Entry) {
-		if entry.Mark == "" && !entry.Time.Before(since) {
+		if entry.Mark == "" && entry.HappenedSince(since) {
 			transitions = append(transitions, entry.Transition)
 		}
 	})

@@ -149,19 +149,24 @@ func away(monotonic, wall, interval time.Duration) bool {
 // recall reads how the journal ends, and reports whether that is without a Stop.
 func (r *Recorder) recall(now time.Time) (open bool, err error) {
 	r.known = Known{}
+	var last time.Time
 	reader := r.files.journal.Since(now)
 	err = reader.Read(func(entry Entry) {
 		if open = entry.Mark != Stop; entry.ID != "" {
 			r.known.Note(entry.Transition)
 		}
-		if entry.Time.After(r.looked) {
-			r.looked = entry.Time
+		// Lines before the last Start do not count, since the clock may have been ahead then.
+		if entry.Mark == Start || entry.Time.After(last) {
+			last = entry.Time
 		}
 	})
+	if last.After(r.looked) {
+		r.looked = last
+	}
 	if err != nil {
 		return false, err
 	}
-	r.files.segment, r.files.written = reader.segment, reader.offset
+	r.files.segment, r.files.begun, r.files.written = reader.segment, reader.segment, reader.offset
 	return open, nil
 }
 

@@ -55,16 +55,16 @@ type Report struct {
 // Report adds up a period for the agents that keep admits. lastPass is the daemon's last sign of
 // life: unless the journal ends with a Stop, its last states held until then.
 func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) bool) (Report, error) {
-	r := replay{period: period, covered: period.Start, timelines: map[agent.ID]*Timeline{}, open: map[agent.ID]agent.Transition{}}
+	r := replay{period: period, timelines: map[agent.ID]*Timeline{}, open: map[agent.ID]agent.Transition{}}
 	reader := j.Since(period.Start)
 	if err := reader.Read(r.take); err != nil {
 		return Report{}, err
 	}
 	r.stop(later(r.latest, agent.Stamp(lastPass)))
-	r.start(period.End)
 
-	report := Report{1, period.Start, period.End, []Timeline{}, nil, append([]Period{}, r.gaps...), reader.Skipped}
+	report := Report{1, period.Start, period.End, []Timeline{}, nil, gaps(period, r.recorded), reader.Skipped}
 	for _, id := range slices.Sorted(maps.Keys(r.timelines)) {
+		slices.SortStableFunc(r.timelines[id].Spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
 		if keep(*r.timelines[id]) {
 			report.Agents = append(report.Agents, *r.timelines[id])
 		}
@@ -80,11 +80,10 @@ func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) b
 type replay struct {
 	period    Period
 	timelines map[agent.ID]*Timeline
-	gaps      []Period
+	recorded  []Period // in the journal's order, which is not that of time if the clock was set back
 
 	open    map[agent.ID]agent.Transition
-	looking bool
-	covered time.Time // where the last stretch of looking ended
+	current Period    // the last recorded period; its End is zero while it lasts
 	latest  time.Time // the last entry's time
 	// marked is the last Start's own time, and resumed is where the stretch that it opens begins.
 	marked, resumed time.Time
@@ -96,9 +95,10 @@ func (r *replay) take(entry Entry) {
 		r.stop(entry.Time)
 	case Start:
 		r.stop(r.latest) // in case the Stop was lost
+		stopped := r.current.End
 		r.start(entry.Time)
-		if r.marked, r.resumed = entry.Time, entry.Time; entry.Time.Sub(r.covered).Abs() < leastGap {
-			r.resumed = r.covered
+		if r.marked, r.resumed = entry.Time, entry.Time; entry.Time.Sub(stopped).Abs() < minGap {
+			r.resumed = stopped
 		}
 	default:
 		r.start(entry.Time)
@@ -116,23 +116,38 @@ func (r *replay) take(entry Entry) {
 	r.latest = entry.Time
 }
 
-// leastGap hides the moment between two recorders, or their overlap, when the config was reloaded.
-const leastGap = time.Second
+// minGap hides the moment between two daemons, or their overlap, at a restart.
+const minGap = time.Second
+
+func (r *replay) recording() bool { return !r.current.Start.IsZero() && r.current.End.IsZero() }
 
 func (r *replay) start(at time.Time) {
-	if gap := (Period{r.covered, earlier(at, r.period.End)}); !r.looking && gap.End.Sub(gap.Start) >= leastGap {
-		r.gaps = append(r.gaps, gap)
+	if !r.recording() {
+		r.current = Period{Start: at}
 	}
-	r.looking = true
 }
 
 func (r *replay) stop(at time.Time) {
 	for id := range r.open {
 		r.end(id, at)
 	}
-	if r.looking {
-		r.looking, r.covered = false, later(r.covered, at)
+	if r.recording() {
+		r.current.End = at
+		r.recorded = append(r.recorded, r.current)
 	}
+}
+
+// gaps returns the parts of a period that were not recorded.
+func gaps(period Period, recorded []Period) []Period {
+	slices.SortFunc(recorded, func(a, b Period) int { return a.Start.Compare(b.Start) })
+	found, covered := []Period{}, period.Start
+	for _, p := range append(recorded, Period{period.End, period.End}) {
+		if end := earlier(p.Start, period.End); end.Sub(covered) >= minGap {
+			found = append(found, Period{covered, end})
+		}
+		covered = later(covered, later(p.Start, p.End))
+	}
+	return found
 }
 
 func (r *replay) end(id agent.ID, at time.Time) {

@@ -81,7 +81,7 @@ func (s *Stream) replay(recording bool) error {
 		if entry.ID != "" {
 			s.known.Note(entry.Transition)
 		}
-		if entry.Mark == "" && !entry.Time.Before(from) {
+		if entry.Mark == "" && entry.HappenedSince(from) {
 			s.Emit(entry.Transition)
 		}
 	})
