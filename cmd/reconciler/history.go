@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -48,7 +49,8 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		beat := daemon.LastHeartbeat(in.env)
-		recording := daemon.Find(in.env).Heartbeat != nil && beat.History && !beat.Stalled(now)
+		presence := daemon.Find(in.env)
+		recording, failure := presence.Recording(now), presence.Failure(now)
 		if recording {
 			beat.LastPass = now
 		}
@@ -60,6 +62,9 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
+		if failure != "" {
+			fmt.Fprintln(in.stderr, "reconciler: the latest history is missing:", agent.Printable(failure))
+		}
 		if *asJSON {
 			return in.printJSON(report)
 		}
@@ -67,7 +72,7 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 		switch {
 		case !cfg.History.Enabled:
 			text += "History is turned off in the config.\n"
-		case !recording:
+		case !recording && failure == "":
 			text += "No daemon is recording; `reconciler service install` starts one.\n"
 		}
 		if report.Skipped > 0 {

@@ -24,9 +24,12 @@ const (
 type Reader struct {
 	// Skipped counts the lines that were torn, damaged or in a newer format.
 	Skipped int
+	// Gaps counts the times, after the reader's start, that recording resumed after an interruption.
+	Gaps int
 
 	journal Journal
 	since   time.Time
+	last    time.Time // of the previous entry
 	segment time.Time
 	offset  int64
 }
@@ -95,6 +98,10 @@ func (r *Reader) take(line []byte, each func(Entry)) {
 	case err != nil || !entry.valid():
 		r.Skipped++
 	default:
+		if entry.Mark == Start && entry.HappenedSince(r.since) && !r.last.IsZero() && entry.Time.Sub(r.last).Abs() >= minGap {
+			r.Gaps++
+		}
+		r.last = entry.Time
 		each(entry)
 	}
 }

@@ -30,6 +30,7 @@ type Recorder struct {
 	began    time.Time         // of the last Start
 	looked   time.Time         // the last moment for which the journal is complete
 	failedAt time.Time
+	err      error
 
 	prunePending bool // the limits may have changed
 }
@@ -44,6 +45,7 @@ func NewRecorder(lastPass time.Time, log *slog.Logger) *Recorder {
 func (r *Recorder) Configure(cfg *config.Config) {
 	if !cfg.History.Enabled {
 		r.Close(false)
+		r.err = nil
 	}
 	r.enabled, r.interval = cfg.History.Enabled, time.Duration(cfg.Interval)
 	r.files.journal = Open(cfg.Env.StateDir())
@@ -60,11 +62,14 @@ func (r *Recorder) Follow(update reconcile.Update) {
 	if now.Sub(update.ObservedAt).Abs() > overdue {
 		return // the machine slept within this pass, and the next one catches up
 	}
-	if err := r.record(update, now); err != nil {
-		r.log.Warn("history is not being written", "error", err)
+	if r.err = r.record(update, now); r.err != nil {
+		r.log.Warn("history is not being written", "error", r.err)
 		r.known, r.failedAt = nil, now // the time until it works again becomes a gap
 	}
 }
+
+// Err returns why the journal is not being written, or nil.
+func (r *Recorder) Err() error { return r.err }
 
 // Close marks the end of what the journal knows.
 func (r *Recorder) Close(bool) {

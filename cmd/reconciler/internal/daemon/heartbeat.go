@@ -23,6 +23,7 @@ const heartbeatEvery = 10 * time.Second
 type heartbeatWriter struct {
 	lock     *lock
 	recorder *history.Recorder
+	history  bool // whether the config has it on
 	log      *slog.Logger
 	stop     func(error)
 
@@ -48,27 +49,28 @@ func (w *heartbeatWriter) edit(change func(*Heartbeat)) {
 
 func (w *heartbeatWriter) Configure(cfg *config.Config) {
 	w.recorder.Configure(cfg)
+	w.history = cfg.History.Enabled
 	folders := Folders(cfg)
-	w.edit(func(h *Heartbeat) {
-		h.Interval, h.History, h.Folders = time.Duration(cfg.Interval), cfg.History.Enabled, folders
-	})
+	w.edit(func(h *Heartbeat) { h.Interval, h.Folders = time.Duration(cfg.Interval), folders })
 }
 
 func (w *heartbeatWriter) Follow(update reconcile.Update) {
 	w.recorder.Follow(update)
-	lost := w.lock.lost()
+	failure, lost := errorText(w.recorder.Err()), w.lock.lost()
 	w.mu.Lock()
 	// This compares wall clock times, so a heartbeat is due as soon as the machine wakes.
-	due := lost || update.ObservedAt.Sub(w.beat.LastPass).Abs() >= heartbeatEvery
+	due := lost || failure != w.beat.HistoryError || update.ObservedAt.Sub(w.beat.LastPass).Abs() >= heartbeatEvery
 	if due {
-		w.beat.LastPass = update.ObservedAt
+		w.beat.LastPass, w.beat.History, w.beat.HistoryError = update.ObservedAt, w.history && failure == "", failure
 	}
 	beat := w.beat
 	w.mu.Unlock()
 	if !due {
 		return
 	}
-	switch err := errors.Join(w.write(beat), trimLog(os.Stderr, service.LogPath(w.lock.env))); {
+	err := w.write(beat)
+	w.lock.setFault(err)
+	switch err = errors.Join(err, trimLog(os.Stderr, service.LogPath(w.lock.env))); {
 	case errors.Is(err, errRunning):
 		w.stop(err)
 	case err != nil: // a full disk is no reason to stop alerting

@@ -12,6 +12,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/process"
 	"reconciler/resources/catalogue"
 )
 
@@ -23,8 +24,9 @@ type Heartbeat struct {
 	StartedAt time.Time     `json:"started_at"`
 	LastPass  time.Time     `json:"last_pass"`
 	Interval  time.Duration `json:"interval_ns"`
-	// History is set when it keeps the journal.
-	History bool `json:"history"`
+	// History is set while it writes the journal. HistoryError says why it cannot.
+	History      bool   `json:"history"`
+	HistoryError string `json:"history_error,omitempty"`
 	// Folders holds its config file under "config", and under each tool's name where it looks for it.
 	Folders map[string][]string `json:"folders"`
 	// ConfigError says why it runs on an earlier config, and Polling why it has no watches.
@@ -74,6 +76,31 @@ type Presence struct {
 	PID     int // 0 if it runs in another pid namespace
 	// Heartbeat is nil until that daemon has finished a pass.
 	Heartbeat *Heartbeat
+	// Fault is why the daemon cannot write its heartbeat, or 0.
+	Fault unix.Errno
+}
+
+// Failure returns why a running daemon is not recording, or "" if nothing is known to be wrong.
+func (p Presence) Failure(now time.Time) string {
+	switch {
+	case p.Fault != 0:
+		return "the daemon cannot write to the state folder: " + p.Fault.Error()
+	case p.Heartbeat == nil:
+		return ""
+	case p.Heartbeat.HistoryError != "":
+		return "the daemon cannot write the journal: " + p.Heartbeat.HistoryError
+	case p.Heartbeat.Stalled(now):
+		return "the daemon is stuck or stopped, or the state folder does not answer"
+	}
+	if info, _ := process.NewTable().Get(p.PID); info.Stopped {
+		return "the daemon is suspended"
+	}
+	return ""
+}
+
+// Recording reports whether a daemon is keeping the journal up to date.
+func (p Presence) Recording(now time.Time) bool {
+	return p.Heartbeat != nil && p.Heartbeat.History && p.Failure(now) == ""
 }
 
 // Find asks the kernel who holds the lock, without taking it. The daemon itself must not call it:
@@ -84,20 +111,19 @@ func Find(env config.Env) Presence {
 		return Presence{}
 	}
 	defer file.Close()
-	pid, held := holder(file)
-	presence := Presence{Running: held, PID: pid}
-	if beat := LastHeartbeat(env); held && beat.Version != 0 && (beat.PID == pid || pid == 0) {
+	presence := holder(file)
+	if beat := LastHeartbeat(env); presence.Running && beat.Version != 0 && (beat.PID == presence.PID || presence.PID == 0) {
 		presence.Heartbeat = &beat
 	}
 	return presence
 }
 
-func holder(file *os.File) (pid int, held bool) {
+func holder(file *os.File) Presence {
 	query := unix.Flock_t{Type: unix.F_WRLCK}
 	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) != nil || query.Type == unix.F_UNLCK {
-		return 0, false
+		return Presence{}
 	}
-	return max(int(query.Pid), 0), true
+	return Presence{Running: true, PID: max(int(query.Pid), 0), Fault: unix.Errno(query.Len)}
 }
 
 var errRunning = errors.New("a daemon is already running")
@@ -124,8 +150,7 @@ func (l *lock) acquire() error {
 	}
 	defer file.Close()
 	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
-		pid, _ := holder(file)
-		return fmt.Errorf("%w (pid %d); `reconciler service status` tells more", errRunning, pid)
+		return fmt.Errorf("%w (pid %d); `reconciler service status` tells more", errRunning, holder(file).PID)
 	}
 	return fmt.Errorf("locking %s: %w", file.Name(), err)
 }
@@ -135,6 +160,16 @@ func (l *lock) lost() bool {
 	held, _ := l.file.Stat()
 	current, _ := os.Stat(lockPath(l.env))
 	return !os.SameFile(held, current)
+}
+
+// setFault tells other processes why the heartbeat cannot be written, in a way that needs no disk
+// space: the lock covers as many bytes as the error's number. With no error it covers the whole
+// file, which the kernel reports as a length of 0.
+func (l *lock) setFault(err error) {
+	_ = unix.FcntlFlock(l.file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}) // nobody else holds any of it
+	if errno, ok := errors.AsType[unix.Errno](err); ok {
+		_ = unix.FcntlFlock(l.file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_UNLCK, Start: int64(errno)})
+	}
 }
 
 func (l *lock) release() {

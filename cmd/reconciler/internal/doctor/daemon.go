@@ -30,9 +30,15 @@ func Daemon(ctx context.Context, cfg *config.Config, presence daemon.Presence, s
 		checks = append(checks, metricsCheck(cfg))
 	}
 	beat := presence.Heartbeat
+	if presence.Fault != 0 || beat != nil && beat.HistoryError != "" {
+		fix := "make sure that " + cfg.Env.Abbreviate(cfg.Env.StateDir()) + " is writable and its disk is not full"
+		checks = append(checks, Check{"daemon recording", Error, presence.Failure(time.Now()), fix})
+	}
 	switch {
 	case !presence.Running:
 		return append(checks, Check{"daemon", Skipped, "not running, so there is no repair, alerts, history or metrics", ""})
+	case presence.Fault != 0:
+		return checks // its heartbeat is out of date
 	case beat == nil:
 		return append(checks, Check{"daemon", Warning, fmt.Sprintf("pid %d has not finished a pass", presence.PID), "see its log"})
 	}
@@ -74,7 +80,7 @@ func heartbeatCheck(beat daemon.Heartbeat, release string, now time.Time) Check 
 		beat.PID, table.Age(beat.StartedAt, now), beat.Release, table.Age(beat.LastPass, now))
 	switch {
 	case beat.Stalled(now):
-		return Check{"daemon", Error, detail + ": it is stuck or stopped", "see its log, and restart it"}
+		return Check{"daemon", Error, detail + ": it is stuck or stopped, or the state folder does not answer", "see its log, and restart it"}
 	case beat.Release != release:
 		return Check{"daemon", Warning, detail + "; this program is version " + release, reinstall}
 	}

@@ -3,11 +3,13 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -33,15 +35,18 @@ type Stream struct {
 	// Warn is told of what the stream lacks.
 	Warn func(string)
 
-	known  history.Known
-	reader *history.Reader
+	known      history.Known
+	reader     *history.Reader
+	unreadable bool // reading the journal has failed
 }
 
 // Run emits transitions until the context ends.
 func (s *Stream) Run(ctx context.Context) error {
 	recording := s.recorder() != nil
-	if err := s.replay(recording); err != nil {
+	if err := s.replay(recording); err != nil && !s.Since.IsZero() {
 		return err
+	} else if err != nil {
+		recording, s.unreadable = false, true
 	}
 	if s.Fleet {
 		s.followFleet(ctx)
@@ -54,8 +59,8 @@ func (s *Stream) Run(ctx context.Context) error {
 	for ; ctx.Err() == nil; recording = !recording {
 		if !recording {
 			told = s.loop(ctx)
-		} else if err := s.follow(ctx, told); err != nil {
-			return err
+		} else {
+			s.follow(ctx, told)
 		}
 	}
 	return nil
@@ -63,10 +68,23 @@ func (s *Stream) Run(ctx context.Context) error {
 
 // recorder returns the heartbeat of a daemon that is keeping the journal, or nil.
 func (s *Stream) recorder() *daemon.Heartbeat {
-	if beat := daemon.Find(s.Env).Heartbeat; !s.Fleet && beat != nil && beat.History && !beat.Stalled(time.Now()) {
-		return beat
+	if presence := daemon.Find(s.Env); !s.Fleet && !s.unreadable && presence.Recording(time.Now()) {
+		return presence.Heartbeat
 	}
 	return nil
+}
+
+// read passes on the journal's new entries, and warns of any that are missing.
+func (s *Stream) read(warn bool, each func(history.Entry)) error {
+	err := s.reader.Read(each)
+	if warn && s.reader.Gaps > 0 {
+		s.Warn("transitions may be missing: the journal has " + table.Count(s.reader.Gaps, "gap") + " in which nothing was recorded")
+	}
+	if warn && s.reader.Skipped > 0 {
+		s.Warn("transitions may be missing: " + table.Count(s.reader.Skipped, "line") + " of the journal could not be read")
+	}
+	s.reader.Gaps, s.reader.Skipped = 0, 0
+	return err
 }
 
 // replay reads the journal to its end, from where follow goes on.
@@ -77,7 +95,7 @@ func (s *Stream) replay(recording bool) error {
 		from = s.Since
 	}
 	s.known, s.reader = history.Known{}, history.Open(s.Env.StateDir()).Since(from)
-	err := s.reader.Read(func(entry history.Entry) {
+	err := s.read(replaying, func(entry history.Entry) {
 		if entry.ID != "" {
 			s.known.Note(entry.Transition)
 		}
@@ -88,22 +106,24 @@ func (s *Stream) replay(recording bool) error {
 	if replaying && s.Fleet {
 		s.Warn("the journal knows only this machine, so there is a gap for the others")
 	} else if replaying && !recording {
-		s.Warn("no daemon is keeping the journal, so there is a gap between its last line and now")
+		cause := cmp.Or(daemon.Find(s.Env).Failure(began), "no daemon is keeping the journal")
+		s.Warn(cause + ", so there is a gap between the journal's last line and now")
 	}
 	return err
 }
 
 // follow emits what the daemon writes, until it is gone. What is older than told has been emitted.
-func (s *Stream) follow(ctx context.Context, told time.Time) error {
+func (s *Stream) follow(ctx context.Context, told time.Time) {
 	changed := make(chan struct{}, 1)
 	ask := func() { wake.Offer(changed) }
 	files, exits := wake.NewFiles(ask), process.NewExits(ask)
 	defer files.Close()
 	defer exits.Close()
-	for {
+	// After a loop of our own, the first read covers time that the loop has reported.
+	for warn := told.IsZero(); ; warn = true {
 		// Asked first, so that a daemon's last lines are read before it is given up.
 		beat := s.recorder()
-		err := s.reader.Read(func(entry history.Entry) {
+		err := s.read(warn, func(entry history.Entry) {
 			if entry.ID == "" || entry.Time.Before(told) {
 				return
 			}
@@ -111,15 +131,23 @@ func (s *Stream) follow(ctx context.Context, told time.Time) error {
 				s.Emit(t)
 			}
 		})
-		if err != nil || beat == nil {
-			return err
+		if err != nil {
+			s.Warn("transitions may be missing: the journal cannot be read: " + err.Error())
+			s.unreadable = true
+			return
+		}
+		if beat == nil {
+			if failure := daemon.Find(s.Env).Failure(time.Now()); failure != "" {
+				s.Warn("transitions may be missing: " + failure)
+			}
+			return
 		}
 		// Polling makes up for either watch being refused.
 		_ = files.Watch([]string{history.Open(s.Env.StateDir()).Dir})
 		_ = exits.Watch(map[int]bool{beat.PID: true})
 		select {
 		case <-ctx.Done():
-			return nil
+			return
 		case <-changed:
 		case <-time.After(poll):
 		}

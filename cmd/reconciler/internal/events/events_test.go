@@ -197,3 +197,61 @@ func TestAClosedPipeEndsItQuietly(t *testing.T) {
 		t.Errorf("%v, and more than the warning of a gap: %s", err, &stderr)
 	}
 }
+
+func TestItWarnsAndGoesOnWhenTheDaemonStopsRecording(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		cause      string
+		inDoctor   bool
+		breakThing func(*fixture.Home, *fixture.Daemon)
+	}{
+		"journal": {"not a directory", true, func(home *fixture.Home, _ *fixture.Daemon) {
+			dir := home.Env.StateDir() + "/history"
+			fixture.Eventually(home.T, "a file takes the folder's place", func() bool {
+				return os.RemoveAll(dir) == nil && os.WriteFile(dir, nil, 0o600) == nil
+			})
+		}},
+		"full disk": {"no space left on device", true, func(home *fixture.Home, d *fixture.Daemon) {
+			fixture.Eventually(home.T, "the heartbeat goes to a full device", func() bool {
+				return os.Symlink("/dev/full", home.Env.StateDir()+"/daemon.json.tmp") == nil
+			})
+			d.Signal(syscall.SIGHUP) // which makes a heartbeat due
+		}},
+		"suspended": {"suspended", false, func(_ *fixture.Home, d *fixture.Daemon) { d.Signal(syscall.SIGSTOP) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if name == "full disk" && runtime.GOOS != "linux" {
+				t.Skip("no /dev/full")
+			}
+			home := fixture.NewConfinedHome(t, quietDaemon)
+			d := home.StartDaemon()
+			s := start(home)
+			test.breakThing(home, d)
+			s.Warned(test.cause)
+			home.Declare("a", agent.Working)
+			s.await(">working")
+			if !test.inDoctor {
+				return
+			}
+			for _, command := range [][]string{{"doctor"}, {"service", "status"}} {
+				fixture.Eventually(t, command[0]+" names the cause", func() bool { return strings.Contains(home.Run(command...).Stdout, test.cause) })
+				if code := home.Run(command...).Code; code != 1 {
+					t.Errorf("%s: exit %d", command, code)
+				}
+			}
+		})
+	}
+}
+
+func TestSinceWarnsOfAGapAndADamagedLine(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	mark := func(kind string, ago time.Duration) string {
+		return fixture.JSON(t, fixture.Fields{"mark": kind, "version": 1, "time": time.Now().Add(-ago)}) + "\n"
+	}
+	home.Write(home.Env.StateDir()+"/history/20200101T000000.000Z.jsonl", mark("start", 3*time.Hour)+mark("stop", 2*time.Hour)+"{damaged\n"+mark("start", time.Hour))
+	events := home.Launch("events", "--since", "1d")
+	events.Warned("the journal has 1 gap")
+	events.Warned("1 line of the journal could not be read")
+}
