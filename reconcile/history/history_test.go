@@ -46,17 +46,19 @@ func (d *diary) restart(lastPass time.Time) {
 	d.recorder.Configure(d.cfg)
 }
 
-// update takes agents as REPO/ID[<PARENT]=STATUS.
+// update takes agents as REPO/ID[#PROCESS][<PARENT]=STATUS.
 func (d *diary) update(agents string) reconcile.Update {
 	snapshot := reconcile.Snapshot{Host: "box", ObservedAt: agent.Stamp(time.Now())}
 	for word := range strings.FieldsSeq(agents) {
 		name, status, _ := strings.Cut(word, "=")
 		name, parent, _ := strings.Cut(name, "<")
+		name, process, _ := strings.Cut(name, "#")
 		repo, id, _ := strings.Cut(name, "/")
 		a := agent.Agent{ID: agent.ID(id), Tool: "pi", Parent: agent.ID(parent), Worktree: agent.Worktree{Repo: repo}, Since: d.began.Add(-time.Hour)}
 		if a.State = agent.State(status); status == "permission" || status == "dialog" {
 			a.State, a.WaitingFor = agent.NeedsInput, agent.WaitingFor(status)
 		}
+		a.NativeIDs = strings.Fields(process)
 		snapshot.Agents = append(snapshot.Agents, a)
 	}
 	return d.tracker.Update(snapshot, time.Now())
@@ -327,4 +329,24 @@ func TestLinesFromAClockThatWasAheadChangeNothingElse(t *testing.T) {
 		time.Sleep(85 * time.Second)
 		d.expect("a working 5-10, a working 20-25, a needs_input 100-105, gap 0-5, gap 10-20, gap 25-100, gap 105-110")
 	})
+}
+
+func TestAnAgentThatChangesItsIDIsOneAgent(t *testing.T) {
+	withDiary(t, func(d *diary) {
+		d.passes(5, "r/process#1=unknown")
+		d.passes(5, "r/thread#1=working r/x<thread=working")
+		d.passes(5, "r/next#1=working")
+		d.expect("next unknown 0-5, next working 5-15, x working 5-10")
+		if got, want := fixture.JSON(t, d.report(d.began).Repos), `[{"repo":"r","agents":2,"working_secs":10,"waiting_secs":0}]`; got != want {
+			t.Errorf("\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestAfterARestartAnAgentOfAFailingSourceHasNotEnded(t *testing.T) {
+	known, began := Known{"a": {ID: "a", To: agent.Working}}, time.Now()
+	update := reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: began.Add(time.Hour), Errors: []reconcile.SourceError{{Source: "hooks"}}}}
+	if got := known.CatchUp(update, began); len(got) > 0 {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -10,8 +10,8 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// doubt is how long a failing source may explain why an agent known from before is not in sight.
-const doubt = time.Minute
+// unreadableGrace is how long after a start one unreadable file may explain why a known agent is missing.
+const unreadableGrace = time.Minute
 
 // Known is the last word on each agent that has not ended. It joins the accounts of several loops,
 // such as a daemon before and after a restart, into one with no repeat and no loose end.
@@ -20,6 +20,12 @@ type Known map[agent.ID]agent.Transition
 // Note takes a transition, and returns it as it follows from what was known, if it is news.
 func (k Known) Note(t agent.Transition) (_ agent.Transition, news bool) {
 	last, known := k[t.ID]
+	if previous, renamed := k[t.PreviousID]; renamed {
+		delete(k, t.PreviousID)
+		k[t.ID], t.From = t, cmp.Or(last.To, previous.To)
+		return t, true
+	}
+	t.PreviousID = "" // the change of id is already known, or the old id never was
 	if t.To == agent.Gone {
 		delete(k, t.ID)
 		news = known
@@ -53,7 +59,14 @@ func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transit
 	for _, a := range update.Settled {
 		note(standing(a, update.Snapshot))
 	}
-	if len(k) == len(update.Settled) || len(update.Errors) > 0 && update.ObservedAt.Sub(began) < doubt {
+	for from := range update.Renamed {
+		// An id that never settled is named by no transition.
+		if _, known := k[from.ID]; known && !slices.ContainsFunc(update.Settled, func(a agent.Agent) bool { return a.ID == from.ID }) {
+			delete(k, from.ID)
+		}
+	}
+	unreadable := (len(update.Errors) > 0 || update.Rewriting) && update.ObservedAt.Sub(began) < unreadableGrace
+	if len(k) == len(update.Settled) || update.SourceFailed() || unreadable {
 		return transitions
 	}
 	missing := maps.Clone(k)

@@ -104,7 +104,9 @@ func (r *Recorder) record(update reconcile.Update, now time.Time) error {
 	}
 	for _, t := range r.known.CatchUp(update, r.began) {
 		entries = append(entries, Entry{Transition: t})
-		if r.listed[t.ID] = true; t.To == agent.Gone {
+		delete(r.listed, t.PreviousID)
+		r.listed[t.ID] = true
+		if t.To == agent.Gone {
 			delete(r.listed, t.ID)
 		}
 	}
@@ -180,7 +182,7 @@ func (r *Recorder) checkpoint(now time.Time) []Entry {
 	var entries []Entry
 	for id := range r.listed {
 		t := r.known[id]
-		t.Time, t.From = now, ""
+		t.Time, t.From, t.PreviousID = now, "", ""
 		entries = append(entries, Entry{Found, t})
 	}
 	return entries

@@ -55,7 +55,10 @@ type Report struct {
 // Report adds up a period for the agents that keep admits. lastPass is the daemon's last sign of
 // life: unless the journal ends with a Stop, its last states held until then.
 func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) bool) (Report, error) {
-	r := replay{period: period, timelines: map[agent.ID]*Timeline{}, open: map[agent.ID]agent.Transition{}}
+	r := replay{
+		period: period, renamed: map[agent.ID]agent.ID{},
+		timelines: map[agent.ID]*Timeline{}, open: map[agent.ID]agent.Transition{},
+	}
 	reader := j.Since(period.Start)
 	if err := reader.Read(r.take); err != nil {
 		return Report{}, err
@@ -64,9 +67,13 @@ func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) b
 
 	report := Report{1, period.Start, period.End, []Timeline{}, nil, gaps(period, r.recorded), reader.Skipped}
 	for _, id := range slices.Sorted(maps.Keys(r.timelines)) {
-		slices.SortStableFunc(r.timelines[id].Spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
-		if keep(*r.timelines[id]) {
-			report.Agents = append(report.Agents, *r.timelines[id])
+		line := r.timelines[id]
+		for r.renamed[line.Parent] != "" {
+			line.Parent = r.renamed[line.Parent]
+		}
+		slices.SortStableFunc(line.Spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
+		if keep(*line) {
+			report.Agents = append(report.Agents, *line)
 		}
 	}
 	slices.SortStableFunc(report.Agents, func(a, b Timeline) int {
@@ -82,6 +89,7 @@ type replay struct {
 	timelines map[agent.ID]*Timeline
 	recorded  []Period // in the journal's order, which is not that of time if the clock was set back
 
+	renamed map[agent.ID]agent.ID
 	open    map[agent.ID]agent.Transition
 	current Period    // the last recorded period; its End is zero while it lasts
 	latest  time.Time // the last entry's time
@@ -108,6 +116,9 @@ func (r *replay) take(entry Entry) {
 			t.Time = r.resumed
 		}
 		t.Time = later(t.Time, r.open[t.ID].Time)
+		if t.PreviousID != "" {
+			r.rename(t.PreviousID, t.ID, t.Time)
+		}
 		r.end(t.ID, t.Time)
 		if t.To != agent.Gone {
 			r.open[t.ID] = t
@@ -148,6 +159,24 @@ func gaps(period Period, recorded []Period) []Period {
 		covered = later(covered, later(p.Start, p.End))
 	}
 	return found
+}
+
+// rename moves an agent's past to its new id. If that id is already running, both described the
+// same agent, and the old one's time is dropped so that it does not count twice.
+func (r *replay) rename(from, to agent.ID, at time.Time) {
+	r.end(from, at)
+	old := r.timelines[from]
+	delete(r.timelines, from)
+	r.renamed[from] = to
+	delete(r.renamed, to)
+	if _, running := r.open[to]; old == nil || running {
+		return
+	}
+	if resumed := r.timelines[to]; resumed != nil {
+		old.Spans = slices.Concat(resumed.Spans, old.Spans)
+		old.Times = Times{old.Working + resumed.Working, old.Waiting + resumed.Waiting}
+	}
+	old.ID, r.timelines[to] = to, old
 }
 
 func (r *replay) end(id agent.ID, at time.Time) {

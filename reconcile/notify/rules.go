@@ -99,7 +99,8 @@ func found(a agent.Agent) *memory {
 func (r *rules) recall(a agent.Agent, t agent.Transition) *memory {
 	m := r.agents[t.ID]
 	if m == nil {
-		m = &memory{}
+		m = cmp.Or(r.agents[t.PreviousID], &memory{})
+		delete(r.agents, t.PreviousID)
 	}
 	// A source that was slow to answer at the start brings its agents, or their states, late.
 	late := r.sighted.IsZero() || !t.Time.After(r.sighted)

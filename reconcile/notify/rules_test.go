@@ -22,7 +22,7 @@ type story struct {
 func storyStart() time.Time { return time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC) }
 
 // tell plays scenes that are separated by |. A scene is how long it lasts, then its agents, each as
-// ID[<PARENT]=STATUS[@SINCE], with SINCE counted from the story's start. "!" has a source fail.
+// ID[#PROCESS][<PARENT]=STATUS[@SINCE], with SINCE counted from the story's start. "!" has a source fail.
 func tell(t *testing.T, script string) *story {
 	s := &story{t: t, now: storyStart()}
 	for scene := range strings.SplitSeq(script, "|") {
@@ -58,8 +58,9 @@ func (s *story) duration(text string) time.Duration {
 func (s *story) agent(word string) agent.Agent {
 	name, rest, _ := strings.Cut(word, "=")
 	id, parent, _ := strings.Cut(name, "<")
+	id, process, _ := strings.Cut(id, "#")
 	status, since, timed := strings.Cut(rest, "@")
-	a := agent.Agent{ID: agent.ID(id), Tool: "claude", Source: "hooks", Parent: agent.ID(parent)}
+	a := agent.Agent{ID: agent.ID(id), Tool: "claude", Source: "hooks", Parent: agent.ID(parent), NativeIDs: strings.Fields(process)}
 	switch status {
 	case "permission", "question", "dialog":
 		a.State, a.WaitingFor = agent.NeedsInput, agent.WaitingFor(status)
@@ -112,6 +113,9 @@ func TestWhichTransitionsAlert(t *testing.T) {
 		"a nested run":                           {turn + "20s a=working x<a=working | 1s a=working x<a=completed | 1s a=working", ""},
 		"a subagent's prompt that both show":     {turn + "1s a=permission x<a=permission", "a:needs_input"},
 		"a subagent's prompt, its parent's late": {turn + "1s a=working x<a=permission | 1s a=permission x<a=permission", "x:needs_input"},
+
+		"a prompt across a change of id": {"1s | 1s a#1=permission | 1s b#1=permission", "a:needs_input"},
+		"a turn across a change of id":   {"1s | 9s a#1=working | 9s b#1=working | 1s b#1=completed | 1s c#1=completed", "b:completed"},
 
 		"a restart":                          {"5s a=permission@-1m b=completed@-1s c=failed@-1h d=permission e=failed", ""},
 		"a restart within a turn":            {"1s a=working@-1m | 1s a=completed", "a:completed"},

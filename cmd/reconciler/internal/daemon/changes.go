@@ -25,7 +25,8 @@ func (*changeLog) Close(bool) {}
 func (c *changeLog) Follow(update reconcile.Update) {
 	for _, t := range update.Transitions {
 		c.log.Info("transition", given(
-			"id", string(t.ID), "tool", t.Tool, "from", string(t.From), "to", string(t.To), "waiting_for", string(t.WaitingFor),
+			"id", string(t.ID), "previous_id", string(t.PreviousID), "tool", t.Tool,
+			"from", string(t.From), "to", string(t.To), "waiting_for", string(t.WaitingFor),
 			"last_turn", string(t.LastTurn), "repo", t.Worktree.Repo, "branch", t.Worktree.Branch)...)
 	}
 	for _, a := range update.Actions {

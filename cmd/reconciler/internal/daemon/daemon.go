@@ -169,7 +169,11 @@ func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
 func (d *Daemon) configure(cfg *config.Config) {
 	d.loop.Interval = d.supervisor.limit(cmp.Or(d.Interval, time.Duration(cfg.Interval)))
 	cfg.Interval = config.Duration(d.loop.Interval)
-	d.pass = d.NewPass(cfg)
+	pass := d.NewPass(cfg)
+	if d.pass != nil {
+		pass.Inherit(d.pass)
+	}
+	d.pass = pass
 	d.followers.Configure(cfg)
 }
 

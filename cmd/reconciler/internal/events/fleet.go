@@ -30,7 +30,7 @@ func (s *Stream) followFleet(ctx context.Context) {
 			if wasFound {
 				t.From = was.State
 			}
-			if was != t.Status() {
+			if was != t.Status() || t.PreviousID != "" {
 				s.Emit(t)
 			}
 		}

@@ -1,6 +1,8 @@
 package events
 
 import (
+	"slices"
+
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -28,7 +30,9 @@ func (s *Sieve) learn() {
 	}
 	agents := s.look()
 	for _, a := range agents {
-		s.matched[a.ID] = false
+		if _, met := s.matched[a.ID]; !met {
+			s.matched[a.ID] = false
+		}
 	}
 	for _, a := range s.alive.Select(agents) {
 		s.matched[a.ID] = true
@@ -37,6 +41,16 @@ func (s *Sieve) learn() {
 
 // Admits reports whether the filter selects a transition. A state in it is the one that is entered.
 func (s *Sieve) Admits(t agent.Transition, recent bool) bool {
+	if t.PreviousID != "" {
+		// Whatever selected the agent under its old id goes on selecting it.
+		if slices.ContainsFunc(s.filter.IDs, func(id string) bool { return reconcile.HasID(agent.Agent{ID: t.PreviousID}, id) }) {
+			s.filter.IDs = append(slices.Clip(s.filter.IDs), string(t.ID))
+		}
+		if s.matched[t.PreviousID] {
+			s.matched[t.ID] = true
+		}
+		delete(s.matched, t.PreviousID)
+	}
 	if _, met := s.matched[t.ID]; !met && recent && t.To != agent.Gone {
 		s.learn()
 	}
