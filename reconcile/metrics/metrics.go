@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,6 +33,7 @@ type Textfile struct {
 
 	errors, repairs, failedRepairs map[string]int
 	lastSuccess                    time.Time
+	took                           time.Duration
 
 	shown     string // the gauges and repairs in the file
 	writtenAt time.Time
@@ -47,6 +49,27 @@ func (t *Textfile) Configure(cfg *config.Config) {
 	if cfg.Metrics.Textfile != t.path {
 		t.Close(false)
 		t.path, t.shown = cfg.Metrics.Textfile, ""
+		t.resume()
+	}
+}
+
+// resume reads the counters that an earlier daemon left in the file, as it does in an upgrade.
+func (t *Textfile) resume() {
+	counters := map[string]map[string]int{"source_errors_total": t.errors, "repairs_total": t.repairs, "repair_errors_total": t.failedRepairs}
+	text, _ := fileio.Read(t.path, fileio.Small) // without a file they start at zero
+	for line := range strings.Lines(string(text)) {
+		line = strings.TrimPrefix(strings.TrimSpace(line), "reconciler_")
+		space := strings.LastIndexByte(line, ' ')
+		value, err := strconv.Atoi(line[space+1:])
+		if space < 0 || err != nil {
+			continue
+		}
+		switch name, labels, _ := strings.Cut(strings.TrimSuffix(line[:space], "}"), "{"); {
+		case counters[name] != nil:
+			counters[name][labels] = max(counters[name][labels], value)
+		case name == "last_success_timestamp_seconds" && t.lastSuccess.IsZero():
+			t.lastSuccess = time.Unix(int64(value), 0)
+		}
 	}
 }
 
@@ -89,12 +112,17 @@ func (t *Textfile) Follow(update reconcile.Update) {
 		return
 	}
 	t.shown, t.writtenAt = state, time.Now()
-	t.write(state + t.progress(update.Took))
+	t.write(state + t.progress())
 }
 
-// Close leaves a file with no agents in it, since nobody counts them now.
-func (t *Textfile) Close(bool) {
-	if t.path != "" {
+// Close leaves a file with no agents in it, since nobody counts them now. In a handover it leaves
+// every metric, for the next daemon to continue from.
+func (t *Textfile) Close(handover bool) {
+	switch {
+	case t.path == "":
+	case handover:
+		t.write(t.shown + t.progress())
+	default:
 		t.write(t.success())
 	}
 }
@@ -106,6 +134,7 @@ func (t *Textfile) write(text string) {
 }
 
 func (t *Textfile) count(snapshot reconcile.Snapshot) {
+	t.took = snapshot.Took
 	for _, failure := range snapshot.Errors {
 		t.errors[label("source", failure.Source)]++
 	}
@@ -144,10 +173,10 @@ func (t *Textfile) state(update reconcile.Update) string {
 		family("repairs_total", "counter", "Files of hooks and plugins that were created, updated or removed.", t.repairs)
 }
 
-func (t *Textfile) progress(took time.Duration) string {
+func (t *Textfile) progress() string {
 	return family("source_errors_total", "counter", "Passes in which a source failed.", t.errors) +
 		family("repair_errors_total", "counter", "Changes to hooks and plugins that could not be made.", t.failedRepairs) +
-		single("pass_duration_seconds", "How long the latest pass took.", took.Seconds()) + t.success()
+		single("pass_duration_seconds", "How long the latest pass took.", t.took.Seconds()) + t.success()
 }
 
 func (t *Textfile) success() string {

@@ -100,3 +100,17 @@ func TestAPathThatIsNoPlaceForItIsToldAndLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestCountersSurviveAReloadAndAnUpgrade(t *testing.T) {
+	home := fixture.NewHome(t)
+	file := open(home.Path("m.prom"), io.Discard)
+	file.Follow(troubledPass())
+	var cfg config.Config
+	cfg.Metrics.Textfile = home.Path("m.prom")
+	file.Configure(&cfg)
+	file.Follow(troubledPass())
+	file.Close(true)
+	fixture.WantIn(t, home.Read("m.prom"), "reconciler_agents_waiting 1")
+	open(home.Path("m.prom"), io.Discard).Follow(troubledPass())
+	fixture.WantIn(t, home.Read("m.prom"), `repairs_total{tool="claude"} 3`, `repair_errors_total{tool="pi"} 3`, `forged{b=\"\\"} 3`)
+}
