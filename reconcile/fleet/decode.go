@@ -46,6 +46,8 @@ func (e Entry) badField() string {
 		return "failed_sources"
 	case e.Omitted < 0:
 		return "omitted"
+	case len(e.Ended) > maxEnded:
+		return "ended"
 	}
 	seen := make(map[agent.ID]bool, len(e.Agents))
 	for i, row := range e.Agents {
@@ -65,6 +67,8 @@ func (r Row) badField() string {
 	switch {
 	case !isHash(string(r.ID)):
 		return "id"
+	case r.FirstID != "" && !isHash(string(r.FirstID)):
+		return "first_id"
 	case agent.CheckTool(r.Tool) != nil:
 		return "tool"
 	case !slices.Contains(agent.States(), r.State):
@@ -101,12 +105,16 @@ func (e Entry) agents() []agent.Agent {
 	agents := make([]agent.Agent, len(e.Agents))
 	for i, r := range e.Agents {
 		agents[i] = agent.Agent{
-			ID: r.ID, Host: e.Host, Tool: r.Tool, Source: Source, Observer: Source,
+			ID: r.ID, Host: e.Host, Tool: r.Tool, Source: agent.Fleet.Name, Observer: agent.Fleet.Name,
 			Status: agent.Status{State: r.State, WaitingFor: r.WaitingFor, LastTurn: r.LastTurn},
 			Since:  agent.Stamp(r.Since), Parent: r.Parent,
 			Worktree:  agent.Worktree{Repo: agent.Printable(r.Repo), Branch: agent.Printable(r.Branch)},
 			Details:   agent.Details{StartedAt: agent.Stamp(r.StartedAt), PR: r.PR, Subagents: r.Subagents},
 			NativeIDs: []string{e.Host + "/" + string(r.ID)}, Finished: r.Finished, PartOfTurn: r.PartOfTurn,
+			ProcessOnly: r.State == agent.Unknown,
+		}
+		if r.FirstID != "" { // the tracker recognises a change of id by a shared native id
+			agents[i].NativeIDs = append(agents[i].NativeIDs, e.Host+"/"+string(r.FirstID))
 		}
 	}
 	return agents

@@ -14,6 +14,7 @@ import (
 const (
 	maxEntry  = 256 << 10
 	maxAgents = 500
+	maxEnded  = 100
 	maxText   = 200 // bytes of a repository's or a branch's name
 )
 
@@ -34,14 +35,20 @@ type Entry struct {
 	// Contested says that another machine has been writing under this name.
 	Contested bool `json:"contested,omitempty"`
 	// FailedSources and Omitted say that the list may be short: by how many sources, and agents.
-	FailedSources int   `json:"failed_sources,omitempty"`
-	Omitted       int   `json:"omitted,omitempty"`
-	Agents        []Row `json:"agents"`
+	FailedSources int `json:"failed_sources,omitempty"`
+	Omitted       int `json:"omitted,omitempty"`
+	// Partial says that an agent may be missing for another reason, as when it has left [fleet] repos.
+	Partial bool `json:"partial,omitempty"`
+	// Ended lists the agents that ended most recently. Only an entry that is not complete has it.
+	Ended  []agent.ID `json:"ended,omitempty"`
+	Agents []Row      `json:"agents"`
 }
 
 // Row is one agent as published. It has no field for a path, a pid, a native id or prose.
 type Row struct {
-	ID         agent.ID         `json:"id"`
+	ID agent.ID `json:"id"`
+	// FirstID is the id that the agent was first published under, if that has changed.
+	FirstID    agent.ID         `json:"first_id,omitempty"`
 	Tool       string           `json:"tool"`
 	State      agent.State      `json:"state"`
 	WaitingFor agent.WaitingFor `json:"waiting_for,omitempty"`
@@ -61,14 +68,21 @@ type Row struct {
 
 func (e Entry) lease() time.Duration { return time.Duration(e.LeaseMillis) * time.Millisecond }
 
+// complete reports whether every agent that the entry does not list has ended.
+func (e Entry) complete() bool {
+	return e.LeaseMillis > 0 && e.FailedSources == 0 && e.Omitted == 0 && !e.Partial && !e.Contested
+}
+
 // NewEntry returns what this machine publishes of an update: the agents in [fleet] repos.
-func NewEntry(cfg *config.Config, update reconcile.Update) Entry {
+func NewEntry(cfg *config.Config, update reconcile.Update) Entry { return newEntry(cfg, update, nil) }
+
+func newEntry(cfg *config.Config, update reconcile.Update, firstIDs map[agent.ID]agent.ID) Entry {
 	entry := Entry{
 		Version: 1, Host: cfg.Fleet.Name(), Machine: machineOf(cfg.Env),
 		LeaseMillis:   missedBeats * time.Duration(cfg.Fleet.Heartbeat).Milliseconds(),
 		FailedSources: len(update.Errors), Agents: []Row{},
 	}
-	room := maxEntry - 2<<10 // less the fields above
+	room := maxEntry - 4<<10 // less the entry's other fields
 	for _, a := range update.Agents {
 		if !reconcile.MatchRepo(cfg.Fleet.Repos, a.Worktree.Repo) {
 			continue
@@ -77,6 +91,7 @@ func NewEntry(cfg *config.Config, update reconcile.Update) Entry {
 			a = unknown(a, time.Time{})
 		}
 		row := newRow(a)
+		row.FirstID = firstIDs[a.ID]
 		encoded, _ := agent.JSON(row) // only a time could fail, and newRow has checked those
 		if room -= len(encoded) + len(","); room < 0 || len(entry.Agents) == maxAgents {
 			entry.Omitted++
@@ -112,5 +127,6 @@ func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 
 
 // sameList reports whether two entries of one publisher say the same.
 func (e Entry) sameList(other Entry) bool {
-	return e.FailedSources == other.FailedSources && e.Omitted == other.Omitted && slices.Equal(e.Agents, other.Agents)
+	return e.FailedSources == other.FailedSources && e.Omitted == other.Omitted && e.Partial == other.Partial &&
+		slices.Equal(e.Ended, other.Ended) && slices.Equal(e.Agents, other.Agents)
 }

@@ -92,20 +92,6 @@ func TestOnlyTheServersClockJudgesAHost(t *testing.T) {
 	}
 }
 
-func TestAWatcherHoldsTheAgentsOfADaemonThatMayBeRestarting(t *testing.T) {
-	all, at := newRoster(settings()), time.Now()
-	all.take(put{key: "devbox", value: sample(t), at: at})
-	all.take(put{key: "devbox", value: `{"version":1,"host":"devbox","machine":"5f9b6d1abcacf252","final":true,"agents":[]}`, at: at})
-	all.advance(at.Add(grace/2), retention)
-	if rows := all.news().rows["devbox"]; len(rows) != 2 || rows[0].State != agent.Unknown {
-		t.Errorf("just after it signed off: %+v", rows)
-	}
-	all.advance(at.Add(grace), retention)
-	if rows, told := all.news().rows["devbox"]; !told || len(rows) != 0 {
-		t.Errorf("later: %+v", rows)
-	}
-}
-
 func TestAReaderKeepsWithinItsLimitAsEntriesGrow(t *testing.T) {
 	all, small := newRoster(settings()), sample(t)
 	for _, padding := range []int{0, maxEntry - 1<<10} {
@@ -129,7 +115,8 @@ func FuzzEntry(f *testing.F) {
 		all.advance(now, retention)
 		n := all.news()
 		shown := fmt.Sprint(n.hosts, n.errors)
-		for name, rows := range n.rows {
+		for name, l := range n.listings {
+			rows := l.rows
 			fixture.JSON(t, rows)
 			for _, a := range rows {
 				if shown += fmt.Sprint(a.ID, a.Host, a.Tool, a.Status, a.Worktree, a.Parent); a.Host != name || Key(name) != key {

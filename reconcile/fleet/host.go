@@ -10,10 +10,6 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// grace is how long a watcher keeps, as unknown, the agents of a host that has signed off or was
-// overwritten by another machine. A daemon that restarts has not ended its agents.
-const grace = 45 * time.Second
-
 const contested = "two machines publish under this name: set fleet.host on one of them"
 
 // host is what is known of one key.
@@ -24,10 +20,6 @@ type host struct {
 	entry  Entry     // the last that was sound, without its rows
 	agents []agent.Agent
 	fault  error // why the latest value cannot be read
-
-	held        []agent.Agent
-	heldUntil   time.Time
-	heldMachine string
 }
 
 // take notes a value, and reports whether it is more than a heartbeat.
@@ -40,16 +32,7 @@ func (h *host) take(value []byte, stored time.Time) (changed bool) {
 	if h.value, h.fault = nil, err; err != nil {
 		return true
 	}
-	if entry.Machine == h.heldMachine && entry.LeaseMillis > 0 {
-		h.held = nil
-	}
-	if (entry.Machine != h.entry.Machine || entry.LeaseMillis == 0) && len(h.agents) > 0 {
-		h.held, h.heldUntil, h.heldMachine = h.agents, stored.Add(grace), h.entry.Machine
-	}
 	h.value, h.agents = value, entry.agents()
-	h.held = slices.DeleteFunc(h.held, func(a agent.Agent) bool {
-		return slices.ContainsFunc(entry.Agents, func(r Row) bool { return r.ID == a.ID })
-	})
 	h.entry, h.entry.Agents = entry, nil
 	return true
 }
@@ -91,23 +74,26 @@ func (h *host) status(s sight) reconcile.Host {
 	return status
 }
 
-// rows returns the host's agents as they are to be shown.
-func (h *host) rows(s sight) []agent.Agent {
-	var sure, unsure []agent.Agent
-	switch h.state(s) {
-	case reconcile.Live:
-		sure = h.agents
-	case reconcile.Unreachable:
-		unsure = h.agents
-	}
-	if h.holds(s) {
-		unsure = slices.Concat(unsure, h.held)
-	}
-	rows := slices.Clone(sure)
-	for _, a := range unsure {
-		rows = append(rows, unknown(a, agent.Stamp(h.stored)))
-	}
-	return rows
+// listing is a host's agents as they are to be shown. The zero value says nothing about any agent.
+type listing struct {
+	rows     []agent.Agent
+	complete bool
+	ended    []agent.ID
 }
 
-func (h *host) holds(s sight) bool { return len(h.held) > 0 && s.now.Before(h.heldUntil) }
+// hasEnded reports whether an agent that is not among the rows is known to have ended.
+func (l listing) hasEnded(id agent.ID) bool { return l.complete || slices.Contains(l.ended, id) }
+
+func (h *host) listing(s sight) listing {
+	state := h.state(s)
+	if state == reconcile.SignedOff {
+		return listing{}
+	}
+	rows := slices.Clone(h.agents)
+	if state == reconcile.Unreachable {
+		for i := range rows {
+			rows[i] = unknown(rows[i], agent.Stamp(h.stored))
+		}
+	}
+	return listing{rows, h.entry.complete(), h.entry.Ended}
+}

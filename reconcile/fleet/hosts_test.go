@@ -218,7 +218,7 @@ func TestAnOutageHoldsUpNothingLocalAndNeverLooksLikeAnEmptyFleet(t *testing.T) 
 		fixture.WantIn(t, result.Stdout, "idle", "out of sight")
 		fixture.WantIn(t, result.Stderr, "cannot see the fleet")
 	}
-	if got := fixture.Decode[reconcile.Snapshot](t, whoJSON.Result().Stdout); whoJSON.Result().Code != 1 || len(got.Agents) != 1 || !got.Failed(Source) {
+	if got := fixture.Decode[reconcile.Snapshot](t, whoJSON.Result().Stdout); whoJSON.Result().Code != 1 || len(got.Agents) != 1 || !got.Failed(agent.Fleet.Name) {
 		t.Errorf("who --json: %+v", got)
 	}
 	if wait.Result().Code != 124 || once.Result().Code != 1 {

@@ -40,9 +40,10 @@ func PublishOnce(ctx context.Context, cfg *config.Config, snapshot reconcile.Sna
 // Publisher keeps this host's entry up to date. It holds only the latest, so an outage builds no
 // backlog, and a pass never waits for the network.
 type Publisher struct {
-	log     *slog.Logger
-	cfg     *config.Config
-	session *session // nil while the fleet is off
+	log       *slog.Logger
+	cfg       *config.Config
+	published published
+	session   *session // nil while the fleet is off
 }
 
 // NewPublisher returns a publisher that is off until it is configured.
@@ -73,7 +74,7 @@ func (p *Publisher) Follow(update reconcile.Update) {
 	if p.session == nil {
 		return
 	}
-	entry := NewEntry(p.cfg, update)
+	entry := p.published.entry(p.cfg, update)
 	if old := p.session.latest.Swap(&entry); old == nil || !old.sameList(entry) {
 		wake.Offer(p.session.changed)
 	}

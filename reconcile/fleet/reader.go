@@ -11,10 +11,6 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// Source is the source of other hosts' rows, and names the fleet among a snapshot's errors when it
-// is out of sight. What is wrong with one host is under fleet:NAME.
-var Source = agent.Fleet.Name
-
 type (
 	// PassFunc makes one pass.
 	PassFunc = func(context.Context, time.Time) reconcile.Snapshot
@@ -30,8 +26,8 @@ func Pass(cfg *config.Config, local PassFunc) PassFunc {
 		snapshot := local(ctx, now)
 		n := <-arrived
 		lists := [][]agent.Agent{onHost(cfg.Fleet.Name(), snapshot.Agents)}
-		for _, rows := range n.rows {
-			lists = append(lists, rows)
+		for _, l := range n.listings {
+			lists = append(lists, l.rows)
 		}
 		snapshot.Agents = splice(nil, nil, lists)
 		return n.addTo(snapshot, cfg.Fleet.Name())

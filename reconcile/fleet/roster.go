@@ -30,21 +30,15 @@ type roster struct {
 	mu     sync.Mutex
 	sight  sight
 	hosts  map[string]*host
-	shown  map[string]look // how each host looked when its rows were last taken
+	shown  map[string]reconcile.HostState // when each host's rows were last taken; "" if they have changed since
 	bytes  int
 	passed string // why some key is not among the hosts
-}
-
-// look is all that a host's rows depend on, beside its value.
-type look struct {
-	state reconcile.HostState
-	holds bool
 }
 
 func newRoster(cfg *config.Config) *roster {
 	return &roster{
 		name: cfg.Fleet.Name(), machine: machineOf(cfg.Env),
-		changed: make(chan struct{}, 1), hosts: map[string]*host{}, shown: map[string]look{},
+		changed: make(chan struct{}, 1), hosts: map[string]*host{}, shown: map[string]reconcile.HostState{},
 	}
 }
 
@@ -77,10 +71,10 @@ func (r *roster) take(stored jetstream.KeyValueEntry) {
 		r.hosts[name] = h
 	}
 	if h.take(stored.Value(), stored.Created()) {
-		r.shown[name] = look{}
+		r.shown[name] = ""
 	}
 	r.bytes = others + len(h.value)
-	if r.shown[name].state != h.state(r.sight) {
+	if r.shown[name] != h.state(r.sight) {
 		wake.Offer(r.changed)
 	}
 }
@@ -105,7 +99,7 @@ func (r *roster) advance(now time.Time, maxAge time.Duration) {
 	for name, h := range r.hosts {
 		if now.Sub(h.stored) > cmp.Or(maxAge, retention) {
 			r.remove(name)
-		} else if r.shown[name] != (look{h.state(r.sight), h.holds(r.sight)}) {
+		} else if r.shown[name] != h.state(r.sight) {
 			wake.Offer(r.changed)
 		}
 	}
@@ -120,30 +114,30 @@ func (r *roster) lose(cause error) {
 
 // news is the fleet as it stands, with rows only for the hosts whose rows may have changed.
 type news struct {
-	hosts  []reconcile.Host
-	errors []reconcile.SourceError
-	rows   map[string][]agent.Agent // empty for a host that has gone
+	hosts    []reconcile.Host
+	errors   []reconcile.SourceError
+	listings map[string]listing // empty for a host that has gone
 }
 
 func (r *roster) news() news {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	n := news{hosts: make([]reconcile.Host, 0, len(r.hosts)+1), rows: map[string][]agent.Agent{}}
+	n := news{hosts: make([]reconcile.Host, 0, len(r.hosts)+1), listings: map[string]listing{}}
 	for name := range r.shown {
 		if r.hosts[name] == nil {
 			delete(r.shown, name)
 			if name != r.name {
-				n.rows[name] = nil
+				n.listings[name] = listing{}
 			}
 		}
 	}
 	for name, h := range r.hosts {
-		now := look{h.state(r.sight), h.holds(r.sight)}
+		now := h.state(r.sight)
 		// This machine's rows come from the local pass, even if its daemon goes by another name.
 		if name != r.name && h.entry.Machine != r.machine {
 			n.hosts = append(n.hosts, h.status(r.sight))
 			if r.shown[name] != now {
-				n.rows[name] = h.rows(r.sight)
+				n.listings[name] = h.listing(r.sight)
 			}
 		}
 		r.shown[name] = now
@@ -164,15 +158,15 @@ func (r *roster) self() reconcile.Host {
 
 func (r *roster) errors(hosts []reconcile.Host) []reconcile.SourceError {
 	if r.sight.lost != nil {
-		return []reconcile.SourceError{{Source: Source, Error: agent.Printable(r.sight.lost.Error())}}
+		return []reconcile.SourceError{{Source: agent.Fleet.Name, Error: agent.Printable(r.sight.lost.Error())}}
 	}
 	var failures []reconcile.SourceError
 	if r.passed != "" {
-		failures = append(failures, reconcile.SourceError{Source: Source + "-bucket", Error: r.passed})
+		failures = append(failures, reconcile.SourceError{Source: agent.Fleet.Name + "-bucket", Error: r.passed})
 	}
 	for _, h := range hosts {
 		if h.Error != "" {
-			failures = append(failures, reconcile.SourceError{Source: Source + ":" + h.Name, Error: h.Error})
+			failures = append(failures, reconcile.SourceError{Source: agent.Fleet.Name + ":" + h.Name, Error: h.Error})
 		}
 	}
 	return failures

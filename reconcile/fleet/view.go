@@ -18,17 +18,11 @@ type view struct {
 	agents, settled []agent.Agent
 }
 
-type remote struct {
-	tracker reconcile.Tracker
-	rows    []agent.Agent
-	pending time.Time
-}
-
 func newView(self string) *view { return &view{self: self, remotes: map[string]*remote{}} }
 
 // update takes what is new here, if anything, and in the fleet.
 func (v *view) update(here *reconcile.Update, n news, now time.Time) reconcile.Update {
-	parts := v.track(n.rows, now)
+	parts := v.track(n.listings, now)
 	if here != nil {
 		v.local, v.localPending = here.Snapshot, here.Pending
 		here.Agents, here.Settled = onHost(v.self, here.Agents), onHost(v.self, here.Settled)
@@ -59,21 +53,21 @@ func (v *view) update(here *reconcile.Update, n news, now time.Time) reconcile.U
 	return update
 }
 
-// track updates the hosts that have new rows, or a state that is due to settle.
-func (v *view) track(rows map[string][]agent.Agent, now time.Time) map[string]reconcile.Update {
-	for name := range rows {
+// track updates the hosts that have a new listing, or a change that is due.
+func (v *view) track(listings map[string]listing, now time.Time) map[string]reconcile.Update {
+	for name, l := range listings {
 		if v.remotes[name] == nil {
 			v.remotes[name] = &remote{}
 		}
-		v.remotes[name].rows, v.remotes[name].pending = rows[name], now
+		v.remotes[name].take(l, now)
 	}
 	parts := map[string]reconcile.Update{}
 	for name, r := range v.remotes {
-		if r.pending.IsZero() || r.pending.After(now) {
+		if due := earlier(r.pending, r.recheck); due.IsZero() || due.After(now) {
 			continue
 		}
-		parts[name] = r.tracker.Update(reconcile.Snapshot{Host: name, Agents: r.rows}, now)
-		if r.pending = parts[name].Pending; len(r.rows) == 0 && r.pending.IsZero() {
+		parts[name] = r.update(name, now)
+		if len(r.rows)+len(r.missing) == 0 && r.pending.IsZero() {
 			delete(v.remotes, name)
 		}
 	}

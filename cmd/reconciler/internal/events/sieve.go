@@ -30,9 +30,7 @@ func (s *Sieve) learn() {
 	}
 	agents := s.look()
 	for _, a := range agents {
-		if _, met := s.matched[a.ID]; !met {
-			s.matched[a.ID] = false
-		}
+		s.matched[a.ID] = false
 	}
 	for _, a := range s.alive.Select(agents) {
 		s.matched[a.ID] = true
