@@ -135,6 +135,7 @@ func TestAPackageManagersLinkIsPreferredToTheVersionedFile(t *testing.T) {
 }
 
 func TestTheBinaryOfGoRunIsCopied(t *testing.T) {
+	fixture.Slow(t)
 	m := newMachine(t)
 	m.mkdir(".claude")
 	before := m.Tree()

@@ -65,6 +65,7 @@ func TestANewerLedgerIsLeftToItsRelease(t *testing.T) {
 }
 
 func TestAnOddFileIsRefusedAndCostsOnlyItself(t *testing.T) {
+	fixture.Slow(t)
 	for want, prepare := range map[string]func(m *machine, path string){
 		"not a regular file": func(m *machine, path string) { m.must(syscall.Mkfifo(path, 0o600)) },
 		"regular file":       func(m *machine, path string) { m.link(path, "/dev/zero") },

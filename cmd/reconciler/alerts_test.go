@@ -96,6 +96,7 @@ func TestACommandThatHangsDelaysNoPassAndNoStop(t *testing.T) {
 }
 
 func TestATestAlertGoesThroughEachTarget(t *testing.T) {
+	fixture.Slow(t)
 	home := daemonHome(t, keepAlerts)
 	home.OK("doctor", "--test-alert")
 	awaitAlerts(t, home, "reconciler test/alert permission")

@@ -45,6 +45,7 @@ func startCommand(t *testing.T, cmd *exec.Cmd) (terminate func() *os.ProcessStat
 }
 
 func TestTheDaemonWorksWhileItsLogIsFullOrClosed(t *testing.T) {
+	fixture.Slow(t)
 	for _, state := range []string{"full", "closed"} {
 		t.Run(state, func(t *testing.T) {
 			home := daemonHome(t, keepAlerts)
@@ -66,6 +67,7 @@ func TestTheDaemonWorksWhileItsLogIsFullOrClosed(t *testing.T) {
 }
 
 func TestSIGTERMEndsEventsWhileItsOutputIsBlocked(t *testing.T) {
+	fixture.Slow(t)
 	home := daemonHome(t, keepAlerts)
 	home.Declare("a", agent.Working)
 	_, writer := fullPipe(t)

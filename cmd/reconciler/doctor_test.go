@@ -71,6 +71,7 @@ func TestPathsAndIDsAreShortEvenWithAHomeBehindALink(t *testing.T) {
 }
 
 func TestDoctorCountsManyLikeDroppedObservations(t *testing.T) {
+	fixture.Slow(t)
 	const each = 100
 	home := fixture.NewConfinedHome(t, "hooks = false")
 	for i := range each {

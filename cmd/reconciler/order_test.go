@@ -90,6 +90,7 @@ func byTheRule(a, b claim) int {
 }
 
 func TestOrderNeverMattersAndTiesBreakByTheRule(t *testing.T) {
+	fixture.Slow(t)
 	home := fixture.NewHome(t)
 	app, now := home.Repo("app", "acme/app"), agent.Stamp(time.Now())
 	for seed := range uint64(60) {

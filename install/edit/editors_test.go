@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"reconciler/hack/fixture"
 	"reconciler/reconcile/fileio"
 
 	"github.com/google/go-cmp/cmp"
@@ -178,6 +179,7 @@ func TestAnUnavoidableShiftIsReported(t *testing.T) {
 }
 
 func TestMembersOtherThanHooksAreNotParsed(t *testing.T) {
+	fixture.Slow(t)
 	src := []byte(`{"a":[` + strings.Repeat("1,", 2*fileio.MaxParsedValues) + `1],"b":"` + strings.Repeat("x", 2*fileio.MaxParsedBytes) + `"}`)
 	if err := jsonPair(Hook{Event: "Stop", Command: "ours"}).roundTrip(t, src); err != nil {
 		t.Fatal(err)

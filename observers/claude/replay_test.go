@@ -41,6 +41,7 @@ var exceptions = map[string]struct{ shows, because string }{
 }
 
 func TestRecordings(t *testing.T) {
+	fixture.Slow(t)
 	recordings := fixture.Recordings[line](t, "testdata/recordings")
 	unused := maps.Clone(exceptions)
 	for name, lines := range recordings {

@@ -237,6 +237,7 @@ StatusNormalClosure`
 }
 
 func TestTheRolloutStandsInForADaemonThatFails(t *testing.T) {
+	fixture.Slow(t)
 	m := newMachine(t)
 	terminal, d := m.start("proj"), m.startDaemon()
 	th := d.open("proj").prompt()

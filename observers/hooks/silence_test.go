@@ -24,6 +24,7 @@ func hook(t *testing.T, h *fixture.Home, prelude string, input io.Reader, args .
 func padded(size int) string { return `{"prompt": "` + strings.Repeat("x", size-14) + `"}` }
 
 func TestHookIsSilentWhateverHappens(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	for name, c := range map[string]struct {
 		prelude, input, args string
@@ -64,6 +65,7 @@ func TestHookIsSilentWhateverHappens(t *testing.T) {
 
 // Not through the binary, which gives up after a few seconds: a loaded machine can need more.
 func TestAPayloadOf64MiBIsRead(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	_, err := readPayload(padded(maxPayload))
 	fixture.Must(t, err)
@@ -71,6 +73,7 @@ func TestAPayloadOf64MiBIsRead(t *testing.T) {
 
 // No input is known to cause a panic, so one is built into a copy of the program.
 func TestHookIsSilentOnAPanic(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	h := fixture.NewHome(t)
 	path, err := filepath.Abs("receive.go")
@@ -102,6 +105,7 @@ func TestHookIsSilentWithAReadOnlyStateFolder(t *testing.T) {
 }
 
 func TestHookDoesNotWaitForItsInputToClose(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	for input, want := range map[string][]string{"{}": {"working"}, `{"cwd":`: nil} {
 		h := fixture.NewHome(t)

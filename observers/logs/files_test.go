@@ -66,6 +66,7 @@ func bytesRead(t *testing.T) (n int) {
 }
 
 func TestAGigabyteLogCostsOneLongLineAndThenNothing(t *testing.T) {
+	fixture.Slow(t)
 	m := newMachine(t)
 	p, c := m.startCodebuff()
 	c.say(sends)

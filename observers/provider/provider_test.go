@@ -224,6 +224,7 @@ func TestWhatIsNoFileCostsOnlyItself(t *testing.T) {
 }
 
 func TestAFolderPastTheLimitIsRefused(t *testing.T) {
+	fixture.Slow(t)
 	home := newHome(t, "", "")
 	for i := range 20_001 {
 		home.Write("runs/"+strconv.Itoa(i)+".json", "")

@@ -137,6 +137,7 @@ func TestProgramThatCannotStart(t *testing.T) {
 }
 
 func TestFaultyCallbacksDoNotReachTheChild(t *testing.T) {
+	fixture.Slow(t)
 	for _, fault := range []string{"panic", "hang"} {
 		t.Run(fault, func(t *testing.T) {
 			t.Parallel()

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"reconciler/hack/fixture"
 	"reconciler/reconcile/fileio"
 )
 
@@ -133,6 +134,7 @@ func TestNames(t *testing.T) {
 }
 
 func TestNamesUpToTheLimit(t *testing.T) {
+	fixture.Slow(t)
 	t.Chdir(t.TempDir())
 	for i := range 20_000 {
 		must(t, os.WriteFile(strconv.Itoa(i), nil, 0o600))

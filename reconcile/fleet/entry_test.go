@@ -93,6 +93,7 @@ func TestOnlyTheServersClockJudgesAHost(t *testing.T) {
 }
 
 func TestAReaderKeepsWithinItsLimitAsEntriesGrow(t *testing.T) {
+	fixture.Slow(t)
 	all, small := newRoster(settings()), sample(t)
 	for _, padding := range []int{0, maxEntry - 1<<10} {
 		for i := range 10 + maxBytes/maxEntry {

@@ -3,6 +3,9 @@ package worktree
 import "testing"
 
 func TestOperation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for _, c := range []struct{ script, want string }{
 		{``, ""},
 		{`! git merge -q main`, "merge"},
@@ -30,6 +33,9 @@ func TestOperation(t *testing.T) {
 }
 
 func TestValidBranchAgreesWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	h := newHome(t)
 	for _, name := range []string{
 		"main", "eng/612", "é", "a.b", "a@b", "a/@/b", "a/-b", "a./b", "refs/heads/x", "a$b",

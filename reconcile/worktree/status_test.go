@@ -16,6 +16,9 @@ import (
 )
 
 func TestStatuses(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	h := newHome(t)
 	h.sh(`for c in level moved gone; do git clone -q app $c; done
 		(cd app; commit a 1; touch '# new

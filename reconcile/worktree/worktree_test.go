@@ -74,6 +74,9 @@ var kinds = map[string]struct {
 }
 
 func TestAgreesWithGit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for name, kind := range kinds {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -150,6 +153,9 @@ func TestRelativeAndEmptyFolders(t *testing.T) {
 }
 
 func TestFollowsChanges(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
 	for name, age := range map[string]time.Duration{"fresh files": 0, "old files": time.Hour} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -45,6 +45,7 @@ type machine struct {
 
 func newMachine(t *testing.T, tool string) *machine {
 	t.Helper()
+	fixture.Slow(t)
 	find := node
 	if tool == "hermes" {
 		find = python

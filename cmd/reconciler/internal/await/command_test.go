@@ -24,6 +24,7 @@ func startWait(home *fixture.Home, args ...string) *fixture.Job {
 }
 
 func TestExitCodes(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
 	busy, over := home.Declare("busy", agent.Working).Short(), home.Declare("over", agent.Done).Short()

@@ -9,11 +9,13 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
 func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
+	fixture.Slow(t)
 	now, long := time.Now(), strings.Repeat("長い\t\x1b[2J👩‍💻é", 20)
 	var agents []agent.Agent
 	for i, state := range agent.States() {
