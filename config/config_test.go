@@ -35,8 +35,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), strings.ReplaceAll(sample, " = ", "\t=\t"), strings.TrimSpace(sample)} {
 		cfg, err := parseText(text)
 		fixture.Must(t, err)
-		if time.Duration(cfg.Interval) != 500*time.Millisecond || cfg.Allow.Paths[0] != "/home/user/src" || cfg.HooksOn(catalogue.Lookup("opencode")) {
-			t.Errorf("%q gave %+v", text, cfg)
+		switch {
+		case time.Duration(cfg.Interval) != 500*time.Millisecond:
+			t.Errorf("want time.Duration(cfg.Interval) == 500*time.Millisecond; %q gave %+v", text, cfg)
+		case cfg.Allow.Paths[0] != "/home/user/src":
+			t.Errorf(`want cfg.Allow.Paths[0] == "/home/user/src"; %q gave %+v`, text, cfg)
+		case cfg.HooksOn(catalogue.Lookup("opencode")):
+			t.Errorf(`want !cfg.HooksOn(catalogue.Lookup("opencode")); %q gave %+v`, text, cfg)
 		}
 	}
 }
@@ -71,8 +76,13 @@ func TestErrorsNameTheFileTheKeyAndTheFix(t *testing.T) {
 		"[notify]\non = [\"done\"]":       `not one of needs_input, completed, failed`,
 		"hooks = true\nwrappers = tru ":   `line 2`,
 	} {
-		if _, err := parseText(text); err == nil || !strings.HasPrefix(err.Error(), "~/config.toml: ") || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", text, err, want)
+		switch _, err := parseText(text); {
+		case err == nil:
+			t.Errorf("want err != nil; %q: got %v, want %s", text, err, want)
+		case !strings.HasPrefix(err.Error(), "~/config.toml: "):
+			t.Errorf(`want HasPrefix(err.Error(), "~/config.toml: "); %q: got %v, want %s`, text, err, want)
+		case !strings.Contains(err.Error(), want):
+			t.Errorf("want Contains(err.Error(), want); %q: got %v, want %s", text, err, want)
 		}
 	}
 }
@@ -86,8 +96,11 @@ func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 		t.Error("a missing file that was named is no error")
 	}
 	home.Configure(strings.Repeat("#\n", 1<<20))
-	if _, err := config.Load(home.Env, ""); err == nil || !strings.Contains(err.Error(), "1 MiB") {
-		t.Errorf("a file past the limit: %v", err)
+	switch _, err := config.Load(home.Env, ""); {
+	case err == nil:
+		t.Errorf("want err != nil; a file past the limit: %v", err)
+	case !strings.Contains(err.Error(), "1 MiB"):
+		t.Errorf(`want Contains(err.Error(), "1 MiB"); a file past the limit: %v`, err)
 	}
 }
 

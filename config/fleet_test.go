@@ -17,8 +17,11 @@ func TestABadFleetSettingIsNamed(t *testing.T) {
 		"creds = '/a'\nnkey = '/b'":               "together with fleet.creds",
 		"tls_cert = '/a'":                         "fleet.tls_key",
 	} {
-		if _, err := Parse(Env{"HOME=/home/user"}, "config.toml", []byte("[fleet]\n"+setting)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", setting, err)
+		switch _, err := Parse(Env{"HOME=/home/user"}, "config.toml", []byte("[fleet]\n"+setting)); {
+		case err == nil:
+			t.Errorf("want err != nil; %s: %v", setting, err)
+		case !strings.Contains(err.Error(), want):
+			t.Errorf("want Contains(err.Error(), want); %s: %v", setting, err)
 		}
 	}
 }

@@ -68,8 +68,11 @@ func TestABadProviderBlockNamesItsKey(t *testing.T) {
 
 		leastProvider + `run_state = {working = ["on"], idle = ["ON "]}`: "under both working and idle",
 	} {
-		if _, err := parseProviders(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q, for\n%s", err, want, text)
+		switch _, err := parseProviders(text); {
+		case err == nil:
+			t.Errorf("want err != nil; got %v, want %q, for\n%s", err, want, text)
+		case !strings.Contains(err.Error(), want):
+			t.Errorf("want Contains(err.Error(), want); got %v, want %q, for\n%s", err, want, text)
 		}
 	}
 }

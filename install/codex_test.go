@@ -37,8 +37,11 @@ func TestCodexsTrustedHooksKeepTheirPlaces(t *testing.T) {
 
 	m.Write(codexHooks, strings.Replace(m.Read(codexHooks), `"timeout":3}]}]`, `"timeout":3}]},`+theirGroup+`]`, 1))
 	notes := m.do(install.Uninstall, "codex").Notes()
-	if got := m.Read(codexHooks); got != `{"hooks":{"SessionEnd":[`+theirGroup+`,{"hooks":[]},`+theirGroup+`]}}` || notes != nil {
-		t.Errorf("got %s, %q", got, notes)
+	switch got := m.Read(codexHooks); {
+	case got != `{"hooks":{"SessionEnd":[`+theirGroup+`,{"hooks":[]},`+theirGroup+`]}}`:
+		t.Errorf("want got == `{\"hooks\":{\"SessionEnd\":[`+theirGroup+`,{\"hooks\":[]},`+theirGroup+`]}}`; got %s, %q", got, notes)
+	case notes != nil:
+		t.Errorf("want notes == nil; got %s, %q", got, notes)
 	}
 
 	m.Write(codexHooks, `{"hooks":{"SessionEnd":[{"hooks":[{"command":"reconciler hook codex SessionEnd"},`+theirHook+`]}]}}`)

@@ -27,8 +27,11 @@ func TestAFullDiskLeavesTheOldFile(t *testing.T) {
 			t.Fatalf("filling the disk: %v", err)
 		}
 		fixture.WantIn(t, fmt.Sprint(m.try(install.Pass).Actions()), "no space left on device")
-		if left, _ := filepath.Glob(m.Path(full + "/*tmp*")); m.Read(claudeSettings) != "{}" || left != nil {
-			t.Errorf("got %q, and %q", m.Read(claudeSettings), left)
+		switch left, _ := filepath.Glob(m.Path(full + "/*tmp*")); {
+		case m.Read(claudeSettings) != "{}":
+			t.Errorf(`want m.Read(claudeSettings) == "{}"; got %q, and %q`, m.Read(claudeSettings), left)
+		case left != nil:
+			t.Errorf("want left == nil; got %q, and %q", m.Read(claudeSettings), left)
 		}
 		m.must(os.Remove(filler))
 		m.do(install.Pass)

@@ -135,8 +135,13 @@ func TestAThousandKilledConvergesHarmNothing(t *testing.T) {
 				v.do(install.Pass)
 				v.wantWhole(map[bool]map[string]string{true: v.on, false: v.off}[on])
 				for name := range v.Stamps() {
-					if strings.Contains(name, "reconciler-tmp") || name == lockFile || !on && strings.HasPrefix(name, ".hermes/plugins") {
-						t.Fatalf("round %d left %s", i, name)
+					switch {
+					case strings.Contains(name, "reconciler-tmp"):
+						t.Fatalf(`want !Contains(name, "reconciler-tmp"); round %d left %s`, i, name)
+					case name == lockFile:
+						t.Fatalf("want name != lockFile; round %d left %s", i, name)
+					case !on && strings.HasPrefix(name, ".hermes/plugins"):
+						t.Fatalf(`want !HasPrefix(name, ".hermes/plugins") when !on; round %d left %s`, i, name)
 					}
 				}
 			}
@@ -156,8 +161,11 @@ func TestAKillWhileAToolIsAskedItsVersionLeavesNothing(t *testing.T) {
 	for wantLeft, script := range slices.Backward([]string{"echo 2.1.358", "kill -9 $PPID"}) {
 		m.Write("bin/claude", "#!/bin/sh\n"+script+"\n")
 		m.Run("once")
-		if left, err := os.ReadDir(m.Path("tmp")); err != nil || len(left) != wantLeft {
-			t.Errorf("after %q: %v, %v", script, left, err)
+		switch left, err := os.ReadDir(m.Path("tmp")); {
+		case err != nil:
+			t.Errorf("want err == nil; after %q: %v, %v", script, left, err)
+		case len(left) != wantLeft:
+			t.Errorf("want len(left) == wantLeft; after %q: %v, %v", script, left, err)
 		}
 	}
 }

@@ -41,8 +41,11 @@ func TestTheCommandIsTheSameInAnyHomeAndRunsThere(t *testing.T) {
 		m.wantNoWrite(install.Pass)
 		m.Env = append(m.Env, "XDG_STATE_HOME=/the/agents/own")
 		m.wantCalled(m.program.Path)
-		if m.Read(claudeSettings) != plain.Read(claudeSettings) || m.has("x") {
-			t.Errorf("in %q:\n%s", name, m.Read(claudeSettings))
+		switch {
+		case m.Read(claudeSettings) != plain.Read(claudeSettings):
+			t.Errorf("want m.Read(claudeSettings) == plain.Read(claudeSettings); in %q:\n%s", name, m.Read(claudeSettings))
+		case m.has("x"):
+			t.Errorf("want !m.has(\"x\"); in %q:\n%s", name, m.Read(claudeSettings))
 		}
 	}
 }
@@ -67,8 +70,11 @@ func TestAHookSucceedsInSilenceWhateverIsWrong(t *testing.T) {
 	if m.has("called") {
 		t.Error("a program in the current folder was run")
 	}
-	if err := install.TryLauncher(t.Context(), m.Env); err == nil || !strings.Contains(err.Error(), "finds no reconciler at ~/opt/1.0.0/reconciler") {
-		t.Errorf("got %v", err)
+	switch err := install.TryLauncher(t.Context(), m.Env); {
+	case err == nil:
+		t.Errorf("want err != nil; got %v", err)
+	case !strings.Contains(err.Error(), "finds no reconciler at ~/opt/1.0.0/reconciler"):
+		t.Errorf(`want Contains(err.Error(), "finds no reconciler at ~/opt/1.0.0/reconciler"); got %v`, err)
 	}
 }
 
@@ -152,8 +158,11 @@ func TestAnInstalledHookReachesWho(t *testing.T) {
 	m.OK("install", "qwen")
 	qwen := m.Start("qwen", ".")
 	qwen.Do(`echo '{"session_id": "s", "cwd": "'"$HOME"'"}' | sh -c ` + fixture.Quote(install.Command("qwen", "UserPromptSubmit")))
-	if got := m.Only(); got.State != "working" || got.PID != qwen.PID {
-		t.Errorf("got %+v", got)
+	switch got := m.Only(); {
+	case got.State != "working":
+		t.Errorf(`want got.State == "working"; got %+v`, got)
+	case got.PID != qwen.PID:
+		t.Errorf("want got.PID == qwen.PID; got %+v", got)
 	}
 }
 

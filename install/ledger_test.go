@@ -33,8 +33,11 @@ func TestTheSampleLedgerIsReadWhole(t *testing.T) {
 	stored := strings.ReplaceAll(string(sample), "/home/user", m.Dir)
 	m.Write(ledgerFile, strings.ReplaceAll(stored, "\n", ""))
 	m.must(os.Remove(m.Path(".pi/agent/extensions/reconciler.ts")))
-	if plan := m.do(install.Pass); len(plan.Changes) != 1 || plan.Version("vibe") != "2.21.0" {
-		t.Errorf("got %+v", plan.Actions())
+	switch plan := m.do(install.Pass); {
+	case len(plan.Changes) != 1:
+		t.Errorf("want len(plan.Changes) == 1; got %+v", plan.Actions())
+	case plan.Version("vibe") != "2.21.0":
+		t.Errorf(`want plan.Version("vibe") == "2.21.0"; got %+v`, plan.Actions())
 	}
 	if diff := cmp.Diff(fixture.Decode[any](t, stored), fixture.Decode[any](t, m.Read(ledgerFile))); diff != "" {
 		t.Errorf("the ledger lost something:\n%s", diff)

@@ -38,8 +38,11 @@ func (m *machine) roundTrip(tool *catalogue.Tool, root string) {
 	before := m.Tree()
 	m.do(install.Install, tool.Name)
 	for _, name := range filesOf(tool) {
-		if text := m.Read(filepath.Join(root, name)); !strings.Contains(text, "reconciler") || strings.Contains(text, catalogue.ToolPlaceholder) {
-			m.T.Fatalf("%s holds:\n%s", name, text)
+		switch text := m.Read(filepath.Join(root, name)); {
+		case !strings.Contains(text, "reconciler"):
+			m.T.Fatalf("want Contains(text, \"reconciler\"); %s holds:\n%s", name, text)
+		case strings.Contains(text, catalogue.ToolPlaceholder):
+			m.T.Fatalf("want !Contains(text, catalogue.ToolPlaceholder); %s holds:\n%s", name, text)
 		}
 	}
 	m.wantNoWrite(install.Install, tool.Name)

@@ -65,8 +65,11 @@ func TestTwoToolsCanShareOneFile(t *testing.T) {
 	for _, order := range [][]string{{"gemini", "qwen"}, {"qwen", "gemini"}} {
 		m.do(install.Install, "gemini", "qwen")
 		m.do(install.Uninstall, order[0])
-		if m.events(".qwen/settings.json", order[0]) != "" || m.events(".qwen/settings.json", order[1]) == "" {
-			t.Errorf("without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
+		switch {
+		case m.events(".qwen/settings.json", order[0]) != "":
+			t.Errorf("want m.events(\".qwen/settings.json\", order[0]) == \"\"; without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
+		case m.events(".qwen/settings.json", order[1]) == "":
+			t.Errorf("want m.events(\".qwen/settings.json\", order[1]) != \"\"; without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
 		}
 		m.do(install.Uninstall, order[1])
 		m.wantTree(before)
@@ -104,8 +107,11 @@ func TestUninstallKeepsWhatTheUserAddedSince(t *testing.T) {
 	m.Write(claudeSettings, strings.Replace(m.Read(claudeSettings), "{", `{"model": "opus",`, 1))
 	m.Write(".pi/agent/extensions/mine.ts", "")
 	m.do(install.Uninstall)
-	if got := fixture.JSON(t, fixture.Decode[any](t, m.Read(claudeSettings))); got != `{"model":"opus"}` || !m.has(".pi/agent/extensions/mine.ts") {
-		t.Errorf("got %s", got)
+	switch got := fixture.JSON(t, fixture.Decode[any](t, m.Read(claudeSettings))); {
+	case got != `{"model":"opus"}`:
+		t.Errorf("want got == `{\"model\":\"opus\"}`; got %s", got)
+	case !m.has(".pi/agent/extensions/mine.ts"):
+		t.Errorf(`want m.has(".pi/agent/extensions/mine.ts"); got %s`, got)
 	}
 }
 
@@ -233,8 +239,11 @@ func TestSwitchesThatSilenceHooks(t *testing.T) {
 func TestTheDownloadNoteIsForThoseWhoLackThePackage(t *testing.T) {
 	m := newMachine(t)
 	m.mkdir(".config/opencode", ".config/kilo/node_modules/@kilocode/plugin")
-	if notes := m.do(install.Pass).Notes(); len(notes) != 1 || !strings.Contains(notes[0], "downloads @opencode-ai/plugin") {
-		t.Errorf("got %q", notes)
+	switch notes := m.do(install.Pass).Notes(); {
+	case len(notes) != 1:
+		t.Errorf("want len(notes) == 1; got %q", notes)
+	case !strings.Contains(notes[0], "downloads @opencode-ai/plugin"):
+		t.Errorf(`want Contains(notes[0], "downloads @opencode-ai/plugin"); got %q`, notes)
 	}
 }
 

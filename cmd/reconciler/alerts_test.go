@@ -107,8 +107,11 @@ func TestATestAlertGoesThroughEachTarget(t *testing.T) {
 		`command = ["sh", "-c", "echo $0 >&2; exit 1", "$HOME;"]`: "exit status 1: $HOME;",
 	} {
 		configureDaemon(home, "[notify]\ndesktop = false\n"+settings)
-		if result := home.Run("doctor", "--test-alert"); result.Code != 1 || !strings.Contains(result.Stdout, want) {
-			t.Errorf("%s: %+v", settings, result)
+		switch result := home.Run("doctor", "--test-alert"); {
+		case result.Code != 1:
+			t.Errorf("want result.Code == 1; %s: %+v", settings, result)
+		case !strings.Contains(result.Stdout, want):
+			t.Errorf("want Contains(result.Stdout, want); %s: %+v", settings, result)
 		}
 	}
 }
@@ -133,8 +136,13 @@ func TestThePhoneRecipesInTheDocsPostAnAlert(t *testing.T) {
 			got = append(got, <-posted)
 		}
 	}
-	if len(got) != 2 || !strings.HasPrefix(got[0], `POST /YOUR-TOPIC {"version":1,`) || got[1] != "POST /YOUR-TOPIC reconciler permission test/alert main" {
-		t.Errorf("got %q", got)
+	switch {
+	case len(got) != 2:
+		t.Errorf("want len(got) == 2; got %q", got)
+	case !strings.HasPrefix(got[0], `POST /YOUR-TOPIC {"version":1,`):
+		t.Errorf("want HasPrefix(got[0], `POST /YOUR-TOPIC {\"version\":1,`); got %q", got)
+	case got[1] != "POST /YOUR-TOPIC reconciler permission test/alert main":
+		t.Errorf(`want got[1] == "POST /YOUR-TOPIC reconciler permission test/alert main"; got %q`, got)
 	}
 }
 
@@ -206,8 +214,11 @@ func privateBus(t *testing.T, home *fixture.Home) *dbus.Conn {
 func TestADesktopNoticeIsTextAndIsWithdrawnOnceAnswered(t *testing.T) {
 	home := daemonHome(t, "hooks = false\n[notify]\nmin_turn_secs = 0")
 	conn := privateBus(t, home)
-	if result := home.Run("doctor", "--test-alert"); result.Code != 1 || !strings.Contains(result.Stdout, "no notification server") {
-		t.Errorf("with no server: %+v", result)
+	switch result := home.Run("doctor", "--test-alert"); {
+	case result.Code != 1:
+		t.Errorf("want result.Code == 1; with no server: %+v", result)
+	case !strings.Contains(result.Stdout, "no notification server"):
+		t.Errorf(`want Contains(result.Stdout, "no notification server"); with no server: %+v`, result)
 	}
 	server := new(noticeServer)
 	fixture.Must(t, conn.Export(server, "/org/freedesktop/Notifications", "org.freedesktop.Notifications"))

@@ -17,8 +17,11 @@ func TestReleasedCommandsAndFlagsStillParse(t *testing.T) {
 		words := strings.Fields(line)
 		cmd, err := findCommand(words[0])
 		fixture.Must(t, err)
-		if flags, _ := cmd.bind(&invocation{}); flags.Parse(words[1:]) != nil || flags.NArg() > 0 {
-			t.Errorf("no longer parses: %s", line)
+		switch flags, _ := cmd.bind(&invocation{}); {
+		case flags.Parse(words[1:]) != nil:
+			t.Errorf("want flags.Parse(words[1:]) == nil; no longer parses: %s", line)
+		case flags.NArg() > 0:
+			t.Errorf("want flags.NArg() <= 0; no longer parses: %s", line)
 		}
 	}
 }

@@ -21,8 +21,15 @@ func TestDeclareRefreshAndEnd(t *testing.T) {
 	home.OK("declare", "--id", id, "--tool", "codex", "--worktree", "app", "--state", "working", "--branch", "eng-612", "--pr", "637")
 	first := home.Only()
 	want := agent.Worktree{Path: app, Repo: "acme/app", Branch: "eng-612"}
-	if first.ID != agent.NewID("codex", id) || first.State != agent.Working || first.Source != "declared" || first.Worktree != want {
-		t.Errorf("declared: %+v", first)
+	switch {
+	case first.ID != agent.NewID("codex", id):
+		t.Errorf(`want first.ID == agent.NewID("codex", id); declared: %+v`, first)
+	case first.State != agent.Working:
+		t.Errorf("want first.State == agent.Working; declared: %+v", first)
+	case first.Source != "declared":
+		t.Errorf(`want first.Source == "declared"; declared: %+v`, first)
+	case first.Worktree != want:
+		t.Errorf("want first.Worktree == want; declared: %+v", first)
 	}
 	if output := home.OK("who", "--json") + home.OK("who", "--long"); strings.Contains(output, "login") {
 		t.Errorf("the id is shown: %s", output)
@@ -30,17 +37,32 @@ func TestDeclareRefreshAndEnd(t *testing.T) {
 
 	home.OK("declare", "--id", id, "--state", "needs_input")
 	second := home.Only()
-	if second.ID != first.ID || !second.NeedsPerson() || !second.StartedAt.Equal(first.StartedAt) || second.Worktree != want || second.PR != 637 {
-		t.Errorf("refreshed from another folder, with no tool: %+v", second)
+	switch {
+	case second.ID != first.ID:
+		t.Errorf("want second.ID == first.ID; refreshed from another folder, with no tool: %+v", second)
+	case !second.NeedsPerson():
+		t.Errorf("want second.NeedsPerson(); refreshed from another folder, with no tool: %+v", second)
+	case !second.StartedAt.Equal(first.StartedAt):
+		t.Errorf("want second.StartedAt.Equal(first.StartedAt); refreshed from another folder, with no tool: %+v", second)
+	case second.Worktree != want:
+		t.Errorf("want second.Worktree == want; refreshed from another folder, with no tool: %+v", second)
+	case second.PR != 637:
+		t.Errorf("want second.PR == 637; refreshed from another folder, with no tool: %+v", second)
 	}
 	home.OK("declare", "--id", id)
-	if third := home.Only(); third.Status != second.Status || !third.Since.Equal(second.Since) {
-		t.Errorf("after a bare refresh: %+v", third)
+	switch third := home.Only(); {
+	case third.Status != second.Status:
+		t.Errorf("want third.Status == second.Status; after a bare refresh: %+v", third)
+	case !third.Since.Equal(second.Since):
+		t.Errorf("want third.Since.Equal(second.Since); after a bare refresh: %+v", third)
 	}
 
 	home.OK("declare", "--id", "child", "--worktree", app, "--parent", id)
-	if child := home.Only("--tool", "declared"); child.Parent != first.ID || child.State != agent.Working {
-		t.Errorf("the child: %+v", child)
+	switch child := home.Only("--tool", "declared"); {
+	case child.Parent != first.ID:
+		t.Errorf("want child.Parent == first.ID; the child: %+v", child)
+	case child.State != agent.Working:
+		t.Errorf("want child.State == agent.Working; the child: %+v", child)
 	}
 	home.OK("declare", "--id", id, "--tool", "other", "--worktree", app)
 	for _, step := range []struct {
@@ -53,8 +75,11 @@ func TestDeclareRefreshAndEnd(t *testing.T) {
 		{[]string{"--id", "child", "--tool", "declared"}, 0},
 	} {
 		home.OK(append([]string{"declare", "--end"}, step.args...)...)
-		if got := home.Who(); len(got.Agents) != step.left || got.Dropped != 0 {
-			t.Errorf("after --end %q: %+v", step.args, got)
+		switch got := home.Who(); {
+		case len(got.Agents) != step.left:
+			t.Errorf("want len(got.Agents) == step.left; after --end %q: %+v", step.args, got)
+		case got.Dropped != 0:
+			t.Errorf("want got.Dropped == 0; after --end %q: %+v", step.args, got)
 		}
 	}
 }
@@ -85,12 +110,22 @@ func TestADeclaredAgentLivesByTheTTLInForceOrByItsProcess(t *testing.T) {
 func TestDeclareOutsideGitWarns(t *testing.T) {
 	home := fixture.NewHome(t)
 	result := home.Run("declare", "--id", "a")
-	if got := home.Who(); result.Code != 0 || !strings.Contains(result.Stderr, "is not listed") || len(got.Agents) != 0 || got.Dropped != 1 {
-		t.Errorf("%+v, then %+v", result, got)
+	switch got := home.Who(); {
+	case result.Code != 0:
+		t.Errorf("want result.Code == 0; %+v, then %+v", result, got)
+	case !strings.Contains(result.Stderr, "is not listed"):
+		t.Errorf(`want Contains(result.Stderr, "is not listed"); %+v, then %+v`, result, got)
+	case len(got.Agents) != 0:
+		t.Errorf("want len(got.Agents) == 0; %+v, then %+v", result, got)
+	case got.Dropped != 1:
+		t.Errorf("want got.Dropped == 1; %+v, then %+v", result, got)
 	}
 	result = home.Run("declare", "--id", "a", "--pid", strconv.Itoa(os.Getpid()))
-	if got := home.Only(); !strings.Contains(result.Stderr, "with no worktree") || got.PID != os.Getpid() {
-		t.Errorf("%+v, then %+v", result, got)
+	switch got := home.Only(); {
+	case !strings.Contains(result.Stderr, "with no worktree"):
+		t.Errorf(`want Contains(result.Stderr, "with no worktree"); %+v, then %+v`, result, got)
+	case got.PID != os.Getpid():
+		t.Errorf("want got.PID == os.Getpid(); %+v, then %+v", result, got)
 	}
 }
 
@@ -103,8 +138,11 @@ func TestBadDeclarationsWriteNothing(t *testing.T) {
 		{"--pid", "0"}, {"--pid", "-1"}, {"--pid", "99999999"}, {"stray"},
 	} {
 		result := home.Run(append([]string{"declare", "--id", "a"}, args...)...)
-		if result.Code != 2 || !strings.Contains(result.Stderr, args[0]) {
-			t.Errorf("%q: %+v", args, result)
+		switch {
+		case result.Code != 2:
+			t.Errorf("want result.Code == 2; %q: %+v", args, result)
+		case !strings.Contains(result.Stderr, args[0]):
+			t.Errorf("want Contains(result.Stderr, args[0]); %q: %+v", args, result)
 		}
 	}
 	home.OK("declare", "--id", "a", "--end")
@@ -130,11 +168,19 @@ func TestFiftyParallelDeclaresLoseNothing(t *testing.T) {
 		group.Go(func() { declare(append([]string{"--id", "shared"}, fields[i]...)...) })
 	}
 	group.Wait()
-	if got := home.Who(); len(got.Agents) != writers+1 || got.Dropped != 0 {
-		t.Errorf("%d agents, %d dropped", len(got.Agents), got.Dropped)
+	switch got := home.Who(); {
+	case len(got.Agents) != writers+1:
+		t.Errorf("want len(got.Agents) == writers+1; %d agents, %d dropped", len(got.Agents), got.Dropped)
+	case got.Dropped != 0:
+		t.Errorf("want got.Dropped == 0; %d agents, %d dropped", len(got.Agents), got.Dropped)
 	}
-	if got := home.Only("--native-id", "shared"); got.PR != 637 || got.Worktree.Branch != "eng-612" || got.State != agent.Idle {
-		t.Errorf("the shared record: %+v", got)
+	switch got := home.Only("--native-id", "shared"); {
+	case got.PR != 637:
+		t.Errorf("want got.PR == 637; the shared record: %+v", got)
+	case got.Worktree.Branch != "eng-612":
+		t.Errorf(`want got.Worktree.Branch == "eng-612"; the shared record: %+v`, got)
+	case got.State != agent.Idle:
+		t.Errorf("want got.State == agent.Idle; the shared record: %+v", got)
 	}
 }
 

@@ -21,15 +21,21 @@ func TestDoctorExplainsEveryObservation(t *testing.T) {
 	var got []string
 	for _, o := range fixture.Decode[doctor.Report](t, home.OK("doctor", "--json", string(home.Only().ID))).Observations {
 		got = append(got, o.Source+" "+string(o.Verdict))
-		if o.Reason == "" || o.Source != "process" && o.NativeID != live.SessionID {
-			t.Errorf("got %+v", o)
+		switch {
+		case o.Reason == "":
+			t.Errorf(`want o.Reason != ""; got %+v`, o)
+		case o.Source != "process" && o.NativeID != live.SessionID:
+			t.Errorf(`want o.NativeID == live.SessionID when o.Source != "process"; got %+v`, o)
 		}
 	}
 	if want := []string{"claude-session listed", "hooks outranked", "process outranked"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	if output := home.OK("doctor", "--native-id", dead.SessionID); !strings.Contains(output, "dropped") || !strings.Contains(output, "is gone") {
-		t.Errorf("got:\n%s", output)
+	switch output := home.OK("doctor", "--native-id", dead.SessionID); {
+	case !strings.Contains(output, "dropped"):
+		t.Errorf("want Contains(output, \"dropped\"); got:\n%s", output)
+	case !strings.Contains(output, "is gone"):
+		t.Errorf("want Contains(output, \"is gone\"); got:\n%s", output)
 	}
 	if result := home.Run("doctor", "0123456789abcdef"); result.Code != 1 {
 		t.Errorf("an id that nothing has: %+v", result)
@@ -47,8 +53,11 @@ func TestDoctorWarningsComeWithAFixAndFailOnlyWhenStrict(t *testing.T) {
 			warned = append(warned, check.Name)
 		}
 	}
-	if !slices.Contains(warned, "shared checkout") || !slices.Contains(warned, "source claude-session") {
-		t.Errorf("warned of %q", warned)
+	switch {
+	case !slices.Contains(warned, "shared checkout"):
+		t.Errorf(`want Contains(warned, "shared checkout"); warned of %q`, warned)
+	case !slices.Contains(warned, "source claude-session"):
+		t.Errorf(`want Contains(warned, "source claude-session"); warned of %q`, warned)
 	}
 	if result := home.Run("doctor", "--strict"); result.Code != 1 {
 		t.Errorf("--strict: %+v", result)
@@ -65,8 +74,11 @@ func TestPathsAndIDsAreShortEvenWithAHomeBehindALink(t *testing.T) {
 	home.Env = append(home.Env, "HOME="+link)
 	output := home.OK("who") + home.OK("doctor")
 	fixture.WantIn(t, output, "  ~/app", "share ~/app", " ~/.claude/sessions/9999999.json: ", "  9999999.json  ", fmt.Sprintf(" process:%d ", aider.PID))
-	if strings.Contains(output, home.Dir) || strings.Contains(output, link) {
-		t.Errorf("the home is written out in:\n%s", output)
+	switch {
+	case strings.Contains(output, home.Dir):
+		t.Errorf("want !Contains(output, home.Dir); the home is written out in:\n%s", output)
+	case strings.Contains(output, link):
+		t.Errorf("want !Contains(output, link); the home is written out in:\n%s", output)
 	}
 }
 
@@ -92,7 +104,12 @@ func TestDoctorCountsManyLikeDroppedObservations(t *testing.T) {
 func TestDoctorGoesOnWithABrokenConfig(t *testing.T) {
 	home := fixture.NewHome(t)
 	home.Configure("intervl = 1")
-	if result := home.Run("doctor"); result.Code != 2 || !strings.Contains(result.Stdout, `did you mean "interval"`) || !strings.Contains(result.Stdout, "git") {
-		t.Errorf("got %+v", result)
+	switch result := home.Run("doctor"); {
+	case result.Code != 2:
+		t.Errorf("want result.Code == 2; got %+v", result)
+	case !strings.Contains(result.Stdout, `did you mean "interval"`):
+		t.Errorf("want Contains(result.Stdout, `did you mean \"interval\"`); got %+v", result)
+	case !strings.Contains(result.Stdout, "git"):
+		t.Errorf(`want Contains(result.Stdout, "git"); got %+v`, result)
 	}
 }

@@ -38,8 +38,11 @@ func TestHistoryStillReadsAndPrintsVersion1(t *testing.T) {
 	sample, err := os.ReadFile("testdata/compat/history.json")
 	fixture.Must(t, err)
 	want, got := fixture.Decode[historyJSON](t, string(sample)), fixture.Decode[historyJSON](t, output)
-	if diff := cmp.Diff(want.Agents, got.Agents); diff != "" || !strings.Contains(output, `"skipped_lines":0`) {
-		t.Errorf("%s\n%s", diff, output)
+	switch diff := cmp.Diff(want.Agents, got.Agents); {
+	case diff != "":
+		t.Errorf("want diff == \"\"; %s\n%s", diff, output)
+	case !strings.Contains(output, `"skipped_lines":0`):
+		t.Errorf("want Contains(output, `\"skipped_lines\":0`); %s\n%s", diff, output)
 	}
 	fixture.KeepsFields(t, "testdata/compat/history.json", output)
 }
@@ -51,8 +54,11 @@ func TestHistoryTakesFilters(t *testing.T) {
 			t.Errorf("%s: got %v", filter, got)
 		}
 	}
-	if output := home.OK("history", "--since", "1m"); !strings.Contains(output, "No agent is on record") || !strings.Contains(output, "service install") {
-		t.Errorf("got:\n%s", output)
+	switch output := home.OK("history", "--since", "1m"); {
+	case !strings.Contains(output, "No agent is on record"):
+		t.Errorf("want Contains(output, \"No agent is on record\"); got:\n%s", output)
+	case !strings.Contains(output, "service install"):
+		t.Errorf("want Contains(output, \"service install\"); got:\n%s", output)
 	}
 }
 
@@ -68,8 +74,13 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 		text, _ := os.ReadFile(home.Path("reconciler.prom"))
 		return strings.Contains(string(text), `reconciler_agents{tool="claude",state="needs_input"} 1`)
 	})
-	if output := home.OK("history"); !strings.Contains(output, "█!") || !strings.Contains(output, "WAITING FOR YOU") || strings.Contains(output, "No daemon") {
-		t.Errorf("got:\n%s", output)
+	switch output := home.OK("history"); {
+	case !strings.Contains(output, "█!"):
+		t.Errorf("want Contains(output, \"█!\"); got:\n%s", output)
+	case !strings.Contains(output, "WAITING FOR YOU"):
+		t.Errorf("want Contains(output, \"WAITING FOR YOU\"); got:\n%s", output)
+	case strings.Contains(output, "No daemon"):
+		t.Errorf("want !Contains(output, \"No daemon\"); got:\n%s", output)
 	}
 
 	awaitDoctor(home, "ok", "~/reconciler.prom")
@@ -77,21 +88,36 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 	home.Write("reconciler.prom", "another program's")
 	awaitDoctor(home, "warning", "other than our metrics")
 	first, second := fixture.Decode[historyJSON](t, home.OK("history", "--json")), fixture.Decode[historyJSON](t, home.OK("history", "--json"))
-	if len(first.Agents) != 1 || first.Agents[0].Working < 0.5 || first.Agents[0].Waiting < 0.5 || !cmp.Equal(first.Agents, second.Agents) {
-		t.Errorf("got %+v, and then %+v", first, second)
+	switch {
+	case len(first.Agents) != 1:
+		t.Errorf("want len(first.Agents) == 1; got %+v, and then %+v", first, second)
+	case first.Agents[0].Working < 0.5:
+		t.Errorf("want first.Agents[0].Working >= 0.5; got %+v, and then %+v", first, second)
+	case first.Agents[0].Waiting < 0.5:
+		t.Errorf("want first.Agents[0].Waiting >= 0.5; got %+v, and then %+v", first, second)
+	case !cmp.Equal(first.Agents, second.Agents):
+		t.Errorf("want cmp.Equal(first.Agents, second.Agents); got %+v, and then %+v", first, second)
 	}
 	journals, _ := filepath.Glob(filepath.Join(home.Env.StateDir(), "history/*"))
 	info, err := os.Stat(journals[0])
 	fixture.Must(t, err)
-	if kept := home.Read(journals[0]) + fixture.JSON(t, d.Log()); info.Mode() != 0o600 || strings.Contains(kept, "own words") || strings.Contains(kept, session.SessionID) {
-		t.Errorf("mode %s:\n%s", info.Mode(), kept)
+	switch kept := home.Read(journals[0]) + fixture.JSON(t, d.Log()); {
+	case info.Mode() != 0o600:
+		t.Errorf("want info.Mode() == 0o600; mode %s:\n%s", info.Mode(), kept)
+	case strings.Contains(kept, "own words"):
+		t.Errorf("want !Contains(kept, \"own words\"); mode %s:\n%s", info.Mode(), kept)
+	case strings.Contains(kept, session.SessionID):
+		t.Errorf("want !Contains(kept, session.SessionID); mode %s:\n%s", info.Mode(), kept)
 	}
 }
 
 func TestSinceTakesADateAsItsLocalMidnight(t *testing.T) {
 	now := time.Date(2026, 1, 2, 9, 0, 0, 0, time.FixedZone("", 5*3600))
-	if got, err := parseSince("2026-01-02", now); err != nil || now.Sub(got) != 9*time.Hour {
-		t.Errorf("got %v, %v", got, err)
+	switch got, err := parseSince("2026-01-02", now); {
+	case err != nil:
+		t.Errorf("want err == nil; got %v, %v", got, err)
+	case now.Sub(got) != 9*time.Hour:
+		t.Errorf("want now.Sub(got) == 9*time.Hour; got %v, %v", got, err)
 	}
 	if _, err := parseSince("2026-01-03", now); err == nil {
 		t.Error("tomorrow is taken")
@@ -101,8 +127,11 @@ func TestSinceTakesADateAsItsLocalMidnight(t *testing.T) {
 func TestSinceTakesDays(t *testing.T) {
 	now := time.Now()
 	for text, want := range map[string]time.Duration{"90m": 90 * time.Minute, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "d": -1, "1.5d": -1, "1d-2h": -1, "99999999d": -1, "32767d2562047h": -1, "": -1} {
-		if got, err := parseSince(text, now); (err != nil) != (want < 0) || err == nil && now.Sub(got) != want {
-			t.Errorf("%q: got %s, %v", text, now.Sub(got), err)
+		switch got, err := parseSince(text, now); {
+		case (err != nil) != (want < 0):
+			t.Errorf("want (err != nil) == (want < 0); %q: got %s, %v", text, now.Sub(got), err)
+		case err == nil && now.Sub(got) != want:
+			t.Errorf("want now.Sub(got) == want when err == nil; %q: got %s, %v", text, now.Sub(got), err)
 		}
 	}
 }

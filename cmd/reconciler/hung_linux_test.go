@@ -54,8 +54,13 @@ func TestAHungFilesystemCostsOnlyWhatIsOnIt(t *testing.T) {
 			repos[a.PID] = a.Worktree.Repo
 		}
 	}
-	if repo, listed := repos[far.PID]; repos[near.PID] != "acme/app" || !listed || repo != "" {
-		t.Errorf("both sessions are to be listed, one with no worktree: %s", fixture.JSON(t, snapshot))
+	switch repo, listed := repos[far.PID]; {
+	case repos[near.PID] != "acme/app":
+		t.Errorf(`want repos[near.PID] == "acme/app"; both sessions are to be listed, one with no worktree: %s`, fixture.JSON(t, snapshot))
+	case !listed:
+		t.Errorf("want listed; both sessions are to be listed, one with no worktree: %s", fixture.JSON(t, snapshot))
+	case repo != "":
+		t.Errorf(`want repo == ""; both sessions are to be listed, one with no worktree: %s`, fixture.JSON(t, snapshot))
 	}
 	for _, source := range []string{"claude-session", "codex", "provider:acme"} {
 		if !snapshot.Failed(source) {
@@ -65,8 +70,11 @@ func TestAHungFilesystemCostsOnlyWhatIsOnIt(t *testing.T) {
 
 	home.Write(".claude/settings.json", "{}\n")
 	for _, command := range []string{"once", "doctor"} {
-		if result := home.Launch(command).Result(); result.Code != 1 || !strings.Contains(result.Stdout+result.Stderr, "nfs/pi") {
-			t.Errorf("%s: %+v", command, result)
+		switch result := home.Launch(command).Result(); {
+		case result.Code != 1:
+			t.Errorf("want result.Code == 1; %s: %+v", command, result)
+		case !strings.Contains(result.Stdout+result.Stderr, "nfs/pi"):
+			t.Errorf(`want Contains(result.Stdout+result.Stderr, "nfs/pi"); %s: %+v`, command, result)
 		}
 	}
 	if got := home.Read(".claude/settings.json"); !strings.Contains(got, "reconciler/hook") {

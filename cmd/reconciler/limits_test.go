@@ -79,11 +79,17 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 				state+"daemon.json", state+"history/20260101T000000.000Z.jsonl")
 
 			agents := fixture.Decode[reconcile.Snapshot](t, capped(home, "who", "--json").Stdout).Agents
-			if len(agents) != 3 || !slices.ContainsFunc(agents, func(a agent.Agent) bool { return a.PID == good.PID && a.Worktree.Repo == "acme/app" }) {
-				t.Errorf("who: %s", fixture.JSON(t, agents))
+			switch {
+			case len(agents) != 3:
+				t.Errorf("want len(agents) == 3; who: %s", fixture.JSON(t, agents))
+			case !slices.ContainsFunc(agents, func(a agent.Agent) bool { return a.PID == good.PID && a.Worktree.Repo == "acme/app" }):
+				t.Errorf("want ContainsFunc(agents, ...); who: %s", fixture.JSON(t, agents))
 			}
-			if result := capped(home, "once"); result.Code != 1 || !strings.Contains(home.Read(".claude/settings.json"), "reconciler/hook") {
-				t.Errorf("once: %+v", result)
+			switch result := capped(home, "once"); {
+			case result.Code != 1:
+				t.Errorf("want result.Code == 1; once: %+v", result)
+			case !strings.Contains(home.Read(".claude/settings.json"), "reconciler/hook"):
+				t.Errorf(`want Contains(home.Read(".claude/settings.json"), "reconciler/hook"); once: %+v`, result)
 			}
 			report := strings.Split(capped(home, "doctor").Stdout, "\n")
 			for _, path := range explained {
@@ -111,8 +117,15 @@ func TestABadFileOfOurOwnIsRefusedByName(t *testing.T) {
 				plant(home, bad.put, path)
 				result := capped(home, "once")
 				said := result.Stdout + result.Stderr
-				if result.Code != code || !strings.Contains(said, path) || !strings.Contains(said, bad.cause) || len(said) > 2000 {
-					t.Errorf("exit %d: %.2000s", result.Code, said)
+				switch {
+				case result.Code != code:
+					t.Errorf("want result.Code == code; exit %d: %.2000s", result.Code, said)
+				case !strings.Contains(said, path):
+					t.Errorf("want Contains(said, path); exit %d: %.2000s", result.Code, said)
+				case !strings.Contains(said, bad.cause):
+					t.Errorf("want Contains(said, bad.cause); exit %d: %.2000s", result.Code, said)
+				case len(said) > 2000:
+					t.Errorf("want len(said) <= 2000; exit %d: %.2000s", result.Code, said)
 				}
 			})
 		}
@@ -128,8 +141,11 @@ func TestAWriterReplacesABadRecord(t *testing.T) {
 			const folder = ".local/state/reconciler/records/declared/"
 			record := folder + "x." + string(agent.NewID("x", "1")) + ".json"
 			plant(home, bad.put, record, record+".tmp", folder+".collected")
-			if result := capped(home, declare...); result.Code != 0 || home.Only().State != agent.Idle {
-				t.Errorf("%+v", result)
+			switch result := capped(home, declare...); {
+			case result.Code != 0:
+				t.Errorf("want result.Code == 0; %+v", result)
+			case home.Only().State != agent.Idle:
+				t.Errorf("want home.Only().State == agent.Idle; %+v", result)
 			}
 		})
 	}

@@ -15,8 +15,16 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 	for _, cmd := range commands() {
 		help := home.OK(cmd.name, "--help")
 		_, examples, _ := strings.Cut(help, "Examples:")
-		if !strings.Contains(examples, "reconciler") || help != home.OK("help", cmd.name) || help != home.OK("--help", cmd.name) || !cmd.hidden && !strings.Contains(overview, cmd.summary) {
-			t.Errorf("%s:\n%s", cmd.name, help)
+		if !strings.Contains(examples, "reconciler") {
+			t.Errorf("%s has no example:\n%s", cmd.name, help)
+		}
+		for _, other := range []string{"help", "--help"} {
+			if got := home.OK(other, cmd.name); got != help {
+				t.Errorf("`%s %s` differs from `%[2]s --help`:\n%s", other, cmd.name, got)
+			}
+		}
+		if !cmd.hidden {
+			fixture.WantIn(t, overview, cmd.summary)
 		}
 	}
 }
@@ -40,8 +48,13 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		"version 2":                "takes no arguments",
 		"--config none.toml who":   "none.toml",
 	} {
-		if result := home.Run(strings.Fields(args)...); result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, want) {
-			t.Errorf("%s: %+v", args, result)
+		switch result := home.Run(strings.Fields(args)...); {
+		case result.Code != 2:
+			t.Errorf("want result.Code == 2; %s: %+v", args, result)
+		case result.Stdout != "":
+			t.Errorf(`want result.Stdout == ""; %s: %+v`, args, result)
+		case !strings.Contains(result.Stderr, want):
+			t.Errorf("want Contains(result.Stderr, want); %s: %+v", args, result)
 		}
 	}
 }

@@ -34,8 +34,13 @@ func TestAProviderIsValidatedLikeAnySourceAndOnlyDoctorNamesItsFiles(t *testing.
 	writeRun(home, "secret relative", "app", now, 0)
 	fixture.Must(t, os.Chtimes(writeRun(home, "secret stale", app, now, 0), now, now.Add(-901*time.Second)))
 
-	if got := home.Only(); got.ID != agent.NewID("acme", "secret plan") || got.Source != "provider:acme" || got.State != agent.Working {
-		t.Errorf("%+v", got)
+	switch got := home.Only(); {
+	case got.ID != agent.NewID("acme", "secret plan"):
+		t.Errorf(`want got.ID == agent.NewID("acme", "secret plan"); %+v`, got)
+	case got.Source != "provider:acme":
+		t.Errorf(`want got.Source == "provider:acme"; %+v`, got)
+	case got.State != agent.Working:
+		t.Errorf("want got.State == agent.Working; %+v", got)
 	}
 	if output := home.OK("who", "--json") + home.OK("who", "--long") + home.OK("once"); strings.Contains(output, "secret") {
 		t.Errorf("a file's name is shown: %s", output)
@@ -56,12 +61,18 @@ func TestAProvidersPIDIsCheckedAgainstItsStartTime(t *testing.T) {
 	fixture.Must(t, os.Chtimes(writeRun(home, "live", app, time.Now(), worker.PID), longAgo, longAgo))
 	writeRun(home, "reused", app, longAgo, worker.PID)
 	writeRun(home, "no pid", app, time.Now(), 0)
-	if got := home.Only(); got.ID != agent.NewID("acme", "live") || got.PID != worker.PID {
-		t.Errorf("%+v", got)
+	switch got := home.Only(); {
+	case got.ID != agent.NewID("acme", "live"):
+		t.Errorf(`want got.ID == agent.NewID("acme", "live"); %+v`, got)
+	case got.PID != worker.PID:
+		t.Errorf("want got.PID == worker.PID; %+v", got)
 	}
 	worker.Kill()
-	if got := home.Who(); len(got.Agents) != 0 || got.Dropped != 3 {
-		t.Errorf("after the process ended: %+v", got)
+	switch got := home.Who(); {
+	case len(got.Agents) != 0:
+		t.Errorf("want len(got.Agents) == 0; after the process ended: %+v", got)
+	case got.Dropped != 3:
+		t.Errorf("want got.Dropped == 3; after the process ended: %+v", got)
 	}
 }
 
@@ -76,7 +87,10 @@ func TestAViewerLendsItsTerminalAndIsNoRow(t *testing.T) {
 		t.Errorf("with no session: %+v", got)
 	}
 	home.OK("declare", "--id", "served", "--tool", "opencode", "--worktree", app)
-	if got := home.Only("--state", "working"); got.PID != viewer.PID || len(home.Who().Agents) != 2 {
-		t.Errorf("with a session: %+v", got)
+	switch got := home.Only("--state", "working"); {
+	case got.PID != viewer.PID:
+		t.Errorf("want got.PID == viewer.PID; with a session: %+v", got)
+	case len(home.Who().Agents) != 2:
+		t.Errorf("want len(home.Who().Agents) == 2; with a session: %+v", got)
 	}
 }

@@ -82,8 +82,11 @@ func TestRecipesForAnImageAndACIJob(t *testing.T) {
 	job := recipe(t, "Checks in a CI job")
 	expect := func(script string, code int, output string) {
 		t.Helper()
-		if result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script)); result.Code != code || !strings.Contains(result.Stdout, output) {
-			t.Errorf("%s: %+v", script, result)
+		switch result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script)); {
+		case result.Code != code:
+			t.Errorf("want result.Code == code; %s: %+v", script, result)
+		case !strings.Contains(result.Stdout, output):
+			t.Errorf("want Contains(result.Stdout, output); %s: %+v", script, result)
 		}
 	}
 	expect(install, 0, "settings.json")

@@ -49,8 +49,11 @@ func TestRunRefusesBadUsage(t *testing.T) {
 		"service": "install, uninstall", "service print --platform plan9": "plan9", "service status --platform linux": "only for",
 		"history --since yesterday": "90m", "history --since=-1h": "90m", "history --since 2999-01-01T00:00:00Z": "past time",
 	} {
-		if result := home.Run(strings.Fields(args)...); result.Code != 2 || !strings.Contains(result.Stderr, want) {
-			t.Errorf("%s: %+v", args, result)
+		switch result := home.Run(strings.Fields(args)...); {
+		case result.Code != 2:
+			t.Errorf("want result.Code == 2; %s: %+v", args, result)
+		case !strings.Contains(result.Stderr, want):
+			t.Errorf("want Contains(result.Stderr, want); %s: %+v", args, result)
 		}
 	}
 }
@@ -60,22 +63,34 @@ func TestThereIsOneDaemonAndWhatAKillLeavesStopsNobody(t *testing.T) {
 	first := home.StartDaemon()
 	running := fmt.Sprintf("already running (pid %d)", first.PID)
 	for args, code := range map[string]int{"run": 1, "run --service": 0} {
-		if result := home.Run(strings.Fields(args)...); result.Code != code || !strings.Contains(result.Stderr, running) {
-			t.Errorf("%s: %+v", args, result)
+		switch result := home.Run(strings.Fields(args)...); {
+		case result.Code != code:
+			t.Errorf("want result.Code == code; %s: %+v", args, result)
+		case !strings.Contains(result.Stderr, running):
+			t.Errorf("want Contains(result.Stderr, running); %s: %+v", args, result)
 		}
 	}
-	if status := home.OK("service", "status"); !strings.Contains(status, fmt.Sprintf("pid %d", first.PID)) || !strings.Contains(status, "version "+version) {
-		t.Errorf("got:\n%s", status)
+	switch status := home.OK("service", "status"); {
+	case !strings.Contains(status, fmt.Sprintf("pid %d", first.PID)):
+		t.Errorf("want Contains(status, fmt.Sprintf(\"pid %%d\", first.PID)); got:\n%s", status)
+	case !strings.Contains(status, "version "+version):
+		t.Errorf("want Contains(status, \"version \"+version); got:\n%s", status)
 	}
 
 	first.Stop(syscall.SIGKILL)
-	if result := home.Run("service", "status"); result.Code != 1 || !strings.Contains(result.Stdout, "not running") {
-		t.Errorf("after a kill: %+v", result)
+	switch result := home.Run("service", "status"); {
+	case result.Code != 1:
+		t.Errorf("want result.Code == 1; after a kill: %+v", result)
+	case !strings.Contains(result.Stdout, "not running"):
+		t.Errorf(`want Contains(result.Stdout, "not running"); after a kill: %+v`, result)
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		d := home.StartDaemon()
-		if code := d.Stop(signal); code != 0 || d.Count("stopped") != 1 {
-			t.Errorf("%s: exit %d, with %v", signal, code, d.Log())
+		switch code := d.Stop(signal); {
+		case code != 0:
+			t.Errorf("want code == 0; %s: exit %d, with %v", signal, code, d.Log())
+		case d.Count("stopped") != 1:
+			t.Errorf(`want d.Count("stopped") == 1; %s: exit %d, with %v`, signal, code, d.Log())
 		}
 	}
 }
@@ -102,8 +117,11 @@ func TestTheConfigAppliesWithoutARestartAndABrokenOneIsToldOnce(t *testing.T) {
 	awaitDoctor(home, "warning", "it keeps an earlier config")
 	home.StartClaude("app")
 	d.Await("transition", "to=idle")
-	if told := d.Count("keeping the last good config"); told != 1 || home.Read(".claude/settings.json") != "{}\n" {
-		t.Errorf("told %d times, and the settings are %s", told, home.Read(".claude/settings.json"))
+	switch told := d.Count("keeping the last good config"); {
+	case told != 1:
+		t.Errorf("want told == 1; told %d times, and the settings are %s", told, home.Read(".claude/settings.json"))
+	case home.Read(".claude/settings.json") != "{}\n":
+		t.Errorf(`want home.Read(".claude/settings.json") == "{}\n"; told %d times, and the settings are %s`, told, home.Read(".claude/settings.json"))
 	}
 
 	configureDaemon(home, "hooks = true")
@@ -151,8 +169,11 @@ func TestWipedHooksComeBackAndAToolInstalledLaterGetsItsOwn(t *testing.T) {
 	for _, theirs := range []string{`{"model": "a"}`, `{"model": "b"}`} {
 		home.Write(".claude/settings.json", theirs)
 		d.Await("repaired", "tool=claude")
-		if text := home.Read(".claude/settings.json"); !strings.Contains(text, "reconciler/hook") || !strings.HasPrefix(text, theirs[:len(theirs)-1]) {
-			t.Errorf("got %s", text)
+		switch text := home.Read(".claude/settings.json"); {
+		case !strings.Contains(text, "reconciler/hook"):
+			t.Errorf(`want Contains(text, "reconciler/hook"); got %s`, text)
+		case !strings.HasPrefix(text, theirs[:len(theirs)-1]):
+			t.Errorf("want HasPrefix(text, theirs[:len(theirs)-1]); got %s", text)
 		}
 	}
 	home.OK("once", "--check")
@@ -161,8 +182,11 @@ func TestWipedHooksComeBackAndAToolInstalledLaterGetsItsOwn(t *testing.T) {
 	d.Await("config reloaded")
 	home.StartClaude("app")
 	d.Await("transition") // it takes as long to settle as drift does
-	if d.Passes(2); home.Read(".claude/settings.json") != `{"model": "b"}` || d.Count("repaired", "tool=claude") != 2 {
-		t.Errorf("after uninstall: %s", home.Read(".claude/settings.json"))
+	switch d.Passes(2); {
+	case home.Read(".claude/settings.json") != `{"model": "b"}`:
+		t.Errorf("want home.Read(\".claude/settings.json\") == `{\"model\": \"b\"}`; after uninstall: %s", home.Read(".claude/settings.json"))
+	case d.Count("repaired", "tool=claude") != 2:
+		t.Errorf(`want d.Count("repaired", "tool=claude") == 2; after uninstall: %s`, home.Read(".claude/settings.json"))
 	}
 }
 
@@ -177,8 +201,11 @@ func TestAHalfSavedFileAndOneInMidMergeAreLeftAlone(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 	home.Write(".claude/settings.json", "{}")
-	if why := fmt.Sprint(d.Await("not repaired", "tool=claude")["error"]); !strings.Contains(why, "merge") || home.Read(".claude/settings.json") != "{}" {
-		t.Errorf("%s, and the settings are %s", why, home.Read(".claude/settings.json"))
+	switch why := fmt.Sprint(d.Await("not repaired", "tool=claude")["error"]); {
+	case !strings.Contains(why, "merge"):
+		t.Errorf(`want Contains(why, "merge"); %s, and the settings are %s`, why, home.Read(".claude/settings.json"))
+	case home.Read(".claude/settings.json") != "{}":
+		t.Errorf(`want home.Read(".claude/settings.json") == "{}"; %s, and the settings are %s`, why, home.Read(".claude/settings.json"))
 	}
 	fixture.Must(t, os.Remove(merge))
 	d.Await("repaired", "tool=claude")
@@ -194,8 +221,11 @@ func TestRepairPausesWhenSomethingKeepsUndoingIt(t *testing.T) {
 	home.Write(".claude/settings.json", "{}")
 	d.Await("not repaired", "tool=claude")
 	awaitDoctor(home, "warning", "is paused until")
-	if d.Passes(5); home.Read(".claude/settings.json") != "{}" || d.Count("not repaired") != 1 {
-		t.Errorf("told %d times, and the settings are %s", d.Count("not repaired"), home.Read(".claude/settings.json"))
+	switch d.Passes(5); {
+	case home.Read(".claude/settings.json") != "{}":
+		t.Errorf(`want home.Read(".claude/settings.json") == "{}"; told %d times, and the settings are %s`, d.Count("not repaired"), home.Read(".claude/settings.json"))
+	case d.Count("not repaired") != 1:
+		t.Errorf(`want d.Count("not repaired") == 1; told %d times, and the settings are %s`, d.Count("not repaired"), home.Read(".claude/settings.json"))
 	}
 }
 

@@ -57,8 +57,11 @@ func TestThePlistParsesBackWithEveryPathWrittenOut(t *testing.T) {
 	}
 
 	home.Env = append(home.Env, "CODEX_HOME=/a\x01b")
-	if result := home.Run("service", "print"); result.Code != 1 || !strings.Contains(result.Stderr, "CODEX_HOME") {
-		t.Errorf("a control character: %+v", result)
+	switch result := home.Run("service", "print"); {
+	case result.Code != 1:
+		t.Errorf("want result.Code == 1; a control character: %+v", result)
+	case !strings.Contains(result.Stderr, "CODEX_HOME"):
+		t.Errorf(`want Contains(result.Stderr, "CODEX_HOME"); a control character: %+v`, result)
 	}
 }
 
@@ -73,8 +76,13 @@ func TestWithNoUserManagerInstallSaysWhatToDoInstead(t *testing.T) {
 			home.Write("bin/systemctl", systemctl)
 		}
 		result := home.Run("service", "install")
-		if _, err := os.Stat(home.Path(".config/systemd")); err == nil || result.Code != 1 || !strings.Contains(result.Stderr, "`reconciler run`") {
-			t.Errorf("got %+v", result)
+		switch _, err := os.Stat(home.Path(".config/systemd")); {
+		case err == nil:
+			t.Errorf("want err != nil; got %+v", result)
+		case result.Code != 1:
+			t.Errorf("want result.Code == 1; got %+v", result)
+		case !strings.Contains(result.Stderr, "`reconciler run`"):
+			t.Errorf("want Contains(result.Stderr, \"`reconciler run`\"); got %+v", result)
 		}
 		if output := home.OK("service", "uninstall"); !strings.Contains(output, "not installed") {
 			t.Errorf("got %s", output)

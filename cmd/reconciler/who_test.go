@@ -19,19 +19,32 @@ func TestWhoFollowsAClaudeSession(t *testing.T) {
 	claude.SetStatus("waiting", "permission prompt")
 	got := home.Only()
 	want := agent.Worktree{Path: claude.Dir, Repo: "acme/app", Branch: "eng-612"}
-	if !got.NeedsPerson() || got.WaitingFor != agent.Permission || got.Worktree != want || got.PID != claude.PID {
-		t.Errorf("at a permission prompt: %+v", got)
+	switch {
+	case !got.NeedsPerson():
+		t.Errorf("want got.NeedsPerson(); at a permission prompt: %+v", got)
+	case got.WaitingFor != agent.Permission:
+		t.Errorf("want got.WaitingFor == agent.Permission; at a permission prompt: %+v", got)
+	case got.Worktree != want:
+		t.Errorf("want got.Worktree == want; at a permission prompt: %+v", got)
+	case got.PID != claude.PID:
+		t.Errorf("want got.PID == claude.PID; at a permission prompt: %+v", got)
 	}
 
 	claude.Event("Stop", nil)
 	claude.SetStatus("idle", "")
-	if after := home.Only(); after.ID != got.ID || after.Status != (agent.Status{State: agent.Idle, LastTurn: agent.Completed}) {
-		t.Errorf("after the turn: %+v", after)
+	switch after := home.Only(); {
+	case after.ID != got.ID:
+		t.Errorf("want after.ID == got.ID; after the turn: %+v", after)
+	case after.Status != (agent.Status{State: agent.Idle, LastTurn: agent.Completed}):
+		t.Errorf("want after.Status == (agent.Status{State: agent.Idle, LastTurn: agent.Completed}); after the turn: %+v", after)
 	}
 
 	claude.Kill()
-	if snapshot := home.Who(); len(snapshot.Agents) != 0 || snapshot.Dropped != 1 {
-		t.Errorf("after kill -9: %+v", snapshot)
+	switch snapshot := home.Who(); {
+	case len(snapshot.Agents) != 0:
+		t.Errorf("want len(snapshot.Agents) == 0; after kill -9: %+v", snapshot)
+	case snapshot.Dropped != 1:
+		t.Errorf("want snapshot.Dropped == 1; after kill -9: %+v", snapshot)
 	}
 }
 
@@ -43,8 +56,11 @@ func TestWhoWithNoAgentsSaysWhereItLooked(t *testing.T) {
 func TestWhoDoesNotSayThatNoneRunsWhileASourceFails(t *testing.T) {
 	home := fixture.NewConfinedHome(t, fixture.FragileSource)
 	home.BreakSource()
-	if got := home.OK("who"); !strings.HasPrefix(got, "No agents are in sight.") || !strings.Contains(got, "1 source failed") {
-		t.Errorf("got:\n%s", got)
+	switch got := home.OK("who"); {
+	case !strings.HasPrefix(got, "No agents are in sight."):
+		t.Errorf("want HasPrefix(got, \"No agents are in sight.\"); got:\n%s", got)
+	case !strings.Contains(got, "1 source failed"):
+		t.Errorf("want Contains(got, \"1 source failed\"); got:\n%s", got)
 	}
 }
 
@@ -83,8 +99,13 @@ func TestWhoLongAsksGit(t *testing.T) {
 	home.Git("topic", "branch", "-q", "--set-upstream-to", "main")
 	home.Git("topic", "commit", "-q", "--allow-empty", "-m", "Ahead")
 	home.Write("topic/new", "")
-	if tree := home.Only("--long").Worktree; *tree.Uncommitted != 1 || *tree.Ahead != 1 || *tree.Behind != 0 {
-		t.Errorf("got %s", fixture.JSON(t, tree))
+	switch tree := home.Only("--long").Worktree; {
+	case *tree.Uncommitted != 1:
+		t.Errorf("want *tree.Uncommitted == 1; got %s", fixture.JSON(t, tree))
+	case *tree.Ahead != 1:
+		t.Errorf("want *tree.Ahead == 1; got %s", fixture.JSON(t, tree))
+	case *tree.Behind != 0:
+		t.Errorf("want *tree.Behind == 0; got %s", fixture.JSON(t, tree))
 	}
 	if output := home.OK("who", "--long"); !strings.Contains(output, "1 file ↑1") {
 		t.Errorf("got:\n%s", output)
@@ -99,8 +120,11 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	home.StartClaude(dir)
 	for _, args := range []string{"who", "who --long", "who --json", "doctor", "doctor --json", "once --dry-run", "who \x1b"} {
 		result := home.Run(strings.Fields(args)...)
-		if output := result.Stdout + result.Stderr; output == "" || strings.ContainsAny(output, "\x1b\a\u009b\u202e") {
-			t.Errorf("%s: %q", args, output)
+		switch output := result.Stdout + result.Stderr; {
+		case output == "":
+			t.Errorf(`want output != ""; %s: %q`, args, output)
+		case strings.ContainsAny(output, "\x1b\a\u009b\u202e"):
+			t.Errorf(`want !ContainsAny(output, "\x1b\a\u009b\u202e"); %s: %q`, args, output)
 		}
 	}
 	if got := home.Who().Agents[0].Dir; got != dir {
@@ -117,10 +141,16 @@ func TestSubagentsGetRowsOnRequest(t *testing.T) {
 	claude.Event("SubagentStart", fixture.Fields{"agent_id": "a2"})
 	claude.Event("SubagentStop", fixture.Fields{"agent_id": "a2"})
 	claude.Event("Stop", fixture.Fields{"background_tasks": []fixture.Fields{{"id": "a1", "type": "subagent"}}})
-	if child := home.Only("--native-id", "a1"); child.Parent != parent || home.Only(string(parent)).Subagents != 1 {
-		t.Errorf("got %s", home.OK("who", "--json"))
+	switch child := home.Only("--native-id", "a1"); {
+	case child.Parent != parent:
+		t.Errorf("want child.Parent == parent; got %s", home.OK("who", "--json"))
+	case home.Only(string(parent)).Subagents != 1:
+		t.Errorf("want home.Only(string(parent)).Subagents == 1; got %s", home.OK("who", "--json"))
 	}
-	if lines := strings.Split(home.OK("who"), "\n"); !strings.HasPrefix(lines[1], parent.Short()) || !strings.Contains(lines[2], "└ claude") {
-		t.Errorf("got %q", lines)
+	switch lines := strings.Split(home.OK("who"), "\n"); {
+	case !strings.HasPrefix(lines[1], parent.Short()):
+		t.Errorf("want HasPrefix(lines[1], parent.Short()); got %q", lines)
+	case !strings.Contains(lines[2], "└ claude"):
+		t.Errorf(`want Contains(lines[2], "└ claude"); got %q`, lines)
 	}
 }

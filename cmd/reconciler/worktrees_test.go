@@ -46,8 +46,11 @@ func TestWhoLongShowsChangesAndCollisions(t *testing.T) {
 	// The filter leaves out the other agent, but not the collision with it.
 	wantTexts(t, home.OK("who", "--long", left.Short()), "1 commit +1 -0", "  both +1 -0\n", "conflict: ~/left and ~/right, in both")
 	long := fixture.Decode[longSnapshot](t, home.OK("who", "--long", "--json", left.Short()))
-	if len(long.Worktrees) != 1 || len(long.Collisions) != 1 {
-		t.Fatalf("got %s", fixture.JSON(t, long))
+	switch {
+	case len(long.Worktrees) != 1:
+		t.Fatalf("want len(long.Worktrees) == 1; got %s", fixture.JSON(t, long))
+	case len(long.Collisions) != 1:
+		t.Fatalf("want len(long.Collisions) == 1; got %s", fixture.JSON(t, long))
 	}
 	if diff := cmp.Diff([]checkouts.File{{Path: "both", Added: 1}}, long.Worktrees[0].Files); diff != "" {
 		t.Error(diff)

@@ -59,8 +59,15 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 		app := home.Repo("app", "acme/app")
 		run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "my-tool", "sh", "-c", `cd app; echo $$ $RECONCILER_MY_TOOL_PID; read -r _; `+ending)
 		got := whenWrapped(home)
-		if got.State != agent.Working || got.Source != "wrapper" || got.Worktree.Path != app || run.said != strconv.Itoa(got.PID)+" "+strconv.Itoa(run.Process.Pid) {
-			t.Errorf("the command said %q, and is listed as %+v", run.said, got)
+		switch {
+		case got.State != agent.Working:
+			t.Errorf("want got.State == agent.Working; the command said %q, and is listed as %+v", run.said, got)
+		case got.Source != "wrapper":
+			t.Errorf(`want got.Source == "wrapper"; the command said %q, and is listed as %+v`, run.said, got)
+		case got.Worktree.Path != app:
+			t.Errorf("want got.Worktree.Path == app; the command said %q, and is listed as %+v", run.said, got)
+		case run.said != strconv.Itoa(got.PID)+" "+strconv.Itoa(run.Process.Pid):
+			t.Errorf(`want run.said == strconv.Itoa(got.PID)+" "+strconv.Itoa(run.Process.Pid); the command said %q, and is listed as %+v`, run.said, got)
 		}
 
 		var tracker reconcile.Tracker
@@ -74,11 +81,23 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 		}
 		settle()
 		run.finish()
-		if after := home.Who(); len(after.Agents) != 0 || after.Dropped != 0 {
-			t.Errorf("after %s: %+v", ending, after)
+		switch after := home.Who(); {
+		case len(after.Agents) != 0:
+			t.Errorf("want len(after.Agents) == 0; after %s: %+v", ending, after)
+		case after.Dropped != 0:
+			t.Errorf("want after.Dropped == 0; after %s: %+v", ending, after)
 		}
-		if last := settle(); len(last) != 1 || last[0].ID != got.ID || last[0].To != agent.Gone || last[0].ExitCode == nil || *last[0].ExitCode != want {
-			t.Errorf("after %s: %s", ending, fixture.JSON(t, last))
+		switch last := settle(); {
+		case len(last) != 1:
+			t.Errorf("want len(last) == 1; after %s: %s", ending, fixture.JSON(t, last))
+		case last[0].ID != got.ID:
+			t.Errorf("want last[0].ID == got.ID; after %s: %s", ending, fixture.JSON(t, last))
+		case last[0].To != agent.Gone:
+			t.Errorf("want last[0].To == agent.Gone; after %s: %s", ending, fixture.JSON(t, last))
+		case last[0].ExitCode == nil:
+			t.Errorf("want last[0].ExitCode != nil; after %s: %s", ending, fixture.JSON(t, last))
+		case *last[0].ExitCode != want:
+			t.Errorf("want *last[0].ExitCode == want; after %s: %s", ending, fixture.JSON(t, last))
 		}
 	}
 }
@@ -86,8 +105,11 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 func TestAWrappedCatalogueToolIsUnknownAndGoesWithAKilledWrapper(t *testing.T) {
 	home := fixture.NewHome(t)
 	run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "aider", "--", "sh", "-c", "echo; read -r _")
-	if got := whenWrapped(home); got.State != agent.Unknown || got.Tool != "aider" {
-		t.Errorf("%+v", got)
+	switch got := whenWrapped(home); {
+	case got.State != agent.Unknown:
+		t.Errorf("want got.State == agent.Unknown; %+v", got)
+	case got.Tool != "aider":
+		t.Errorf(`want got.Tool == "aider"; %+v`, got)
 	}
 	fixture.Must(t, run.Process.Signal(syscall.SIGKILL))
 	run.finish()
@@ -112,8 +134,11 @@ func TestWrapRunsTheCommandWhateverElseIsBroken(t *testing.T) {
 func TestWrapRefusals(t *testing.T) {
 	home := fixture.NewHome(t)
 	for args, want := range map[string]int{"-- true": 2, "--tool x": 2, "--tool X -- true": 2, "--tool x -- no-such-command": 127} {
-		if got := home.Run(append([]string{"wrap"}, strings.Fields(args)...)...); got.Code != want || got.Stderr == "" {
-			t.Errorf("%s: %+v", args, got)
+		switch got := home.Run(append([]string{"wrap"}, strings.Fields(args)...)...); {
+		case got.Code != want:
+			t.Errorf("want got.Code == want; %s: %+v", args, got)
+		case got.Stderr == "":
+			t.Errorf(`want got.Stderr != ""; %s: %+v`, args, got)
 		}
 	}
 }

@@ -123,8 +123,13 @@ func TestAWrapperScriptStartsTheRealAgentOnce(t *testing.T) {
 				w := newWrapped(t, shell)
 				c.prepare(w)
 				got := w.aider("", "a  b", "*", "$x", "--", "--help")
-				if got.Code != 7 || got.Stdout != c.want+"[][a  b][*][$x][--][--help]input" || got.Stderr != "" && c.name != "a foreign binary" {
-					t.Errorf("%+v", got)
+				switch {
+				case got.Code != 7:
+					t.Errorf("want got.Code == 7; %+v", got)
+				case got.Stdout != c.want+"[][a  b][*][$x][--][--help]input":
+					t.Errorf(`want got.Stdout == c.want+"[][a b][*][$x][--][--help]input"; %+v`, got)
+				case got.Stderr != "" && c.name != "a foreign binary":
+					t.Errorf(`want c.name == "a foreign binary" when got.Stderr != ""; %+v`, got)
 				}
 			})
 		}
@@ -164,8 +169,13 @@ func TestAWrapperScriptWithNoRealAgentExits127(t *testing.T) {
 			if start != "" {
 				w.shim(start)
 			}
-			if got := w.aider(); got.Code != 127 || got.Stdout != "" || !strings.HasPrefix(got.Stderr, "aider: not found on PATH") {
-				t.Errorf("shim %q: %+v", start, got)
+			switch got := w.aider(); {
+			case got.Code != 127:
+				t.Errorf("want got.Code == 127; shim %q: %+v", start, got)
+			case got.Stdout != "":
+				t.Errorf(`want got.Stdout == ""; shim %q: %+v`, start, got)
+			case !strings.HasPrefix(got.Stderr, "aider: not found on PATH"):
+				t.Errorf(`want HasPrefix(got.Stderr, "aider: not found on PATH"); shim %q: %+v`, start, got)
 			}
 		}
 	})
@@ -174,8 +184,13 @@ func TestAWrapperScriptWithNoRealAgentExits127(t *testing.T) {
 func TestAnAgentStartedByItsWrapperScriptIsOneRow(t *testing.T) {
 	w := newWrapped(t, "/bin/sh")
 	run := launch(w.Home, ".", w.script)
-	if got := whenWrapped(w.Home); got.Tool != "aider" || got.State != agent.Unknown || got.Source != "wrapper" {
-		t.Errorf("%+v", got)
+	switch got := whenWrapped(w.Home); {
+	case got.Tool != "aider":
+		t.Errorf(`want got.Tool == "aider"; %+v`, got)
+	case got.State != agent.Unknown:
+		t.Errorf("want got.State == agent.Unknown; %+v", got)
+	case got.Source != "wrapper":
+		t.Errorf(`want got.Source == "wrapper"; %+v`, got)
 	}
 	if code := run.finish(); code != 7 {
 		t.Errorf("exit %d", code)
@@ -195,8 +210,13 @@ func TestWrappersConverge(t *testing.T) {
 	home.Write("bin/aider", realAider)
 	home.Configure("wrappers = true\nhooks = false")
 	home.OK("once")
-	if got := scripts(); !slices.Contains(got, "aider") || !slices.Contains(got, "mimo") || slices.Contains(got, "kilo") {
-		t.Errorf("installed %v", got)
+	switch got := scripts(); {
+	case !slices.Contains(got, "aider"):
+		t.Errorf(`want Contains(got, "aider"); installed %v`, got)
+	case !slices.Contains(got, "mimo"):
+		t.Errorf(`want Contains(got, "mimo"); installed %v`, got)
+	case slices.Contains(got, "kilo"):
+		t.Errorf(`want !Contains(got, "kilo"); installed %v`, got)
 	}
 	home.Env = append(home.Env, "PATH=/usr/bin:/bin") // as a service has it
 	home.OK("once", "--check")
@@ -224,8 +244,13 @@ func TestDoctorSaysWhyAWrapperDoesNotRun(t *testing.T) {
 		checks := fixture.Decode[doctor.Report](t, w.Run("doctor", "--json").Stdout).Checks
 		got := checks[slices.IndexFunc(checks, func(c doctor.Check) bool { return c.Name == "wrappers" })]
 		const line = `export PATH="$HOME/.local/share/reconciler/bin:$PATH"`
-		if got.Status != c.status || !strings.Contains(got.Detail, c.detail) || !strings.Contains(got.Detail+got.Fix, line) {
-			t.Errorf("%v: %+v", c.path, got)
+		switch {
+		case got.Status != c.status:
+			t.Errorf("want got.Status == c.status; %v: %+v", c.path, got)
+		case !strings.Contains(got.Detail, c.detail):
+			t.Errorf("want Contains(got.Detail, c.detail); %v: %+v", c.path, got)
+		case !strings.Contains(got.Detail+got.Fix, line):
+			t.Errorf("want Contains(got.Detail+got.Fix, line); %v: %+v", c.path, got)
 		}
 	}
 }

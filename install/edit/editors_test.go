@@ -54,19 +54,35 @@ func (p pair) roundTrip(t failer, src []byte) error {
 		return err
 	}
 	var stored Memo
-	if encoded, err := json.Marshal(first.Memo); err != nil || json.Unmarshal(encoded, &stored) != nil {
-		t.Fatalf("the memo %+v cannot be stored", first.Memo)
+	switch encoded, err := json.Marshal(first.Memo); {
+	case err != nil:
+		t.Fatalf("want err == nil; the memo %+v cannot be stored", first.Memo)
+	case json.Unmarshal(encoded, &stored) != nil:
+		t.Fatalf("want json.Unmarshal(encoded, &stored) == nil; the memo %+v cannot be stored", first.Memo)
 	}
 	second, err := p.on.Apply(first.Content, stored)
-	if err != nil || !cmp.Equal(first, second) {
-		t.Fatalf("second install of %q: %q, %v", first.Content, second.Content, err)
+	switch {
+	case err != nil:
+		t.Fatalf("want err == nil; second install of %q: %q, %v", first.Content, second.Content, err)
+	case !cmp.Equal(first, second):
+		t.Fatalf("want cmp.Equal(first, second); second install of %q: %q, %v", first.Content, second.Content, err)
 	}
 	last, err := p.off.Apply(second.Content, second.Memo)
-	if err != nil || !bytes.Equal(last.Content, src) || (last.Content == nil) != (src == nil) || !last.Memo.IsZero() {
-		t.Fatalf("%q became %q and then %q, %v", src, first.Content, last.Content, err)
+	switch {
+	case err != nil:
+		t.Fatalf("want err == nil; %q became %q and then %q, %v", src, first.Content, last.Content, err)
+	case !bytes.Equal(last.Content, src):
+		t.Fatalf("want Equal(last.Content, src); %q became %q and then %q, %v", src, first.Content, last.Content, err)
+	case (last.Content == nil) != (src == nil):
+		t.Fatalf("want (last.Content == nil) == (src == nil); %q became %q and then %q, %v", src, first.Content, last.Content, err)
+	case !last.Memo.IsZero():
+		t.Fatalf("want last.Memo.IsZero(); %q became %q and then %q, %v", src, first.Content, last.Content, err)
 	}
-	if bare, err := p.off.Apply(first.Content, Memo{}); err != nil || bytes.Contains(bare.Content, []byte("ours")) {
-		t.Fatalf("uninstall of %q with no memo: %q, %v", first.Content, bare.Content, err)
+	switch bare, err := p.off.Apply(first.Content, Memo{}); {
+	case err != nil:
+		t.Fatalf("want err == nil; uninstall of %q with no memo: %q, %v", first.Content, bare.Content, err)
+	case bytes.Contains(bare.Content, []byte("ours")):
+		t.Fatalf(`want !Contains(bare.Content, []byte("ours")); uninstall of %q with no memo: %q, %v`, first.Content, bare.Content, err)
 	}
 	return nil
 }
@@ -113,8 +129,13 @@ func TestApply(t *testing.T) {
 		if c.want == "" {
 			c.want = c.src
 		}
-		if got, err := c.editor.Apply([]byte(expand(c.src)), Memo{}); err != nil || string(got.Content) != expand(c.want) || got.Shifted != nil {
-			t.Errorf("%s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+		switch got, err := c.editor.Apply([]byte(expand(c.src)), Memo{}); {
+		case err != nil:
+			t.Errorf("want err == nil; %s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+		case string(got.Content) != expand(c.want):
+			t.Errorf("want string(got.Content) == expand(c.want); %s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+		case got.Shifted != nil:
+			t.Errorf("want got.Shifted == nil; %s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
 		}
 	}
 }
@@ -161,8 +182,13 @@ func TestRefusals(t *testing.T) {
 		{enabled.on, "a: " + deep, ErrLimit, "100 levels"},
 	} {
 		got, err := c.editor.Apply([]byte(c.src), Memo{})
-		if !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.want) || got.Content != nil {
-			t.Errorf("%.40q: got %v, want %s", c.src, err, c.want)
+		switch {
+		case !errors.Is(err, c.kind):
+			t.Errorf("want Is(err, c.kind); %.40q: got %v, want %s", c.src, err, c.want)
+		case !strings.Contains(err.Error(), c.want):
+			t.Errorf("want Contains(err.Error(), c.want); %.40q: got %v, want %s", c.src, err, c.want)
+		case got.Content != nil:
+			t.Errorf("want got.Content == nil; %.40q: got %v, want %s", c.src, err, c.want)
 		}
 	}
 }
@@ -170,11 +196,19 @@ func TestRefusals(t *testing.T) {
 func TestAnUnavoidableShiftIsReported(t *testing.T) {
 	j := JSONHooks{Ours: isOurs, KeepPositions: true}
 	src := []byte(expand(`{"hooks":{"Stop":[{},{"hooks":[US,THEM]}]}}`))
-	if found, err := j.Handlers(src); err != nil || len(found) != 2 || found[1] != (Handler{Hook: Hook{Event: "Stop", Command: "x"}, Group: 1, Index: 1}) {
-		t.Errorf("handlers: %+v, %v", found, err)
+	switch found, err := j.Handlers(src); {
+	case err != nil:
+		t.Errorf("want err == nil; handlers: %+v, %v", found, err)
+	case len(found) != 2:
+		t.Errorf("want len(found) == 2; handlers: %+v, %v", found, err)
+	case found[1] != (Handler{Hook: Hook{Event: "Stop", Command: "x"}, Group: 1, Index: 1}):
+		t.Errorf(`want found[1] == (Handler{Hook: Hook{Event: "Stop", Command: "x"}, Group: 1, Index: 1}); handlers: %+v, %v`, found, err)
 	}
-	if got, err := j.Apply(src, Memo{}); err != nil || !slices.Equal(got.Shifted, []string{"Stop"}) {
-		t.Errorf("shifted: %v, %v", got.Shifted, err)
+	switch got, err := j.Apply(src, Memo{}); {
+	case err != nil:
+		t.Errorf("want err == nil; shifted: %v, %v", got.Shifted, err)
+	case !slices.Equal(got.Shifted, []string{"Stop"}):
+		t.Errorf(`want Equal(got.Shifted, []string{"Stop"}); shifted: %v, %v`, got.Shifted, err)
 	}
 }
 
@@ -203,8 +237,11 @@ func TestJSONValue(t *testing.T) {
 
 func TestYAMLStrings(t *testing.T) {
 	got, err := YAMLStrings([]byte("x: &x [a, 1, b]\nplugins:\n  disabled: *x\n"), "plugins", "disabled")
-	if err != nil || !slices.Equal(got, []string{"a", "b"}) {
-		t.Errorf("got %v, %v", got, err)
+	switch {
+	case err != nil:
+		t.Errorf("want err == nil; got %v, %v", got, err)
+	case !slices.Equal(got, []string{"a", "b"}):
+		t.Errorf(`want Equal(got, []string{"a", "b"}); got %v, %v`, got, err)
 	}
 }
 
@@ -217,8 +254,11 @@ func TestSetTOMLBool(t *testing.T) {
 		"a = '''\nk = true\n[t]'''\n[t]":  "a = '''\nk = true\n[t]'''\nk = false\n[t]",
 		"a = [\r\n[1], # ]\r\n]\r\nb = 1": "a = [\r\n[1], # ]\r\n]\r\nb = 1\r\nk = false",
 	} {
-		if got, err := SetTOMLBool([]byte(src), "k", false); err != nil || string(got) != want {
-			t.Errorf("%q: got %q, %v", src, got, err)
+		switch got, err := SetTOMLBool([]byte(src), "k", false); {
+		case err != nil:
+			t.Errorf("want err == nil; %q: got %q, %v", src, got, err)
+		case string(got) != want:
+			t.Errorf("want string(got) == want; %q: got %q, %v", src, got, err)
 		}
 	}
 	if _, err := SetTOMLBool([]byte("k = 'true'"), "k", false); !errors.Is(err, ErrShape) {

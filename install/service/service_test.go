@@ -73,8 +73,15 @@ func TestInstallRestartsOnlyWhatHasChanged(t *testing.T) {
 				err = svc.Install(t.Context(), Spec{Argv: []string{program}}, false)
 			}
 			calls, there := strings.TrimSpace(home.Read("calls")), program != ""
-			if err != nil || calls != want[step] || svc.Installed() != there || svc.Active(t.Context()) != there {
-				t.Errorf("%s, step %d: calls %q, error %v", system, step, calls, err)
+			switch {
+			case err != nil:
+				t.Errorf("want err == nil; %s, step %d: calls %q, error %v", system, step, calls, err)
+			case calls != want[step]:
+				t.Errorf("want calls == want[step]; %s, step %d: calls %q, error %v", system, step, calls, err)
+			case svc.Installed() != there:
+				t.Errorf("want svc.Installed() == there; %s, step %d: calls %q, error %v", system, step, calls, err)
+			case svc.Active(t.Context()) != there:
+				t.Errorf("want svc.Active(t.Context()) == there; %s, step %d: calls %q, error %v", system, step, calls, err)
 			}
 		}
 	}
@@ -85,9 +92,15 @@ func TestAUnitThatTheUserWroteIsLeftAlone(t *testing.T) {
 	home.Write(svc.Path(), "[Service]\n")
 	installErr := svc.Install(t.Context(), Spec{Argv: []string{"/new"}}, true)
 	_, uninstallErr := svc.Uninstall(t.Context())
-	if _, err := os.Stat(home.Path("calls")); err == nil || home.Read(svc.Path()) != "[Service]\n" ||
-		!errors.Is(installErr, install.ErrNotOurs) || !errors.Is(uninstallErr, install.ErrNotOurs) {
-		t.Errorf("install: %v; uninstall: %v", installErr, uninstallErr)
+	switch _, err := os.Stat(home.Path("calls")); {
+	case err == nil:
+		t.Errorf("want err != nil; install: %v; uninstall: %v", installErr, uninstallErr)
+	case home.Read(svc.Path()) != "[Service]\n":
+		t.Errorf(`want home.Read(svc.Path()) == "[Service]\n"; install: %v; uninstall: %v`, installErr, uninstallErr)
+	case !errors.Is(installErr, install.ErrNotOurs):
+		t.Errorf("want Is(installErr, install.ErrNotOurs); install: %v; uninstall: %v", installErr, uninstallErr)
+	case !errors.Is(uninstallErr, install.ErrNotOurs):
+		t.Errorf("want Is(uninstallErr, install.ErrNotOurs); install: %v; uninstall: %v", installErr, uninstallErr)
 	}
 }
 

@@ -28,11 +28,17 @@ func oldFile(t *testing.T) string {
 
 func wantFile(t *testing.T, path, content string) {
 	t.Helper()
-	if got, err := os.ReadFile(path); err != nil || string(got) != content {
-		t.Errorf("%s holds %q, %v; want %q", path, got, err, content)
+	switch got, err := os.ReadFile(path); {
+	case err != nil:
+		t.Errorf("want err == nil; %s holds %q, %v; want %q", path, got, err, content)
+	case string(got) != content:
+		t.Errorf("want string(got) == content; %s holds %q, %v; want %q", path, got, err, content)
 	}
-	if left, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*"+tempMark+"*")); err != nil || left != nil {
-		t.Errorf("left behind: %v, %v", left, err)
+	switch left, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*"+tempMark+"*")); {
+	case err != nil:
+		t.Errorf("want err == nil; left behind: %v, %v", left, err)
+	case left != nil:
+		t.Errorf("want left == nil; left behind: %v, %v", left, err)
 	}
 }
 
@@ -46,8 +52,11 @@ func TestReplaceKeepsLinkModeAndOwner(t *testing.T) {
 	var stat syscall.Stat_t
 	_, err := os.Readlink(link)
 	mustAll(t, err, syscall.Stat(path, &stat))
-	if stat.Mode&0o777 != 0o750 || int(stat.Uid) != owner {
-		t.Errorf("mode %o, owner %d", stat.Mode, stat.Uid)
+	switch {
+	case stat.Mode&0o777 != 0o750:
+		t.Errorf("want stat.Mode&0o777 == 0o750; mode %o, owner %d", stat.Mode, stat.Uid)
+	case int(stat.Uid) != owner:
+		t.Errorf("want int(stat.Uid) == owner; mode %o, owner %d", stat.Mode, stat.Uid)
 	}
 }
 
@@ -57,8 +66,11 @@ func TestReplaceKeepsExtendedAttributes(t *testing.T) {
 		t.Skip("this filesystem has none:", err)
 	}
 	mustAll(t, Replace(path, []byte("old"), []byte("new"), 0o600))
-	if _, err := unix.Getxattr(path, "user.note", value); err != nil || string(value) != "mine" {
-		t.Errorf("got %q, %v", value, err)
+	switch _, err := unix.Getxattr(path, "user.note", value); {
+	case err != nil:
+		t.Errorf("want err == nil; got %q, %v", value, err)
+	case string(value) != "mine":
+		t.Errorf(`want string(value) == "mine"; got %q, %v`, value, err)
 	}
 }
 
@@ -68,8 +80,13 @@ func TestRemoveUndoesCreationThroughADanglingLink(t *testing.T) {
 	mustAll(t, os.Symlink("target", link), Replace(link, nil, []byte("new"), 0o600))
 	wantFile(t, filepath.Join(dir, "target"), "new")
 	mustAll(t, Replace(link, []byte("new"), nil, 0))
-	if left, err := os.ReadDir(dir); err != nil || len(left) != 1 || left[0].Type() != fs.ModeSymlink {
-		t.Errorf("left %v, %v", left, err)
+	switch left, err := os.ReadDir(dir); {
+	case err != nil:
+		t.Errorf("want err == nil; left %v, %v", left, err)
+	case len(left) != 1:
+		t.Errorf("want len(left) == 1; left %v, %v", left, err)
+	case left[0].Type() != fs.ModeSymlink:
+		t.Errorf("want left[0].Type() == fs.ModeSymlink; left %v, %v", left, err)
 	}
 }
 

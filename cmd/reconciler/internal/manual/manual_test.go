@@ -59,8 +59,11 @@ func TestCompletionSurvivesWhatItCannotUse(t *testing.T) {
 			t.Errorf("%q: %+v", words, result)
 		}
 	}
-	if result := home.Run("completion", "tcsh"); result.Code != 2 || !strings.Contains(result.Stderr, "bash, zsh and fish") {
-		t.Errorf("%+v", result)
+	switch result := home.Run("completion", "tcsh"); {
+	case result.Code != 2:
+		t.Errorf("want result.Code == 2; %+v", result)
+	case !strings.Contains(result.Stderr, "bash, zsh and fish"):
+		t.Errorf(`want Contains(result.Stderr, "bash, zsh and fish"); %+v`, result)
 	}
 }
 
@@ -74,14 +77,20 @@ func TestTheManPageAndCompletionHaveAllThatHelpHas(t *testing.T) {
 	}
 	for _, line := range commands {
 		name, summary, _ := strings.Cut(line, "\t")
-		if !strings.Contains(overview, summary) || !strings.Contains(page, ".SS "+roff(name)) {
-			t.Errorf("%s is missing from the help or the man page", name)
+		switch {
+		case !strings.Contains(overview, summary):
+			t.Errorf("want Contains(overview, summary); %s is missing from the help or the man page", name)
+		case !strings.Contains(page, ".SS "+roff(name)):
+			t.Errorf(`want Contains(page, ".SS "+roff(name)); %s is missing from the help or the man page`, name)
 		}
 		offered := home.OK("completion", "words", "--", name, "--")
 		for line := range strings.Lines(home.OK("help", name)) {
 			if flag, isFlag := strings.CutPrefix(strings.TrimSpace(line), "--"); isFlag {
-				if flag = "--" + strings.Fields(flag)[0]; !strings.Contains(offered, flag+"\t") || !strings.Contains(page, roff(flag)) {
-					t.Errorf("%s %s is missing from completion or the man page", name, flag)
+				switch flag = "--" + strings.Fields(flag)[0]; {
+				case !strings.Contains(offered, flag+"\t"):
+					t.Errorf(`want Contains(offered, flag+"\t"); %s %s is missing from completion or the man page`, name, flag)
+				case !strings.Contains(page, roff(flag)):
+					t.Errorf("want Contains(page, roff(flag)); %s %s is missing from completion or the man page", name, flag)
 				}
 			}
 		}
@@ -93,8 +102,13 @@ func TestGroffReadsTheManPageWithNoWarning(t *testing.T) {
 	home := fixture.NewHome(t)
 	page := home.Write("reconciler.1", home.OK("completion", "man"))
 	result := fixture.Finish(t, home.Command(home.Need(t, "groff"), "-man", "-ww", "-Tutf8", "-P-cbou", "-rLL=200n", page))
-	if result.Code != 0 || result.Stderr != "" || !strings.Contains(result.Stdout, "reconciler who --long --repo 'acme/*'") {
-		t.Errorf("%+v", result)
+	switch {
+	case result.Code != 0:
+		t.Errorf("want result.Code == 0; %+v", result)
+	case result.Stderr != "":
+		t.Errorf(`want result.Stderr == ""; %+v`, result)
+	case !strings.Contains(result.Stdout, "reconciler who --long --repo 'acme/*'"):
+		t.Errorf(`want Contains(result.Stdout, "reconciler who --long --repo 'acme/*'"); %+v`, result)
 	}
 }
 
@@ -102,8 +116,11 @@ func TestAMistypedCommandSuggestsTheRightOne(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewHome(t)
 	for typed, meant := range map[string]string{"wach": "watch", "stauts": "status", "event": "events", "JUMP": "jump", "list": "who", "daemon": "run"} {
-		if result := home.Run(typed); result.Code != 2 || !strings.Contains(result.Stderr, "did you mean "+strconv.Quote(meant)) {
-			t.Errorf("%s: %+v", typed, result)
+		switch result := home.Run(typed); {
+		case result.Code != 2:
+			t.Errorf("want result.Code == 2; %s: %+v", typed, result)
+		case !strings.Contains(result.Stderr, "did you mean "+strconv.Quote(meant)):
+			t.Errorf(`want Contains(result.Stderr, "did you mean "+strconv.Quote(meant)); %s: %+v`, typed, result)
 		}
 	}
 }

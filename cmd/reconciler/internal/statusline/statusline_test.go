@@ -46,8 +46,11 @@ func TestTheThreeStyles(t *testing.T) {
 	if got := home.OK("status", "--tool", "bot"); got != "1 working, ! provider:fragile failed\n" {
 		t.Errorf("with a failed source: %q", got)
 	}
-	if result := home.Run("status", "--style", "i3"); result.Code != 2 || !strings.Contains(result.Stderr, "plain, tmux or waybar") {
-		t.Errorf("%+v", result)
+	switch result := home.Run("status", "--style", "i3"); {
+	case result.Code != 2:
+		t.Errorf("want result.Code == 2; %+v", result)
+	case !strings.Contains(result.Stderr, "plain, tmux or waybar"):
+		t.Errorf(`want Contains(result.Stderr, "plain, tmux or waybar"); %+v`, result)
 	}
 }
 
@@ -63,8 +66,13 @@ func TestABrokenConfigShowsInTheBar(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewHome(t)
 	home.Configure("intervl = 1")
-	if result := home.Run("status", "--style", "tmux"); result.Code != 2 || result.Stdout != "! config failed\n" || !strings.Contains(result.Stderr, "intervl") {
-		t.Errorf("%+v", result)
+	switch result := home.Run("status", "--style", "tmux"); {
+	case result.Code != 2:
+		t.Errorf("want result.Code == 2; %+v", result)
+	case result.Stdout != "! config failed\n":
+		t.Errorf(`want result.Stdout == "! config failed\n"; %+v`, result)
+	case !strings.Contains(result.Stderr, "intervl"):
+		t.Errorf(`want Contains(result.Stderr, "intervl"); %+v`, result)
 	}
 }
 
@@ -77,8 +85,11 @@ func TestTheLineStaysShort(t *testing.T) {
 	if got, want := Plain(snapshot), "200 need input ("+strings.Repeat("長", 11)+"…), ! 200 sources failed"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if tooltip := Waybar(snapshot).Tooltip; strings.Count(tooltip, "\n") != tooltipRows || !strings.HasSuffix(tooltip, "and 180 more") {
-		t.Errorf("got %q", tooltip)
+	switch tooltip := Waybar(snapshot).Tooltip; {
+	case strings.Count(tooltip, "\n") != tooltipRows:
+		t.Errorf(`want Count(tooltip, "\n") == tooltipRows; got %q`, tooltip)
+	case !strings.HasSuffix(tooltip, "and 180 more"):
+		t.Errorf(`want HasSuffix(tooltip, "and 180 more"); got %q`, tooltip)
 	}
 }
 

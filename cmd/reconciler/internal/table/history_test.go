@@ -50,8 +50,11 @@ func TestHistoryFitsTheScreenAndItsTextStaysText(t *testing.T) {
 	for width := 50; width <= 200; width += 10 {
 		text := Screen{Width: width, Path: strings.Clone}.History(anHour("\x1b[2J長い"+strings.Repeat("x", 90)), time.UTC)
 		for line := range strings.Lines(text) {
-			if ansi.StringWidth(line) > width || strings.Contains(line, "\x1b") {
-				t.Errorf("at %d columns: %q", width, line)
+			switch {
+			case ansi.StringWidth(line) > width:
+				t.Errorf("want ansi.StringWidth(line) <= width; at %d columns: %q", width, line)
+			case strings.Contains(line, "\x1b"):
+				t.Errorf(`want !Contains(line, "\x1b"); at %d columns: %q`, width, line)
 			}
 		}
 		if strings.Count(text, markWaiting) != 2 {

@@ -46,8 +46,13 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 					t.Fatalf("%s at %dx%d: %d lines", name, width, height, len(lines))
 				}
 				for _, line := range lines {
-					if ansi.StringWidth(line) != width || strings.Contains(line, "\x1b[2J") || strings.ContainsAny(line, "\t\r\n") {
-						t.Fatalf("%s at %dx%d: %q", name, width, height, line)
+					switch {
+					case ansi.StringWidth(line) != width:
+						t.Fatalf("want ansi.StringWidth(line) == width; %s at %dx%d: %q", name, width, height, line)
+					case strings.Contains(line, "\x1b[2J"):
+						t.Fatalf(`want !Contains(line, "\x1b[2J"); %s at %dx%d: %q`, name, width, height, line)
+					case strings.ContainsAny(line, "\t\r\n"):
+						t.Fatalf(`want !ContainsAny(line, "\t\r\n"); %s at %dx%d: %q`, name, width, height, line)
 					}
 				}
 			}

@@ -91,8 +91,13 @@ func TestItGivesTheTerminalBack(t *testing.T) {
 }
 
 func TestItNeedsATerminal(t *testing.T) {
-	if result := newHome(t, "").Run("watch"); result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, "reconciler events") {
-		t.Errorf("%+v", result)
+	switch result := newHome(t, "").Run("watch"); {
+	case result.Code != 2:
+		t.Errorf("want result.Code == 2; %+v", result)
+	case result.Stdout != "":
+		t.Errorf(`want result.Stdout == ""; %+v`, result)
+	case !strings.Contains(result.Stderr, "reconciler events"):
+		t.Errorf(`want Contains(result.Stderr, "reconciler events"); %+v`, result)
 	}
 }
 
@@ -218,8 +223,11 @@ func TestColours(t *testing.T) {
 			screen := pane.Screen("-e")
 			return strings.Contains(screen, c.alert) && strings.Contains(screen, c.selection)
 		})
-		if screen := pane.Screen("-e"); strings.Contains(screen, "\x1b[41m") || c.env != "" && strings.Contains(screen, "\x1b") {
-			t.Errorf("%+v: %q", c, screen)
+		switch screen := pane.Screen("-e"); {
+		case strings.Contains(screen, "\x1b[41m"):
+			t.Errorf(`want !Contains(screen, "\x1b[41m"); %+v: %q`, c, screen)
+		case c.env != "" && strings.Contains(screen, "\x1b"):
+			t.Errorf(`want !Contains(screen, "\x1b") when c.env != ""; %+v: %q`, c, screen)
 		}
 	}
 }
