@@ -39,6 +39,9 @@ type Config struct {
 
 	Jump Jump `toml:"jump"`
 
+	Control Control `toml:"control"`
+	Privacy Privacy `toml:"privacy"`
+
 	Worktrees Worktrees `toml:"worktrees"`
 	Usage     Usage     `toml:"usage"`
 
@@ -74,6 +77,7 @@ func Default(env Env) *Config {
 		History:  History{Enabled: true, MaxDays: 30, MaxMiB: 50},
 		Codex:    Codex{Socket: true},
 		Declared: Declared{TTL: 900},
+		Privacy:  Privacy{ShowText: true},
 
 		Worktrees: defaultWorktrees(),
 		Usage:     Usage{Background: true},

@@ -67,10 +67,12 @@ func (p *planner) toolTargets(tool *catalogue.Tool) []target {
 	on := p.Config.HooksOn(tool)
 	var targets []target
 	for _, root := range p.rootsOf(tool) {
-		if tool.Hooks.File != "" {
+		hooksInFolder := on && p.needsHookFolder(tool, root)
+		if tool.Hooks.File != "" && !hooksInFolder {
 			targets = append(targets, p.hooksTarget(tool, root, on))
 		}
 		targets = append(targets, pluginTargets(tool, root, on)...)
+		targets = append(targets, p.controlTargets(tool, root, hooksInFolder)...)
 	}
 	return targets
 }

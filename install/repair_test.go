@@ -134,6 +134,7 @@ func TestAHalfSavedFileIsLeftToItsWriter(t *testing.T) {
 func TestAReadOnlyFileIsReportedOnce(t *testing.T) {
 	r := newRepairing(t)
 	r.must(os.Chmod(r.Write(claudeSettings, "{}"), 0o444))
+	r.must(os.Mkdir(r.Path(".claude/skills"), 0o555)) // or the hooks would go in the plugin folder
 	r.after(time.Second, "")
 	r.after(time.Second, "read-only")
 	r.after(time.Hour, "")

@@ -16,6 +16,10 @@ import (
 )
 
 func main() {
+	if isBridge(os.Args[1:]) {
+		runBridge(os.Args[2])
+		return
+	}
 	// A hook runs on every turn of every agent, and must never fail: it gets no flags and no config.
 	if len(os.Args) > 1 && os.Args[1] == "hook" && !asksForHelp(os.Args[2:]) {
 		runHook(os.Args[2:])

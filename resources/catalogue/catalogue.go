@@ -25,6 +25,10 @@ type Tool struct {
 	Hooks   Hooks  `toml:"hooks"`
 	Plugin  Plugin `toml:"plugin"`
 	Log     Log    `toml:"log"`
+
+	PluginFolder PluginFolder `toml:"plugin_folder"`
+	Control      Control      `toml:"control"`
+
 	// Notes are printed when the tool's hooks or plugin go into a root.
 	Notes []Note `toml:"notes"`
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ func TestAChangedPluginHasANewVersion(t *testing.T) {
 	history, err := os.ReadFile("testdata/versions.txt")
 	fixture.Must(t, err)
 	for _, tool := range catalogue.All() {
-		for _, file := range tool.Plugin.Files {
+		for _, file := range slices.Concat(tool.Plugin.Files, tool.Control.Files) {
 			source, err := resources.Plugins.ReadFile("plugins/" + file.Source)
 			fixture.Must(t, err)
 			marker := regexp.MustCompile(`@reconciler-version (\d+)`).FindSubmatch(source)

@@ -1,0 +1,217 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"reconciler/config"
+	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
+)
+
+// Action is something that can be done to an agent.
+type Action string
+
+// The actions.
+const (
+	ActionAnswer    Action = "answer"
+	ActionSend      Action = "send"
+	ActionInterrupt Action = "interrupt"
+)
+
+// MaxPrompt is the longest prompt, message or answer, in bytes.
+const MaxPrompt = 1 << 20
+
+// actTimeout is how long an agent has to take an action and show that it did.
+const actTimeout = 10 * time.Second
+
+// Errors that a caller may want to tell apart. Their text says what to do.
+var (
+	ErrOff         = errors.New("control is off")
+	ErrUnreachable = errors.New("this agent cannot be controlled from here")
+	ErrStale       = errors.New("that request is not open: it was answered or withdrawn")
+	ErrRequestOpen = errors.New("the agent is waiting for an answer, so it takes no prompt")
+	ErrNoTurn      = errors.New("the agent has no turn to interrupt")
+	ErrFromAgent   = errors.New("agents do not approve agents")
+	// ErrInvalid marks an answer or a prompt that the caller has to change.
+	ErrInvalid = errors.New("nothing was sent")
+
+	errUnconfirmed = errors.New("the agent did not confirm it in time, so it may not have taken effect")
+)
+
+func invalidf(format string, args ...any) error {
+	return fmt.Errorf("%s; %w", fmt.Sprintf(format, args...), ErrInvalid)
+}
+
+// Controller looks at agents and acts on them. It holds no state, and is safe for concurrent use.
+type Controller struct {
+	Config *config.Config
+	// Version is ours, which Codex's daemon is told.
+	Version string
+	// HookedLog returns the path of the log that an agent's hooks named, or "". It may be nil.
+	HookedLog func(agent.Agent) string
+}
+
+// Caller says who asks for an action.
+type Caller struct {
+	// Interface is what the journal records: "cli", "watch" or "web".
+	Interface string
+	// Agents is the whole list, unfiltered. It is how a wrapped or declared agent is known for one.
+	Agents []agent.Agent
+}
+
+// channel reaches one running agent. An action returns nil only once the agent's state shows it.
+type channel interface {
+	look(context.Context) (view, error)
+	answer(context.Context, decision) error
+	send(ctx context.Context, text string) error
+	interrupt(context.Context) error
+}
+
+// view is what a channel or a log says of an agent.
+type view struct {
+	Requests []call `json:"requests"`
+	Reply    string `json:"reply"`
+	Title    string `json:"title"`
+}
+
+// Answer settles one request, which must still be open.
+func (c *Controller) Answer(ctx context.Context, from Caller, a agent.Agent, answer Answer) error {
+	return c.act(ctx, from, a, ActionAnswer, func(ctx context.Context, ch channel) error {
+		if err := CheckNotFromAgent(0, from.Agents); err != nil {
+			return err
+		}
+		seen, err := ch.look(ctx)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(seen.Requests, func(r call) bool { return r.ID != "" && r.ID == answer.Request })
+		if i < 0 {
+			return ErrStale
+		}
+		decided, err := answer.decide(seen.Requests[i])
+		if err != nil {
+			return err
+		}
+		return ch.answer(ctx, decided)
+	})
+}
+
+// Send gives the agent a prompt. During a turn the agent queues it, or adds it to that turn.
+func (c *Controller) Send(ctx context.Context, from Caller, a agent.Agent, text string) error {
+	text, err := cleanText("prompt", text)
+	if err != nil {
+		return err
+	}
+	return c.act(ctx, from, a, ActionSend, func(ctx context.Context, ch channel) error {
+		if a.State == agent.NeedsInput {
+			return ErrRequestOpen
+		}
+		return ch.send(ctx, text)
+	})
+}
+
+// Interrupt ends the agent's current turn.
+func (c *Controller) Interrupt(ctx context.Context, from Caller, a agent.Agent) error {
+	return c.act(ctx, from, a, ActionInterrupt, func(ctx context.Context, ch channel) error { return ch.interrupt(ctx) })
+}
+
+func (c *Controller) act(ctx context.Context, from Caller, a agent.Agent, action Action, do func(context.Context, channel) error) error {
+	ch, err := c.channelOf(a)
+	if err != nil {
+		return err
+	}
+	if tool := catalogue.Lookup(a.Tool); !slices.Contains(tool.Control.Can, string(action)) {
+		return unreachable(a, "%s has no way to take an %s", tool.Title, action)
+	}
+	// Opened first, so that no action goes unrecorded.
+	journal, err := openJournal(c.Config.Env.StateDir())
+	if err != nil {
+		return fmt.Errorf("nothing was done, because it could not be journalled: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, actTimeout)
+	defer cancel()
+	err = do(ctx, ch)
+	if journalErr := journal.record(a, action, from.Interface, err == nil); journalErr != nil && err == nil {
+		return fmt.Errorf("the agent took it, but it could not be journalled: %w", journalErr)
+	}
+	return err
+}
+
+// CheckOn returns [ErrOff], with the lines that turn control on, unless it is on.
+func (c *Controller) CheckOn() error {
+	if c.Config.Control.Enabled {
+		return nil
+	}
+	return fmt.Errorf("%w. To turn it on, add these lines to %s and run `reconciler once`:\n[control]\nenabled = true",
+		ErrOff, c.Config.Env.Abbreviate(c.Config.Path))
+}
+
+func (c *Controller) channelOf(a agent.Agent) (channel, error) {
+	if err := c.CheckOn(); err != nil {
+		return nil, err
+	}
+	tool := cmp.Or(catalogue.Lookup(a.Tool), &catalogue.Tool{Title: a.Tool})
+	switch {
+	case !isLocal(a):
+		return nil, fmt.Errorf("%w: it is on %s, and the fleet is read-only", ErrUnreachable, a.Host)
+	case a.PartOfTurn:
+		return nil, unreachable(a, "it is a subagent of %s", a.Parent.Short())
+	case a.State == agent.Suspended:
+		return nil, unreachable(a, "it is suspended")
+	}
+	switch tool.Control.Channel {
+	case catalogue.PluginChannel:
+		return c.pluginChannel(a, tool)
+	case catalogue.AppServerChannel:
+		return c.codexChannel(a, tool)
+	}
+	return nil, unreachable(a, "%s has no way to do that safely", tool.Title)
+}
+
+// isLocal reports whether a row is this machine's. In a fleet's list every row has a host, but only
+// this machine's have native ids.
+func isLocal(a agent.Agent) bool { return a.Host == "" || len(a.NativeIDs) > 0 }
+
+func unreachable(a agent.Agent, format string, args ...any) error {
+	return fmt.Errorf("%w: %s. Go to its terminal with `reconciler jump %s`", ErrUnreachable, fmt.Sprintf(format, args...), a.ID.Short())
+}
+
+// cleanText checks what a person wrote for an agent. An agent prints it, so an escape sequence in it
+// could drive that agent's terminal.
+func cleanText(what, text string) (string, error) {
+	if len(text) > MaxPrompt {
+		return "", invalidf("the %s is over 1 MiB", what)
+	}
+	text = strings.TrimRight(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"), "\n")
+	switch {
+	case strings.TrimSpace(text) == "":
+		return "", invalidf("the %s is empty", what)
+	case !utf8.ValidString(text):
+		return "", invalidf("the %s is not UTF-8", what)
+	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
+		return "", invalidf("the %s has a control character", what)
+	}
+	return text, nil
+}
+
+// poll waits until an agent's state confirms an action.
+func poll(ctx context.Context, confirmed func() (bool, error)) error {
+	for {
+		done, err := confirmed()
+		if ctx.Err() != nil && !done {
+			return errUnconfirmed
+		}
+		if done || err != nil {
+			return err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}

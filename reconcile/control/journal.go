@@ -1,0 +1,51 @@
+package control
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"reconciler/reconcile/agent"
+)
+
+const (
+	journalName = "actions.jsonl"
+	// maxJournal is the size at which the journal becomes actions.jsonl.1, in place of the one before.
+	maxJournal = 1 << 20
+)
+
+// journalEntry is a line of the journal. It has no field for text.
+type journalEntry struct {
+	Version   int       `json:"version"`
+	Time      time.Time `json:"time"`
+	ID        agent.ID  `json:"id"`
+	Tool      string    `json:"tool"`
+	Action    Action    `json:"action"`
+	Interface string    `json:"interface"`
+	// Confirmed says that the agent took it.
+	Confirmed bool `json:"confirmed"`
+}
+
+type journal struct{ file *os.File }
+
+func openJournal(stateDir string) (journal, error) {
+	if err := os.MkdirAll(stateDir, 0o700); err != nil {
+		return journal{}, err
+	}
+	path := filepath.Join(stateDir, journalName)
+	if info, err := os.Stat(path); err == nil && info.Size() >= maxJournal {
+		_ = os.Rename(path, path+".1") // if this fails, the journal grows
+	}
+	// O_NONBLOCK refuses a named pipe, which would hang.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	return journal{file}, err
+}
+
+// record appends a line in one write, so that those of several processes do not mix, and closes the file.
+func (j journal) record(a agent.Agent, action Action, via string, confirmed bool) error {
+	entry := journalEntry{1, agent.Stamp(time.Now()), a.ID, a.Tool, action, via, confirmed}
+	return errors.Join(json.NewEncoder(j.file).Encode(entry), j.file.Close())
+}
