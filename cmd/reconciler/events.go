@@ -52,10 +52,10 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 				stop()
 			}
 		}()
-		sieve := events.NewSieve(f.filter, func() []agent.Agent { return f.pass(ctx, time.Now()).Agents })
+		filter := events.NewTransitionFilter(f.filter, func() []agent.Agent { return f.pass(ctx, time.Now()).Agents })
 		var failure error
 		stream.Emit = func(t agent.Transition) {
-			if failure == nil && sieve.Admits(t, t.Time.After(began.Add(-time.Minute))) {
+			if failure == nil && filter.Match(t, t.Time.After(began.Add(-time.Minute))) {
 				if failure = in.printJSON(t); failure != nil {
 					stop()
 				}

@@ -17,7 +17,7 @@ var ErrNoBucket = errors.New("does not exist")
 
 // open finds the bucket, and its state.
 func (l *link) open() (jetstream.KeyValue, *jetstream.StreamInfo, error) {
-	ctx, cancel := l.ask()
+	ctx, cancel := l.requestContext()
 	defer cancel()
 	bucket, err := l.js.KeyValue(ctx, l.config.Bucket)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
@@ -31,7 +31,7 @@ func (l *link) open() (jetstream.KeyValue, *jetstream.StreamInfo, error) {
 
 // probe asks for the bucket's state, which comes with the time on the server's clock.
 func (l *link) probe(bucket jetstream.KeyValue) (*jetstream.StreamInfo, error) {
-	ctx, cancel := l.ask()
+	ctx, cancel := l.requestContext()
 	defer cancel()
 	status, err := bucket.Status(ctx)
 	if err != nil {
@@ -50,7 +50,7 @@ func (l *link) probe(bucket jetstream.KeyValue) (*jetstream.StreamInfo, error) {
 // create makes the bucket as the stream that it is. The library's own CreateKeyValue allows
 // roll-ups, with which one header on a write to a host's own key erases every other host.
 func (l *link) create() error {
-	ctx, cancel := l.ask()
+	ctx, cancel := l.requestContext()
 	defer cancel()
 	replicas := 1
 	if l.conn.ConnectedClusterName() != "" {
@@ -67,5 +67,5 @@ func (l *link) create() error {
 	return nil
 }
 
-// isOvertaken reports whether a write was refused because the key is not at the revision expected.
-func isOvertaken(err error) bool { return errors.Is(err, jetstream.ErrKeyRevisionMismatch) }
+// isRevisionConflict reports whether a write was refused because the key is not at the revision expected.
+func isRevisionConflict(err error) bool { return errors.Is(err, jetstream.ErrKeyRevisionMismatch) }

@@ -12,7 +12,7 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// decode reads what another host wrote under the key of that name. Its errors repeat nothing of it.
+// decode reads what another host wrote under the key of that name. Its errors quote none of the value.
 func decode(name string, value []byte) (Entry, error) {
 	if len(value) > maxEntry {
 		return Entry{}, fmt.Errorf("it is over the limit of %d KiB", maxEntry>>10)

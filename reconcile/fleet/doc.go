@@ -1,8 +1,8 @@
 // Package fleet makes one list of many machines, through a NATS JetStream key-value bucket.
 //
 // Each host writes one [Entry] under its own key: on a change, and again as a heartbeat. The entry
-// is the whole truth about that host, so a lost write is mended by the next, as a missed event is by
-// the next pass. A [Publisher] writes it; [Pass] and [Updates] add everyone else's to what is seen here.
+// holds the host's whole list, so the next write makes up for a lost one.
+// A [Publisher] writes it; [Pass] and [Updates] add the other hosts to the local list.
 //
 // Only the server's clock says whether a host is still there: it stamps each entry as it stores it,
 // and stamps its answer when asked about the bucket, which takes no permission to write.

@@ -20,7 +20,7 @@ type relayed struct {
 	cfg       *config.Config
 	tracker   reconcile.Tracker
 	published published
-	roster    *roster
+	cache     *cache
 	view      *view
 	last      reconcile.Update
 	seen      []string
@@ -47,7 +47,7 @@ func (r *relayed) pass(agents string, change ...func(*Entry)) {
 		for _, change := range change {
 			change(&entry)
 		}
-		r.roster.take(put{key: "devbox", value: fixture.JSON(r.t, entry), at: r.now})
+		r.cache.take(put{key: "devbox", value: fixture.JSON(r.t, entry), at: r.now})
 		r.wait(time.Second)
 	}
 }
@@ -55,8 +55,8 @@ func (r *relayed) pass(agents string, change ...func(*Entry)) {
 func (r *relayed) wait(d time.Duration) {
 	for _, step := range []time.Duration{0, d, time.Second} {
 		r.now = r.now.Add(step)
-		r.roster.advance(r.now, retention)
-		r.last = r.view.update(nil, r.roster.news(), r.now)
+		r.cache.advance(r.now, retention)
+		r.last = r.view.update(nil, r.cache.delta(), r.now)
 		for _, t := range r.last.Transitions {
 			r.seen = append(r.seen, t.Worktree.Branch+">"+string(t.To))
 		}
@@ -81,7 +81,7 @@ func TestAWatcherReportsAnEndOnlyOnEvidence(t *testing.T) {
 		"an omitted row":                 {func(r *relayed) { r.pass("a#1", func(e *Entry) { e.Agents, e.Omitted = []Row{}, 1 }) }, "a>unknown"},
 		"a rival for the name":           {func(r *relayed) { r.pass("a#1", func(e *Entry) { e.Agents, e.Contested = []Row{}, true }) }, "a>unknown"},
 		"a repository that is taken out": {func(r *relayed) { r.cfg.Fleet.Repos = nil; r.pass("a#1"); r.pass("") }, "a>unknown a>gone"},
-		"a deleted key":                  {func(r *relayed) { r.roster.remove("devbox"); r.wait(time.Hour) }, "a>unknown"},
+		"a deleted key":                  {func(r *relayed) { r.cache.remove("devbox"); r.wait(time.Hour) }, "a>unknown"},
 		"a once that lapses":             {func(r *relayed) { r.pass("a#1", func(e *Entry) { e.Final = true }); r.wait(time.Hour) }, "a>unknown"},
 		"a daemon that is off for an hour": {func(r *relayed) {
 			r.pass("", signOff)
@@ -95,7 +95,7 @@ func TestAWatcherReportsAnEndOnlyOnEvidence(t *testing.T) {
 		"a host that never returns": {func(r *relayed) { r.pass("", signOff); r.wait(keepMissingFor) }, "a>unknown a>gone"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := &relayed{t: t, now: time.Now(), cfg: config.Default(config.Env{"HOME=/home/other"}), roster: newRoster(settings()), view: newView("laptop")}
+			r := &relayed{t: t, now: time.Now(), cfg: config.Default(config.Env{"HOME=/home/other"}), cache: newCache(settings()), view: newView("laptop")}
 			r.cfg.Fleet.Host, r.cfg.Fleet.Repos = "devbox", []string{"acme/*"}
 			r.pass("a#1")
 			test.then(r)

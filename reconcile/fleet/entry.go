@@ -61,7 +61,7 @@ type Row struct {
 	Parent     agent.ID         `json:"parent,omitempty"`
 	Subagents  int              `json:"subagents,omitempty"`
 	// Finished tells the end of a turn from a fresh prompt, and PartOfTurn marks a subagent that its
-	// parent speaks for. `wait` and `status` go by them.
+	// parent speaks for. `wait` and `status` use them.
 	Finished   bool `json:"finished,omitempty"`
 	PartOfTurn bool `json:"part_of_turn,omitempty"`
 }
@@ -125,7 +125,7 @@ func newRow(a agent.Agent) Row {
 
 func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxText)], "") }
 
-// sameList reports whether two entries of one publisher say the same.
+// sameList reports whether two entries of one publisher have the same content.
 func (e Entry) sameList(other Entry) bool {
 	return e.FailedSources == other.FailedSources && e.Omitted == other.Omitted && e.Partial == other.Partial &&
 		slices.Equal(e.Ended, other.Ended) && slices.Equal(e.Agents, other.Agents)

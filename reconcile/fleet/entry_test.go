@@ -77,12 +77,12 @@ func (put) Operation() jetstream.KeyValueOp { return jetstream.KeyValuePut }
 
 func TestOnlyTheServersClockJudgesAHost(t *testing.T) {
 	for _, skew := range []time.Duration{-1000 * time.Hour, 1000 * time.Hour} {
-		all, at := newRoster(settings()), time.Now().Add(skew)
+		all, at := newCache(settings()), time.Now().Add(skew)
 		all.take(put{key: "devbox", value: strings.Replace(sample(t), `"final":true,`, "", 1), at: at})
 		var got []reconcile.HostState
 		for _, age := range []time.Duration{29 * time.Minute, 31 * time.Minute, 25 * time.Hour} {
 			all.advance(at.Add(age), retention)
-			if first := all.news().hosts[0]; !first.Local {
+			if first := all.delta().hosts[0]; !first.Local {
 				got = append(got, first.State)
 			}
 		}
@@ -94,14 +94,14 @@ func TestOnlyTheServersClockJudgesAHost(t *testing.T) {
 
 func TestAReaderKeepsWithinItsLimitAsEntriesGrow(t *testing.T) {
 	fixture.Slow(t)
-	all, small := newRoster(settings()), sample(t)
+	all, small := newCache(settings()), sample(t)
 	for _, padding := range []int{0, maxEntry - 1<<10} {
 		for i := range 10 + maxBytes/maxEntry {
 			name := fmt.Sprint("host", i)
 			all.take(put{key: name, value: strings.Replace(small, "devbox", name, 1) + strings.Repeat(" ", padding)})
 		}
 	}
-	if n := all.news(); all.bytes > maxBytes || !strings.Contains(n.errors[0].Error, "64 MiB") {
+	if n := all.delta(); all.bytes > maxBytes || !strings.Contains(n.errors[0].Error, "64 MiB") {
 		t.Errorf("%d bytes, %v", all.bytes, n.errors[0])
 	}
 }
@@ -111,10 +111,10 @@ func FuzzEntry(f *testing.F) {
 	f.Add("ci.run=207", `{"version":2}`)
 	f.Add("devbox", strings.Replace(sample(f), "eng-612", `\u001b[2J`, 1))
 	f.Fuzz(func(t *testing.T, key, value string) {
-		all, now := newRoster(settings()), time.Now()
+		all, now := newCache(settings()), time.Now()
 		all.take(put{key: key, value: value, at: now})
 		all.advance(now, retention)
-		n := all.news()
+		n := all.delta()
 		shown := fmt.Sprint(n.hosts, n.errors)
 		for name, l := range n.listings {
 			rows := l.rows

@@ -17,7 +17,7 @@ type host struct {
 	name   string
 	value  []byte
 	stored time.Time // by the server's clock
-	entry  Entry     // the last that was sound, without its rows
+	entry  Entry     // the last valid one, without its rows
 	agents []agent.Agent
 	fault  error // why the latest value cannot be read
 }
@@ -37,28 +37,28 @@ func (h *host) take(value []byte, stored time.Time) (changed bool) {
 	return true
 }
 
-// sight is what a reader can vouch for.
-type sight struct {
+// syncState is how current a reader's copy of the bucket is.
+type syncState struct {
 	// now is the latest time on the server's clock up to which every write is known to have arrived.
-	// It stands still when the reader is cut off or asleep, so that its own gap signs nobody off.
+	// It does not advance while the reader is disconnected or asleep, so no lease lapses because of that.
 	now time.Time
-	// lost is why the bucket is out of sight, or nil.
-	lost error
+	// err is why the bucket cannot be read, or nil.
+	err error
 }
 
-func (h *host) state(s sight) reconcile.HostState {
+func (h *host) state(s syncState) reconcile.HostState {
 	lapsed := h.entry.LeaseMillis == 0 || s.now.After(h.stored.Add(h.entry.lease()))
 	switch {
 	case h.fault == nil && lapsed && h.entry.Final:
 		return reconcile.SignedOff
-	case h.fault != nil, lapsed, s.lost != nil:
+	case h.fault != nil, lapsed, s.err != nil:
 		return reconcile.Unreachable
 	}
 	return reconcile.Live
 }
 
 // status is the host's line in a snapshot.
-func (h *host) status(s sight) reconcile.Host {
+func (h *host) status(s syncState) reconcile.Host {
 	status := reconcile.Host{Name: h.name, State: h.state(s), LastSeen: agent.Stamp(h.stored)}
 	switch {
 	case h.fault != nil:
@@ -84,7 +84,7 @@ type listing struct {
 // hasEnded reports whether an agent that is not among the rows is known to have ended.
 func (l listing) hasEnded(id agent.ID) bool { return l.complete || slices.Contains(l.ended, id) }
 
-func (h *host) listing(s sight) listing {
+func (h *host) listing(s syncState) listing {
 	state := h.state(s)
 	if state == reconcile.SignedOff {
 		return listing{}

@@ -32,11 +32,11 @@ type Findings struct {
 
 // Inspect tries each thing that a host must be able to do, and changes nothing.
 func Inspect(ctx context.Context, cfg *config.Config) Findings {
-	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*timeout)
 	defer cancel()
 	found := make(chan Findings, 1)
 	err := connected(ctx, cfg.Fleet, func(l *link) error {
-		found <- inspect(l, newRoster(cfg))
+		found <- inspect(l, newCache(cfg))
 		return nil
 	})
 	if err != nil {
@@ -45,19 +45,19 @@ func Inspect(ctx context.Context, cfg *config.Config) Findings {
 	return <-found
 }
 
-func inspect(l *link, all *roster) Findings {
+func inspect(l *link, all *cache) Findings {
 	f := Findings{Server: l.conn.ConnectedUrl() + ", NATS " + l.conn.ConnectedServerVersion(), Exposed: l.exposed()}
 	f.Read = l.explain(all.watching(l, func(w *watch) error {
 		stream := w.began.Config
 		f.Replicas, f.Retention, f.Erasable = stream.Replicas, stream.MaxAge, stream.AllowRollup
-		f.Seen = all.news().addTo(f.Seen, all.name)
+		f.Seen = all.delta().addTo(f.Seen, all.name)
 		if own := all.hosts[all.name]; own != nil {
-			f.Published = own.state(all.sight)
+			f.Published = own.state(all.syncState)
 		}
 		// No key is ever at this revision, so the server checks the permission and stores nothing.
-		ctx, cancel := l.ask()
+		ctx, cancel := l.requestContext()
 		defer cancel()
-		if _, err := w.bucket.Update(ctx, Key(all.name), nil, math.MaxInt32<<16); !isOvertaken(err) {
+		if _, err := w.bucket.Update(ctx, Key(all.name), nil, math.MaxInt32<<16); !isRevisionConflict(err) {
 			f.Write = l.explain(err)
 		}
 		return nil

@@ -18,11 +18,11 @@ import (
 	"reconciler/reconcile/fileio"
 )
 
-// patience is how long a command waits for the fleet in all, and a connection for any one answer.
+// timeout limits both a command's whole wait for the fleet, and any one request.
 // It leaves `who --fleet` time to print within 3 s.
-const patience = 2500 * time.Millisecond
+const timeout = 2500 * time.Millisecond
 
-var errSilent = errors.New("the server did not answer in time")
+var errTimeout = errors.New("the server did not answer in time")
 
 // link is one connection. It never reconnects, so nothing is ever queued for later.
 type link struct {
@@ -49,7 +49,7 @@ func connected(ctx context.Context, cfg config.Fleet, use func(*link) error) err
 	case err := <-result:
 		return err
 	case <-ctx.Done():
-		return errSilent
+		return errTimeout
 	}
 }
 
@@ -66,8 +66,8 @@ func dial(ctx context.Context, cfg config.Fleet) (*link, error) {
 	conn, err := nats.Connect(strings.Join(addresses, ","), append(options,
 		nats.Name("reconciler"), nats.NoReconnect(), nats.IgnoreDiscoveredServers(),
 		// Among several servers, one that hangs must leave time for the next.
-		nats.Timeout(max(time.Second, 2*time.Second/time.Duration(len(addresses)))), nats.FlusherTimeout(patience),
-		// A refusal comes apart from the request, which would only time out.
+		nats.Timeout(max(time.Second, 2*time.Second/time.Duration(len(addresses)))), nats.FlusherTimeout(timeout),
+		// A refusal arrives asynchronously, and the request itself would only time out.
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { fail(err) }),
 		nats.ClosedHandler(func(*nats.Conn) { fail(errors.New("the connection was lost")) }),
 	)...)
@@ -146,9 +146,9 @@ func withoutPorts(err error) error {
 	return err
 }
 
-// ask returns the context for one request.
-func (l *link) ask() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(l.ctx, patience)
+// requestContext returns the context for one request.
+func (l *link) requestContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(l.ctx, timeout)
 }
 
 // explain replaces the error of a request that was cut short with the reason why.
@@ -158,14 +158,14 @@ func (l *link) explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return errSilent
+		return errTimeout
 	case errors.Is(err, nats.ErrNoResponders), errors.Is(err, jetstream.ErrJetStreamNotEnabled):
 		return errors.New("JetStream is off on the server, or not ready yet")
 	}
 	return withoutPorts(err)
 }
 
-// keepConnected calls use with one link after another until ctx ends, and tells failed of each end.
+// keepConnected calls use with one link after another until ctx ends, and calls failed when one ends.
 func keepConnected(ctx context.Context, cfg config.Fleet, use func(*link) error, failed func(error)) {
 	const least, most = 250 * time.Millisecond, 10 * time.Second
 	for pause := least; ; pause = min(2*pause, most) {

@@ -22,7 +22,7 @@ func PublishOnce(ctx context.Context, cfg *config.Config, snapshot reconcile.Sna
 	}
 	entry := NewEntry(cfg, reconcile.Update{Snapshot: snapshot})
 	entry.Final = true
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	err := connected(ctx, cfg.Fleet, func(l *link) error {
 		w, err := newWriter(l)

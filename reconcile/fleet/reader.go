@@ -21,7 +21,7 @@ type (
 // Pass returns a pass that reads the fleet while the local one runs, and adds the other hosts.
 func Pass(cfg *config.Config, local PassFunc) PassFunc {
 	return func(ctx context.Context, now time.Time) reconcile.Snapshot {
-		arrived := make(chan news, 1)
+		arrived := make(chan delta, 1)
 		go func() { arrived <- read(ctx, cfg) }()
 		snapshot := local(ctx, now)
 		n := <-arrived
@@ -29,24 +29,24 @@ func Pass(cfg *config.Config, local PassFunc) PassFunc {
 		for _, l := range n.listings {
 			lists = append(lists, l.rows)
 		}
-		snapshot.Agents = splice(nil, nil, lists)
+		snapshot.Agents = mergeSorted(nil, nil, lists)
 		return n.addTo(snapshot, cfg.Fleet.Name())
 	}
 }
 
-func read(ctx context.Context, cfg *config.Config) news {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func read(ctx context.Context, cfg *config.Config) delta {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	all := newRoster(cfg)
+	all := newCache(cfg)
 	err := connected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, func(*watch) error { return nil }) })
 	if err != nil {
-		all = newRoster(cfg) // a part of the fleet must not pass for all of it
-		all.lose(err)
+		all = newCache(cfg) // a part of the fleet must not pass for all of it
+		all.fail(err)
 	}
-	return all.news()
+	return all.delta()
 }
 
-func (n news) addTo(snapshot reconcile.Snapshot, self string) reconcile.Snapshot {
+func (n delta) addTo(snapshot reconcile.Snapshot, self string) reconcile.Snapshot {
 	snapshot.Host, snapshot.Hosts = self, n.hosts
 	snapshot.Errors = append(slices.Clone(snapshot.Errors), n.errors...)
 	return snapshot
@@ -71,10 +71,10 @@ func Updates(cfg *config.Config, local LoopFunc) LoopFunc {
 func follow(ctx context.Context, cfg *config.Config, local LoopFunc, yield func(reconcile.Update) bool) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	all := newRoster(cfg)
-	go keepConnected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, (*watch).follow) }, all.lose)
+	all := newCache(cfg)
+	go keepConnected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, (*watch).follow) }, all.fail)
 	locals := relay(ctx, local(ctx))
-	all.awaitSight(ctx)
+	all.awaitFirstRead(ctx)
 
 	view := newView(all.name)
 	var changed <-chan struct{} // not before the first local update
@@ -88,7 +88,7 @@ func follow(ctx context.Context, cfg *config.Config, local LoopFunc, yield func(
 		case <-changed:
 		case <-view.due():
 		}
-		if !yield(view.update(here, all.news(), time.Now())) {
+		if !yield(view.update(here, all.delta(), time.Now())) {
 			return
 		}
 	}
@@ -108,26 +108,26 @@ func relay(ctx context.Context, updates iter.Seq[reconcile.Update]) <-chan recon
 	return relayed
 }
 
-// awaitSight waits until the bucket has been read, or that has failed.
-func (r *roster) awaitSight(ctx context.Context) {
-	timeout := time.After(patience)
-	for !r.settle(nil) {
+// awaitFirstRead waits until the bucket has been read, or that has failed.
+func (c *cache) awaitFirstRead(ctx context.Context) {
+	expired := time.After(timeout)
+	for !c.hasResult(nil) {
 		select {
-		case <-r.changed:
-		case <-timeout:
-			r.settle(errSilent)
+		case <-c.changed:
+		case <-expired:
+			c.hasResult(errTimeout)
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// settle reports whether anything is known of the bucket. If not, it is lost to that cause, if any.
-func (r *roster) settle(cause error) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.sight.now.IsZero() && r.sight.lost == nil {
-		r.sight.lost = cause
+// hasResult reports whether a read has succeeded or failed. If neither, it records cause as the failure.
+func (c *cache) hasResult(cause error) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.syncState.now.IsZero() && c.syncState.err == nil {
+		c.syncState.err = cause
 		return false
 	}
 	return true

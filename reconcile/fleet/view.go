@@ -21,7 +21,7 @@ type view struct {
 func newView(self string) *view { return &view{self: self, remotes: map[string]*remote{}} }
 
 // update takes what is new here, if anything, and in the fleet.
-func (v *view) update(here *reconcile.Update, n news, now time.Time) reconcile.Update {
+func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.Update {
 	parts := v.track(n.listings, now)
 	if here != nil {
 		v.local, v.localPending = here.Snapshot, here.Pending
@@ -47,7 +47,7 @@ func (v *view) update(here *reconcile.Update, n news, now time.Time) reconcile.U
 	}
 	slices.SortFunc(update.Transitions, agent.ByTime)
 	replaced := func(host string) bool { _, is := parts[host]; return is }
-	v.agents, v.settled = splice(v.agents, replaced, agents), splice(v.settled, replaced, settled)
+	v.agents, v.settled = mergeSorted(v.agents, replaced, agents), mergeSorted(v.settled, replaced, settled)
 	update.ObservedAt, update.Agents, update.Settled = agent.Stamp(now), v.agents, v.settled
 	update.Pending = earlier(v.localPending, v.pending())
 	return update
@@ -97,9 +97,9 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// splice returns a new list in order of urgency: the sorted one, less the rows of the hosts that
+// mergeSorted returns a new list in order of urgency: the sorted one, less the rows of the hosts that
 // are replaced, plus the fresh rows.
-func splice(sorted []agent.Agent, replaced func(host string) bool, fresh [][]agent.Agent) []agent.Agent {
+func mergeSorted(sorted []agent.Agent, replaced func(host string) bool, fresh [][]agent.Agent) []agent.Agent {
 	var added []*agent.Agent // rows are large, and pointers sort faster
 	for _, rows := range fresh {
 		for i := range rows {

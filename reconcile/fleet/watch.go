@@ -13,18 +13,18 @@ const probeEvery = 3 * time.Second
 
 var errStalled = errors.New("the server has stopped sending changes")
 
-// watch is a stream of the bucket's writes into a roster.
+// watch copies the bucket's writes into a cache.
 type watch struct {
 	link    *link
-	roster  *roster
+	cache   *cache
 	bucket  jetstream.KeyValue
 	updates <-chan jetstream.KeyValueEntry
 	began   *jetstream.StreamInfo
 	arrived uint64 // the latest revision
 }
 
-// watching fills the roster with what the bucket holds, and then calls use.
-func (r *roster) watching(l *link, use func(*watch) error) error {
+// watching fills the cache with what the bucket holds, and then calls use.
+func (c *cache) watching(l *link, use func(*watch) error) error {
 	bucket, info, err := l.open()
 	if err != nil {
 		return err
@@ -34,12 +34,12 @@ func (r *roster) watching(l *link, use func(*watch) error) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(l.ctx))
 	defer cancel()
 	defer l.conn.Close()
-	giveUp := time.AfterFunc(patience, cancel)
+	giveUp := time.AfterFunc(timeout, cancel)
 	refused := context.AfterFunc(l.ctx, cancel)
 	watcher, err := bucket.WatchAll(ctx)
 	refused()
 	if !giveUp.Stop() {
-		return errSilent
+		return errTimeout
 	} else if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (r *roster) watching(l *link, use func(*watch) error) error {
 			}
 		}()
 	}()
-	w := &watch{link: l, roster: r, bucket: bucket, updates: watcher.Updates(), began: info, arrived: info.State.LastSeq}
+	w := &watch{link: l, cache: c, bucket: bucket, updates: watcher.Updates(), began: info, arrived: info.State.LastSeq}
 	if err := w.fill(); err != nil {
 		return err
 	}
@@ -64,11 +64,11 @@ func (w *watch) fill() error {
 			if !open {
 				return errStalled
 			} else if stored == nil { // the mark after the values that were there
-				w.roster.advance(w.began.TimeStamp, w.began.Config.MaxAge)
+				w.cache.advance(w.began.TimeStamp, w.began.Config.MaxAge)
 				return nil
 			}
 			w.take(stored)
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			return errStalled
 		case <-w.link.ctx.Done():
 			return w.link.ctx.Err()
@@ -78,7 +78,7 @@ func (w *watch) fill() error {
 
 func (w *watch) take(stored jetstream.KeyValueEntry) {
 	w.arrived = max(w.arrived, stored.Revision())
-	w.roster.take(stored)
+	w.cache.take(stored)
 }
 
 // follow goes on until something fails. A probe's time counts only once the writes before it are in.
@@ -109,7 +109,7 @@ func (w *watch) follow() error {
 			return w.link.ctx.Err()
 		}
 		if awaited != nil && w.arrived >= awaited.State.LastSeq {
-			w.roster.advance(awaited.TimeStamp, awaited.Config.MaxAge)
+			w.cache.advance(awaited.TimeStamp, awaited.Config.MaxAge)
 			awaited = nil
 		}
 	}

@@ -32,7 +32,7 @@ func newWriter(l *link) (*writer, error) {
 func (w *writer) contested() bool { return time.Now().Before(w.rivalUntil) }
 
 func (w *writer) write(entry Entry) error {
-	ctx, cancel := w.link.ask()
+	ctx, cancel := w.link.requestContext()
 	defer cancel()
 	for {
 		entry.Contested = w.contested()
@@ -41,7 +41,7 @@ func (w *writer) write(entry Entry) error {
 			return err
 		}
 		w.revision, err = w.bucket.Update(ctx, Key(entry.Host), value, w.revision)
-		if !isOvertaken(err) {
+		if !isRevisionConflict(err) {
 			return err
 		}
 		stored, err := w.bucket.Get(ctx, Key(entry.Host))
@@ -58,7 +58,8 @@ func (w *writer) write(entry Entry) error {
 	}
 }
 
-// noteRival passes over a lease that has run out: runners take turns with a name, and machines reboot.
+// noteRival records until when another machine holds the name. A lease that has run out does not
+// count, since runners reuse names and machines reboot.
 func (w *writer) noteRival(ours Entry, stored jetstream.KeyValueEntry) error {
 	if theirs, err := decode(ours.Host, stored.Value()); err == nil && theirs.Machine != ours.Machine {
 		info, err := w.link.probe(w.bucket)

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// A file covers at most a day and a tenth of the size limit, so little goes with the oldest.
-	segmentAge = 24 * time.Hour
-	segmentsAt = 10
+	// A file covers at most a day and a tenth of the size limit, so deleting the oldest loses little.
+	segmentAge       = 24 * time.Hour
+	segmentsPerLimit = 10
 )
 
 // appender writes the newest file, and deletes the oldest.
@@ -28,14 +28,14 @@ type appender struct {
 	written int64     // not counting the marks that open it
 }
 
-// full also holds when there is no file, as after somebody has deleted the history.
+// full reports whether a new file is due. That includes a current file that has been deleted.
 func (a *appender) full(now time.Time) bool {
-	return now.Before(a.begun) || now.Sub(a.begun) >= segmentAge || a.written >= a.maxSize/segmentsAt ||
+	return now.Before(a.begun) || now.Sub(a.begun) >= segmentAge || a.written >= a.maxSize/segmentsPerLimit ||
 		unix.Access(a.journal.path(a.segment), unix.F_OK) != nil
 }
 
 func (a *appender) begin(now time.Time, opening []Entry) error {
-	// Names must rise even where the clock was set back.
+	// Names must increase even if the clock was set back.
 	if a.segment = a.segment.Add(time.Millisecond); now.After(a.segment) {
 		a.segment = agent.Stamp(now)
 	}
@@ -101,7 +101,7 @@ func (e Entry) line() any {
 // prune leaves room for the newest file to fill, so the size limit holds between prunings too.
 func (a *appender) prune(now time.Time) error {
 	segments, err := a.journal.segments()
-	size := 2 * a.maxSize / segmentsAt
+	size := 2 * a.maxSize / segmentsPerLimit
 	for _, segment := range slices.Backward(segments) {
 		info, statErr := os.Lstat(a.journal.path(segment))
 		if statErr != nil || segment.Equal(a.segment) {

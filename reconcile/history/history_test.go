@@ -165,7 +165,7 @@ func TestTimeThatNobodySawIsAGap(t *testing.T) {
 func TestSleepIsToldByTheClocksParting(t *testing.T) {
 	const s = time.Second
 	for wall, want := range map[time.Duration]bool{2 * s: false, 4 * s: false, 20 * s: true, -time.Hour: true} {
-		if away(2*s, wall, 2*s) != want {
+		if isInterruption(2*s, wall, 2*s) != want {
 			t.Errorf("2 s by the monotonic clock, %s by the wall's: want %v", wall, want)
 		}
 	}
@@ -245,8 +245,11 @@ func TestTheJournalIsBoundedByAge(t *testing.T) {
 		d.restart(time.Time{})
 		d.passes(10*24, "r/a=working")
 		spans := d.report(d.began).Agents[0].Spans
-		if kept := time.Since(spans[0].Start); len(spans) != 1 || kept < 3*day || kept > 5*day {
-			d.Errorf("kept %s, as %v", kept, spans)
+		if len(spans) != 1 {
+			d.Errorf("got %v, want one span", spans)
+		}
+		if kept := time.Since(spans[0].Start); (kept - 4*day).Abs() > day {
+			d.Errorf("kept %s, want 3 to 5 days", kept)
 		}
 		if got := d.report(time.Now().Add(-36 * time.Hour)).Agents[0].Working; got != Seconds(36*time.Hour) {
 			d.Errorf("the last 36 hours have %s of work", time.Duration(got))
@@ -266,8 +269,14 @@ func TestTheJournalIsBoundedBySizeWhileItRuns(t *testing.T) {
 			}
 		}
 		report := d.report(d.began)
-		if _, size := d.files(); size < maxSize/2 || len(report.Gaps) != 1 || len(report.Agents) != 2 {
-			d.Errorf("%d bytes, with gaps %v and %d agents", size, report.Gaps, len(report.Agents))
+		if _, size := d.files(); size < maxSize/2 {
+			d.Errorf("only %d bytes are left", size)
+		}
+		if len(report.Gaps) != 1 {
+			d.Errorf("got gaps %v, want one", report.Gaps)
+		}
+		if len(report.Agents) != 2 {
+			d.Errorf("got %d agents, want 2", len(report.Agents))
 		}
 	})
 }
@@ -276,8 +285,11 @@ func TestQuietPassesWriteNothing(t *testing.T) {
 	withDiary(t, func(d *diary) {
 		d.passes(2, "r/a=idle")
 		_, before := d.files()
+		if before == 0 {
+			d.Fatal("nothing was written at the start")
+		}
 		d.passes(100, "r/a=idle")
-		if _, after := d.files(); before == 0 || after != before {
+		if _, after := d.files(); after != before {
 			d.Errorf("from %d to %d bytes", before, after)
 		}
 	})

@@ -2,7 +2,7 @@
 //
 // The journal is a folder of JSON Lines files, each named for the time at which it was begun and
 // never renamed, so that a reader can follow it with a name and an offset. A line is a transition or
-// a mark. Each file opens with marks that list the agents there were, so it can be read without
+// a mark. Each file opens with marks that list the agents at that time, so it can be read without
 // those before it, and the oldest can simply be deleted.
 package history
 
@@ -25,13 +25,13 @@ type Journal struct {
 // Open returns the journal in a state folder. Nothing is created until something is written.
 func Open(stateDir string) Journal { return Journal{filepath.Join(stateDir, "history")} }
 
-// Mark is the kind of a line that is no transition.
+// Mark is the kind of a line that is not a transition.
 type Mark string
 
 // The marks. Nothing is known of the time between a Stop and the next Start.
 const (
-	Start Mark = "start" // the daemon began to look, or the machine woke
-	Stop  Mark = "stop"  // the last moment at which it looked
+	Start Mark = "start" // the daemon started recording, or the machine woke
+	Stop  Mark = "stop"  // the last moment that it recorded
 	Found Mark = "found" // an agent is still in the state that the journal last gave it
 )
 

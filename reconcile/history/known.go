@@ -13,12 +13,12 @@ import (
 // unreadableGrace is how long after a start one unreadable file may explain why a known agent is missing.
 const unreadableGrace = time.Minute
 
-// Known is the last word on each agent that has not ended. It joins the accounts of several loops,
-// such as a daemon before and after a restart, into one with no repeat and no loose end.
+// Known holds the last transition of each agent that has not ended. It joins the transitions of several
+// loops, such as a daemon before and after a restart, without repeats or missing ends.
 type Known map[agent.ID]agent.Transition
 
-// Note takes a transition, and returns it as it follows from what was known, if it is news.
-func (k Known) Note(t agent.Transition) (_ agent.Transition, news bool) {
+// Note stores a transition. It returns it with From set to the known state, and whether anything changed.
+func (k Known) Note(t agent.Transition) (_ agent.Transition, changed bool) {
 	last, known := k[t.ID]
 	if previous, renamed := k[t.PreviousID]; renamed {
 		delete(k, t.PreviousID)
@@ -28,28 +28,28 @@ func (k Known) Note(t agent.Transition) (_ agent.Transition, news bool) {
 	t.PreviousID = "" // the change of id is already known, or the old id never was
 	if t.To == agent.Gone {
 		delete(k, t.ID)
-		news = known
+		changed = known
 	} else {
 		k[t.ID] = t
-		news = !known || last.Status() != t.Status()
+		changed = !known || last.Status() != t.Status()
 	}
 	t.From = last.To
-	return t, news
+	return t, changed
 }
 
-// Assume notes a snapshot's agents as they are, so that finding them so is no news.
+// Assume stores the states in a snapshot without reporting them as changes.
 func (k Known) Assume(snapshot reconcile.Snapshot) {
 	for _, a := range snapshot.Agents {
-		k[a.ID] = standing(a, snapshot)
+		k[a.ID] = asTransition(a, snapshot)
 	}
 }
 
 // CatchUp returns the transitions that lead from what was known to an update: its own, and those
-// that happened while no loop was looking. began is when this loop started to.
+// that happened while no loop was running. began is when this loop started.
 func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transition {
 	var transitions []agent.Transition
 	note := func(t agent.Transition) {
-		if t, news := k.Note(t); news {
+		if t, changed := k.Note(t); changed {
 			transitions = append(transitions, t)
 		}
 	}
@@ -57,7 +57,7 @@ func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transit
 		note(t)
 	}
 	for _, a := range update.Settled {
-		note(standing(a, update.Snapshot))
+		note(asTransition(a, update.Snapshot))
 	}
 	for from := range update.Renamed {
 		// An id that never settled is named by no transition.
@@ -81,8 +81,8 @@ func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transit
 	return transitions
 }
 
-// standing is an agent's state in the form of a transition.
-func standing(a agent.Agent, snapshot reconcile.Snapshot) agent.Transition {
+// asTransition returns an agent's current state as a transition.
+func asTransition(a agent.Agent, snapshot reconcile.Snapshot) agent.Transition {
 	return agent.Transition{
 		Version: version, Time: snapshot.ObservedAt, Host: cmp.Or(a.Host, snapshot.Host), ID: a.ID, Tool: a.Tool,
 		To: a.State, LastTurn: a.LastTurn, WaitingFor: a.WaitingFor, Parent: a.Parent, Worktree: a.Worktree,

@@ -16,8 +16,8 @@ import (
 const (
 	// maxLine is far more than the longest path and branch need.
 	maxLine = 64 << 10
-	// maxUnbroken is how much may go by with no end of a line, before the rest of a file is given up.
-	maxUnbroken = fileio.Large
+	// maxWithoutNewline is how many bytes without a newline are read before the rest of a file is skipped.
+	maxWithoutNewline = fileio.Large
 )
 
 // Reader follows the journal from file to file. It holds nothing open between calls.
@@ -73,7 +73,7 @@ func (r *Reader) readSegment(growing bool, each func(Entry)) error {
 		return nil
 	}
 	lines := bufio.NewReaderSize(io.NewSectionReader(file, r.offset, info.Size()-r.offset), maxLine)
-	for lineBegan := r.offset; r.offset-lineBegan < maxUnbroken; {
+	for lineBegan := r.offset; r.offset-lineBegan < maxWithoutNewline; {
 		line, err := lines.ReadSlice('\n')
 		ended := errors.Is(err, io.EOF)
 		if ended && (growing && !json.Valid(line) || len(line) == 0) {

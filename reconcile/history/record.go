@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// clockDrift is how far the wall clock may part from the monotonic one between two passes.
+	// clockDrift is how far the wall clock may differ from the monotonic one between two passes.
 	clockDrift = 5 * time.Second
-	// overdue is how late a pass may be before the daemon counts as having been stopped or paused.
-	overdue = time.Minute
+	// maxDelay is how late a pass may be before the daemon counts as having been stopped or paused.
+	maxDelay = time.Minute
 	// retryAfter spaces out attempts to write to a journal that fails.
 	retryAfter = 10 * time.Second
 )
@@ -25,12 +25,12 @@ type Recorder struct {
 	interval time.Duration
 	log      *slog.Logger
 
-	known    Known             // nil until the journal's end has been read
-	listed   map[agent.ID]bool // agents with a line since the last Start
-	began    time.Time         // of the last Start
-	looked   time.Time         // the last moment for which the journal is complete
-	failedAt time.Time
-	err      error
+	known         Known             // nil until the journal's end has been read
+	listed        map[agent.ID]bool // agents with a line since the last Start
+	began         time.Time         // of the last Start
+	recordedUntil time.Time         // the last moment for which the journal is complete
+	failedAt      time.Time
+	err           error
 
 	prunePending bool // the limits may have changed
 }
@@ -38,7 +38,7 @@ type Recorder struct {
 // NewRecorder returns a recorder that is off until it is configured. lastPass is the time of the
 // previous daemon's last heartbeat, in case that daemon was killed before it could write a Stop.
 func NewRecorder(lastPass time.Time, log *slog.Logger) *Recorder {
-	return &Recorder{looked: lastPass, log: log}
+	return &Recorder{recordedUntil: lastPass, log: log}
 }
 
 // Configure applies [history]. Turning it off writes a Stop.
@@ -59,7 +59,7 @@ func (r *Recorder) Follow(update reconcile.Update) {
 	if !r.enabled || !r.failedAt.IsZero() && now.Sub(r.failedAt) < retryAfter {
 		return
 	}
-	if now.Sub(update.ObservedAt).Abs() > overdue {
+	if now.Sub(update.ObservedAt).Abs() > maxDelay {
 		return // the machine slept within this pass, and the next one catches up
 	}
 	if r.err = r.record(update, now); r.err != nil {
@@ -71,15 +71,15 @@ func (r *Recorder) Follow(update reconcile.Update) {
 // Err returns why the journal is not being written, or nil.
 func (r *Recorder) Err() error { return r.err }
 
-// Close marks the end of what the journal knows.
+// Close writes a Stop.
 func (r *Recorder) Close(bool) {
 	if r.known == nil {
 		return
 	}
-	if now := time.Now(); !r.wasAway(now) {
-		r.looked = now
+	if now := time.Now(); !r.interrupted(now) {
+		r.recordedUntil = now
 	}
-	if err := r.files.append(mark(Stop, r.looked)); err != nil {
+	if err := r.files.append(mark(Stop, r.recordedUntil)); err != nil {
 		r.log.Warn("history is not being written", "error", err)
 	}
 	r.known = nil
@@ -113,30 +113,30 @@ func (r *Recorder) record(update reconcile.Update, now time.Time) error {
 	for _, a := range update.Settled {
 		if !r.listed[a.ID] {
 			r.listed[a.ID] = true
-			entries = append(entries, Entry{Found, standing(a, update.Snapshot)})
+			entries = append(entries, Entry{Found, asTransition(a, update.Snapshot)})
 		}
 	}
 	if err := r.files.append(entries...); err != nil {
 		return err
 	}
-	r.looked = now
+	r.recordedUntil = now
 	return nil
 }
 
-// resume closes the stretch before a gap, if there was one, and returns the mark that opens the next.
+// resume writes the Stop before a gap, if there was one, and returns the Start that follows it.
 func (r *Recorder) resume(observed, now time.Time) ([]Entry, error) {
 	open := r.known != nil
-	if open && !r.wasAway(now) {
+	if open && !r.interrupted(now) {
 		return nil, nil
 	}
 	if !open {
 		var err error
-		if open, err = r.recall(now); err != nil {
+		if open, err = r.loadTail(now); err != nil {
 			return nil, err
 		}
 	}
 	if open {
-		if err := r.files.append(mark(Stop, r.looked)); err != nil {
+		if err := r.files.append(mark(Stop, r.recordedUntil)); err != nil {
 			return nil, err
 		}
 	}
@@ -144,17 +144,17 @@ func (r *Recorder) resume(observed, now time.Time) ([]Entry, error) {
 	return []Entry{mark(Start, observed)}, nil
 }
 
-// wasAway tells sleep by the monotonic clock, which stands still for it while the wall clock runs.
-func (r *Recorder) wasAway(now time.Time) bool {
-	return away(now.Sub(r.looked), now.Round(0).Sub(r.looked.Round(0)), r.interval)
+// interrupted detects a pause, or sleep: the monotonic clock stops during sleep and the wall clock does not.
+func (r *Recorder) interrupted(now time.Time) bool {
+	return isInterruption(now.Sub(r.recordedUntil), now.Round(0).Sub(r.recordedUntil.Round(0)), r.interval)
 }
 
-func away(monotonic, wall, interval time.Duration) bool {
-	return (wall-monotonic).Abs() > clockDrift || monotonic > interval+overdue
+func isInterruption(monotonic, wall, interval time.Duration) bool {
+	return (wall-monotonic).Abs() > clockDrift || monotonic > interval+maxDelay
 }
 
-// recall reads how the journal ends, and reports whether that is without a Stop.
-func (r *Recorder) recall(now time.Time) (open bool, err error) {
+// loadTail reads the newest file, and reports whether it ends without a Stop.
+func (r *Recorder) loadTail(now time.Time) (open bool, err error) {
 	r.known = Known{}
 	var last time.Time
 	reader := r.files.journal.Since(now)
@@ -167,8 +167,8 @@ func (r *Recorder) recall(now time.Time) (open bool, err error) {
 			last = entry.Time
 		}
 	})
-	if last.After(r.looked) {
-		r.looked = last
+	if last.After(r.recordedUntil) {
+		r.recordedUntil = last
 	}
 	if err != nil {
 		return false, err

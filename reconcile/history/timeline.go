@@ -9,7 +9,7 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// Period is a stretch of time.
+// Period is a time interval.
 type Period struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
@@ -52,8 +52,8 @@ type Report struct {
 	Skipped int      `json:"skipped_lines"`
 }
 
-// Report adds up a period for the agents that keep admits. lastPass is the daemon's last sign of
-// life: unless the journal ends with a Stop, its last states held until then.
+// Report adds up a period for the agents that keep selects. lastPass is the time of the daemon's last
+// heartbeat: unless the journal ends with a Stop, its last states held until then.
 func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) bool) (Report, error) {
 	r := replay{
 		period: period, renamed: map[agent.ID]agent.ID{},
@@ -77,7 +77,7 @@ func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) b
 		}
 	}
 	slices.SortStableFunc(report.Agents, func(a, b Timeline) int {
-		return cmp.Or(cmp.Compare(place(a.Worktree), place(b.Worktree)), a.Spans[0].Start.Compare(b.Spans[0].Start))
+		return cmp.Or(cmp.Compare(repoName(a.Worktree), repoName(b.Worktree)), a.Spans[0].Start.Compare(b.Spans[0].Start))
 	})
 	report.Repos = totals(report.Agents)
 	return report, nil
@@ -93,7 +93,7 @@ type replay struct {
 	open    map[agent.ID]agent.Transition
 	current Period    // the last recorded period; its End is zero while it lasts
 	latest  time.Time // the last entry's time
-	// marked is the last Start's own time, and resumed is where the stretch that it opens begins.
+	// marked is the last Start's own time, and resumed is where the period that it opens begins.
 	marked, resumed time.Time
 }
 
@@ -193,13 +193,13 @@ func (r *replay) end(id agent.ID, at time.Time) {
 	}
 	line.Parent, line.Worktree = t.Parent, t.Worktree
 	line.add(span.Status, span.End.Sub(span.Start))
-	if n := len(line.Spans); n > 0 && line.Spans[n-1].runsInto(span) {
+	if n := len(line.Spans); n > 0 && line.Spans[n-1].adjoins(span) {
 		line.Spans[n-1].End = span.End
 		return
 	}
 	line.Spans = append(line.Spans, span)
 }
 
-func (s Span) runsInto(next Span) bool {
-	return s.Status == next.Status && s.End.Equal(next.Start) && place(s.worktree) == place(next.worktree)
+func (s Span) adjoins(next Span) bool {
+	return s.Status == next.Status && s.End.Equal(next.Start) && repoName(s.worktree) == repoName(next.worktree)
 }

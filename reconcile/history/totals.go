@@ -42,7 +42,7 @@ type Total struct {
 	last agent.ID
 }
 
-func place(tree agent.Worktree) string { return cmp.Or(tree.Repo, tree.Path) }
+func repoName(tree agent.Worktree) string { return cmp.Or(tree.Repo, tree.Path) }
 
 // totals counts once the time in which a subagent and its parent were in the same state.
 func totals(timelines []Timeline) []Total {
@@ -53,7 +53,7 @@ func totals(timelines []Timeline) []Total {
 	all, index := []Total{}, map[string]int{}
 	for _, line := range timelines {
 		for _, span := range line.Spans {
-			name := place(span.worktree)
+			name := repoName(span.worktree)
 			if _, ok := index[name]; !ok {
 				index[name], all = len(all), append(all, Total{Repo: name})
 			}
@@ -61,7 +61,7 @@ func totals(timelines []Timeline) []Total {
 			if total.last != line.ID {
 				total.Agents, total.last = total.Agents+1, line.ID
 			}
-			total.add(span.Status, span.beyond(spansOf[line.Parent]))
+			total.add(span.Status, span.excluding(spansOf[line.Parent]))
 		}
 	}
 	slices.SortFunc(all, func(a, b Total) int {
@@ -70,9 +70,9 @@ func totals(timelines []Timeline) []Total {
 	return all
 }
 
-// beyond returns the time in the span that the parent did not spend in the same state. The parent's
+// excluding returns the time in the span that the parent did not spend in the same state. The parent's
 // spans are in order, so only those that overlap it are read.
-func (s Span) beyond(parent []Span) time.Duration {
+func (s Span) excluding(parent []Span) time.Duration {
 	d := s.End.Sub(s.Start)
 	first := sort.Search(len(parent), func(i int) bool { return parent[i].End.After(s.Start) })
 	for _, other := range parent[first:] {

@@ -82,8 +82,16 @@ func TestQuietPassesWriteOnlyNowAndThenAndAStopLeavesNoAgents(t *testing.T) {
 		file.Close(false)
 		info, err := os.Stat(home.Path("m.prom"))
 		fixture.Must(t, err)
-		if text := home.Read("m.prom"); writes != 2 || info.Mode() != 0o644 || strings.Contains(text, "agents") || !strings.Contains(text, "last_success") {
-			t.Errorf("%d writes, mode %s, and at the end:\n%s", writes, info.Mode(), text)
+		if writes != 2 {
+			t.Errorf("%d writes, want 2", writes)
+		}
+		if info.Mode() != 0o644 {
+			t.Errorf("mode %s, want 0644", info.Mode())
+		}
+		text := home.Read("m.prom")
+		fixture.WantIn(t, text, "last_success")
+		if strings.Contains(text, "agents") {
+			t.Errorf("agents are left after the stop:\n%s", text)
 		}
 	})
 }
@@ -95,8 +103,9 @@ func TestAPathThatIsNoPlaceForItIsToldAndLeftAlone(t *testing.T) {
 	for name, want := range map[string]string{"absent/m.prom": "absent: no such file", "notes": "left unchanged", "pipe": "regular file"} {
 		var log strings.Builder
 		open(home.Path(name), &log).Close(false)
-		if !strings.Contains(log.String(), want) || home.Read("notes") != "mine" {
-			t.Errorf("%s: logged %s", name, &log)
+		fixture.WantIn(t, log.String(), want)
+		if home.Read("notes") != "mine" {
+			t.Errorf("%s: another file was overwritten", name)
 		}
 	}
 }

@@ -23,14 +23,14 @@ const (
 // bus shows notices through the session's D-Bus. It connects on first use, and stays connected,
 // since some servers tie a notice to the connection that sent it.
 type bus struct {
-	getenv func(string) string
-	conn   *dbus.Conn
-	hangUp context.CancelFunc
+	getenv     func(string) string
+	conn       *dbus.Conn
+	disconnect context.CancelFunc
 }
 
 func (b *bus) close() {
 	if b.conn != nil {
-		b.hangUp()
+		b.disconnect()
 		b.conn = nil
 	}
 }
@@ -48,14 +48,14 @@ func (b *bus) connect(ctx context.Context) error {
 	if address == "" {
 		return errors.New("no session bus: neither DBUS_SESSION_BUS_ADDRESS nor XDG_RUNTIME_DIR is set")
 	}
-	life, hangUp := context.WithCancel(ctx)
-	defer time.AfterFunc(screenDeadline, hangUp).Stop()
+	life, disconnect := context.WithCancel(ctx)
+	defer time.AfterFunc(desktopTimeout, disconnect).Stop()
 	conn, err := dbus.Connect(address, dbus.WithContext(life))
 	if err != nil {
-		hangUp()
+		disconnect()
 		return fmt.Errorf("no session bus: %w", err)
 	}
-	b.conn, b.hangUp = conn, hangUp
+	b.conn, b.disconnect = conn, disconnect
 	return nil
 }
 
@@ -63,7 +63,7 @@ func (b *bus) show(ctx context.Context, n notice) (func(context.Context), error)
 	if err := b.connect(ctx); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, screenDeadline)
+	ctx, cancel := context.WithTimeout(ctx, desktopTimeout)
 	defer cancel()
 	var capabilities []string
 	if err := b.conn.Object(service, object).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&capabilities); err != nil {
@@ -91,7 +91,7 @@ func (b *bus) show(ctx context.Context, n notice) (func(context.Context), error)
 		return nil, fmt.Errorf("the notification server: %w", err)
 	}
 	return func(ctx context.Context) {
-		ctx, cancel := context.WithTimeout(ctx, screenDeadline)
+		ctx, cancel := context.WithTimeout(ctx, desktopTimeout)
 		defer cancel()
 		server.CallWithContext(ctx, service+".CloseNotification", 0, id) // fails if it was dismissed
 	}, nil

@@ -30,16 +30,16 @@ func (c Command) run(ctx context.Context, event any) error {
 	if err != nil {
 		return err
 	}
-	return c.feed(ctx, append(line, '\n'))
+	return c.runWithInput(ctx, append(line, '\n'))
 }
 
-// feed names only the program in its errors, since an argument can be a secret address.
-func (c Command) feed(ctx context.Context, input []byte) error {
+// runWithInput names only the program in its errors, since an argument can be a secret address.
+func (c Command) runWithInput(ctx context.Context, input []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	var complaint opening
+	var stderr prefixBuffer
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stderr = c.Env, bytes.NewReader(input), &complaint
+	cmd.Env, cmd.Stdin, cmd.Stderr = c.Env, bytes.NewReader(input), &stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 200 * time.Millisecond // for a child that it leaves behind, holding our pipes
@@ -48,18 +48,18 @@ func (c Command) feed(ctx context.Context, input []byte) error {
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("%s: no end within %s, so it was killed", c.Argv[0], c.Timeout)
-	case len(complaint) > 0:
-		first, _, _ := strings.Cut(strings.TrimSpace(string(complaint)), "\n")
+	case len(stderr) > 0:
+		first, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
 		return fmt.Errorf("%s: %w: %s", c.Argv[0], err, first)
 	default:
 		return fmt.Errorf("%s: %w", c.Argv[0], err)
 	}
 }
 
-// opening keeps the start of what is written to it.
-type opening []byte
+// prefixBuffer keeps the start of what is written to it.
+type prefixBuffer []byte
 
-func (o *opening) Write(data []byte) (int, error) {
+func (o *prefixBuffer) Write(data []byte) (int, error) {
 	const kept = 200
 	*o = append(*o, data[:min(len(data), kept-len(*o))]...)
 	return len(data), nil

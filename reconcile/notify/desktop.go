@@ -10,14 +10,14 @@ import (
 )
 
 const (
-	// gather is how long an alert waits for others of the same burst.
-	gather = 200 * time.Millisecond
-	// lull is the least time between two rounds of notices, so a drawn-out burst is grouped too.
-	lull = 2 * time.Second
-	// maxApart is how many alerts of a round get a notice each.
-	maxApart = 2
-	// screenDeadline bounds one exchange with the desktop.
-	screenDeadline = 5 * time.Second
+	// batchDelay is how long an alert waits for others of the same burst.
+	batchDelay = 200 * time.Millisecond
+	// minBatchInterval is the least time between two rounds of notices, so a drawn-out burst is grouped too.
+	minBatchInterval = 2 * time.Second
+	// maxUngrouped is how many alerts of a round get a notice each.
+	maxUngrouped = 2
+	// desktopTimeout bounds one exchange with the desktop.
+	desktopTimeout = 5 * time.Second
 )
 
 // screen is the desktop's way to show a notice.
@@ -41,7 +41,7 @@ func showAll(ctx context.Context, screen screen, queue <-chan alert, log *slog.L
 	defer withdrawals.Wait()
 	var shownAt time.Time
 	for first := range queue {
-		for _, alerts := range group(collect(first, queue, max(gather, lull-time.Since(shownAt)))) {
+		for _, alerts := range group(collect(first, queue, max(batchDelay, minBatchInterval-time.Since(shownAt)))) {
 			shownAt = time.Now()
 			n := noticeOf(alerts)
 			withdraw, err := screen.show(ctx, n)
@@ -78,13 +78,13 @@ func collect(first alert, queue <-chan alert, wait time.Duration) []alert {
 func group(round []alert) [][]alert {
 	var groups [][]alert
 	for _, kinds := range [][]string{{needsInput}, {Conflict}, {completed, failed}} {
-		alike := slices.DeleteFunc(slices.Clone(round), func(a alert) bool {
+		sameKind := slices.DeleteFunc(slices.Clone(round), func(a alert) bool {
 			return !slices.Contains(kinds, a.kind) || a.open.Err() != nil
 		})
-		if len(alike) > maxApart {
-			groups = append(groups, alike)
+		if len(sameKind) > maxUngrouped {
+			groups = append(groups, sameKind)
 		} else {
-			groups = slices.AppendSeq(groups, slices.Chunk(alike, 1))
+			groups = slices.AppendSeq(groups, slices.Chunk(sameKind, 1))
 		}
 	}
 	return groups
@@ -97,8 +97,8 @@ func (appleScript) close() {}
 
 // show hands the text to a fixed script as arguments, so none of it is ever read as AppleScript.
 func (s appleScript) show(ctx context.Context, n notice) (func(context.Context), error) {
-	return nil, Command{Timeout: screenDeadline, Env: []string{"HOME=" + s.getenv("HOME"), "LANG=en_US.UTF-8"}, Argv: []string{
+	return nil, Command{Timeout: desktopTimeout, Env: []string{"HOME=" + s.getenv("HOME"), "LANG=en_US.UTF-8"}, Argv: []string{
 		"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run",
 		"--", n.title, n.body,
-	}}.feed(ctx, nil)
+	}}.runWithInput(ctx, nil)
 }

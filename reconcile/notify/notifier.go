@@ -15,8 +15,8 @@ import (
 const (
 	// maxQueued bounds the alerts that wait for one target.
 	maxQueued = 256
-	// farewell bounds the wait, at the end, for alerts under way and for withdrawals.
-	farewell = 2 * time.Second
+	// closeTimeout bounds the wait, at the end, for alerts under way and for withdrawals.
+	closeTimeout = 2 * time.Second
 )
 
 // Notifier sends the alerts of one daemon.
@@ -106,12 +106,12 @@ func (n *Notifier) Close(bool) {
 	n.rules.close()
 	close(n.desktop)
 	close(n.commands)
-	defer time.AfterFunc(farewell, n.abort).Stop()
+	defer time.AfterFunc(closeTimeout, n.abort).Stop()
 	n.running.Wait()
 	n.abort()
 }
 
-// Trial is how a test alert fared with one target.
+// Trial is the result of a test alert for one target.
 type Trial struct {
 	Target string
 	Err    error

@@ -9,22 +9,22 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// stale is the age at which an end that only now comes into sight, as with a new provider block, is no news.
-const stale = time.Minute
+// maxAlertAge is how old the end of a turn may be when it is first seen, as with a new provider block.
+const maxAlertAge = time.Minute
 
 // rules picks the alerts. Its zero value is ready for the first update.
 type rules struct {
-	// began is the first pass, and sighted the first in which no source failed.
-	began, sighted time.Time
-	agents         map[agent.ID]*memory
+	// began is the time of the first pass, and firstComplete that of the first in which no source failed.
+	began, firstComplete time.Time
+	agents               map[agent.ID]*agentState
 }
 
-// memory is what the rules keep about an agent between its transitions.
-type memory struct {
+// agentState is what the rules keep about an agent between its transitions.
+type agentState struct {
 	status agent.Status // the last that was neither suspended, unknown nor a dialog
-	// turnBegan is set from the start of a turn until its end has been told.
+	// turnBegan is set from the start of a turn until its end has been handled.
 	turnBegan time.Time
-	// turnEnded is a source's own time for the last end, which tells it from the next.
+	// turnEnded is a source's own time for the end of the last turn, which distinguishes it from the next.
 	turnEnded time.Time
 	prompt    *prompt
 }
@@ -33,26 +33,26 @@ type memory struct {
 type prompt struct {
 	alert
 	answer context.CancelFunc
-	told   bool
+	sent   bool
 }
 
-func (m *memory) answer() {
+func (m *agentState) answer() {
 	if m.prompt != nil {
 		m.prompt.answer()
 		m.prompt = nil
 	}
 }
 
-// alerts returns what an update calls for. A turn that completes within minTurn calls for nothing.
+// alerts returns what an update calls for. A turn that completes within minTurn gives no alert.
 func (r *rules) alerts(update reconcile.Update, minTurn time.Duration) []alert {
 	if r.agents == nil {
-		r.began, r.agents = update.ObservedAt, map[agent.ID]*memory{}
+		r.began, r.agents = update.ObservedAt, map[agent.ID]*agentState{}
 		for _, a := range update.Agents {
-			r.agents[a.ID] = found(a)
+			r.agents[a.ID] = preexisting(a)
 		}
 	}
-	if r.sighted.IsZero() && len(update.Errors) == 0 {
-		r.sighted = update.ObservedAt
+	if r.firstComplete.IsZero() && len(update.Errors) == 0 {
+		r.firstComplete = update.ObservedAt
 	}
 	if len(update.Transitions) == 0 {
 		return nil
@@ -61,7 +61,7 @@ func (r *rules) alerts(update reconcile.Update, minTurn time.Duration) []alert {
 	var alerts []alert
 	for _, t := range update.Transitions {
 		a := settled[t.ID]
-		m := r.recall(a, t)
+		m := r.stateOf(a, t)
 		if kind := m.follow(t, a, minTurn); kind != "" && t.Parent == "" {
 			alerts = append(alerts, alert{Transition: t, kind: kind, dir: a.Dir, open: context.Background()})
 		}
@@ -84,36 +84,36 @@ func index(agents []agent.Agent) map[agent.ID]agent.Agent {
 	return byID
 }
 
-// found remembers an agent whose state is older than the daemon, and so is no news.
-func found(a agent.Agent) *memory {
+// preexisting returns the state of an agent that was already there, which gives no alert.
+func preexisting(a agent.Agent) *agentState {
 	if a.State == agent.Unknown {
-		return &memory{}
+		return &agentState{}
 	}
-	m := &memory{status: a.Status, turnEnded: a.TurnEndedAt}
+	m := &agentState{status: a.Status, turnEnded: a.TurnEndedAt}
 	if a.State == agent.Working || a.NeedsPerson() {
 		m.turnBegan = a.Since
 	}
 	return m
 }
 
-func (r *rules) recall(a agent.Agent, t agent.Transition) *memory {
+func (r *rules) stateOf(a agent.Agent, t agent.Transition) *agentState {
 	m := r.agents[t.ID]
 	if m == nil {
-		m = cmp.Or(r.agents[t.PreviousID], &memory{})
+		m = cmp.Or(r.agents[t.PreviousID], &agentState{})
 		delete(r.agents, t.PreviousID)
 	}
 	// A source that was slow to answer at the start brings its agents, or their states, late.
-	late := r.sighted.IsZero() || !t.Time.After(r.sighted)
-	old := late && a.Since.Before(r.began) || t.To.AtRest() && t.Time.Sub(a.Since) > stale
+	late := r.firstComplete.IsZero() || !t.Time.After(r.firstComplete)
+	old := late && a.Since.Before(r.began) || t.To.AtRest() && t.Time.Sub(a.Since) > maxAlertAge
 	if old && m.status.State == "" && a.ID != "" {
-		m = found(a)
+		m = preexisting(a)
 	}
 	r.agents[t.ID] = m
 	return m
 }
 
 // follow takes a transition, and returns the kind of alert if it is the end of a turn.
-func (m *memory) follow(t agent.Transition, a agent.Agent, minTurn time.Duration) (kind string) {
+func (m *agentState) follow(t agent.Transition, a agent.Agent, minTurn time.Duration) (kind string) {
 	before, status := m.status, t.Status()
 	switch {
 	case status.NeedsPerson():
@@ -135,15 +135,15 @@ func (m *memory) follow(t agent.Transition, a agent.Agent, minTurn time.Duration
 	case t.To == agent.NeedsInput && before.NeedsPerson():
 		m.answer()
 	default:
-		return "" // an interlude: coming back from it to the same state is no news
+		return "" // suspended, unknown or a dialog: a return to the same state gives no alert
 	}
 	m.status = status
 	return kind
 }
 
-func (m *memory) rest(t agent.Transition, ended time.Time, minTurn time.Duration) (kind string) {
+func (m *agentState) rest(t agent.Transition, ended time.Time, minTurn time.Duration) (kind string) {
 	if t.LastTurn == "" && t.To != agent.Done {
-		return "" // how it ended may yet be told
+		return "" // a later hook may say how it ended
 	}
 	began, before := m.turnBegan, m.turnEnded
 	m.turnBegan, m.turnEnded = time.Time{}, ended
@@ -159,38 +159,38 @@ func (m *memory) rest(t agent.Transition, ended time.Time, minTurn time.Duration
 	return completed
 }
 
-// prompts returns the prompts that are yet to be told. A subagent's can show in its parent too, so
-// of those two only one is told; the other is if it is still open when that one is answered.
+// prompts returns the prompts that have had no alert yet. A subagent's prompt can show in its parent
+// too, so only one of the two is sent. The other follows if it is still open once the first is answered.
 func (r *rules) prompts(settled []agent.Agent, current map[agent.ID]agent.Agent) []alert {
-	childTold := map[agent.ID]bool{}
+	childSent := map[agent.ID]bool{}
 	for _, a := range settled {
-		if r.told(a.ID) {
-			childTold[a.Parent] = true
+		if r.sent(a.ID) {
+			childSent[a.Parent] = true
 		}
 	}
 	var alerts []alert
 	for _, children := range []bool{false, true} {
 		for _, a := range settled {
 			m := r.agents[a.ID]
-			if m == nil || m.prompt == nil || m.prompt.told || (a.Parent != "") != children {
+			if m == nil || m.prompt == nil || m.prompt.sent || (a.Parent != "") != children {
 				continue
 			}
-			if !current[a.ID].NeedsPerson() || childTold[a.ID] || r.told(a.Parent) {
+			if !current[a.ID].NeedsPerson() || childSent[a.ID] || r.sent(a.Parent) {
 				continue
 			}
-			m.prompt.told, childTold[a.Parent] = true, true
+			m.prompt.sent, childSent[a.Parent] = true, true
 			alerts = append(alerts, m.prompt.alert)
 		}
 	}
 	return alerts
 }
 
-func (r *rules) told(id agent.ID) bool {
+func (r *rules) sent(id agent.ID) bool {
 	m := r.agents[id]
-	return m != nil && m.prompt != nil && m.prompt.told
+	return m != nil && m.prompt != nil && m.prompt.sent
 }
 
-// close ends every prompt: nobody will be there to withdraw its notice.
+// close ends every prompt: no daemon will be left to withdraw its notice.
 func (r *rules) close() {
 	for _, m := range r.agents {
 		m.answer()

@@ -2,7 +2,7 @@ package process
 
 import "fmt"
 
-// Exits tells when any of a set of processes ends. It is for one goroutine.
+// Exits reports when any of a set of processes ends. It is for one goroutine.
 type Exits struct {
 	ended   func()
 	kernel  exitWatcher

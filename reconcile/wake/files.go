@@ -17,7 +17,7 @@ import (
 // maxFolders bounds our share of the user's inotify watches.
 const maxFolders = 256
 
-// Files tells when something changes at any of a set of paths. It is for one goroutine.
+// Files reports when something changes at any of a set of paths. It is for one goroutine.
 type Files struct {
 	changed func()
 	watcher *fsnotify.Watcher
@@ -43,7 +43,7 @@ func (f *Files) Watch(paths []string) (err error) {
 		folder, entry, info := nearestFolder(filepath.Clean(path))
 		if len(folders) == maxFolders && folders[folder] == nil {
 			err = fmt.Errorf("watching files: over the limit of %d folders", maxFolders)
-		} else if info != nil && affordable(folder, entry) {
+		} else if info != nil && canWatch(folder, entry) {
 			folders[folder], wanted[entry] = info, true
 		}
 	}
@@ -63,9 +63,9 @@ func nearestFolder(path string) (folder, entry string, info fs.FileInfo) {
 	}
 }
 
-// affordable leaves to polling what kqueue could only watch by opening every entry of somebody
-// else's folder. In the home folder, that would make macOS ask for access to Documents.
-func affordable(folder, entry string) bool { return runtime.GOOS != "darwin" || folder == entry }
+// canWatch is false on macOS for a single entry of a folder, since kqueue would open every other entry
+// too. In the home folder, that would make macOS ask for access to Documents.
+func canWatch(folder, entry string) bool { return runtime.GOOS != "darwin" || folder == entry }
 
 func (f *Files) sync(folders map[string]fs.FileInfo) (err error) {
 	for folder, info := range f.watched {
@@ -81,11 +81,11 @@ func (f *Files) sync(folders map[string]fs.FileInfo) (err error) {
 		if active[folder] {
 			continue
 		}
-		switch refusal := f.watcher.Add(folder); {
-		case refusal == nil && !os.SameFile(info, f.watched[folder]), errors.Is(refusal, fs.ErrNotExist):
-			f.changed() // perhaps, between the caller's look and now
-		case refusal != nil:
-			err = fmt.Errorf("watching files: %w", refusal)
+		switch addErr := f.watcher.Add(folder); {
+		case addErr == nil && !os.SameFile(info, f.watched[folder]), errors.Is(addErr, fs.ErrNotExist):
+			f.changed() // it may have changed since the caller read it
+		case addErr != nil:
+			err = fmt.Errorf("watching files: %w", addErr)
 		}
 	}
 	f.watched = folders
@@ -99,7 +99,7 @@ func (f *Files) listen(watcher *fsnotify.Watcher) {
 			if !open {
 				return
 			}
-			if f.counts(event) {
+			if f.relevant(event) {
 				f.changed()
 			}
 		case _, open := <-watcher.Errors:
@@ -111,8 +111,8 @@ func (f *Files) listen(watcher *fsnotify.Watcher) {
 	}
 }
 
-// counts leaves out temporary and lock files: what they lead to has an event of its own.
-func (f *Files) counts(event fsnotify.Event) bool {
+// relevant ignores temporary and lock files, since the final file has an event of its own.
+func (f *Files) relevant(event fsnotify.Event) bool {
 	wanted := f.wanted.Load()
 	if wanted == nil || event.Op == fsnotify.Chmod {
 		return false
@@ -125,7 +125,7 @@ func (f *Files) counts(event fsnotify.Event) bool {
 // Close ends all watching.
 func (f *Files) Close() {
 	if f.watcher != nil {
-		// Closing an inotify descriptor waits for the kernel for some 10 ms, which nobody needs to.
+		// Closing an inotify descriptor waits for the kernel for some 10 ms, so it runs in the background.
 		go f.watcher.Close()
 	}
 }

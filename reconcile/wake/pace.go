@@ -7,20 +7,20 @@ import (
 )
 
 const (
-	// gather lets one change finish: a rewrite in place is a truncation and then a write.
-	gather = 3 * time.Millisecond
+	// debounce lets one change finish: a rewrite in place is a truncation and then a write.
+	debounce = 3 * time.Millisecond
 	// burst is how many early passes may follow each other before they are spaced out.
 	burst = 20
-	// In a storm, passes take a fifth of the time, within these bounds on their spacing.
-	stormShare             = 5
+	// Under a flood of events, passes take a fifth of the time, within these bounds on their spacing.
+	spacingFactor          = 5
 	minSpacing, maxSpacing = 40 * time.Millisecond, 500 * time.Millisecond
 )
 
 // pacer turns any number of requests into a bounded number of early passes.
 type pacer struct {
-	asked, wake chan struct{}
-	took        atomic.Int64 // the latest pass's duration
-	paidUntil   time.Time    // when the passes so far would have been due, had all been spaced out
+	asked, wake   chan struct{}
+	took          atomic.Int64 // the latest pass's duration
+	reservedUntil time.Time    // when the passes so far would have been due, had all been spaced out
 }
 
 func newPacer() *pacer { return &pacer{asked: make(chan struct{}, 1), wake: make(chan struct{}, 1)} }
@@ -65,13 +65,13 @@ func (p *pacer) run(ctx context.Context, other <-chan struct{}) {
 	}
 }
 
-// delay books an early pass, and returns how long it must wait.
+// delay reserves an early pass, and returns how long it must wait.
 func (p *pacer) delay(now time.Time) time.Duration {
-	spacing := min(max(stormShare*time.Duration(p.took.Load()), minSpacing), maxSpacing)
-	if p.paidUntil.Before(now) {
-		p.paidUntil = now
+	spacing := min(max(spacingFactor*time.Duration(p.took.Load()), minSpacing), maxSpacing)
+	if p.reservedUntil.Before(now) {
+		p.reservedUntil = now
 	}
-	wait := min(max(p.paidUntil.Sub(now)-burst*spacing, gather), spacing)
-	p.paidUntil = now.Add(min(p.paidUntil.Sub(now)+spacing, (burst+2)*spacing))
+	wait := min(max(p.reservedUntil.Sub(now)-burst*spacing, debounce), spacing)
+	p.reservedUntil = now.Add(min(p.reservedUntil.Sub(now)+spacing, (burst+2)*spacing))
 	return wait
 }

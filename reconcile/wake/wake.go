@@ -16,9 +16,9 @@ import (
 )
 
 // Updates is loop.Updates, with an early pass after a change in a snapshot's Folders, the exit of
-// one of its agents, or a value on loop.Wake. refused, which may be nil, is told from the loop's own
-// goroutine when only polling is left for something, and again only if the reason changes: to
-// nil, once everything is watched again.
+// one of its agents, or a value on loop.Wake. refused, which may be nil, is called from the loop's
+// goroutine when a watch cannot be set, and again whenever the reason changes. It gets nil once
+// everything is watched again.
 func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) iter.Seq[reconcile.Update] {
 	return func(yield func(reconcile.Update) bool) {
 		ctx, cancel := context.WithCancel(ctx)
@@ -29,15 +29,15 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 		defer files.close()
 		defer exits.Close()
 
-		var told error
+		var reported error
 		woken := reconcile.Loop{Interval: loop.Interval, Wake: pacer.wake}
 		woken.Pass = func(ctx context.Context, now time.Time) reconcile.Snapshot {
 			pacer.passBegins()
 			snapshot := loop.Pass(ctx, now)
 			pacer.took.Store(int64(snapshot.Took))
 			err := errors.Join(files.watch(snapshot.Folders), exits.Watch(pids(snapshot)))
-			if refused != nil && fmt.Sprint(err) != fmt.Sprint(told) {
-				told = err
+			if refused != nil && fmt.Sprint(err) != fmt.Sprint(reported) {
+				reported = err
 				refused(err)
 			}
 			return snapshot
@@ -51,7 +51,7 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 	}
 }
 
-// pids returns every process that vouches for an agent of this host.
+// pids returns every process that belongs to an agent on this host.
 func pids(snapshot reconcile.Snapshot) map[int]bool {
 	pids := make(map[int]bool, len(snapshot.Agents))
 	for _, a := range snapshot.Agents {

@@ -85,7 +85,7 @@ func TestWatchesAreShallowAndLeaveOutNoise(t *testing.T) {
 		"sessions/1.json": true, "sessions/1.json.tmp": false, "sessions/.lock": false,
 		"tool/settings.json": runtime.GOOS != "darwin", "tool/history.jsonl": false,
 	} {
-		if files.counts(fsnotify.Event{Name: home.Path(name), Op: fsnotify.Write}) != want {
+		if files.relevant(fsnotify.Event{Name: home.Path(name), Op: fsnotify.Write}) != want {
 			t.Errorf("%s: want %v", name, want)
 		}
 	}
@@ -93,7 +93,7 @@ func TestWatchesAreShallowAndLeaveOutNoise(t *testing.T) {
 
 func TestARefusalIsToldOnceAndSoIsItsEnd(t *testing.T) {
 	home := fixture.NewHome(t)
-	var folders, told []string
+	var folders, reported []string
 	for i := range maxFolders + 1 {
 		folders = append(folders, home.Path(strconv.Itoa(i)))
 		fixture.Must(t, os.Mkdir(folders[i], 0o700))
@@ -102,14 +102,14 @@ func TestARefusalIsToldOnceAndSoIsItsEnd(t *testing.T) {
 		return reconcile.Snapshot{Folders: folders}
 	}}
 	passes := 0
-	for range Updates(t.Context(), loop, func(err error) { told = append(told, fmt.Sprint(err)) }) {
+	for range Updates(t.Context(), loop, func(err error) { reported = append(reported, fmt.Sprint(err)) }) {
 		if passes++; passes == 5 {
 			folders = folders[:1]
 		} else if passes == 10 {
 			break
 		}
 	}
-	if got := strings.Join(told, "; "); got != "watching files: over the limit of 256 folders; <nil>" {
+	if got := strings.Join(reported, "; "); got != "watching files: over the limit of 256 folders; <nil>" {
 		t.Errorf("told %s", got)
 	}
 }
@@ -136,7 +136,7 @@ func TestAStormOfEventsIsCoalesced(t *testing.T) {
 			p.passBegins()
 			asked := time.Now()
 			p.ask()
-			if <-p.wake; time.Since(asked) != gather {
+			if <-p.wake; time.Since(asked) != debounce {
 				t.Errorf("after the storm, an event waited %s", time.Since(asked))
 			}
 		})

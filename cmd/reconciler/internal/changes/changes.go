@@ -1,4 +1,4 @@
-// Package changes words an install plan for a person.
+// Package changes formats an install plan for display.
 package changes
 
 import (

@@ -9,10 +9,10 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// wellFor is how long a source must work to count as recovered, so one that flaps is told once.
-const wellFor = 30 * time.Second
+// recoverAfter is how long a source must work to count as recovered, so one that flaps is logged once.
+const recoverAfter = 30 * time.Second
 
-// changeLog logs what each pass has changed, and so nothing for a quiet one.
+// changeLog logs the transitions, repairs and source failures of each pass.
 type changeLog struct {
 	log      *slog.Logger
 	failedAt map[string]time.Time
@@ -24,16 +24,16 @@ func (*changeLog) Close(bool) {}
 
 func (c *changeLog) Follow(update reconcile.Update) {
 	for _, t := range update.Transitions {
-		c.log.Info("transition", given(
+		c.log.Info("transition", nonEmpty(
 			"id", string(t.ID), "previous_id", string(t.PreviousID), "tool", t.Tool,
 			"from", string(t.From), "to", string(t.To), "waiting_for", string(t.WaitingFor),
 			"last_turn", string(t.LastTurn), "repo", t.Worktree.Repo, "branch", t.Worktree.Branch)...)
 	}
 	for _, a := range update.Actions {
 		if a.Error != "" {
-			c.log.Warn("not repaired", given("tool", a.Tool, "path", a.Path, "error", a.Error)...)
+			c.log.Warn("not repaired", nonEmpty("tool", a.Tool, "path", a.Path, "error", a.Error)...)
 		} else {
-			c.log.Info("repaired", given("tool", a.Tool, "path", a.Path, "action", a.Action)...)
+			c.log.Info("repaired", nonEmpty("tool", a.Tool, "path", a.Path, "action", a.Action)...)
 		}
 	}
 	for _, failure := range update.Errors {
@@ -41,7 +41,7 @@ func (c *changeLog) Follow(update reconcile.Update) {
 		c.failedAt[failure.Source] = update.ObservedAt
 	}
 	for source, at := range c.failedAt {
-		if update.ObservedAt.Sub(at) > wellFor {
+		if update.ObservedAt.Sub(at) > recoverAfter {
 			c.log.Info("source recovered", "source", source)
 			delete(c.failedAt, source)
 		}
@@ -59,8 +59,8 @@ func countWaiting(agents []agent.Agent) (n int) {
 	return n
 }
 
-// given leaves out the keys that have no value.
-func given(pairs ...string) []any {
+// nonEmpty turns keys and values into log attributes, without those whose value is empty.
+func nonEmpty(pairs ...string) []any {
 	var attrs []any
 	for i := 0; i < len(pairs); i += 2 {
 		if pairs[i+1] != "" {

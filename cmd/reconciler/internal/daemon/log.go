@@ -13,14 +13,14 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// NewLog returns a log that tells a warning once an hour, however often it is given.
+// NewLog returns a logger that writes a repeated warning only once an hour.
 func NewLog(out io.Writer, level, format string) (*slog.Logger, error) {
-	var least slog.Level
-	if err := least.UnmarshalText([]byte(level)); err != nil {
+	var minLevel slog.Level
+	if err := minLevel.UnmarshalText([]byte(level)); err != nil {
 		return nil, fmt.Errorf("--log-level: %q is not one of debug, info, warn, error", level)
 	}
 	var handler slog.Handler
-	switch options := (&slog.HandlerOptions{Level: least}); format {
+	switch options := (&slog.HandlerOptions{Level: minLevel}); format {
 	case "text":
 		handler = slog.NewTextHandler(out, options)
 	case "json":
@@ -28,7 +28,7 @@ func NewLog(out io.Writer, level, format string) (*slog.Logger, error) {
 	default:
 		return nil, fmt.Errorf("--log-format: %q is neither text nor json", format)
 	}
-	return slog.New(collapsing{handler, &warnings{told: map[string]*warning{}}}), nil
+	return slog.New(dedupHandler{handler, &warnings{logged: map[string]*warning{}}}), nil
 }
 
 const (
@@ -36,14 +36,14 @@ const (
 	maxWarnings = 256
 )
 
-type collapsing struct {
+type dedupHandler struct {
 	slog.Handler
 	*warnings
 }
 
 type warnings struct {
-	mu   sync.Mutex
-	told map[string]*warning
+	mu     sync.Mutex
+	logged map[string]*warning
 }
 
 type warning struct {
@@ -51,15 +51,15 @@ type warning struct {
 	repeats int
 }
 
-func (c collapsing) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return collapsing{c.Handler.WithAttrs(attrs), c.warnings}
+func (c dedupHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return dedupHandler{c.Handler.WithAttrs(attrs), c.warnings}
 }
 
-func (c collapsing) WithGroup(name string) slog.Handler {
-	return collapsing{c.Handler.WithGroup(name), c.warnings}
+func (c dedupHandler) WithGroup(name string) slog.Handler {
+	return dedupHandler{c.Handler.WithGroup(name), c.warnings}
 }
 
-func (c collapsing) Handle(ctx context.Context, record slog.Record) error {
+func (c dedupHandler) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level != slog.LevelWarn {
 		return c.Handler.Handle(ctx, record)
 	}
@@ -82,17 +82,17 @@ func (w *warnings) count(record slog.Record) (repeats int, due bool) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if last := w.told[key.String()]; last != nil {
+	if last := w.logged[key.String()]; last != nil {
 		if record.Time.Sub(last.at) < repeatAfter {
 			last.repeats++
 			return 0, false
 		}
 		repeats = last.repeats
 	}
-	if len(w.told) == maxWarnings {
-		clear(w.told)
+	if len(w.logged) == maxWarnings {
+		clear(w.logged)
 	}
-	w.told[key.String()] = &warning{at: record.Time}
+	w.logged[key.String()] = &warning{at: record.Time}
 	return repeats, true
 }
 

@@ -46,10 +46,12 @@ func TestASourceThatFlapsIsToldOnceAndQuietPassesNotAtAll(t *testing.T) {
 		}
 		changes.Follow(update)
 	}
-	if lines := strings.Split(strings.TrimSpace(out.String()), "\n"); len(lines) != 2 ||
-		!strings.Contains(lines[0], "source failed") || !strings.Contains(lines[1], "source recovered") {
-		t.Errorf("logged:\n%s", out)
+	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
+	if len(lines) != 2 {
+		t.Fatalf("logged:\n%s", out)
 	}
+	fixture.WantIn(t, lines[0], "source failed")
+	fixture.WantIn(t, lines[1], "source recovered")
 }
 
 func TestOnlyOurOwnLogFileIsTrimmed(t *testing.T) {
@@ -66,7 +68,10 @@ func TestOnlyOurOwnLogFileIsTrimmed(t *testing.T) {
 	fixture.Must(t, trimLog(log, log.Name()))
 	_, err = log.WriteString("next\n")
 	fixture.Must(t, err)
-	if kept := home.Read("daemon.log.1"); home.Read("daemon.log") != "next\n" || len(kept) != maxLogFile || !strings.HasSuffix(kept, "newest\n") {
-		t.Errorf("the log has %d bytes, and %d were kept", len(home.Read("daemon.log")), len(kept))
+	if got := home.Read("daemon.log"); got != "next\n" {
+		t.Errorf("the log has %d bytes", len(got))
+	}
+	if kept := home.Read("daemon.log.1"); kept != long[len(long)-maxLogFile:] {
+		t.Errorf("the %d bytes that were kept are not the newest %d", len(kept), maxLogFile)
 	}
 }

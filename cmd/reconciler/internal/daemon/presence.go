@@ -16,7 +16,7 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Heartbeat is what a daemon says of itself, in daemon.json.
+// Heartbeat is the status that a daemon writes to daemon.json.
 type Heartbeat struct {
 	Version   int           `json:"version"`
 	Release   string        `json:"release"`
@@ -27,7 +27,7 @@ type Heartbeat struct {
 	// History is set while it writes the journal. HistoryError says why it cannot.
 	History      bool   `json:"history"`
 	HistoryError string `json:"history_error,omitempty"`
-	// Folders holds its config file under "config", and under each tool's name where it looks for it.
+	// Folders holds its config file under "config", and each tool's folders under that tool's name.
 	Folders map[string][]string `json:"folders"`
 	// ConfigError says why it runs on an earlier config, and Polling why it has no watches.
 	ConfigError string `json:"config_error,omitempty"`
@@ -49,7 +49,7 @@ func Folders(cfg *config.Config) map[string][]string {
 func lockPath(env config.Env) string      { return filepath.Join(env.StateDir(), "daemon.lock") }
 func heartbeatPath(env config.Env) string { return filepath.Join(env.StateDir(), "daemon.json") }
 
-// LastHeartbeat returns the latest heartbeat, of a daemon that may be long gone, or the zero value.
+// LastHeartbeat returns the latest heartbeat, or the zero value. Its daemon may have ended.
 func LastHeartbeat(env config.Env) Heartbeat {
 	var beat Heartbeat
 	data, err := fileio.Read(heartbeatPath(env), fileio.Small)
@@ -59,7 +59,7 @@ func LastHeartbeat(env config.Env) Heartbeat {
 	return beat
 }
 
-// Recorded returns until when the journal's last states are known to have held.
+// Recorded returns the time up to which the journal is complete, or zero if that is not known.
 func (h Heartbeat) Recorded() time.Time {
 	if !h.History {
 		return time.Time{}

@@ -10,8 +10,8 @@ import (
 	"reconciler/reconcile/fileio"
 )
 
-// saveTime is how long a changed config must stay as it is to be believed. Halfway through a save
-// the file is empty or missing, and that reads as a valid wish for the defaults.
+// saveTime is how long a changed config must stay the same before it is applied. During a save
+// the file is empty or missing, which would load as the defaults.
 const saveTime = 300 * time.Millisecond
 
 // configFile notices when the config has changed.
@@ -26,7 +26,7 @@ type configFile struct {
 	changing      atomic.Bool // a change has been seen, and is not applied yet
 }
 
-// paths returns where a change is worth a call of reload: the file, and what it links to.
+// paths returns what to watch: the file, and what it links to.
 func (f *configFile) paths() []string {
 	path, _ := config.Locate(f.env, f.flag)
 	path, _ = filepath.Abs(path)

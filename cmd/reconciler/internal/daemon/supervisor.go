@@ -11,7 +11,7 @@ import (
 type supervisor struct {
 	watchdog time.Duration
 	status   string
-	toldAt   time.Time
+	sentAt   time.Time
 }
 
 // newSupervisor reads what systemd has put in the environment.
@@ -20,7 +20,7 @@ func newSupervisor() *supervisor {
 	return &supervisor{watchdog: watchdog}
 }
 
-// limit shortens an interval that would starve the watchdog.
+// limit shortens an interval that is too long for the watchdog.
 func (s *supervisor) limit(interval time.Duration) time.Duration {
 	if s.watchdog == 0 {
 		return interval
@@ -29,17 +29,17 @@ func (s *supervisor) limit(interval time.Duration) time.Duration {
 }
 
 // alive says that the daemon is ready, feeds the watchdog and gives `systemctl status` its line.
-// It is never called from a timer: a loop that hangs must starve the watchdog.
+// It is never called from a timer: if the loop hangs, the watchdog must fire.
 func (s *supervisor) alive(status string) {
-	if status == s.status && (s.watchdog == 0 || time.Since(s.toldAt) < s.watchdog/6) {
+	if status == s.status && (s.watchdog == 0 || time.Since(s.sentAt) < s.watchdog/6) {
 		return
 	}
-	s.status, s.toldAt = status, time.Now()
-	tell(sd.SdNotifyReady, sd.SdNotifyWatchdog, "STATUS="+strings.ReplaceAll(status, "\n", " "))
+	s.status, s.sentAt = status, time.Now()
+	sdNotify(sd.SdNotifyReady, sd.SdNotifyWatchdog, "STATUS="+strings.ReplaceAll(status, "\n", " "))
 }
 
-// stopping says that the daemon is on its way out.
-func (s *supervisor) stopping() { tell(sd.SdNotifyStopping) }
+// stopping says that the daemon is shutting down.
+func (s *supervisor) stopping() { sdNotify(sd.SdNotifyStopping) }
 
-// tell ignores a failure, which systemd itself deals with by a timeout.
-func tell(lines ...string) { _, _ = sd.SdNotify(false, strings.Join(lines, "\n")) }
+// sdNotify ignores a failure, which systemd detects by its own timeout.
+func sdNotify(lines ...string) { _, _ = sd.SdNotify(false, strings.Join(lines, "\n")) }

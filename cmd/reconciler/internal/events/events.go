@@ -1,5 +1,5 @@
-// Package events gives one stream of transitions from two accounts of them: the journal while a
-// daemon keeps it, and a loop of our own while none does.
+// Package events produces one stream of transitions. It follows the journal while a daemon
+// writes it, and otherwise runs its own passes.
 package events
 
 import (
@@ -18,8 +18,8 @@ import (
 	"reconciler/reconcile/wake"
 )
 
-// poll is how often the journal is read when no event says that it has grown.
-const poll = time.Second
+// pollEvery is how often the journal is read when no event says that it has grown.
+const pollEvery = time.Second
 
 // Stream is the transitions from some time on.
 type Stream struct {
@@ -32,7 +32,7 @@ type Stream struct {
 	Fleet bool
 	// Emit is given each transition once, in order.
 	Emit func(agent.Transition)
-	// Warn is told of what the stream lacks.
+	// Warn is called when transitions may be missing.
 	Warn func(string)
 
 	known      history.Known
@@ -55,12 +55,12 @@ func (s *Stream) Run(ctx context.Context) error {
 	if !recording && s.Since.IsZero() {
 		s.known = nil
 	}
-	var told time.Time
+	var emitted time.Time
 	for ; ctx.Err() == nil; recording = !recording {
 		if !recording {
-			told = s.loop(ctx)
+			emitted = s.loop(ctx)
 		} else {
-			s.follow(ctx, told)
+			s.follow(ctx, emitted)
 		}
 	}
 	return nil
@@ -87,7 +87,7 @@ func (s *Stream) read(warn bool, each func(history.Entry)) error {
 	return err
 }
 
-// replay reads the journal to its end, from where follow goes on.
+// replay reads the journal to its end, where follow continues.
 func (s *Stream) replay(recording bool) error {
 	began, replaying := time.Now(), !s.Since.IsZero()
 	from := began
@@ -112,22 +112,23 @@ func (s *Stream) replay(recording bool) error {
 	return err
 }
 
-// follow emits what the daemon writes, until it is gone. What is older than told has been emitted.
-func (s *Stream) follow(ctx context.Context, told time.Time) {
+// follow emits what the daemon writes, until it stops recording. Entries before emitted
+// are skipped, since our own loop has reported them.
+func (s *Stream) follow(ctx context.Context, emitted time.Time) {
 	changed := make(chan struct{}, 1)
 	ask := func() { wake.Offer(changed) }
 	files, exits := wake.NewFiles(ask), process.NewExits(ask)
 	defer files.Close()
 	defer exits.Close()
 	// After a loop of our own, the first read covers time that the loop has reported.
-	for warn := told.IsZero(); ; warn = true {
-		// Asked first, so that a daemon's last lines are read before it is given up.
+	for warn := emitted.IsZero(); ; warn = true {
+		// Checked before the read, so that the last lines of a daemon that has stopped are not missed.
 		beat := s.recorder()
 		err := s.read(warn, func(entry history.Entry) {
-			if entry.ID == "" || entry.Time.Before(told) {
+			if entry.ID == "" || entry.Time.Before(emitted) {
 				return
 			}
-			if t, news := s.known.Note(entry.Transition); news {
+			if t, isNew := s.known.Note(entry.Transition); isNew {
 				s.Emit(t)
 			}
 		})
@@ -142,21 +143,21 @@ func (s *Stream) follow(ctx context.Context, told time.Time) {
 			}
 			return
 		}
-		// Polling makes up for either watch being refused.
+		// If a watch is refused, polling still works.
 		_ = files.Watch([]string{history.Open(s.Env.StateDir()).Dir})
 		_ = exits.Watch(map[int]bool{beat.PID: true})
 		select {
 		case <-ctx.Done():
 			return
 		case <-changed:
-		case <-time.After(poll):
+		case <-time.After(pollEvery):
 		}
 	}
 }
 
 // loop emits from passes of our own, until a daemon can take over. It returns the time up to which
-// it has told everything.
-func (s *Stream) loop(ctx context.Context) (told time.Time) {
+// it has emitted everything.
+func (s *Stream) loop(ctx context.Context) (emitted time.Time) {
 	began := time.Now()
 	var last reconcile.Snapshot
 	for update := range s.Updates(ctx) {
@@ -179,5 +180,5 @@ func (s *Stream) loop(ctx context.Context) (told time.Time) {
 			return update.ObservedAt.Add(-reconcile.Settle / 2)
 		}
 	}
-	return told
+	return emitted
 }

@@ -80,8 +80,15 @@ func TestWithoutADaemon(t *testing.T) {
 	fixture.KeepsFields(t, "testdata/compat/events.json", "["+strings.Join(s.lines(), ",")+"]")
 
 	fixture.Must(t, s.Process.Signal(syscall.SIGTERM))
-	if result := s.Result(); result.Code != 0 || result.Stderr != "" || strings.Contains(result.Stdout, claude.SessionID) {
-		t.Errorf("%+v", result)
+	result := s.Result()
+	if result.Code != 0 {
+		t.Errorf("exit %d", result.Code)
+	}
+	if result.Stderr != "" {
+		t.Errorf("it warned: %s", result.Stderr)
+	}
+	if strings.Contains(result.Stdout, claude.SessionID) {
+		t.Errorf("it printed the session id: %s", result.Stdout)
 	}
 }
 
