@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnAgentOnAHungCheckoutKeepsItsRowUnderEveryFilter(t *testing.T) {
+	fixture.Slow(t)
 	t.Parallel()
 	home := fixture.NewHome(t)
 	home.Configure("[allow]\nrepos = ['acme/*']\npaths = ['~/site']")
