@@ -98,7 +98,7 @@ func ToggleKey(tool string) string { return tool + "-hooks" }
 // MinInterval keeps a mistyped unit from making the loop spin.
 const MinInterval = 10 * time.Millisecond
 
-// normalize checks the values and expands the paths. Each step names its key in its error.
+// Each step checks values or expands paths, and names its key in its error.
 func (c *Config) normalize() []error {
 	return []error{
 		require("interval", time.Duration(c.Interval) >= MinInterval, "must be at least "+MinInterval.String()),
