@@ -14,13 +14,24 @@ import (
 // Suggest returns the end of a message about a mistyped word: a question that names the choice most
 // like it, or "" if none is much like it.
 func Suggest(word string, choices []string) string {
+	if nearest := Nearest(word, choices); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
+
+// Nearest returns the choice that is most like a word, or "" if none is much like it.
+func Nearest(word string, choices []string) string {
+	if len(choices) == 0 {
+		return ""
+	}
 	word = strings.ToLower(word[:min(len(word), 100)])
 	distance := func(choice string) int { return levenshtein.ComputeDistance(word, choice) }
 	nearest := slices.MinFunc(choices, func(a, b string) int { return distance(a) - distance(b) })
 	if 2*distance(nearest) > max(len(word), len(nearest)) {
 		return ""
 	}
-	return fmt.Sprintf("; did you mean %q?", nearest)
+	return nearest
 }
 
 // explainSyntax adds the fix to a syntax error. The parser's message can quote the value, so it is

@@ -50,6 +50,7 @@ type ProviderFields struct {
 	UpdatedAt string `toml:"updated_at"`
 	ID        string `toml:"id" doc:"required in an array; else the file's name or the key"`
 	PID       string `toml:"pid" doc:"required when liveness.kind is pid"`
+	Name      string `toml:"name" doc:"a name that a person chose; never a prompt, since names are stored and sent"`
 	Branch    string `toml:"branch"`
 	PR        string `toml:"pr"`
 }
@@ -147,6 +148,7 @@ func (p *Provider) checkPaths() error {
 		checkDotted("provider.fields.updated_at", p.Fields.UpdatedAt, false),
 		checkDotted("provider.fields.id", p.Fields.ID, false),
 		checkDotted("provider.fields.pid", p.Fields.PID, p.Liveness.Kind == ByPID),
+		checkDotted("provider.fields.name", p.Fields.Name, false),
 		checkDotted("provider.fields.branch", p.Fields.Branch, false),
 		checkDotted("provider.fields.pr", p.Fields.PR, false),
 	)

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,10 +14,10 @@ import (
 // Filter selects agents. An agent must match one value of every list that is not empty. One whose
 // folder cannot be read matches any repository, since nothing shows that it is in another.
 type Filter struct {
-	IDs       []string // prefixes
+	IDs       []string // id prefixes, or names
 	States    []agent.State
 	Tools     []string
-	Repos     []string // as in [allow]
+	Repos     []string // as in [allow], or a name with no owner
 	Worktrees []string // real paths: a checkout's top folder, or a folder outside git
 	PIDs      []int    // the agent's process, or an ancestor of it
 	NativeIDs []string
@@ -26,8 +27,14 @@ type Filter struct {
 func (f Filter) Select(agents []agent.Agent) []agent.Agent {
 	table := process.NewTable()
 	selected := make([]agent.Agent, 0, len(agents))
+	// An id prefix wins over a name.
+	isPrefix := map[string]bool{}
+	for _, word := range f.IDs {
+		isPrefix[word] = slices.ContainsFunc(agents, func(a agent.Agent) bool { return hasIDPrefix(a, word) })
+	}
 	for _, a := range agents {
-		if f.matches(a, table) {
+		picked := anyOf(f.IDs, func(word string) bool { return hasIDPrefix(a, word) || !isPrefix[word] && HasID(a, word) })
+		if picked && f.matches(a, table) {
 			selected = append(selected, a)
 		}
 	}
@@ -35,22 +42,33 @@ func (f Filter) Select(agents []agent.Agent) []agent.Agent {
 }
 
 func (f Filter) matches(a agent.Agent, table *process.Table) bool {
-	return anyOf(f.IDs, func(prefix string) bool { return HasID(a, prefix) }) &&
-		anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
+	return anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
 		anyOf(f.Tools, func(tool string) bool { return tool == a.Tool }) &&
-		(len(f.Repos) == 0 || a.WorktreeUnknown || MatchRepo(f.Repos, a.Worktree.Repo)) &&
+		(a.WorktreeUnknown || f.MatchesRepo(a.Worktree.Repo)) &&
 		anyOf(f.Worktrees, func(dir string) bool { return inWorktree(a, dir) }) &&
 		anyOf(f.PIDs, func(pid int) bool { return runsUnder(a, pid, table) }) &&
 		anyOf(f.NativeIDs, func(id string) bool { return a.KnownAs(id) || a.ID == agent.NewID(a.Tool, id) })
+}
+
+// MatchesRepo reports whether the filter admits an origin's owner/name.
+func (f Filter) MatchesRepo(repo string) bool {
+	name := repo[strings.LastIndex(repo, "/")+1:]
+	return MatchRepo(f.Repos, repo) || anyOf(f.Repos, func(pattern string) bool { return strings.EqualFold(pattern, name) })
 }
 
 func anyOf[T any](values []T, matches func(T) bool) bool {
 	return len(values) == 0 || slices.ContainsFunc(values, matches)
 }
 
-// HasID reports whether a prefix selects an agent. A row's id can change when a better source
-// appears, so the id that a table showed for a lower source still counts.
-func HasID(a agent.Agent, prefix string) bool {
+// HasID reports whether a word is an agent's name, or a prefix of its id. Case is ignored.
+func HasID(a agent.Agent, word string) bool {
+	return a.Name != "" && strings.EqualFold(a.Name, word) || hasIDPrefix(a, word)
+}
+
+// hasIDPrefix also accepts the id that a table showed for a lower source, since a row's id can
+// change when a better source appears.
+func hasIDPrefix(a agent.Agent, prefix string) bool {
+	prefix = strings.ToLower(prefix)
 	return strings.HasPrefix(string(a.ID), prefix) || len(prefix) >= len(a.ID.Short()) &&
 		slices.ContainsFunc(a.NativeIDs, func(id string) bool { return strings.HasPrefix(string(agent.NewID(a.Tool, id)), prefix) })
 }
@@ -71,16 +89,66 @@ func runsUnder(a agent.Agent, pid int, table *process.Table) bool {
 	return a.PID == pid
 }
 
-// CheckIDs reports a prefix that more than one of the agents has.
+// CheckIDs reports an id prefix or a name that more than one of the agents has.
 func (f Filter) CheckIDs(agents []agent.Agent) error {
-	for _, prefix := range f.IDs {
-		var ids []string
-		for _, a := range (Filter{IDs: []string{prefix}}).Select(agents) {
+	for _, word := range f.IDs {
+		var ids, matches []string
+		selected := Filter{IDs: []string{word}}.Select(agents)
+		for _, a := range selected {
 			ids = append(ids, string(a.ID))
+			matches = append(matches, strings.TrimSuffix(fmt.Sprintf("%s (%s in %s", a.ID.Short(), a.Tool, cmp.Or(a.Folder(), a.Host)), " in ")+")")
 		}
-		if slices.Sort(ids); len(slices.Compact(ids)) > 1 {
-			return fmt.Errorf("the id %q could be %s or %s: give more of it", prefix, ids[0], ids[1])
+		switch slices.Sort(ids); {
+		case len(slices.Compact(ids)) <= 1:
+		case hasIDPrefix(selected[0], word):
+			return fmt.Errorf("the id %q could be %s or %s: give more of it", word, ids[0], ids[1])
+		default:
+			return fmt.Errorf("%d agents are named %q, so give an id: %s", len(selected), word, strings.Join(matches, ", "))
 		}
 	}
 	return nil
+}
+
+// UnknownNameError is a word that cannot be an id, and that is the name of no agent.
+type UnknownNameError struct {
+	Word  string
+	Names []string // those that there are
+}
+
+func (e *UnknownNameError) Error() string {
+	return fmt.Sprintf("%q is not an agent's name, its id or the start of one", e.Word)
+}
+
+// CheckNames returns an [*UnknownNameError] for the first word that can select none of the agents.
+func (f Filter) CheckNames(agents []agent.Agent) error {
+	for _, word := range f.IDs {
+		if agent.IsIDPrefix(word) || slices.ContainsFunc(agents, func(a agent.Agent) bool { return HasID(a, word) }) {
+			continue
+		}
+		unknown := &UnknownNameError{Word: word}
+		for _, a := range agents {
+			if a.Name != "" {
+				unknown.Names = append(unknown.Names, a.Name)
+			}
+		}
+		return unknown
+	}
+	return nil
+}
+
+// Narrow returns the snapshot with only the agents that match, live or ended. It fails if an id or
+// a name is ambiguous, or a name is unknown.
+func (f Filter) Narrow(s Snapshot) (Snapshot, error) {
+	if len(f.IDs) > 0 {
+		if err := cmp.Or(f.CheckIDs(s.Agents), f.CheckNames(s.Rows())); err != nil {
+			return s, err
+		}
+	}
+	s.Agents, s.Ended = f.Select(s.Agents), f.Select(s.Ended)
+	return s, nil
+}
+
+// IsZero reports whether the filter has no condition.
+func (f Filter) IsZero() bool {
+	return len(f.IDs)+len(f.States)+len(f.Tools)+len(f.Repos)+len(f.Worktrees)+len(f.PIDs)+len(f.NativeIDs) == 0
 }

@@ -108,6 +108,12 @@ func addTurn(a *agent.Agent, ranked []*candidate) {
 		}
 	}
 	a.Finished = a.State == agent.Done || a.State == agent.Idle && hadTurn
+	if winner := ranked[0]; a.Finished && a.LastTurn != agent.Interrupted {
+		a.ResultAt = cmp.Or(a.TurnEndedAt, a.Since, winner.UpdatedAt)
+		if a.TurnEndedAt.IsZero() {
+			a.TurnBeganAt = winner.Turn.NotBefore
+		}
+	}
 }
 
 // addProcess picks the row's process: a terminal's if there is one, else a server's.

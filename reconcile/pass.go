@@ -23,6 +23,8 @@ type Pass struct {
 	Allow     Allow
 	Worktrees *worktree.Resolver
 	Deadline  time.Duration // if not the default
+	// Annotate adds to the snapshot what no source knows, such as the user's own marks. It may be nil.
+	Annotate func(*Snapshot)
 	// Converge is nil in a read-only pass.
 	Converge func(context.Context) []Action
 
@@ -65,7 +67,7 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 	p.last.at, p.last.processes, p.last.candidates = now, view.Processes, candidates
 	slices.SortFunc(failures, SourceError.compare)
 	slices.Sort(view.folders)
-	return Snapshot{
+	snapshot := Snapshot{
 		Version:    1,
 		Host:       p.Host,
 		ObservedAt: agent.Stamp(now),
@@ -76,8 +78,12 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 		Actions:    actions,
 		Verdicts:   verdicts(candidates),
 		Folders:    slices.Compact(view.folders),
-		Took:       time.Since(began),
 	}
+	if p.Annotate != nil {
+		p.Annotate(&snapshot)
+	}
+	snapshot.Took = time.Since(began)
+	return snapshot
 }
 
 // RunUncached is Run for a single request rather than a loop: it reads every process and folder again.

@@ -14,16 +14,31 @@ type Snapshot struct {
 	Host       string        `json:"host"`
 	ObservedAt time.Time     `json:"observed_at"`
 	Agents     []agent.Agent `json:"agents"`
-	Dropped    int           `json:"dropped"`
-	Errors     []SourceError `json:"errors"`
-	Hosts      []Host        `json:"hosts,omitempty"` // only in a fleet's list
+	// Ended are the agents that died or whose run failed, until the user has seen that.
+	Ended   []agent.Agent `json:"ended,omitempty"`
+	Dropped int           `json:"dropped"`
+	Errors  []SourceError `json:"errors"`
+	Hosts   []Host        `json:"hosts,omitempty"` // only in a fleet's list
+	// MutedUntil is set while all alerts are muted.
+	MutedUntil time.Time `json:"muted_until,omitzero"`
 
+	// Exited are the agents whose sources still tell how they ended. Their state is Gone.
+	Exited []agent.Agent `json:"-"`
 	// Rewriting means that a file is empty or half written, and may show another agent in a moment.
 	Rewriting bool          `json:"-"`
 	Actions   []Action      `json:"-"`
 	Verdicts  []Verdict     `json:"-"`
 	Folders   []string      `json:"-"` // where a change is worth an early pass
 	Took      time.Duration `json:"-"`
+}
+
+// Rows returns a new list of Agents and Ended together, in order of urgency.
+func (s Snapshot) Rows() []agent.Agent {
+	rows := slices.Concat(s.Agents, s.Ended)
+	if len(s.Ended) > 0 {
+		slices.SortStableFunc(rows, agent.ByUrgency)
+	}
+	return rows
 }
 
 // Host is one machine of a fleet.

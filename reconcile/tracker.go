@@ -111,6 +111,7 @@ func (e *tracked) markGone(exitCodes map[string]*int, now time.Time) {
 	if e.current.State != agent.Gone {
 		e.noticed, e.since = now, agent.Stamp(now)
 		e.current.Status, e.current.Since, e.current.Stale = agent.Status{State: agent.Gone}, e.since, false
+		e.current.Unseen = false
 	}
 	for _, id := range e.current.NativeIDs {
 		e.current.ExitCode = cmp.Or(exitCodes[id], e.current.ExitCode)
@@ -141,9 +142,9 @@ func (e *tracked) settle(update *Update, now time.Time) {
 
 func (u *Update) addTransition(from, to agent.Agent, at time.Time) {
 	t := agent.Transition{
-		Version: 1, Time: at, Host: cmp.Or(to.Host, u.Host), ID: to.ID, Tool: to.Tool,
+		Version: 1, Time: at, Host: cmp.Or(to.Host, u.Host), ID: to.ID, Tool: to.Tool, Name: to.Name,
 		From: from.State, To: to.State, LastTurn: to.LastTurn, WaitingFor: to.WaitingFor,
-		ExitCode: to.ExitCode, Parent: to.Parent, Worktree: to.Worktree,
+		ExitCode: to.ExitCode, Died: to.Died, Parent: to.Parent, Worktree: to.Worktree,
 	}
 	if from.ID != to.ID {
 		t.PreviousID = from.ID

@@ -17,7 +17,7 @@ func completionCommand() command {
 		name:    "completion",
 		args:    "bash|zsh|fish",
 		summary: "Print a shell's completion script",
-		about:   "It completes commands, flags, states, tool names and the ids of running agents.",
+		about:   "It completes commands, flags, states, tool names and the ids and names of running agents.",
 		examples: `eval "$(reconciler completion bash)"    # in ~/.bashrc
 eval "$(reconciler completion zsh)"     # in ~/.zshrc, after compinit
 reconciler completion fish > ~/.config/fish/completions/reconciler.fish`,
@@ -73,5 +73,5 @@ func agentsToComplete(ctx context.Context, in *invocation, words []string) []age
 	}
 	pass := newPass(cfg)
 	pass.Deadline = completionTimeout
-	return pass.Run(ctx, time.Now()).Agents
+	return pass.Run(ctx, time.Now()).Rows()
 }

@@ -42,6 +42,7 @@ func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
 	var d declared.Declaration
 	flags.StringVar(&d.ID, "id", "", "your own `ID` for the agent: any text up to 256 bytes")
 	flags.StringVar(&d.Tool, "tool", "", "its `TOOL` (default: whichever has that id, else \"declared\")")
+	flags.StringVar(&d.Name, "name", "", "show it under this `NAME`")
 	flags.StringVar((*string)(&d.State), "state", "", "its `STATE`: "+joinStates(declared.States())+" (at first: working)")
 	flags.StringVar(&d.Dir, "worktree", "", "the `DIR` that it works in (at first: the current folder)")
 	flags.StringVar(&d.Branch, "branch", "", "show this `BRANCH` instead of git's")
@@ -82,6 +83,8 @@ func checkDeclaration(d declared.Declaration, flags *pflag.FlagSet, end bool) er
 		return fmt.Errorf("--id and --parent must be UTF-8 text of at most %d bytes", agent.MaxNativeID)
 	case flags.Changed("tool") && agent.CheckTool(d.Tool) != nil:
 		return fmt.Errorf("--tool: %w", agent.CheckTool(d.Tool))
+	case flags.Changed("name") && agent.CheckName(d.Name) != nil:
+		return fmt.Errorf("--name: %w", agent.CheckName(d.Name))
 	case flags.Changed("state") && !slices.Contains(declared.States(), d.State):
 		return fmt.Errorf("--state: %.40q is not one of %s", d.State, joinStates(declared.States()))
 	case flags.Changed("state") && end:

@@ -34,14 +34,14 @@ func addFilterFlags(flags *pflag.FlagSet) *filterFlags {
 	f := &filterFlags{given: flags.Changed}
 	flags.StringSliceVar(&f.states, "state", nil, "only agents in this `STATE`: "+joinStates(agent.States()))
 	flags.StringSliceVar(&f.tools, "tool", nil, "only this `TOOL`")
-	flags.StringSliceVar(&f.repos, "repo", nil, "only this repository: `OWNER/NAME` or OWNER/*")
+	flags.StringSliceVar(&f.repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
 	flags.StringArrayVar(&f.worktrees, "worktree", nil, "only the worktree that holds `DIR`")
 	flags.IntSliceVar(&f.pids, "pid", nil, "only this `PID` and its descendants")
 	flags.StringArrayVar(&f.nativeIDs, "native-id", nil, "only the agent that its tool calls `ID`")
 	return f
 }
 
-// filter checks the flags, and adds the id prefixes that came as arguments.
+// filter checks the flags, and adds the ids and names that came as arguments.
 func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, ids []string) (reconcile.Filter, error) {
 	filter := reconcile.Filter{Tools: f.tools, Repos: f.repos, PIDs: f.pids, NativeIDs: f.nativeIDs}
 	// A script's unset variable must not select every agent.
@@ -51,11 +51,11 @@ func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, 
 		}
 	}
 	for _, id := range ids {
-		if id = strings.ToLower(id); id == "" || len(id) > 16 || strings.Trim(id, "0123456789abcdef") != "" {
+		if agent.CheckName(id) != nil {
 			if f.arguments != nil {
-				return filter, usagef("ids: %q is not an agent's id or the start of one; list_agents gives them", id)
+				return filter, usagef("ids: %.80q is not an agent's name, its id or the start of one; list_agents gives them", id)
 			}
-			return filter, usagef("%q is not an agent's id or the start of one; for a tool's own id use --native-id", id)
+			return filter, usagef("%.80q is not an agent's name, its id or the start of one; for a tool's own id use --native-id", id)
 		}
 		filter.IDs = append(filter.IDs, id)
 	}
@@ -70,8 +70,10 @@ func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, 
 			return filter, usagef("%s: %w", f.called("tool"), err)
 		}
 	}
-	if i := slices.IndexFunc(f.repos, func(repo string) bool { return !config.IsRepoPattern(repo) }); i >= 0 {
-		return filter, usagef("%s: %q is not OWNER/NAME or OWNER/*", f.called("repo"), f.repos[i])
+	if i := slices.IndexFunc(f.repos, func(repo string) bool {
+		return !config.IsRepoPattern(repo) && !config.IsRepoPattern("owner/"+repo) || repo == "*"
+	}); i >= 0 {
+		return filter, usagef("%s: %q is not NAME, OWNER/NAME or OWNER/*", f.called("repo"), f.repos[i])
 	}
 	if len(f.pids) > 0 && slices.Min(f.pids) <= 0 {
 		return filter, usagef("--pid: %d is not a process id", slices.Min(f.pids))

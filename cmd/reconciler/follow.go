@@ -12,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/inbox"
 	"reconciler/reconcile/terminal"
 	"reconciler/reconcile/wake"
 	"reconciler/reconcile/worktree"
@@ -26,9 +27,10 @@ type followFlags struct {
 	unlabelled bool
 
 	// mu guards the pass, which the calls of an MCP server share while the config is unchanged.
-	mu   sync.Mutex
-	cfg  *config.Config
-	pass *reconcile.Pass
+	mu    sync.Mutex
+	cfg   *config.Config
+	pass  *reconcile.Pass
+	inbox *inbox.Inbox
 }
 
 func addFollowFlags(in *invocation, flags *pflag.FlagSet) *followFlags {
@@ -42,7 +44,10 @@ type follower struct {
 	cfg       *config.Config
 	filter    reconcile.Filter
 	worktrees *worktree.Resolver
-	pass      func(context.Context, time.Time) reconcile.Snapshot
+	inbox     *inbox.Inbox
+	// warn writes a line to standard error.
+	warn func(string)
+	pass func(context.Context, time.Time) reconcile.Snapshot
 	// updates runs the loop until the context ends. The filter is the caller's to apply: an agent that
 	// stops matching it, as with --state, has not ended.
 	updates func(context.Context) iter.Seq[reconcile.Update]
@@ -59,7 +64,7 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 	if err != nil {
 		return nil, err
 	}
-	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, pass: f.labelled(pass.RunUncached)}
+	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, inbox: f.inbox, warn: f.in.warn, pass: f.labelled(pass.RunUncached)}
 	follower.updates = func(ctx context.Context) iter.Seq[reconcile.Update] {
 		return wake.Updates(ctx, &reconcile.Loop{Pass: f.labelled(pass.Run), Interval: time.Duration(cfg.Interval)}, nil)
 	}
@@ -90,7 +95,10 @@ func (f *followFlags) passFor(cfg *config.Config) *reconcile.Pass {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !reflect.DeepEqual(cfg, f.cfg) {
-		pass := newPass(cfg)
+		if f.inbox == nil {
+			f.inbox = inbox.Open(cfg.Env.StateDir())
+		}
+		pass := newPassWith(cfg, f.inbox)
 		if f.pass != nil {
 			pass.Inherit(f.pass)
 		}
@@ -101,11 +109,17 @@ func (f *followFlags) passFor(cfg *config.Config) *reconcile.Pass {
 
 // snapshot makes one pass, and keeps the agents that the filter selects. found counts them all.
 func (f *follower) snapshot(ctx context.Context) (snapshot reconcile.Snapshot, found int, err error) {
-	snapshot = f.pass(ctx, time.Now())
-	if err := f.filter.CheckIDs(snapshot.Agents); err != nil {
-		return snapshot, 0, usagef("%w", err)
+	all := f.pass(ctx, time.Now())
+	snapshot, err = f.narrow(all)
+	return snapshot, len(all.Agents) + len(all.Ended), err
+}
+
+// narrow keeps the agents that the filter selects, and warns of what may be a typo in it.
+func (f *follower) narrow(all reconcile.Snapshot) (reconcile.Snapshot, error) {
+	snapshot, err := f.filter.Narrow(all)
+	if err != nil {
+		return snapshot, badSelection(err)
 	}
-	found = len(snapshot.Agents)
-	snapshot.Agents = f.filter.Select(snapshot.Agents)
-	return snapshot, found, nil
+	f.warnOfTypos(all)
+	return snapshot, nil
 }

@@ -47,7 +47,7 @@ func TestRunRefusesBadUsage(t *testing.T) {
 		"run --interval 1ms": "at least 10ms", "run --log-level loud": "debug, info", "run --log-format xml": "text nor json",
 		"run --config " + home.Write("bad.toml", "intervl = 1"): `did you mean "interval"`,
 		"service": "install, uninstall", "service print --platform plan9": "plan9", "service status --platform linux": "only for",
-		"history --since yesterday": "90m", "history --since=-1h": "90m", "history --since 2999-01-01T00:00:00Z": "past time",
+		"history --since lately": "90m", "history --since=-1h": "90m", "history --since 2999-01-01T00:00:00Z": "past time",
 	} {
 		switch result := home.Run(strings.Fields(args)...); {
 		case result.Code != 2:

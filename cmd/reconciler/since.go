@@ -1,9 +1,10 @@
 package main
 
 import (
-	"strconv"
 	"strings"
 	"time"
+
+	"reconciler/config"
 )
 
 // parseSince reads a --since flag. A day stands for its start.
@@ -41,16 +42,7 @@ func parseTime(text string, now time.Time) (at time.Time, isDay, ok bool) {
 	if at, err := time.Parse(time.RFC3339, text); err == nil {
 		return at, false, true
 	}
-	length, err := time.ParseDuration(text)
-	if days, rest, ok := strings.Cut(text, "d"); ok {
-		var n uint64
-		if n, err = strconv.ParseUint(days, 10, 15); err == nil && rest != "" {
-			length, err = time.ParseDuration(rest)
-		}
-		if length >= 0 {
-			length += time.Duration(n) * 24 * time.Hour
-		}
-	}
+	length, err := config.ParseDuration(text)
 	return now.Add(-length), false, err == nil && length >= 0
 }
 

@@ -35,7 +35,7 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 	flags.BoolVar(&request.Any, "any", false, "return when one agent is there, and print only those that are")
 	flags.BoolVar(&request.Next, "next", false, "wait for a fresh transition, even if an agent is there already")
 	flags.IntVar(&request.Count, "count", 0, "first wait until `N` agents have matched")
-	timeout := flags.Duration("timeout", 0, "give up after this `DURATION`, such as 90s or 10m")
+	timeout := durationFlag(flags, "timeout", 0, "give up after this `DURATION`, such as 90s, 10m or 1d")
 	asJSON := flags.Bool("json", false, "print JSON")
 	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) (err error) {
@@ -63,7 +63,10 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		result, err := await.Until(f.updates(ctx), request)
 		if err != nil {
-			return usagef("%w", err)
+			return badSelection(err)
+		}
+		if len(result.Agents) == 0 {
+			f.warnOfTypos(result.Last)
 		}
 		return cmp.Or(printWaited(in, result, *asJSON), waitExit(result))
 	}

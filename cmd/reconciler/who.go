@@ -68,11 +68,12 @@ func fleetError(snapshot reconcile.Snapshot) error {
 func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, activity *checkouts.Activity) string {
 	var body string
 	if activity == nil {
-		body = screen.Agents(snapshot.Agents, snapshot.ObservedAt, false)
+		body = screen.Agents(snapshot.Rows(), snapshot.ObservedAt, false)
 	} else {
-		body = screen.Agents(snapshot.Agents, snapshot.ObservedAt, true, table.ActivityColumns(*activity)...) + screen.Activity(*activity)
+		body = screen.Agents(snapshot.Rows(), snapshot.ObservedAt, true, table.ActivityColumns(*activity)...) + screen.Activity(*activity)
 	}
 	switch {
+	case len(snapshot.Ended) > 0:
 	case found == 0 && (snapshot.Hosts != nil || len(snapshot.Errors) > 0):
 		body = "No agents are in sight.\n"
 	case found == 0:
@@ -110,12 +111,12 @@ type longSnapshot struct {
 // whoLong lists agents with what git says about their checkouts.
 func whoLong(ctx context.Context, in *invocation, f *follower, asJSON bool) error {
 	// An agent collides with those that the filter leaves out too.
-	snapshot := f.pass(ctx, time.Now())
-	if err := f.filter.CheckIDs(snapshot.Agents); err != nil {
-		return usagef("%w", err)
+	whole := f.pass(ctx, time.Now())
+	snapshot, err := f.narrow(whole)
+	if err != nil {
+		return err
 	}
-	all := snapshot.Agents
-	snapshot.Agents = f.filter.Select(all)
+	all := whole.Agents
 	reader := newCheckoutReader(f.cfg, f.worktrees)
 	reader.Timeout = 5 * time.Second
 	activity, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Activity {
@@ -133,5 +134,5 @@ func whoLong(ctx context.Context, in *invocation, f *follower, asJSON bool) erro
 	if asJSON {
 		return cmp.Or(in.printJSON(longSnapshot{snapshot, activity.Checkouts, activity.Collisions, activity.Errors}), fleetError(snapshot))
 	}
-	return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, len(all), &activity)), fleetError(snapshot))
+	return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, len(all)+len(whole.Ended), &activity)), fleetError(snapshot))
 }

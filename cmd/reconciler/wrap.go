@@ -29,6 +29,7 @@ reconciler wrap --tool claude -- claude --resume`,
 func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 	flags.SetInterspersed(false) // what follows the command is the command's, with or without --
 	tool := flags.String("tool", "", "list it as this `TOOL` (required)")
+	name := flags.String("name", "", "show it under this `NAME`")
 	scriptState := flags.String("script-state", "", "for wrapper scripts: record in `DIR`, or hand over if there is no call to")
 	_ = flags.MarkHidden("script-state")
 	return func(_ context.Context, argv []string) error {
@@ -38,16 +39,19 @@ func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 		if err := agent.CheckTool(*tool); err != nil {
 			return usagef("--tool: %w", err)
 		}
+		if err := agent.CheckName(*name); err != nil && flags.Changed("name") {
+			return usagef("--name: %w", err)
+		}
 		switch {
 		case *scriptState != "":
 			kept := records.Open(*scriptState, agent.Wrapper)
 			if cfg, err := in.config(); err != nil || !wrap.WorthTracking(cfg, kept, *tool, argv[1:]) {
 				wrap.HandOver(argv, in.env)
 			}
-			runWrapped(in.env, kept, *tool, argv)
+			runWrapped(in.env, kept, *tool, *name, argv)
 		case in.env.Check() == nil:
 			// No config is read, so a broken one cannot keep the command from starting.
-			runWrapped(in.env, store(in.env, agent.Wrapper), *tool, argv)
+			runWrapped(in.env, store(in.env, agent.Wrapper), *tool, *name, argv)
 		default:
 			wrap.Run(argv[0], argv, withWrapperPID(in.env, *tool), func(int) {}, func(wrap.Exit) {})
 		}
@@ -56,8 +60,8 @@ func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 }
 
 // runWrapped never returns.
-func runWrapped(env config.Env, kept records.Store, tool string, argv []string) {
-	recorder := &wrap.Recorder{Store: kept, Tool: tool, Tmux: env.Get("TMUX_PANE")}
+func runWrapped(env config.Env, kept records.Store, tool, name string, argv []string) {
+	recorder := &wrap.Recorder{Store: kept, Tool: tool, Name: name, Tmux: env.Get("TMUX_PANE")}
 	wrap.Run(argv[0], argv, withWrapperPID(env, tool), recorder.Started, recorder.Ended)
 }
 

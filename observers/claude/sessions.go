@@ -78,6 +78,8 @@ type session struct {
 	Spare           bool   `json:"spare"`
 	Version         string `json:"version"`
 	Cwd             string `json:"cwd"`
+	Name            string `json:"name"`
+	NameSource      string `json:"nameSource"`
 	Tmux            string `json:"tmux"`
 	Socket          string `json:"messagingSocketPath"`
 	Status          string `json:"status"`
@@ -118,6 +120,9 @@ func (s *session) observation(boot time.Time, note string) agent.Observation {
 			Finished:        s.PromptedAt > 0 && s.StatusUpdatedAt > s.PromptedAt,
 			SilentInterrupt: !hasInterruptHook(s.Version),
 		},
+	}
+	if s.NameSource == "user" { // --name or /rename; any other is generated, and may be prose
+		o.Name = s.Name
 	}
 	if s.JobID != "" {
 		o.Role = agent.Background

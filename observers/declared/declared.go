@@ -15,8 +15,8 @@ import (
 	"reconciler/reconcile/process"
 )
 
-// defaultTool is the tool of an agent that was declared without one.
-const defaultTool = "declared"
+// DefaultTool is the tool of an agent that was declared without one.
+const DefaultTool = "declared"
 
 // States returns the states that may be declared.
 func States() []agent.State {
@@ -84,7 +84,7 @@ func (s Source) Declare(d Declaration, now time.Time) ([]records.Record, error) 
 		err = s.eachTool(d.ID, func(tool string) error { return update(tool, false) })
 	}
 	if err == nil && len(written) == 0 {
-		err = update(cmp.Or(d.Tool, defaultTool), true)
+		err = update(cmp.Or(d.Tool, DefaultTool), true)
 	}
 	s.Store.CollectIfDue(now, s.TTL)
 	return written, err

@@ -65,6 +65,7 @@ func (p *observer) observation(r run, now time.Time) agent.Observation {
 	updated := read(f, "updated_at", p.Fields.UpdatedAt, optional, func(v value) (time.Time, error) { return p.parsePast(v, now) })
 	o.UpdatedAt = cmp.Or(updated, r.modified)
 	o.Expires = o.UpdatedAt.Add(p.Liveness.TTL.Duration())
+	o.Name = read(f, "name", p.Fields.Name, optional, parseName)
 	o.Branch = read(f, "branch", p.Fields.Branch, optional, parseBranch)
 	o.PR = read(f, "pr", p.Fields.PR, optional, parsePR)
 	if len(f.notes) > 0 {
@@ -118,6 +119,14 @@ func (p *observer) readState(f *fields) agent.State {
 		f.notes = append(f.notes, fmt.Sprintf("run_state (%s) is %s, which [provider.run_state] does not list", p.Fields.RunState, v.describe()))
 		return agent.Unknown, nil
 	})
+}
+
+func parseName(v value) (string, error) {
+	name, ok := v.text()
+	if !ok {
+		return "", errors.New("not text")
+	}
+	return name, nil
 }
 
 func parseID(v value) (string, error) {

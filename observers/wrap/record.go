@@ -21,6 +21,7 @@ import (
 type Recorder struct {
 	Store records.Store
 	Tool  string
+	Name  string
 	Tmux  string
 
 	// key passes the record's key from one callback's goroutine to the other's.
@@ -43,7 +44,7 @@ func (r *Recorder) Started(pid int) {
 	}
 	dir, _ := os.Getwd()
 	_ = r.Store.Update(r.Tool, key, func(record *records.Record) records.Outcome {
-		*record = records.Record{Tool: r.Tool, Process: identity, Details: agent.Details{Dir: dir}, Tmux: r.Tmux}
+		*record = records.Record{Tool: r.Tool, Process: identity, Details: agent.Details{Name: r.Name, Dir: dir}, Tmux: r.Tmux}
 		record.Set(status, now)
 		return records.Write
 	})

@@ -24,6 +24,12 @@ type Agent struct {
 	Terminal Terminal `json:"terminal,omitzero"`
 	// ExitCode is set only for a wrapped command that is Gone.
 	ExitCode *int `json:"exit_code,omitempty"`
+	// Died means that the agent is Gone, and was in the middle of a turn.
+	Died bool `json:"died,omitempty"`
+	// Unseen means that the user has not yet seen how its latest turn or its run ended.
+	Unseen bool `json:"unseen,omitempty"`
+	// Muted means that the user has turned off this agent's alerts.
+	Muted bool `json:"muted,omitempty"`
 
 	// Finished means that the agent is at rest after a turn or a run, and not at a fresh prompt.
 	Finished bool `json:"-"`
@@ -31,6 +37,10 @@ type Agent struct {
 	PartOfTurn bool `json:"-"`
 	// TurnEndedAt is the time that the source of LastTurn gives it, if any.
 	TurnEndedAt time.Time `json:"-"`
+	// ResultAt is when it finished, failed or died. It is zero unless that is how the agent stands now.
+	ResultAt time.Time `json:"-"`
+	// TurnBeganAt is set where ResultAt can move without a new turn, to tell one result from the next.
+	TurnBeganAt time.Time `json:"-"`
 	// Stale means that the source of the state cannot be read now. The state is the last one seen.
 	Stale bool `json:"-"`
 	// Observer is the name under which a failure of that source appears in a snapshot's errors.
@@ -61,6 +71,12 @@ func (a Agent) SessionID() string {
 func (a Agent) KnownAs(id string) bool {
 	return slices.Contains(a.NativeIDs, id) || slices.Contains(a.SessionIDs, id)
 }
+
+// Failed reports whether the agent died, or its latest turn failed.
+func (a Agent) Failed() bool { return a.Died || a.LastTurn == Failed }
+
+// EndedKept is the longest that an agent is listed after it died or its run failed.
+const EndedKept = 24 * time.Hour
 
 // Folder is where the agent works: its worktree, or outside git its own folder.
 func (a Agent) Folder() string { return cmp.Or(a.Worktree.Path, a.Dir) }
@@ -97,8 +113,8 @@ type Key struct {
 // Key returns the agent's identity across hosts.
 func (a Agent) Key() Key { return Key{a.Host, a.ID} }
 
-// ByUrgency orders agents as every list shows them: those that need a person first, and within a
-// state the one that has been in it longest.
+// ByUrgency orders agents as every list shows them: those that need a person, unseen failures,
+// other unseen results, and then the rest by state. Within each, the one that has been so longest is first.
 func ByUrgency(a, b Agent) int {
 	if order := cmp.Compare(a.urgency(), b.urgency()); order != 0 {
 		return order
@@ -106,12 +122,17 @@ func ByUrgency(a, b Agent) int {
 	return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
 }
 
-func (s Status) urgency() int {
-	if s.NeedsPerson() {
+func (a *Agent) urgency() int {
+	switch {
+	case a.NeedsPerson():
+		return -3
+	case a.Unseen && a.Failed():
+		return -2
+	case a.Unseen:
 		return -1
 	}
 	for rank, state := range States() {
-		if s.State == state {
+		if a.State == state {
 			return rank
 		}
 	}

@@ -19,6 +19,11 @@ func NewID(tool, nativeID string) ID {
 // Short returns the prefix that tables show.
 func (id ID) Short() string { return string(id[:min(8, len(id))]) }
 
+// IsIDPrefix reports whether a word could be the start of an id, in either case.
+func IsIDPrefix(word string) bool {
+	return word != "" && len(word) <= 16 && strings.Trim(word, "0123456789abcdefABCDEF") == ""
+}
+
 // MaxNativeID is the longest id, in bytes, that a tool or a user may give.
 const MaxNativeID = 256
 

@@ -14,11 +14,13 @@ type Transition struct {
 	// PreviousID is set when the agent was listed under that id until now. From may then equal To.
 	PreviousID ID         `json:"previous_id,omitempty"`
 	Tool       string     `json:"tool"`
+	Name       string     `json:"name,omitempty"`
 	From       State      `json:"from,omitempty"`
 	To         State      `json:"to"`
 	LastTurn   LastTurn   `json:"last_turn,omitempty"`
 	WaitingFor WaitingFor `json:"waiting_for,omitempty"`
 	ExitCode   *int       `json:"exit_code,omitempty"`
+	Died       bool       `json:"died,omitempty"`
 	Parent     ID         `json:"parent,omitempty"`
 	Worktree   Worktree   `json:"worktree,omitzero"`
 }

@@ -49,12 +49,18 @@ type Result struct {
 }
 
 // Until follows updates until the request is decided. If they end first, the wait has timed out.
-// The only error is an id prefix that fits several agents.
+// The only error is an id prefix or a name that fits several agents, or a name that fits none.
 func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) {
 	w := &waiter{Request: request, entries: map[agent.Key]*entry{}, reported: map[string]bool{}}
 	for update := range updates {
 		if update.First {
 			if err := errors.Join(w.Filter.CheckIDs(update.Agents), w.Within.CheckIDs(update.Agents)); err != nil {
+				return Result{}, err
+			}
+		}
+		// With a count, or a source that cannot be read, an agent of that name may yet appear.
+		if len(w.matchedIDs) == 0 && w.Count == 0 && !update.Rewriting && !update.SourceFailed() {
+			if err := w.Filter.CheckNames(slices.Concat(update.Agents, update.Exited)); err != nil {
 				return Result{}, err
 			}
 		}

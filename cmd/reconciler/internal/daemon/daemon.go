@@ -24,6 +24,7 @@ import (
 	"reconciler/install"
 	"reconciler/reconcile"
 	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/inbox"
 	"reconciler/reconcile/metrics"
 	"reconciler/reconcile/notify"
 	"reconciler/reconcile/wake"
@@ -70,6 +71,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 		inBackground(metrics.New(d.Log)),
 		inBackground(d.heartbeat),
 		inBackground(d.repair),
+		inBackground(&marksKeeper{inbox: inbox.Open(d.Env.StateDir()), log: d.Log}),
 		inBackground(&collector{collect: d.Collect, log: d.Log}),
 		inBackground(&usageIndexer{ctx: ctx, program: program.Path, configFlag: d.ConfigFlag, log: d.Log}),
 	}

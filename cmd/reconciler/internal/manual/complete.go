@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/pflag"
 
@@ -126,7 +127,11 @@ func flagNames(flags *pflag.FlagSet) []candidate {
 func (c Completer) arguments(cmd Command) []candidate {
 	switch name, _, _ := strings.Cut(cmd.Args, " "); strings.Trim(name, "[].") {
 	case "ID":
-		return c.fromAgents(func(a agent.Agent) candidate { return candidate{a.ID.Short(), describe(a)} })
+		var candidates []candidate
+		for _, a := range c.Agents() {
+			candidates = append(candidates, candidate{a.ID.Short(), describe(a)}, candidate{a.Name, describe(a)})
+		}
+		return candidates
 	case "TOOL":
 		return toolNames()
 	case "COMMAND":
@@ -190,11 +195,13 @@ func describe(a agent.Agent) string {
 // formatMatches formats the candidates that match. It leaves out a word that a shell would need quoted,
 // since bash inserts it as it is.
 func formatMatches(candidates []candidate, prefix, typed string) string {
-	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
+	needsQuotes := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
+	}
 	var out strings.Builder
 	offered := map[string]bool{"": true}
 	for _, c := range candidates {
-		if strings.HasPrefix(c.word, typed) && strings.Trim(c.word, safe) == "" && !offered[c.word] {
+		if strings.HasPrefix(c.word, typed) && !strings.ContainsFunc(c.word, needsQuotes) && !offered[c.word] {
 			offered[c.word] = true
 			out.WriteString(strings.TrimSuffix(prefix+c.word+"\t"+agent.Printable(c.description), "\t") + "\n")
 		}

@@ -182,7 +182,7 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 	c := connect(t, fixture.NewConfinedHome(t, ""))
 	for want, arguments := range map[string]fixture.Fields{
 		"needs_input": {"states": []string{"busy"}}, "finished": {"for": []string{"ready"}}, "3600": {"timeout_seconds": 1e9},
-		"count": {"count": -1}, "OWNER/NAME": {"repo": "app"}, "colour": {"colour": "red"}, "not an agent's id": {"ids": []string{"mine"}},
+		"count": {"count": -1}, "OWNER/NAME": {"repo": "a/b/c"}, "colour": {"colour": "red"}, "not an agent's name": {"ids": []string{"mine"}},
 		"tools: ": {"tools": []string{"My Bot"}}, "states has an empty": {"states": []string{""}},
 	} {
 		if text, failed := c.call("wait_for_agents", arguments); !failed || !strings.Contains(text, want) || strings.Contains(text, "--") {

@@ -19,7 +19,7 @@ import (
 // Part is one count, or the mark of a failed source. Its text is printable.
 type Part struct {
 	Text  string
-	Class string // a state, "unreachable" or "error"
+	Class string // a state, a kind of unseen result, "unreachable" or "error"
 	Style table.Style
 }
 
@@ -29,35 +29,61 @@ const separator = ", "
 // maxNameWidth keeps the line short, in cells.
 const maxNameWidth = 24
 
-// Counts returns a part for each state that has agents, the most urgent first. Subagents are in
-// their parent's state, and a dialog that the user opened needs no attention: neither is counted.
+// The classes of unseen results. They are also the words of their parts.
+const (
+	failed   = "failed"
+	died     = "died"
+	finished = "finished"
+)
+
+// Counts returns a part for each kind of unseen result and each state that has agents, the most
+// urgent first. An agent counts once. Subagents are in their parent's state, and a dialog that the
+// user opened needs no attention: neither is counted.
 func Counts(agents []agent.Agent) []Part {
-	counts := map[agent.State]int{}
+	counts := map[string]int{}
 	for _, a := range agents {
 		if counted(a) {
-			counts[a.State]++
+			counts[class(a)]++
 		}
 	}
-	var parts []Part
+	kinds := []Part{{failed, failed, table.Red}, {died, died, table.Red}, {finished, finished, table.Cyan}}
 	for _, state := range agent.States() {
-		n, word := counts[state], string(state)
-		if state == agent.NeedsInput && n == 1 {
-			word = "needs input"
-		} else if state == agent.NeedsInput {
-			word = "need input"
+		kind := Part{string(state), string(state), table.StateStyle(agent.Status{State: state})}
+		if state != agent.NeedsInput {
+			kinds = append(kinds, kind)
+			continue
 		}
-		if n > 0 {
-			parts = append(parts, Part{fmt.Sprintf("%d %s", n, word), string(state), table.StateStyle(agent.Status{State: state})})
+		if kind.Text = "need input"; counts[kind.Class] == 1 {
+			kind.Text = "needs input"
+		}
+		kinds = slices.Insert(kinds, 0, kind)
+	}
+	var parts []Part
+	for _, kind := range kinds {
+		if n := counts[kind.Class]; n > 0 {
+			parts = append(parts, Part{fmt.Sprintf("%d %s", n, kind.Text), kind.Class, kind.Style})
 		}
 	}
 	return parts
+}
+
+func class(a agent.Agent) string {
+	switch {
+	case !a.Unseen:
+		return string(a.State)
+	case a.Died:
+		return died
+	case a.Failed():
+		return failed
+	}
+	return finished
 }
 
 func counted(a agent.Agent) bool { return !a.PartOfTurn && a.WaitingFor != agent.Dialog }
 
 // parts adds to the counts who has waited longest, and which source failed.
 func parts(snapshot reconcile.Snapshot) []Part {
-	all := Counts(snapshot.Agents)
+	all := Counts(snapshot.Rows())
 	if i := slices.IndexFunc(snapshot.Agents, func(a agent.Agent) bool { return counted(a) && a.NeedsPerson() }); i >= 0 {
 		all[0].Text += " (" + place(snapshot.Agents[i], snapshot.Host) + ")"
 	}
@@ -81,12 +107,12 @@ func place(a agent.Agent, localHost string) string {
 	return short(name(a))
 }
 
-// name returns the worktree's folder, which best tells agents apart.
+// name returns the agent's name or else its worktree's folder, which best tells agents apart.
 func name(a agent.Agent) string {
-	if dir := a.Folder(); dir != "" {
+	if dir := a.Folder(); dir != "" && a.Name == "" {
 		return filepath.Base(dir)
 	}
-	return cmp.Or(a.Worktree.Branch, a.Worktree.Repo, a.Tool)
+	return cmp.Or(a.Name, a.Worktree.Branch, a.Worktree.Repo, a.Tool)
 }
 
 func short(name string) string { return ansi.Truncate(agent.Printable(name), maxNameWidth, "…") }
@@ -152,10 +178,19 @@ func Waybar(snapshot reconcile.Snapshot) Module {
 		module.Class = append(module.Class, part.Class)
 	}
 	var rows []string
-	for _, a := range snapshot.Agents {
-		if counted(a) {
-			rows = append(rows, fmt.Sprintf("%s in %s: %s", a.Tool, place(a, snapshot.Host), table.StateText(a.Status)))
+	for _, a := range snapshot.Rows() {
+		if !counted(a) {
+			continue
 		}
+		// An unseen result is counted apart from its state, which a style sheet may still ask for.
+		if a.State != agent.Gone && !slices.Contains(module.Class, string(a.State)) {
+			module.Class = append(module.Class, string(a.State))
+		}
+		who := a.Tool + " in "
+		if a.Name != "" {
+			who = a.Tool + " "
+		}
+		rows = append(rows, who+place(a, snapshot.Host)+": "+table.AgentState(a))
 	}
 	if more := len(rows) - tooltipRows; more > 0 {
 		rows = append(rows[:tooltipRows], fmt.Sprintf("and %d more", more))

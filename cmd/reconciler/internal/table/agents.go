@@ -18,7 +18,7 @@ type Column struct {
 
 // Agents is the table of `who`. The extra columns come after CHANGES.
 func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...Column) string {
-	rows := [][]Cell{Header("ID", "HOST", "TOOL", "STATE", "FOR", "REPO", "BRANCH", "PR", "CHANGES", "WORKTREE", "TERMINAL", "PID", "SOURCE")}
+	rows := [][]Cell{Header("ID", "NAME", "HOST", "TOOL", "STATE", "FOR", "REPO", "BRANCH", "PR", "CHANGES", "WORKTREE", "TERMINAL", "PID", "SOURCE")}
 	at := slices.IndexFunc(rows[0], func(title Cell) bool { return title.Text == "CHANGES" }) + 1
 	for i, column := range extra {
 		rows[0] = slices.Insert(rows[0], at+i, Header(column.Title)...)
@@ -29,11 +29,11 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		if long {
 			pid, source = number("", a.PID), a.Source
 		}
-		row := Row(Plain, a.ID.Short(), a.Host, nested.Prefix()+a.Tool, StateText(a.Status), Age(a.Since, now),
+		row := Row(Plain, a.ID.Short(), a.Name, a.Host, nested.Prefix()+a.Tool, AgentState(a), Age(a.Since, now),
 			a.Worktree.Repo, a.Worktree.Branch, number("#", a.PR), Changes(a.Worktree), s.Path(a.Folder()), TerminalText(a.Terminal), pid, source)
-		row[0].Style, row[3].Style = Faint, StateStyle(a.Status)
+		row[0].Style, row[4].Style = Faint, AgentStyle(a)
 		if a.NeedsPerson() {
-			row[4].Style = Alert
+			row[5].Style = Alert
 		}
 		for i, column := range extra {
 			row = slices.Insert(row, at+i, column.Cell(a))
@@ -41,9 +41,9 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		rows = append(rows, row)
 	}
 	return s.Grid(rows, []ColumnLimit{
-		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"SOURCE", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"VS BASE", 0},
+		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 24}, {"SOURCE", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"VS BASE", 0},
 		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"TERMINAL", 0}, {"COLLISION", 0}, {"HOST", 8},
-		{"STATE", len(agent.NeedsInput)}, {"ID", 0}, {"REPO", 0},
+		{"STATE", len(agent.NeedsInput)}, {"ID", 0}, {"REPO", 0}, {"NAME", 10},
 	})
 }
 
@@ -73,7 +73,7 @@ func (s Screen) NoAgents(places []string) string {
 	return text + "\nStart one (claude, codex, opencode, ...) and ask again, or run `reconciler doctor`.\n"
 }
 
-// Footer counts the dropped observations and failed sources. It is empty if there are none.
+// Footer counts the dropped observations and failed sources, and says if alerts are muted.
 func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 	var parts []string
 	style := Faint
@@ -88,8 +88,12 @@ func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 		style = Red
 		parts = append(parts, Count(len(names), "source")+" failed ("+strings.Join(names, ", ")+")")
 	}
-	if len(parts) == 0 {
-		return ""
+	var text string
+	if len(parts) > 0 {
+		text = "\n" + s.Paint(style, strings.Join(parts, ", ")+": `reconciler doctor` says why.") + "\n"
 	}
-	return "\n" + s.Paint(style, strings.Join(parts, ", ")+": `reconciler doctor` says why.") + "\n"
+	if !snapshot.MutedUntil.IsZero() {
+		text += "\n" + s.Paint(Faint, "Alerts are muted for another "+Span(snapshot.MutedUntil.Sub(snapshot.ObservedAt))+".") + "\n"
+	}
+	return text
 }

@@ -27,6 +27,7 @@ const (
 	Faint Style = "2"
 	Red   Style = "31"
 	Green Style = "32"
+	Cyan  Style = "36"
 	Alert Style = "1;33"
 )
 

@@ -18,6 +18,35 @@ func StateText(status agent.Status) string {
 	return string(status.State)
 }
 
+// AgentState is StateText with how a run ended and the inbox's marks, such as "idle (completed) unseen".
+func AgentState(a agent.Agent) string {
+	text := StateText(a.Status)
+	switch {
+	case a.Died:
+		text = string(a.State) + " (died)"
+	case a.ExitCode != nil && a.LastTurn == agent.Failed:
+		text = fmt.Sprintf("%s (failed, exit %d)", a.State, *a.ExitCode)
+	}
+	if a.Unseen {
+		text += " unseen"
+	}
+	if a.Muted {
+		text += " muted"
+	}
+	return text
+}
+
+// AgentStyle is StateStyle, and also makes unseen results stand out.
+func AgentStyle(a agent.Agent) Style {
+	switch {
+	case a.Died:
+		return Red
+	case a.Unseen && !a.Failed():
+		return Cyan
+	}
+	return StateStyle(a.Status)
+}
+
 // StateStyle makes the agents that need a person stand out.
 func StateStyle(status agent.Status) Style {
 	switch {

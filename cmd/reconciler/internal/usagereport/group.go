@@ -114,7 +114,7 @@ func (g *grouper) add(r *usage.Response) {
 
 func (g *grouper) describe(s *usage.Scope) *scopeInfo {
 	q := g.query
-	if !q.admitsTool(s.Tool) || len(q.Repos) > 0 && !reconcile.MatchRepo(q.Repos, s.Repo) || !g.allow.Admits(s.Dir, s.Repo) {
+	if !q.admitsTool(s.Tool) || !(reconcile.Filter{Repos: q.Repos}).MatchesRepo(s.Repo) || !g.allow.Admits(s.Dir, s.Repo) {
 		return nil
 	}
 	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: s.Branch, Session: s.Session}.only(q.By)

@@ -52,6 +52,7 @@ func five(home *fixture.Home) {
 	home.Declare("b", agent.Working, "--branch", "login", "--tool", "helper", "--parent", "a")
 	home.Declare("c", agent.Idle, "--worktree", "api", "--branch", "機能/日本語のブランチ")
 	home.Declare("d", agent.Done, "--worktree", "api", "--branch", "limits")
+	home.OK("seen", "--all")
 	home.Declare("e", agent.NeedsInput, "--branch", "eng-612", "--pr", "637")
 }
 

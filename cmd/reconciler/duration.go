@@ -1,0 +1,27 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/config"
+)
+
+// durationFlag is pflag's Duration, and also takes days.
+func durationFlag(flags *pflag.FlagSet, name string, value time.Duration, usage string) *time.Duration {
+	flags.Var((*durationValue)(&value), name, usage)
+	return &value
+}
+
+type durationValue time.Duration
+
+func (d *durationValue) Set(text string) error {
+	parsed, err := config.ParseDuration(text)
+	*d = durationValue(parsed)
+	return err
+}
+
+func (d *durationValue) String() string { return time.Duration(*d).String() }
+
+func (*durationValue) Type() string { return "duration" }

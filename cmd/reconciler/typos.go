@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reconciler/config"
+	"reconciler/observers/declared"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
+	"reconciler/resources/catalogue"
+)
+
+func (in *invocation) warn(text string) {
+	fmt.Fprintln(in.stderr, "reconciler: "+agent.Printable(text))
+}
+
+// badSelection is the usage error for an id or a name that is ambiguous or unknown.
+func badSelection(err error) error {
+	if unknown, ok := errors.AsType[*reconcile.UnknownNameError](err); ok {
+		return usagef("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Names), "; for a tool's own id use --native-id"))
+	}
+	return usagef("%w", err)
+}
+
+func (f *follower) warnOfTypos(all reconcile.Snapshot) {
+	if !f.filter.IsZero() {
+		for _, text := range typos(f.cfg, f.filter, all.Rows()) {
+			f.warn(text)
+		}
+	}
+}
+
+// typos returns a warning for each value of a filter that is probably mistyped. An empty list of
+// agents would otherwise pass for an answer.
+func typos(cfg *config.Config, filter reconcile.Filter, agents []agent.Agent) (warnings []string) {
+	tools := append(slices.Clone(catalogue.Names()), declared.DefaultTool)
+	for _, provider := range cfg.Providers {
+		tools = append(tools, provider.Tool)
+	}
+	var repos, folders []string
+	for _, a := range agents {
+		tools, folders = append(tools, a.Tool), append(folders, a.Folder())
+		if a.Worktree.Repo != "" {
+			repos = append(repos, a.Worktree.Repo)
+		}
+	}
+	// A script can make up a tool, and a repository can be without agents, so only a near miss is a typo.
+	for _, tool := range filter.Tools {
+		if hint := nearMiss(tool, tools); hint != "" {
+			warnings = append(warnings, fmt.Sprintf("--tool: no tool is called %q%s", tool, hint))
+		}
+	}
+	for _, pattern := range filter.Repos {
+		if hint := nearMiss(pattern, inFormOf(pattern, repos)); hint != "" {
+			warnings = append(warnings, fmt.Sprintf("--repo: no agent works in %q%s", pattern, hint))
+		}
+	}
+	for _, dir := range filter.Worktrees {
+		if _, err := fileio.Stat(dir); errors.Is(err, fs.ErrNotExist) && !slices.Contains(folders, dir) {
+			warnings = append(warnings, fmt.Sprintf("--worktree: %s does not exist%s", dir, suggestFolder(dir, folders)))
+		}
+	}
+	return warnings
+}
+
+// nearMiss suggests a choice for a word that is not itself one.
+func nearMiss(word string, choices []string) string {
+	if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, word) }) {
+		return ""
+	}
+	return config.Suggest(word, choices)
+}
+
+// inFormOf writes each owner/name as the pattern is written: as name, owner/name or owner/*.
+func inFormOf(pattern string, repos []string) []string {
+	forms := slices.Clone(repos)
+	for i, repo := range repos {
+		if !strings.Contains(pattern, "/") {
+			forms[i] = path.Base(repo)
+		} else if strings.HasSuffix(pattern, "/*") {
+			forms[i] = path.Dir(repo) + "/*"
+		}
+	}
+	return forms
+}
+
+// suggestFolder looks among the agents' folders for one whose last element is like dir's.
+func suggestFolder(dir string, folders []string) string {
+	var names []string
+	for _, folder := range folders {
+		names = append(names, filepath.Base(folder))
+	}
+	if i := slices.Index(names, config.Nearest(filepath.Base(dir), names)); i >= 0 {
+		return fmt.Sprintf("; did you mean %q?", folders[i])
+	}
+	return ""
+}
