@@ -24,6 +24,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"syscall"
 	"time"
@@ -58,6 +59,7 @@ func Run(path string, argv, env []string, started func(pid int), ended func(Exit
 	// Environ keeps the last value of a variable that is given twice.
 	pid, err := start(path, argv, (&exec.Cmd{Env: env}).Environ())
 	if err != nil {
+		signal.Reset() // there is no child to pass SIGTERM to, and the message may block
 		code, reason := explain(path, err)
 		fmt.Fprintf(os.Stderr, "reconciler: cannot run %q: %s\n", path, reason)
 		os.Exit(code)
