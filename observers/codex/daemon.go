@@ -2,41 +2,25 @@ package codex
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/appserver"
 )
 
 const (
-	socketPath = "app-server-control/app-server-control.sock"
-	// clientName is ours. Codex puts it in the User-Agent of the user's model requests.
-	clientName = "reconciler"
+	socketPath = appserver.SocketPath
 	// daemonDeadline is short because a daemon that hangs accepts a connection and never answers.
 	daemonDeadline = 500 * time.Millisecond
 )
 
-// reply is any message from the daemon. A thread's name and preview are prose, and have no field.
+// reply is the result of thread/read. A thread's name and preview are prose, and have no field.
 type reply struct {
-	ID     int    `json:"id"`
-	Method string `json:"method"`
-	Result struct {
-		Thread struct {
-			Status threadStatus `json:"status"`
-		} `json:"thread"`
-	} `json:"result"`
-	Error *struct {
-		Code int `json:"code"`
-	} `json:"error"`
+	Thread struct {
+		Status threadStatus `json:"status"`
+	} `json:"thread"`
 }
 
 type threadStatus struct {
@@ -67,95 +51,21 @@ func (s threadStatus) status() (agent.Status, error) {
 
 // askDaemon fills in each thread's live status, over one connection that only reads.
 func askDaemon(ctx context.Context, root, version string, threads []*thread) error {
-	c, err := connect(ctx, root, version)
+	c, err := appserver.Dial(ctx, root, version)
 	if err != nil {
 		return err
 	}
-	defer c.close()
+	defer c.Close()
 	var problem error
 	for _, t := range threads {
-		answer, err := c.call(ctx, "thread/read", map[string]string{"threadId": t.id})
+		var answer reply
+		err := c.Call(ctx, "thread/read", map[string]string{"threadId": t.id}, &answer)
 		if err == nil {
-			t.live, err = answer.Result.Thread.Status.status()
+			t.live, err = answer.Thread.Status.status()
 		}
 		if problem == nil {
 			problem = err
 		}
 	}
 	return problem
-}
-
-// connection speaks JSON-RPC over a WebSocket over the daemon's Unix socket.
-type connection struct {
-	socket *websocket.Conn
-	calls  int
-}
-
-func connect(ctx context.Context, root, version string) (*connection, error) {
-	// Codex makes it a link to a short path, since a socket's address has room for about 100 bytes.
-	path, err := filepath.EvalSymlinks(filepath.Join(root, socketPath))
-	if err != nil {
-		return nil, err
-	}
-	deadline, _ := ctx.Deadline()
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
-		if err != nil {
-			return nil, err
-		}
-		// The closing handshake takes no context, and would wait five seconds.
-		return conn, conn.SetDeadline(deadline)
-	}
-	client := &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}
-	socket, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: client})
-	if err != nil {
-		return nil, err
-	}
-	socket.SetReadLimit(fileio.Large)
-	c := &connection{socket: socket}
-	info := map[string]any{"clientInfo": map[string]string{"name": clientName, "version": version}}
-	if _, err = c.call(ctx, "initialize", info); err == nil {
-		err = c.send(ctx, map[string]any{"method": "initialized"})
-	}
-	if err != nil {
-		c.close()
-		return nil, err
-	}
-	return c, nil
-}
-
-// close shakes hands, without which Codex logs a warning.
-func (c *connection) close() { _ = c.socket.Close(websocket.StatusNormalClosure, "") }
-
-func (c *connection) send(ctx context.Context, message map[string]any) error {
-	data, err := json.Marshal(message)
-	if err != nil {
-		return err
-	}
-	return c.socket.Write(ctx, websocket.MessageText, data)
-}
-
-// call passes over whatever the daemon sends unasked, and never answers a request of its.
-func (c *connection) call(ctx context.Context, method string, params any) (reply, error) {
-	c.calls++
-	if err := c.send(ctx, map[string]any{"id": c.calls, "method": method, "params": params}); err != nil {
-		return reply{}, err
-	}
-	for {
-		_, data, err := c.socket.Read(ctx)
-		if err != nil {
-			return reply{}, err
-		}
-		var r reply
-		if err := json.Unmarshal(data, &r); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
-			return reply{}, errors.New("its answer is not JSON")
-		}
-		switch {
-		case r.ID != c.calls || r.Method != "":
-		case r.Error != nil:
-			return reply{}, fmt.Errorf("it refused %s with code %d", method, r.Error.Code)
-		default:
-			return r, nil
-		}
-	}
 }

@@ -31,6 +31,8 @@ func formatOf(name string) logFormat {
 	switch name {
 	case "claude":
 		return logFormat{find: findClaudeLog, read: readClaudeLog, queued: claudeQueuedSince}
+	case "codex":
+		return logFormat{find: findCodexLog, read: readCodexLog}
 	}
 	return logFormat{}
 }

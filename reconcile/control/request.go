@@ -103,7 +103,7 @@ func describeInput(input json.RawMessage) string {
 	for _, f := range fields {
 		text := literal(f.value)
 		switch {
-		case main == "" && text != "" && slices.Contains([]string{"command", "cmd", "plan"}, f.name):
+		case main == "" && text != "" && slices.Contains([]string{"command", "cmd", "plan", "patch"}, f.name):
 			main = text
 		case f.name == "old_string" || f.name == "oldString":
 			others = append(others, prefixLines("- ", text))

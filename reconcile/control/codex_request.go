@@ -1,0 +1,211 @@
+package control
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"reconciler/reconcile/appserver"
+)
+
+// refusalTime is how long Codex takes to report a refusal at the keyboard. It reports no approval.
+const refusalTime = 100 * time.Millisecond
+
+// codexMessage is a message of the daemon's, with the parameters that say what it is about.
+type codexMessage struct {
+	appserver.Message `json:"-"`
+
+	Thread    string          `json:"threadId"`
+	Turn      string          `json:"turnId"`
+	ItemID    string          `json:"itemId"`
+	Item      codexItem       `json:"item"`
+	RequestID json.RawMessage `json:"requestId"`
+	// Approval is set for a further approval within a command that is already running.
+	Approval string `json:"approvalId"`
+	// GrantRoot is a folder that an approval would make writable for the rest of the session.
+	GrantRoot string `json:"grantRoot"`
+}
+
+type codexItem struct {
+	ID      string `json:"id"`
+	Status  string `json:"status"`
+	Changes []struct {
+		Path string `json:"path"`
+		Kind struct {
+			Type     string `json:"type"`
+			MovePath string `json:"move_path"`
+		} `json:"kind"`
+		Diff string `json:"diff"`
+	} `json:"changes"`
+}
+
+func decodeCodexMessage(m appserver.Message) codexMessage {
+	decoded := codexMessage{Message: m}
+	_ = json.Unmarshal(m.Params, &decoded) // a message of another shape matches nothing
+	return decoded
+}
+
+type codexRequest struct {
+	codexMessage
+	call call
+}
+
+// openRequests subscribes to each thread of the session that waits, at which the daemon sends its open
+// requests again.
+func (d *codexConn) openRequests(ctx context.Context) ([]codexRequest, error) {
+	family, err := d.family(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var requests []codexRequest
+	for _, thread := range slices.DeleteFunc(family, func(t codexThread) bool { return !t.waits() }) {
+		if err := d.Call(ctx, "thread/resume", map[string]any{"threadId": thread.ID, "excludeTurns": true}, nil); err != nil {
+			return nil, err
+		}
+		err := poll(ctx, func() (bool, error) {
+			now, err := d.read(ctx, thread.ID)
+			return err == nil && (!now.waits() || len(d.requestsOf(thread.ID)) > 0), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, message := range d.requestsOf(thread.ID) {
+			requests = append(requests, codexRequest{message, d.describe(ctx, message)})
+		}
+	}
+	return requests, nil
+}
+
+func (d *codexConn) requestsOf(thread string) []codexMessage {
+	var open []codexMessage
+	for _, m := range d.messages {
+		repeated := slices.ContainsFunc(open, func(o codexMessage) bool { return string(o.ID) == string(m.ID) })
+		if m.ID != nil && m.Thread == thread && !repeated && !d.resolved(m) {
+			open = append(open, m)
+		}
+	}
+	return open
+}
+
+func (d *codexConn) resolved(request codexMessage) bool {
+	return slices.ContainsFunc(d.messages, func(m codexMessage) bool {
+		return m.Method == "serverRequest/resolved" && string(m.RequestID) == string(request.ID)
+	})
+}
+
+// describe gives an id only to a request whose approval is for this once, and can be shown whole.
+func (d *codexConn) describe(ctx context.Context, m codexMessage) call {
+	var input map[string]any
+	_ = json.Unmarshal(m.Params, &input) // its thread was read from it
+	for _, bookkeeping := range []string{
+		"threadId", "turnId", "itemId", "approvalId", "startedAtMs", "commandActions", "availableDecisions",
+		"proposedExecpolicyAmendment", "proposedNetworkPolicyAmendments",
+	} {
+		delete(input, bookkeeping)
+	}
+	for name, usual := range map[string]string{"kind": "command", "environmentId": "local"} {
+		if input[name] == usual {
+			delete(input, name)
+		}
+	}
+	// The daemon's own ids start again from 0 when it restarts.
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s %s", m.ID, m.Thread, m.Turn, m.ItemID, m.Approval))
+	request := call{ID: fmt.Sprintf("r%x", sum[:6]), Kind: KindPermission}
+	switch m.Method {
+	case "item/commandExecution/requestApproval":
+		request.Tool = "exec_command"
+	case "item/tool/requestUserInput":
+		request.Kind, request.Tool = KindQuestion, "request_user_input"
+	case "item/fileChange/requestApproval":
+		request.Tool = "apply_patch"
+		patch := d.patchOf(ctx, m)
+		if input["patch"] = patch; patch == "" || m.GrantRoot != "" {
+			request.ID = ""
+		}
+	default:
+		request.ID, request.Tool = "", m.Method
+	}
+	request.Input, _ = json.Marshal(input)
+	return request
+}
+
+// patchOf returns the changes that a request is about, which the request itself lacks.
+func (d *codexConn) patchOf(ctx context.Context, m codexMessage) string {
+	turn, _ := d.lastTurn(ctx, m.Thread, "full")
+	var patch string
+	for _, item := range slices.DeleteFunc(turn.Items, func(item codexItem) bool { return item.ID != m.ItemID }) {
+		for _, change := range item.Changes {
+			patch += change.Kind.Type + " " + change.Path
+			if change.Kind.MovePath != "" {
+				patch += ", moved to " + change.Kind.MovePath
+			}
+			patch += "\n" + change.Diff + "\n"
+		}
+	}
+	return patch
+}
+
+// approveOrDeny answers a request. The daemon says that a request is resolved but not by whom, so the
+// answer is compared with what becomes of the command or the edit.
+func (d *codexConn) approveOrDeny(ctx context.Context, request codexRequest, approve bool) error {
+	word := map[bool]string{true: "accept", false: "decline"}[approve]
+	if err := d.respond(ctx, request, map[string]string{"decision": word}); err != nil {
+		return err
+	}
+	resolvedAt := time.Now()
+	return poll(ctx, func() (bool, error) {
+		for _, m := range d.messages {
+			ended := m.Method == "item/completed" && m.Item.ID == request.ItemID && request.Approval == ""
+			switch {
+			case m.Thread != request.Thread:
+			case ended && (m.Item.Status != "declined") == approve:
+				return true, nil
+			case ended, m.Method == "turn/completed" && request.Approval == "":
+				return false, ErrStale
+			}
+		}
+		if (approve || request.Approval != "") && time.Since(resolvedAt) > refusalTime {
+			return true, nil
+		}
+		_, err := d.read(ctx, request.Thread)
+		return false, err
+	})
+}
+
+// reply answers a question, and compares the answers with those that the thread's rollout then records.
+// A denial gives no answers.
+func (d *codexConn) reply(ctx context.Context, request codexRequest, decided decision, rollout string) error {
+	type answers map[string]map[string]map[string][]string
+	given := answers{"answers": {}}
+	for i, labels := range decided.Answers {
+		given["answers"][request.call.questions()[i].ID] = map[string][]string{"answers": labels}
+	}
+	if err := d.respond(ctx, request, given); err != nil {
+		return err
+	}
+	return poll(ctx, func() (bool, error) {
+		output, found := codexOutput(rollout, request.ItemID)
+		var taken answers
+		if found && (json.Unmarshal([]byte(output), &taken) != nil || !reflect.DeepEqual(taken, given)) {
+			return false, ErrStale
+		}
+		return found, nil
+	})
+}
+
+func (d *codexConn) respond(ctx context.Context, request codexRequest, result any) error {
+	if d.resolved(request.codexMessage) {
+		return ErrStale
+	}
+	if err := d.Respond(ctx, request.Message, result); err != nil {
+		return err
+	}
+	return poll(ctx, func() (bool, error) {
+		_, err := d.read(ctx, request.Thread)
+		return d.resolved(request.codexMessage), err
+	})
+}
