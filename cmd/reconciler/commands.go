@@ -27,6 +27,7 @@ func commands() []command {
 		whoCommand(),
 		watchCommand(),
 		jumpCommand(),
+		tmuxCommand(),
 		peekCommand(),
 		answerCommand(),
 		sendCommand(),

@@ -37,16 +37,15 @@ func TestRecipeForTmux(t *testing.T) {
 	terminal := home.Tmux(t, "glass").Session(100, 24, "tmux -u -S "+server.Socket+" attach")
 	terminal.Await("[0]")
 	terminal.Press("C-b", "a")
-	terminal.Await("no agent matches")
-	terminal.Press("q")
+	terminal.Await("no agent needs you")
 
 	pane := server.Open("echo this is the agent; exec cat", "new-window")
 	home.Declare("a", agent.NeedsInput, "--pid", strconv.Itoa(pane.PID))
 	terminal.Await("1 needs input (app)")
 	terminal.Press("C-b", "a")
 	terminal.Await("this is the agent")
-	terminal.Press("C-b", "A")
-	terminal.Await("this is the agent", "Needs you")
+	terminal.Press("C-b", "G")
+	terminal.Await("▲")
 }
 
 func TestRecipeForFiveAgents(t *testing.T) {

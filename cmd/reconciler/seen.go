@@ -2,11 +2,10 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/pflag"
 
-	"reconciler/reconcile/agent"
+	"reconciler/reconcile/terminal"
 )
 
 func seenCommand() command {
@@ -47,7 +46,7 @@ func setupSeen(in *invocation, flags *pflag.FlagSet) runner {
 			return errNoMatch
 		}
 		if *pane != "" {
-			rows = slices.DeleteFunc(rows, func(a agent.Agent) bool { return a.Terminal.Tmux != *pane || a.Terminal.Guessed })
+			rows = terminal.Controller{Env: in.env}.InPane(ctx, *pane, rows)
 		}
 		return f.inbox.MarkSeen(rows...)
 	}

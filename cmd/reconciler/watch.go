@@ -15,7 +15,6 @@ import (
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
 	"reconciler/reconcile/history"
-	"reconciler/reconcile/terminal"
 )
 
 func watchCommand() command {
@@ -32,6 +31,7 @@ tmux split-window -hbf -l 30 reconciler watch`,
 }
 
 func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
+	quitOnJump := flags.Bool("quit-on-jump", false, "quit after a jump, as a popup should")
 	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		f, err := follow.follower(ctx, ids)
@@ -46,7 +46,8 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
 			History:      history.Open(in.env.StateDir()).Transitions,
 			GitStatus:    f.worktrees.Status,
-			Jump:         terminal.Controller{Env: in.env, Command: f.cfg.Jump.Command, HasTerminal: true}.Focus,
+			Jump:         f.jumper(true).To,
+			QuitOnJump:   *quitOnJump,
 			Integrations: watch.Integrations{List: in.integrations, Diff: in.toggleDiff, Toggle: in.toggle},
 		})
 	}

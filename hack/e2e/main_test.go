@@ -88,6 +88,9 @@ func prepareAndRun(m *testing.M) error {
 		return err
 	}
 	searchPath = strings.Join([]string{bin, agents, "/usr/bin", "/bin", filepath.Dir(tmux)}, ":")
+	if zellij, err := exec.LookPath("zellij"); err == nil { // few distributions have it
+		searchPath += ":" + filepath.Dir(zellij)
+	}
 	m.Run()
 	return nil
 }

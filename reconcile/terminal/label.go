@@ -50,7 +50,7 @@ type tmuxListing struct {
 	failed bool
 }
 
-// Label sets Kind, Label and WindowName on the local agents that have a terminal.
+// Label sets Kind, Label and WindowName on the local agents that have a terminal, and corrects Tmux.
 func (l *Labeller) Label(ctx context.Context, agents []agent.Agent) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -77,7 +77,9 @@ func (l *Labeller) Label(ctx context.Context, agents []agent.Agent) {
 		}
 		t.Kind, t.Label = known.kind, agent.Printable(known.text)
 		if link, ok := l.servers[known.server.pid].linkOn(t.TTY); ok {
-			t.Label, t.WindowName = agent.Printable(link.label), agent.Printable(link.windowName)
+			t.Tmux, t.Label, t.WindowName = link.pane, agent.Printable(link.label), agent.Printable(link.windowName)
+		} else if t.Kind != "" && t.Kind != "tmux" {
+			t.Tmux = "" // inherited from the pane in which that terminal was started
 		}
 	}
 }

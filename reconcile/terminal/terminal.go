@@ -103,7 +103,7 @@ func (r request) inFront(ctx context.Context, p place) (bool, error) {
 
 // Focus brings an agent's pane to the front. Its error says where that agent is.
 func (c Controller) Focus(ctx context.Context, target agent.Agent, agents []agent.Agent) (Arrival, error) {
-	owner := terminalOwner(target, agents)
+	owner := Owner(target, agents)
 	target.Terminal = cmp.Or(owner.Terminal, target.Terminal)
 	arrival, err := c.request().focusAgent(ctx, target, owner, agents)
 	if err != nil {
@@ -147,7 +147,7 @@ func (c Controller) ReadColour(ctx context.Context, a agent.Agent, agents []agen
 }
 
 func (r request) read(ctx context.Context, a agent.Agent, agents []agent.Agent) (string, error) {
-	p, err := r.locate(ctx, terminalOwner(a, agents), agents)
+	p, err := r.locate(ctx, Owner(a, agents), agents)
 	if err != nil {
 		return "", err
 	}
@@ -166,7 +166,7 @@ func (c Controller) InFront(ctx context.Context, a agent.Agent, agents []agent.A
 	ctx, cancel := context.WithTimeout(ctx, inFrontTimeout)
 	defer cancel()
 	r := c.request()
-	p, err := r.locate(ctx, terminalOwner(a, agents), agents)
+	p, err := r.locate(ctx, Owner(a, agents), agents)
 	if err != nil {
 		return false
 	}
@@ -174,8 +174,8 @@ func (c Controller) InFront(ctx context.Context, a agent.Agent, agents []agent.A
 	return front && err == nil
 }
 
-// terminalOwner returns the agent itself or, for a subagent, the parent in whose terminal it runs.
-func terminalOwner(a agent.Agent, agents []agent.Agent) agent.Agent {
+// Owner returns the agent itself or, for a subagent, the parent in whose terminal it runs.
+func Owner(a agent.Agent, agents []agent.Agent) agent.Agent {
 	owner, parent := a, a
 	for range agents { // bounded, because another host's rows could make a cycle
 		i := slices.IndexFunc(agents, func(p agent.Agent) bool { return p.Host == a.Host && p.ID == parent.Parent })

@@ -15,14 +15,19 @@ import (
 func (c Controller) Announce(ctx context.Context, text string) (reached int, err error) {
 	r := c.request()
 	for _, s := range r.tmuxServers() {
-		clients, failure := r.tmuxClients(ctx, s)
-		err = errors.Join(err, failure)
-		for _, client := range clients {
-			_, failure := r.tmux(ctx, s, "display-message", "-c", client.device, "-d", "5000", "--", TmuxMessage(text))
-			if err = errors.Join(err, failure); failure == nil {
-				reached++
-				ring(client.device)
-			}
+		count, failure := r.announce(ctx, s, text)
+		reached, err = reached+count, errors.Join(err, failure)
+	}
+	return reached, err
+}
+
+func (r request) announce(ctx context.Context, s tmuxServer, text string) (reached int, err error) {
+	clients, err := r.tmuxClients(ctx, s)
+	for _, client := range clients {
+		_, failure := r.tmux(ctx, s, "display-message", "-c", client.device, "-d", "5000", "--", TmuxMessage(text))
+		if err = errors.Join(err, failure); failure == nil {
+			reached++
+			ring(client.device)
 		}
 	}
 	return reached, err

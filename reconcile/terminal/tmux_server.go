@@ -177,3 +177,23 @@ func (r request) runsOn(tool, tty string) bool {
 		return info.TTY == tty && scan.Runs(r.processes, info.PID, catalogue.Lookup(tool))
 	})
 }
+
+// Tmux runs a tmux command on the server that TMUX names, or else on the default one.
+func (c Controller) Tmux(ctx context.Context, input string, args ...string) (string, error) {
+	output, err := c.runWithin(ctx, callTimeout, []byte(input), append([]string{"tmux", "-u"}, args...)...)
+	return strings.TrimSuffix(output, "\n"), err
+}
+
+// InPane returns the agents in a tmux pane. Every server has a %0, so where TMUX names a server, the
+// pane's tty decides. The agents must have been labelled.
+func (c Controller) InPane(ctx context.Context, pane string, agents []agent.Agent) []agent.Agent {
+	server, _ := parseTmuxVariable(c.Env.Get("TMUX"))
+	links, err := c.tmuxLinks(ctx, server)
+	return slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool {
+		t := Owner(a, agents).Terminal
+		if err != nil || t.TTY == "" {
+			return t.Guessed || t.Tmux != pane
+		}
+		return t.Guessed || !slices.ContainsFunc(links, func(l tmuxLink) bool { return l.pane == pane && l.tty == t.TTY })
+	})
+}

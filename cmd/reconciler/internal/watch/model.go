@@ -147,6 +147,8 @@ func (m *model) handleJump(msg jumped) tea.Cmd {
 		m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
 	case msg.Attach != nil:
 		return tea.ExecProcess(msg.Attach, func(err error) tea.Msg { return jumped{err: err} })
+	case m.QuitOnJump:
+		return tea.Quit
 	default:
 		m.notice = table.Cell{Text: msg.Note}
 	}

@@ -30,6 +30,7 @@ type Options struct {
 	History      func(since time.Time) ([]agent.Transition, error)
 	GitStatus    func(ctx context.Context, path string) (worktree.Status, error)
 	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (terminal.Arrival, error)
+	QuitOnJump   bool
 	Integrations Integrations
 }
 

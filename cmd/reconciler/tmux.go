@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/tmuxsetup"
+	"reconciler/reconcile/terminal"
+)
+
+func tmuxCommand() command {
+	return command{
+		name:    "tmux",
+		args:    "[ACTION]",
+		summary: "Add the jump keys, a popup, a sidebar and seen-on-focus to tmux",
+		about: `Sets up the running tmux server. It replaces no binding or hook of yours, and running it again
+changes nothing. Put the first example at the end of .tmux.conf. The keys and hooks run this command
+with an action: jump, back, sidebar or follow.`,
+		examples: `run-shell 'reconciler tmux'
+reconciler tmux --jump-key j --sidebar-key ''
+reconciler tmux --print`,
+		setup: setupTmux,
+	}
+}
+
+func setupTmux(in *invocation, flags *pflag.FlagSet) runner {
+	printOnly := flags.Bool("print", false, "only show the tmux commands")
+	var keys tmuxsetup.Keys
+	flags.StringVar(&keys.Jump, "jump-key", "a", "the `KEY`, after the prefix, that jumps to the next agent")
+	flags.StringVar(&keys.Back, "back-key", "A", "the `KEY` that jumps back")
+	flags.StringVar(&keys.Popup, "popup-key", "g", "the `KEY` that opens the popup")
+	flags.StringVar(&keys.Sidebar, "sidebar-key", "G", "the `KEY` that shows or hides the sidebar")
+	return func(ctx context.Context, args []string) error {
+		server, err := in.tmuxServer()
+		switch {
+		case err != nil:
+			return err
+		case len(args) > 1 || len(args) == 1 && *printOnly:
+			return usagef("tmux takes one action, and none with --print")
+		case len(args) == 1:
+			return in.tmuxAction(ctx, server, args[0])
+		}
+		chosen := slices.DeleteFunc([]string{keys.Jump, keys.Back, keys.Popup, keys.Sidebar}, func(key string) bool { return key == "" })
+		if len(slices.Compact(slices.Sorted(slices.Values(chosen)))) < len(chosen) {
+			return usagef("the keys must differ, but are %q", chosen)
+		}
+		var lines, warnings []string
+		if *printOnly {
+			lines, warnings = server.Lines(ctx, keys)
+			err = in.print(strings.Join(lines, "\n") + "\n")
+		} else {
+			warnings, err = server.Apply(ctx, keys)
+		}
+		for _, warning := range warnings {
+			in.warn(warning)
+		}
+		return err
+	}
+}
+
+// tmuxServer names this program by its place on PATH if it has one, since that outlasts an upgrade.
+func (in *invocation) tmuxServer() (tmuxsetup.Server, error) {
+	server := tmuxsetup.Server{Terminals: terminal.Controller{Env: in.env}}
+	program, err := os.Executable()
+	if onPath, missing := exec.LookPath("reconciler"); missing == nil {
+		self, _ := os.Stat(program)
+		if other, _ := os.Stat(onPath); os.SameFile(self, other) {
+			program = onPath
+		}
+	}
+	server.Program = program
+	if in.configFlag != "" && err == nil {
+		var path string
+		path, err = filepath.Abs(in.configFlag)
+		server.Flags = []string{"--config", path}
+	}
+	return server, err
+}
+
+// tmuxAction reports in the status line. tmux would open output or a failure over the user's pane.
+func (in *invocation) tmuxAction(ctx context.Context, server tmuxsetup.Server, action string) error {
+	var arrival terminal.Arrival
+	var err error
+	switch action {
+	case "jump", "back":
+		follow := &followFlags{in: in, filters: addFilterFlags(pflag.NewFlagSet("", pflag.ContinueOnError))}
+		arrival, err = follow.jump(ctx, nil, jumpOptions{back: action == "back", pendingOnly: true})
+	case "sidebar":
+		err = server.ToggleSidebar(ctx)
+	case "follow":
+		return server.Follow(ctx)
+	default:
+		return usagef("tmux: %q is not jump, back, sidebar or follow", action)
+	}
+	if in.hasTerminal() {
+		return errors.Join(err, in.arrive(arrival))
+	}
+	message := arrival.Note
+	if err != nil {
+		message = err.Error()
+	}
+	if message == "" {
+		return nil
+	}
+	if _, unsaid := server.Terminals.Tmux(ctx, "", "display-message", "-d", "3000", "--", terminal.TmuxMessage(message)); unsaid != nil {
+		return errors.New(message)
+	}
+	return nil
+}
