@@ -43,6 +43,7 @@ var casts = []cast{
 	{name: "codex-no-daemon", agent: codex.with("--no-daemon")},
 	{name: "codex-no-daemon-hooks", agent: codex.with("--no-daemon"), config: "codex-hooks = true", opening: trustCodexHooks},
 	{name: "opencode", agent: opencode},
+	{name: "opencode2", agent: opencode2},
 	{name: "kilo", agent: kilo},
 	{name: "pi", agent: pi},
 	{name: "gemini", agent: gemini},
@@ -189,6 +190,9 @@ func (s *story) kill() {
 		return
 	}
 	terminals[0].kill()
+	if s.name == "opencode2" {
+		s.finishOpenCode2Turn()
+	}
 	s.at("api error")
 	terminals[1].kill()
 	s.expect()

@@ -36,6 +36,7 @@ func callsFor(keyword, rest string) map[string]string {
 		return map[string]string{
 			"Bash":              encode(object{"command": rest}),
 			"bash":              encode(object{"command": rest, "description": "Scripted command"}),
+			"shell":             encode(object{"command": rest}),
 			"run_shell_command": encode(object{"command": rest, "is_background": false}),
 			"exec_command": encode(object{
 				"cmd": rest, "yield_time_ms": 30000, "sandbox_permissions": "require_escalated", "justification": "May I?",
@@ -59,6 +60,7 @@ func callsFor(keyword, rest string) map[string]string {
 		return map[string]string{
 			"Agent":       encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general-purpose"}),
 			"task":        encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general"}),
+			"subagent":    encode(object{"prompt": rest, "description": "Errand", "agent": "general"}),
 			"spawn_agent": encode(object{"message": rest}),
 		}
 	}

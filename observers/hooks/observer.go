@@ -29,6 +29,10 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 	entries, err := h.Store.List()
 	observations := make([]agent.Observation, 0, len(entries))
 	for _, entry := range entries {
+		if entry.Hosted && entry.Report.Shared {
+			observations = append(observations, sharedSessions(entry, entries, view)...)
+			continue
+		}
 		if entry.Hosted && entry.Report.Sequence != 0 {
 			observations = append(observations, serverSessions(entry, view.Now)...)
 			continue

@@ -29,6 +29,8 @@ type report struct {
 	// Sequence grows with each report of a process. Reports are delivered concurrently.
 	Sequence      uint64 `json:"sequence"`
 	NeedsTerminal bool   `json:"needs_terminal"`
+	// Shared says that both a server and its terminals report the same sessions.
+	Shared bool `json:"shared"`
 	// Sessions has the one whose turn began or ended last at its end.
 	Sessions []records.Session `json:"sessions"`
 }
@@ -72,7 +74,7 @@ func applyReport(r *records.Record, rep *report, now time.Time) records.Outcome 
 		return records.Leave
 	}
 	before := r.Report.Sessions
-	r.Report, r.Note = records.Report{Sequence: rep.Sequence, NeedsTerminal: rep.NeedsTerminal}, ""
+	r.Report, r.Note = records.Report{Sequence: rep.Sequence, NeedsTerminal: rep.NeedsTerminal, Shared: rep.Shared}, ""
 	sessions := clean(rep.Sessions)
 	if rep.Version != reportVersion {
 		r.Note = fmt.Sprintf("its plugin reports in version %d, but this reconciler reads version %d", rep.Version, reportVersion)
@@ -90,6 +92,11 @@ func applyReport(r *records.Record, rep *report, now time.Time) records.Outcome 
 		r.Report.Sessions, r.UpdatedAt = withTimes(sessions, before, now), now
 	} else {
 		combineSessions(r, sessions, now)
+	}
+	for _, s := range sessions {
+		if rep.Shared && !r.Hosted && s.ID != "" {
+			r.Report.Claims = append(r.Report.Claims, s.ID)
+		}
 	}
 	return records.Write
 }

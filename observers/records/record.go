@@ -51,6 +51,10 @@ type Report struct {
 	Sessions []Session `json:"sessions,omitempty"`
 	// NeedsTerminal says that the server's sessions are of interest at rest only in a terminal.
 	NeedsTerminal bool `json:"needs_terminal,omitempty"`
+	// Shared says that the server's terminals report too.
+	Shared bool `json:"shared,omitempty"`
+	// Claims are the ids of a shared server's sessions that this terminal's row stands for.
+	Claims []string `json:"claims,omitempty"`
 }
 
 // Session is one of a server's sessions or, with no ID, a folder that the server has open.

@@ -28,6 +28,8 @@ func RoleOf(s catalogue.Shape, args []string) catalogue.Role {
 			return catalogue.Viewer
 		case slices.Contains(s.Management, word), word == "--help", word == "-h", word == "--version":
 			return catalogue.Management
+		case slices.Contains(s.ManagementGroups, word) && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
+			return catalogue.Management
 		case slices.Contains(s.ValueFlags, args[i]):
 			// Some take their value or leave it, as in claude --resume --bg.
 			if i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {

@@ -46,6 +46,11 @@ func TestRecognise(t *testing.T) {
 
 		{"opencode", "opencode ../app", "opencode"},
 		{"opencode.exe", "opencode.exe run serve", "opencode"},
+		{"opencode2", "opencode2 --server http://127.0.0.1:4096 run hello", "opencode"},
+		{"opencode", "opencode api", "opencode"},
+		{"opencode", "opencode api --continue", "opencode"},
+		{"opencode", "opencode service restart", "opencode management"},
+		{"opencode.exe", "opencode.exe serve --service", "opencode server"},
 		{"opencode", "opencode attach http://127.0.0.1:4096", "opencode viewer"},
 		{"kilo", "kilo --log-level INFO serve", "kilo server"},
 		{"kilo", "kilo pr", "kilo management"},

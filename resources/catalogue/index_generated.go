@@ -36,7 +36,7 @@ func toolOfProcessName(word string) string {
 		return "kimi"
 	case "mimo", "mimocode":
 		return "mimocode"
-	case "opencode":
+	case "opencode", "opencode2":
 		return "opencode"
 	case "pi", "pi-rpc":
 		return "pi"

@@ -8,6 +8,8 @@ type Shape struct {
 	Scripts []string `toml:"scripts"`
 	// Management lists the subcommands and flags that start no session.
 	Management []string `toml:"management"`
+	// ManagementGroups lists the subcommands that start no session if another word follows them.
+	ManagementGroups []string `toml:"management_groups"`
 	// Sessions, if set, lists the only subcommands that do start one.
 	Sessions []string `toml:"sessions"`
 	// Servers lists the subcommands and flags of daemons, spares, workers and session browsers.

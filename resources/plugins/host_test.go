@@ -63,13 +63,13 @@ func newMachine(t *testing.T, tool string) *machine {
 	m.Write(launcher, "#!/bin/sh\ntee -a \"$HOME/"+wire+"\" | \"$HOME/launcher\" \"$@\"\n")
 
 	files := catalogue.Lookup(tool).Plugin.Files
-	installed := m.Config().Roots(catalogue.Lookup(tool))[0] + "/" + files[len(files)-1].Path
+	root := m.Config().Roots(catalogue.Lookup(tool))[0]
 	if tool == "hermes" {
-		m.Env = append(m.Env, "PLUGIN="+installed)
+		m.Env = append(m.Env, "PLUGIN="+root+"/"+files[len(files)-1].Path)
 		m.Write("hosts/hermes", m.testdata("hermes_host.py"))
 		return m
 	}
-	m.Env = append(m.Env, "PLUGIN="+m.Write("plugin.mjs", m.stripTypes(m.Read(installed))))
+	m.Env = append(m.Env, "PLUGIN="+m.Write("plugin.mjs", m.stripTypes(m.Read(root+"/"+files[0].Path))))
 	fixture.Must(t, os.Symlink(m.Write("hosts/host.mjs", m.stripTypes(m.testdata("host.ts"))), m.Path("hosts/"+m.command())))
 	return m
 }

@@ -1,4 +1,4 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Tells reconciler what this agent is doing: ids, folders and states, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
 
@@ -59,6 +59,8 @@ const folders = new Set<string>();
 /** The session whose turn began or ended last comes last. */
 const sessions = new Map<string, Session>();
 const maxRestingSessions = 100;
+/** Set in OpenCode 2's service, whose terminals report the sessions that they show. */
+let shared = false;
 
 function session(id: string, dir: string): Session {
   const known = sessions.get(id) ?? {
@@ -187,7 +189,7 @@ function report(): void {
   }
   const open = [...folders].map((dir): Entry => ({ dir, state: "idle" }));
   // Kilo's daemon outlives the terminals that use it, and is not told when one leaves.
-  send({ needs_terminal: process.env.KILOCODE_FEATURE === "daemon", sessions: [...open, ...entries] });
+  send({ needs_terminal: process.env.KILOCODE_FEATURE === "daemon", shared, sessions: [...open, ...entries] });
 }
 
 let sent = "";
@@ -220,8 +222,104 @@ function quietly(work: () => void): Promise<void> {
   return Promise.resolve();
 }
 
+// OpenCode 2 runs all sessions in one service, and has events of its own.
+
+interface ServiceEvent {
+  type?: string;
+  location?: { directory?: string };
+  data?: {
+    sessionID?: string;
+    parentID?: string;
+    id?: string;
+    requestID?: string;
+    form?: { id?: string; sessionID?: string };
+  };
+}
+
+interface ServiceContext {
+  app?: unknown;
+  event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<ServiceEvent> };
+  session: { get(input: { sessionID: string }): Promise<{ parentID?: string; location?: { directory?: string } }> };
+}
+
+function step(s: Session): void {
+  setStatus(s, "busy"); // a turn that a restarted service resumes has no other start
+  s.inTurn = true;
+}
+
+function endExecution(s: Session, setback?: LastTurn): void {
+  setStatus(s, "busy");
+  s.setback = setback;
+  setStatus(s, "idle");
+}
+
+const serviceRules: Record<string, (s: Session, data: NonNullable<ServiceEvent["data"]>) => void> = {
+  "session.created": (s, data) => (s.parent = data.parentID),
+  "session.deleted": (s) => sessions.delete(s.id),
+  "session.inbox.enqueued": () => {}, // unlike the start of the execution, it names the folder
+  "session.execution.started": (s) => setStatus(s, "busy"),
+  "session.step.started": step,
+  "session.execution.succeeded": (s) => endExecution(s),
+  "session.execution.interrupted": (s) => endExecution(s, "interrupted"),
+  "session.execution.failed": (s) => endExecution(s, "failed"),
+  "permission.asked": (s, data) => ask(s, data.id, "permission"),
+  "permission.replied": (s, data) => answer(s, data, false),
+  "form.created": (s, data) => ask(s, data.form?.id, "question"),
+  "form.replied": (s, data) => answer(s, data, false),
+  "form.cancelled": (s, data) => answer(s, data, false),
+};
+
+function receiveFromService(ctx: ServiceContext, { type = "", location, data = {} }: ServiceEvent): void {
+  const rule = serviceRules[type];
+  const id = data.sessionID ?? data.form?.sessionID;
+  if (!rule || typeof id !== "string") return;
+  const resumed = !sessions.has(id) && type !== "session.created";
+  const s = session(id, "");
+  s.dir = location?.directory ?? s.dir;
+  rule(s, data);
+  shared = true;
+  if (!resumed) {
+    report();
+    return;
+  }
+  ctx.session
+    .get({ sessionID: id })
+    .then((info) => {
+      s.parent = info.parentID;
+      s.dir ||= info.location?.directory ?? "";
+    })
+    .catch(() => {})
+    .then(() => quietly(report));
+}
+
+/**
+ * The service loads a copy of this module for each folder, and gives every copy all events. The copies
+ * share the first one's state, and only the oldest that is still set up passes events on.
+ */
+function listenToService(ctx: ServiceContext): () => void {
+  const key = Symbol.for("reconciler.service.2"); // ends with this file's version
+  const scope = globalThis as { [key]?: { receive: typeof receiveFromService; copies: Set<AbortController> } };
+  scope[key] ??= { receive: receiveFromService, copies: new Set() };
+  const { receive, copies } = scope[key];
+  const copy = new AbortController();
+  copies.add(copy);
+  const listen = async () => {
+    for await (const event of ctx.event.subscribe({ signal: copy.signal })) {
+      if (copies.values().next().value === copy) await quietly(() => receive(ctx, event));
+    }
+  };
+  const stop = () => {
+    copies.delete(copy);
+    copy.abort();
+  };
+  listen().then(stop, stop);
+  return stop;
+}
+
 export default {
   id: "reconciler",
+  // OpenCode 2 calls only `setup`, and rejects a plugin without it. Older hosts call both, with no `app`.
+  setup: (ctx?: ServiceContext) => (ctx?.app ? listenToService(ctx) : undefined),
   async server(input: { directory: string }) {
     let dir = "";
     await quietly(() => {
