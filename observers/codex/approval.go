@@ -26,10 +26,10 @@ func (s *session) mayAwaitApproval() []call {
 	return calls
 }
 
-// weighApprovals corrects a working session's observation for an approval that may be open.
+// inferApproval corrects a working session's observation for an approval that may be open.
 // A rollout records neither the request nor its grant: both look like a call with no result. But a
 // command that runs is a child of the process that holds the thread.
-func (s *session) weighApprovals(o *agent.Observation, view *reconcile.View) {
+func (s *session) inferApproval(o *agent.Observation, view *reconcile.View) {
 	calls := s.mayAwaitApproval()
 	if len(calls) == 0 {
 		return
@@ -38,7 +38,7 @@ func (s *session) weighApprovals(o *agent.Observation, view *reconcile.View) {
 	started := scan.Children(view.Processes, s.holder.PID, calls[0].at.Add(-scan.StartGrain))
 	if len(started) >= len(calls) {
 		for _, child := range started {
-			// The grain keeps a hook's own process from being taken for the command.
+			// Subtracting the grain keeps a hook's own process from being taken for the command.
 			o.UpdatedAt = later(o.UpdatedAt, view.Processes.StartedAt(child).Add(-scan.StartGrain))
 		}
 		return

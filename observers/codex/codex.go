@@ -1,6 +1,6 @@
 // Package codex reads Codex's own state. A session is a thread, alive while some Codex process holds
 // its lock: a daemon that all terminals share, or the terminal's own process. The thread's rollout
-// tells how its turn stands, and the daemon what a rollout cannot: that an approval is open.
+// gives the state of its turn. The daemon adds whether an approval is open, which no rollout records.
 package codex
 
 import (
@@ -68,7 +68,7 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 		c.read(view, t)
 	}
 	c.ask(ctx, view.Processes, r, threads)
-	sessions := fold(threads)
+	sessions := groupThreads(threads)
 	findTerminals(view.Processes, r, processes, sessions, view.Now)
 	findStarters(view.Processes, sessions)
 	var observations []agent.Observation
@@ -78,7 +78,7 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 	return observations, err
 }
 
-// codexProcesses returns the user's own, oldest first.
+// codexProcesses returns the user's Codex processes, oldest first.
 func codexProcesses(table *process.Table) ([]scan.Match, error) {
 	matches, err := scan.Of(table, tool)
 	matches = slices.DeleteFunc(matches, func(m scan.Match) bool { return !table.Mine(m.PID) })
@@ -117,7 +117,7 @@ func (c *Observer) read(view *reconcile.View, t *thread) {
 }
 
 // ask connects only while one of the daemon's threads has a turn open, since connecting has side
-// effects. If that fails the rollouts stand.
+// effects. If that fails, the state from the rollouts is used.
 func (c *Observer) ask(ctx context.Context, table *process.Table, r root, threads []*thread) {
 	open := slices.DeleteFunc(slices.Clone(threads), func(t *thread) bool {
 		return !isOpen(t.status) || t.holder.Stopped || !isDaemon(table, t.holder)

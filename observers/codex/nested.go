@@ -26,7 +26,7 @@ func findStarters(table *process.Table, sessions []*session) {
 				s.starter = likeliestStarter(candidates, table.StartedAt(s.holder.Info).Add(clockSlack))
 				break
 			}
-			// What a nested run starts in turn is its own, which the process tree does tell.
+			// A run that a nested run started gets its parent from the process tree.
 			if ancestor.PID != s.holder.PID && holdsOne(sessions, ancestor.PID) {
 				break
 			}
@@ -52,6 +52,6 @@ func likeliestStarter(candidates []*session, by time.Time) *session {
 		return last
 	}
 	return slices.MaxFunc(candidates, func(a, b *session) int {
-		return cmp.Or(lastCall(a).Compare(lastCall(b)), a.touched().Compare(b.touched()))
+		return cmp.Or(lastCall(a).Compare(lastCall(b)), a.lastActive().Compare(b.lastActive()))
 	})
 }

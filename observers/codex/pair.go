@@ -12,14 +12,15 @@ import (
 const (
 	// opensWithin is how soon a terminal that has just started opens its first thread.
 	opensWithin = 10 * time.Second
-	// lingersFor is a little over the minute for which the daemon keeps an idle thread that no
+	// idleThreadKept is a little over the minute for which the daemon keeps an idle thread that no
 	// terminal shows.
-	lingersFor = 70 * time.Second
+	idleThreadKept = 70 * time.Second
 )
 
+// A rule says whether a terminal may be showing a session.
 type rule func(*terminal, *session) bool
 
-// pair takes both lists oldest first.
+// pair gives each terminal one of the daemon's sessions. It takes both lists oldest first.
 func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Time) {
 	// The first terminal waits for the daemon, which it copies into place before it starts it.
 	for _, t := range terminals {
@@ -28,14 +29,14 @@ func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Ti
 	folders := folders{}
 	sameFolder := func(t *terminal, s *session) bool { return folders.same(t.dir, s.dir) }
 	// A thread names its folder only at its first prompt.
-	unprompted := func(t *terminal, s *session) bool { return t.ofRoot && s.dir == "" }
-	anyFolder := func(t *terminal, _ *session) bool { return t.ofRoot }
+	unprompted := func(t *terminal, s *session) bool { return t.usesRoot && s.dir == "" }
+	anyFolder := func(t *terminal, _ *session) bool { return t.usesRoot }
 
 	openedSince := func(t *terminal, s *session) bool { return s.opened.After(t.started.Add(-scan.StartGrain)) }
 	openedAtStart := func(t *terminal, s *session) bool {
 		return openedSince(t, s) && s.opened.Sub(t.started) < opensWithin
 	}
-	// A terminal that is still starting must not revive the thread that its predecessor left.
+	// A terminal that is still starting must not get the thread that an earlier terminal left.
 	resumed := func(t *terminal, _ *session) bool { return t.resumes || now.Sub(t.started) >= opensWithin }
 
 	newestFirst := slices.Clone(terminals)
@@ -44,7 +45,7 @@ func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Ti
 	assign(terminals, sessions, unprompted, openedAtStart)
 	for _, t := range terminals {
 		if t.shows == nil {
-			reclaim(t, sessions, map[*session]bool{}, func(t *terminal, s *session) bool {
+			reassign(t, sessions, map[*session]bool{}, func(t *terminal, s *session) bool {
 				return openedAtStart(t, s) && (unprompted(t, s) || sameFolder(t, s))
 			})
 		}
@@ -55,8 +56,8 @@ func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Ti
 	assign(newestFirst, sessions, anyFolder, openedSince)
 
 	for _, s := range sessions {
-		if s.terminal == nil && now.Sub(s.opened) < lingersFor {
-			succeed(terminals, s, sameFolder)
+		if s.terminal == nil && now.Sub(s.opened) < idleThreadKept {
+			replaceSession(terminals, s, sameFolder)
 		}
 		s.guessed = s.guessed || s.terminal != nil && count(terminals, func(t *terminal) bool { return sameFolder(t, s) }) > 1
 	}
@@ -74,15 +75,15 @@ func assign(terminals []*terminal, sessions []*session, where, when rule) {
 	}
 }
 
-// reclaim gives t a session that another terminal took, if that one can be given another in turn. Of
-// terminals started seconds apart, one with no prompt yet takes its successor's thread at first.
-func reclaim(t *terminal, sessions []*session, tried map[*session]bool, allowed rule) bool {
+// reassign gives t a session that another terminal took, if that one can be given another in turn. Of
+// terminals started seconds apart, one with no prompt yet gets the next terminal's thread at first.
+func reassign(t *terminal, sessions []*session, tried map[*session]bool, allowed rule) bool {
 	for _, s := range sessions {
 		if tried[s] || !allowed(t, s) {
 			continue
 		}
 		tried[s] = true
-		if s.terminal == nil || reclaim(s.terminal, sessions, tried, allowed) {
+		if s.terminal == nil || reassign(s.terminal, sessions, tried, allowed) {
 			t.shows, s.terminal, s.guessed = s, t, true
 			return true
 		}
@@ -90,14 +91,14 @@ func reclaim(t *terminal, sessions []*session, tried map[*session]bool, allowed 
 	return false
 }
 
-// succeed handles /new: a session takes over from the one in its folder that came to rest last
-// before it opened. One with no folder yet takes over from none, since it looks just the same as
-// what is left of a terminal that was opened elsewhere and quit.
-func succeed(terminals []*terminal, s *session, sameFolder rule) {
+// replaceSession handles /new. It gives s the terminal of the session in its folder that came to rest
+// last before s opened. A session with no folder yet replaces none: it could as well belong to a
+// terminal that was opened elsewhere and has quit.
+func replaceSession(terminals []*terminal, s *session, sameFolder rule) {
 	var best *terminal
 	for _, t := range terminals {
-		if old := t.shows; old != nil && sameFolder(t, s) && !old.busy() && old.touched().Before(s.opened) &&
-			(best == nil || old.touched().After(best.shows.touched())) {
+		if old := t.shows; old != nil && sameFolder(t, s) && !old.busy() && old.lastActive().Before(s.opened) &&
+			(best == nil || old.lastActive().After(best.shows.lastActive())) {
 			best = t
 		}
 	}

@@ -18,7 +18,7 @@ func TestTerminalsOpenedInARowKeepTheirOwnThreads(t *testing.T) {
 			if s.family = []*thread{s.thread}; prompted>>i&1 == 1 {
 				s.dir = "/app"
 			}
-			terminals, sessions = append(terminals, &terminal{dir: "/app", started: started, ofRoot: true}), append(sessions, s)
+			terminals, sessions = append(terminals, &terminal{dir: "/app", started: started, usesRoot: true}), append(sessions, s)
 		}
 		pair(terminals, sessions, began, began.Add(time.Minute))
 		for i, s := range sessions {

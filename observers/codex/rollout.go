@@ -15,7 +15,7 @@ import (
 // rollout is what a thread's log says of it and of its latest turn.
 type rollout struct {
 	parent   string
-	internal bool // Codex opened it for its own ends
+	internal bool // Codex opened it for itself, as for a review
 	dir      string
 
 	status agent.Status
@@ -92,14 +92,14 @@ type walk struct {
 	rollout
 	lines    int
 	answered map[string]bool
-	// modelSpoke says that there is a line that only a running turn writes.
-	modelSpoke bool
+	// turnRan says that there is a line that only a running turn writes.
+	turnRan bool
 	// noReply says that the line last read completed a turn with no reply.
 	noReply bool
 	// compacted says that the newest turn was a /compact, and that the end of the one before is sought.
 	compacted bool
-	// strange is the newest line that may have started or ended a turn in words we do not know.
-	strange string
+	// unknownType is the newest line that may have started or ended a turn with a type that we do not know.
+	unknownType string
 }
 
 // take reads one line, and reports whether the walk is over.
@@ -107,11 +107,11 @@ func (w *walk) take(text []byte) bool {
 	w.lines++
 	var l line
 	if !tail.Decode(text, &l) || l.Type == "" {
-		w.puzzle("a line is not a JSON object with a type")
+		w.noteUnknownLine("a line is not a JSON object with a type")
 		return false
 	}
 	p, at := l.Payload, l.Timestamp.Time
-	// /compact is written as a turn that ends with the compaction, but nobody's work is done.
+	// /compact is written as a turn that ends with the compaction, but it is not the user's turn.
 	if w.noReply && p.Item.Type == "ContextCompaction" {
 		w.status.LastTurn, w.compacted = "", true
 	}
@@ -129,7 +129,7 @@ func (w *walk) take(text []byte) bool {
 		return w.takeEvent(&l)
 	case l.Type == "response_item":
 		w.active = cmp.Or(w.active, at)
-		w.modelSpoke = w.modelSpoke || p.Role == "" || p.Role == "assistant"
+		w.turnRan = w.turnRan || p.Role == "" || p.Role == "assistant"
 		switch p.Type {
 		case "function_call_output", "custom_tool_call_output":
 			w.answered[p.CallID] = true
@@ -139,7 +139,7 @@ func (w *walk) take(text []byte) bool {
 			}
 		}
 	case l.Type != "session_meta" && l.Type != "world_state" && l.Type != "compacted":
-		w.strange = cmp.Or(w.strange, fmt.Sprintf("a line of type %.40q was not understood", l.Type))
+		w.unknownType = cmp.Or(w.unknownType, fmt.Sprintf("a line of type %.40q was not understood", l.Type))
 	}
 	return false
 }
@@ -165,7 +165,7 @@ func (w *walk) takeEvent(l *line) (over bool) {
 		w.answered[p.Item.ID] = true
 	default:
 		if isAboutTurn(p.Type) {
-			w.puzzle(fmt.Sprintf("the event %.40q was not understood", p.Type))
+			w.noteUnknownLine(fmt.Sprintf("the event %.40q was not understood", p.Type))
 		}
 	}
 	return false
@@ -175,25 +175,25 @@ func isAboutTurn(event string) bool {
 	return strings.HasPrefix(event, "task_") || strings.HasPrefix(event, "turn_") && event != "turn_diff" || event == ""
 }
 
-// puzzle notes a line that could have ended the turn, unless the model has spoken since.
-func (w *walk) puzzle(problem string) {
-	if !w.modelSpoke && w.status.State == "" {
+// noteUnknownLine notes a line that could have ended the turn, unless a later line shows that the turn went on.
+func (w *walk) noteUnknownLine(problem string) {
+	if !w.turnRan && w.status.State == "" {
 		w.problem = cmp.Or(w.problem, problem)
 	}
 }
 
-// conclude settles the state once the walk is over.
+// conclude decides the state once the walk is over.
 func (w *walk) conclude(exhausted bool) {
 	switch {
 	case w.problem != "":
 		w.status = agent.Status{State: agent.Unknown}
 	case w.status.State != "":
-	case w.modelSpoke && exhausted: // the turn began out of reach, and nothing since has ended it
+	case w.turnRan && exhausted: // the turn began before the part that was read, and nothing since has ended it
 		w.status.State = agent.Working
 	case exhausted:
 		w.status.State, w.problem = agent.Unknown, "nothing near its end tells of a turn"
-	case w.modelSpoke || w.strange != "":
-		w.status.State, w.problem = agent.Unknown, cmp.Or(w.strange, "no event says that its turn started")
+	case w.turnRan || w.unknownType != "":
+		w.status.State, w.problem = agent.Unknown, cmp.Or(w.unknownType, "no event says that its turn started")
 	default:
 		w.status.State = agent.Idle
 	}

@@ -22,8 +22,8 @@ type session struct {
 	starter *session
 }
 
-// fold gathers threads into sessions. A subagent whose parent is no longer loaded stands alone.
-func fold(threads []*thread) []*session {
+// groupThreads gathers threads into sessions. A subagent whose parent is no longer loaded stands alone.
+func groupThreads(threads []*thread) []*session {
 	byID := map[string]*thread{}
 	for _, t := range threads {
 		byID[t.id] = t
@@ -48,8 +48,8 @@ func fold(threads []*thread) []*session {
 	return sessions
 }
 
-// foremost returns the thread whose state is the session's: one that waits, else one that works.
-func (s *session) foremost(status func(*thread) agent.Status) *thread {
+// mostUrgent returns the thread whose state is the session's: one that waits, else one that works.
+func (s *session) mostUrgent(status func(*thread) agent.Status) *thread {
 	for _, state := range []agent.State{agent.NeedsInput, agent.Working} {
 		if i := slices.IndexFunc(s.family, func(t *thread) bool { return status(t).State == state }); i >= 0 {
 			return s.family[i]
@@ -58,14 +58,14 @@ func (s *session) foremost(status func(*thread) agent.Status) *thread {
 	return s.thread
 }
 
-func (s *session) busy() bool { return isOpen(s.foremost((*thread).current).current()) }
+func (s *session) busy() bool { return isOpen(s.mostUrgent((*thread).current).current()) }
 
 func isOpen(status agent.Status) bool {
 	return status.State == agent.Working || status.State == agent.NeedsInput
 }
 
-// touched is when anything last happened in the session.
-func (s *session) touched() time.Time {
+// lastActive is when anything last happened in the session.
+func (s *session) lastActive() time.Time {
 	last := s.opened
 	for _, t := range s.family {
 		last = later(last, t.active)
@@ -73,7 +73,7 @@ func (s *session) touched() time.Time {
 	return last
 }
 
-// observations returns the rollouts' word on the session and, if it was asked, the daemon's.
+// observations returns an observation from the rollouts and, if it was asked, one from the daemon.
 func (s *session) observations(view *reconcile.View) []agent.Observation {
 	o := agent.Observation{
 		Tool: tool, NativeID: s.id, Details: agent.Details{Dir: s.dir, StartedAt: s.opened},
@@ -99,7 +99,7 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 	if !slices.ContainsFunc(s.family, func(t *thread) bool { return t.live.State != "" }) {
 		return []agent.Observation{logs}
 	}
-	o.Source, o.Status, o.UpdatedAt = daemonSource, s.foremost((*thread).current).current(), view.Now
+	o.Source, o.Status, o.UpdatedAt = daemonSource, s.mostUrgent((*thread).current).current(), view.Now
 	if o.Status == logs.Status {
 		o.Since = logs.Since
 	} else if waits := s.mayAwaitApproval(); o.State == agent.NeedsInput && len(waits) > 0 {
@@ -110,22 +110,22 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 
 // fromRollouts completes an observation with what the rollouts say.
 func (s *session) fromRollouts(o agent.Observation, view *reconcile.View) agent.Observation {
-	t := s.foremost(func(t *thread) agent.Status { return t.status })
+	t := s.mostUrgent(func(t *thread) agent.Status { return t.status })
 	o.Source, o.Status, o.Since = agent.Logs, t.status, t.since
 	if o.State == agent.Idle {
-		o.Since = s.touched()
+		o.Since = s.lastActive()
 	}
 	for _, t := range s.family {
 		o.Note = cmp.Or(o.Note, t.problem)
 	}
-	// Our one hook says that an approval was asked for, and nothing takes that back. So the rollouts
-	// overrule it, except while a call that was made before it is still unanswered.
-	o.UpdatedAt = later(view.Now, s.touched()) // the clock may have been set back
+	// Our hook says that an approval was asked for, and no hook says that it was answered. So the rollouts
+	// outrank it, except while a call that was made before it is still unanswered.
+	o.UpdatedAt = later(view.Now, s.lastActive()) // the clock may have been set back
 	switch o.State {
 	case agent.Unknown:
 		o.UpdatedAt = s.active
 	case agent.Working:
-		s.weighApprovals(&o, view)
+		s.inferApproval(&o, view)
 	}
 	return o
 }

@@ -18,16 +18,16 @@ type terminal struct {
 	dir     string
 	started time.Time
 	resumes bool
-	// ofRoot says that it has a file open in this CODEX_HOME, and so is no client of another's daemon.
-	ofRoot bool
-	shows  *session
+	// usesRoot says that it has a file open in this CODEX_HOME, and so is no client of another's daemon.
+	usesRoot bool
+	shows    *session
 }
 
 func newTerminal(table *process.Table, r root, match scan.Match) *terminal {
 	args := table.Args(match.PID)
 	return &terminal{
 		Match: match, dir: workingDir(table.Dir(match.PID), args), started: table.StartedAt(match.Info),
-		resumes: slices.Contains(args, "resume"), ofRoot: slices.ContainsFunc(table.OpenFiles(match.PID), r.contains),
+		resumes: slices.Contains(args, "resume"), usesRoot: slices.ContainsFunc(table.OpenFiles(match.PID), r.contains),
 	}
 }
 
@@ -90,7 +90,7 @@ func findTerminals(table *process.Table, r root, processes []scan.Match, session
 		case isDaemon(table, s.holder):
 			hosted = append(hosted, s)
 		// After /new, a process that runs its own threads has the old one loaded too.
-		case s.holder.Role != catalogue.Server && (shown == nil || s.touched().After(shown.touched())):
+		case s.holder.Role != catalogue.Server && (shown == nil || s.lastActive().After(shown.lastActive())):
 			holders[s.holder.PID] = s
 		}
 	}

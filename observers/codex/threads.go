@@ -28,7 +28,7 @@ type thread struct {
 	opened time.Time
 	path   string // of its rollout, which it has from its first prompt on
 	rollout
-	// live is the daemon's word on it, if the daemon was asked and answered.
+	// live is its status according to the daemon, if the daemon was asked and answered.
 	live agent.Status
 }
 
@@ -37,7 +37,7 @@ type root struct {
 	dir string // with links resolved, as the kernel names open files
 	// locks holds the ids that have a lock file. A file proves nothing: SIGKILL leaves it behind.
 	locks []string
-	// lockless marks a Codex from before thread locks, whose open rollouts must serve instead.
+	// lockless marks a Codex from before thread locks, whose threads are known by their open rollouts.
 	lockless bool
 }
 
@@ -107,7 +107,7 @@ func (r root) heldBy(files []string) (ids []string, rollouts map[string]string) 
 
 func (r root) contains(file string) bool { return strings.HasPrefix(file, r.dir+"/") }
 
-// current returns the best word on the thread's state.
+// current returns the daemon's status for the thread, or else the rollout's.
 func (t *thread) current() agent.Status { return cmp.Or(t.live, t.status) }
 
 func later(a, b time.Time) time.Time {
