@@ -38,7 +38,7 @@ func (m *machine) recordEvents() func() []string {
 		m.Fatal(err)
 	}
 	defer log.Close()
-	events := exec.CommandContext(m.Context(), "reconciler", "events", "--json")
+	events := exec.CommandContext(m.Context(), "reconciler", "events")
 	events.Stdout = log
 	if err := events.Start(); err != nil {
 		m.Fatal(err)
@@ -169,7 +169,7 @@ func TestOpenCode2Service(t *testing.T) {
 		m.step("mini")
 		second.shell(a.command + " mini")
 		second.await("scripted")
-		m.expect("opencode unknown") // a blind spot: it loads no terminal plugin
+		m.expect("opencode idle")
 		second.prompt("small SAY")
 		second.await(model.Done("small"))
 		time.Sleep(6 * time.Second) // longer than a turn without a client stays listed
