@@ -137,9 +137,11 @@ func TestSinceWithoutADaemonWarnsAndCatchesUp(t *testing.T) {
 	s := stream{home.Launch("events", "--since", "7d"), home}
 	s.Warned("gap")
 	s.await(">working working>done")
-	if result := home.Run("events", "--since", "yesterday"); result.Code != 2 || !strings.Contains(result.Stderr, "90m") {
-		t.Errorf("%+v", result)
+	result := home.Launch("events", "--since", "lately").Result()
+	if result.Code != 2 {
+		t.Errorf("a bad time gave exit %d", result.Code)
 	}
+	fixture.WantIn(t, result.Stderr, "90m")
 }
 
 func TestFiltersFollowAnAgentToItsEnd(t *testing.T) {
