@@ -25,8 +25,8 @@ type stream struct {
 
 // start returns once the stream is live. What it finds at its start is no news, so probes are
 // declared until it tells of one.
-func start(home *fixture.Home, args ...string) stream {
-	s := stream{home.Launch(append([]string{"events"}, args...)...), home}
+func start(home *fixture.Home) stream {
+	s := stream{home.Launch("events"), home}
 	probes := 0
 	fixture.Eventually(home.T, "a probe is told", func() bool {
 		probes++
