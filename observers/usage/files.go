@@ -90,7 +90,10 @@ func stampOf(path string, f *format) (fileio.Stamp, error) {
 
 // A search visits the files that hold usage.
 type search struct {
-	visit    func(file)
+	visit func(file)
+	// These narrow the search, if they are set.
+	wants, enters func(path string) bool
+
 	problems []Problem
 }
 
@@ -102,10 +105,14 @@ func (s *search) fail(f *format, err error) {
 
 func (s *search) all(cfg *config.Config) {
 	for _, f := range formats() {
-		for _, home := range s.homes(cfg, f) {
-			for _, folder := range f.folders {
-				s.folder(f, filepath.Join(home, folder), f.depth)
-			}
+		s.format(cfg, f)
+	}
+}
+
+func (s *search) format(cfg *config.Config, f *format) {
+	for _, home := range s.homes(cfg, f) {
+		for _, folder := range f.folders {
+			s.folder(f, filepath.Join(home, folder), f.depth)
 		}
 	}
 }
@@ -131,9 +138,13 @@ func (s *search) folder(f *format, dir string, depth int) {
 		path := dir + "/" + entry.Name()
 		switch {
 		case !entry.IsDir() && f.matches(path):
-			s.file(f, path)
+			if s.wants == nil || s.wants(path) {
+				s.file(f, path)
+			}
 		case depth > 0 && (entry.IsDir() || entry.Type() == fs.ModeSymlink) && entry.Name() != "tool-results":
-			s.folder(f, path, depth-1)
+			if s.enters == nil || s.enters(path) {
+				s.folder(f, path, depth-1)
+			}
 		}
 	}
 }
