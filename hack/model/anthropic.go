@@ -37,8 +37,11 @@ func (r *anthropicRequest) conversation() conversation {
 	return c
 }
 
-func (r *anthropicRequest) respond(w events, call *call, text iter.Seq[string]) {
-	usage := object{"input_tokens": 1, "output_tokens": 1}
+func (r *anthropicRequest) respond(w events, call *call, text iter.Seq[string], u Usage) {
+	usage := object{
+		"input_tokens": u.Input, "output_tokens": u.Output, "cache_read_input_tokens": u.CacheRead, "cache_creation_input_tokens": u.CacheWrite,
+		"cache_creation": object{"ephemeral_1h_input_tokens": u.CacheWrite / 3, "ephemeral_5m_input_tokens": u.CacheWrite - u.CacheWrite/3},
+	}
 	message := object{
 		"type": "message", "id": "msg_" + rand.Text(), "role": "assistant", "model": r.Model,
 		"content": []object{}, "usage": usage,
@@ -57,7 +60,9 @@ func (r *anthropicRequest) respond(w events, call *call, text iter.Seq[string]) 
 		w.whole(http.StatusOK, message)
 		return
 	}
+	usage["output_tokens"] = 1 // The API gives the full count only at the end.
 	w.named("message_start", object{"message": message})
+	usage["output_tokens"] = u.Output
 	w.named("content_block_start", object{"index": 0, "content_block": content})
 	delta := func(d object) { w.named("content_block_delta", object{"index": 0, "delta": d}) }
 	if call != nil {

@@ -36,12 +36,15 @@ func (r *chatRequest) conversation() conversation {
 	return c
 }
 
-func (r *chatRequest) respond(w events, call *call, text iter.Seq[string]) {
+func (r *chatRequest) respond(w events, call *call, text iter.Seq[string], u Usage) {
 	chunk := func(delta object, finish any) {
 		w.data(encode(object{
 			"id": "scripted", "object": "chat.completion.chunk", "model": r.Model,
 			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
-			"usage":   object{"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+			"usage": object{
+				"prompt_tokens": u.prompt(), "completion_tokens": u.Output, "total_tokens": u.prompt() + u.Output,
+				"prompt_tokens_details": object{"cached_tokens": u.CacheRead}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
+			},
 		}))
 	}
 	chunk(object{"role": "assistant"}, nil)

@@ -37,11 +37,14 @@ func (r *geminiRequest) conversation() conversation {
 	return c
 }
 
-func (r *geminiRequest) respond(w events, call *call, text iter.Seq[string]) {
+func (r *geminiRequest) respond(w events, call *call, text iter.Seq[string], u Usage) {
 	chunk := func(part object, finish any) object {
 		return object{
-			"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": finish}},
-			"usageMetadata": object{"promptTokenCount": 1, "totalTokenCount": 2},
+			"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": finish}},
+			"usageMetadata": object{
+				"promptTokenCount": u.prompt(), "cachedContentTokenCount": u.CacheRead, "totalTokenCount": u.prompt() + u.Output,
+				"candidatesTokenCount": u.Output - u.Reasoning, "thoughtsTokenCount": u.Reasoning,
+			},
 		}
 	}
 	switch {

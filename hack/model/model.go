@@ -11,6 +11,8 @@
 //	TOOL name json  call any tool, then repeat its result
 //	FAIL            an API error that agents do not retry
 //
+// "USE input output cacheRead cacheWrite" anywhere in the prompt bills that for its first reply.
+//
 // A word before the keyword labels the turn: "third RUN make" ends with the text [Done]("third"), which
 // tells it from earlier turns on the same screen.
 package model
@@ -19,6 +21,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"iter"
 	"net/http"
 	"strings"
@@ -30,13 +33,16 @@ import (
 type Model struct {
 	mu      sync.Mutex
 	streams map[context.Context]context.CancelFunc
+	metered bool
+	bills   []Bill
+	header  http.Header
 }
 
 // A request is the body of a call to one of the APIs.
 type request interface {
 	conversation() conversation
 	// respond sends a call if there is one, and otherwise text.
-	respond(w events, call *call, text iter.Seq[string])
+	respond(w events, call *call, text iter.Seq[string], u Usage)
 }
 
 type object = map[string]any
@@ -58,7 +64,11 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	if err := json.NewDecoder(r.Body).Decode(req); err != nil {
+	body, err := io.ReadAll(r.Body)
+	if err == nil {
+		err = json.Unmarshal(body, req)
+	}
+	if err != nil {
 		refuse(w, "reading the request: "+err.Error())
 		return
 	}
@@ -68,11 +78,14 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, reply.refusal)
 		return
 	}
+	if reply.text == noted && m.isMetered() {
+		reply.text = summary
+	}
 	req.respond(events{w}, reply.call, func(yield func(string) bool) {
 		if reply.delay == 0 || yield(reply.opening+"\n\n") && m.dawdle(r.Context(), reply.delay, yield) {
 			yield(reply.text)
 		}
-	})
+	}, m.bill(w, req, c, body))
 }
 
 // Streams counts the SLOW replies under way.

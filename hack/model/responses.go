@@ -41,7 +41,7 @@ func (r *responsesRequest) conversation() conversation {
 	return c
 }
 
-func (*responsesRequest) respond(w events, call *call, text iter.Seq[string]) {
+func (*responsesRequest) respond(w events, call *call, text iter.Seq[string], u Usage) {
 	response := object{"id": "resp_" + rand.Text()}
 	w.named("response.created", object{"response": response})
 	var item object
@@ -61,5 +61,10 @@ func (*responsesRequest) respond(w events, call *call, text iter.Seq[string]) {
 		item["content"] = []object{{"type": "output_text", "text": all.String()}}
 	}
 	w.named("response.output_item.done", object{"item": item})
+	response["usage"] = object{
+		"input_tokens": u.prompt(), "output_tokens": u.Output, "total_tokens": u.prompt() + u.Output,
+		"input_tokens_details":  object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},
+		"output_tokens_details": object{"reasoning_tokens": u.Reasoning},
+	}
 	w.named("response.completed", object{"response": response})
 }

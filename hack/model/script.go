@@ -38,13 +38,16 @@ type reply struct {
 	text    string
 }
 
+// noted is the reply to a prompt with no keyword.
+const noted = "Noted."
+
 var order = regexp.MustCompile(`(?:(\w+) )?\b(SAY|SLOW|RUN|ASK|SUB|FAIL|TOOL)\b *(.*)`)
 
 func (c *conversation) reply() reply {
 	found := order.FindStringSubmatch(c.prompt)
 	// Requests for a title or a summary quote the prompt, but offer no tools.
 	if found == nil || len(c.tools) == 0 {
-		return reply{text: "Noted."}
+		return reply{text: noted}
 	}
 	label, keyword, rest := found[1], found[2], strings.TrimSpace(found[3])
 	done := reply{text: Done(label)}

@@ -58,10 +58,13 @@ func callsFor(keyword, rest string) map[string]string {
 			rest = "SLOW " + rest
 		}
 		return map[string]string{
-			"Agent":       encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general-purpose"}),
-			"task":        encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general"}),
-			"subagent":    encode(object{"prompt": rest, "description": "Errand", "agent": "general"}),
-			"spawn_agent": encode(object{"message": rest}),
+			"Agent":          encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general-purpose"}),
+			"task":           encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general"}),
+			"subagent":       encode(object{"prompt": rest, "description": "Errand", "agent": "general"}),
+			"agent":          encode(object{"prompt": rest, "description": "Errand", "subagent_type": "general-purpose"}),
+			"invoke_agent":   encode(object{"prompt": rest, "agent_name": "generalist"}),
+			"spawn_subagent": encode(object{"prompt": rest, "description": "Errand", "background": false}),
+			"spawn_agent":    encode(object{"message": rest}),
 		}
 	}
 	name, arguments, _ := strings.Cut(rest, " ")
