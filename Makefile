@@ -3,6 +3,8 @@ GOLANGCI_LINT ?= golangci-lint
 # The race detector needs a C compiler.
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 PACKAGES ?= ./...
+CCUSAGE_VERSION = 20.0.24
+CCUSAGE = bin/ccusage-$(CCUSAGE_VERSION)/ccusage
 
 # A private home, process table and network where the system allows it, with Go's caches kept.
 ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN \
@@ -33,9 +35,14 @@ demo: build
 	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo
 
 # On Linux. ONLY="hook who" picks benchmarks.
-bench: build
+bench: build $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE))
 	go build -o bin/bench ./hack/bench
-	@$(ISOLATE) bin/bench $(ONLY)
+	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" bin/bench $(ONLY)
+
+# The native program, without the launcher that would add Node's start-up to its times.
+$(CCUSAGE):
+	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund ccusage@$(CCUSAGE_VERSION)
+	install -m 755 $(@D)/node_modules/@ccusage/*/bin/ccusage $@
 
 # VERSION=1.2.3 overrides the version that git gives.
 dist:

@@ -40,6 +40,7 @@ func main() {
 		{"worktrees", benchWorktrees},
 		{"fleet", benchFleet},
 		{"logs", benchLogs},
+		{"usage", benchUsage},
 		{"history", benchHistory},
 		{"wrapper", benchWrapper},
 		{"memory", benchMemory},

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"reconciler/hack/corpus"
+	"reconciler/hack/fixture"
+)
+
+// A cost is what one run of a program took.
+type cost struct {
+	wall, processor time.Duration
+	mebibytes       float64
+}
+
+func (c cost) String() string {
+	return fmt.Sprintf("%.3f s processor, %.3f s wall, %.0f MiB", c.processor.Seconds(), c.wall.Seconds(), c.mebibytes)
+}
+
+// measure runs a command under GNU time, for its memory: a child of this program would report ours if that is more.
+func measure(home *fixture.Home, argv ...string) (cost, string) {
+	cmd := home.Command("/usr/bin/time", append([]string{"--format=%M", "--output=" + home.Path("peak")}, argv...)...)
+	began := time.Now()
+	out, err := cmd.Output()
+	c := cost{wall: time.Since(began)}
+	fixture.Must(home.T, err)
+	c.processor = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	c.mebibytes = fixture.Decode[float64](home.T, home.Read("peak")) / 1024
+	return c, string(out)
+}
+
+// typical returns the median times, and the most memory.
+func typical(costs []cost) (c cost) {
+	var wall, processor []time.Duration
+	for _, one := range costs {
+		wall, processor, c.mebibytes = append(wall, one.wall), append(processor, one.processor), max(c.mebibytes, one.mebibytes)
+	}
+	c.wall, c.processor = percentile(wall, 0.5), percentile(processor, 0.5)
+	return c
+}
+
+// benchUsage compares `usage` with ccusage, on a history and on one of ten times its size.
+func benchUsage(b bench) {
+	small := compareUsage(b, 500e6, 5)
+	large := compareUsage(b, 5000e6, 3)
+	b.atMost("usage, first run on 5 GB against 500 MB, processor", "%.1fx", ratio(large.processor, small.processor), 11)
+	b.atMost("  wall", "%.1fx", ratio(large.wall, small.wall), 11)
+}
+
+// compareUsage returns the cost of a first run. Both programs report each day of the whole history.
+func compareUsage(b bench, size int64, rounds int) cost {
+	ccusage, err := exec.LookPath(os.Getenv("CCUSAGE"))
+	if err != nil {
+		b.Fatalf("CCUSAGE must name ccusage's program, as `make bench` has it: %v", err)
+	}
+	home := fixture.NewHome(b)
+	defer os.RemoveAll(home.Dir)
+	history, err := corpus.Write(home.Dir, size, 1)
+	fixture.Must(b, err)
+	syscall.Sync() // or our commit would wait for the history to reach the disk
+	billed := history.Total()
+	ours := func() cost {
+		c, out := measure(home, fixture.Binary(b), "usage", "--since=2026-01-01", "--json")
+		if got := fixture.Decode[struct{ Total corpus.Counts }](b, out).Total; got != billed {
+			b.Fatalf("usage gives %+v, but %+v was billed", got, billed)
+		}
+		return c
+	}
+	largest := largestTranscript(b, history)
+	var theirs, first, later, grown []cost
+	for round := range rounds {
+		c, out := measure(home, ccusage, "daily", "--offline", "--json")
+		if !strings.Contains(out, "claude-opus") || !strings.Contains(out, "gpt-5") {
+			b.Fatalf("ccusage did not read both agents' files: %.500s", out)
+		}
+		fixture.Must(b, os.RemoveAll(home.Env.StateDir()))
+		theirs, first, later = append(theirs, c), append(first, ours()), append(later, ours())
+		home.Append(largest, "", fmt.Sprintf(`{"type":"assistant","timestamp":"2026-10-01T00:00:00Z","message":{"id":"new-%d","model":"claude-opus-4-6","usage":{"output_tokens":1}}}`, round))
+		billed = billed.Plus(corpus.Counts{Requests: 1, Output: 1})
+		grown = append(grown, ours())
+	}
+	base := typical(theirs)
+	b.note(fmt.Sprintf("ccusage, %d MB in %d files, %d responses", history.Bytes/1e6, len(history.Files), history.Total().Requests), base.String())
+	for _, row := range []struct {
+		name  string
+		cost  cost
+		share float64
+	}{{"first run", typical(first), 0.5}, {"later run", typical(later), 0.1}, {"after a new line", typical(grown), 0.1}} {
+		b.note("usage, "+row.name, row.cost.String())
+		b.atMost("  processor, to ccusage's", "%.2fx", ratio(row.cost.processor, base.processor), row.share)
+		b.atMost("  wall, to ccusage's", "%.2fx", ratio(row.cost.wall, base.wall), row.share)
+		b.atMost("  memory", "%.0f MiB", row.cost.mebibytes, 64)
+	}
+	return typical(first)
+}
+
+func largestTranscript(b bench, history *corpus.History) string {
+	size := func(path string) int {
+		info, err := os.Stat(path)
+		fixture.Must(b, err)
+		return int(info.Size())
+	}
+	claude := slices.DeleteFunc(slices.Clone(history.Files), func(path string) bool { return !strings.Contains(path, "/.claude/") })
+	return slices.MaxFunc(claude, func(a, b string) int { return size(a) - size(b) })
+}
