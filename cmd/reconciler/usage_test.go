@@ -130,7 +130,7 @@ func TestUsageRefusesBadFlagsAndPrices(t *testing.T) {
 	}
 	for args, want := range map[string]string{
 		"--by year": "day, week", "--by=": "empty", "--since=": "--since", "--until soon": "--until", "--since today --until 3d": "not before",
-		"--tool aider": "only for claude", "--tool=": "empty", "--repo app": "OWNER/NAME", "--json --csv": "only one",
+		"--tool aider": "only for claude", "--tool=": "empty", "--repo https://example.com/acme/app": "OWNER/NAME", "--json --csv": "only one",
 	} {
 		refused(want, strings.Fields(args)...)
 	}

@@ -21,7 +21,7 @@ type Query struct {
 	Since, Until time.Time // Until is left out; zero sets no limit
 	Zone         *time.Location
 	Tools        []string // empty for all
-	Repos        []string // as in [allow]; empty for all
+	Repos        []string // as in reconcile.Filter; empty for all
 }
 
 // DefaultSince returns the start of the last 30 days, today included.
