@@ -17,6 +17,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -41,8 +42,10 @@ type bridge struct {
 // results to input. It returns when the input or the parent ends, or the plugin is uninstalled.
 func RunBridge(ctx context.Context, env config.Env, toolName string, input io.Reader, output io.Writer) error {
 	tool := catalogue.Lookup(toolName)
-	host, alive := process.NewTable().Get(os.Getppid())
-	if tool == nil || !alive || !installed(env, tool) {
+	table := process.NewTable()
+	host, alive := table.Get(os.Getppid())
+	// Hosts load their plugins for management commands too.
+	if match, _ := scan.Recognise(table, host); tool == nil || !alive || match.Role == catalogue.Management || !installed(env, tool) {
 		return nil
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -124,6 +127,9 @@ func (b *bridge) handle(conn *net.UnixConn) {
 	case o.Op == ActionAnswer && CheckNotFromAgent(pid, nil) != nil:
 		refuse(conn, codeFromAgent)
 	default:
+		if o.Op == ActionSend && o.Session == "" {
+			o.Args = process.NewTable().Args(os.Getppid())
+		}
 		_, _ = conn.Write(b.pass(o))
 	}
 }

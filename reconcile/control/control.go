@@ -80,6 +80,8 @@ type view struct {
 	Requests []call `json:"requests"`
 	Reply    string `json:"reply"`
 	Title    string `json:"title"`
+	// Cannot lists the actions that would not work now, though the tool has them.
+	Cannot []Action `json:"cannot"`
 }
 
 // Answer settles one request, which must still be open.

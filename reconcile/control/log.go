@@ -33,6 +33,8 @@ func formatOf(name string) logFormat {
 		return logFormat{find: findClaudeLog, read: readClaudeLog, queued: claudeQueuedSince}
 	case "codex":
 		return logFormat{find: findCodexLog, read: readCodexLog}
+	case "pi":
+		return logFormat{find: findPiLog, read: readPiLog}
 	}
 	return logFormat{}
 }

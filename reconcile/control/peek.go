@@ -60,7 +60,7 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 		seen.Requests = logged.Requests
 	}
 	if err == nil {
-		peek.Can = possible(a, seen.Requests)
+		peek.Can = possible(a, seen)
 		if a.NeedsPerson() && !slices.Contains(peek.Can, ActionAnswer) {
 			err = unreachable(a, "only its own keyboard can answer this request")
 		}
@@ -104,11 +104,12 @@ func (c *Controller) Screen(ctx context.Context, a agent.Agent, agents []agent.A
 }
 
 // possible returns the actions that a reachable agent takes in its present state.
-func possible(a agent.Agent, open []call) []Action {
+func possible(a agent.Agent, seen view) []Action {
+	open := seen.Requests
 	waiting := a.State == agent.NeedsInput || len(open) > 0
 	can := []Action{}
 	add := func(action Action, fits bool) {
-		if fits && slices.Contains(catalogue.Lookup(a.Tool).Control.Can, string(action)) {
+		if fits && !slices.Contains(seen.Cannot, action) && slices.Contains(catalogue.Lookup(a.Tool).Control.Can, string(action)) {
 			can = append(can, action)
 		}
 	}

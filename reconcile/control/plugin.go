@@ -33,6 +33,8 @@ type order struct {
 	// Session is the agent's own id for the conversation, if it has one yet.
 	Session string `json:"session,omitempty"`
 	Dir     string `json:"dir,omitempty"`
+	// Args is the agent's command line, which the bridge adds to a prompt that names no session.
+	Args []string `json:"args,omitempty"`
 	// Deadline, in milliseconds since the epoch, is when the command stops waiting. The plugin drops a
 	// later order, or an agent that was stopped would carry out what was reported as failed.
 	Deadline int64     `json:"deadline"`

@@ -9,6 +9,8 @@ export type Order = {
   /** The agent's own id for the conversation, if it has one yet. */
   session?: string;
   dir?: string;
+  /** The agent's command line, given with a prompt for an agent that has no session yet. */
+  args?: string[];
 } & ({ op: "look" | "interrupt" } | { op: "answer"; decision: Decision } | { op: "send"; text: string });
 
 export interface Decision {
@@ -34,6 +36,8 @@ export interface Result {
   /** A prompt was not refused, but only the agent's log can show that it is in the queue. */
   queued?: boolean;
   requests?: OpenRequest[];
+  /** The actions that would not work now, though the tool has them. */
+  cannot?: string[];
   reply?: string | undefined;
   title?: string | undefined;
 }
