@@ -1,0 +1,184 @@
+// @reconciler-version 1
+// Lets `reconciler answer`, `send` and `interrupt` reach this OpenCode 2 terminal.
+// reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
+
+import { confirm, startBridge } from "./bridge.ts";
+import type { Decision, OpenRequest, Order, Result } from "./protocol.ts";
+
+interface Permission {
+  id: string;
+  sessionID: string;
+  action: string;
+  resources: string[];
+  metadata?: object;
+  source?: { messageID: string; id: string };
+}
+
+interface Form {
+  id: string;
+  sessionID: string;
+  title?: string;
+  metadata?: { kind?: string };
+  fields: { key: string; type: string; description?: string; options?: { value: string; label: string }[] }[];
+}
+
+interface Message {
+  type: string;
+  content?: { type: string; id?: string; text?: string; state?: { input?: { command?: string } } }[];
+}
+
+interface Cache<Item> {
+  list(session: string): Item[] | undefined;
+  invalidate(session: string): void;
+  sync(session: string): Promise<unknown>;
+}
+
+type Call<Answer = unknown> = (input: object) => Promise<Answer>;
+
+/** The parts of the terminal's context that are used. `data` is its own copy of the service's state. */
+interface Context {
+  ui: {
+    router: { navigate(route: { type: "session"; sessionID: string }): void };
+    model: { current(): { providerID: string; modelID: string; variant?: string } | undefined };
+  };
+  data: {
+    session: {
+      get(id: string): { title?: string } | undefined;
+      family(id: string): string[];
+      status(id: string): string;
+      message: Cache<Message>;
+      permission: Cache<Permission>;
+      form: Cache<Form>;
+    };
+  };
+  client: {
+    permission: { reply: Call };
+    session: {
+      create: Call<{ id: string }>;
+      prompt: Call;
+      interrupt: Call;
+      message: { get: Call<Message> };
+      form: { reply: Call; cancel: Call };
+    };
+  };
+}
+
+function running(ctx: Context, root: string | undefined): string[] {
+  const { session } = ctx.data;
+  return root ? [...new Set([root, ...session.family(root)])].filter((id) => session.status(id) !== "idle") : [];
+}
+
+/** An interrupt leaves its request in the list, so only those of running sessions count. */
+function pending(ctx: Context, root: string | undefined): (Permission | Form)[] {
+  const { permission, form } = ctx.data.session;
+  return running(ctx, root).flatMap((id) => [...(permission.list(id) ?? []), ...(form.list(id) ?? [])]);
+}
+
+async function describe(ctx: Context, request: Permission | Form): Promise<OpenRequest> {
+  if ("fields" in request) {
+    const questions = request.fields.map(({ description, options, type }) => ({
+      question: description ?? request.title,
+      options,
+      multiple: type === "multiselect",
+    }));
+    // Other forms have fields of other types, such as those of an MCP server.
+    const id = request.metadata?.kind === "question" ? request.id : "";
+    return { id, kind: "question", tool: "question", input: { questions } };
+  }
+  // The request has a command only in parts. The whole of it is in the tool call.
+  const { id, sessionID, action, resources, metadata, source } = request;
+  const message = source && (await ctx.client.session.message.get({ sessionID, messageID: source.messageID }));
+  const input = message?.content?.find((part) => part.id === source?.id)?.state?.input;
+  const repeatsCommand = action === "shell" && input?.command !== undefined;
+  return {
+    id,
+    kind: "permission",
+    tool: action,
+    input: { ...input, ...(repeatsCommand ? {} : { resources, metadata }) },
+  };
+}
+
+async function look(ctx: Context, session: string): Promise<Result> {
+  const last = ctx.data.session.message.list(session)?.findLast((message) => message.type === "assistant");
+  return {
+    requests: await Promise.all(pending(ctx, session).map((request) => describe(ctx, request))),
+    reply: last?.content?.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n"),
+    title: ctx.data.session.get(session)?.title,
+  };
+}
+
+/** The service refuses all but the first answer. */
+async function answer(ctx: Context, request: Permission | Form, decision: Decision): Promise<void> {
+  const { id, sessionID } = request;
+  if (!("fields" in request)) {
+    // With no message, a rejection would also end the turn.
+    const denial = { decision: "reject", message: decision.message ?? "The user denied this request." };
+    await ctx.client.permission.reply({
+      sessionID,
+      requestID: id,
+      ...(decision.approve ? { decision: "once" } : denial),
+    });
+  } else if (decision.approve) {
+    const entries = request.fields.map(({ key, type, options }, i) => {
+      const values = (decision.answers?.[i] ?? []).map((text) => options?.find((o) => o.label === text)?.value ?? text);
+      return [key, type === "multiselect" ? values : values[0]];
+    });
+    await ctx.client.session.form.reply({ sessionID, formID: id, answer: Object.fromEntries(entries) });
+  } else if (decision.message) {
+    throw new Error("it takes no message with a dismissed question");
+  } else {
+    await ctx.client.session.form.cancel({ sessionID, formID: id });
+  }
+}
+
+/** A session holds its own agent and model. From the home screen, this opens a new one. */
+async function send(ctx: Context, order: Order & { op: "send" }): Promise<Result> {
+  let sessionID = order.session;
+  if (!sessionID) {
+    const chosen = ctx.ui.model.current();
+    const model = chosen && { id: chosen.modelID, providerID: chosen.providerID, variant: chosen.variant };
+    sessionID = (await ctx.client.session.create({ model, location: { directory: order.dir } })).id;
+    ctx.ui.router.navigate({ type: "session", sessionID });
+  }
+  const messages = (): number => ctx.data.session.message.list(sessionID)?.length ?? 0;
+  const before = messages();
+  await ctx.client.session.prompt({ sessionID, text: order.text });
+  return await confirm(order, () => running(ctx, sessionID).length > 0 || messages() > before + 1);
+}
+
+async function interrupt(ctx: Context, order: Order): Promise<Result> {
+  const sessions = running(ctx, order.session);
+  if (sessions.length === 0) return { error: "no-turn" };
+  for (const sessionID of sessions) await ctx.client.session.interrupt({ sessionID });
+  const result = await confirm(order, () => running(ctx, order.session).length === 0);
+  // No event closes the dialog of an interrupted request.
+  for (const id of sessions) {
+    for (const cache of [ctx.data.session.permission, ctx.data.session.form]) {
+      cache.invalidate(id);
+      await cache.sync(id);
+    }
+  }
+  return result;
+}
+
+async function carryOut(ctx: Context, order: Order): Promise<Result> {
+  switch (order.op) {
+    case "look":
+      return order.session ? await look(ctx, order.session) : {};
+    case "answer": {
+      const request = pending(ctx, order.session).find(({ id }) => id === order.decision.request);
+      if (!request) return { error: "stale" };
+      await answer(ctx, request, order.decision);
+      return await confirm(order, () => !pending(ctx, order.session).some(({ id }) => id === request.id));
+    }
+    case "send":
+      return pending(ctx, order.session).length > 0 ? { error: "request-open" } : await send(ctx, order);
+    case "interrupt":
+      return await interrupt(ctx, order);
+  }
+}
+
+export default {
+  id: "reconciler-control",
+  setup: (ctx: Context): (() => void) => startBridge("__RECONCILER_TOOL__", (order) => carryOut(ctx, order)),
+};
