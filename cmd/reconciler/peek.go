@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +49,15 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 }
 
 func newController(cfg *config.Config) *control.Controller {
-	return &control.Controller{Config: cfg, Version: version}
+	return &control.Controller{Config: cfg, Version: version, HookedLog: func(a agent.Agent) string {
+		entries, _ := store(cfg.Env, agent.Hooks).List(a.Tool) // without its log, peek shows the rest
+		for _, entry := range entries {
+			if slices.Contains(a.PIDs, entry.Process.PID) && (entry.SessionID == "" || a.KnownAs(entry.SessionID)) {
+				return entry.Turn.Transcript
+			}
+		}
+		return ""
+	}}
 }
 
 // controlTarget is the agent that a command names, with what it takes to reach it.
@@ -67,15 +76,15 @@ func findControlTarget(ctx context.Context, in *invocation, id string, acts bool
 	if err := controller.CheckOn(); err != nil && acts {
 		return controlTarget{}, err
 	}
-	all := f.pass(ctx, time.Now()).Agents
-	if err := f.filter.CheckIDs(all); err != nil {
-		return controlTarget{}, usagef("%w", err)
+	all := f.pass(ctx, time.Now())
+	selected, err := f.narrow(all)
+	if err != nil {
+		return controlTarget{}, err
 	}
-	selected := f.filter.Select(all)
-	if len(selected) == 0 {
-		return controlTarget{}, fmt.Errorf("no agent matches %s", id)
+	if len(selected.Agents) == 0 {
+		return controlTarget{}, errNoMatch
 	}
-	return controlTarget{controller, selected[0], control.Caller{Interface: "cli", Agents: all}}, nil
+	return controlTarget{controller, selected.Agents[0], control.Caller{Interface: "cli", Agents: all.Agents}}, nil
 }
 
 // controlError makes an answer or a prompt that cannot be used a usage error.

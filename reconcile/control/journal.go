@@ -47,5 +47,5 @@ func openJournal(stateDir string) (journal, error) {
 // record appends a line in one write, so that those of several processes do not mix, and closes the file.
 func (j journal) record(a agent.Agent, action Action, via string, confirmed bool) error {
 	entry := journalEntry{1, agent.Stamp(time.Now()), a.ID, a.Tool, action, via, confirmed}
-	return errors.Join(json.NewEncoder(j.file).Encode(entry), j.file.Close())
+	return errors.Join(json.NewEncoder(agent.JSONWriter{Out: j.file}).Encode(entry), j.file.Close())
 }

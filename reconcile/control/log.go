@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"iter"
 	"path/filepath"
@@ -19,8 +20,8 @@ const logReach = 8 << 20
 
 // logFormat is how one tool's log is found and read.
 type logFormat struct {
-	// find returns the log's path, or "". If it is nil, only the agent's hooks can name the log.
-	find func(a agent.Agent, roots []string) string
+	// find returns the log's path, or "", for a tool whose log has no path that its session gives.
+	find func(agent.Agent) string
 	read func(a agent.Agent, path string) view
 	// queued reports whether a prompt has joined the queue since a time. Most tools need none.
 	queued func(path string, since time.Time) bool
@@ -30,11 +31,21 @@ type logFormat struct {
 func formatOf(name string) logFormat {
 	switch name {
 	case "claude":
-		return logFormat{find: findClaudeLog, read: readClaudeLog, queued: claudeQueuedSince}
+		return logFormat{read: readClaudeLog, queued: claudeQueuedSince}
+	case "codebuff":
+		return logFormat{find: findCodebuffLog, read: readCodebuffLog}
 	case "codex":
 		return logFormat{find: findCodexLog, read: readCodexLog}
-	case "pi":
-		return logFormat{find: findPiLog, read: readPiLog}
+	case "copilot":
+		return logFormat{read: readCopilotLog}
+	case "gemini":
+		return logFormat{read: readGeminiLog}
+	case "messages":
+		return logFormat{read: readMessageLog}
+	case "qwen":
+		return logFormat{read: readQwenLog}
+	case "trajectory":
+		return logFormat{read: readPoolLog}
 	}
 	return logFormat{}
 }
@@ -58,19 +69,27 @@ func (c *Controller) findLog(a agent.Agent) (format logFormat, path string) {
 	if tool == nil || !isLocal(a) || a.PartOfTurn {
 		return format, ""
 	}
-	if format = formatOf(tool.Control.Log); format.find != nil {
-		path = format.find(a, c.Config.Roots(tool))
+	switch format = formatOf(cmp.Or(tool.Control.Log, tool.Log.Format)); {
+	case format.read == nil:
+		return format, ""
+	case format.find != nil:
+		return format, format.find(a)
 	}
-	if path == "" && format.read != nil && c.HookedLog != nil {
+	path = inRoots(c.Config.Roots(tool), cmp.Or(tool.Control.LogPath, tool.Log.Path), a.SessionID())
+	if path == "" && c.HookedLog != nil {
 		path = c.HookedLog(a)
 	}
 	return format, path
 }
 
-// inAnyFolder returns the first file that matches ROOT/dir/*/name, where name may be a pattern.
-func inAnyFolder(roots []string, dir, name string) string {
+// inRoots returns the first file that matches a pattern within a root. {session} stands for the session.
+func inRoots(roots []string, pattern, session string) string {
+	if pattern == "" || session == "" || strings.Contains(session, "/") {
+		return ""
+	}
 	for _, root := range roots {
-		if found, _ := filepath.Glob(filepath.Join(quoteGlob(root), dir, "*", name)); len(found) > 0 {
+		found, _ := filepath.Glob(filepath.Join(quoteGlob(root), strings.ReplaceAll(pattern, "{session}", quoteGlob(session))))
+		if len(found) > 0 {
 			return found[0]
 		}
 	}

@@ -25,14 +25,6 @@ type claudeEntry struct {
 	} `json:"message"`
 }
 
-func findClaudeLog(a agent.Agent, roots []string) string {
-	session := a.SessionID()
-	if !filepath.IsLocal(session) {
-		return ""
-	}
-	return inAnyFolder(roots, "projects", quoteGlob(session)+".jsonl")
-}
-
 func readClaudeLog(a agent.Agent, path string) view {
 	var seen view
 	if a.State != agent.Working {

@@ -32,7 +32,7 @@ func (h threadHolder) rollout(thread string) string {
 	return ""
 }
 
-func findCodexLog(a agent.Agent, _ []string) string {
+func findCodexLog(a agent.Agent) string {
 	return findThreadHolder(a).rollout(a.SessionID())
 }
 

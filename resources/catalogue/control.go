@@ -2,8 +2,12 @@ package catalogue
 
 // Control says how to look at a tool's agents and act on them.
 type Control struct {
-	// Log names the format of its session log, from which a request or the last reply is read.
+	// Log names the format of its session log, from which a request or the last reply is read. If it is
+	// empty, [Log.Format] serves.
 	Log string `toml:"log"`
+	// LogPath is a pattern for that log within a root, with {session} for the session's id. If it is
+	// empty, [Log.Path] serves, or else the path that the tool's hooks give.
+	LogPath string `toml:"log_path"`
 	// Channel is how an action reaches it. It is empty for a tool that has no safe way.
 	Channel Channel `toml:"channel"`
 	// Can lists the actions that the channel carries: answer, send and interrupt.
