@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/worktree"
@@ -22,101 +23,34 @@ import (
 type contents struct {
 	reader *Reader
 	w      *Worktree
-	index  []string // the records of ls-files
+	index  func() ([]indexEntry, error)
 	// disposable holds the ignored folders that may go, relative to the top folder.
 	disposable map[string]bool
 }
 
-// indexEntry is one file of the index.
-type indexEntry struct {
-	path, mode, blob string
-	// hidden is set by --assume-unchanged and --skip-worktree, under which git reports no edit.
-	hidden bool
-}
-
-const submoduleMode = "160000"
-
-// parseIndexEntry reads a record of `ls-files -v --stage`: "H 100644 ID 0\tPATH".
-func parseIndexEntry(record string) indexEntry {
-	info, path, _ := strings.Cut(record, "\t")
-	tag, info, _ := strings.Cut(info, " ")
-	mode, info, _ := strings.Cut(info, " ")
-	blob, _, _ := strings.Cut(info, " ")
-	return indexEntry{path, mode, blob, tag != "H"}
-}
-
-func (r *Reader) contentsOf(ctx context.Context, w *Worktree) (*contents, error) {
-	out, err := r.git(ctx, w.Path, worktree.Call{Args: []string{"ls-files", "-z", "-v", "--stage"}})
-	if err != nil {
-		return nil, err
-	}
-	c := &contents{reader: r, w: w, index: records(out), disposable: map[string]bool{}}
-	return c, c.findDisposable(ctx)
-}
-
-// findDisposable finds the folders that have a disposable name, hold no tracked file, and are ignored
-// as a whole. A folder inside some other ignored folder does not count: secrets/build is no build.
-func (c *contents) findDisposable(ctx context.Context) error {
-	doubtful := map[string]bool{}
-	for _, ignored := range c.w.status.ignored {
-		path := strings.TrimSuffix(ignored, "/")
-		if isFolder(ignored) && c.reader.isDisposable(path) {
-			c.disposable[path] = true
-		}
-		for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-			if c.reader.isDisposable(dir) {
-				doubtful[dir] = true
-			}
-		}
-	}
-	// With a rule such as build/*, git lists what is in the folder. That rule, unlike *.env,
-	// ignores a file of any name.
-	const probe = "/any-name-at-all"
-	var probes []string
-	for dir := range doubtful {
-		if !slices.ContainsFunc(c.index, func(record string) bool { return strings.Contains(record, "\t"+dir+"/") }) {
-			probes = append(probes, "./"+dir+probe)
-		}
-	}
-	if len(probes) == 0 {
-		return nil
-	}
-	out, err := c.reader.git(ctx, c.w.Path, worktree.Call{Args: []string{"check-ignore", "-z", "--stdin"}, Stdin: terminated(probes, "\x00")})
-	if err != nil && !saidNo(err) {
-		return err
-	}
-	for _, path := range records(out) {
-		c.disposable[filepath.Dir(path)] = true
-	}
-	return nil
-}
-
-// isDisposable matches a pattern with a slash against the whole path, and any other against its name.
-func (r *Reader) isDisposable(path string) bool {
-	return slices.ContainsFunc(r.Disposable, func(pattern string) bool {
-		subject := filepath.Base(path)
-		if strings.Contains(pattern, "/") {
-			subject = path
-		}
-		matches, _ := filepath.Match(strings.TrimPrefix(pattern, "/"), subject)
-		return matches
-	})
-}
-
-func (c *contents) inDisposable(path string) bool {
-	for ; path != "."; path = filepath.Dir(path) {
-		if c.disposable[path] {
-			return true
-		}
-	}
-	return false
+func (r *Reader) newContents(ctx context.Context, w *Worktree) *contents {
+	index := sync.OnceValues(func() ([]indexEntry, error) { return r.readIndex(ctx, w.Path) })
+	return &contents{reader: r, w: w, index: index, disposable: map[string]bool{}}
 }
 
 // unsavedAmongHidden checks what `git status` says nothing about: submodules, files whose edits are
 // hidden, and ignored files outside the disposable folders.
 func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
-	for _, record := range c.index {
-		entry := parseIndexEntry(record)
+	if reason, err := c.unsavedInIndex(ctx); reason != "" || err != nil {
+		return reason, err
+	}
+	return c.unsavedIgnored(ctx)
+}
+
+func (c *contents) unsavedInIndex(ctx context.Context) (string, error) {
+	if isPlainIndex(c.w.gitDir+"/index", len(c.w.status.head)/2) {
+		return "", nil
+	}
+	index, err := c.index()
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range index {
 		switch {
 		case entry.mode == submoduleMode:
 			if inside, _ := os.ReadDir(filepath.Join(c.w.Path, entry.path)); len(inside) > 0 {
@@ -127,6 +61,13 @@ func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
 				return reason, err
 			}
 		}
+	}
+	return "", nil
+}
+
+func (c *contents) unsavedIgnored(ctx context.Context) (string, error) {
+	if err := c.findDisposable(ctx); err != nil {
+		return "", err
 	}
 	for _, ignored := range c.w.status.ignored {
 		var reason string
@@ -152,9 +93,15 @@ func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
 // unsavedAmongAll reads every file outside the disposable folders. Git's own view is not enough:
 // it trusts a file's size and time, and a clean filter can leave out part of a file.
 func (c *contents) unsavedAmongAll(ctx context.Context, files inventory) (string, error) {
-	tracked := make(map[string]indexEntry, len(c.index))
-	for _, record := range c.index {
-		entry := parseIndexEntry(record)
+	index, err := c.index()
+	if err != nil {
+		return "", err
+	}
+	if err := c.findDisposable(ctx); err != nil {
+		return "", err
+	}
+	tracked := make(map[string]indexEntry, len(index))
+	for _, entry := range index {
 		tracked[entry.path] = entry
 	}
 	for _, file := range files {

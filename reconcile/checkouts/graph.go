@@ -14,8 +14,9 @@ type tip struct {
 	// ahead holds the commits that the base lacks, and behind those that only the base has.
 	// In both, a commit comes before its parents.
 	ahead, behind []commit
-	fork          string // the merge base, or "" if the histories are unrelated
-	files         []File // what the commits changed since fork
+	fork          string          // the merge base, or "" if the histories are unrelated
+	files         []File          // what the commits changed since fork
+	inBase        map[string]bool // some of the commits that the base descends from
 	merged        bool
 	mergedErr     error // why merged is not known
 }
@@ -87,10 +88,17 @@ func (repo *repository) tips(ctx context.Context, heads []string) (map[string]*t
 	if err != nil {
 		return nil, err
 	}
+	inBase := setOf(edge)
+	for _, c := range recent {
+		inBase[c.id] = true
+		for _, parent := range c.parents {
+			inBase[parent] = true
+		}
+	}
 	tips := map[string]*tip{}
 	var diverged []*tip
 	for _, head := range heads {
-		t := &tip{commit: head}
+		t := &tip{commit: head, inBase: inBase}
 		tips[head] = t
 		ahead, _, joins := outside.split(head)
 		t.ahead, t.merged = ahead, len(ahead) == 0

@@ -210,7 +210,7 @@ func (r *Reader) judge(ctx context.Context, w *Worktree, user string, q Query) e
 func (w *Worktree) whyKeepMerged(q Query) string {
 	switch {
 	case exists(w.gitDir + "/locked"):
-		return "it is locked"
+		return "it is locked; `git worktree unlock` releases it"
 	case w.Branch == w.repo.baseBranch:
 		return "it has the base branch checked out"
 	case w.LastUsed.IsZero():

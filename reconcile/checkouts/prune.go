@@ -37,10 +37,7 @@ func (r *Reader) audit(ctx context.Context, w *Worktree, q Query) {
 	err := within(ctx, slowStep, w, func(ctx context.Context, w *Worktree) error {
 		files, reason, err := takeInventory(ctx, w.Path)
 		if reason == "" && err == nil {
-			var c *contents
-			if c, err = r.contentsOf(ctx, w); err == nil {
-				reason, err = c.unsavedAmongAll(ctx, files)
-			}
+			reason, err = r.newContents(ctx, w).unsavedAmongAll(ctx, files)
 		}
 		if reason != "" || err != nil {
 			w.Verdict, w.Keep = Unsaved, reason

@@ -2,6 +2,7 @@ package checkouts_test
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -76,6 +77,8 @@ var pruneCases = []struct {
 	{"merging", `git merge -q --no-commit --no-ff -s ours $(git commit-tree -m x -p HEAD HEAD^{tree})`, checkouts.Unsaved, "MERGE"},
 	{"index-lock", `touch "$(git rev-parse --git-dir)/index.lock"`, checkouts.Unsaved, "index.lock"},
 	{"note-in-git-folder", `echo only >"$(git rev-parse --git-dir)/notes.md"`, checkouts.Unsaved, "notes.md"},
+	{"claude", `git rev-parse HEAD >"$(git rev-parse --git-dir)/CLAUDE_BASE"`, checkouts.Merged, ""},
+	{"split-index", `git update-index --assume-unchanged a; git update-index --split-index; edit a 1 x`, checkouts.Unsaved, "a has changes"},
 	{"locked", `git worktree lock .`, checkouts.Merged, "locked"},
 	{"missing", `mv "$PWD" "$PWD.away"`, checkouts.Missing, "missing"},
 	{"unmounted", `mv "$PWD" "$PWD.away"; mkdir "$PWD"`, checkouts.Missing, "missing"},
@@ -106,8 +109,14 @@ func testPrune(t *testing.T, h *home) {
 		h.sh(`W=$1; tree $W; commit() { git add -A; git -c diff.ignoreSubmodules=none commit -q -m "${1:-Work}"; }; `+c.script, c.name)
 	}
 	branches := h.sh(`git -C app for-each-ref`)
+	list := h.reader.List(t.Context(), h.query())
 	plan := h.prune()
+	// The list does not read every file, so only the plan finds these.
+	onlyInPlan := []string{"same-size-and-time", "clean-filter", "repository-in-dependencies", "bare-in-dependencies", "repository-in-tracked-folder"}
 	for _, c := range pruneCases {
+		if got := h.row(list, c.name).Verdict; got != c.verdict && !slices.Contains(onlyInPlan, c.name) {
+			t.Errorf("%s: verdict %s in the list, want %s", c.name, got, c.verdict)
+		}
 		w := h.row(plan, c.name)
 		if w.Verdict != c.verdict {
 			t.Errorf("%s: verdict %s (%s), want %s", c.name, w.Verdict, w.Keep, c.verdict)

@@ -35,11 +35,7 @@ func (r *Reader) unsaved(ctx context.Context, w *Worktree) (string, error) {
 	if reason, err := r.unsavedCommits(ctx, w, state); reason != "" || err != nil {
 		return reason, err
 	}
-	contents, err := r.contentsOf(ctx, w)
-	if err != nil {
-		return "", err
-	}
-	return contents.unsavedAmongHidden(ctx)
+	return r.newContents(ctx, w).unsavedAmongHidden(ctx)
 }
 
 func someOf(paths []string) string {
@@ -98,10 +94,13 @@ func readGitDir(gitDir string) (state gitDirState, err error) {
 }
 
 // isBookkeeping reports whether a name in a worktree's git folder is one that holds no work.
-// Git's own notes on the last command, such as COMMIT_EDITMSG, have names in capitals.
 func isBookkeeping(name string) bool {
-	known := []string{"commondir", "gitdir", "locked", "index", "logs", "info", "config.worktree", "gc.log", "gitk.cache"}
-	return slices.Contains(known, name) || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" ||
+	known := []string{
+		"HEAD", "commondir", "gitdir", "locked", "index", "logs", "info", "config.worktree", "gc.log", "gitk.cache",
+		"FETCH_HEAD", "AUTO_MERGE", "MERGE_RR", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG",
+		"CLAUDE_BASE", // claude --worktree writes it
+	}
+	return slices.Contains(known, name) || strings.HasSuffix(name, "_EDITMSG") ||
 		strings.HasPrefix(name, "sharedindex.") || strings.HasPrefix(name, "fsmonitor--daemon")
 }
 
@@ -138,7 +137,8 @@ func (r *Reader) unsavedCommits(ctx context.Context, w *Worktree, state gitDirSt
 			ids[fields[0]], ids[fields[1]] = true, true
 		}
 	}
-	// HEAD is on a branch, and so is all that it descends from. That usually leaves nothing to ask.
+	// The ancestors of HEAD and of the base are on a branch. That usually leaves nothing to ask.
+	maps.DeleteFunc(ids, func(id string, _ bool) bool { return w.tip.inBase[id] })
 	delete(ids, w.status.head)
 	delete(ids, strings.Repeat("0", len(w.status.head)))
 	for _, c := range w.tip.ahead {
