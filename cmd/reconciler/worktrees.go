@@ -126,12 +126,26 @@ func addHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent [
 	return recent
 }
 
-// untilInterrupted returns a context that the first signal ends, so that git is stopped and its
-// temporary files are removed. A second signal ends the process.
-func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
+// untilInterrupted returns a context that a signal ends, so that git is stopped and its temporary
+// files are removed. Unlike [exitAfterSignal] it lets go of the signals at stop, as prune's question
+// needs. After a signal the process ends within a few seconds, even if its output is blocked.
+func untilInterrupted(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	received := make(chan os.Signal, 1)
+	signal.Notify(received, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		select {
+		case <-received:
+			signal.Stop(received)
+			cancel()
+			time.AfterFunc(3*time.Second, func() { os.Exit(errInterrupted.code) })
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(received)
+		cancel()
+	}
 }
 
 var errInterrupted = exitError{130, errors.New("interrupted")}

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -105,8 +104,6 @@ func (p prune) confirm() (bool, error) {
 func (p prune) remove(ctx context.Context, planned []*checkouts.Worktree, report *pruneReport) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	// A removal that has begun is finished by git, which is in a process group of its own.
-	exitAfterSignal(10*time.Second, os.Interrupt, syscall.SIGTERM)
 	observe := func() checkouts.Presence { return observePresence(ctx, p.cfg) }
 	var freed int64
 	var failures []error

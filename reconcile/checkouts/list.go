@@ -89,10 +89,9 @@ func checkoutsOf(worktrees []*Worktree) []*Checkout {
 // find returns the worktrees of the repositories that dirs are in, with nothing read from them yet.
 func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error) {
 	type lookup struct {
-		dir    string
-		repo   worktree.Repository
-		linked []worktree.Linked
-		err    error
+		dir  string
+		repo worktree.Repository
+		err  error
 	}
 	var found []*lookup
 	for _, dir := range slices.Sorted(maps.Keys(setOf(dirs))) {
@@ -199,7 +198,7 @@ func (r *Reader) judge(ctx context.Context, w *Worktree, user string, q Query) e
 		w.Verdict, w.Keep = Unmerged, "no base branch was found; name one with git config reconciler.base"
 	case w.status.head == "":
 		w.Verdict, w.Keep = Unmerged, "its branch has no commit yet"
-	case !w.Changes.Merged:
+	case !w.Merged:
 		w.Verdict, w.Keep = Unmerged, "its work is not in "+w.Base
 	default:
 		w.Verdict, w.Keep = Merged, w.whyKeepMerged(q)

@@ -72,28 +72,8 @@ func TestPruneLosesNothing(t *testing.T) {
 		var removed, kept int
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-				h := newHome(t, git)
-				script := h.scramble(rand.New(rand.NewPCG(seed, 0)))
-				before, branches := h.everything(), h.sh(`git -C app for-each-ref`)
-				for _, w := range h.prune().Worktrees[1:] {
-					if w.Keep == "" {
-						removed++
-					} else {
-						kept++
-					}
-				}
-				after := h.everything()
-				for id, place := range before {
-					if after[id] == "" {
-						t.Errorf("lost %s, which was in %s", id, place)
-					}
-				}
-				if h.sh(`git -C app for-each-ref`) != branches {
-					t.Errorf("a reference has changed")
-				}
-				if t.Failed() {
-					t.Log(script)
-				}
+				r, k := pruneAtRandom(t, git, seed)
+				removed, kept = removed+r, kept+k
 			})
 		}
 		t.Logf("%d worktrees were removed and %d kept", removed, kept)
@@ -101,6 +81,32 @@ func TestPruneLosesNothing(t *testing.T) {
 			t.Errorf("too few were removed, or too few kept, for this to show anything")
 		}
 	})
+}
+
+func pruneAtRandom(t *testing.T, git string, seed uint64) (removed, kept int) {
+	h := newHome(t, git)
+	script := h.scramble(rand.New(rand.NewPCG(seed, 0)))
+	before, branches := h.everything(), h.sh(`git -C app for-each-ref`)
+	for _, w := range h.prune().Worktrees[1:] {
+		if w.Keep == "" {
+			removed++
+		} else {
+			kept++
+		}
+	}
+	after := h.everything()
+	for id, place := range before {
+		if after[id] == "" {
+			t.Errorf("lost %s, which was in %s", id, place)
+		}
+	}
+	if h.sh(`git -C app for-each-ref`) != branches {
+		t.Errorf("a reference has changed")
+	}
+	if t.Failed() {
+		t.Log(script)
+	}
+	return removed, kept
 }
 
 // scramble makes worktrees, does random things in them, and returns the script that did it.

@@ -29,7 +29,7 @@ func (r *Reader) unsaved(ctx context.Context, w *Worktree) (string, error) {
 			return fmt.Sprintf("commit %.12s on its detached HEAD is on no branch", commit), err
 		}
 	}
-	if !w.Changes.Merged {
+	if !w.Merged {
 		return "", nil
 	}
 	if reason, err := r.unsavedCommits(ctx, w, state); reason != "" || err != nil {
