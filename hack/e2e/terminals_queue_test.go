@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"reconciler/hack/model"
@@ -19,11 +18,10 @@ func TestQueueInTmux(t *testing.T) {
 		editor := m.terminal(app)
 		glass := m.attach(editor)
 		m.reconciler("tmux")
-		awaitStatus := func(want ...string) {
+		awaitStatus := func(want string) {
 			m.Helper()
 			m.until(func() error {
-				got := m.reconciler("status")
-				if !strings.HasPrefix(got, strings.Join(want, ", ")) {
+				if got := m.reconciler("status"); got != want {
 					return fmt.Errorf("the status is %q, want %q", got, want)
 				}
 				return nil
@@ -44,19 +42,19 @@ func TestQueueInTmux(t *testing.T) {
 		finishes.await(model.Done("first"))
 		fails.prompt("second FAIL")
 		waits.prompt("third RUN touch x")
-		awaitStatus("1 needs input", "1 failed", "1 finished")
+		awaitStatus("1 needs input (app), 1 failed, 1 finished")
 
 		m.step("each press moves on, and the one that still waits comes round again")
 		press("a", waits)
 		press("a", fails)
 		press("a", finishes)
-		awaitStatus("1 needs input", "2 idle")
+		awaitStatus("1 needs input (app), 2 idle")
 		press("a", waits)
 		press("A", editor)
 
 		m.step("its result is seen by going there by hand")
 		waits.approve(claude)
-		awaitStatus("1 finished")
+		awaitStatus("1 finished, 2 idle")
 		m.run("tmux", "switch-client", "-t", waits.pane)
 		awaitStatus("3 idle")
 		glass.Press("C-b", "a")

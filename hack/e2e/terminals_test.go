@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -22,7 +23,7 @@ import (
 // standIn returns a command line for an agent that waits.
 func (m *machine) standIn(name string) string {
 	m.Helper()
-	m.write("stand-in", `cd; reconciler declare --id "$1" --tool "$1" --state needs_input --pid $$ --worktree "$HOME"
+	m.write("stand-in", `cd; reconciler declare --id "$1" --tool "$1" --state needs_input --pid $$ 2>/dev/null
 printf '\033[31mthis is %s\033[m\n' "$1"; exec cat >"typed-to-$1"`)
 	return "sh " + m.home + "/stand-in " + name
 }
@@ -33,7 +34,7 @@ func (m *machine) listed(name string) (row rows.Agent) {
 	m.until(func() error {
 		var snapshot reconcile.Snapshot
 		if err := json.Unmarshal([]byte(m.reconciler("who", "--json", "--tool", name)), &snapshot); err != nil || len(snapshot.Agents) != 1 {
-			return fmt.Errorf("%s is not listed: %w", name, err)
+			return errors.Join(errors.New(name+" is not listed"), err)
 		}
 		row = snapshot.Agents[0]
 		return nil
@@ -75,7 +76,7 @@ func (m *machine) awaitScreen(name string) {
 	row := m.listed(name)
 	m.until(func() error {
 		if text, err := m.controller().Read(m.Context(), row, nil); !strings.HasPrefix(text, "this is "+name) {
-			return fmt.Errorf("the screen of %s is %q: %w", name, text, err)
+			return errors.Join(fmt.Errorf("the screen of %s is %q", name, text), err)
 		}
 		return nil
 	})
@@ -91,7 +92,9 @@ func (m *machine) expectTerminal(name, kind, label string) {
 // background starts a line of shell that ends with the test.
 func (m *machine) background(line string) {
 	m.Helper()
-	fixture.Must(m, exec.Command("sh", "-c", "exec "+line).Start())
+	cmd := exec.Command("sh", "-c", "exec "+line)
+	cmd.Stderr = os.Stderr
+	fixture.Must(m, cmd.Start())
 }
 
 func (m *machine) succeeds(name string, args ...string) {
@@ -108,7 +111,7 @@ func (m *machine) display() (typeLine func()) {
 	m.until(func() error {
 		number, err := os.ReadFile("display")
 		if !strings.HasSuffix(string(number), "\n") {
-			return fmt.Errorf("no display yet: %w", err)
+			return errors.Join(errors.New("Xvfb has named no display"), err)
 		}
 		m.Setenv("DISPLAY", ":"+strings.TrimSpace(string(number)))
 		return nil
@@ -146,6 +149,7 @@ func TestJumpInScreen(t *testing.T) {
 // attach returns a terminal that shows another's session. It is the pane of a second tmux server.
 func (m *machine) attach(shown *terminal) fixture.Pane {
 	m.Helper()
+	m.Setenv("RECONCILER_TEST_BINARY", fixture.Installed(m, "reconciler"))
 	home := fixture.HomeAt(m, m.home)
 	glass := home.Tmux(m, "glass").Session(160, 50, "unset TMUX; tmux -u -S "+shown.format("#{socket_path}")+" attach -t "+shown.pane)
 	glass.Await(shellPrompt)
@@ -199,7 +203,7 @@ func TestJumpInKitty(t *testing.T) {
 		m.write("session", "launch "+m.standIn("one")+"\nnew_tab\nlaunch "+m.standIn("two")+"\n")
 
 		m.step("with remote control off, the error gives the lines")
-		m.background("kitty --session session")
+		m.background("kitty --session ~/session")
 		m.listed("one")
 		m.listed("two")
 		said, _ := exec.Command("reconciler", "jump").CombinedOutput()
@@ -211,7 +215,7 @@ func TestJumpInKitty(t *testing.T) {
 		m.step("with those lines")
 		m.write(".config/kitty/kitty.conf", quoted[1]+"\n"+quoted[3]+"\n")
 		m.write("session", "launch "+m.standIn("three")+"\nnew_tab\nlaunch "+m.standIn("four")+"\nnew_tab\nlaunch tmux new "+m.standIn("inner")+"\n")
-		m.background("kitty --session session")
+		m.background("kitty --session ~/session")
 		m.expectTerminal("three", "kitty", "")
 		m.listed("four")
 		m.listed("inner")

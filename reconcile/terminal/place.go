@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
@@ -25,15 +24,14 @@ type place struct {
 	folder    string
 }
 
-var errNoTerminal = errors.New("no terminal here is known to show it")
+// ErrNoTerminal means that an agent has no terminal, or that its terminal has been closed.
+var ErrNoTerminal = errors.New("no terminal here is known to show it")
 
 // locate finds the place of an agent that has its own terminal.
 func (r request) locate(ctx context.Context, a agent.Agent, agents []agent.Agent) (place, error) {
 	switch {
 	case a.Terminal.Guessed:
 		return place{}, errors.New("several terminals in that folder could be its own")
-	case a.Host != "" && a.Terminal.TTY == "":
-		return place{}, errNoTerminal
 	case a.Terminal.TTY == "":
 		return r.recordedPane(ctx, a, agents)
 	}
@@ -47,14 +45,14 @@ func (r request) locate(ctx context.Context, a agent.Agent, agents []agent.Agent
 	if p.kind == "" {
 		// The agent has ended or lost its parent, but the shell may still be there.
 		first := r.firstOn(a.Terminal.TTY)
-		if reused := a.State == agent.Gone && r.processes.StartedAt(first).After(a.Since.Add(-time.Second)); !reused {
+		if reused := a.State == agent.Gone && r.processes.StartedAt(first).After(a.Since); !reused {
 			variables := p.variables
 			p = placeOf(r.processes, first.PID, a.Terminal.TTY)
 			p.variables = variables
 		}
 	}
 	if p.tty == "" {
-		return place{}, errNoTerminal
+		return place{}, ErrNoTerminal
 	}
 	p.folder = a.Folder()
 	return p, nil
@@ -106,7 +104,7 @@ func (r request) outer(client process.Info) (request, place) {
 }
 
 // focusClient brings forward the terminal of a multiplexer's client, which already shows the agent.
-// Short of another tmux, that terminal's failure is only a note.
+// Unless that terminal is tmux, a failure there is only a note.
 func (r request) focusClient(ctx context.Context, multiplexer string, client process.Info) (Arrival, error) {
 	r, p := r.outer(client)
 	arrival, err := r.focus(ctx, p)

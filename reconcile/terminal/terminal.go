@@ -114,7 +114,7 @@ func (c Controller) Focus(ctx context.Context, target agent.Agent, agents []agen
 
 func (r request) focusAgent(ctx context.Context, target, owner agent.Agent, agents []agent.Agent) (Arrival, error) {
 	p, err := r.locate(ctx, owner, agents)
-	if err != nil && !errors.Is(err, errNoTerminal) {
+	if err != nil && !errors.Is(err, ErrNoTerminal) {
 		return Arrival{}, err
 	}
 	// The user's command comes first for all but tmux and two terminals of macOS, and those two may

@@ -42,7 +42,11 @@ func (t tmuxPane) focus(ctx context.Context) (Arrival, error) {
 	case err != nil:
 		return Arrival{}, err
 	case len(clients) == 0:
-		return t.bringHere(ctx, link, here)
+		arrival, err := t.bringHere(ctx, link, here)
+		if err != nil && t.driven() {
+			return Arrival{Note: err.Error()}, nil
+		}
+		return arrival, err
 	case link.server.pid == here.pid:
 		// With no client named, tmux takes the one that the user is typing in.
 		_, err = t.tmux(ctx, link.server, "switch-client", "-t", link.target())
@@ -53,6 +57,12 @@ func (t tmuxPane) focus(ctx context.Context) (Arrival, error) {
 		return Arrival{}, err
 	}
 	return t.focusClient(ctx, "tmux", client.process)
+}
+
+// driven reports whether the pane holds another multiplexer's client, in a session that was never
+// attached. A program then uses this tmux as its terminal.
+func (t tmuxPane) driven() bool {
+	return t.depth > 0 && !slices.ContainsFunc(t.links, func(l tmuxLink) bool { return l.everAttached })
 }
 
 // nearest prefers our own session, and then one that somebody is looking at.
@@ -82,7 +92,7 @@ func (t tmuxPane) bringHere(ctx context.Context, link tmuxLink, here tmuxServer)
 const recentInput = time.Minute
 
 func (t tmuxPane) inFront(ctx context.Context) (bool, error) {
-	if t.depth > 0 && !slices.ContainsFunc(t.links, func(l tmuxLink) bool { return l.everAttached }) {
+	if t.driven() {
 		return false, errors.New("a program drives this tmux, and it cannot tell where the user is")
 	}
 	clients, err := t.tmuxClients(ctx, t.links[0].server)

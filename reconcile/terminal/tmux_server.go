@@ -148,7 +148,7 @@ func (r request) tmuxClients(ctx context.Context, s tmuxServer) ([]tmuxClient, e
 // the agent's tool for no other agent.
 func (r request) recordedPane(ctx context.Context, a agent.Agent, agents []agent.Agent) (place, error) {
 	if a.Terminal.Tmux == "" {
-		return place{}, errNoTerminal
+		return place{}, ErrNoTerminal
 	}
 	var found place
 	for _, s := range r.tmuxServers() {
@@ -165,7 +165,7 @@ func (r request) recordedPane(ctx context.Context, a agent.Agent, agents []agent
 		}
 	}
 	if found.tty == "" {
-		return place{}, errNoTerminal
+		return place{}, ErrNoTerminal
 	}
 	return found, nil
 }

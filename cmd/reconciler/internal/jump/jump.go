@@ -39,6 +39,14 @@ func (j Jumper) jump(ctx context.Context, all []agent.Agent, choose func(*state)
 		s.visit(target, all)
 	})
 	arrival, err := j.Terminals.Focus(ctx, target, all)
+	// An agent that has ended with no terminal leaves nothing to look at but this error.
+	if target.State == agent.Gone && errors.Is(err, terminal.ErrNoTerminal) && j.MarkSeen(target) == nil {
+		ending := "failed"
+		if target.Died {
+			ending = "died"
+		}
+		err = fmt.Errorf("%w; it has %s, and is now marked as seen", err, ending)
+	}
 	if err != nil {
 		return arrival, err
 	}
