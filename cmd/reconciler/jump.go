@@ -83,7 +83,8 @@ func (f *followFlags) jump(ctx context.Context, ids []string, options jumpOption
 		return jumper.To(ctx, selected[0], all)
 	case len(finished) > 0:
 		arrival, err := jumper.Next(ctx, finished, all)
-		if arrival.Note == "" {
+		// From a key of the user's, tmux would open this note over the pane.
+		if arrival.Note == "" && f.in.hasTerminal() {
 			arrival.Note = "no agent needs you; you have seen this result already"
 		}
 		return arrival, err
