@@ -24,9 +24,10 @@ const npmPackage = "@pydantic/genai-prices"
 var makers = []string{"anthropic", "openai", "google", "x-ai", "deepseek", "mistral", "moonshotai", "zai", "minimax"}
 
 // supplement has models that agents use by default, for as long as the package lacks them. The rates
-// are those behind the costs that Claude Code 2.1.358 reports; TestUsage in hack/e2e compares the two.
+// are those behind the costs that Claude Code 2.1.358 reports; hack/e2e compares the two.
 var supplement = map[string]prices.Rates{
-	"claude-opus-5-6": {Input: 4, Output: 20, CacheRead: 0.2, CacheWrite: 5, CacheWrite1h: 8},
+	"claude-opus-5-6":   {Input: 4, Output: 20, CacheRead: 0.2, CacheWrite: 5, CacheWrite1h: 8},
+	"claude-sonnet-5-6": {Input: 2, Output: 10, CacheRead: 0.1, CacheWrite: 2.5, CacheWrite1h: 4},
 }
 
 func main() {
