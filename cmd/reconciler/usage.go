@@ -42,7 +42,7 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 	flags.StringVar(&f.since, "since", "", "start at `TIME`, such as today, 7d or 2026-01-02; 30 days ago unless --until is given")
 	flags.StringVar(&f.until, "until", "", "end at `TIME`; a day is included")
 	flags.StringSliceVar(&f.filters.tools, "tool", nil, "only this `TOOL`")
-	flags.StringSliceVar(&f.filters.repos, "repo", nil, "only this repository: `OWNER/NAME` or OWNER/*")
+	flags.StringSliceVar(&f.filters.repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
 	asJSON := flags.Bool("json", false, "print JSON")
 	asCSV := flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	update := flags.Bool("update", false, "only bring the index up to date")

@@ -44,8 +44,8 @@ func (g *generator) codexThread(t *thread, replay []string) {
 	g.writeRollout(t, began)
 
 	next := &thread{session: t.session, id: g.uuid(), old: t.old}
-	switch {
-	case g.oneIn(4):
+	switch g.rand.IntN(5) {
+	case 0:
 		next.Session, next.total, next.last, next.meta = next.id, t.total, t.last, `"forked_from_id":"`+t.id+`",`
 		if t.old {
 			g.codexThread(next, slices.Clone(t.items))
@@ -53,7 +53,7 @@ func (g *generator) codexThread(t *thread, replay []string) {
 			next.meta += `"history_base":{"thread_id":"` + t.id + `"},`
 			g.codexThread(next, nil)
 		}
-	case g.oneIn(4):
+	case 1:
 		next.meta = `"source":{"subagent":{"thread_spawn":{"parent_thread_id":"` + t.id + `","depth":1}}},`
 		g.codexThread(next, nil)
 	}

@@ -1,10 +1,16 @@
 package model
 
-import "iter"
+import (
+	"iter"
+	"net/http"
+	"slices"
+	"strings"
+)
 
-// chatRequest is OpenAI's streaming chat completions, which OpenCode, Kilo, Pi, Qwen and Copilot speak.
+// chatRequest is OpenAI's chat completions, which OpenCode, Kilo, Pi, Qwen and Copilot speak.
 type chatRequest struct {
 	Model    string
+	Stream   bool
 	Tools    []struct{ Function tool }
 	Messages []struct {
 		Role    string
@@ -37,16 +43,22 @@ func (r *chatRequest) conversation() conversation {
 }
 
 func (r *chatRequest) respond(w events, call *call, text iter.Seq[string], u Usage) {
-	chunk := func(delta object, finish any) {
-		w.data(encode(object{
-			"id": "scripted", "object": "chat.completion.chunk", "model": r.Model,
-			"choices": []object{{"index": 0, "delta": delta, "finish_reason": finish}},
+	body := func(kind, field string, content object, finish any) object {
+		return object{
+			"id": "scripted", "object": kind, "created": 0, "model": r.Model,
+			"choices": []object{{"index": 0, field: content, "finish_reason": finish}},
 			"usage": object{
 				"prompt_tokens": u.prompt(), "completion_tokens": u.Output, "total_tokens": u.prompt() + u.Output,
 				"prompt_tokens_details": object{"cached_tokens": u.CacheRead}, "completion_tokens_details": object{"reasoning_tokens": u.Reasoning},
 			},
-		}))
+		}
 	}
+	if !r.Stream && len(r.Tools) == 0 { // as Qwen's compaction is
+		message := object{"role": "assistant", "content": strings.Join(slices.Collect(text), "")}
+		w.whole(http.StatusOK, body("chat.completion", "message", message, "stop"))
+		return
+	}
+	chunk := func(delta object, finish any) { w.data(encode(body("chat.completion.chunk", "delta", delta, finish))) }
 	chunk(object{"role": "assistant"}, nil)
 	if call != nil {
 		function := object{"name": call.Name, "arguments": call.arguments}

@@ -22,6 +22,9 @@ func (c *conversation) hear(text string) {
 	if _, prompt, dated := strings.Cut(text, "</current_datetime>"); dated { // as Copilot's are
 		text = prompt
 	}
+	if _, prompt, tagged := strings.Cut(text, "<user_query>"); tagged && strings.HasPrefix(text, "<user_") { // as Grok's are
+		text, _, _ = strings.Cut(prompt, "</user_query>")
+	}
 	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") {
 		c.prompt, c.answered, c.result = text, false, ""
 	}

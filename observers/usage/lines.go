@@ -118,12 +118,12 @@ func (b *buffers) line() (line []byte, length int64, err error) {
 	if b.long == nil {
 		b.long = make([]byte, 0, maxLine) // only the pages that are used become resident
 	}
-	long := append(b.long, line...)
+	b.long = append(b.long[:0], line...)
 	for errors.Is(err, bufio.ErrBufferFull) {
 		line, err = b.input.ReadSlice('\n')
 		if length += int64(len(line)); length <= maxLine {
-			long = append(long, line...)
+			b.long = append(b.long, line...)
 		}
 	}
-	return long, length, err
+	return b.long, length, err
 }
