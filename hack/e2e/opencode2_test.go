@@ -191,10 +191,15 @@ func TestOpenCodeVersionsShareAHome(t *testing.T) {
 		}
 		m.reconciler("install", "opencode")
 
-		one := m.start(opencode, dir)
+		one := m.start(opencode, dir) // first, since it cannot open a database that version 2 has made
 		one.prompt("one SLOW 600")
 		m.awaitStreams(1)
-		two := m.start(opencode2, dir)
+		two := m.terminal(dir, opencode2.setUp(m, dir)...)
+		two.shell(opencode2.command)
+		two.await("scroll ↑/↓") // its release notes
+		two.press("Escape")
+		two.awaitGone("scroll ↑/↓")
+		two.await(opencode2.ready)
 		two.prompt("two ASK")
 		two.await(model.Question)
 		rows := m.expect("opencode working", "opencode needs_input question")

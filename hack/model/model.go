@@ -9,6 +9,7 @@
 //	ASK             call its question tool
 //	SUB n           start a subagent that does SLOW n; or any other prompt, as in SUB RUN make
 //	TOOL name json  call any tool, then repeat its result
+//	PLAN            a plan, as Codex expects one in its Plan mode
 //	FAIL            an API error that agents do not retry
 //
 // "USE input output cacheRead cacheWrite" anywhere in the prompt bills that for its first reply.

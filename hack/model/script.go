@@ -44,7 +44,7 @@ type reply struct {
 // noted is the reply to a prompt with no keyword.
 const noted = "Noted."
 
-var order = regexp.MustCompile(`(?:(\w+) )?\b(SAY|SLOW|RUN|ASK|SUB|FAIL|TOOL)\b *(.*)`)
+var order = regexp.MustCompile(`(?:(\w+) )?\b(SAY|SLOW|RUN|ASK|SUB|FAIL|PLAN|TOOL)\b *(.*)`)
 
 func (c *conversation) reply() reply {
 	found := order.FindStringSubmatch(c.prompt)
@@ -59,6 +59,8 @@ func (c *conversation) reply() reply {
 		return reply{text: c.result + "\n\n" + done.text}
 	case keyword == "SAY" || c.answered:
 		return done
+	case keyword == "PLAN":
+		return reply{text: "<proposed_plan>\n" + done.text + "\n</proposed_plan>"}
 	case keyword == "FAIL":
 		return reply{refusal: Refused(label)}
 	case keyword == "SLOW":

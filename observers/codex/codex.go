@@ -59,7 +59,7 @@ func (c *Observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.O
 
 func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir string) ([]agent.Observation, error) {
 	r, err := openRoot(dir)
-	if err != nil || len(r.locks) == 0 && !r.lockless {
+	if err != nil {
 		return nil, err
 	}
 	processes, err := codexProcesses(view.Processes)
@@ -69,9 +69,9 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 	}
 	c.ask(ctx, view.Processes, r, threads)
 	sessions := groupThreads(threads)
-	findTerminals(view.Processes, r, processes, sessions, view.Now)
+	terminals := findTerminals(view.Processes, r, processes, sessions, view.Now)
 	findStarters(view.Processes, sessions)
-	var observations []agent.Observation
+	observations := r.withoutThread(view, terminals)
 	for _, s := range sessions {
 		observations = append(observations, s.observations(view)...)
 	}

@@ -177,7 +177,7 @@ func TestANestedExecIsTheChildOfTheThreadThatRanIt(t *testing.T) {
 			return a.ID == agent.NewID("codex", inner.id)
 		})
 	})
-	for _, row := range m.expect("while it runs", bystander.row(a, "working"), outer.row(b, "working"), inner.row(nested, "idle")) {
+	for _, row := range m.expect("while it runs", bystander.row(a, "working"), outer.row(b, "working"), inner.row(nested, "working")) {
 		if (row.Parent == agent.NewID("codex", outer.id)) != (row.PID == nested.PID) {
 			t.Errorf("got %+v", row)
 		}

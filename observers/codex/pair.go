@@ -8,19 +8,14 @@ import (
 	"reconciler/reconcile/scan"
 )
 
-// Nothing links a terminal to its thread in the daemon, so they are paired by folder and by time.
-const (
-	// opensWithin is how soon a terminal that has just started opens its first thread.
-	opensWithin = 10 * time.Second
-	// idleThreadKept is a little over the minute for which the daemon keeps an idle thread that no
-	// terminal shows.
-	idleThreadKept = 70 * time.Second
-)
+// opensWithin is how soon a terminal that has just started opens its first thread.
+const opensWithin = 10 * time.Second
 
 // A rule says whether a terminal may be showing a session.
 type rule func(*terminal, *session) bool
 
-// pair gives each terminal one of the daemon's sessions. It takes both lists oldest first.
+// pair gives each terminal one of the daemon's sessions. Nothing links the two, so they are
+// paired by folder and by time. It takes both lists oldest first.
 func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Time) {
 	// The first terminal waits for the daemon, which it copies into place before it starts it.
 	for _, t := range terminals {
@@ -56,10 +51,7 @@ func pair(terminals []*terminal, sessions []*session, daemonStarted, now time.Ti
 	assign(newestFirst, sessions, anyFolder, openedSince)
 
 	for _, s := range sessions {
-		if s.terminal == nil && now.Sub(s.opened) < idleThreadKept {
-			replaceSession(terminals, s, sameFolder)
-		}
-		s.guessed = s.guessed || s.terminal != nil && count(terminals, func(t *terminal) bool { return sameFolder(t, s) }) > 1
+		s.guessed = s.guessed || s.terminal != nil && len(filter(terminals, func(t *terminal) bool { return sameFolder(t, s) })) > 1
 	}
 }
 
@@ -69,7 +61,7 @@ func assign(terminals []*terminal, sessions []*session, where, when rule) {
 		for _, s := range sessions {
 			if t.shows == nil && s.terminal == nil && when(t, s) && where(t, s) {
 				t.shows, s.terminal = s, t
-				s.guessed = count(terminals, func(t *terminal) bool { return when(t, s) && where(t, s) }) > 1
+				s.guessed = len(filter(terminals, func(t *terminal) bool { return when(t, s) && where(t, s) })) > 1
 			}
 		}
 	}
@@ -89,32 +81,6 @@ func reassign(t *terminal, sessions []*session, tried map[*session]bool, allowed
 		}
 	}
 	return false
-}
-
-// replaceSession handles /new. It gives s the terminal of the session in its folder that came to rest
-// last before s opened. A session with no folder yet replaces none: it could as well belong to a
-// terminal that was opened elsewhere and has quit.
-func replaceSession(terminals []*terminal, s *session, sameFolder rule) {
-	var best *terminal
-	for _, t := range terminals {
-		if old := t.shows; old != nil && sameFolder(t, s) && !old.busy() && old.lastActive().Before(s.opened) &&
-			(best == nil || old.lastActive().After(best.shows.lastActive())) {
-			best = t
-		}
-	}
-	if best != nil {
-		best.shows.terminal, best.shows.guessed = nil, false
-		best.shows, s.terminal = s, best
-	}
-}
-
-func count(terminals []*terminal, is func(*terminal) bool) (n int) {
-	for _, t := range terminals {
-		if is(t) {
-			n++
-		}
-	}
-	return n
 }
 
 // folders compares paths through links, with at most one stat for each.

@@ -16,7 +16,11 @@ import (
 type rollout struct {
 	parent   string
 	internal bool // Codex opened it for itself, as for a review
-	dir      string
+	// side marks a /side conversation, which is shown beside its parent.
+	side bool
+	// forkedFrom is the thread whose history it began with, after /fork or /cd.
+	forkedFrom string
+	dir        string
 
 	status agent.Status
 	since  time.Time
@@ -26,7 +30,9 @@ type rollout struct {
 	pending []call
 	// unattended says that this turn asks no person for approvals.
 	unattended bool
-	problem    string
+	// planned says that its latest turn ended with a plan, and that nothing has happened since.
+	planned bool
+	problem string
 }
 
 type call struct {
@@ -56,6 +62,8 @@ type line struct {
 		Policy   string `json:"approval_policy"`
 		Reviewer string `json:"approvals_reviewer"`
 		Parent   string `json:"parent_thread_id"`
+		Fork     string `json:"forked_from_id"`
+		Origin   string `json:"thread_source"`
 		Source   struct {
 			Subagent tail.Present `json:"subagent"`
 			Internal tail.Present `json:"internal"`
@@ -66,8 +74,8 @@ type line struct {
 func readRollout(log *tail.Log) rollout {
 	w := walk{answered: map[string]bool{}}
 	for text := range log.Backward() {
-		// Once the state is known only the turn's folder is wanted, so little is worth decoding.
-		if w.status.State.AtRest() && !w.noReply && !w.compacted && !bytes.Contains(text[:min(len(text), 256)], []byte(`"turn_context"`)) {
+		// Once the state is known only the turn's folder and plan are wanted, so little is worth decoding.
+		if w.status.State.AtRest() && !w.noReply && !w.compacted && !mayNameFolderOrPlan(text) {
 			continue
 		}
 		if w.take(text) {
@@ -81,10 +89,19 @@ func readRollout(log *tail.Log) rollout {
 		meta := first.Payload
 		w.parent, w.dir = meta.Parent, cmp.Or(w.dir, meta.Cwd)
 		w.internal = bool(meta.Source.Subagent || meta.Source.Internal)
+		w.forkedFrom, w.side = meta.Fork, meta.Origin == "tui_side_chat"
+		if w.side {
+			w.parent = meta.Fork
+		}
 	} else if w.lines > 0 {
 		w.problem = cmp.Or(w.problem, "its first line is no session_meta")
 	}
 	return w.rollout
+}
+
+func mayNameFolderOrPlan(text []byte) bool {
+	head := text[:min(len(text), 384)]
+	return bytes.Contains(head, []byte(`"turn_context"`)) || bytes.Contains(head, []byte(`"Plan"`)) || bytes.Contains(head, []byte(`"task_started"`))
 }
 
 // walk reads a rollout backwards.
@@ -98,6 +115,8 @@ type walk struct {
 	noReply bool
 	// compacted says that the newest turn was a /compact, and that the end of the one before is sought.
 	compacted bool
+	// planStale says that a plan found from here on was followed by another turn or by a change of settings.
+	planStale bool
 	// unknownType is the newest line that may have started or ended a turn with a type that we do not know.
 	unknownType string
 }
@@ -116,6 +135,8 @@ func (w *walk) take(text []byte) bool {
 		w.status.LastTurn, w.compacted = "", true
 	}
 	w.noReply = false
+	w.planned = w.planned || p.Item.Type == "Plan" && !w.planStale
+	w.planStale = w.planStale || p.Type == "task_started" || p.Type == "thread_settings_applied" && w.status.State == ""
 	switch {
 	case l.Type == "turn_context":
 		w.dir = cmp.Or(w.dir, p.Cwd)
@@ -200,6 +221,7 @@ func (w *walk) conclude(exhausted bool) {
 	if w.status.State != agent.Working {
 		w.pending = nil
 	}
+	w.planned = w.planned && w.status.LastTurn == agent.Completed
 	if i := slices.IndexFunc(w.pending, func(c call) bool { return c.name == "request_user_input" }); i >= 0 {
 		w.status, w.since = agent.Status{State: agent.NeedsInput, WaitingFor: agent.Question}, w.pending[i].at
 	}

@@ -11,7 +11,7 @@ import (
 	"reconciler/reconcile/scan"
 )
 
-// session is a thread that a person opened, with the subagents' threads below it.
+// session is a thread that a person opened, with the threads of its subagents and side conversations.
 type session struct {
 	*thread
 	family []*thread // itself first
@@ -48,14 +48,21 @@ func groupThreads(threads []*thread) []*session {
 	return sessions
 }
 
-// mostUrgent returns the thread whose state is the session's: one that waits, else one that works.
+// mostUrgent returns the thread whose state is the session's: one that waits, else one that works,
+// else the one that the user was last active in.
 func (s *session) mostUrgent(status func(*thread) agent.Status) *thread {
 	for _, state := range []agent.State{agent.NeedsInput, agent.Working} {
 		if i := slices.IndexFunc(s.family, func(t *thread) bool { return status(t).State == state }); i >= 0 {
 			return s.family[i]
 		}
 	}
-	return s.thread
+	latest := s.thread
+	for _, t := range s.family {
+		if t.side && t.status.LastTurn != "" && t.active.After(latest.active) {
+			latest = t
+		}
+	}
+	return latest
 }
 
 func (s *session) busy() bool { return isOpen(s.mostUrgent((*thread).current).current()) }
@@ -91,7 +98,7 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 		o.Parent = s.starter.id
 	}
 	for _, t := range s.family[1:] {
-		if isOpen(t.current()) {
+		if isOpen(t.current()) && !t.side {
 			o.Subagents++
 		}
 	}
@@ -122,10 +129,27 @@ func (s *session) fromRollouts(o agent.Observation, view *reconcile.View) agent.
 	// outrank it, except while a call that was made before it is still unanswered.
 	o.UpdatedAt = later(view.Now, s.lastActive()) // the clock may have been set back
 	switch o.State {
+	case agent.Idle:
+		s.applyTerminalState(&o)
 	case agent.Unknown:
 		o.UpdatedAt = s.active
 	case agent.Working:
 		s.inferApproval(&o, view)
 	}
 	return o
+}
+
+// applyTerminalState corrects an idle session's observation for what its terminal is doing.
+func (s *session) applyTerminalState(o *agent.Observation) {
+	turnEndedHere := s.status.LastTurn != "" && s.since.After(s.opened.Add(-clockSlack))
+	switch {
+	case s.terminal == nil:
+	case s.terminal.headless:
+		if !turnEndedHere { // its turn is not in the rollout yet
+			o.Status, o.Since = agent.Status{State: agent.Working}, s.terminal.started
+		}
+	case s.planned && turnEndedHere:
+		// The terminal asks "Implement this plan?", but not of a thread that it has resumed.
+		o.Status, o.Since = agent.Status{State: agent.NeedsInput, WaitingFor: agent.Question}, s.since
+	}
 }

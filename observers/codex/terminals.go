@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,17 +19,42 @@ type terminal struct {
 	dir     string
 	started time.Time
 	resumes bool
+	// headless marks a run of one turn, such as `codex exec`.
+	headless bool
 	// usesRoot says that it has a file open in this CODEX_HOME, and so is no client of another's daemon.
 	usesRoot bool
+	// tempLock is the lock file in its temporary folder, if that is in this CODEX_HOME.
+	tempLock string
 	shows    *session
 }
 
 func newTerminal(table *process.Table, r root, match scan.Match) *terminal {
 	args := table.Args(match.PID)
-	return &terminal{
+	command := scan.Subcommand(table, match)
+	t := &terminal{
 		Match: match, dir: workingDir(table.Dir(match.PID), args), started: table.StartedAt(match.Info),
-		resumes: slices.Contains(args, "resume"), usesRoot: slices.ContainsFunc(table.OpenFiles(match.PID), r.contains),
+		resumes: slices.Contains(args, "resume"), headless: command == "exec" || command == "e" || command == "review",
 	}
+	for _, file := range table.OpenFiles(match.PID) {
+		t.usesRoot = t.usesRoot || r.contains(file)
+		if strings.HasPrefix(file, r.dir+"/tmp/") && filepath.Base(file) == ".lock" {
+			t.tempLock = file
+		}
+	}
+	return t
+}
+
+// currentDir is the folder of the thread that it shows, which /cd can make differ from its own.
+func (t *terminal) currentDir() string { return cmp.Or(t.shows.dir, t.dir) }
+
+// lastProcessChange returns when a Codex process last started or quit, or zero if that is not known.
+// Each has a temporary folder beside those of the others.
+func (t *terminal) lastProcessChange() time.Time {
+	info, err := os.Stat(filepath.Dir(filepath.Dir(t.tempLock)))
+	if t.tempLock == "" || err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // workingDir honours -C, with which the process itself stays where it was started.
@@ -68,20 +94,18 @@ func servesEditor(table *process.Table, holder scan.Match) bool {
 	return holder.Role == catalogue.Server && !isDaemon(table, holder)
 }
 
-// isClient reports whether a process that holds no thread may be showing one of the daemon's.
-func isClient(table *process.Table, match scan.Match, processes []scan.Match) bool {
-	runsItsOwn := func(arg string) bool { return slices.Contains([]string{"exec", "e", "review", "--no-daemon"}, arg) }
-	isRelated := func(other scan.Match) bool {
+// isTerminal reports whether a process is a session's own, and neither its launcher nor a fork that
+// has yet to run its command.
+func isTerminal(match scan.Match, processes []scan.Match) bool {
+	return match.Role == catalogue.Session && !slices.ContainsFunc(processes, func(other scan.Match) bool {
 		launches := other.Parent == match.PID && other.Role == catalogue.Session && other.Name != match.Name
 		forkedFrom := other.PID == match.Parent && (other.Role != catalogue.Session || other.Name == match.Name)
 		return launches || forkedFrom
-	}
-	return match.Role == catalogue.Session && !slices.ContainsFunc(table.Args(match.PID), runsItsOwn) &&
-		!slices.ContainsFunc(processes, isRelated)
+	})
 }
 
-// findTerminals gives each session the terminal that shows it, if one does.
-func findTerminals(table *process.Table, r root, processes []scan.Match, sessions []*session, now time.Time) {
+// findTerminals gives each session the terminal that shows it, if one does, and returns all terminals.
+func findTerminals(table *process.Table, r root, processes []scan.Match, sessions []*session, now time.Time) []*terminal {
 	var hosted []*session
 	holders := map[int]*session{}
 	for _, s := range sessions {
@@ -94,15 +118,23 @@ func findTerminals(table *process.Table, r root, processes []scan.Match, session
 			holders[s.holder.PID] = s
 		}
 	}
-	var clients []*terminal
+	var terminals, clients []*terminal
 	for _, match := range processes {
-		if s := holders[match.PID]; s != nil {
-			s.terminal = newTerminal(table, r, match)
-		} else if len(hosted) > 0 && isClient(table, match, processes) {
-			clients = append(clients, newTerminal(table, r, match))
+		s := holders[match.PID]
+		if s == nil && !isTerminal(match, processes) {
+			continue
+		}
+		t := newTerminal(table, r, match)
+		terminals = append(terminals, t)
+		if s != nil {
+			t.shows, s.terminal = s, t
+		} else if !t.headless && !slices.Contains(table.Args(match.PID), "--no-daemon") {
+			clients = append(clients, t)
 		}
 	}
 	if len(hosted) > 0 {
 		pair(clients, hosted, table.StartedAt(hosted[0].holder.Info), now)
+		r.followSwitches(clients, hosted, now)
 	}
+	return terminals
 }
