@@ -14,7 +14,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of TestPruneLosesNothing")
-	seeds     = flag.Uint64("seeds", 6, "how many seeds TestPruneLosesNothing tries")
+	seeds     = flag.Uint64("seeds", 5, "how many seeds TestPruneLosesNothing tries")
 )
 
 // actions are what may happen in a worktree. $N is text that no other action gets, and $F is a tracked
@@ -85,7 +85,7 @@ func TestPruneLosesNothing(t *testing.T) {
 
 func pruneAtRandom(t *testing.T, git string, seed uint64) (removed, kept int) {
 	h := newHome(t, git)
-	script := h.scramble(rand.New(rand.NewPCG(seed, 0)))
+	script := h.scramble(seed)
 	before, branches := h.everything(), h.sh(`git -C app for-each-ref`)
 	for _, w := range h.prune().Worktrees[1:] {
 		if w.Keep == "" {
@@ -110,8 +110,9 @@ func pruneAtRandom(t *testing.T, git string, seed uint64) (removed, kept int) {
 }
 
 // scramble makes worktrees, does random things in them, and returns the script that did it.
-func (h *home) scramble(random *rand.Rand) string {
-	const worktrees = 12
+func (h *home) scramble(seed uint64) string {
+	const worktrees, singles = 9, 5
+	random := rand.New(rand.NewPCG(seed, 0))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	script := `git init -q lib; (cd lib; echo x >x; commit); cd app; git submodule -q add ../lib lib; echo 'b filter=strip' >.gitattributes
 		git config filter.strip.clean 'grep -v OUTPUT'; git config core.trustctime false; commit` + "\n"
@@ -129,6 +130,10 @@ func (h *home) scramble(random *rand.Rand) string {
 			action = pick(riskyActions...)
 		}
 		script += fmt.Sprintf("(set -e; W=w%d N=n%d F=%s; cd ~/$W; %s); main git reset --hard\n", random.IntN(worktrees), 100+n, pick("a", "b", "src/c"), action)
+	}
+	// One risk can hide another by keeping the worktree. So each also occurs alone, once in five seeds.
+	for i := range uint64(singles) {
+		script += fmt.Sprintf("(set -e; W=single%d N=n%d F=a; tree $W; %s)\n", i, 900+i, riskyActions[(seed*singles+i)%uint64(len(riskyActions))])
 	}
 	h.sh(script + "true")
 	return script
