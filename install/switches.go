@@ -18,7 +18,7 @@ type Blocker struct {
 
 // Blockers returns the blockers that are set in a root.
 func (p *Plan) Blockers(tool *catalogue.Tool, root string) []Blocker {
-	var found []Blocker
+	found := p.secondCopies(tool, root)
 	for _, s := range tool.Hooks.Switches {
 		if version := p.Version(tool.Name); s.Before != "" && (version == "" || catalogue.CompareVersions(version, s.Before) >= 0) {
 			continue

@@ -32,6 +32,9 @@ type Switch struct {
 // Plugin is code of ours that a tool loads from each of its roots.
 type Plugin struct {
 	Files []PluginFile `toml:"files"`
+	// Loaded has patterns, within a root, for all the files that the tool loads as plugins. `doctor`
+	// looks among them for a second copy of ours.
+	Loaded []string `toml:"loaded"`
 	// CacheDirs lists the folders, within a root, in which the tool keeps what it compiles from Files.
 	// They are removed along with Files.
 	CacheDirs []string `toml:"cache_dirs"`
