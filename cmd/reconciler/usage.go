@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -59,6 +60,7 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
+		debug.SetGCPercent(50) // Little is allocated, so this costs next to no time.
 		if *update {
 			return updateUsage(ctx, in, cfg)
 		}

@@ -30,9 +30,12 @@ PRAGMA user_version = 1;`
 // An Index holds every response that has been read, also after the agent has deleted its file.
 // Several processes may use one at the same time, but an Index is for one goroutine.
 //
-// A file's cursor is saved in the same transaction as its last responses, and saving a response
+// An update saves its responses and its files' cursors in one transaction, and saving a response
 // twice changes nothing. So a process that is killed, or overtaken by another, only repeats work.
-type Index struct{ db *sqlite3.Conn }
+type Index struct {
+	db  *sqlite3.Conn
+	dir string // "" for one in memory
+}
 
 // IndexPath returns where the index is kept.
 func IndexPath(env config.Env) string { return filepath.Join(env.StateDir(), "usage.db") }
@@ -54,6 +57,7 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	index.dir = filepath.Dir(path)
 	return index, nil
 }
 
@@ -65,7 +69,7 @@ func open(ctx context.Context, name string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	index := &Index{db}
+	index := &Index{db: db}
 	if err := index.prepare(); err != nil {
 		db.Close()
 		return nil, err

@@ -52,10 +52,10 @@ func TestALineOverTheLimitCostsOnlyItself(t *testing.T) {
 	wantEqual(t, sum(read(t, home)).Output, 11)
 }
 
-func TestMoreResponsesThanABatchHoldsAreAllSaved(t *testing.T) {
+func TestMoreResponsesThanAreSortedInMemoryAreAllSaved(t *testing.T) {
 	home := fixture.NewHome(t)
 	var lines strings.Builder
-	const count = batchSize + 2*handOver
+	const count = 3*runLength + 1
 	for i := range count + 1 { // The last repeats the first.
 		fmt.Fprintf(&lines, `{"message":{"id":"%d","usage":{"output_tokens":1}}}`+"\n", i%count)
 	}

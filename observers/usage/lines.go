@@ -115,9 +115,6 @@ func (b *buffers) line() (line []byte, length int64, err error) {
 	if length = int64(len(line)); err == nil || !errors.Is(err, bufio.ErrBufferFull) {
 		return line, length, err
 	}
-	if b.long == nil {
-		b.long = make([]byte, 0, maxLine) // only the pages that are used become resident
-	}
 	b.long = append(b.long[:0], line...)
 	for errors.Is(err, bufio.ErrBufferFull) {
 		line, err = b.input.ReadSlice('\n')

@@ -3,15 +3,15 @@ package usage
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"maps"
+	"math"
 	"slices"
-
-	"github.com/ncruces/go-sqlite3"
 )
 
-// A batch is what has been read and not yet saved.
+// A batch is what an update has read.
 type batch struct {
-	responses []Response
+	responses sorter
+	scopes    map[int64]*Scope
 	quotas    []Quota
 	finished  []finishedFile
 	deleted   []string
@@ -19,29 +19,46 @@ type batch struct {
 
 type finishedFile struct {
 	file
-	cursor cursor
+	cursor []byte // as JSON
 }
 
-// save writes a batch in one transaction, and empties it.
-func (x *Index) save(ctx context.Context, b *batch, repos *repoFinder) error {
-	if len(b.responses)+len(b.quotas)+len(b.finished)+len(b.deleted) == 0 {
-		return nil
-	}
-	// Outside the transaction, since it may have to ask git.
-	scopes := map[*Scope]*savedScope{}
+// add adds responses, and names their repositories.
+func (b *batch) add(ctx context.Context, responses []Response, repos *repoFinder) error {
 	var last *Scope
-	for i := range b.responses {
-		if s := b.responses[i].Scope; s != last {
-			found := *s // a reader may still be using s
-			found.Repo, last = repos.find(ctx, s), s
-			scopes[s] = &savedScope{found, found.digest()}
+	var id int64
+	for i := range responses {
+		r := &responses[i]
+		if r.Scope != last {
+			s := *r.Scope // its reader may still be using it
+			s.Repo, last = repos.find(ctx, &s), r.Scope
+			// With a hash for an id, processes agree on it without asking the database.
+			id = int64(newDigest(s.Tool).text(s.Session).text(s.Parent).text(s.Model).text(s.Dir).text(s.Repo).text(s.Branch))
+			b.scopes[id] = &s
 		}
-	}
-	err := x.write(func() error {
-		if err := x.saveScopes(scopes); err != nil {
+		var copied int64
+		if r.copied {
+			copied = 1
+		}
+		err := b.responses.add(row{
+			r.key, id, r.UnixMilli, int64(r.Requests), r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h, int64(math.Float64bits(r.Cost)), copied,
+		})
+		if err != nil {
 			return err
 		}
-		if err := x.saveResponses(b.responses, scopes); err != nil {
+	}
+	return nil
+}
+
+// save writes a batch in one transaction.
+func (x *Index) save(b *batch) error {
+	if len(b.scopes)+len(b.quotas)+len(b.finished)+len(b.deleted) == 0 {
+		return nil
+	}
+	return x.write(func() error {
+		if err := x.saveScopes(b.scopes); err != nil {
+			return err
+		}
+		if err := x.saveResponses(&b.responses); err != nil {
 			return err
 		}
 		if err := x.saveQuotas(b.quotas); err != nil {
@@ -49,36 +66,24 @@ func (x *Index) save(ctx context.Context, b *batch, repos *repoFinder) error {
 		}
 		return x.saveFiles(b)
 	})
-	*b = batch{responses: b.responses[:0]}
-	return err
 }
 
-// A savedScope has a hash for its id, so that processes agree on it without asking the database.
-type savedScope struct {
-	Scope
-	id int64
-}
-
-func (s *Scope) digest() int64 {
-	return int64(newDigest(s.Tool).text(s.Session).text(s.Parent).text(s.Model).text(s.Dir).text(s.Repo).text(s.Branch))
-}
-
-func (x *Index) saveScopes(scopes map[*Scope]*savedScope) error {
+func (x *Index) saveScopes(scopes map[int64]*Scope) error {
 	insert, _, err := x.db.Prepare(`INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
-	for _, s := range scopes {
-		if err := run(insert, []any{s.id, s.Tool, s.Session, s.Parent, s.Model, s.Dir, s.Repo, s.Branch}, nil); err != nil {
+	for _, id := range slices.Sorted(maps.Keys(scopes)) {
+		s := scopes[id]
+		if err := run(insert, []any{id, s.Tool, s.Session, s.Parent, s.Model, s.Dir, s.Repo, s.Branch}, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// saveResponses inserts in the order of keys, which visits each page of the table once.
-func (x *Index) saveResponses(responses []Response, scopes map[*Scope]*savedScope) error {
+func (x *Index) saveResponses(responses *sorter) error {
 	// The condition is Response.outranks.
 	upsert, _, err := x.db.Prepare(`INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 		SET scope = ?2, time = ?3, requests = ?4, input = ?5, output = ?6, cache_read = ?7, cache_write = ?8, cache_write_1h = ?9, cost = ?10, copied = ?11
@@ -87,44 +92,20 @@ func (x *Index) saveResponses(responses []Response, scopes map[*Scope]*savedScop
 		return err
 	}
 	defer upsert.Close()
-	type place struct {
-		key int64
-		at  int
-	}
-	order := make([]place, len(responses))
-	for i := range responses {
-		order[i] = place{responses[i].key, i}
-	}
-	slices.SortFunc(order, func(a, b place) int {
-		if a.key == b.key {
-			return a.at - b.at
-		}
-		return cmp.Compare(a.key, b.key)
-	})
-	for i := 0; i < len(order); {
-		best := &responses[order[i].at]
-		for i++; i < len(order) && order[i].key == best.key; i++ {
-			if r := &responses[order[i].at]; r.outranks(best) {
-				best = r
+	const cost = 10
+	return responses.each(func(r *row) (err error) {
+		for i, n := range r {
+			if i+1 == cost {
+				err = upsert.BindFloat(cost, math.Float64frombits(uint64(n)))
+			} else {
+				err = upsert.BindInt64(i+1, n)
+			}
+			if err != nil {
+				return err
 			}
 		}
-		if err := saveResponse(upsert, best, scopes[best.Scope].id); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func saveResponse(upsert *sqlite3.Stmt, r *Response, scope int64) error {
-	for i, n := range [...]int64{r.key, scope, r.UnixMilli, int64(r.Requests), r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h} {
-		if err := upsert.BindInt64(i+1, n); err != nil {
-			return err
-		}
-	}
-	if err := cmp.Or(upsert.BindFloat(10, r.Cost), upsert.BindBool(11, r.copied)); err != nil {
-		return err
-	}
-	return upsert.Exec()
+		return upsert.Exec()
+	})
 }
 
 func (x *Index) saveQuotas(quotas []Quota) error {
@@ -149,12 +130,9 @@ func (x *Index) saveFiles(b *batch) error {
 		return err
 	}
 	defer replace.Close()
+	slices.SortFunc(b.finished, func(a, b finishedFile) int { return cmp.Compare(a.path, b.path) })
 	for _, f := range b.finished {
-		cursor, err := json.Marshal(f.cursor)
-		if err != nil {
-			return err
-		}
-		if err := run(replace, []any{f.path, int64(f.stamp.Inode), f.stamp.Size, f.stamp.Modified, f.stamp.Changed, string(cursor)}, nil); err != nil {
+		if err := run(replace, []any{f.path, int64(f.stamp.Inode), f.stamp.Size, f.stamp.Modified, f.stamp.Changed, string(f.cursor)}, nil); err != nil {
 			return err
 		}
 	}

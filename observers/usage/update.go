@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	// batchSize bounds memory, at 8 MB of responses. A smaller batch would rewrite the table's pages more often.
-	batchSize = 100_000
 	// handOver is how many responses a worker collects before it takes the lock.
 	handOver = 2048
 	// maxWorkers bounds the memory for buffers. More would only wait for the database.
@@ -27,10 +25,10 @@ const (
 type job struct {
 	file
 	before fileio.Stamp
-	cursor cursor
+	cursor *cursor // nil for a new file
 }
 
-func (j job) bytes() int64 { return max(j.stamp.Size-j.cursor.Offset, 0) }
+func (j job) bytes() int64 { return max(j.stamp.Size-j.before.Size, 0) }
 
 // Update reads what is new in the agents' files. A file that cannot be read is among the problems,
 // and is tried again next time. The error is the index's own.
@@ -38,6 +36,8 @@ func (j job) bytes() int64 { return max(j.stamp.Size-j.cursor.Offset, 0) }
 // progress may be nil. It is called after each file, from one goroutine at a time, with counts of bytes.
 func (x *Index) Update(ctx context.Context, cfg *config.Config, progress func(done, total int64)) ([]Problem, error) {
 	u := &update{index: x, progress: progress, repos: newRepoFinder(cfg.Env)}
+	u.batch = batch{responses: sorter{dir: x.dir}, scopes: map[int64]*Scope{}}
+	defer u.batch.responses.close()
 	if err := u.plan(cfg); err != nil {
 		return nil, err
 	}
@@ -46,11 +46,11 @@ func (x *Index) Update(ctx context.Context, cfg *config.Config, progress func(do
 		workers.Go(func() { u.work(ctx) })
 	}
 	workers.Wait()
-	if u.err == nil {
-		u.err = x.save(ctx, &u.batch, u.repos)
+	if u.err = cmp.Or(u.err, ctx.Err()); u.err == nil {
+		u.err = x.save(&u.batch)
 	}
 	slices.SortFunc(u.problems, func(a, b Problem) int { return cmp.Compare(a.Error, b.Error) })
-	return slices.Compact(u.problems), cmp.Or(u.err, ctx.Err())
+	return slices.Compact(u.problems), u.err
 }
 
 type update struct {
@@ -58,7 +58,7 @@ type update struct {
 	repos    *repoFinder
 	progress func(done, total int64)
 
-	mu          sync.Mutex // guards the index too
+	mu          sync.Mutex
 	jobs        []job
 	done, total int64
 	batch       batch
@@ -97,9 +97,6 @@ func (u *update) plan(cfg *config.Config) error {
 		}
 		u.total += u.jobs[i].bytes()
 	}
-	// No record is shorter than this, and pages that stay unused cost nothing.
-	const leastRecord = 200
-	u.batch.responses = make([]Response, 0, min(u.total/leastRecord, batchSize+handOver))
 	return nil
 }
 
@@ -114,7 +111,7 @@ func (x *Index) loadCursor(j *job) error {
 	return query(x.db, `SELECT inode, size, modified, changed, cursor FROM files WHERE path = ?`, []any{j.path}, func(row *sqlite3.Stmt) {
 		j.before = stampIn(row) // another process may have moved on
 		if json.Unmarshal(row.ColumnRawText(4), &j.cursor) != nil {
-			j.cursor = cursor{}
+			j.cursor = nil
 		}
 	})
 }
@@ -146,7 +143,10 @@ func (u *update) work(ctx context.Context) {
 		found = append(found, r)
 	}
 	for j, ok := u.take(ctx); ok; j, ok = u.take(ctx) {
-		r := reader{file: j.file, cursor: j.cursor, emit: emit}
+		r := reader{file: j.file, emit: emit}
+		if j.cursor != nil {
+			r.cursor = *j.cursor
+		}
 		err := r.read(ctx, &b, j.before)
 		u.collect(ctx, found)
 		found = found[:0]
@@ -154,26 +154,23 @@ func (u *update) work(ctx context.Context) {
 	}
 }
 
-// collect adds responses to the batch, and saves it if it is full.
 func (u *update) collect(ctx context.Context, responses []Response) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.err != nil {
-		return
-	}
-	if u.batch.responses = append(u.batch.responses, responses...); len(u.batch.responses) >= batchSize {
-		u.err = u.index.save(ctx, &u.batch, u.repos)
+	if u.err == nil {
+		u.err = u.batch.add(ctx, responses, u.repos)
 	}
 }
 
 func (u *update) finish(j job, r *reader, err error) {
+	cursor, _ := json.Marshal(r.cursor) // it has only strings and integers
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, q := range r.quotas {
 		u.batch.quotas = withQuota(u.batch.quotas, q)
 	}
 	if err == nil {
-		u.batch.finished = append(u.batch.finished, finishedFile{j.file, r.cursor})
+		u.batch.finished = append(u.batch.finished, finishedFile{j.file, cursor})
 	} else if !fileio.Missing(err) {
 		u.problems = append(u.problems, Problem{j.format.tool, err.Error()})
 	}
