@@ -27,25 +27,25 @@ linters:
       rules:
         # The layout in docs/architecture.md: a package imports only from the layers below its own.
         base:
-          files: ["**/reconcile/{agent,fileio,process,worktree}/*.go", "!$test"]
+          files: ["${base-path}/reconcile/{agent,fileio,process,worktree}/*.go", "!$test"]
           list-mode: lax
           allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
           deny:
             - {pkg: reconciler, desc: the base packages import only agent and fileio}
         resources:
-          files: ["**/resources/**/*.go", "**/resources/*.go", "!$test"]
+          files: ["${base-path}/resources/**/*.go", "${base-path}/resources/*.go", "!$test"]
           list-mode: lax
           allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
           deny:
             - {pkg: reconciler, desc: resources import only the base packages}
         config:
-          files: ["**/config/*.go", "!$test"]
+          files: ["${base-path}/config/*.go", "!$test"]
           list-mode: lax
           allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio, reconciler/resources]
           deny:
             - {pkg: reconciler, desc: config imports neither install nor a follower}
         pass:
-          files: ["**/reconcile/*.go", "!$test"]
+          files: ["${base-path}/reconcile/*.go", "!$test"]
           list-mode: lax
           allow:
             - reconciler/reconcile/agent
@@ -55,18 +55,18 @@ linters:
           deny:
             - {pkg: reconciler, desc: "the pass knows no tool, observer, installer or follower; cmd wires them"}
         followers:
-          files: ["**/reconcile/**/*.go", "!$test"]
+          files: ["${base-path}/reconcile/**/*.go", "!$test"]
           deny:
             - {pkg: reconciler/cmd, desc: a follower imports no view}
             - {pkg: reconciler/observers, desc: a follower imports no observer}
             - {pkg: reconciler/install, desc: a follower imports no installer}
         install:
-          files: ["**/install/*.go", "**/install/**/*.go", "!$test"]
+          files: ["${base-path}/install/*.go", "${base-path}/install/**/*.go", "!$test"]
           deny:
             - {pkg: reconciler/cmd, desc: install imports no view}
             - {pkg: reconciler/observers, desc: install imports no observer}
         observers:
-          files: ["**/observers/**/*.go", "!$test"]
+          files: ["${base-path}/observers/**/*.go", "!$test"]
           list-mode: lax
           allow: [reconciler/observers/records, reconciler/observers/tail]
           deny:
@@ -74,12 +74,12 @@ linters:
             - {pkg: reconciler/install, desc: observers only observe}
             - {pkg: reconciler/cmd, desc: observers only observe}
         views:
-          files: ["**/cmd/reconciler/internal/{await,mcpserver,statusline,table,watch}/*.go", "!$test"]
+          files: ["${base-path}/cmd/reconciler/internal/{await,mcpserver,statusline,table,watch}/*.go", "!$test"]
           deny:
             - {pkg: reconciler/reconcile/fleet, desc: a view gets other hosts' agents as rows}
             - {pkg: reconciler/cmd/reconciler/internal/daemon, desc: a view needs no daemon}
         product:
-          files: ["!**/hack/**/*.go", "!$test"]
+          files: ["!${base-path}/hack/**/*.go", "!$test"]
           deny:
             - {pkg: charm.land/lipgloss, desc: "its initialiser probes the terminal and runs tmux, in every command"}
             - {pkg: reconciler/hack, desc: hack is for development}

@@ -7,11 +7,13 @@ CCUSAGE_VERSION = 20.0.24
 CCUSAGE = bin/ccusage-$(CCUSAGE_VERSION)/ccusage
 
 # A private home, process table and network where the system allows it, with Go's caches kept.
-ISOLATE = go run ./hack/isolate -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN \
-	-env GOCACHE="$$(go env GOCACHE)" -env GOMODCACHE="$$(go env GOMODCACHE)" \
-	-env RECONCILER_TEST_BINARY="$(CURDIR)/bin/reconciler"
+export RECONCILER_TEST_BINARY = $(CURDIR)/bin/reconciler
+export GOCACHE := $(shell go env GOCACHE)
+export GOMODCACHE := $(shell go env GOMODCACHE)
+ISOLATE = "$(CURDIR)/bin/isolate" -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN -env CGO_ENABLED \
+	-env GOCACHE -env GOMODCACHE -env RECONCILER_TEST_BINARY
 
-.PHONY: build install demo bench dist quick test e2e lint lint-plugins
+.PHONY: build isolate install demo bench dist quick test e2e lint lint-plugins
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -22,20 +24,24 @@ install: build
 	install -m 755 bin/reconciler "$(DESTDIR)$(PREFIX)/bin/.reconciler.new"
 	mv -f "$(DESTDIR)$(PREFIX)/bin/.reconciler.new" "$(DESTDIR)$(PREFIX)/bin/reconciler"
 
+isolate:
+	CGO_ENABLED=0 go build -trimpath -o bin/isolate ./hack/isolate
+
 # Without the tests that call fixture.Slow. The flags are the build's, so that all share one cache.
-quick: build
+quick: build isolate
 	CGO_ENABLED=0 go vet -trimpath $(PACKAGES)
-	@$(ISOLATE) -env CGO_ENABLED=0 go test -trimpath -vet=off -short -count=1 $(PACKAGES)
+	@CGO_ENABLED=0 go test -exec='$(ISOLATE)' -trimpath -vet=off -short -count=1 $(PACKAGES)
 
-test: build
+# Each package is isolated by itself, so that it does not see the stand-ins of another.
+test: build isolate
 	go mod download
-	$(ISOLATE) go test $(RACE) -count=1 -timeout=30m $(PACKAGES)
+	go test -exec='$(ISOLATE)' $(RACE) -count=1 -timeout=30m $(PACKAGES)
 
-demo: build
+demo: build isolate
 	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo
 
 # On Linux. ONLY="hook who" picks benchmarks.
-bench: build $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE))
+bench: build isolate $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE))
 	go build -o bin/bench ./hack/bench
 	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" bin/bench $(ONLY)
 
