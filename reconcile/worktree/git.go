@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"reconciler/reconcile/fileio"
 )
 
 // runner runs git so that it disturbs nobody, one call at a time in each checkout.
@@ -124,6 +126,10 @@ func (g *runner) command(ctx context.Context, call Call) (*exec.Cmd, error) {
 	}
 	cmd := exec.CommandContext(ctx, program, call.argv()...)
 	cmd.Env = slices.Concat(g.env, call.Env)
+	// Git does not know a Jujutsu workspace, and would answer for a checkout around it.
+	if _, err := fileio.Stat(call.Dir + "/.jj"); err == nil {
+		cmd.Env = append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(call.Dir))
+	}
 	if call.Stdin != "" {
 		cmd.Stdin = strings.NewReader(call.Stdin)
 	}

@@ -19,7 +19,7 @@ type layout struct {
 	head      string // The contents of HEAD.
 }
 
-// locate walks up from dir to the first folder with a usable .git.
+// locate walks up from dir to the first folder with a usable .git or .jj.
 func (r *Resolver) locate(dir string) (layout, error) {
 	root, err := resolve(dir)
 	if err != nil {
@@ -29,6 +29,9 @@ func (r *Resolver) locate(dir string) (layout, error) {
 		found, ok, err := r.layoutAt(root)
 		if ok || err != nil {
 			return found, err
+		}
+		if found, ok := r.jjLayoutAt(root); ok {
+			return found, nil
 		}
 		parent := filepath.Dir(root)
 		if parent == root {
