@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"howett.net/plist"
+
 	"reconciler/install/edit"
 	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
@@ -23,7 +25,7 @@ func (p *Plan) Blockers(tool *catalogue.Tool, root string) []Blocker {
 		if version := p.Version(tool.Name); s.Before != "" && (version == "" || catalogue.CompareVersions(version, s.Before) >= 0) {
 			continue
 		}
-		if path, off := isSwitchedOff(s, root); off {
+		if path, off := isSwitchedOff(s, root, p.Config.Env.Get("USER")); off {
 			path = p.Config.Env.Abbreviate(path)
 			setting := fmt.Sprintf("%s is %t in %s", s.Key, s.Off, path)
 			if s.OffUnlessSet {
@@ -48,31 +50,36 @@ func (p *Plan) Blockers(tool *catalogue.Tool, root string) []Blocker {
 }
 
 // isSwitchedOff reports whether a switch turns hooks off, and the file in which to change it.
-func isSwitchedOff(s catalogue.Switch, root string) (path string, off bool) {
-	off = s.OffUnlessSet
-	for _, file := range s.Files {
-		if !filepath.IsAbs(file) {
-			file = filepath.Join(root, file)
+func isSwitchedOff(s catalogue.Switch, root, user string) (path string, off bool) {
+	path, off = filepath.Join(root, s.Files[0]), s.OffUnlessSet
+	for _, name := range s.Files {
+		files := []string{filepath.Join(root, name)}
+		if filepath.IsAbs(name) {
+			files, _ = filepath.Glob(strings.ReplaceAll(name, "$USER", user)) // a bad pattern matches nothing
 		}
-		value, set := boolSetting(file, s.Key)
-		if set && value == s.Off {
-			return file, true
+		for _, file := range files {
+			if value, set := boolSetting(file, s.Key); set {
+				path, off = file, value == s.Off
+			}
 		}
-		off = off && !set
 	}
-	return filepath.Join(root, s.Files[0]), off
+	return path, off
 }
 
 // boolSetting returns the boolean at a dotted key. A file that does not parse sets nothing.
 func boolSetting(path, key string) (value, set bool) {
 	data, _ := fileio.ReadOptional(path, fileio.Large)
 	keys := strings.Split(key, ".")
-	if filepath.Ext(path) != ".toml" {
+	var found any
+	switch filepath.Ext(path) {
+	case ".toml":
+		_, _ = fileio.DecodeTOML(string(data), &found)
+	case ".plist":
+		_, _ = plist.Unmarshal(data, &found)
+	default:
 		text := edit.JSONValue(data, keys)
 		return text == "true", text == "true" || text == "false"
 	}
-	var found any
-	_, _ = fileio.DecodeTOML(string(data), &found)
 	for _, key := range keys {
 		table, _ := found.(map[string]any)
 		found = table[key]

@@ -16,8 +16,9 @@ const (
 // Switch is a setting with which a tool ignores hooks that are installed. `doctor` reports it, and
 // nothing changes it.
 type Switch struct {
-	// Files may each hold the setting, as JSON or TOML by their extension. Each is within a root,
-	// or absolute.
+	// Files may each hold the setting, as JSON, TOML or a property list by their extension. A later
+	// one overrides an earlier one. Each is within a root, or absolute and then a pattern, in which
+	// $USER is the user's name.
 	Files []string `toml:"files"`
 	// Key is the setting's dotted path.
 	Key string `toml:"key"`
