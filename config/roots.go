@@ -17,8 +17,8 @@ func (c *Config) Roots(tool *catalogue.Tool) []string {
 	return roots
 }
 
-// FindRoots is Roots with an *fs.PathError for each folder that was left out because it hangs.
-func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, hung []error) {
+// FindRoots is Roots with an *fs.PathError for each folder that was left out because it hangs or cannot be read.
+func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, errs []error) {
 	var seen []os.FileInfo
 	named := c.NamedRoots(tool)
 	for i, dir := range slices.Concat(named, c.otherRoots(tool.Home)) {
@@ -26,8 +26,8 @@ func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, hung []error) 
 			continue
 		}
 		info, err := fileio.Stat(dir)
-		if errors.Is(err, fileio.ErrHung) {
-			hung = append(hung, err)
+		if err != nil && !fileio.Missing(err) && (i < len(named) || errors.Is(err, fileio.ErrHung)) {
+			errs = append(errs, err)
 		}
 		if err != nil || !info.IsDir() || i >= len(named) && !isMarked(dir, tool.Home.Marks) ||
 			slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
@@ -35,7 +35,7 @@ func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, hung []error) 
 		}
 		roots, seen = append(roots, dir), append(seen, info)
 	}
-	return roots, hung
+	return roots, errs
 }
 
 // NamedRoots returns the folders that the catalogue, the environment and the config name for a

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -25,6 +26,8 @@ type folder struct {
 	worktree.Checkout
 	realPath   string // set only with [allow] paths
 	outsideGit error  // why it is in no checkout
+	// formerRepo is the repository of a folder that has been deleted. [allow] still goes by it.
+	formerRepo string
 	readAt     time.Time
 	// failure says why it could not be read this time. The other fields are then from an earlier
 	// pass, unless unknown is set.
@@ -34,15 +37,23 @@ type folder struct {
 
 // checkFolders gives each candidate its folder, drops those that fail, and returns the folders that
 // could not be read. That alone never drops an agent.
-func (p *Pass) checkFolders(ctx context.Context, now time.Time, candidates []*candidate) (failures []SourceError) {
-	allow := p.Allow.resolved()
-	p.last.folders = p.readFolders(ctx, now, allow, lastActivity(candidates, now))
-	p.last.foldersExpired = false
+func (p *Pass) checkFolders(ctx context.Context, view *View, candidates []*candidate) (failures []SourceError) {
+	allow, folders := p.Allow.resolved(), map[string]*folder{}
+	assign := func(candidates []*candidate) {
+		maps.Copy(folders, p.readFolders(ctx, view.Now, allow, lastActivity(candidates, view.Now)))
+		for _, c := range candidates {
+			c.folder = folders[c.Dir]
+		}
+	}
+	assign(candidates)
+	if moved := followMoves(view.Processes, candidates); len(moved) > 0 {
+		assign(moved)
+	}
+	p.last.folders, p.last.foldersExpired = folders, false
 	for _, c := range candidates {
 		if c.Ruling == Dropped {
 			continue
 		}
-		c.folder = p.last.folders[c.Dir]
 		c.checkFolder(allow, p.Allow)
 		if c.Ruling != Dropped && c.folder.failure != nil {
 			failures = append(failures, SourceError{Source: worktreeSource, Error: fmt.Sprintf("%s: %v", c.Dir, c.folder.failure), Minor: true})
@@ -89,6 +100,9 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 		switch last := p.last.folders[dir]; {
 		case err == nil:
 			found.readAt = now
+			if last != nil && errors.Is(found.outsideGit, worktree.ErrGone) {
+				found.formerRepo = cmp.Or(last.Repo, last.formerRepo)
+			}
 		case last != nil:
 			found = *last
 		default:
@@ -125,7 +139,7 @@ func (c *candidate) checkFolder(resolved, written Allow) {
 		c.excluded = true
 	case f.outsideGit != nil && c.live.PID == 0:
 		c.drop("%v, and no live process vouches for the agent", f.outsideGit)
-	case !f.unknown && !resolved.admitsRepo(f.Repo):
+	case !f.unknown && !resolved.admitsRepo(cmp.Or(f.Repo, f.formerRepo)):
 		c.drop("[allow] repos does not admit %s", cmp.Or(f.Repo, "a folder with no origin"))
 		c.excluded = true
 	}

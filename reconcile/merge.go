@@ -108,6 +108,9 @@ func addTurn(a *agent.Agent, ranked []*candidate) {
 		}
 	}
 	a.Finished = a.State == agent.Done || a.State == agent.Idle && hadTurn
+	if a.WaitingFor == agent.Dialog {
+		a.Finished = slices.ContainsFunc(ranked, func(c *candidate) bool { return c.endedTurn() && !c.Since.Before(ranked[0].Turn.NotBefore) })
+	}
 	if winner := ranked[0]; a.Finished && a.LastTurn != agent.Interrupted {
 		a.ResultAt = cmp.Or(a.TurnEndedAt, a.Since, winner.UpdatedAt)
 		if a.TurnEndedAt.IsZero() {

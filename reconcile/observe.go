@@ -51,6 +51,9 @@ func (p *Pass) observe(ctx context.Context, view *View) ([]*candidate, []SourceE
 		calls[i] = p.observerCalls.Start(i, func() (report, error) {
 			own := View{Now: view.Now, Processes: view.Processes} // one that times out may still write to it
 			observations, err := observer.Observe(ctx, &own)
+			for i := range observations {
+				localise(view.Processes, &observations[i])
+			}
 			return report{observations, own.folders}, err
 		})
 	}
@@ -82,4 +85,16 @@ func (p *Pass) observe(ctx context.Context, view *View) ([]*candidate, []SourceE
 		candidates, failures = append(candidates, kept...), append(failures, faults...)
 	}
 	return candidates, failures
+}
+
+// localise translates the pid and the folder of an agent in a sandbox. Observers report both as the
+// agent itself knows them.
+func localise(table *process.Table, o *agent.Observation) {
+	o.Process = table.Localise(o.Process)
+	if o.Process.PID == 0 {
+		return
+	}
+	if live, err := table.Verify(o.Process); err == nil {
+		o.Dir = table.HostPath(live.PID, o.Dir)
+	}
 }

@@ -27,8 +27,20 @@ func putWinnerFirst(ranked []*candidate) ([]*candidate, string) {
 			winner, why = i, "the log records what no hook tells, and is newer than the last hook"
 		}
 	}
+	if dialog := ranked[winner]; dialog.WaitingFor == agent.Dialog {
+		// A dialog that was opened during a turn is reported only as the turn ends, just after the hook.
+		opened := dialog.Since.Add(-time.Second)
+		if i := slices.IndexFunc(ranked, func(c *candidate) bool { return c.endedTurn() && c.Since.After(opened) }); i >= 0 {
+			winner, why = i, "the turn ended behind a dialog that the user has left open"
+		}
+	}
 	best := ranked[winner]
 	return slices.Insert(slices.Delete(ranked, winner, winner+1), 0, best), why
+}
+
+// endedTurn reports whether an event has ended the turn, and no subagent will continue it.
+func (c *candidate) endedTurn() bool {
+	return c.Source.EventDriven && c.State.AtRest() && c.LastTurn != "" && !c.Turn.Continues
 }
 
 func whyOutranked(c, winner *candidate) string {

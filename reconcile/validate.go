@@ -52,7 +52,7 @@ func (p *Pass) validate(ctx context.Context, view *View, candidates []*candidate
 		c.checkLiveness(view)
 	}
 	slices.SortFunc(candidates, byRank)
-	failures := p.checkFolders(ctx, view.Now, candidates)
+	failures := p.checkFolders(ctx, view, candidates)
 	dropDuplicatesOfExcluded(candidates)
 	return failures
 }

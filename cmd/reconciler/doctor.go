@@ -84,7 +84,9 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 
 		daemonChecks(ctx, cfg),
 		[]doctor.Check{doctor.Wrappers(cfg)},
-		doctor.Integrations(ctx, cfg, version),
+		doctor.Integrations(ctx, cfg, version, snapshot),
+		doctor.OtherRoots(cfg),
+		doctor.Versions(ctx, cfg, snapshot),
 
 		doctor.Providers(cfg),
 		doctor.Fleet(ctx, cfg, snapshot),

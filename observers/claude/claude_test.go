@@ -260,3 +260,26 @@ func TestOnlyTheNewestExpiredJobsAreReportedOneByOne(t *testing.T) {
 		t.Errorf("an old job that was resumed is %s", got)
 	}
 }
+
+func TestATurnThatEndsBehindADialogIsShown(t *testing.T) {
+	w := newWorld(t)
+	session := w.StartClaude("repo")
+	expect := func(when, want string, finished bool) {
+		t.Helper()
+		a := w.only(time.Now())
+		if got := fixture.Words(a.Status); got != want || a.Finished != finished {
+			t.Errorf("%s: %q, finished %t; want %q, %t", when, got, a.Finished, want, finished)
+		}
+	}
+	session.Event("UserPromptSubmit", nil)
+	session.SetStatus("waiting", "dialog open")
+	expect("mid-turn", "needs_input dialog", false)
+	session.Event("Stop", fixture.Fields{"background_tasks": []fixture.Fields{{"id": "a", "type": "subagent"}}})
+	expect("while a subagent runs", "needs_input dialog", false)
+	session.Event("UserPromptSubmit", nil)
+	session.Event("Stop", nil)
+	session.SetStatus("waiting", "dialog open")
+	expect("after the turn", "idle completed", true)
+	session.Set(fixture.Fields{"statusUpdatedAt": time.Now().Add(2 * time.Second).UnixMilli()})
+	expect("in a dialog that was opened later", "needs_input dialog", true)
+}

@@ -16,6 +16,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -23,7 +24,8 @@ import (
 type Sessions struct {
 	Roots func() ([]string, []error)
 
-	files fileio.Cache[*file[session]]
+	files  fileio.Cache[*file[session]]
+	setups fileio.Cache[*setup]
 }
 
 // Name implements reconcile.Observer.
@@ -32,39 +34,57 @@ func (*Sessions) Name() string { return sessionSource.Name }
 // Observe implements reconcile.Observer.
 func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
+	parked, hasFile := map[string]string{}, map[int]bool{}
 	roots, errs := s.Roots()
-	parked := map[string]string{}
-	for _, root := range roots {
-		dir := filepath.Join(root, "sessions")
-		view.Watch(dir)
-		names, err := fileio.Names(dir)
-		errs, observations = append(errs, err), slices.Grow(observations, len(names))
-		for _, name := range names {
-			// The PID.HASH.key files beside them hold tokens, and are never opened.
-			if pid, ok := strings.CutSuffix(name, ".json"); !ok || pid == "" || strings.Trim(pid, "0123456789") != "" {
-				continue
-			}
-			path := dir + "/" + name
-			file, err := s.read(ctx, path)
-			switch {
-			case err == nil:
-				o := file.content.observation(view.Processes.BootTime(), file.note)
-				o.Path = path
-				if _, err := view.Processes.Verify(o.Process); err == nil && file.content.ParkedJobID != "" {
-					parked[file.content.ParkedJobID] = o.Terminal.Tmux
+	readRoots := func(roots []string) {
+		for _, root := range roots {
+			dir := filepath.Join(root, "sessions")
+			view.Watch(dir)
+			names, err := fileio.Names(dir)
+			errs, observations = append(errs, err), slices.Grow(observations, len(names))
+			for _, name := range names {
+				o, parkedJob, ok := s.observe(ctx, view, dir, name)
+				if !ok {
+					continue
+				}
+				if live, err := view.Processes.Verify(o.Process); err == nil {
+					hasFile[live.PID], parked[parkedJob] = true, o.Terminal.Tmux
 				}
 				observations = append(observations, o)
-			case !errors.Is(err, fs.ErrNotExist):
-				observations = append(observations, faulty(sessionSource, path, err))
 			}
 		}
 	}
+	readRoots(roots)
+	withoutFile, _ := scan.OfExcept(view.Processes, hasFile, tool) // the process scan reports a failure
+	readRoots(scan.OtherRoots(view.Processes, withoutFile, roots))
+	for _, match := range withoutFile {
+		if !hasFile[match.PID] {
+			observations = append(observations, s.atStartScreen(view, match)...)
+		}
+	}
+	delete(parked, "")
 	// A session that was moved into a job leaves its terminal behind, showing that job.
 	for i := range observations {
 		o := &observations[i]
 		o.Terminal.Tmux = cmp.Or(o.Terminal.Tmux, parked[o.NativeID])
 	}
 	return observations, errors.Join(errs...)
+}
+
+// observe reads one entry of the sessions folder. It returns false if that is no session file.
+func (s *Sessions) observe(ctx context.Context, view *reconcile.View, dir, name string) (o agent.Observation, parkedJob string, ok bool) {
+	// The PID.HASH.key files beside them hold tokens, and are never opened.
+	if pid, ok := strings.CutSuffix(name, ".json"); !ok || pid == "" || strings.Trim(pid, "0123456789") != "" {
+		return o, "", false
+	}
+	path := dir + "/" + name
+	file, err := s.read(ctx, path)
+	if err != nil {
+		return faulty(sessionSource, path, err), "", !errors.Is(err, fs.ErrNotExist)
+	}
+	o = file.content.observation(view.Processes.BootTime(), file.note)
+	o.Path = path
+	return o, file.content.ParkedJobID, true
 }
 
 // session is a session file. Its times are in milliseconds since the epoch.

@@ -43,7 +43,8 @@ func (*Observer) Name() string { return tool }
 func (c *Observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
 	roots, errs := c.Roots()
-	for _, dir := range roots {
+	processes, _ := codexProcesses(view.Processes) // the process scan reports a failure
+	for _, dir := range slices.Concat(roots, scan.OtherRoots(view.Processes, processes, roots)) {
 		view.Watch(filepath.Join(dir, locksFolder))
 		found, err := c.observeRoot(ctx, view, dir)
 		for i := range found {

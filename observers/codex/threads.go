@@ -42,7 +42,7 @@ type root struct {
 }
 
 func openRoot(dir string) (root, error) {
-	resolved, err := filepath.EvalSymlinks(dir)
+	resolved, err := fileio.EvalSymlinks(dir)
 	if err != nil {
 		return root{}, err
 	}

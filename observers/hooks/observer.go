@@ -27,6 +27,11 @@ func (Observer) Name() string { return agent.Hooks.Name }
 func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	view.Watch(h.Store.Dir)
 	entries, err := h.Store.List()
+	for _, store := range sandboxStores(view.Processes, h.Store) {
+		view.Watch(store.Dir)
+		more, moreErr := store.List()
+		entries, err = append(entries, more...), errors.Join(err, moreErr)
+	}
 	observations := make([]agent.Observation, 0, len(entries))
 	for _, entry := range entries {
 		if entry.Hosted && entry.Report.Shared {

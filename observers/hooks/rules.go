@@ -74,6 +74,7 @@ func remember(r *records.Record, signal catalogue.Signal, status agent.Status, p
 		r.Dir, turn.Transcript = cmp.Or(p.Cwd, r.Dir), cmp.Or(p.Transcript, turn.Transcript)
 	}
 	turn.Call, turn.Caller = "", ""
+	turn.Continues = status.State.AtRest() && slices.ContainsFunc(p.BackgroundTasks, func(t task) bool { return t.Type == "subagent" })
 	switch {
 	case status.State.AtRest():
 		turn.Tool = ""

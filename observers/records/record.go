@@ -74,6 +74,8 @@ type Turn struct {
 	// Call and Caller are the ids of the call that waits and of its subagent, if the tool gave them.
 	Call   string `json:"call,omitempty"`
 	Caller string `json:"caller,omitempty"`
+	// Continues says that the end of the turn named a subagent that still runs.
+	Continues bool `json:"continues,omitempty"`
 	// Transcript is the session's log, which tells of what fires no hook.
 	Transcript string `json:"transcript,omitempty"`
 	// Subagents are the running ones, by the tool's own id.
@@ -117,6 +119,7 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 		Status: e.Status, Since: e.Since, UpdatedAt: e.UpdatedAt,
 		Details: e.Details, Branch: e.Branch, Terminal: agent.Terminal{Tmux: e.Tmux}, Process: e.Process, Note: e.Note,
 	}
+	o.Turn.Continues = e.Turn.Continues
 	if e.Unconfirmed {
 		o.Role = agent.Unconfirmed
 	} else if e.Hosted {

@@ -31,7 +31,8 @@ type Agent struct {
 	// Muted means that the user has turned off this agent's alerts.
 	Muted bool `json:"muted,omitempty"`
 
-	// Finished means that the agent is at rest after a turn or a run, and not at a fresh prompt.
+	// Finished means that the agent is at rest after a turn or a run, and not at a fresh prompt. The
+	// user may have opened a dialog since.
 	Finished bool `json:"-"`
 	// PartOfTurn marks a subagent whose work its parent's state already covers.
 	PartOfTurn bool `json:"-"`

@@ -87,6 +87,8 @@ type Turn struct {
 	NotBefore time.Time
 	// Finished means that the session has finished a turn, even if LastTurn is not known.
 	Finished bool
+	// Continues means that the turn has been reported as ended while a subagent of it still runs.
+	Continues bool
 	// SilentInterrupt means that no hook fires when a turn is interrupted.
 	SilentInterrupt bool
 	// PartOfParents marks a subagent that cannot outlast its parent's turn.

@@ -51,8 +51,18 @@ func RealPath(path string) string {
 	return cmp.Or(resolved, path)
 }
 
+// EvalSymlinks is filepath.EvalSymlinks, but leaves a path under /proc as it is. The link
+// /proc/PID/root leads into a sandbox, although its text is only "/".
+func EvalSymlinks(path string) (string, error) {
+	if !strings.HasPrefix(path, "/proc/") {
+		return filepath.EvalSymlinks(path)
+	}
+	_, err := os.Stat(path)
+	return filepath.Clean(path), err
+}
+
 func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	if resolved, err := EvalSymlinks(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path && filepath.IsAbs(path) {

@@ -16,8 +16,9 @@ type entry struct {
 	name               string
 	firstSeen, expires time.Time
 
-	once    sync.Once
-	details details
+	innerPID func() innerPID
+	once     sync.Once
+	details  details
 }
 
 // details are read when they are first asked for.
@@ -26,6 +27,8 @@ type details struct {
 	args  func() []string
 	mine  func() bool
 	dir   func() string
+	// mountNamespace is "" for our own.
+	mountNamespace func() string
 }
 
 // Name is a pid with the name of its process.
@@ -58,7 +61,7 @@ func (t *Table) renewEntry(pid int) *entry {
 	if old != nil && t.created.Before(old.expires) {
 		return old
 	}
-	e := &entry{firstSeen: t.created}
+	e := &entry{firstSeen: t.created, innerPID: sync.OnceValue(func() innerPID { return readInnerPID(pid) })}
 	if info, ok := t.infos.peek(pid); ok {
 		e.name = info.Name
 	} else {
@@ -85,9 +88,10 @@ func (t *Table) details(pid int) details {
 func (t *Table) newDetails(pid int, start uint64) details {
 	failure := t.failure // the entry outlives the table, and must not keep it in memory
 	return details{
-		start: start,
-		args:  sync.OnceValue(func() []string { return checked(failure, readArgs)(pid) }),
-		mine:  sync.OnceValue(func() bool { return isMine(pid) }),
-		dir:   sync.OnceValue(func() string { return readDir(pid) }),
+		start:          start,
+		args:           sync.OnceValue(func() []string { return checked(failure, readArgs)(pid) }),
+		mine:           sync.OnceValue(func() bool { return isMine(pid) }),
+		dir:            sync.OnceValue(func() string { return readDir(pid) }),
+		mountNamespace: sync.OnceValue(func() string { return readMountNamespace(pid) }),
 	}
 }

@@ -34,6 +34,9 @@ type Table struct {
 	names   func() ([]Name, error)
 	boot    func() time.Time
 
+	innerPIDs func() map[innerPID]int
+	mounts    memo[[]mount]
+
 	created  time.Time
 	previous atomic.Pointer[Table]
 	failure  *failure
@@ -43,6 +46,7 @@ type Table struct {
 func NewTable() *Table {
 	t := &Table{boot: sync.OnceValue(bootTime), created: time.Now(), failure: &failure{}}
 	t.all, t.names = sync.OnceValues(t.scan), sync.OnceValues(t.scanNames)
+	t.innerPIDs = sync.OnceValue(t.indexInnerPIDs)
 	return t
 }
 
@@ -95,9 +99,16 @@ func (t *Table) scan() ([]Info, error) {
 // Args returns a process's command line. It can hold a prompt: never store, log or send it.
 func (t *Table) Args(pid int) []string { return t.details(pid).args() }
 
-// OpenFiles returns the paths that a process has open, or none if they cannot be read.
+// OpenFiles returns the paths by which we reach the files that a process has open, or none if they
+// cannot be read.
 func (t *Table) OpenFiles(pid int) []string {
-	return t.files.get(pid, checked(t.failure, readOpenFiles))
+	return t.files.get(pid, func(pid int) []string {
+		paths := checked(t.failure, readOpenFiles)(pid)
+		for i, path := range paths {
+			paths[i] = t.HostPath(pid, path)
+		}
+		return paths
+	})
 }
 
 // Sockets returns the paths of the Unix sockets that a process serves.
@@ -105,10 +116,13 @@ func (t *Table) Sockets(pid int) []string {
 	return slices.Compact(slices.Sorted(slices.Values(readSockets(pid))))
 }
 
-// Dir returns a process's working folder, or "" if it cannot be read.
+// Dir returns a process's working folder as that process knows it, or "" if it cannot be read.
 func (t *Table) Dir(pid int) string { return t.details(pid).dir() }
 
-// Mine reports whether a process belongs to this user, outside any container.
+// CurrentDir is Dir as we reach it, and never comes from the cache.
+func (t *Table) CurrentDir(pid int) string { return t.HostPath(pid, readDir(pid)) }
+
+// Mine reports whether a process belongs to this user.
 func (t *Table) Mine(pid int) bool { return t.details(pid).mine() }
 
 // BootTime returns when the machine started, by the wall clock as it is set now.
@@ -146,14 +160,16 @@ const clockSlack = 2 * time.Second
 
 // Verify returns the process that a claim names, or the reason why it is not running.
 func (t *Table) Verify(claim agent.Process) (Info, error) {
-	local := here()
+	claim, local := t.Localise(claim), here()
 	switch {
 	case differ(claim.Machine, local.Machine):
 		return Info{}, fmt.Errorf("pid %d is on another host and %w", claim.PID, ErrUnverifiable)
 	case differ(claim.Boot, local.Boot):
 		return Info{}, fmt.Errorf("pid %d is from before the last reboot", claim.PID)
+	case differ(claim.Namespace, local.Namespace) && local.Namespace == hostNamespace && claim.Machine == local.Machine && t.Err() == nil:
+		return Info{}, fmt.Errorf("process %d of a sandbox is gone", claim.PID)
 	case differ(claim.Namespace, local.Namespace):
-		return Info{}, fmt.Errorf("pid %d is in another pid namespace (a container?) and %w", claim.PID, ErrUnverifiable)
+		return Info{}, fmt.Errorf("pid %d is in a pid namespace in which no such process is visible (a container?), and %w", claim.PID, ErrUnverifiable)
 	}
 	info, ok := t.Get(claim.PID)
 	switch {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -81,7 +82,7 @@ func startedAt(start uint64, _ func() time.Time) time.Time { return time.UnixMil
 
 func readDir(pid int) string { return lsof(pid).dir }
 
-func readOpenFiles(pid int) ([]string, error) { return lsof(pid).files, nil }
+func readOpenFiles(pid int) ([]string, error) { return slices.Clone(lsof(pid).files), nil }
 
 // readSockets relies on lsof's naming a socket by the path that it is bound to.
 func readSockets(pid int) []string {

@@ -136,11 +136,7 @@ func parseUnixSockets(table string) map[string]string {
 
 func isMine(pid int) bool {
 	var stat unix.Stat_t
-	if unix.Stat(procPath(pid, ""), &stat) != nil || int(stat.Uid) != os.Geteuid() {
-		return false
-	}
-	namespace, _ := os.Readlink(procPath(pid, "ns/pid"))
-	return !differ(namespace, here().Namespace)
+	return unix.Stat(procPath(pid, ""), &stat) == nil && int(stat.Uid) == os.Geteuid()
 }
 
 func bootTime() time.Time {

@@ -37,11 +37,16 @@ func Runs(table *process.Table, pid int, tool *catalogue.Tool) bool {
 // Of returns the processes of some tools or, with none named, of all. They may be anyone's: see
 // [process.Table.Mine].
 func Of(table *process.Table, tools ...string) ([]Match, error) {
+	return OfExcept(table, nil, tools...)
+}
+
+// OfExcept is Of without some pids, which it then need not read.
+func OfExcept(table *process.Table, except map[int]bool, tools ...string) ([]Match, error) {
 	wanted := func(tool *catalogue.Tool) bool { return len(tools) == 0 || slices.Contains(tools, tool.Name) }
 	names, err := table.Names()
 	var matches []Match
 	for _, p := range names {
-		if !mayBeTool(p.Name) {
+		if except[p.PID] || !mayBeTool(p.Name) {
 			continue
 		}
 		// A process with another tool's name is not worth reading.

@@ -3,6 +3,8 @@ package worktree
 import (
 	"path/filepath"
 
+	"reconciler/reconcile/fileio"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -12,7 +14,7 @@ func realPath(path string) (string, error) {
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
 	if err != nil {
-		return filepath.EvalSymlinks(path)
+		return fileio.EvalSymlinks(path)
 	}
 	return filepath.Clean(path), unix.Close(fd)
 }

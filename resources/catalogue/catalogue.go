@@ -20,11 +20,13 @@ type Tool struct {
 	Name    string `toml:"-"` // the file's name
 	Title   string `toml:"title"`
 	Command string `toml:"command"` // what a user types
-	Process Shape  `toml:"process"`
-	Home    Home   `toml:"home"`
-	Hooks   Hooks  `toml:"hooks"`
-	Plugin  Plugin `toml:"plugin"`
-	Log     Log    `toml:"log"`
+	// Verified is the newest version that the real-agent tests have been run against, if any.
+	Verified string `toml:"verified"`
+	Process  Shape  `toml:"process"`
+	Home     Home   `toml:"home"`
+	Hooks    Hooks  `toml:"hooks"`
+	Plugin   Plugin `toml:"plugin"`
+	Log      Log    `toml:"log"`
 
 	PluginFolder PluginFolder `toml:"plugin_folder"`
 	Control      Control      `toml:"control"`

@@ -106,6 +106,9 @@ func (e Event) In(version string) bool {
 // CompareVersions orders dotted versions by their numbers, ignoring a leading v and any suffix.
 func CompareVersions(a, b string) int { return slices.Compare(numbers(a), numbers(b)) }
 
+// Major returns the first number of a version.
+func Major(version string) int { return numbers(version)[0] }
+
 func numbers(version string) []int {
 	version, _, _ = strings.Cut(strings.TrimPrefix(version, "v"), "-")
 	parts := make([]int, 3)

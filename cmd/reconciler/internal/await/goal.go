@@ -50,7 +50,7 @@ func (g Goal) String() string {
 // may not tell a fresh prompt from the end of a turn.
 func (g Goal) metBy(a agent.Agent, worked bool) bool {
 	if a.State == agent.NeedsInput && !a.NeedsPerson() {
-		return false
+		return a.Finished && slices.Contains(g, finished) // the user has opened a dialog
 	}
 	isFinished := a.Finished || a.State == agent.Gone || a.State == agent.Idle && worked
 	return slices.Contains(g, a.State) || isFinished && slices.Contains(g, finished)

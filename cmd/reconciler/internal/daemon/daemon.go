@@ -71,6 +71,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 		inBackground(metrics.New(d.Log)),
 		inBackground(d.heartbeat),
 		inBackground(d.repair),
+		inBackground(&health{ctx: ctx, log: d.Log, program: program}),
 		inBackground(&marksKeeper{inbox: inbox.Open(d.Env.StateDir()), log: d.Log}),
 		inBackground(&collector{collect: d.Collect, log: d.Log}),
 		inBackground(&usageIndexer{ctx: ctx, program: program.Path, configFlag: d.ConfigFlag, log: d.Log}),

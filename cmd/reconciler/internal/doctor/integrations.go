@@ -9,10 +9,11 @@ import (
 
 	"reconciler/config"
 	"reconciler/install"
+	"reconciler/reconcile"
 )
 
 // Integrations checks the hooks and plugins, by the plan that `once` would apply.
-func Integrations(ctx context.Context, cfg *config.Config, release string) []Check {
+func Integrations(ctx context.Context, cfg *config.Config, release string, snapshot reconcile.Snapshot) []Check {
 	const name = "hooks"
 	program, err := install.Self(cfg.Env, release)
 	if err != nil {
@@ -26,8 +27,13 @@ func Integrations(ctx context.Context, cfg *config.Config, release string) []Che
 		return []Check{{name, Warning, plan.SupersededNote(), "use that one, or hand them to this one with `reconciler install`"}}
 	}
 	var checks []Check
+	silent := plan.Silent(install.Unreported(snapshot))
 	for _, integration := range plan.Integrations() {
-		checks = append(checks, integrationChecks(plan, integration)...)
+		if i := slices.IndexFunc(silent, func(w install.Warning) bool { return w.Tool == integration.Tool.Name }); i >= 0 {
+			checks = append(checks, Check{checkName(silent[i].Tool), Warning, silent[i].Problem, silent[i].Fix})
+		} else {
+			checks = append(checks, integrationChecks(plan, integration)...)
+		}
 	}
 	for _, change := range plan.Changes {
 		checks = append(checks, driftCheck(plan, change))

@@ -1,0 +1,112 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
+)
+
+// The checks here notice that a vendor has changed something that an integration depends on.
+
+// Warning is a sign that a tool's integration may not work.
+type Warning struct {
+	Tool, Problem, Fix string
+}
+
+// silentAfter is how long an agent may run in an unknown state before its hooks count as silent.
+const silentAfter = 30 * time.Minute
+
+// Unreported returns, by tool, the agents that should have run our hooks or plugin by now and have
+// not: those that another source saw finish a turn, and those that have run for long in no known state.
+func Unreported(snapshot reconcile.Snapshot) map[string][]agent.Agent {
+	reported := map[agent.ID]bool{}
+	for _, v := range snapshot.Verdicts {
+		reported[v.Agent] = reported[v.Agent] || v.Source.EventDriven || v.Source == agent.Declared
+	}
+	silent := map[string][]agent.Agent{}
+	for _, a := range snapshot.Agents {
+		overdue := a.Finished && a.State == agent.Idle || a.State == agent.Unknown && snapshot.ObservedAt.Sub(a.StartedAt) > silentAfter
+		if overdue && a.PID != 0 && !reported[a.ID] && reportsTurns(catalogue.Lookup(a.Tool)) {
+			silent[a.Tool] = append(silent[a.Tool], a)
+		}
+	}
+	return silent
+}
+
+func reportsTurns(tool *catalogue.Tool) bool {
+	return tool != nil && (len(tool.Plugin.Files) > 0 ||
+		slices.ContainsFunc(tool.Hooks.Events, func(e catalogue.Event) bool { return e.Means == catalogue.TurnCompleted }))
+}
+
+// Silent warns of each tool that has such agents although its integration is installed and not blocked.
+func (p *Plan) Silent(unreported map[string][]agent.Agent) (warnings []Warning) {
+	for _, i := range p.Integrations() {
+		agents := unreported[i.Tool.Name]
+		blocked := func(root string) bool { return len(p.Blockers(i.Tool, root)) > 0 }
+		if len(agents) == 0 || i.Status != Installed || slices.ContainsFunc(i.Roots, blocked) {
+			continue
+		}
+		who := "agent " + agents[0].ID.Short()
+		if len(agents) > 1 {
+			who += fmt.Sprintf(" and %d more", len(agents)-1)
+		}
+		warnings = append(warnings, Warning{
+			i.Tool.Name, "installed but silent: nothing was ever reported by " + who,
+			"restart agents that started before the install; if a new one is silent too, " + i.Tool.Title + " may have changed: upgrade reconciler",
+		})
+	}
+	return warnings
+}
+
+// VersionCheck asks tools for their versions, once for each binary. The zero value is ready for use.
+type VersionCheck struct {
+	answers map[string]toolVersion
+}
+
+// Unverified warns of each of the tools whose major version is newer than any that was verified.
+func (c *VersionCheck) Unverified(ctx context.Context, env config.Env, tools []string) (warnings []Warning) {
+	answers := make([]toolVersion, len(tools))
+	var probes sync.WaitGroup
+	for i, name := range tools {
+		tool := catalogue.Lookup(name)
+		if tool == nil || tool.Verified == "" {
+			continue
+		}
+		if binary := findTool(env, tool); binary != "" && c.answers[name].validFor(binary) {
+			answers[i] = c.answers[name]
+		} else if binary != "" {
+			probes.Go(func() { answers[i] = probe(ctx, env, tool, binary, false) })
+		}
+	}
+	probes.Wait()
+	if c.answers == nil {
+		c.answers = map[string]toolVersion{}
+	}
+	for i, name := range tools {
+		c.answers[name] = answers[i]
+		if tool, version := catalogue.Lookup(name), answers[i].Version; version != "" && catalogue.Major(version) > catalogue.Major(tool.Verified) {
+			warnings = append(warnings, Warning{
+				name, fmt.Sprintf("%s %s is a newer major version than any that was verified (%s)", tool.Title, version, tool.Verified),
+				"upgrade reconciler; until then its states may be wrong",
+			})
+		}
+	}
+	return warnings
+}
+
+// ToolsOf returns the names of the agents' tools.
+func ToolsOf(agents []agent.Agent) []string {
+	tools := map[string]bool{}
+	for _, a := range agents {
+		tools[a.Tool] = true
+	}
+	return slices.Sorted(maps.Keys(tools))
+}
