@@ -21,9 +21,10 @@ func watchCommand() command {
 	return command{
 		name:    "watch",
 		args:    "[ID...]",
-		summary: "Show agents live, and jump to one with Enter",
-		about: `A full-screen view that also fits a 30-column sidebar. Press ? for its keys. Its second tab turns
-hooks and plugins on and off, and shows the diff first; nothing else in it changes a file.`,
+		summary: "Show agents live; jump to one, or answer it",
+		about: `A full-screen view that also fits a 30-column sidebar. It lists the agents that need you first, and
+shows the selected one's request or last reply, its screen and its changes. With [control] on, you can
+answer and prompt agents from it. Its second tab turns hooks and plugins on and off. Press ? for its keys.`,
 		examples: `reconciler watch
 tmux split-window -hbf -l 30 reconciler watch`,
 		setup: setupWatch,
@@ -45,7 +46,9 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 		return watch.Run(ctx, watch.Options{
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
 			History:      history.Open(in.env.StateDir()).Transitions,
-			GitStatus:    f.worktrees.Status,
+			Checkouts:    newCheckoutReader(f.cfg, f.worktrees),
+			Control:      newController(f.cfg),
+			Inbox:        f.inbox,
 			Jump:         f.jumper(true).To,
 			QuitOnJump:   *quitOnJump,
 			Integrations: watch.Integrations{List: in.integrations, Diff: in.toggleDiff, Toggle: in.toggle},

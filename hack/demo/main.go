@@ -1,10 +1,12 @@
 // Demo shows the real binary in a throwaway home. Its agents are stand-ins: real processes in real
-// git worktrees, with the files that Claude Code would write for them.
+// git worktrees, with the files that Claude Code would write for them. With the argument
+// "watch", it opens the live view.
 package main
 
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,17 +14,26 @@ import (
 )
 
 func main() {
-	if !fixture.RunProgram(demo) {
+	body := demo
+	if slices.Contains(os.Args[1:], "watch") {
+		body = demoWatch
+	}
+	if !fixture.RunProgram(body) {
 		os.Exit(1)
 	}
 }
 
-func demo(p *fixture.Program) {
+func newHome(p *fixture.Program, settings string) *fixture.Home {
 	home := fixture.NewHome(p)
 	home.Env = append(home.Env, "TERM="+os.Getenv("TERM"), "NO_COLOR="+os.Getenv("NO_COLOR"))
-	home.Configure("[allow]\npaths = [\"~\"]\n")
+	home.Configure(settings + "[allow]\npaths = [\"~\"]\n")
 	home.Write(".claude/settings.json", "{\n  \"model\": \"opus\"\n}\n")
 	home.Repo("src/app", "acme/app")
+	return home
+}
+
+func demo(p *fixture.Program) {
+	home := newHome(p, "")
 	fmt.Println("This is the real reconciler, in a throwaway home. The agents are stand-in processes.")
 
 	session := func(dir, status, waitingFor string, age time.Duration) *fixture.Claude {

@@ -2,16 +2,22 @@ package watch
 
 import (
 	"math"
-	"strings"
-	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/control"
 )
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	// Each key prolongs the guard, so a held key or a word that is being typed answers nothing.
+	guarded := m.now.Before(m.request.guardedUntil)
+	if guarded {
+		m.request.restartGuard(m.now)
+	}
+	interrupting := m.interrupting
+	m.notice, m.interrupting = table.Cell{}, agent.Key{}
 	switch key := msg.String(); {
 	case key == "ctrl+c":
 		return tea.Quit
@@ -19,8 +25,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		return tea.Suspend
 	case key == "ctrl+l":
 		return tea.ClearScreen
-	case m.typing:
-		m.typeQuery(msg)
+	case m.input != nil:
+		return m.pressInInput(msg)
 	case m.showHelp:
 		m.helpTop += m.distance(key)
 		m.showHelp = m.distance(key) != 0
@@ -31,14 +37,23 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "?":
 		m.showHelp, m.helpTop = true, 0
 	case key == "tab", key == "shift+tab":
-		m.onTools = !m.onTools
-		if m.onTools {
-			return m.listTools()
-		}
+		return m.showTools(!m.onTools)
 	case m.onTools:
 		return m.pressInTools(key)
+	case key == "M":
+		return m.toggleMuteAll()
+	case m.pressToLook(key):
 	default:
-		return m.pressInAgents(key)
+		if a, ok := m.list.selection(); ok {
+			return m.pressToAct(a, key, guarded, interrupting == a.Key())
+		}
+	}
+	return nil
+}
+
+func (m *model) showTools(on bool) tea.Cmd {
+	if m.onTools = on; on {
+		return m.listTools()
 	}
 	return nil
 }
@@ -64,76 +79,83 @@ func (m *model) distance(key string) int {
 	return 0
 }
 
-func (m *model) pressInAgents(key string) tea.Cmd {
+// pressToLook handles the keys that change only what is shown, and reports whether the key was one.
+func (m *model) pressToLook(key string) bool {
+	p := &m.pane
+	switch key {
+	case "/":
+		p.zoomed = false
+		m.openInput(filterInput, agent.Agent{})
+	case "esc":
+		m.goBack()
+	case "d":
+		p.hidden, p.zoomed = !p.hidden, false
+	case "z":
+		p.zoomed = !p.zoomed
+	case "r":
+		m.polls.refreshes++
+	case "right", "l":
+		p.turnTo(p.page + 1)
+	case "left", "h":
+		p.turnTo(p.page - 1)
+	case "w":
+		if p.page == whyPage && p.drawn {
+			p.turnTo(summaryPage)
+		} else {
+			p.turnTo(whyPage)
+		}
+	case "J", "shift+down":
+		p.scroll(max(1, p.height/2))
+	case "K", "shift+up":
+		p.scroll(-max(1, p.height/2))
+	default:
+		if p.zoomed {
+			p.scroll(m.distance(key))
+		} else {
+			m.list.move(m.distance(key))
+		}
+		return m.distance(key) != 0
+	}
+	return true
+}
+
+// goBack undoes one thing: the replies so far, else the zoom, else the filter and the page.
+func (m *model) goBack() {
+	switch r := &m.request; {
+	case r.visible && len(r.replies)+len(r.picked) > 0:
+		r.replies, r.picked, r.whole, m.pane.top = nil, nil, false, 0
+	case m.pane.zoomed:
+		m.pane.zoomed = false
+	default:
+		m.pane.page, m.pane.top = summaryPage, 0
+		m.list.search("")
+	}
+}
+
+func (m *model) pressToAct(a agent.Agent, key string, guarded, interrupting bool) tea.Cmd {
 	switch key {
 	case "enter":
-		return m.jump()
-	case "/":
-		m.typing = true
-	case "esc":
-		m.list.search("")
-	case "d":
-		m.hideDetail = !m.hideDetail
-	case "r":
-		m.git.stale = true
-	default:
-		m.list.move(m.distance(key))
+		return m.jump(a)
+	case "space":
+		return m.markSeen(a)
+	case "m":
+		return m.toggleMute(a)
+	case "R":
+		m.openInput(nameInput, a)
+	case "D":
+		return m.openDiff(a)
+	case "]":
+		m.nextRequest(a)
+	case "x":
+		return m.interrupt(a, interrupting)
+	case "s":
+		if m.can(a, control.ActionSend) {
+			m.openInput(promptInput, a)
+		} else {
+			m.request.restartGuard(m.now) // the prompt's letters may follow
+		}
+	case "y", "n", "a", "1", "2", "3", "4", "5", "6", "7", "8", "9":
+		return m.pressToAnswer(a, key, guarded)
 	}
 	return nil
-}
-
-func (m *model) typeQuery(msg tea.KeyPressMsg) {
-	switch query := m.list.query; {
-	case msg.Text != "":
-		m.list.search(query + msg.Text)
-	case msg.String() == "enter":
-		m.typing = false
-	case msg.String() == "esc":
-		m.typing = false
-		m.list.search("")
-	case msg.String() == "ctrl+u":
-		m.list.search("")
-	case msg.String() == "backspace", msg.String() == "ctrl+h":
-		_, size := utf8.DecodeLastRuneInString(query)
-		m.list.search(query[:len(query)-size])
-	default:
-		m.list.move(m.distance(msg.String()))
-	}
-}
-
-// hints are the footer's keys, in order of importance: a narrow screen drops the last ones.
-func (m *model) hints() []string {
-	switch {
-	case m.showHelp:
-		return []string{"esc back"}
-	case m.tools.plan != nil:
-		return []string{"y apply", "n cancel", "↑↓ scroll"}
-	case m.onTools && len(m.tools.all) > 0 && m.tools.all[m.tools.at].Drifted:
-		return []string{"? keys", "m mend", "enter toggle", "tab agents", "q quit"}
-	case m.onTools:
-		return []string{"? keys", "enter toggle", "tab agents", "q quit"}
-	case len(m.latest.selected) == 0:
-		return []string{"? keys", "tab integrations", "q quit"}
-	}
-	return []string{"? keys", "enter jump", "/ filter", "tab integrations", "q quit"}
-}
-
-func (m *model) help() []line {
-	lines := []line{{{Text: " Keys", Style: bold}}}
-	for _, entry := range []string{
-		"↑↓ j k=move", "g G=first, last", "pgup pgdn=half a screen", "enter=jump, or toggle", "/=filter", "esc=clear the filter",
-		"d=details on or off", "r=refresh", "m=mend drift", "tab=the other tab", "q=quit",
-	} {
-		keys, does, _ := strings.Cut(entry, "=")
-		lines = append(lines, line{{Text: " " + pad(keys, 11), Style: accent}, {Text: does}})
-	}
-	lines = append(lines, nil, line{{Text: " Marks", Style: bold}})
-	for _, status := range []agent.Status{
-		{State: agent.NeedsInput}, {State: agent.NeedsInput, WaitingFor: agent.Dialog}, {State: agent.Working},
-		{State: agent.Idle}, {State: agent.Idle, LastTurn: agent.Completed}, {State: agent.Idle, LastTurn: agent.Failed},
-		{State: agent.Done}, {State: agent.Suspended}, {State: agent.Unknown},
-	} {
-		lines = append(lines, line{{Text: " " + mark(status) + " ", Style: table.StateStyle(status)}, {Text: table.StateText(status)}})
-	}
-	return lines
 }

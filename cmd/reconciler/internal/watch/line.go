@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -16,6 +17,8 @@ type line []table.Cell
 const (
 	bold   table.Style = "1"
 	accent table.Style = "36"
+	// verbatim marks a line of an agent's screen, which has no escape sequence but its own colours.
+	verbatim table.Style = "verbatim"
 )
 
 // theme paints with the terminal's own palette, until it learns that the background is light: the
@@ -56,7 +59,12 @@ func (t theme) paint(l line, width int) string {
 	}
 	var out strings.Builder
 	for _, cell := range l {
-		text := ansi.Truncate(agent.Printable(cell.Text), width, "…")
+		if cell.Style == verbatim {
+			cell.Style = table.Plain
+		} else {
+			cell.Text = agent.Printable(cell.Text)
+		}
+		text := ansi.Truncate(cell.Text, width, "…")
 		width -= ansi.StringWidth(text)
 		out.WriteString(t.styled(cell.Style, background, text))
 		if width <= 0 {
@@ -107,8 +115,49 @@ func truncateLeft(text string, width int) string {
 
 // paragraph wraps text, with a margin of one cell.
 func paragraph(text string, style table.Style, width int) (lines []line) {
-	for part := range strings.SplitSeq(ansi.Wrap(agent.Printable(text), max(width-2, 1), ""), "\n") {
+	for _, part := range wrap(text, width-2) {
 		lines = append(lines, line{{Text: " " + part, Style: style}})
+	}
+	return lines
+}
+
+// wrap breaks text at its newlines, and between words.
+func wrap(text string, width int) (parts []string) {
+	for source := range strings.SplitSeq(text, "\n") {
+		// Wrap can leave a line too long, as before a hyphen.
+		wrapped := ansi.Hardwrap(ansi.Wrap(expandTabs(source), max(width, 2), ""), max(width, 2), true)
+		parts = append(parts, strings.Split(wrapped, "\n")...)
+	}
+	return parts
+}
+
+// expandTabs makes one line of text printable.
+func expandTabs(text string) string { return agent.Printable(strings.ReplaceAll(text, "\t", "    ")) }
+
+// hanging wraps text beside a prefix, and indents its other lines by as much.
+func hanging(prefix, text table.Cell, width int) (lines []line) {
+	indent := textWidth(prefix.Text)
+	for _, part := range wrap(text.Text, width-indent-1) {
+		lines = append(lines, line{prefix, {Text: part, Style: text.Style}})
+		prefix.Text = pad("", indent)
+	}
+	return lines
+}
+
+func faint(text string) table.Cell { return table.Cell{Text: text, Style: table.Faint} }
+
+// joinWords joins the texts that are not empty.
+func joinWords(separator string, texts ...string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
+}
+
+// stack joins the blocks that are not empty, with a blank line between them.
+func stack(blocks ...[]line) (lines []line) {
+	for _, block := range blocks {
+		if len(lines) > 0 && len(block) > 0 {
+			lines = append(lines, nil)
+		}
+		lines = append(lines, block...)
 	}
 	return lines
 }

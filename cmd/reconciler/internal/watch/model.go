@@ -3,46 +3,68 @@ package watch
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/terminal"
 )
 
 type model struct {
 	Options
 	ctx           context.Context // Bubble Tea passes no context to its commands
+	send          func(tea.Msg)
+	clock         func() time.Time
+	now           time.Time // when the message that is being handled arrived
 	theme         theme
 	width, height int
 
 	latest   updateMsg
 	loaded   bool
 	list     list
-	git      gitStatus
+	pane     pane
+	request  shownRequest
 	timeline timeline
 	tools    toolsTab
 
-	onTools, showHelp, typing, hideDetail bool
-	helpTop                               int
-	notice                                table.Cell // in the footer, until the next key
-	nextTick                              time.Time
+	polls  polls
+	peeks  map[agent.Key]peeked
+	screen screenMsg
+	git    gitReadings
+
+	input  *input
+	drafts map[draftKey]string
+	// acting holds the agents that have not yet confirmed an action.
+	acting map[agent.Key]bool
+	// interrupting is the agent that a second x would interrupt.
+	interrupting agent.Key
+
+	onTools, showHelp bool
+	helpTop           int
+	notice            table.Cell // in the footer, until the next key
+	nextTick          time.Time
+
+	frame     string
+	targets   []target // what the mouse can reach in the frame
+	lastClick click
 }
 
 func newModel(ctx context.Context, options Options) *model {
-	return &model{Options: options, ctx: ctx, theme: theme{Screen: options.Screen}, timeline: timeline{}}
+	m := &model{
+		Options: options, ctx: ctx, clock: time.Now, theme: theme{Screen: options.Screen}, timeline: timeline{},
+		peeks: map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
+	}
+	m.list.title = m.title
+	return m
 }
 
-// Messages that come back from commands.
 type (
 	tick       time.Time
 	historyMsg []agent.Transition
-	jumped     struct {
-		terminal.Arrival
-		err error
-	}
+	// finish is what remains to be done on the drawing goroutine once a command has done its slow part.
+	finish func() tea.Cmd
 )
 
 func (m *model) Init() tea.Cmd {
@@ -54,21 +76,37 @@ func (m *model) Init() tea.Cmd {
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.handle(msg)
-	return m, tea.Batch(cmd, m.followSelection(), m.scheduleTick())
+	m.frame = strings.Join(m.draw(), "\n")
+	m.polls.set(m.ctx, m.send, slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls()))
+	return m, tea.Batch(cmd, m.scheduleTick())
+}
+
+func (m *model) View() tea.View {
+	view := tea.NewView(m.frame)
+	view.AltScreen, view.ReportFocus, view.MouseMode = true, true, tea.MouseModeCellMotion
+	return view
 }
 
 func (m *model) handle(msg tea.Msg) tea.Cmd {
+	m.now = m.clock()
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
 		m.theme.setBackground(msg.IsDark())
+	case tea.FocusMsg, tea.ResumeMsg:
+		m.git.noteUser(m.now)
 	case tea.KeyPressMsg:
-		m.notice = table.Cell{}
+		m.git.noteUser(m.now)
 		return m.press(msg)
+	case tea.MouseClickMsg:
+		m.git.noteUser(m.now)
+		return m.click(msg.Mouse())
+	case tea.MouseWheelMsg:
+		m.wheel(msg.Mouse())
 	case tea.PasteMsg:
-		if m.typing {
-			m.list.search(m.list.query + agent.Printable(msg.Content))
+		if m.input != nil {
+			m.insert(msg.Content)
 		}
 	case updateMsg:
 		return m.handleUpdate(msg)
@@ -78,10 +116,20 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		if time.Time(msg).Equal(m.nextTick) {
 			m.nextTick = time.Time{}
 		}
-	case gitDue, gitAnswer:
-		return m.handleGit(msg)
-	case jumped:
-		return m.handleJump(msg)
+	case polled:
+		if msg.ctx.Err() == nil { // else it is about a row or a state that is no longer shown
+			return m.handle(msg.result)
+		}
+	case peeked:
+		m.peeks[msg.key] = msg
+	case screenMsg:
+		m.screen = msg
+	case repoMsg:
+		m.git.addRepo(msg)
+	case checkoutMsg:
+		m.git.addCheckout(msg)
+	case finish:
+		return msg()
 	case toolsListed, toolPlanned, toolToggled:
 		return m.handleTools(msg)
 	}
@@ -92,6 +140,7 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 	m.latest, m.loaded = n, true
 	m.list.set(n.selected)
 	m.timeline.add(n.Update)
+	m.forgetUnlisted()
 	if !n.First {
 		return nil
 	}
@@ -102,9 +151,30 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 	}
 }
 
+// forgetUnlisted drops what was read about agents that have left. A draft follows its agent to a new id.
+func (m *model) forgetUnlisted() {
+	peeks, paths := map[agent.Key]peeked{}, map[string]bool{}
+	for i := range m.latest.all {
+		a := &m.latest.all[i]
+		if peek, known := m.peeks[a.Key()]; known {
+			peeks[a.Key()] = peek
+		}
+		if a.Worktree.Path != "" {
+			paths[a.Worktree.Path] = true
+		}
+	}
+	m.peeks = peeks
+	m.git.keepOnly(paths)
+	m.renameDrafts(m.latest.Renamed)
+}
+
+func (m *model) fail(err error) { m.notice = table.Cell{Text: err.Error(), Style: table.Red} }
+
+func (m *model) say(text string) { m.notice = table.Cell{Text: text} }
+
 const (
 	// slowTick is how stale an age may be once it is shown in minutes.
-	slowTick = 110 * time.Second
+	slowTick = 30 * time.Second
 	// A frame costs about as much as a pass over many agents, so with many, ages advance in larger steps.
 	manyAgents, manyAgentsTick = 30, 5 * time.Second
 )
@@ -114,43 +184,17 @@ func (m *model) scheduleTick() tea.Cmd {
 	if len(m.latest.selected) == 0 || m.onTools {
 		return nil
 	}
-	now, step := time.Now(), slowTick
-	if slices.ContainsFunc(m.latest.selected, func(a agent.Agent) bool { return now.Sub(a.Since) < time.Minute }) {
+	step := slowTick
+	if slices.ContainsFunc(m.list.visible, func(row table.Nested) bool { return m.now.Sub(row.Since) < time.Minute }) {
 		step = time.Second
 		if len(m.latest.Agents) > manyAgents {
 			step = manyAgentsTick
 		}
 	}
-	due := now.Add(step)
+	due := m.now.Add(step)
 	if !m.nextTick.IsZero() && m.nextTick.Before(due) {
 		return nil
 	}
 	m.nextTick = due
 	return tea.Tick(step, func(time.Time) tea.Msg { return tick(due) })
-}
-
-func (m *model) jump() tea.Cmd {
-	target, ok := m.list.selection()
-	if !ok {
-		return nil
-	}
-	all := m.latest.Agents
-	return func() tea.Msg {
-		arrival, err := m.Jump(m.ctx, target, all)
-		return jumped{arrival, err}
-	}
-}
-
-func (m *model) handleJump(msg jumped) tea.Cmd {
-	switch {
-	case msg.err != nil:
-		m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
-	case msg.Attach != nil:
-		return tea.ExecProcess(msg.Attach, func(err error) tea.Msg { return jumped{err: err} })
-	case m.QuitOnJump:
-		return tea.Quit
-	default:
-		m.notice = table.Cell{Text: msg.Note}
-	}
-	return nil
 }

@@ -5,42 +5,45 @@ import (
 	"fmt"
 	"path"
 	"strconv"
-	"strings"
-	"time"
+
+	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 )
 
 // mark shows the state by shape alone, for a sidebar and for a screen with no colour.
-func mark(status agent.Status) string {
+func mark(a agent.Agent) table.Cell {
+	text := "?"
 	switch {
-	case status.NeedsPerson():
-		return "▲"
-	case status.State == agent.NeedsInput:
-		return "△"
-	case status.State == agent.Working:
-		return "●"
-	case status.LastTurn == agent.Failed:
-		return "✗"
-	case status.State == agent.Done:
-		return "■"
-	case status.LastTurn == agent.Completed:
-		return "✓"
-	case status.State == agent.Idle:
-		return "○"
-	case status.State == agent.Suspended:
-		return "‖"
+	case a.Stale:
+	case a.NeedsPerson():
+		text = "▲"
+	case a.State == agent.NeedsInput:
+		text = "△"
+	case a.State == agent.Working:
+		text = "●"
+	case a.Failed():
+		text = "✗"
+	case a.Unseen:
+		text = "◆"
+	case a.State == agent.Done:
+		text = "■"
+	case a.LastTurn == agent.Completed:
+		text = "✓"
+	case a.State == agent.Idle:
+		text = "○"
+	case a.State == agent.Suspended:
+		text = "‖"
 	}
-	return "?"
+	return table.Cell{Text: text, Style: stateStyle(a)}
 }
 
-// stateWithin is a state with its detail, or the more specific of the two where both do not fit.
-func stateWithin(status agent.Status, width int) string {
-	if text := table.StateText(status); len(text) <= width {
-		return text
+func stateStyle(a agent.Agent) table.Style {
+	if a.Stale {
+		return table.Faint
 	}
-	return cmp.Or(string(status.WaitingFor), string(status.LastTurn), string(status.State))
+	return table.AgentStyle(a)
 }
 
 func pullRequest(a agent.Agent) string {
@@ -57,137 +60,96 @@ func folderName(a agent.Agent) string {
 	return ""
 }
 
-// place distinguishes an agent from the others in its group.
-func (g group) place(a agent.Agent) string {
-	place := cmp.Or(a.Worktree.Branch, folderName(a))
-	if g.urgent && a.Worktree.Branch != "" {
-		place = path.Base(cmp.Or(a.Worktree.Repo, a.Worktree.Path)) + ":" + place
-	}
-	if a.Host != "" {
-		place += " @" + a.Host
-	}
-	return place
-}
-
-// columns are widths in cells. One of 0 is left out.
-type columns struct{ tool, place, age, state, gap int }
-
-const (
-	minPlaceWidth = 14
-	maxRowWidth   = 88 // so that the eye can still follow a row on a very wide screen
-	// maxMeasuredRows bounds the cost of a frame. More rows, as in a fleet, get fixed column widths.
-	maxMeasuredRows = 1000
-)
-
-// columns keeps the place readable on a narrow screen. It first shortens the state, then drops
-// the state and the age's second unit.
-func (l *list) columns(width int) columns {
-	c := columns{age: len("23h59m"), gap: 2}
-	if len(l.flat) > maxMeasuredRows {
-		c.tool, c.place = len("└ mimocode"), maxRowWidth
-	} else {
-		for _, g := range l.groups {
-			for _, row := range g.rows {
-				c.tool = max(c.tool, textWidth(row.Prefix()+row.Tool))
-				c.place = max(c.place, textWidth(g.place(row.Agent)+" "+pullRequest(row.Agent)))
-			}
-		}
-	}
-	width = min(width, maxRowWidth)
-	c.tool = min(c.tool, width/4+1)
-	room := width - len("> x ") - c.tool
-	// Fixed widths, so that the columns do not move as states change.
-	for _, state := range []int{len("needs_input (permission)"), len("needs_input")} {
-		if place := room - c.age - state - 2*c.gap; place >= min(c.place, minPlaceWidth+state/3) {
-			c.state, c.place = state, min(max(c.place, minPlaceWidth), place)
-			return c
-		}
-	}
-	c.gap, c.age = 1, len("23h")
-	c.place = max(room-c.age-c.gap, 0)
-	return c
-}
-
-// slot is a line of the list: a row of a group, its heading, or the gap above it.
+// slot is a line of the list.
 type slot struct {
-	*group
-	index int // in the group's rows, or one of these
+	kind    slotKind
+	section int
+	row     int // in the list's rows; for a heading, the first under it
 }
 
+type slotKind int
+
 const (
-	blankLine   = -2
-	headingLine = -1
+	headingSlot slotKind = iota
+	rowSlot
+	requestSlot // under a row that needs a person
 )
 
-// render returns the lines that fit. Only those are built, however many agents there are.
-func (l *list) render(width, height int, abbreviate func(string) string, now time.Time) []line {
-	slots := make([]slot, 0, l.lines()+1)
-	rows, selected := 0, 0
-	for i := range l.groups {
-		g := &l.groups[i]
-		for index := blankLine; index < len(g.rows); index++ {
-			if index >= 0 && rows+index == l.at {
-				selected = len(slots)
-			}
-			if i > 0 || index != blankLine {
-				slots = append(slots, slot{g, index})
-			}
+// slots returns every line of the list, and the first and last lines of the selected row.
+func (l *list) slots() (slots []slot, first, last int) {
+	slots = make([]slot, 0, len(l.rows)+len(l.sections))
+	row := 0
+	for i, section := range l.sections {
+		if len(l.sections) > 1 || section.Name != table.Others {
+			slots = append(slots, slot{headingSlot, i, row})
 		}
-		rows += len(g.rows)
+		for range section.Rows {
+			start := len(slots)
+			if slots = append(slots, slot{rowSlot, i, row}); l.rows[row].NeedsPerson() {
+				slots = append(slots, slot{requestSlot, i, row})
+			}
+			if row == l.at {
+				first, last = start, len(slots)-1
+			}
+			row++
+		}
 	}
-	l.top = scroll(l.top, selected, len(slots), height)
-	c, lines := l.columns(width), make([]line, max(0, min(height, len(slots)-l.top)))
-	for i := range lines {
-		switch s, isSelected := slots[l.top+i], l.top+i == selected; {
-		case s.index == blankLine:
-		case s.index == headingLine, i == 0 && !isSelected: // a heading stays visible as its rows scroll
-			lines[i] = s.heading(width, abbreviate)
-		default:
-			lines[i] = s.row(s.rows[s.index], c, isSelected, now)
+	return slots, first, last
+}
+
+// titlesWidth is the narrowest list that has column titles.
+const titlesWidth = 100
+
+// drawList returns at most height lines, from line y of the frame. Only those are built, however many
+// agents there are.
+func (m *model) drawList(y, height int) (lines []line) {
+	l := &m.list
+	hasTitles := m.width >= titlesWidth && height >= 4
+	if hasTitles {
+		height--
+	}
+	if height <= 0 {
+		return nil
+	}
+	slots, first, last := l.slots()
+	l.top = scroll(scroll(l.top, last, len(slots), height), first, len(slots), height)
+	slots = slots[l.top:min(l.top+height, len(slots))]
+	l.visible = l.rows[slots[0].row : slots[len(slots)-1].row+1]
+	grid := m.newGrid(hasTitles)
+	if hasTitles {
+		lines = append(lines, grid.titles())
+	}
+	for i, s := range slots {
+		row, selected := l.rows[s.row], s.row == l.at
+		// A heading stays visible as its rows scroll.
+		if s.kind == headingSlot || i == 0 && l.top > 0 && !selected {
+			lines = append(lines, heading(l.sections[s.section]))
+			continue
+		}
+		m.targets = append(m.targets, target{y + len(lines), 0, m.width, func() tea.Cmd { return m.clickRow(s.row) }})
+		if s.kind == rowSlot {
+			lines = append(lines, grid.row(row, selected))
+		} else {
+			lines = append(lines, m.requestLine(row.Agent, selected))
 		}
 	}
 	return lines
 }
 
-// lines is how many lines it takes to show everything.
-func (l *list) lines() int { return len(l.flat) + 2*len(l.groups) - 1 }
-
-func (g group) heading(width int, abbreviate func(string) string) line {
-	style, count := bold, " "+strconv.Itoa(len(g.rows))
-	if g.urgent {
-		style = table.Alert
-	}
-	return line{{Text: " " + truncateLeft(abbreviate(g.name), width-2-len(count)), Style: style}, {Text: count, Style: table.Faint}}
+func heading(section table.Section) line {
+	style := map[string]table.Style{table.NeedsYou: table.Alert, table.Unseen: bold + ";" + table.Cyan, table.Others: bold}[section.Name]
+	return line{{Text: " " + section.Name, Style: style}, faint(" " + strconv.Itoa(len(section.Rows)))}
 }
 
-func (g group) row(row *table.Nested, c columns, selected bool, now time.Time) line {
-	a, style, ageStyle, nameStyle := row.Agent, table.StateStyle(row.Status), table.Faint, table.Plain
-	if a.NeedsPerson() {
-		ageStyle = style
+// requestLine says what an agent asks or, if that cannot be read, where it is.
+func (m *model) requestLine(a agent.Agent, selected bool) line {
+	peek, _ := m.peek(a)
+	if peek.Request == nil || peek.Request.Summary() == "" {
+		return line{gutter(selected), faint("    " + joinWords(" in ", a.Tool, cmp.Or(m.Screen.Path(a.Folder()), table.Place(a))))}
 	}
-	if selected {
-		nameStyle = bold
+	l := line{gutter(selected), {Text: "    "}}
+	if len(peek.Queued) > 0 {
+		l = append(l, faint(fmt.Sprintf("(1 of %d) ", 1+len(peek.Queued))))
 	}
-	place, pr := g.place(a), " "+pullRequest(a)
-	if textWidth(place+pr) > c.place {
-		pr = ""
-	}
-	if g.urgent && textWidth(place) > c.place {
-		place = group{}.place(a)
-	}
-	place = pad(place, min(textWidth(place), c.place))
-	age := table.Age(a.Since, now)
-	if len(age) > c.age {
-		age = age[:strings.IndexAny(age, "dhm")+1]
-	}
-	l := line{
-		gutter(selected), {Text: mark(a.Status) + " ", Style: style},
-		{Text: pad(row.Prefix()+a.Tool, c.tool) + pad("", c.gap), Style: nameStyle},
-		{Text: place, Style: nameStyle}, {Text: pad(pr, c.place-textWidth(place)), Style: table.Faint},
-		{Text: fmt.Sprintf("%*s", c.age+1, age), Style: ageStyle},
-	}
-	if c.state > 0 {
-		l = append(l, table.Cell{Text: pad("", c.gap) + stateWithin(a.Status, c.state), Style: style})
-	}
-	return l
+	return append(l, table.Cell{Text: peek.Request.Summary()})
 }

@@ -40,7 +40,7 @@ func (t timeline) add(update reconcile.Update) {
 		return // no agent has left
 	}
 	kept := make(timeline, len(t))
-	for _, agents := range [][]agent.Agent{update.Agents, update.Settled} {
+	for _, agents := range [][]agent.Agent{update.Agents, update.Ended, update.Settled} {
 		for _, a := range agents {
 			key := timelineKey(a, update.Host)
 			kept[key] = t[key]

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -13,85 +12,77 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-func (m *model) View() tea.View {
-	view := tea.NewView(strings.Join(m.screen(time.Now()), "\n"))
-	view.AltScreen = true
-	return view
-}
-
-// screen is every line of the terminal. A short one drops its rules, and then its header and footer.
-func (m *model) screen(now time.Time) []string {
+// draw returns every line of the terminal, and notes what they show: the visible rows, the request and
+// the mouse's targets. A very short terminal has no header and no footer.
+func (m *model) draw() []string {
+	m.targets, m.list.visible = nil, nil
+	m.pane.drawn, m.pane.wantsScreen = false, false
+	wasVisible := m.request.visible
+	m.request.visible = false
 	var above, below []line
 	if m.height >= 4 {
-		above, below = []line{m.header()}, m.footer()
-		below = below[:min(len(below), m.height/2)]
+		above, below = []line{m.header()}, m.messages()
+		below = append(below[:min(len(below), m.height/2-1)], nil)
 	}
-	height := m.height - len(above) - len(below)
-	side := m.sideWidth()
-	if height >= 6 {
-		above = append(above, m.rule(side, "┬"))
-		below = slices.Insert(below, 0, m.rule(side, "┴"))
-		height -= 2
+	body := m.body(len(above), m.height-len(above)-len(below))
+	if m.request.visible && !wasVisible {
+		m.request.restartGuard(m.now)
 	}
-	return slices.Concat(
-		m.theme.paintAll(above, m.width, len(above)), m.body(height, now), m.theme.paintAll(below, m.width, len(below)),
-	)
+	if len(below) > 0 {
+		below[len(below)-1] = m.keyHints() // last, since the keys depend on what the body shows
+	}
+	return slices.Concat(m.theme.paintAll(above, m.width, len(above)), body, m.theme.paintAll(below, m.width, len(below)))
 }
 
-func (m *model) rule(side int, joint string) line {
-	text := strings.Repeat("─", m.width)
-	if side > 0 {
-		text = strings.Repeat("─", m.width-side-1) + joint + strings.Repeat("─", side)
-	}
-	return line{{Text: text, Style: table.Faint}}
-}
+// minPaneHeight is the fewest lines in which the pane is of use, with its title.
+const minPaneHeight = 5
 
-func (m *model) showsDetail() bool {
-	return len(m.list.flat) > 0 && !m.hideDetail && !m.showHelp && !m.onTools
-}
-
-// sideWidth is the width of the detail pane if it stands beside the list, and otherwise 0.
-func (m *model) sideWidth() int {
-	if m.width < 96 || !m.showsDetail() {
-		return 0
-	}
-	return max(m.width*3/8, m.width-maxRowWidth-2)
-}
-
-func (m *model) body(height int, now time.Time) []string {
+// body fills height lines, from line y. The list's height does not depend on the selection.
+func (m *model) body(y, height int) []string {
 	var lines []line
 	switch {
 	case m.showHelp:
-		lines = m.help()
-		m.helpTop = clampTop(m.helpTop, len(lines), height)
-		lines = lines[m.helpTop:]
+		lines = window(helpPage(m.width), &m.helpTop, height, "")
 	case m.onTools:
 		lines = m.tools.render(m.width, height)
-	case len(m.list.flat) == 0:
+	case len(m.list.rows) == 0:
 		lines = m.emptyList()
-	case m.sideWidth() > 0:
-		side := m.sideWidth()
-		left := m.theme.paintAll(m.list.render(m.width-side-2, height, m.Screen.Path, now), m.width-side-1, height)
-		for i, right := range m.theme.paintAll(m.detail(side, height, now), side, height) {
-			left[i] += m.theme.styled(table.Faint, "", "│") + right
-		}
-		return left
+	case m.pane.zoomed:
+		return m.drawPane(y, height)
+	case m.pane.hidden || height < 2*minPaneHeight:
+		lines = m.drawList(y, height)
 	default:
-		lines = m.stacked(height, now)
+		lines = m.drawList(y, height*3/5)
+		listHeight := min(len(lines)+1, height*3/5)
+		return append(m.theme.paintAll(lines, m.width, listHeight), m.drawPane(y+listHeight, height-listHeight)...)
 	}
 	return m.theme.paintAll(lines, m.width, height)
 }
 
-// stacked puts the details under the list, in what the list leaves or else a third of the height.
-func (m *model) stacked(height int, now time.Time) []line {
-	const minDetailHeight = 4
-	below := max(height/3, height-m.list.lines()-2)
-	if !m.showsDetail() || below < minDetailHeight {
-		return m.list.render(m.width-1, height, m.Screen.Path, now)
+// window returns the lines that fit from *top, which it keeps in range. A line at either end counts
+// those that are cut off there.
+func window(lines []line, top *int, height int, hint string) []line {
+	first, end := windowRange(len(lines), top, height)
+	shown := lines[first:end]
+	if first > 0 && height >= 3 {
+		shown = slices.Concat([]line{{{Text: " ↑ " + table.Count(first, "more line"), Style: accent}}}, shown)
 	}
-	lines := make([]line, height-below-1)
-	copy(lines, m.list.render(m.width-1, len(lines), m.Screen.Path, now))
-	return slices.Concat(lines, []line{m.rule(0, "")}, m.detail(m.width, below, now))
+	if end < len(lines) && height >= 3 {
+		shown = slices.Concat(shown, []line{{{Text: " ↓ " + table.Count(len(lines)-end, "more line"), Style: accent}, faint(hint)}})
+	}
+	return shown
+}
+
+func windowRange(count int, top *int, height int) (first, end int) {
+	*top = clampTop(*top, count, height)
+	first, end = *top, min(*top+max(height, 0), count)
+	if first > 0 && height >= 3 {
+		first++
+	}
+	if end < count && height >= 3 {
+		end--
+	}
+	return first, end
 }
 
 func (m *model) emptyList() []line {
@@ -101,7 +92,7 @@ func (m *model) emptyList() []line {
 		return nil
 	case len(m.latest.selected) > 0:
 		title, advice = "No agent matches.", "Esc clears the filter."
-	case len(m.latest.Agents) > 0:
+	case len(m.latest.all) > 0:
 		title, advice = "No agent matches.", "The command line's filters leave out all that are running."
 	case len(m.latest.Errors) > 0:
 		title, advice = "No agents are in sight.", "A source has failed, so some may be missing. `reconciler doctor` says more."
@@ -111,52 +102,75 @@ func (m *model) emptyList() []line {
 
 // header has the tabs, and the counts in words or else as marks.
 func (m *model) header() line {
-	tabs := line{{Text: "[Agents]", Style: bold}, {Text: " Integrations ", Style: table.Faint}}
+	tabs := line{{Text: "[Agents]", Style: bold}, faint(" Integrations ")}
 	active := tabs[:1:1]
 	if m.onTools {
-		tabs = line{{Text: " Agents ", Style: table.Faint}, {Text: "[Integrations]", Style: bold}}
+		tabs = line{faint(" Agents "), {Text: "[Integrations]", Style: bold}}
 		active = tabs[1:]
 	}
 	var words, marks line
 	for _, part := range statusline.Counts(m.latest.selected) {
 		number, _, _ := strings.Cut(part.Text, " ")
+		kind := agent.Agent{Status: agent.Status{State: agent.State(part.Class)}, Unseen: part.Style == table.Cyan, Died: part.Style == table.Red}
 		words = append(words, table.Cell{Text: "  " + part.Text, Style: part.Style})
-		marks = append(marks, table.Cell{Text: " " + mark(agent.Status{State: agent.State(part.Class)}) + number, Style: part.Style})
+		marks = append(marks, table.Cell{Text: " " + mark(kind).Text + number, Style: part.Style})
 	}
-	for _, try := range [][2]line{{tabs, words}, {tabs, marks}, {active, marks}} {
+	for _, try := range [][2]line{{tabs, words}, {active, words}, {tabs, marks}, {active, marks}} {
 		if space := m.width - 1 - try[0].width() - try[1].width(); space >= 0 {
+			if len(try[0]) == len(tabs) {
+				split := textWidth(tabs[0].Text)
+				m.targets = append(m.targets,
+					target{0, 0, split, func() tea.Cmd { return m.showTools(false) }},
+					target{0, split, tabs.width(), func() tea.Cmd { return m.showTools(true) }})
+			}
 			return slices.Concat(try[0], line{{Text: pad("", space)}}, try[1])
 		}
 	}
-	return slices.Concat(active, marks)
+	return marks
 }
 
-func (m *model) footer() (lines []line) {
+// messages are the footer's lines above the keys, the most important first.
+func (m *model) messages() (lines []line) {
+	if m.notice.Text != "" {
+		lines = paragraph(m.notice.Text, m.notice.Style, m.width)
+	}
+	if m.input != nil {
+		lines = append(lines, m.input.render(m.width, max(1, min(5, m.height/2-1-len(lines))))...)
+	}
 	for _, failure := range m.latest.Errors[:min(len(m.latest.Errors), 2)] {
 		lines = append(lines, line{{Text: " ! " + failure.Source + " failed: " + failure.Error, Style: table.Red}})
 	}
 	if hosts := m.latest.unreachable(); len(hosts) > 0 {
 		lines = append(lines, line{{Text: " ! unreachable: " + strings.Join(hosts, ", "), Style: table.Red}})
 	}
-	switch {
-	case m.notice.Text != "":
-		return append(paragraph(m.notice.Text, m.notice.Style, m.width), lines...)
-	case m.typing:
-		return append(lines, line{{Text: " /", Style: accent}, {Text: truncateLeft(m.list.query, m.width-4)}, {Text: "▏", Style: accent}})
+	if until := m.latest.MutedUntil; until.After(m.now) {
+		lines = append(lines, line{faint(" Alerts are muted for " + table.Span(until.Sub(m.now)))})
 	}
+	return lines
+}
+
+// keyHints is the last line: the filter, the keys that fit, and the position in a list that is cut.
+func (m *model) keyHints() line {
 	var keys line
 	position := ""
-	if onList := !m.onTools && !m.showHelp; onList && m.list.query != "" {
+	if onList := !m.onTools && !m.showHelp && m.input == nil; onList && m.list.query != "" {
 		keys = line{{Text: " /" + m.list.query + " ", Style: accent}}
-	} else if onList && len(m.list.flat) >= 10 {
-		position = fmt.Sprintf("%d/%d", m.list.at+1, len(m.list.flat))
+	} else if onList && len(m.list.visible) < len(m.list.rows) {
+		position = fmt.Sprintf("%d/%d", m.list.at+1, len(m.list.rows))
+	}
+	end := line{faint(position)}
+	if m.input == nil && !m.showHelp && m.tools.plan == nil {
+		end = line{{Text: "?", Style: accent}, faint(" keys"), faint(strings.TrimRight(" "+position, " "))}
+		if m.width < compactWidth {
+			end = slices.Delete(end, 1, 2)
+		}
 	}
 	for _, hint := range m.hints() {
 		key, does, _ := strings.Cut(hint, " ")
-		if keys.width()+textWidth(hint)+len(position)+3 > m.width {
+		if keys.width()+textWidth(hint)+end.width()+3 > m.width {
 			break
 		}
-		keys = append(keys, table.Cell{Text: " " + key, Style: accent}, table.Cell{Text: " " + does + " ", Style: table.Faint})
+		keys = append(keys, table.Cell{Text: " " + key, Style: accent}, faint(" "+does+" "))
 	}
-	return append(lines, append(keys, table.Cell{Text: pad("", m.width-1-keys.width()-len(position)) + position, Style: table.Faint}))
+	return slices.Concat(keys, line{{Text: pad("", m.width-1-keys.width()-end.width())}}, end)
 }

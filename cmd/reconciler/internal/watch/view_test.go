@@ -9,10 +9,22 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/control"
 )
+
+// newTestModel has control on. It starts no poll unless Update is called.
+func newTestModel(t *testing.T) *model {
+	cfg := &config.Config{}
+	cfg.Control.Enabled = true
+	return newModel(t.Context(), Options{Screen: table.Screen{Colour: true, Path: strings.TrimSpace}, Control: &control.Controller{Config: cfg}})
+}
+
+// text draws a frame, and returns it without its colours.
+func (m *model) text() string { return ansi.Strip(strings.Join(m.draw(), "\n")) }
 
 func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 	fixture.Slow(t)
@@ -25,23 +37,38 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 		})
 	}
 	snapshot := reconcile.Snapshot{Agents: agents, Errors: []reconcile.SourceError{{Source: long, Error: long}}}
+	ask := func(request control.Request) func(*model) {
+		return func(m *model) {
+			m.handle(peeked{momentOf(agents[0]), control.Peek{Title: long, Request: &request, Can: []control.Action{control.ActionAnswer}}})
+			m.list.selectFirst(func(a *agent.Agent) bool { return a.ID == agents[0].ID })
+		}
+	}
 	for name, prepare := range map[string]func(*model){
-		"agents": func(*model) {},
+		"agents":  func(*model) {},
+		"request": ask(control.Request{ID: "r", Tool: long, Text: long + "\n" + long}),
+		"question": ask(control.Request{ID: "r", Kind: control.KindQuestion, Questions: []control.Question{
+			{Text: long, Choices: []string{long}, Notes: []string{long}, Multiple: true},
+		}}),
+		"screen": func(m *model) {
+			a, _ := m.list.selection()
+			m.screen, m.pane.page = screenMsg{a.Key(), screenLines("\x1b[31m" + strings.Repeat("長い", 200) + "\x1b[m")}, screenPage
+		},
+		"zoomed": func(m *model) { m.pane.zoomed, m.pane.page = true, whyPage },
 		"help":   func(m *model) { m.showHelp = true },
-		"typing": func(m *model) { m.typing, m.list.query = true, long },
+		"typing": func(m *model) { m.openInput(promptInput, agents[0]); m.insert(long + "\n" + long) },
 		"notice": func(m *model) { m.notice.Text = long },
 		"tools": func(m *model) {
 			m.onTools, m.tools.all = true, []Integration{{Tool: "pi", Drifted: true, Detail: long}}
 		},
 		"diff": func(m *model) { m.onTools, m.tools.plan = true, &toolPlanned{diff: "+" + long + "\r\n-\n"} },
 	} {
-		m := newModel(t.Context(), Options{Screen: table.Screen{Colour: true, Path: strings.TrimSpace}})
-		m.handle(updateMsg{reconcile.Update{Snapshot: snapshot}, agents})
+		m := newTestModel(t)
+		m.handle(newUpdateMsg(reconcile.Update{Snapshot: snapshot}, reconcile.Filter{}))
 		prepare(m)
-		for _, width := range []int{0, 1, 2, 3, 7, 12, 29, 30, 31, 55, 95, 96, 97, 300} {
+		for _, width := range []int{0, 1, 2, 3, 7, 12, 29, 30, 31, 59, 60, 99, 100, 120, 300} {
 			for _, height := range []int{0, 1, 2, 3, 4, 5, 8, 13, 40} {
 				m.handle(tea.WindowSizeMsg{Width: width, Height: height})
-				lines := m.screen(now)
+				lines := m.draw()
 				if len(lines) != height {
 					t.Fatalf("%s at %dx%d: %d lines", name, width, height, len(lines))
 				}
@@ -61,11 +88,11 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 }
 
 func TestAnUnreachableHostIsNamed(t *testing.T) {
-	m := newModel(t.Context(), Options{})
+	m := newTestModel(t)
 	m.handle(tea.WindowSizeMsg{Width: 80, Height: 24})
 	hosts := []reconcile.Host{{Name: "here", State: reconcile.Live}, {Name: "attic", State: reconcile.Unreachable}}
 	m.handle(updateMsg{Update: reconcile.Update{Snapshot: reconcile.Snapshot{Hosts: hosts}}})
-	if screen := m.View().Content; !strings.Contains(screen, "! unreachable: attic ") {
+	if screen := m.text(); !strings.Contains(screen, "! unreachable: attic ") {
 		t.Errorf("got:\n%s", screen)
 	}
 }
@@ -81,4 +108,12 @@ func TestAPassThatChangesNothingIsNotDrawn(t *testing.T) {
 	if drawn != 2 {
 		t.Errorf("%d of %d passes were drawn", drawn, len(states))
 	}
+}
+
+func TestAStaleRowDoesNotShowItsStateAsCurrent(t *testing.T) {
+	m := newTestModel(t)
+	m.handle(tea.WindowSizeMsg{Width: 80, Height: 24})
+	a := agent.Agent{ID: agent.NewID("bot", "a"), Tool: "bot", Status: agent.Status{State: agent.Working}, Stale: true}
+	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: []agent.Agent{a}}}, reconcile.Filter{}))
+	fixture.WantIn(t, m.text(), cursor+"? bot", "stale", "last seen working; its source cannot be read now")
 }

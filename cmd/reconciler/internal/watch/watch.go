@@ -1,4 +1,7 @@
-// Package watch is the live full-screen view.
+// Package watch is the live full-screen view: a list of agents, and under it a pane for the selected one.
+//
+// Each message changes the model, draws a frame, and then starts and stops the polls that read what
+// that frame shows. Nothing that waits on a file, a socket or a process runs on that goroutine.
 //
 // It is drawn with package table's styles and not with Lip Gloss, whose package initialiser probes
 // the terminal, and within tmux runs a program. Every other command would pay for that.
@@ -18,8 +21,10 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/control"
+	"reconciler/reconcile/inbox"
 	"reconciler/reconcile/terminal"
-	"reconciler/reconcile/worktree"
 )
 
 // Options are the view's dependencies.
@@ -28,7 +33,9 @@ type Options struct {
 	Filter       reconcile.Filter
 	Updates      func(context.Context) iter.Seq[reconcile.Update]
 	History      func(since time.Time) ([]agent.Transition, error)
-	GitStatus    func(ctx context.Context, path string) (worktree.Status, error)
+	Checkouts    *checkouts.Reader
+	Control      *control.Controller
+	Inbox        *inbox.Inbox
 	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (terminal.Arrival, error)
 	QuitOnJump   bool
 	Integrations Integrations
@@ -45,7 +52,10 @@ func Run(ctx context.Context, options Options) error {
 	if !options.Screen.Colour {
 		profile = colorprofile.ASCII
 	}
-	program := tea.NewProgram(newModel(ctx, options), tea.WithFPS(frameRate), tea.WithColorProfile(profile))
+	m := newModel(ctx, options)
+	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithColorProfile(profile))
+	m.send = program.Send
+	defer m.polls.wait(cancel)
 	go feed(options.Updates(ctx), options.Filter, program.Send)
 	if _, err := program.Run(); !errors.Is(err, tea.ErrInterrupted) {
 		return err
@@ -56,14 +66,23 @@ func Run(ctx context.Context, options Options) error {
 // updateMsg is a pass that changed something.
 type updateMsg struct {
 	reconcile.Update
-	selected []agent.Agent
+	all      []agent.Agent // live and ended
+	selected []agent.Agent // those that the command line's filters select
+}
+
+func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
+	all := update.Agents
+	if len(update.Ended) > 0 {
+		all = update.Rows()
+	}
+	return updateMsg{update, all, filter.Select(all)}
 }
 
 // feed sends the view only the passes that change what it shows. Most passes change nothing.
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
 	var last viewState
 	for update := range updates {
-		n := updateMsg{update, filter.Select(update.Agents)}
+		n := newUpdateMsg(update, filter)
 		if now := n.viewState(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
 			last = now
 			send(n)
@@ -77,6 +96,7 @@ type viewState struct {
 	reasons     []string
 	errors      []reconcile.SourceError
 	unreachable []string
+	mutedUntil  time.Time
 }
 
 func (n updateMsg) unreachable() (hosts []string) {
@@ -87,7 +107,7 @@ func (n updateMsg) unreachable() (hosts []string) {
 }
 
 func (n updateMsg) viewState() viewState {
-	g := viewState{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable()}
+	g := viewState{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable(), mutedUntil: n.MutedUntil}
 	for i := range g.agents {
 		g.agents[i].StartedAt = time.Time{}
 	}

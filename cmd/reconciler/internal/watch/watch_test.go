@@ -36,7 +36,6 @@ func awaitSelected(pane fixture.Pane, text string) {
 	pane.Until("the selection on "+text, func(screen string) bool {
 		_, rest, _ := strings.Cut(screen, cursor)
 		row, _, _ := strings.Cut(rest, "\n")
-		row, _, _ = strings.Cut(row, "│")
 		return strings.Contains(row, text)
 	})
 }
@@ -102,27 +101,26 @@ func TestItNeedsATerminal(t *testing.T) {
 	}
 }
 
-func TestGroupsWideCharactersAndResizing(t *testing.T) {
+func TestSectionsWideCharactersAndResizing(t *testing.T) {
 	home := newHome(t, "")
 	five(home)
-	pane := open(t, home, 110, 20, "reconciler watch")
-	screen := pane.Await("Needs you", "app:eng-612 #637", "acme/api", "機能/日本語のブランチ", "limits", "acme/app", "bot", "└ helper", "q quit")
-	_, rule, _ := strings.Cut(screen, "\n")
-	rule, _, _ = strings.Cut(rule, "┬")
+	pane := open(t, home, 130, 24, "reconciler watch")
+	screen := pane.Await("Needs you", "app:eng-612 #637", "Others", "login", "└ helper", "機能/日本語のブランチ", "limits", "┬", "q quit")
+	titles, _, _ := strings.Cut(strings.Split(screen, "\n")[1], "TOOL")
 	for line := range strings.Lines(screen) {
-		if left, _, divided := strings.Cut(line, "│"); divided && ansi.StringWidth(left) != ansi.StringWidth(rule) {
-			t.Errorf("the divider is out of line in:\n%s", screen)
+		if left, _, isRow := strings.Cut(line, " bot "); isRow && strings.Contains(left, "api:") && ansi.StringWidth(left)+1 != len(titles) {
+			t.Errorf("the columns are out of line in:\n%s", screen)
 		}
 	}
 	resize(pane, 30, 24)
-	pane.Await("▲1", "\n"+strings.Repeat("─", 30)+"\n", "▲ bot", "eng-612", "○ bot", "機能/日本", "└ helper", "changes", "? keys")
+	pane.Await("▲1", "▲ eng-612", "waiting", "└ helper", "○ 機能/日本", "‹Summary›", "changes", "enter jump")
 	pane.Press("?")
-	pane.Await("Keys", "clear the filter", "Marks")
+	pane.Await("Move", "filter", "Answer", "more lines")
 	resize(pane, 3, 2)
 	pane.Press("Escape")
 	pane.Await(cursor)
-	resize(pane, 110, 20)
-	pane.Await("┬", "Needs you", "└ helper", "┴")
+	resize(pane, 130, 24)
+	pane.Await("Needs you", "└ helper", "┬")
 	pane.Press("C-c")
 	pane.Await("exit 0")
 }
@@ -130,9 +128,9 @@ func TestGroupsWideCharactersAndResizing(t *testing.T) {
 func TestTheSelectionStaysOnItsAgent(t *testing.T) {
 	home := newHome(t, "")
 	five(home)
-	pane := open(t, home, 110, 20, "reconciler watch")
+	pane := open(t, home, 110, 30, "reconciler watch")
 	awaitSelected(pane, "eng-612")
-	pane.Press("j", "Down", "Down", "k")
+	pane.Press("j", "Down", "G", "k", "Down")
 	awaitSelected(pane, "limits")
 	home.Declare("a", agent.NeedsInput)
 	pane.Await("Needs you 3", "└ helper", cursor, "limits")
@@ -148,7 +146,7 @@ func TestFiltering(t *testing.T) {
 	home := newHome(t, "")
 	five(home)
 	pane := open(t, home, 110, 20, "reconciler watch --tool bot")
-	pane.Await("limits", "login")
+	pane.Await("login", "limits")
 	awaitGone(pane, "helper")
 	pane.Press("/", "API 日本語q")
 	pane.Await("No agent matches.", "/API 日本語q")
@@ -168,33 +166,118 @@ func TestTwoHundredAgents(t *testing.T) {
 	home.Write("runs/all.json", fixture.JSON(t, runs))
 	home.Declare("last", agent.Idle, "--branch", "the-last")
 	pane := open(t, home, 100, 20, "reconciler watch")
-	pane.Await("199 working", "acme/app 200", "1/200")
+	pane.Await("199 working", "1/200")
 	pane.Press("NPage")
 	pane.Await(" 11/200")
 	pane.Press("G")
-	pane.Await("acme/app 200", cursor, "the-last", "200/200")
+	pane.Await(cursor, "the-last", "200/200")
 	home.Declare("last", agent.NeedsInput)
 	pane.Await("Needs you", cursor, "the-last", " 1/200")
 }
 
-func TestTheDetailPane(t *testing.T) {
+func TestChangesCollisionsAndTheDiff(t *testing.T) {
 	home := newHome(t, "")
-	claude := home.StartClaude(home.Worktree("app", "topic", "topic"))
-	home.Git("topic", "branch", "-q", "--set-upstream-to", "main")
-	home.Git("topic", "commit", "-q", "--allow-empty", "-m", "Ahead")
-	home.Git("app", "commit", "-q", "--allow-empty", "-m", "Behind")
-	home.Write("topic/new", "")
-	home.Declare(claude.SessionID, agent.Done, "--tool", "claude", "--worktree", "topic")
+	for _, name := range []string{"left", "right"} {
+		home.Declare(name, agent.Idle, "--worktree", home.Worktree("app", name, name), "--name", name+"-agent")
+	}
+	home.Write("left/auth.go", "left line\n")
+	home.Git("left", "add", ".")
+	home.Git("left", "commit", "-qm", "Left")
+	pane := open(t, home, 110, 30, `GIT_PAGER='cat; read -r _ </dev/tty' reconciler watch`)
+	pane.Await("changes  1 commit +1 -0", "as of", "auth.go +1 -0")
+	pane.Press("D")
+	pane.Await("+left line")
+	pane.Press("Enter")
+	pane.Await("Agents")
+	pane.Press("j")
+	pane.Await("changes  none")
+	pane.Press("D")
+	pane.Await("Nothing has changed against the base.")
+	home.Write("right/auth.go", "right line\n")
+	pane.Press("r", "Right")
+	pane.Await("left-agent", "conflict", "[Changes]", "1 uncommitted", "conflict with left-agent in auth.go", "* auth.go +1 -0 conflict")
+}
+
+func TestAFileThatChangesUnderAnIdleAgentIsNoticed(t *testing.T) {
+	home := newHome(t, "")
+	home.Declare("a", agent.Idle)
+	pane := open(t, home, 80, 24, "reconciler watch")
+	pane.Await("changes  none")
+	home.Write("app/new", "one\n")
+	pane.Await("1 uncommitted", "* new")
+}
+
+func TestTheReasonsAreBehindAKey(t *testing.T) {
+	home := newHome(t, "")
+	claude := home.StartClaude("app")
+	home.Declare(claude.SessionID, agent.Done, "--tool", "claude")
 	claude.SetStatus("busy", "")
-	pane := open(t, home, 140, 30, "reconciler watch")
-	pane.Await("1 file ↑1 ↓1", "~/topic", strconv.Itoa(claude.PID), "Why", "claude-session: ", "declared says done", "Timeline", "working")
-	home.Write("topic/newer", "")
+	pane := open(t, home, 80, 30, "reconciler watch")
+	if screen := pane.Await("working", "~/app"); strings.Contains(screen, "claude-session") {
+		t.Errorf("the source is shown unasked:\n%s", screen)
+	}
+	pane.Press("w")
+	pane.Await("claude-session: ", "declared says done", strconv.Itoa(claude.PID), "Timeline", "working")
 	claude.SetStatus("waiting", "permission prompt")
-	pane.Await("2 files ↑1 ↓1", "Timeline", "needs_input (permission)", "working")
-	resize(pane, 80, 15)
-	pane.Await("─\n claude", "2 files", "source   claude-session", "beats    declared (done)", "needs_input (permission)", "working")
+	pane.Await("Timeline", "needs_input (permission)", "working")
 	pane.Press("d")
-	awaitGone(pane, "changes")
+	awaitGone(pane, "Timeline")
+}
+
+func TestNamingMutingAndWorkingDownToZero(t *testing.T) {
+	home := newHome(t, "")
+	home.Declare("a", agent.Done, "--branch", "first")
+	home.Declare("b", agent.Done, "--branch", "second")
+	dying := home.StartClaude("app")
+	dying.Event("UserPromptSubmit", nil)
+	dying.SetStatus("busy", "")
+	pane := open(t, home, 80, 24, "reconciler watch")
+	pane.Await("Unseen 2", "finished", "Others", "working")
+	dying.Kill()
+	pane.Await("1 died", "Unseen 3", "✗", "died")
+	awaitSelected(pane, "first")
+	pane.Press("R", "log bug", "Left", "Left", "Left", "BSpace", "in-", "Enter", "m")
+	pane.Await("login-bug", "muted")
+	if a := home.Only("login-bug"); !a.Muted {
+		t.Errorf("it is not muted: %+v", a)
+	}
+	pane.Press("M")
+	pane.Await("Alerts are muted for 59m")
+	for _, left := range []string{"Unseen 2", "Unseen 1"} {
+		pane.Press("Space")
+		pane.Await(left)
+	}
+	pane.Press("Space")
+	awaitGone(pane, "Unseen")
+}
+
+func TestTheMouseSelects(t *testing.T) {
+	home := newHome(t, "")
+	five(home)
+	pane := open(t, home, 80, 30, "reconciler watch")
+	above, _, _ := strings.Cut(pane.Await("limits"), "limits")
+	pane.Press(fmt.Sprintf("\x1b[<0;5;%dM", strings.Count(above, "\n")+1))
+	awaitSelected(pane, "limits")
+	pane.Press("\x1b[<64;5;3M") // the wheel, upwards
+	awaitSelected(pane, "日本語")
+}
+
+func TestTheScreenIsLiveAndKeepsOnlyItsColours(t *testing.T) {
+	home := newHome(t, "")
+	server := home.Tmux(t, "desk")
+	there := server.Session(80, 24, `printf '\033[35mpurple\033[m \033]8;;http://localhost/\033\\link\033]8;;\033\\\n'; exec cat`)
+	there.Run("rename-window", "-t", there.ID, "my-window")
+	home.Declare("a", agent.Working, "--pid", strconv.Itoa(there.PID))
+	pane := open(t, home, 160, 30, "reconciler watch")
+	pane.Await("my-window", "Screen", "purple link")
+	fixture.WantIn(t, pane.Screen("-e"), "\x1b[35mpurple")
+	if screen := pane.Screen("-e"); strings.Contains(screen, "localhost") {
+		t.Errorf("the link came through: %q", screen)
+	}
+	there.Press("typed later", "Enter")
+	pane.Await("typed later")
+	home.OK("declare", "--id", "a", "--end")
+	awaitGone(pane, "purple")
 }
 
 func TestTheTimelineBeginsWithTheJournal(t *testing.T) {
@@ -205,7 +288,10 @@ func TestTheTimelineBeginsWithTheJournal(t *testing.T) {
 		daemon.Await("transition", "to="+string(state))
 	}
 	daemon.Stop(syscall.SIGTERM)
-	open(t, home, 140, 30, "reconciler watch").Await("Timeline", "idle", "needs_input")
+	pane := open(t, home, 140, 30, "reconciler watch")
+	pane.Await("Summary")
+	pane.Press("w")
+	pane.Await("Timeline", "idle", "needs_input")
 }
 
 func TestColours(t *testing.T) {
@@ -219,7 +305,7 @@ func TestColours(t *testing.T) {
 	} {
 		server.Run("set", "-g", "window-style", "bg="+c.background)
 		pane := server.Session(80, 24, c.env+" reconciler watch")
-		pane.Await(cursor+"▲", "clean", "[41mb")
+		pane.Await(cursor+"▲", "none", "[41mb")
 		fixture.Eventually(t, "the colours for "+c.background, func() bool {
 			screen := pane.Screen("-e")
 			return strings.Contains(screen, c.alert) && strings.Contains(screen, c.selection)

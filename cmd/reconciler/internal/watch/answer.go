@@ -1,0 +1,176 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/control"
+)
+
+const requestChanged = "The request on screen has just changed, so that key did nothing."
+
+// can reports whether an agent takes an action now. If not, it says why.
+func (m *model) can(a agent.Agent, action control.Action) bool {
+	peek, known := m.peek(a)
+	switch err := m.Control.CheckOn(); {
+	case err != nil:
+		m.say(err.Error() + "\nThen start watch again.")
+	case m.acting[a.Key()]:
+		m.say("The agent has not yet confirmed your last action.")
+	case slices.Contains(peek.Can, action):
+		return true
+	case !known && action != control.ActionAnswer: // the controller checks these again
+		return true
+	case !known:
+		m.say(requestChanged)
+	case action == control.ActionAnswer && peek.Request == nil && !a.NeedsPerson():
+		m.say("It asks nothing now.")
+	case peek.WhyNot != "":
+		m.say(peek.WhyNot)
+	case action == control.ActionSend && (peek.Request != nil || a.State == agent.NeedsInput):
+		m.fail(control.ErrRequestOpen)
+	case action == control.ActionInterrupt && a.State.AtRest():
+		m.fail(control.ErrNoTurn)
+	default:
+		m.say(fmt.Sprintf("It cannot take that (%s) now.", action))
+	}
+	return false
+}
+
+// pressToAnswer handles y, n, a and the digits. guarded says that the key came too soon after the request.
+func (m *model) pressToAnswer(a agent.Agent, key string, guarded bool) tea.Cmd {
+	r := &m.request
+	if !m.can(a, control.ActionAnswer) {
+		return nil
+	}
+	peek, _ := m.peek(a)
+	question, isQuestion := r.question()
+	switch {
+	case !r.visible || r.agent != a.Key():
+		m.pane.turnTo(summaryPage)
+		m.pane.zoomed = m.pane.zoomed || m.height < 3*minPaneHeight
+		m.say("Read the request first.")
+	case guarded:
+		m.notice = table.Cell{Text: requestChanged, Style: table.Alert}
+	case r.ID == "":
+		m.say("Only its own keyboard can answer this request.")
+	case key == "n":
+		m.openInput(denyInput, a)
+	case peek.Hidden:
+		m.say("What is hidden cannot be approved here. Enter jumps there.")
+	case !r.whole:
+		m.pane.zoomed = true
+		m.say("Part of the request was cut off. Read to its end, then answer.")
+		r.restartGuard(m.now)
+	case !isQuestion && key == "y":
+		return m.answer(a, control.Answer{Request: r.ID, Approve: true}, "Approved", nil)
+	case !isQuestion:
+		m.say("y approves this request, and n denies it.")
+	case key == "a":
+		m.openInput(replyInput, a)
+	default:
+		return m.choose(a, question, key)
+	}
+	return nil
+}
+
+// choose takes a digit, or the y that ends a question with several choices.
+func (m *model) choose(a agent.Agent, question control.Question, key string) tea.Cmd {
+	r := &m.request
+	switch choice := int(key[0] - '0'); {
+	case key == "y" && len(r.picked) > 0:
+		return m.addReply(a, control.Reply{Choices: r.picked}, nil)
+	case key == "y" || choice > len(question.Choices):
+		m.say("Pick a choice by its number, or press a to type an answer.")
+	case !question.Multiple:
+		return m.addReply(a, control.Reply{Choices: []int{choice}}, nil)
+	case slices.Contains(r.picked, choice):
+		r.picked = slices.DeleteFunc(slices.Clone(r.picked), func(picked int) bool { return picked == choice })
+	default:
+		r.picked = append(r.picked, choice)
+	}
+	return nil
+}
+
+// addReply moves on to the next question. After the last it sends all the replies.
+func (m *model) addReply(a agent.Agent, reply control.Reply, typed *input) tea.Cmd {
+	r := &m.request
+	replies := append(slices.Clone(r.replies), reply)
+	if len(replies) == len(r.Questions) {
+		return m.answer(a, control.Answer{Request: r.ID, Replies: replies}, "Answered", typed)
+	}
+	r.replies, r.picked, r.whole, m.pane.top = replies, nil, false, 0
+	r.restartGuard(m.now)
+	return nil
+}
+
+func (m *model) answer(a agent.Agent, answer control.Answer, done string, typed *input) tea.Cmd {
+	peek, _ := m.peek(a)
+	return m.act(a, done, typed, len(peek.Queued) == 0, func(ctx context.Context, from control.Caller) error {
+		return m.Control.Answer(ctx, from, a, answer)
+	})
+}
+
+// interrupt asks for the key twice, since the selection can move to another agent when one ends.
+func (m *model) interrupt(a agent.Agent, confirmed bool) tea.Cmd {
+	if !m.can(a, control.ActionInterrupt) {
+		return nil
+	}
+	if !confirmed {
+		m.interrupting = a.Key()
+		m.notice = table.Cell{Text: "Press x again to interrupt " + m.title(a) + ".", Style: table.Alert}
+		return nil
+	}
+	return m.act(a, "Interrupted", nil, false, func(ctx context.Context, from control.Caller) error {
+		return m.Control.Interrupt(ctx, from, a)
+	})
+}
+
+// act does something to an agent in the background. If that fails, what was typed for it is kept as a
+// draft. If it succeeds and settles the agent, the selection moves on.
+func (m *model) act(a agent.Agent, done string, typed *input, settles bool, do func(context.Context, control.Caller) error) tea.Cmd {
+	from, title := control.Caller{Interface: "watch", Agents: m.latest.Agents}, m.title(a)
+	m.acting[a.Key()] = true
+	m.notice = faint("Waiting for " + title + "…")
+	return func() tea.Msg {
+		err := do(m.ctx, from)
+		var unsaved error
+		if err == nil {
+			unsaved = m.Inbox.MarkSeen(a)
+		}
+		return finish(func() tea.Cmd {
+			delete(m.acting, a.Key())
+			m.polls.refreshes++
+			if err != nil && typed != nil && typed.text() != "" {
+				m.keepDraft(typed)
+				err = errors.Join(err, errors.New("your text is kept as a draft"))
+			}
+			if err := cmp.Or(err, unsaved); err != nil {
+				m.fail(fmt.Errorf("%s: %w", title, err))
+				return nil
+			}
+			m.notice = table.Cell{Text: done + ": " + title, Style: table.Green}
+			if settles && m.input == nil {
+				m.list.advance(a.Key())
+				m.pane.zoomed = false
+			}
+			return nil
+		})
+	}
+}
+
+// nextRequest turns to the agent's next open request.
+func (m *model) nextRequest(a agent.Agent) {
+	peek, _ := m.peek(a)
+	if requests := peek.Requests(); len(requests) > 1 {
+		at := slices.IndexFunc(requests, func(open control.Request) bool { return open.ID == m.request.ID })
+		m.request.chosen = requests[(at+1)%len(requests)].ID
+	}
+}

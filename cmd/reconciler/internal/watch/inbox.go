@@ -1,0 +1,71 @@
+package watch
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/terminal"
+)
+
+// muteAllFor is how long M stops every alert.
+const muteAllFor = time.Hour
+
+// save writes to the inbox in the background. The next pass shows the result.
+func (m *model) save(write func() error) tea.Cmd {
+	return func() tea.Msg {
+		err := write()
+		if err == nil {
+			return nil
+		}
+		return finish(func() tea.Cmd {
+			m.fail(err)
+			return nil
+		})
+	}
+}
+
+func (m *model) markSeen(a agent.Agent) tea.Cmd {
+	m.list.advance(a.Key())
+	return m.save(func() error { return m.Inbox.MarkSeen(a) })
+}
+
+func (m *model) toggleMute(a agent.Agent) tea.Cmd {
+	if a.Muted {
+		m.say("Alerts are on again for " + m.title(a) + ".")
+		return m.save(func() error { return m.Inbox.Unmute(a) })
+	}
+	m.say("Alerts are muted for " + m.title(a) + ".")
+	return m.save(func() error { return m.Inbox.Mute(time.Time{}, a) })
+}
+
+func (m *model) toggleMuteAll() tea.Cmd {
+	var until time.Time
+	if !m.latest.MutedUntil.After(m.now) {
+		until = m.now.Add(muteAllFor)
+	}
+	return m.save(func() error { return m.Inbox.MuteAll(until) })
+}
+
+func (m *model) jump(a agent.Agent) tea.Cmd {
+	all := m.latest.all
+	return func() tea.Msg { return m.arrive(m.Jump(m.ctx, a, all)) }
+}
+
+func (m *model) arrive(arrival terminal.Arrival, err error) finish {
+	return func() tea.Cmd {
+		m.request.restartGuard(m.now)
+		switch {
+		case err != nil:
+			m.fail(err)
+		case arrival.Attach != nil:
+			return tea.ExecProcess(arrival.Attach, func(err error) tea.Msg { return m.arrive(terminal.Arrival{}, err) })
+		case m.QuitOnJump:
+			return tea.Quit
+		default:
+			m.say(arrival.Note)
+		}
+		return nil
+	}
+}
