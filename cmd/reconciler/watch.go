@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,6 +16,7 @@ import (
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
 	"reconciler/reconcile/history"
+	"reconciler/reconcile/process"
 )
 
 func watchCommand() command {
@@ -43,6 +45,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			return usagef("watch needs a terminal; for a pipe or a file use `reconciler events` or `reconciler who`")
 		}
 		exitAfterSignal(2*time.Second, syscall.SIGTERM)
+		self, _ := process.NewTable().Get(os.Getpid())
 		return watch.Run(ctx, watch.Options{
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
 			History:      history.Open(in.env.StateDir()).Transitions,
@@ -51,6 +54,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			Inbox:        f.inbox,
 			Jump:         f.jumper(true).To,
 			QuitOnJump:   *quitOnJump,
+			TTY:          self.TTY,
 			Integrations: watch.Integrations{List: in.integrations, Diff: in.toggleDiff, Toggle: in.toggle},
 		})
 	}

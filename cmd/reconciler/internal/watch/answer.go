@@ -39,7 +39,7 @@ func (m *model) can(a agent.Agent, action control.Action) bool {
 	case action == control.ActionInterrupt && a.State.AtRest():
 		m.fail(control.ErrNoTurn)
 	default:
-		m.say(fmt.Sprintf("It cannot take that (%s) now.", action))
+		m.say(fmt.Sprintf("The agent cannot take this action now: %s.", action))
 	}
 	return false
 }

@@ -26,8 +26,12 @@ type column struct {
 const (
 	// compactWidth is the width under which cells take their shortest form.
 	compactWidth = 60
+	// sidebarWidth is the width under which the mark alone gives the state, to leave room for the name.
+	sidebarWidth = 40
 	// measuredRows bounds the cost of a frame: only these first rows and the visible ones set the widths.
 	measuredRows = 50
+	// In a compact list, the columns after lastEssentialRank get only what whole names leave.
+	lastEssentialRank = 4
 	// rowIndent is the width of the cursor and the mark.
 	rowIndent = 3
 )
@@ -65,6 +69,10 @@ func (m *model) newGrid(hasTitles bool) grid {
 		if wanted[c] > 0 && (width+len(g.gap) <= room || c.rank == 0) {
 			c.width, room = width, room-width-len(g.gap)
 		}
+		if name := byRank[0]; c.rank == lastEssentialRank && m.width < compactWidth {
+			more := max(0, min(wanted[name]-name.width, room))
+			name.width, room = name.width+more, room-more
+		}
 	}
 	for _, c := range byRank {
 		if more := min(wanted[c]-c.width, room); c.width > 0 && more > 0 {
@@ -88,12 +96,18 @@ func (m *model) columns(rows []table.Nested, hasTitles bool) []column {
 		{title: "HOST", rank: 4, usual: 12, cell: func(r table.Nested) table.Cell { return table.Cell{Text: r.Host} }},
 		{title: "TOOL", rank: 5, usual: 10, cell: func(r table.Nested) table.Cell { return faint(r.Tool) }},
 		{title: "STATE", rank: 1, least: len("permission"), cell: func(r table.Nested) table.Cell {
+			if m.width < sidebarWidth {
+				return table.Cell{}
+			}
 			return table.Cell{Text: table.StateWord(r.Agent), Style: stateStyle(r.Agent)}
 		}},
 		age,
 		{title: "NOTE", rank: 3, cell: func(r table.Nested) table.Cell { return m.noteCell(r.Agent, compact) }},
 		{title: "TERMINAL", rank: 6, usual: 12, cell: func(r table.Nested) table.Cell { return faint(table.TerminalText(r.Terminal)) }},
 		{title: "BRANCH", rank: 8, usual: 18, cell: func(r table.Nested) table.Cell {
+			if m.title(r.Agent) == table.Place(r.Agent) && !hasTitles {
+				return table.Cell{Text: pullRequest(r.Agent)}
+			}
 			return table.Cell{Text: joinWords(" ", table.Place(r.Agent), pullRequest(r.Agent))}
 		}},
 	}
@@ -144,7 +158,7 @@ func (m *model) ageCell(row table.Nested) table.Cell {
 
 // noteCell has the most serious collision, and says if the agent is muted.
 func (m *model) noteCell(a agent.Agent, compact bool) table.Cell {
-	cell, muted := faint(""), "muted"
+	cell := faint("")
 	if collisions := m.git.collisionsOf(a); len(collisions) > 0 {
 		cell = table.Cell{Text: string(collisions[0].Kind), Style: table.CollisionStyle(collisions[0].Kind)}
 	}
@@ -154,7 +168,7 @@ func (m *model) noteCell(a agent.Agent, compact bool) table.Cell {
 	case compact && a.Muted:
 		cell.Text = "~"
 	case a.Muted:
-		cell.Text = joinWords(" ", cell.Text, muted)
+		cell.Text = joinWords(" ", cell.Text, "muted")
 	}
 	return cell
 }

@@ -12,6 +12,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/control"
+	"reconciler/reconcile/terminal"
 )
 
 // moment is one agent in one state. What was read at an earlier moment is out of date.
@@ -104,7 +105,8 @@ func (m *model) screenPolls() []poll {
 	}
 	all := m.latest.all
 	return []poll{{screenKey{momentOf(a), a.Terminal}, func(ctx context.Context) tea.Msg {
-		if a.State == agent.Gone { // its terminal may show another program by now
+		// The terminal of an agent that has ended, or is in the background of ours, shows another program.
+		if tty := terminal.Owner(a, all).Terminal.TTY; a.State == agent.Gone || tty != "" && tty == m.TTY {
 			return screenMsg{key: a.Key()}
 		}
 		return screenMsg{a.Key(), screenLines(m.Control.Screen(ctx, a, all, m.Screen.Colour))}

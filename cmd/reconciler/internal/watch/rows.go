@@ -145,7 +145,11 @@ func heading(section table.Section) line {
 func (m *model) requestLine(a agent.Agent, selected bool) line {
 	peek, _ := m.peek(a)
 	if peek.Request == nil || peek.Request.Summary() == "" {
-		return line{gutter(selected), faint("    " + joinWords(" in ", a.Tool, cmp.Or(m.Screen.Path(a.Folder()), table.Place(a))))}
+		text := joinWords(" in ", a.Tool, cmp.Or(m.Screen.Path(a.Folder()), table.Place(a)))
+		if m.width < sidebarWidth {
+			text = table.StateWord(a) + ", " + text
+		}
+		return line{gutter(selected), faint("    " + text)}
 	}
 	l := line{gutter(selected), {Text: "    "}}
 	if len(peek.Queued) > 0 {

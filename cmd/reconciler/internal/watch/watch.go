@@ -38,6 +38,7 @@ type Options struct {
 	Inbox        *inbox.Inbox
 	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (terminal.Arrival, error)
 	QuitOnJump   bool
+	TTY          string // the view's own terminal, such as pts/4
 	Integrations Integrations
 }
 

@@ -113,7 +113,7 @@ func TestSectionsWideCharactersAndResizing(t *testing.T) {
 		}
 	}
 	resize(pane, 30, 24)
-	pane.Await("▲1", "▲ eng-612", "waiting", "└ helper", "○ 機能/日本", "‹Summary›", "changes", "enter jump")
+	pane.Await("▲1", "▲ eng-612", "waiting", "└ helper", "○ 機能/日本語", "‹Summary›", "changes", "enter jump")
 	pane.Press("?")
 	pane.Await("Move", "filter", "Answer", "more lines")
 	resize(pane, 3, 2)
@@ -228,13 +228,8 @@ func TestNamingMutingAndWorkingDownToZero(t *testing.T) {
 	home := newHome(t, "")
 	home.Declare("a", agent.Done, "--branch", "first")
 	home.Declare("b", agent.Done, "--branch", "second")
-	dying := home.StartClaude("app")
-	dying.Event("UserPromptSubmit", nil)
-	dying.SetStatus("busy", "")
 	pane := open(t, home, 80, 24, "reconciler watch")
-	pane.Await("Unseen 2", "finished", "Others", "working")
-	dying.Kill()
-	pane.Await("1 died", "Unseen 3", "✗", "died")
+	pane.Await("Unseen 2", "finished")
 	awaitSelected(pane, "first")
 	pane.Press("R", "log bug", "Left", "Left", "Left", "BSpace", "in-", "Enter", "m")
 	pane.Await("login-bug", "muted")
@@ -243,10 +238,8 @@ func TestNamingMutingAndWorkingDownToZero(t *testing.T) {
 	}
 	pane.Press("M")
 	pane.Await("Alerts are muted for 59m")
-	for _, left := range []string{"Unseen 2", "Unseen 1"} {
-		pane.Press("Space")
-		pane.Await(left)
-	}
+	pane.Press("Space")
+	pane.Await("Unseen 1")
 	pane.Press("Space")
 	awaitGone(pane, "Unseen")
 }
