@@ -41,6 +41,7 @@ func main() {
 		{"fleet", benchFleet},
 		{"logs", benchLogs},
 		{"usage", benchUsage},
+		{"usage-growth", benchUsageGrowth},
 		{"history", benchHistory},
 		{"wrapper", benchWrapper},
 		{"memory", benchMemory},

@@ -45,8 +45,10 @@ func typical(costs []cost) (c cost) {
 	return c
 }
 
-// benchUsage compares `usage` with ccusage, on a history and on one of ten times its size.
-func benchUsage(b bench) {
+func benchUsage(b bench) { compareUsage(b, 500e6, 5) }
+
+// benchUsageGrowth compares a history with one of ten times its size.
+func benchUsageGrowth(b bench) {
 	small := compareUsage(b, 500e6, 5)
 	large := compareUsage(b, 5000e6, 3)
 	b.atMost("usage, first run on 5 GB against 500 MB, processor", "%.1fx", ratio(large.processor, small.processor), 11)
