@@ -41,7 +41,7 @@ demo: build isolate
 	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo
 
 # On Linux. ONLY="hook who" picks benchmarks.
-bench: build isolate $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE))
+bench: build isolate $(if $(filter usage%,$(or $(ONLY),usage)),$(CCUSAGE))
 	go build -o bin/bench ./hack/bench
 	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" bin/bench $(ONLY)
 
