@@ -13,7 +13,7 @@ export GOMODCACHE := $(shell go env GOMODCACHE)
 ISOLATE = "$(CURDIR)/bin/isolate" -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN -env CGO_ENABLED \
 	-env GOCACHE -env GOMODCACHE -env RECONCILER_TEST_BINARY
 
-.PHONY: build isolate install demo bench dist quick test e2e lint lint-plugins
+.PHONY: build isolate install demo bench dist quick test e2e lint lint-plugins lint-web
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -70,3 +70,7 @@ lint:
 lint-plugins:
 	cd resources/plugins && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent lint
 	cd resources/plugins && mypy --strict hermes testdata/hermes_host.py && ruff check . && ruff format --check .
+
+# Needs npm. It also installs the driver with which `make test` runs the page in Chromium.
+lint-web:
+	cd resources/web && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent lint

@@ -39,6 +39,7 @@ type Config struct {
 
 	Jump Jump `toml:"jump"`
 
+	Web     Web     `toml:"web"`
 	Control Control `toml:"control"`
 	Privacy Privacy `toml:"privacy"`
 
@@ -111,6 +112,7 @@ func (c *Config) normalize() []error {
 		c.expandPaths("claude.extra_roots", c.Claude.ExtraRoots),
 		c.Declared.TTL.check("declared.ttl_secs", 1),
 		c.Jump.normalize(c.Env),
+		c.Web.normalize(c),
 		c.Worktrees.normalize(),
 		c.Usage.normalize(),
 		c.normalizeProviders(),

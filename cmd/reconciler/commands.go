@@ -26,6 +26,7 @@ func commands() []command {
 	return []command{
 		whoCommand(),
 		watchCommand(),
+		webCommand(),
 		jumpCommand(),
 		tmuxCommand(),
 		peekCommand(),

@@ -59,6 +59,10 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 	if err != nil {
 		return nil, err
 	}
+	return f.followerFor(ctx, cfg, ids)
+}
+
+func (f *followFlags) followerFor(ctx context.Context, cfg *config.Config, ids []string) (*follower, error) {
 	pass := f.passFor(cfg)
 	filter, err := f.filters.filter(ctx, pass.Worktrees, ids)
 	if err != nil {

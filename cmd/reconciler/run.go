@@ -57,6 +57,7 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		d := daemon.Daemon{
 			Env: in.env, ConfigFlag: in.configFlag, Version: version, Interval: *interval, Service: *managed,
 			Log: log, LogWriter: output, NewPass: newPass, Collect: collectRecords,
+			Page: &servicePage{flags: &followFlags{in: in, filters: &filterFlags{}}, log: log},
 		}
 		err = d.Run(ctx)
 		if _, bad := errors.AsType[daemon.ConfigError](err); bad {

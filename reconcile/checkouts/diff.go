@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
+	"slices"
 
 	"reconciler/reconcile/worktree"
 )
@@ -46,3 +48,30 @@ func (r *Reader) DiffCommand(ctx context.Context, path string) (cmd *exec.Cmd, d
 
 // ErrNoChanges means that there is no diff to show.
 var ErrNoChanges = errors.New("nothing has changed against the base")
+
+// Diff returns the first limit bytes of what DiffCommand shows, without colours, and whether there was more.
+func (r *Reader) Diff(ctx context.Context, path string, limit int) (text string, cut bool, err error) {
+	cmd, done, err := r.DiffCommand(ctx, path)
+	if err != nil {
+		return "", false, err
+	}
+	defer done()
+	cmd.Args = slices.Insert(cmd.Args, slices.Index(cmd.Args, "--patch"), "--no-color", "--no-ext-diff", "--no-textconv")
+	output, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.timeout())
+	defer cancel()
+	context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })
+	data, err := io.ReadAll(io.LimitReader(output, int64(limit)+1))
+	if len(data) > limit {
+		cancel()
+		_ = cmd.Wait() // it was killed
+		return string(data[:limit]), true, nil
+	}
+	return string(data), false, errors.Join(err, cmd.Wait())
+}

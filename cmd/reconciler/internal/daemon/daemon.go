@@ -46,6 +46,8 @@ type Daemon struct {
 	NewPass   func(*config.Config) *reconcile.Pass
 	// Collect deletes the records of agents that have ended.
 	Collect func(*config.Config, time.Time) error
+	// Page serves the web page, when the config asks for that.
+	Page Follower
 
 	binary     fs.FileInfo // as it was at the start
 	file       *configFile
@@ -71,6 +73,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 		inBackground(metrics.New(d.Log)),
 		inBackground(d.heartbeat),
 		inBackground(d.repair),
+		inBackground(d.Page),
 		inBackground(&health{ctx: ctx, log: d.Log, program: program}),
 		inBackground(&marksKeeper{inbox: inbox.Open(d.Env.StateDir()), log: d.Log}),
 		inBackground(&collector{collect: d.Collect, log: d.Log}),

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"sync"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/wake"
+)
+
+// feed runs one loop for all open pages, and none while no page is open.
+type feed struct {
+	mu       sync.Mutex
+	backend  *Backend
+	watchers map[chan struct{}]bool
+	stop     context.CancelFunc // nil while no loop runs
+	latest   *reconcile.Snapshot
+	message  []byte // the list as JSON
+}
+
+// use moves a running loop to another backend.
+func (f *feed) use(backend *Backend) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.backend = backend
+	if f.stop != nil {
+		f.stop()
+		f.start()
+	}
+}
+
+// watch returns a channel that tells when the message has changed, or false if there are too many watchers.
+func (f *feed) watch() (changed chan struct{}, ok bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.watchers) >= maxStreams {
+		return nil, false
+	}
+	changed = make(chan struct{}, 1)
+	if len(f.watchers) == 0 {
+		f.watchers = map[chan struct{}]bool{}
+		f.start()
+	} else if f.message != nil {
+		wake.Offer(changed)
+	}
+	f.watchers[changed] = true
+	return changed, true
+}
+
+func (f *feed) unwatch(changed chan struct{}) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.watchers, changed)
+	if len(f.watchers) == 0 {
+		f.stop()
+		f.stop, f.latest, f.message = nil, nil, nil
+	}
+}
+
+func (f *feed) start() {
+	ctx, stop := context.WithCancel(context.Background())
+	f.stop = stop
+	backend := f.backend
+	go func() {
+		for update := range backend.Updates(ctx) {
+			f.publish(ctx, update.Snapshot, encodeList(backend, update.Snapshot))
+		}
+	}()
+}
+
+func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, message []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	f.latest = &snapshot
+	if !bytes.Equal(message, f.message) {
+		f.message = message
+		for changed := range f.watchers {
+			wake.Offer(changed)
+		}
+	}
+}
+
+// current returns the latest pass and its message, or nil while there is none.
+func (f *feed) current() (*reconcile.Snapshot, []byte) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.latest, f.message
+}

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/usagereport"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/control"
+	"reconciler/reconcile/history"
+)
+
+// number reads a query parameter from 1 to limit.
+func number(r *http.Request, name string, limit int) (int, error) {
+	n, err := strconv.Atoi(r.URL.Query().Get(name))
+	if err != nil || n < 1 || n > limit {
+		return 0, refusal{http.StatusBadRequest, fmt.Errorf("%s must be a number from 1 to %d", name, limit)}
+	}
+	return n, nil
+}
+
+// history is `history --json` for the last hours, of all agents or of the one with an id.
+func (s *Server) history(r *http.Request) (any, error) {
+	hours, err := number(r, "hours", 7*24)
+	if err != nil {
+		return nil, err
+	}
+	backend, id, now := s.backend.Load(), agent.ID(r.URL.Query().Get("id")), agent.Stamp(time.Now())
+	return backend.History(history.Period{Start: now.Add(-time.Duration(hours) * time.Hour), End: now}, func(line history.Timeline) bool {
+		return id == "" || line.ID == id
+	})
+}
+
+// usage is `usage --json` for the last days, once for each of the page's charts.
+func (s *Server) usage(r *http.Request) (any, error) {
+	days, err := number(r, "days", 366)
+	if err != nil {
+		return nil, err
+	}
+	s.reports.Lock()
+	defer s.reports.Unlock()
+	backend, now := s.backend.Load(), time.Now()
+	query := usagereport.Query{
+		Since: time.Date(now.Year(), now.Month(), now.Day()+1-days, 0, 0, 0, 0, time.Local), Zone: time.Local,
+		Tools: backend.Filter.Tools, Repos: backend.Filter.Repos,
+	}
+	reports := map[usagereport.Key]*usagereport.Report{}
+	for _, key := range []usagereport.Key{usagereport.Day, usagereport.Model, usagereport.Repo} {
+		query.By = []usagereport.Key{key}
+		if reports[key], err = usagereport.Load(r.Context(), backend.Config, query, nil); err != nil {
+			return nil, err
+		}
+	}
+	return reports, nil
+}
+
+// worktrees is `worktrees --json`.
+func (s *Server) worktrees(r *http.Request) (any, error) {
+	s.reports.Lock()
+	defer s.reports.Unlock()
+	return s.backend.Load().Worktrees(r.Context()), nil
+}
+
+var errNoCheckout = errors.New("the agent is in no git checkout")
+
+func changes(ctx context.Context, t target) (any, error) {
+	path := t.agent.Worktree.Path
+	if path == "" {
+		return nil, errNoCheckout
+	}
+	activity := t.Checkouts.Around(ctx, []agent.Agent{t.agent}, t.all.Agents)
+	checkout := activity.At(path)
+	if checkout == nil { // the agent has ended
+		checkout = t.Checkouts.Checkout(ctx, path)
+	}
+	if checkout.Changes == nil {
+		return nil, checkout.Err
+	}
+	return struct {
+		*checkouts.Changes
+		Collisions []checkouts.Collision `json:"collisions,omitempty"`
+	}{checkout.Changes, checkouts.Involving(activity.Collisions, path)}, nil
+}
+
+// maxDiff is how much of a diff is sent.
+const maxDiff = 512 << 10
+
+func diff(ctx context.Context, t target) (any, error) {
+	if t.agent.Worktree.Path == "" {
+		return nil, errNoCheckout
+	}
+	text, cut, err := t.Checkouts.Diff(ctx, t.agent.Worktree.Path, maxDiff)
+	return map[string]any{"diff": control.Visible(text), "cut": cut}, err
+}

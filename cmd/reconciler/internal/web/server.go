@@ -1,0 +1,148 @@
+// Package web serves the web page and its API. It computes nothing about agents: rows, order and
+// actions are those that the commands use.
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io/fs"
+	"iter"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"reconciler/cmd/reconciler/internal/jump"
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/control"
+	"reconciler/reconcile/history"
+	"reconciler/reconcile/inbox"
+	page "reconciler/resources/web"
+)
+
+// The limits on clients.
+const (
+	maxConnections = 128
+	maxHeader      = 16 << 10
+	maxBody        = control.MaxPrompt + 4<<10
+	headerTimeout  = 5 * time.Second
+	bodyTimeout    = 30 * time.Second
+	idleTimeout    = 30 * time.Second
+	// writeTimeout is how long a client may take to read an answer, or one message of the stream.
+	writeTimeout = 30 * time.Second
+)
+
+// Backend is what the page reads and acts through. All of it follows from one config.
+type Backend struct {
+	Config    *config.Config
+	Filter    reconcile.Filter
+	Pass      func(context.Context, time.Time) reconcile.Snapshot
+	Updates   func(context.Context) iter.Seq[reconcile.Update]
+	Inbox     *inbox.Inbox
+	Control   *control.Controller
+	Jumper    jump.Jumper
+	Checkouts *checkouts.Reader
+	History   func(history.Period, func(history.Timeline) bool) (history.Report, error)
+	Worktrees func(context.Context) checkouts.Report
+}
+
+// Server serves the page at one address.
+type Server struct {
+	http    *http.Server
+	address string
+	tokens  *Tokens
+
+	backend     atomic.Pointer[Backend]
+	certificate atomic.Pointer[tls.Certificate]
+	feed        feed
+	// reports lets one costly report run at a time.
+	reports sync.Mutex
+}
+
+// Listen starts to serve at an address that [config.Web.CheckAddress] accepts.
+func Listen(address string, backend *Backend) (*Server, error) {
+	s := &Server{tokens: OpenTokens(backend.Config.Env.StateDir())}
+	if _, err := s.tokens.Current(); err != nil {
+		return nil, err
+	}
+	if err := s.Configure(backend); err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve the page: %w", err)
+	}
+	s.address = listener.Addr().String()
+	listener = netutil.LimitListener(listener, maxConnections)
+	if s.certificate.Load() != nil {
+		listener = tls.NewListener(listener, &tls.Config{
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil },
+		})
+	}
+	s.http = &http.Server{
+		Handler: s.guard(s.routes()), MaxHeaderBytes: maxHeader,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // its lines quote what clients send
+	}
+	go func() { _ = s.http.Serve(listener) }() // it returns only after Close
+	return s, nil
+}
+
+// Address returns the address that it listens at, with the port that the system chose for 0.
+func (s *Server) Address() string { return s.address }
+
+// Configure switches to another config, and reads the certificate again. Connections stay open.
+func (s *Server) Configure(backend *Backend) error {
+	s.backend.Store(backend)
+	s.feed.use(backend)
+	settings := backend.Config.Web
+	if settings.Cert == "" {
+		return nil
+	}
+	certificate, err := tls.LoadX509KeyPair(settings.Cert, settings.Key)
+	if err != nil {
+		return fmt.Errorf("web.cert and web.key: %w", err)
+	}
+	s.certificate.Store(&certificate)
+	return nil
+}
+
+// Close stops serving, and closes every connection.
+func (s *Server) Close() { _ = s.http.Close() }
+
+func (s *Server) routes() http.Handler {
+	api := http.NewServeMux()
+	api.HandleFunc("GET /api/stream", s.stream)
+	for pattern, handle := range map[string]handler{
+		"GET /api/agents":    s.agents,
+		"GET /api/history":   s.history,
+		"GET /api/usage":     s.usage,
+		"GET /api/worktrees": s.worktrees,
+
+		"GET /api/agents/{id}/peek":    s.withAgent(peek),
+		"GET /api/agents/{id}/screen":  s.withAgent(screen),
+		"GET /api/agents/{id}/changes": s.withAgent(changes),
+		"GET /api/agents/{id}/diff":    s.withAgent(diff),
+
+		"POST /api/agents/{id}/answer":    s.withAgent(answer),
+		"POST /api/agents/{id}/send":      s.withAgent(send),
+		"POST /api/agents/{id}/interrupt": s.withAgent(interrupt),
+		"POST /api/agents/{id}/name":      s.withAgent(rename),
+		"POST /api/agents/{id}/seen":      s.withAgent(markSeen),
+		"POST /api/agents/{id}/jump":      s.withAgent(jumpTo),
+	} {
+		api.Handle(pattern, handle)
+	}
+	files, _ := fs.Sub(page.Files, "page") // the name is valid
+	mux := http.NewServeMux()
+	mux.Handle("/api/", s.requireToken(api))
+	mux.Handle("/", http.FileServerFS(files))
+	return mux
+}

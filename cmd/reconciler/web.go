@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/skip2/go-qrcode"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"reconciler/cmd/reconciler/internal/web"
+	"reconciler/config"
+)
+
+func webCommand() command {
+	return command{
+		name:    "web",
+		summary: "Serve a web page with your agents, for a second screen or a phone",
+		about: `The first line of output is the page's address with its token. Any address but loopback needs cert and
+key under [web]. With listen set there, the service serves the page, and --pair prints its link.`,
+		examples: `reconciler web --open
+reconciler web --listen 127.0.0.1:9000 --fleet
+reconciler web --pair`,
+		setup: setupWeb,
+	}
+}
+
+func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
+	listen := flags.String("listen", "", "serve at `ADDR`, in place of the config's or "+config.DefaultWebAddress)
+	open := flags.Bool("open", false, "open the page in your browser")
+	pair := flags.Bool("pair", false, "only print the link, with a QR code for a phone")
+	newToken := flags.Bool("new-token", false, "only replace the token, which locks out every open page, and print the new link")
+	follow := addFollowFlags(in, flags)
+	return func(ctx context.Context, _ []string) error {
+		cfg, err := in.config()
+		if err != nil {
+			return err
+		}
+		address := cmp.Or(*listen, cfg.Web.Listen, config.DefaultWebAddress)
+		if err := cfg.Web.CheckAddress(address); err != nil {
+			return usagef("--listen: %w", err)
+		}
+		tokens := web.OpenTokens(cfg.Env.StateDir())
+		if *newToken {
+			if _, err := tokens.Replace(); err != nil {
+				return err
+			}
+		}
+		serving := !*pair && !*newToken
+		if serving {
+			follow.fleet = follow.fleet || cfg.Web.Fleet
+			backend, err := follow.webBackend(ctx, cfg)
+			if err != nil {
+				return err
+			}
+			server, err := web.Listen(address, backend)
+			if errors.Is(err, syscall.EADDRINUSE) {
+				return fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair` prints the link; else choose a port with --listen", err)
+			} else if err != nil {
+				return err
+			}
+			defer server.Close()
+			address = server.Address()
+		}
+		token, err := tokens.Current()
+		if err != nil {
+			return err
+		}
+		local := cfg.Web.LocalURL(address) + "/#token=" + token
+		if err := in.print(local + "\n" + pairing(cfg.Web, address, token, *pair || term.IsTerminal(int(in.stdout.Fd())))); err != nil {
+			return err
+		}
+		if *open {
+			if err := openInBrowser(cfg.Env, local); err != nil {
+				in.warn("no browser was opened: " + err.Error())
+			}
+		}
+		if serving {
+			<-ctx.Done() // a signal ends the process
+		}
+		return nil
+	}
+}
+
+// pairing returns the link for a phone as text and as a QR code, or says why there is none.
+func pairing(settings config.Web, address, token string, wanted bool) string {
+	host, _, _ := net.SplitHostPort(address)
+	switch {
+	case !wanted:
+		return ""
+	case settings.PublicURL == "" && (config.IsLoopback(host) || settings.LocalURL(address) != "https://"+address):
+		return "To pair a phone, set public_url under [web] to the address at which it reaches this page.\n"
+	}
+	link := settings.URL(address) + "/#token=" + token
+	code, err := qrcode.New(link, qrcode.Low)
+	if err != nil {
+		return link + "\n"
+	}
+	// White on black, whatever the terminal's own colours are.
+	text := ""
+	for line := range strings.Lines(code.ToSmallString(false)) {
+		text += "\x1b[97;40m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\n"
+	}
+	return text + "Scan this with your phone, or open " + link + "\n"
+}
+
+// openInBrowser passes the link in a private file, since every user can read a command line.
+func openInBrowser(env config.Env, link string) error {
+	path := filepath.Join(env.StateDir(), "web-open.html")
+	page := `<!doctype html><meta http-equiv="refresh" content="0;url=` + html.EscapeString(link) + `">`
+	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
+		return err
+	}
+	opener := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		opener = "open"
+	}
+	cmd := exec.Command(opener, path)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }() // it may run for as long as the browser does
+	return nil
+}

@@ -1,0 +1,94 @@
+// Runs the actions on one agent, one at a time, and remembers how the last one went.
+
+import { explain, post, Refusal } from "./api.js";
+import { h } from "./dom.js";
+import { isLive, live } from "./live.js";
+
+export class Actions {
+  busy = false;
+  #outcome = { text: "", failed: false };
+
+  /** @param {string} id */
+  constructor(id) {
+    this.path = `agents/${id}`;
+  }
+
+  get disabled() {
+    return this.busy || !isLive();
+  }
+
+  /**
+   * @param {string} action
+   * @param {object} body
+   * @param {string} success what to say if it works
+   * @returns {Promise<boolean>} whether it worked
+   */
+  async run(action, body, success) {
+    if (this.disabled) return false;
+    this.busy = true;
+    this.#outcome = { text: "Sending…", failed: false };
+    live.redraw();
+    try {
+      this.#outcome = { text: (await post(`${this.path}/${action}`, body)).note ?? success, failed: false };
+    } catch (error) {
+      const doubt = error instanceof Refusal ? "" : " The action may or may not have arrived.";
+      this.#outcome = { text: explain(error) + doubt, failed: true };
+    }
+    this.busy = false;
+    live.redraw();
+    return !this.#outcome.failed;
+  }
+
+  /**
+   * @param {string} text
+   * @param {string} action
+   * @param {string} success
+   * @param {boolean} possible
+   */
+  button(text, action, success, possible) {
+    return h(
+      "button",
+      {
+        type: "button",
+        "data-key": action,
+        disabled: this.disabled || !possible,
+        click: () => this.run(action, {}, success),
+      },
+      text,
+    );
+  }
+
+  outcome() {
+    return h("p.outcome", { role: "status", "data-failed": this.#outcome.failed }, this.#outcome.text);
+  }
+}
+
+/** @type {Map<string, string>} Drafts outlive a screen. They are prose, so they are kept only in memory. */
+export const drafts = new Map();
+
+/**
+ * A text box whose content is drafts.get(key).
+ * @param {string} key
+ * @param {string} label
+ */
+export function draftBox(key, label) {
+  return h(
+    "textarea",
+    {
+      "data-key": key,
+      rows: 2,
+      placeholder: label,
+      "aria-label": label,
+      input: (event) => {
+        drafts.set(key, /** @type {HTMLTextAreaElement} */ (event.target).value);
+        live.redraw();
+      },
+      keydown: (event) => {
+        if (event instanceof KeyboardEvent && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+          /** @type {HTMLTextAreaElement} */ (event.target).form?.requestSubmit();
+        }
+      },
+    },
+    drafts.get(key),
+  );
+}

@@ -1,0 +1,218 @@
+// One agent: what it asks or said, what can be done to it, and its screen, changes and timeline.
+
+/** @import {Child, Peek, Row, View} from "./types.d.ts" */
+
+import { Actions, draftBox, drafts } from "./actions.js";
+import { changesView } from "./changes.js";
+import { timelineView } from "./day.js";
+import { h } from "./dom.js";
+import { age, compact, count, literal, money, nameOf, placeOf } from "./format.js";
+import { live } from "./live.js";
+import { addressOf, badge, choice, code, empty, gauge, literally } from "./parts.js";
+import { RequestCard } from "./request.js";
+import { Resource } from "./resource.js";
+
+/**
+ * @param {string} id
+ * @returns {View}
+ */
+function screenView(id) {
+  /** @type {Resource<{screen: string}>} */
+  const screen = new Resource(`agents/${id}/screen`, 2000);
+  return {
+    render: () =>
+      screen.show("the screen", ({ screen: text }) =>
+        text
+          ? literally("pre.screen", "The agent's screen", text)
+          : h("p.quiet", {}, "Its terminal cannot be read from here."),
+      ),
+    close: () => screen.close(),
+  };
+}
+
+const panels = { Changes: changesView, Screen: screenView, Timeline: timelineView };
+/** @type {keyof typeof panels} */
+let chosenPanel = "Changes";
+
+/** @param {Row} row */
+function facts(row) {
+  const { usage, tasks, terminal } = row;
+  /** @type {[string, Child][]} */
+  const all = [
+    ["Tool", [row.tool, usage?.model && ` · ${literal(usage.model)}`]],
+    ["Host", row.remote && literal(row.host ?? "")],
+    ["Terminal", literal(terminal?.label ?? terminal?.tty ?? "")],
+    [
+      "Context",
+      gauge(usage?.context_percent, "context used") ??
+        (usage?.context_tokens ? `${compact(usage.context_tokens)} tokens` : ""),
+    ],
+    ["Cost", money(usage?.cost_usd)],
+    ["Tasks", tasks && `${tasks.done} of ${tasks.total}`],
+    ["Running", row.subagents ? count(row.subagents, "subagent") : ""],
+  ];
+  return h(
+    "dl.facts",
+    {},
+    all.map(([term, value]) => value && h("div", { "data-key": term }, h("dt", {}, term), h("dd", {}, value))),
+  );
+}
+
+/**
+ * @param {string} address
+ * @param {string} id
+ * @param {boolean} remote
+ * @returns {View}
+ */
+export function agentView(address, id, remote) {
+  const find = () => live.list?.rows.find((row) => addressOf(row) === address);
+  const actions = new Actions(id);
+  const card = new RequestCard(actions);
+  /** @type {Resource<Peek> | undefined} */
+  const peek = remote ? undefined : new Resource(`agents/${id}/peek`, 1000);
+  let panel = remote ? undefined : panels[chosenPanel](id);
+  let last = find();
+  let naming = false;
+  const changed = () => JSON.stringify(find()) !== JSON.stringify(last) && peek?.load();
+  live.listeners.add(changed);
+
+  /** @param {Event} event */
+  const rename = async (event) => {
+    const name = new FormData(/** @type {HTMLFormElement} */ (event.target)).get("name");
+    naming = !(await actions.run("name", { name: String(name).trim() }, "Named."));
+    live.redraw();
+  };
+  const toggleNaming = () => {
+    naming = !naming;
+    live.redraw();
+    document.getElementById("name")?.focus();
+  };
+  /** @param {Event} event */
+  const send = async (event) => {
+    const text = drafts.get(id) ?? "";
+    if (text.trim() && (await actions.run("send", { text }, "The agent has your prompt.")) && drafts.get(id) === text) {
+      drafts.delete(id);
+      live.redraw();
+      /** @type {HTMLFormElement} */ (event.target).reset();
+    }
+  };
+  /** @param {keyof typeof panels} name */
+  const choosePanel = (name) => {
+    panel?.close();
+    chosenPanel = name;
+    panel = panels[name](id);
+    live.redraw();
+  };
+
+  /** @param {Peek} value */
+  const conversation = (value) => [
+    value.reply && h("div.reply", {}, h("h3", {}, "Last reply"), literally("pre.prose", "The last reply", value.reply)),
+    value.hidden &&
+      h("p.quiet", { "data-key": "hidden" }, "Text is hidden, because ", code("[privacy] show_text"), " is false."),
+    live.list?.control
+      ? (value.can.length > 0 || drafts.has(id)) &&
+        h(
+          "form.compose",
+          { submit: send },
+          draftBox(id, "Send a prompt"),
+          h(
+            "div.verdicts",
+            {},
+            actions.button("Interrupt", "interrupt", "Interrupted.", value.can.includes("interrupt")),
+            h(
+              "button",
+              { type: "submit", disabled: actions.disabled || !value.can.includes("send") || !drafts.get(id)?.trim() },
+              "Send",
+            ),
+          ),
+        )
+      : h(
+          "p.quiet",
+          { "data-key": "off" },
+          "To answer from here, set ",
+          code("enabled = true"),
+          " under ",
+          code("[control]"),
+          " in the config.",
+        ),
+  ];
+
+  /**
+   * @param {Row} row
+   * @param {boolean} listed
+   */
+  const local = (row, listed) => [
+    // The request comes first, under a heading of fixed height, so that nothing above it can move it.
+    peek?.value && card.render(peek.value, listed && !peek.error),
+    actions.outcome(),
+    listed && peek?.show("its request or reply", conversation),
+    facts(row),
+    h(
+      "div.tools",
+      {},
+      actions.button("Mark seen", "seen", "Marked as seen.", listed && row.unseen === true),
+      actions.button("Jump to it", "jump", "Its terminal is in front.", listed),
+      h(
+        "button",
+        { type: "button", "aria-expanded": String(naming), disabled: actions.disabled || !listed, click: toggleNaming },
+        "Name",
+      ),
+    ),
+    naming &&
+      h(
+        "form.naming",
+        { submit: rename },
+        h("input", {
+          id: "name",
+          name: "name",
+          value: row.name,
+          maxlength: 64,
+          "aria-label": "Its name",
+          autocomplete: "off",
+        }),
+        h("button", { type: "submit", disabled: actions.disabled }, "Save"),
+      ),
+    choice(
+      "Details",
+      /** @type {(keyof typeof panels)[]} */ (Object.keys(panels)).map((name) => [name, name]),
+      chosenPanel,
+      choosePanel,
+    ),
+    h("div.panel", { "data-key": chosenPanel }, panel?.render()),
+  ];
+
+  return {
+    render() {
+      const listed = find();
+      last = listed ?? last;
+      const back = h("a.back", { href: "#/" }, "‹ Inbox");
+      if (!last)
+        return h(
+          "section.agent",
+          {},
+          back,
+          empty("This agent is not listed", "It has ended, or it is on another machine. Choose one from the inbox."),
+        );
+      const row = listed ?? { id, tool: last.tool, group: "rest", state: "gone" };
+      return h(
+        "section.agent",
+        { "data-key": address, "aria-label": nameOf(last) },
+        back,
+        h(
+          "div.agent-head",
+          {},
+          h("h2", {}, nameOf(last), h("span.quiet", {}, peek?.value?.title && ` ${peek.value.title}`)),
+          h("p", {}, badge(row), h("span.quiet", {}, ` ${age(row.since)} · ${placeOf(last)}`)),
+        ),
+        remote
+          ? [facts(last), h("p.quiet", {}, "It runs on another host, so it is read-only here.")]
+          : local(last, listed !== undefined),
+      );
+    },
+    close() {
+      live.listeners.delete(changed);
+      peek?.close();
+      panel?.close();
+    },
+  };
+}

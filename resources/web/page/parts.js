@@ -1,0 +1,99 @@
+// The small pieces that several screens share.
+
+/** @import {Child, Collision, Problem, Row, Status} from "./types.d.ts" */
+
+import { h } from "./dom.js";
+import { baseName, literal, stateOf } from "./format.js";
+
+/** @param {Status & Partial<Row>} agent */
+export function badge(agent) {
+  const { text, sign, tone } = stateOf(agent);
+  return h(`span.state.${tone}`, {}, h("span.sign", { "aria-hidden": "true" }, sign), text, agent.stale && " (stale)");
+}
+
+/**
+ * @param {number | undefined} percent
+ * @param {string} label for a screen reader
+ */
+export function gauge(percent, label) {
+  if (percent === undefined) return undefined;
+  return h(
+    "span.gauge",
+    { "data-high": percent >= 80 },
+    h("span.meter", { "--part": `${Math.min(percent, 100)}%`, role: "img", "aria-label": label }),
+    `${Math.round(percent)}%`,
+  );
+}
+
+/**
+ * @param {string} heading
+ * @param {Child[]} advice
+ */
+export function empty(heading, ...advice) {
+  return h("div.empty", {}, h("h2", {}, heading), h("p", {}, advice));
+}
+
+/** @param {string} command */
+export function code(command) {
+  return h("code", {}, command);
+}
+
+/** @param {Problem[]} errors */
+export function problems(errors) {
+  const text = (/** @type {Problem} */ e) => literal([e.source, e.error].filter(Boolean).join(": "));
+  return (
+    errors.length > 0 &&
+    h(
+      "ul.problem",
+      { "aria-label": "Could not be read" },
+      errors.map((e) => h("li", {}, text(e))),
+    )
+  );
+}
+
+/** @param {Collision} collision */
+export function collision({ kind, worktrees, files }) {
+  const places = worktrees.map(baseName).join(" and ");
+  const names = files.slice(0, 8).map(literal).join(", ") + (files.length > 8 ? ` and ${files.length - 8} more` : "");
+  /** @type {Record<string, [string, string]>} */
+  const kinds = {
+    conflict: ["failed", `${places} would not merge: ${names}`],
+    shared: ["waiting", `several agents work in ${places}`],
+    overlap: ["rest", `${places} both changed ${names}`],
+  };
+  const [tone, text] = kinds[kind] ?? ["rest", places];
+  return h("li.collision", {}, h(`span.tag.${tone}`, {}, kind), " ", text);
+}
+
+/**
+ * Text that is shown exactly as it is. It can be focused, so that the keyboard can scroll it.
+ * @param {string} selector
+ * @param {string} label
+ * @param {Child} text
+ */
+export function literally(selector, label, text) {
+  return h(selector, { tabindex: 0, role: "group", "aria-label": label, "data-selectable": true }, text);
+}
+
+/**
+ * A row of buttons of which one is chosen.
+ * @template T
+ * @param {string} label
+ * @param {[T, string][]} options
+ * @param {T} chosen
+ * @param {(value: T) => void} choose
+ */
+export function choice(label, options, chosen, choose) {
+  return h(
+    "div.choice",
+    { role: "group", "aria-label": label },
+    options.map(([value, text]) =>
+      h("button", { type: "button", "aria-pressed": String(value === chosen), click: () => choose(value) }, text),
+    ),
+  );
+}
+
+/** @param {{id: string, host?: string, remote?: boolean}} agent */
+export function addressOf({ id, host, remote }) {
+  return remote ? `#/agent/${id}/${encodeURIComponent(host ?? "")}` : `#/agent/${id}`;
+}
