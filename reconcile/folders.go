@@ -51,6 +51,7 @@ func (p *Pass) checkFolders(ctx context.Context, view *View, candidates []*candi
 	}
 	p.last.folders, p.last.foldersExpired = folders, false
 	for _, c := range candidates {
+		c.folder = p.last.folders[c.Dir]
 		if c.Ruling == Dropped {
 			continue
 		}
@@ -68,11 +69,11 @@ func lastActivity(candidates []*candidate, now time.Time) map[string]time.Time {
 	lastActive := map[string]time.Time{}
 	for _, c := range candidates {
 		at := now
-		if c.State.AtRest() {
+		if c.State.AtRest() || c.exited {
 			at = cmp.Or(c.UpdatedAt, now)
 		}
 		last, known := lastActive[c.Dir]
-		if c.Ruling != Dropped && at.After(last) && (!known || c.Source != agent.ProcessScan) {
+		if (c.Ruling != Dropped || c.exited) && at.After(last) && (!known || c.Source != agent.ProcessScan) {
 			lastActive[c.Dir] = at
 		}
 	}

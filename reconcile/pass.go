@@ -62,6 +62,7 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 	candidates, failures := p.observe(ctx, view)
 	failures = append(failures, p.validate(ctx, view, candidates)...)
 	agents := merge(view, candidates)
+	exited := p.exits(candidates, agents)
 	actions := p.converge(ctx)
 
 	p.last.at, p.last.processes, p.last.candidates = now, view.Processes, candidates
@@ -72,13 +73,14 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 		Host:       p.Host,
 		ObservedAt: agent.Stamp(now),
 		Agents:     agents,
-		Dropped:    countDropped(candidates, agents),
+		Exited:     exited,
 		Errors:     slices.Compact(failures),
 		Rewriting:  view.rewriting,
 		Actions:    actions,
 		Verdicts:   verdicts(candidates),
 		Folders:    slices.Compact(view.folders),
 	}
+	snapshot.Dropped, snapshot.DroppedFailures = countDropped(candidates, agents)
 	if p.Annotate != nil {
 		p.Annotate(&snapshot)
 	}

@@ -24,6 +24,8 @@ type Snapshot struct {
 
 	// Exited are the agents whose sources still tell how they ended. Their state is Gone.
 	Exited []agent.Agent `json:"-"`
+	// DroppedFailures is how many of Dropped died or failed, and so need no other mention.
+	DroppedFailures int `json:"-"`
 	// Rewriting means that a file is empty or half written, and may show another agent in a moment.
 	Rewriting bool          `json:"-"`
 	Actions   []Action      `json:"-"`
@@ -124,15 +126,21 @@ func verdicts(candidates []*candidate) []Verdict {
 }
 
 // countDropped counts the agents that were dropped, once each however many sources reported them.
-func countDropped(candidates []*candidate, agents []agent.Agent) int {
+// It also counts those of them that died or failed.
+func countDropped(candidates []*candidate, agents []agent.Agent) (dropped, explained int) {
 	missing := map[agent.ID]bool{}
 	for _, c := range candidates {
 		if c.Ruling == Dropped && !c.expected {
-			missing[c.Agent] = true
+			missing[c.Agent] = missing[c.Agent] || c.explained
 		}
 	}
 	for _, a := range agents {
 		delete(missing, a.ID)
 	}
-	return len(missing)
+	for _, is := range missing {
+		if is {
+			explained++
+		}
+	}
+	return len(missing), explained
 }

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -61,10 +60,9 @@ func (t *Tracker) Update(snapshot Snapshot, now time.Time) Update {
 	for i := range update.Agents {
 		t.see(&update.Agents[i], now, update.First)
 	}
-	exitCodes := sync.OnceValue(snapshot.exitCodes)
 	for key, entry := range t.agents {
 		if !listed[key] {
-			entry.markGone(exitCodes(), now)
+			entry.markGone(snapshot.Exited, now)
 		}
 		entry.settle(&update, now)
 		if entry.settled.State == agent.Gone {
@@ -96,25 +94,29 @@ func (t *Tracker) see(a *agent.Agent, now time.Time, first bool) {
 	entry.current = *a
 }
 
-// exitCodes returns the known exit codes by native id.
-func (s Snapshot) exitCodes() map[string]*int {
-	codes := map[string]*int{}
-	for _, v := range s.Verdicts {
-		if v.ExitCode != nil {
-			codes[v.NativeID] = v.ExitCode
-		}
-	}
-	return codes
-}
-
-func (e *tracked) markGone(exitCodes map[string]*int, now time.Time) {
-	if e.current.State != agent.Gone {
+// markGone notes an agent's end, and how it ended. A source can tell that a moment later.
+func (e *tracked) markGone(exited []agent.Agent, now time.Time) {
+	a := &e.current
+	if a.State != agent.Gone {
 		e.noticed, e.since = now, agent.Stamp(now)
-		e.current.Status, e.current.Since, e.current.Stale = agent.Status{State: agent.Gone}, e.since, false
-		e.current.Unseen = false
+		// As an agent exits, its session can go a moment before its process.
+		if a.ProcessOnly && e.settled.State != "" {
+			a.Status, a.Name, a.NativeIDs = e.settled.Status, cmp.Or(a.Name, e.settled.Name), slices.Concat(a.NativeIDs, e.settled.NativeIDs)
+		}
+		a.Name = cmp.Or(a.Name, e.settled.Name)
+		if a.State == agent.Done {
+			a.LastTurn = cmp.Or(a.LastTurn, agent.Completed)
+		}
+		a.Status, a.Since, a.Stale, a.Unseen = agent.Status{State: agent.Gone, LastTurn: a.LastTurn}, e.since, false, false
 	}
-	for _, id := range e.current.NativeIDs {
-		e.current.ExitCode = cmp.Or(exitCodes[id], e.current.ExitCode)
+	for i := range exited {
+		if end := &exited[i]; a.ContinuesAs(*end) {
+			a.ExitCode, a.Unseen, a.Died = cmp.Or(end.ExitCode, a.ExitCode), end.Unseen, end.Died
+			if end.Died || end.LastTurn != "" {
+				a.LastTurn = end.LastTurn
+			}
+			return
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -20,8 +21,12 @@ type candidate struct {
 	lastRead time.Time
 	// ended means that its process has exited or its TTL has run out.
 	ended bool
+	// exited means that its agent is known to have ended, and that it tells how.
+	exited bool
 	// expected marks a drop that is normal, such as a spare process, and so is not counted.
 	expected bool
+	// explained marks a drop that is reported as a death or a failure.
+	explained bool
 	// excluded marks a live agent that must not be listed through a lower source either.
 	excluded bool
 }
@@ -75,13 +80,18 @@ func (c *candidate) checkLiveness(view *View) {
 	} else if !view.Now.Before(c.Expires) {
 		gone = fmt.Errorf("it has no process, and its TTL ran out at %s", agent.Stamp(c.Expires).Format(time.RFC3339))
 	}
-	c.ended = gone != nil
+	c.ended = gone != nil || !c.End.At.IsZero()
+	processGone := c.Process.PID != 0 && gone != nil && !errors.Is(gone, process.ErrUnverifiable)
+	c.exited = (processGone || !c.End.At.IsZero()) && c.tellsOfExit(view.Now)
 	switch {
 	case c.Fault != nil:
 		c.drop("%v", c.Fault)
 	case c.NoAgent != "":
 		c.drop("%s", c.NoAgent)
 		c.expected, c.excluded = true, c.live.PID != 0
+	case !c.End.At.IsZero():
+		c.drop("its session has ended")
+		c.expected = true
 	case gone != nil:
 		c.drop("%v", gone)
 	}

@@ -29,6 +29,7 @@ func declareCommand() command {
 A record that nobody refreshes or ends goes after [declared] ttl_secs, or with its --pid.`,
 		examples: `reconciler declare --id "$ID" --tool codex --worktree "$PWD" --state working
 reconciler declare --id nightly --pid $$ --state needs_input
+reconciler declare --id nightly --state done --last-turn failed
 reconciler declare --id "$ID" --end`,
 		setup: setupDeclare,
 	}
@@ -44,6 +45,7 @@ func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
 	flags.StringVar(&d.Tool, "tool", "", "its `TOOL` (default: whichever has that id, else \"declared\")")
 	flags.StringVar(&d.Name, "name", "", "show it under this `NAME`")
 	flags.StringVar((*string)(&d.State), "state", "", "its `STATE`: "+joinStates(declared.States())+" (at first: working)")
+	flags.StringVar((*string)(&d.LastTurn), "last-turn", "", "the `RESULT` of its last turn: completed, failed or interrupted")
 	flags.StringVar(&d.Dir, "worktree", "", "the `DIR` that it works in (at first: the current folder)")
 	flags.StringVar(&d.Branch, "branch", "", "show this `BRANCH` instead of git's")
 	flags.IntVar(&d.PR, "pr", 0, "the `NUMBER` of its pull request")
@@ -59,7 +61,7 @@ func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		if *end {
-			return declaredSource(cfg).End(d.Tool, d.ID)
+			return declaredSource(cfg).End(d, time.Now())
 		}
 		if err := locateDeclaration(&d); err != nil {
 			return usagef("%w", err)
@@ -87,6 +89,10 @@ func checkDeclaration(d declared.Declaration, flags *pflag.FlagSet, end bool) er
 		return fmt.Errorf("--name: %w", agent.CheckName(d.Name))
 	case flags.Changed("state") && !slices.Contains(declared.States(), d.State):
 		return fmt.Errorf("--state: %.40q is not one of %s", d.State, joinStates(declared.States()))
+	case flags.Changed("last-turn") && !slices.Contains([]agent.LastTurn{agent.Completed, agent.Failed, agent.Interrupted}, d.LastTurn):
+		return fmt.Errorf("--last-turn: %.40q is not one of completed, failed, interrupted", d.LastTurn)
+	case flags.Changed("last-turn") && d.State != "" && !d.State.AtRest():
+		return errors.New("--last-turn says how a turn ended, so it goes with --state idle, --state done or --end")
 	case flags.Changed("state") && end:
 		return errors.New("--end removes the agent, so it takes no --state; to show it as finished, use --state done alone")
 	case flags.Changed("worktree") && (d.Dir == "" || !isText(d.Dir, maxPath)):

@@ -10,6 +10,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers/hooks"
+	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 )
 
@@ -53,8 +54,10 @@ func runHook(args []string) {
 		return
 	}
 	dir, _ := os.Getwd()
+	logged := &logs.Observer{Roots: func(string) []string { return nil }} // a hook reads no config
 	err := hooks.Receive(store(env, agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
+		Ending: logged.Ending,
 	})
 	if err == nil {
 		timeout.Reset(drainTimeout)

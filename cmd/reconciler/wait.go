@@ -21,9 +21,10 @@ func waitCommand() command {
 		summary: "Wait until agents are idle, finished or in need of a person",
 		about: `Returns when all the selected agents are in one of the states, and prints them. "finished" means that a
 turn or a run has ended, so a fresh prompt does not count. The agent that calls is never waited for.
-Exits 0 when reached, 3 if nothing matches or an agent ends in another state, and 124 on a timeout.`,
+Exits 0 when reached, 3 if nothing matches or an agent ends in another state, and 124 on a timeout.
+With --check it exits 4 unless the last turn of every agent completed.`,
 		examples: `reconciler wait 949c7c62
-reconciler wait --repo acme/app --count 5 --for finished --timeout 30m
+reconciler wait --repo acme/app --count 5 --for finished --check --timeout 30m
 reconciler wait --any --next --for needs_input --json`,
 		setup: setupWait,
 	}
@@ -35,6 +36,7 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 	flags.BoolVar(&request.Any, "any", false, "return when one agent is there, and print only those that are")
 	flags.BoolVar(&request.Next, "next", false, "wait for a fresh transition, even if an agent is there already")
 	flags.IntVar(&request.Count, "count", 0, "first wait until `N` agents have matched")
+	check := flags.Bool("check", false, "exit 4 unless every selected agent completed")
 	timeout := durationFlag(flags, "timeout", 0, "give up after this `DURATION`, such as 90s, 10m or 1d")
 	asJSON := flags.Bool("json", false, "print JSON")
 	follow := addFollowFlags(in, flags)
@@ -52,7 +54,7 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
-		request.Filter, request.Caller = f.filter, await.FindCaller(in.env)
+		request.Filter, request.Caller, request.Exited = f.filter, await.FindCaller(in.env), *check
 		request.Failing = func(failure reconcile.SourceError) {
 			fmt.Fprintln(in.stderr, agent.Printable("reconciler: "+failure.Source+" is failing, so agents may be missing: "+failure.Error))
 		}
@@ -68,7 +70,7 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 		if len(result.Agents) == 0 {
 			f.warnOfTypos(result.Last)
 		}
-		return cmp.Or(printWaited(in, result, *asJSON), waitExit(result))
+		return cmp.Or(printWaited(in, result, *asJSON), waitExit(result, *check))
 	}
 }
 
@@ -94,7 +96,11 @@ func printWaited(in *invocation, result await.Result, asJSON bool) error {
 	return in.print(in.screen().Agents(result.Agents, time.Now(), false))
 }
 
-func waitExit(result await.Result) error {
+func waitExit(result await.Result, check bool) error {
+	decided := result.Outcome == await.Reached || result.Outcome == await.Ended
+	if incomplete := await.Incomplete(result.Agents); check && decided && incomplete != "" {
+		return exitError{4, errors.New(incomplete)}
+	}
 	switch result.Outcome {
 	case await.Reached:
 		return nil

@@ -40,17 +40,18 @@ func newPassWith(cfg *config.Config, box *inbox.Inbox) *reconcile.Pass {
 
 // observers is the one list of sources.
 func observers(cfg *config.Config) []reconcile.Observer {
+	logged := &logs.Observer{
+		Hooks:  store(cfg.Env, agent.Hooks),
+		Roots:  func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
+		Expand: cfg.Env.Expand,
+	}
 	return append(provider.Observers(cfg),
 		&claude.Sessions{Roots: rootsOf(cfg, "claude")},
 		&claude.Jobs{Roots: rootsOf(cfg, "claude")},
 		&codex.Observer{Roots: rootsOf(cfg, "codex"), Socket: cfg.Codex.Socket, Version: version},
 
-		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents},
-		&logs.Observer{
-			Hooks:  store(cfg.Env, agent.Hooks),
-			Roots:  func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
-			Expand: cfg.Env.Expand,
-		},
+		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents, Ending: logged.Ending},
+		logged,
 
 		declaredSource(cfg),
 		wrap.Observer{Store: store(cfg.Env, agent.Wrapper)},

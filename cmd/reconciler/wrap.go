@@ -61,7 +61,7 @@ func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 
 // runWrapped never returns.
 func runWrapped(env config.Env, kept records.Store, tool, name string, argv []string) {
-	recorder := &wrap.Recorder{Store: kept, Tool: tool, Name: name, Tmux: env.Get("TMUX_PANE")}
+	recorder := &wrap.Recorder{Store: kept, Tool: tool, Name: name, Args: argv[1:], Tmux: env.Get("TMUX_PANE")}
 	wrap.Run(argv[0], argv, withWrapperPID(env, tool), recorder.Started, recorder.Ended)
 }
 

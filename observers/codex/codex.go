@@ -16,6 +16,7 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/process"
 	"reconciler/reconcile/scan"
 )
@@ -34,6 +35,8 @@ type Observer struct {
 	Deadline time.Duration
 
 	rollouts tail.Cache[rollout]
+	failures fileio.Cache[bool]
+	seen     map[string]*sighting
 }
 
 // Name implements reconcile.Observer. It is the tool's, since there are two sources here.
@@ -42,6 +45,9 @@ func (*Observer) Name() string { return tool }
 // Observe implements reconcile.Observer.
 func (c *Observer) Observe(ctx context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	var observations []agent.Observation
+	if c.seen == nil {
+		c.seen = map[string]*sighting{}
+	}
 	roots, errs := c.Roots()
 	processes, _ := codexProcesses(view.Processes) // the process scan reports a failure
 	for _, dir := range slices.Concat(roots, scan.OtherRoots(view.Processes, processes, roots)) {
@@ -63,6 +69,9 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 	if err != nil {
 		return nil, err
 	}
+	if len(r.locks) == 0 && !r.lockless {
+		return c.observeEnded(view, r, nil, nil), nil
+	}
 	processes, err := codexProcesses(view.Processes)
 	threads := r.threads(view.Processes, processes)
 	for _, t := range threads {
@@ -76,7 +85,15 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 	for _, s := range sessions {
 		observations = append(observations, s.observations(view)...)
 	}
-	return observations, err
+	if err != nil { // a thread's process may only have been missed
+		return observations, err
+	}
+	return append(observations, c.observeEnded(view, r, threads, processes)...), nil
+}
+
+// identityOf is the process by which a wrapper and the process scan know a thread's holder.
+func identityOf(view *reconcile.View, t *thread) agent.Process {
+	return process.Identity(scan.Launcher(view.Processes, t.holder).Info)
 }
 
 // codexProcesses returns the user's Codex processes, oldest first.

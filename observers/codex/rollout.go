@@ -16,6 +16,7 @@ import (
 type rollout struct {
 	parent   string
 	internal bool // Codex opened it for itself, as for a review
+	headless bool // `codex exec` opened it
 	// side marks a /side conversation, which is shown beside its parent.
 	side bool
 	// forkedFrom is the thread whose history it began with, after /fork or /cd.
@@ -58,13 +59,14 @@ type line struct {
 		Error tail.Present `json:"error"`
 		Reply tail.Present `json:"last_agent_message"`
 
-		Cwd      string `json:"cwd"`
-		Policy   string `json:"approval_policy"`
-		Reviewer string `json:"approvals_reviewer"`
-		Parent   string `json:"parent_thread_id"`
-		Fork     string `json:"forked_from_id"`
-		Origin   string `json:"thread_source"`
-		Source   struct {
+		Cwd        string `json:"cwd"`
+		Policy     string `json:"approval_policy"`
+		Reviewer   string `json:"approvals_reviewer"`
+		Parent     string `json:"parent_thread_id"`
+		Fork       string `json:"forked_from_id"`
+		Origin     string `json:"thread_source"`
+		Originator string `json:"originator"`
+		Source     struct {
 			Subagent tail.Present `json:"subagent"`
 			Internal tail.Present `json:"internal"`
 		} `json:"source"`
@@ -88,6 +90,7 @@ func readRollout(log *tail.Log) rollout {
 	if tail.Decode(log.First(), &first) && first.Type == "session_meta" {
 		meta := first.Payload
 		w.parent, w.dir = meta.Parent, cmp.Or(w.dir, meta.Cwd)
+		w.headless = meta.Originator == "codex_exec"
 		w.internal = bool(meta.Source.Subagent || meta.Source.Internal)
 		w.forkedFrom, w.side = meta.Fork, meta.Origin == "tui_side_chat"
 		if w.side {

@@ -94,8 +94,7 @@ func (r root) heldBy(files []string) (ids []string, rollouts map[string]string) 
 		if id, ok := strings.CutSuffix(name, ".lock"); ok && file == r.lockPath(id) && slices.Contains(r.locks, id) {
 			ids = append(ids, id)
 		}
-		if stem, ok := strings.CutSuffix(name, ".jsonl"); ok && strings.HasPrefix(stem, "rollout-") && len(stem) > idLength {
-			id := stem[len(stem)-idLength:]
+		if id := threadOf(name); id != "" {
 			rollouts[id] = file
 			if r.lockless && r.contains(file) {
 				ids = append(ids, id)
@@ -103,6 +102,14 @@ func (r root) heldBy(files []string) (ids []string, rollouts map[string]string) 
 		}
 	}
 	return ids, rollouts
+}
+
+// threadOf returns the id in the name of a rollout, or "" for any other name.
+func threadOf(name string) string {
+	if stem, ok := strings.CutSuffix(name, ".jsonl"); ok && strings.HasPrefix(stem, "rollout-") && len(stem) > idLength {
+		return stem[len(stem)-idLength:]
+	}
+	return ""
 }
 
 func (r root) contains(file string) bool { return strings.HasPrefix(file, r.dir+"/") }

@@ -27,9 +27,11 @@ func States() []agent.State {
 type Declaration struct {
 	ID string
 	// Tool, if empty, means whichever tools have that id.
-	Tool    string
-	State   agent.State
-	Process agent.Process
+	Tool  string
+	State agent.State
+	// LastTurn goes with a State at rest. Alone, it makes an agent in a turn idle.
+	LastTurn agent.LastTurn
+	Process  agent.Process
 	agent.Details
 	// Here is the folder of a new agent that has no Dir.
 	Here   string
@@ -50,7 +52,7 @@ func (Source) Name() string { return agent.Declared.Name }
 // Observe implements reconcile.Observer.
 func (s Source) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	view.Watch(s.Store.Dir)
-	entries, err := s.Store.List()
+	entries, err := s.Store.ListWithEnded()
 	observations := make([]agent.Observation, len(entries))
 	for i := range entries {
 		o := entries[i].Observation(agent.Declared)
@@ -100,7 +102,15 @@ func (s Source) isLive(r *records.Record, now time.Time) bool {
 }
 
 func (d Declaration) apply(r *records.Record, now time.Time) {
-	r.Set(agent.Status{State: cmp.Or(d.State, r.State, agent.Working)}, now)
+	status := agent.Status{State: cmp.Or(d.State, r.State, agent.Working), LastTurn: d.LastTurn}
+	switch {
+	case d.LastTurn != "" && !status.State.AtRest():
+		status.State = agent.Idle
+	case status.State.AtRest():
+		status.LastTurn = cmp.Or(d.LastTurn, r.LastTurn)
+	}
+	r.Set(status, now)
+	r.Headless = true
 	if d.Dir != "" && d.Dir != r.Dir {
 		r.Branch = "" // it was the branch of the old folder
 	}
@@ -110,13 +120,21 @@ func (d Declaration) apply(r *records.Record, now time.Time) {
 	r.Parent = cmp.Or(d.Parent, r.Parent)
 }
 
-// End removes an agent, if it is there. With no tool, it removes that id under every tool.
-func (s Source) End(tool, id string) error {
-	return s.eachTool(id, func(holder string) error {
-		if tool != "" && holder != tool {
+// End removes an agent, if it is there. With no tool, it removes that id under every tool. How
+// its last turn ended stays on record for a while, so that those who follow the agent learn it.
+func (s Source) End(d Declaration, now time.Time) error {
+	return s.eachTool(d.ID, func(holder string) error {
+		if d.Tool != "" && holder != d.Tool {
 			return nil
 		}
-		return s.Store.Update(holder, id, func(*records.Record) records.Outcome { return records.Remove })
+		return s.Store.Update(holder, d.ID, func(r *records.Record) records.Outcome {
+			if !s.isLive(r, now) || cmp.Or(d.LastTurn, r.LastTurn) == "" {
+				return records.Remove
+			}
+			r.Set(agent.Status{State: agent.Done, LastTurn: cmp.Or(d.LastTurn, r.LastTurn)}, now)
+			r.Quit = d.LastTurn == "" // only a failure that comes with the end is listed afterwards
+			return records.End
+		})
 	})
 }
 

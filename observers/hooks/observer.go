@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
 )
 
 // Observer reports what hooks and plugins recorded.
@@ -18,6 +20,8 @@ type Observer struct {
 	Store records.Store
 	// Subagents adds a row for each subagent that a hook announced.
 	Subagents bool
+	// Ending, which may be nil, corrects the status of a session that seems to have ended in a turn.
+	Ending func(*records.Record) agent.Status
 }
 
 // Name implements reconcile.Observer.
@@ -26,10 +30,10 @@ func (Observer) Name() string { return agent.Hooks.Name }
 // Observe implements reconcile.Observer.
 func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	view.Watch(h.Store.Dir)
-	entries, err := h.Store.List()
+	entries, err := h.Store.ListWithEnded()
 	for _, store := range sandboxStores(view.Processes, h.Store) {
 		view.Watch(store.Dir)
-		more, moreErr := store.List()
+		more, moreErr := store.ListWithEnded()
 		entries, err = append(entries, more...), errors.Join(err, moreErr)
 	}
 	observations := make([]agent.Observation, 0, len(entries))
@@ -43,12 +47,30 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 			continue
 		}
 		o := entry.Observation(agent.Hooks)
+		if entry.InTurn() && !entry.Quit {
+			if _, err := view.Processes.Verify(entry.Process); err != nil || entry.Closed {
+				o.Status = h.lastStatus(&entry.Record)
+			}
+		}
 		observations = append(observations, o)
-		if h.Subagents {
+		if !entry.Closed && h.Subagents {
 			observations = append(observations, subagents(o, entry.Turn.Subagents)...)
 		}
 	}
 	return observations, errors.Join(err, h.Store.CheckSpace())
+}
+
+// lastStatus checks an open turn in the record of a session that has ended.
+func (h Observer) lastStatus(r *records.Record) agent.Status {
+	if tool := catalogue.Lookup(r.Tool); tool != nil && len(tool.Hooks.Events) > 0 && r.Report.Sequence == 0 {
+		if !slices.ContainsFunc(tool.Hooks.Events, func(e catalogue.Event) bool { return e.Means == catalogue.TurnCompleted }) {
+			return agent.Status{State: agent.Unknown} // no hook would have told of the turn's end
+		}
+	}
+	if h.Ending == nil {
+		return r.Status
+	}
+	return h.Ending(r)
 }
 
 func subagents(parent agent.Observation, running map[string]records.Subagent) []agent.Observation {

@@ -25,7 +25,7 @@ type payload struct {
 	SessionID, AgentID string
 	Cwd, Transcript    string
 	ToolName, CallID   string
-	Source             string
+	Source, Reason     string
 	BackgroundTasks    []task
 }
 
@@ -93,6 +93,7 @@ func (o object) payload(places catalogue.Payload) (*payload, error) {
 		ToolName:   cmp.Or(o.text(places.ToolName), o.text("tool_name")),
 		CallID:     cmp.Or(o.text(places.CallID), o.text("tool_call_id"), o.text("tool_use_id")),
 		Source:     o.text("source"),
+		Reason:     o.text("reason"),
 	}
 	_ = json.Unmarshal(o["background_tasks"], &p.BackgroundTasks) // most tools send none
 	if parent := o.text(places.ParentSessionID); parent != "" {

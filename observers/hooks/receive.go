@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strconv"
 	"time"
 
 	"reconciler/observers/records"
@@ -21,6 +22,8 @@ type Call struct {
 	Getenv      func(string) string
 	Parent      int    // the pid of whoever ran the hook
 	Dir         string // the hook's own working folder
+	// Ending, which may be nil, corrects the status of a session that seems to end in a turn.
+	Ending func(*records.Record) agent.Status
 }
 
 // Receive records an event, or a plugin's report.
@@ -52,10 +55,35 @@ func Receive(store records.Store, call Call) error {
 		return nil
 	}
 	from, ok := findSender(store, call, dialect, native)
+	if !ok && signal == catalogue.SessionEnd {
+		from, ok = findExited(store, call, dialect, p.SessionID)
+	}
 	if !ok {
 		return nil
 	}
-	return from.update(store, call, p.SessionID, func(r *records.Record) records.Outcome { return apply(r, signal, p, call.Now) })
+	return from.update(store, call, p.SessionID, func(r *records.Record) records.Outcome {
+		outcome := apply(r, signal, p, call.Now)
+		if outcome == records.End && r.InTurn() && !r.Quit && call.Ending != nil {
+			r.Tool, r.Closed = call.Tool, true
+			r.Status = call.Ending(r)
+		}
+		return outcome
+	})
+}
+
+// findExited finds the sender of a hook that has outlived its agent, as Claude's SessionEnd does.
+func findExited(store records.Store, call Call, dialect catalogue.Hooks, session string) (sender, bool) {
+	pid, err := strconv.Atoi(call.Getenv(dialect.PIDVariable))
+	if err != nil || session == "" {
+		return sender{}, false
+	}
+	entries, _ := store.List(call.Tool) // what cannot be read is collected later
+	for _, e := range entries {
+		if e.Process.PID == pid && e.SessionID == session {
+			return sender{Info: process.Info{PID: pid, Start: e.Process.Start}, bySession: dialect.Shared}, true
+		}
+	}
+	return sender{}, false
 }
 
 // recordUnknown is for a tool that has changed its payload, so that its state can no longer be followed.
@@ -86,6 +114,7 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 		isNew = r.Version == 0
 		if isNew {
 			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
+			r.Headless = !s.server && (s.TTY == "" || catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(s.PID)))
 			// A server has the environment of whichever terminal started it.
 			if !s.server {
 				r.Tmux = call.Getenv("TMUX_PANE")

@@ -20,11 +20,15 @@ func apply(r *records.Record, signal catalogue.Signal, p *payload, now time.Time
 	switch {
 	case signal == catalogue.SessionEnd && otherSession:
 		return records.Leave // on /clear the new session can start before the old one ends
+	case signal == catalogue.SessionEnd && r.Ended != nil && r.State == "" && !differ(r.Ended.SessionID, p.SessionID):
+		return records.Leave // some tools send it more than once
 	case signal == catalogue.SessionEnd:
 		r.SessionID, r.UpdatedAt = cmp.Or(p.SessionID, r.SessionID), now
+		// Tools give "other" for a signal, a closed terminal and the end of a headless run.
+		r.Quit = p.Reason != "other"
 		return records.End
 	case r.Ended != nil && belongsToEnded(r.Ended, signal, p, now):
-		return records.Leave
+		return applyToEnded(r, signal, p)
 	case signal == catalogue.SubagentStart || signal == catalogue.SubagentEnd:
 		return applyToSubagent(r, signal, p, now)
 	case hasNewerEvent(r, now) && (signal != catalogue.TurnFailed || r.LastTurn != agent.Interrupted):
@@ -59,6 +63,17 @@ func belongsToEnded(ended *records.Record, signal catalogue.Signal, p *payload, 
 		catalogue.SessionStart, catalogue.TurnStart, catalogue.ToolStart, catalogue.Waits, catalogue.AsksPermission, catalogue.AsksQuestion,
 	}
 	return now.Before(ended.UpdatedAt) || !slices.Contains(canStart, signal)
+}
+
+// applyToEnded takes from a late event only how the session's last turn ended.
+func applyToEnded(r *records.Record, signal catalogue.Signal, p *payload) records.Outcome {
+	status, ok := next(r.Ended, signal, p)
+	if !ok || status.LastTurn == "" || !r.Ended.InTurn() {
+		return records.Leave
+	}
+	*r = *r.Ended
+	r.Status = status
+	return records.End
 }
 
 // differ reports whether two ids are both known, and not the same.

@@ -42,7 +42,7 @@ func TestWithAnEmptyPayloadTheProcessAndItsFolderStandIn(t *testing.T) {
 	first, second := h.Start("script", h.Repo("app", "acme/app")), h.Start("script", "app")
 	first.Hook("mytool", "prompt-submit", "{}")
 	second.Hook("mytool", "stop", "")
-	if got := shows(t, h, "working", "idle completed")[0]; got.PID != first.PID || got.Tool != "mytool" || got.Worktree.Repo != "acme/app" {
+	if got := shows(t, h, "idle completed", "working")[1]; got.PID != first.PID || got.Tool != "mytool" || got.Worktree.Repo != "acme/app" {
 		t.Errorf("got %+v", got)
 	}
 	first.Kill()
@@ -56,7 +56,7 @@ func TestOneProcessCanSendForSeveralSessions(t *testing.T) {
 		s := h.Start(tool, ".", args...)
 		s.Hook(tool, "prompt-submit", `{"session_id": "a"}`)
 		s.Hook(tool, "stop", `{"session_id": "b"}`)
-		if got := shows(t, h, "working", "idle completed")[0].ID; got != agent.NewID(tool, "a") {
+		if got := shows(t, h, "idle completed", "working")[1].ID; got != agent.NewID(tool, "a") {
 			t.Errorf("%s: the id is %s", tool, got)
 		}
 	}

@@ -4,40 +4,54 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/process"
 )
 
 const (
-	// exitKept gives every loop the time to read a wrapped command's exit code.
+	// exitKept gives every loop the time to read how a session or a wrapped command ended.
 	exitKept = time.Minute
 	// foreignKept is for records that may be in use elsewhere: another host's on a shared home,
 	// a container's, or a newer reconciler's.
 	foreignKept = 7 * 24 * time.Hour
+	// maxEvidence bounds the records that are kept for a death or a failure, since each pass reads them.
+	maxEvidence = 50
 	// collectEvery spaces out the collections that writers make.
 	collectEvery = time.Minute
 )
 
-// Collect removes the records of agents that are gone. One with no process lives for ttl.
+// Collect removes the records of agents that are gone. One with no process lives for ttl. Those
+// that may show a death or a failure stay for as long as that is listed.
 func (s Store) Collect(now time.Time, ttl time.Duration) error {
 	// Not List: a folder that has grown past the limit must still be able to shrink.
 	files, _ := os.ReadDir(s.Dir)
 	var errs []error
+	var expired []*Entry
 	for _, file := range files {
-		if strings.Contains(file.Name(), endedSuffix) {
-			if info, err := file.Info(); err == nil && now.Sub(info.ModTime()).Abs() > exitKept {
-				errs = append(errs, remove(filepath.Join(s.Dir, file.Name())))
-			}
-			continue
-		}
 		name, leftover := strings.CutSuffix(file.Name(), temporarySuffix)
-		if entry := s.read(name); !strings.HasSuffix(name, ".json") || !leftover && !entry.expired(now, ttl) {
+		switch {
+		case !strings.HasSuffix(strings.TrimSuffix(name, endedSuffix), ".json"):
+		case leftover:
+			errs = append(errs, s.update(strings.TrimSuffix(name, endedSuffix), func(*Entry) Outcome {
+				_ = os.Remove(filepath.Join(s.Dir, file.Name()))
+				return Leave
+			}))
+		default:
+			if entry := s.read(name); entry.expired(now, ttl) {
+				expired = append(expired, entry)
+			}
+		}
+	}
+	for _, entry := range withoutEvidence(expired, now) {
+		if strings.HasSuffix(entry.Path, endedSuffix) {
+			errs = append(errs, remove(entry.Path))
 			continue
 		}
-		errs = append(errs, s.update(name, func(entry *Entry) Outcome {
-			_ = os.Remove(entry.Path + temporarySuffix)
+		errs = append(errs, s.update(filepath.Base(entry.Path), func(entry *Entry) Outcome {
 			if entry.expired(now, ttl) {
 				return Remove
 			}
@@ -45,6 +59,35 @@ func (s Store) Collect(now time.Time, ttl time.Duration) error {
 		}))
 	}
 	return errors.Join(errs...)
+}
+
+// withoutEvidence leaves out the newest records that may show a death or a failure. It also leaves
+// out later records of the same sessions, which show that those were resumed.
+func withoutEvidence(expired []*Entry, now time.Time) []*Entry {
+	slices.SortFunc(expired, func(a, b *Entry) int { return b.modified.Compare(a.modified) })
+	count, sessions := 0, map[string]bool{}
+	expired = slices.DeleteFunc(expired, func(e *Entry) bool {
+		if count == maxEvidence || !e.isEvidence(now) {
+			return false
+		}
+		count++
+		sessions[e.SessionID] = e.SessionID != ""
+		return true
+	})
+	return slices.DeleteFunc(expired, func(e *Entry) bool { return sessions[e.SessionID] })
+}
+
+func (e *Entry) isEvidence(now time.Time) bool {
+	age, kept := now.Sub(e.modified), agent.EndedKept
+	switch {
+	case e.Fault != nil, e.Process.PID == 0 && !e.Closed, e.Quit:
+		return false
+	case e.ExitCode != nil:
+		return *e.ExitCode != 0 && age < kept
+	case e.NeedsPerson() && !e.Closed:
+		kept = foreignKept // it may have waited for days before it died
+	}
+	return age < kept && (e.InTurn() || e.LastTurn == agent.Failed && e.Headless)
 }
 
 // CollectIfDue is for writers, so that the store stays bounded where no daemon runs.
@@ -62,6 +105,8 @@ func (s Store) CollectIfDue(now time.Time, ttl time.Duration) {
 func (e *Entry) expired(now time.Time, ttl time.Duration) bool {
 	age := now.Sub(e.modified)
 	switch {
+	case strings.HasSuffix(e.Path, endedSuffix):
+		return age.Abs() > exitKept
 	case e.Fault != nil:
 		return age > foreignKept || errors.Is(e.Fault, errEmpty)
 	case e.ExitCode != nil:

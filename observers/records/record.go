@@ -28,6 +28,11 @@ type Record struct {
 	Parent string `json:"parent,omitempty"`
 	Tmux   string `json:"tmux,omitempty"`
 
+	// Headless marks a run with no prompt.
+	Headless bool `json:"headless,omitempty"`
+	// Closed means that the tool has reported the end of the session, and Quit that the user asked for it.
+	Closed bool `json:"closed,omitempty"`
+	Quit   bool `json:"quit,omitempty"`
 	// ExitCode is set when a wrapped command has ended.
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Turn is what hooks must remember from one event to the next.
@@ -99,6 +104,9 @@ func (r *Record) Set(status agent.Status, now time.Time) {
 	r.UpdatedAt = now
 }
 
+// InTurn reports whether the record's last status is that of an open turn.
+func (r *Record) InTurn() bool { return r.State == agent.Working || r.NeedsPerson() }
+
 // Entry is a record as it was found in the store.
 type Entry struct {
 	Record
@@ -124,6 +132,10 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 		o.Role = agent.Unconfirmed
 	} else if e.Hosted {
 		o.Role = agent.Hosted
+	}
+	o.End = agent.End{Quit: e.Quit, Headless: e.Headless}
+	if e.Closed || e.ExitCode != nil {
+		o.End.At = e.UpdatedAt
 	}
 	return o
 }

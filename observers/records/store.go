@@ -35,7 +35,8 @@ const (
 	Leave Outcome = iota
 	Write
 	Remove
-	// End is Remove, but writers see the record as [Record.Ended] for about a minute.
+	// End is Remove, but writers still see the record as [Record.Ended], and [Store.ListWithEnded]
+	// lists it, until it is collected.
 	End
 )
 
@@ -91,6 +92,7 @@ func (s Store) update(name string, change func(*Entry) Outcome) error {
 	case Write:
 		return write(entry.Path, &entry.Record)
 	case End:
+		entry.Closed = true
 		return errors.Join(remove(entry.Path), write(entry.Path+endedSuffix, &entry.Record))
 	case Remove:
 		return remove(entry.Path)
@@ -100,11 +102,21 @@ func (s Store) update(name string, change func(*Entry) Outcome) error {
 }
 
 // List returns the records of the tools given, or of all tools. Callers must not change them.
-func (s Store) List(tools ...string) ([]*Entry, error) {
+func (s Store) List(tools ...string) ([]*Entry, error) { return s.list(false, tools) }
+
+// ListWithEnded is List of all tools. It adds the records that [End] left, unless a new one has
+// the same key. Those are Closed.
+func (s Store) ListWithEnded() ([]*Entry, error) { return s.list(true, nil) }
+
+func (s Store) list(withEnded bool, tools []string) ([]*Entry, error) {
 	names, err := fileio.Names(s.Dir)
 	entries := make([]*Entry, 0, len(names))
 	for _, name := range names {
-		if !strings.HasSuffix(name, ".json") || len(tools) > 0 && !slices.Contains(tools, toolOf(name)) {
+		current, ended := strings.CutSuffix(name, endedSuffix)
+		if !strings.HasSuffix(current, ".json") || len(tools) > 0 && !slices.Contains(tools, toolOf(name)) {
+			continue
+		}
+		if ended && (!withEnded || slices.Contains(names, current)) {
 			continue
 		}
 		path := s.Dir + "/" + name
@@ -112,6 +124,9 @@ func (s Store) List(tools ...string) ([]*Entry, error) {
 			entry, err := decode(path, data, modified)
 			return entry, fileio.MarkPartial(err, data, modified)
 		})
+		if ended && (err != nil || !entry.Closed) {
+			continue
+		}
 		if err == nil {
 			entries = append(entries, entry)
 		} else if !errors.Is(err, fs.ErrNotExist) {

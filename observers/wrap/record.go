@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -23,6 +22,8 @@ type Recorder struct {
 	Tool  string
 	Name  string
 	Tmux  string
+	// Args are the command's arguments.
+	Args []string
 
 	// key passes the record's key from one callback's goroutine to the other's.
 	key atomic.Pointer[string]
@@ -39,12 +40,14 @@ func (r *Recorder) Started(pid int) {
 	r.key.Store(&key)
 	// A catalogue tool is interactive, and may well be sitting at its prompt.
 	status := agent.Status{State: agent.Working}
-	if slices.Contains(catalogue.Names(), r.Tool) {
+	tool := catalogue.Lookup(r.Tool)
+	if tool != nil {
 		status.State = agent.Unknown
 	}
 	dir, _ := os.Getwd()
 	_ = r.Store.Update(r.Tool, key, func(record *records.Record) records.Outcome {
 		*record = records.Record{Tool: r.Tool, Process: identity, Details: agent.Details{Name: r.Name, Dir: dir}, Tmux: r.Tmux}
+		record.Headless = tool == nil || tool.IsHeadless(r.Args)
 		record.Set(status, now)
 		return records.Write
 	})

@@ -43,6 +43,17 @@ type Observation struct {
 	Note string
 	// ExitCode comes with NoAgent when a run is known to have ended with it.
 	ExitCode *int
+	End      End
+}
+
+// End is what a source knows about the end of a session, beyond its last status.
+type End struct {
+	// At is set if the source knows that the session has ended. The observation is then dropped.
+	At time.Time
+	// Quit means that the user ended it.
+	Quit bool
+	// Headless marks a run with no prompt, whose result nobody sees as it ends.
+	Headless bool
 }
 
 // ID returns the id that the observation gives its agent.

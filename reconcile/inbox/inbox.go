@@ -82,12 +82,18 @@ func (in *Inbox) Apply(s *reconcile.Snapshot) {
 	in.listed, in.complete = s.Agents, !s.SourceFailed()
 }
 
+// maxDeaths bounds the deaths that one call of Maintain notes.
+const maxDeaths = 50
+
 // unmarked stands for an agent that has no marks.
 var unmarked mark
 
 func (in *Inbox) annotate(a *agent.Agent, own *mark, all *marks, now time.Time) {
 	a.Name = agent.CleanName(cmp.Or(own.Name, a.Name))
 	a.Muted = own.Muted && (own.MutedUntil.IsZero() || own.MutedUntil.After(now))
+	if a.Died && own.DiedAt.After(a.ResultAt) {
+		a.TurnBeganAt, a.ResultAt, a.Since = a.ResultAt, own.DiedAt, own.DiedAt
+	}
 	// A subagent's result is its parent's to read.
 	if a.ResultAt.IsZero() || a.Parent != "" || !a.ResultAt.After(own.SeenAt) {
 		return
@@ -161,11 +167,26 @@ func (in *Inbox) edit(agents []agent.Agent, change func(*mark, agent.Agent)) err
 }
 
 // Maintain is for the daemon. It stores the start of the inbox, so that an upgrade does not move it.
-// It also follows the ids of a snapshot's agents, and clears the marks of agents long gone. It
-// writes only if that changes something.
-func (in *Inbox) Maintain(s reconcile.Snapshot) error {
+// It also notes when agents died, follows the ids of a snapshot's agents, and clears the marks of
+// agents long gone. It writes only if that changes something.
+func (in *Inbox) Maintain(s reconcile.Snapshot, transitions []agent.Transition) error {
 	in.mu.Lock()
 	in.listed, in.complete = s.Agents, !s.SourceFailed()
 	in.mu.Unlock()
-	return in.update(func(*marks) {})
+	deaths := map[agent.ID]agent.Transition{}
+	for _, t := range transitions {
+		if t.Died {
+			deaths[t.ID] = t
+		}
+	}
+	died := slices.DeleteFunc(slices.Clone(s.Exited), func(a agent.Agent) bool { return !deaths[a.ID].Died })
+	if len(died) == 0 {
+		return in.update(func(*marks) {})
+	}
+	return in.edit(died[:min(len(died), maxDeaths)], func(m *mark, a agent.Agent) {
+		m.DiedAt = deaths[a.ID].Time
+		if a.Name == "" { // the file that gave the name has gone with the agent
+			m.Name = deaths[a.ID].Name
+		}
+	})
 }

@@ -35,6 +35,8 @@ type mark struct {
 	Muted  bool       `json:"muted,omitempty"`
 	// MutedUntil ends Muted, if it is set.
 	MutedUntil time.Time `json:"muted_until,omitzero"`
+	// DiedAt is when the daemon saw the agent die. Its sources know only when it was last active.
+	DiedAt time.Time `json:"died_at,omitzero"`
 	// ListedAt is when a writer last saw the agent, to within renewAfter.
 	ListedAt time.Time `json:"listed_at"`
 }
@@ -97,6 +99,6 @@ func (m *marks) collect(listed []agent.Agent, complete bool, now time.Time) {
 		}
 	}
 	m.Agents = slices.DeleteFunc(m.Agents, func(one *mark) bool {
-		return one.Name == "" && one.SeenAt.IsZero() && !one.Muted || complete && now.Sub(one.ListedAt) > marksKept
+		return one.Name == "" && one.SeenAt.IsZero() && now.Sub(one.DiedAt) > agent.EndedKept && !one.Muted || complete && now.Sub(one.ListedAt) > marksKept
 	})
 }

@@ -1,5 +1,10 @@
 package catalogue
 
+import (
+	"slices"
+	"strings"
+)
+
 // Shape says how to recognise a tool's processes, and which of them are sessions.
 type Shape struct {
 	// Names are what its executable or script may be called.
@@ -16,10 +21,20 @@ type Shape struct {
 	Servers []string `toml:"servers"`
 	// Viewers lists the subcommands that show a server's session for their own folder.
 	Viewers []string `toml:"viewers"`
+	// Headless lists the subcommands and flags that make a run with no prompt.
+	Headless []string `toml:"headless"`
 	// SessionVariable names a variable in which the tool gives its session id to the commands that it runs.
 	SessionVariable string `toml:"session_variable"`
 	// ValueFlags take the next word as their value, so that word is no subcommand.
 	ValueFlags []string `toml:"value_flags"`
+}
+
+// IsHeadless reports whether a command line makes a run with no prompt. The tool may be nil.
+func (t *Tool) IsHeadless(argv []string) bool {
+	return t != nil && slices.ContainsFunc(argv, func(arg string) bool {
+		word, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(t.Process.Headless, word)
+	})
 }
 
 // Role is what a process of a tool does.

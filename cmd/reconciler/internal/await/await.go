@@ -21,6 +21,8 @@ type Request struct {
 	Any    bool // one agent in the goal is enough
 	Next   bool // the state that an agent is found in does not count
 	Count  int  // first wait until so many agents have matched
+	// Exited also selects agents that ended before the wait saw them, so that none goes unchecked.
+	Exited bool
 	Caller Caller
 	// Failing, which may be nil, is told once of each source that fails.
 	Failing func(reconcile.SourceError)
@@ -51,7 +53,7 @@ type Result struct {
 // Until follows updates until the request is decided. If they end first, the wait has timed out.
 // The only error is an id prefix or a name that fits several agents, or a name that fits none.
 func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) {
-	w := &waiter{Request: request, entries: map[agent.Key]*entry{}, reported: map[string]bool{}}
+	w := &waiter{Request: request, entries: map[agent.Key]*entry{}, reported: map[string]bool{}, met: map[nativeKey]bool{}}
 	for update := range updates {
 		if update.First {
 			if err := errors.Join(w.Filter.CheckIDs(update.Agents), w.Within.CheckIDs(update.Agents)); err != nil {

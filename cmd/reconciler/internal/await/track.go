@@ -17,6 +17,7 @@ type waiter struct {
 	reported      map[string]bool // failing sources
 	matchedIDs    []string        // of Filter.IDs
 	skippedCaller bool
+	met           map[nativeKey]bool // the agents of earlier updates; kept only for Exited
 }
 
 type entry struct {
@@ -37,6 +38,9 @@ func (w *waiter) take(update reconcile.Update) {
 	}
 	w.see(update)
 	w.selectFrom(update.Agents)
+	if w.Exited {
+		w.selectExited(update)
+	}
 	for _, a := range update.Settled {
 		if e := w.entries[a.Key()]; e != nil {
 			e.settle(a)
@@ -91,19 +95,23 @@ func (w *waiter) selectFrom(agents []agent.Agent) {
 	named := len(w.Filter.IDs)+len(w.Filter.NativeIDs) > 0
 	for _, a := range w.Filter.Select(w.Within.Select(agents)) {
 		e := w.entries[a.Key()]
-		// A prefix stays with the agent that it first selected.
-		i := slices.IndexFunc(w.Filter.IDs, func(id string) bool { return reconcile.HasID(a, id) && !w.hasMatched(id) })
-		if a.PartOfTurn && !named || len(w.Filter.IDs) > 0 && i < 0 {
+		if a.PartOfTurn && !named || !w.claimIDs(a) {
 			continue
-		}
-		for _, id := range w.Filter.IDs {
-			if reconcile.HasID(a, id) && !w.hasMatched(id) {
-				w.matchedIDs = append(w.matchedIDs, id)
-			}
 		}
 		e.selected = !e.caller
 		w.skippedCaller = w.skippedCaller || e.caller
 	}
+}
+
+// claimIDs reports whether the filter's ids admit an agent. Each stays with the agent that it first selected.
+func (w *waiter) claimIDs(a agent.Agent) bool {
+	before := len(w.matchedIDs)
+	for _, id := range w.Filter.IDs {
+		if reconcile.HasID(a, id) && !w.hasMatched(id) {
+			w.matchedIDs = append(w.matchedIDs, id)
+		}
+	}
+	return len(w.Filter.IDs) == 0 || len(w.matchedIDs) > before
 }
 
 func (w *waiter) hasMatched(id string) bool { return slices.Contains(w.matchedIDs, id) }

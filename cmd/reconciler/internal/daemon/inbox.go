@@ -2,14 +2,16 @@ package daemon
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/inbox"
 )
 
-// marksKeeper maintains the inbox's marks: at the start, when an agent's id changes, and hourly.
+// marksKeeper maintains the inbox's marks: at the start, when an agent dies or changes its id, and hourly.
 type marksKeeper struct {
 	inbox *inbox.Inbox
 	log   *slog.Logger
@@ -19,11 +21,12 @@ type marksKeeper struct {
 func (*marksKeeper) Configure(*config.Config) {}
 
 func (k *marksKeeper) Follow(update reconcile.Update) {
-	if len(update.Renamed) == 0 && time.Since(k.last) < time.Hour {
+	changed := slices.ContainsFunc(update.Transitions, func(t agent.Transition) bool { return t.Died || t.PreviousID != "" })
+	if !changed && time.Since(k.last) < time.Hour {
 		return
 	}
 	k.last = time.Now()
-	if err := k.inbox.Maintain(update.Snapshot); err != nil {
+	if err := k.inbox.Maintain(update.Snapshot, update.Transitions); err != nil {
 		k.log.Warn("the marks of agents that are gone are not being cleared", "error", err)
 	}
 }

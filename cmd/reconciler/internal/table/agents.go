@@ -77,8 +77,8 @@ func (s Screen) NoAgents(places []string) string {
 func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 	var parts []string
 	style := Faint
-	if snapshot.Dropped > 0 {
-		parts = append(parts, strconv.Itoa(snapshot.Dropped)+" dropped")
+	if dropped := snapshot.Dropped - snapshot.DroppedFailures; dropped > 0 {
+		parts = append(parts, strconv.Itoa(dropped)+" dropped")
 	}
 	if len(snapshot.Errors) > 0 {
 		var names []string
