@@ -53,6 +53,7 @@ type ProviderFields struct {
 	Name      string `toml:"name" doc:"a name that a person chose; never a prompt, since names are stored and sent"`
 	Branch    string `toml:"branch"`
 	PR        string `toml:"pr"`
+	Tasks     string `toml:"tasks" doc:"text such as 2/5, an object with done and total, or a list of objects with a status"`
 }
 
 // ProviderStates holds the tool's own words for each state.
@@ -151,6 +152,7 @@ func (p *Provider) checkPaths() error {
 		checkDotted("provider.fields.name", p.Fields.Name, false),
 		checkDotted("provider.fields.branch", p.Fields.Branch, false),
 		checkDotted("provider.fields.pr", p.Fields.PR, false),
+		checkDotted("provider.fields.tasks", p.Fields.Tasks, false),
 	)
 }
 

@@ -72,6 +72,9 @@ func (g *group) agent(view *View) agent.Agent {
 	addWorktree(&a, ranked)
 	g.addProcess(&a, view, ranked)
 	addTurn(&a, ranked)
+	if a.LimitedUntil = agent.Stamp(a.LimitedUntil); !a.LimitedUntil.After(view.Now) {
+		a.LimitedUntil = time.Time{}
+	}
 	a.Since, a.StartedAt = agent.Stamp(a.Since), agent.Stamp(a.StartedAt)
 	return a
 }

@@ -21,6 +21,9 @@ type Snapshot struct {
 	Hosts   []Host        `json:"hosts,omitempty"` // only in a fleet's list
 	// MutedUntil is set while all alerts are muted.
 	MutedUntil time.Time `json:"muted_until,omitzero"`
+	// Quotas and UsageErrors are set by the step that reads usage, in the views that have it.
+	Quotas      []agent.Quota `json:"quotas,omitempty"`
+	UsageErrors []SourceError `json:"usage_errors,omitempty"`
 
 	// Exited are the agents whose sources still tell how they ended. Their state is Gone.
 	Exited []agent.Agent `json:"-"`

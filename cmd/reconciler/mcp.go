@@ -27,6 +27,7 @@ codex mcp add reconciler -- reconciler mcp --repo 'acme/*'`,
 
 func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
 	follow := addFollowFlags(in, flags)
+	follow.withUsage = true
 	return func(ctx context.Context, ids []string) error {
 		f, err := follow.follower(ctx, ids)
 		if err != nil {

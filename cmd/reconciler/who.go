@@ -32,9 +32,10 @@ reconciler who --json --state needs_input`,
 
 func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
-	long := flags.BoolP("long", "l", false, "ask git for changes, files and collisions; show pid and source")
+	long := flags.BoolP("long", "l", false, "add git's changes and collisions, tokens, cost, quota, pid and source")
 	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
+		follow.withUsage = *long
 		f, err := follow.follower(ctx, ids)
 		if err != nil {
 			return err
@@ -70,7 +71,7 @@ func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapsho
 	if activity == nil {
 		body = screen.Agents(snapshot.Rows(), snapshot.ObservedAt, false)
 	} else {
-		body = screen.Agents(snapshot.Rows(), snapshot.ObservedAt, true, table.ActivityColumns(*activity)...) + screen.Activity(*activity)
+		body = screen.Agents(snapshot.Rows(), snapshot.ObservedAt, true, table.ActivityColumns(*activity)...) + screen.Activity(*activity) + screen.Quotas(snapshot.Quotas, snapshot.ObservedAt)
 	}
 	switch {
 	case len(snapshot.Ended) > 0:
@@ -115,6 +116,9 @@ func whoLong(ctx context.Context, in *invocation, f *follower, asJSON bool) erro
 	snapshot, err := f.narrow(whole)
 	if err != nil {
 		return err
+	}
+	for _, failure := range snapshot.UsageErrors {
+		in.warn("cannot read usage: " + agent.Printable(failure.Error))
 	}
 	all := whole.Agents
 	reader := newCheckoutReader(f.cfg, f.worktrees)

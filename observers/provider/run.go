@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -68,6 +69,7 @@ func (p *observer) observation(r run, now time.Time) agent.Observation {
 	o.Name = read(f, "name", p.Fields.Name, optional, parseName)
 	o.Branch = read(f, "branch", p.Fields.Branch, optional, parseBranch)
 	o.PR = read(f, "pr", p.Fields.PR, optional, parsePR)
+	o.Tasks = read(f, "tasks", p.Fields.Tasks, optional, parseTasks)
 	if len(f.notes) > 0 {
 		o.Note = r.place + ": " + strings.Join(f.notes, "; ")
 	}
@@ -169,6 +171,23 @@ func parsePR(v value) (int, error) {
 		return 0, nil
 	}
 	return parsePositive(v)
+}
+
+func parseTasks(v value) (tasks agent.Tasks, err error) {
+	var list []struct{ Status string }
+	if json.Unmarshal(v, &list) == nil {
+		for _, task := range list {
+			tasks.Count(task.Status)
+		}
+		return tasks, nil
+	}
+	text, _ := v.text()
+	if members, ok := v.object(); ok {
+		done, _ := members["done"].text()
+		total, _ := members["total"].text()
+		text = done + "/" + total
+	}
+	return agent.ParseTasks(text)
 }
 
 // endOfTime is the start of the year 10000, in milliseconds: RFC 3339, and so our JSON, stops there.

@@ -3,6 +3,7 @@ package usage
 import (
 	"bytes"
 	"strings"
+	"time"
 )
 
 // claudeLine is what we take from a line of a Claude Code transcript.
@@ -40,6 +41,9 @@ func readClaude(r *reader, data []byte) {
 		r.latest.ContextTokens = line.postTokens
 	case line.limit != nil:
 		r.addQuota(claudeLimit(string(line.limit)), unixMilli(line.time), line.resetsAt)
+		if possible(line.resetsAt * 1000) {
+			r.latest.LimitedUntil = time.Unix(line.resetsAt, 0).UTC()
+		}
 	case line.tokens.billed() && string(line.model) != "<synthetic>":
 		line.add(r)
 	}

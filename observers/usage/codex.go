@@ -21,7 +21,6 @@ type codexLine struct {
 
 	// token_count
 	total, last codexUsage
-	window      int64
 	limit       []byte
 	windows     [2]codexWindow
 }
@@ -81,7 +80,6 @@ func (l *codexLine) count(r *reader) {
 		r.add(key, Response{Tokens: l.last.Tokens, UnixMilli: at})
 	}
 	r.converse(l.last.total)
-	r.latest.ContextWindow = cmp.Or(l.window, r.latest.ContextWindow)
 	for _, w := range l.windows {
 		if w.WindowMinutes == 0 {
 			continue
@@ -177,8 +175,6 @@ func (l *codexLine) decodeInfo(d *decoder) {
 			l.total.decode(d)
 		case "last_token_usage":
 			l.last.decode(d)
-		case "model_context_window":
-			l.window = d.int()
 		}
 	}
 }

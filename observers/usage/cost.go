@@ -37,5 +37,9 @@ func (t *Totals) Add(other Totals) {
 	t.Unpriced += other.Unpriced
 }
 
+func (t *Totals) subtract(o Totals) {
+	t.Add(Totals{-o.Requests, Tokens{-o.Input, -o.Output, -o.CacheRead, -o.CacheWrite, -o.CacheWrite1h}, -o.Cost, -o.Unpriced})
+}
+
 // CostKnown reports whether Cost says anything. It does not if no request had a price.
 func (t Totals) CostKnown() bool { return t.Unpriced == 0 || t.Unpriced < t.Requests }

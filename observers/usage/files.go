@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 	"reconciler/resources/catalogue"
 )
@@ -31,18 +32,21 @@ type format struct {
 	line  func(r *reader, line []byte)
 	whole func(ctx context.Context, r *reader) error
 
+	// tasks, if set, returns the task list that a line holds.
+	tasks func(line []byte) (agent.Tasks, bool)
+
 	database bool
 }
 
 func formats() []*format {
 	logs := []string{"*.jsonl"}
 	return []*format{
-		{tool: "claude", folders: []string{"projects"}, depth: 6, patterns: []string{"*.jsonl", "calls.jsonl.record"}, line: readClaude},
-		{tool: "codex", folders: []string{"sessions", "archived_sessions"}, depth: 3, patterns: []string{"*.jsonl", "*.jsonl.zst"}, line: readCodex},
+		{tool: "claude", folders: []string{"projects"}, depth: 6, patterns: []string{"*.jsonl", "calls.jsonl.record"}, line: readClaude, tasks: claudeTasks},
+		{tool: "codex", folders: []string{"sessions", "archived_sessions"}, depth: 3, patterns: []string{"*.jsonl", "*.jsonl.zst"}, line: readCodex, tasks: codexTasks},
 		{tool: "opencode", homes: []string{"$XDG_DATA_HOME/opencode"}, folders: []string{"."}, patterns: []string{"opencode*.db"}, whole: readOpenCode, database: true},
 		{tool: "kilo", homes: []string{"$XDG_DATA_HOME/kilo"}, folders: []string{"."}, patterns: []string{"kilo*.db"}, whole: readOpenCode, database: true},
 		{tool: "pi", folders: []string{"sessions"}, depth: 4, patterns: logs, line: readPi},
-		{tool: "gemini", folders: []string{"tmp"}, depth: 3, within: "chats", patterns: logs, line: readGemini},
+		{tool: "gemini", folders: []string{"tmp"}, depth: 3, within: "chats", patterns: logs, line: readGemini, tasks: geminiTasks},
 		{tool: "gemini", folders: []string{"tmp"}, depth: 3, within: "chats", patterns: []string{"*.json"}, whole: readGeminiDocument},
 		{tool: "qwen", folders: []string{"projects"}, depth: 2, within: "chats", patterns: logs, line: readQwen},
 		{tool: "kimi", homes: []string{"$KIMI_CODE_HOME", "~/.kimi-code"}, folders: []string{"sessions"}, depth: 4, patterns: []string{"wire.jsonl"}, line: readKimi},

@@ -92,7 +92,7 @@ func (r *reader) readLines(ctx context.Context, b *buffers, source io.Reader) er
 			line = fileio.TrimBOM(line)
 		}
 		if err == nil {
-			r.format.line(r, line)
+			r.line(line)
 			r.Offset += length
 			continue
 		}
@@ -102,7 +102,7 @@ func (r *reader) readLines(ctx context.Context, b *buffers, source io.Reader) er
 		// A last line with no newline counts if it is whole. It is read again next time, in case it was not.
 		kept := r.cursor
 		kept.SideModels = maps.Clone(kept.SideModels)
-		r.format.line(r, line)
+		r.line(line)
 		r.cursor = kept
 		return nil
 	}

@@ -86,7 +86,13 @@ func readOpenCodeMessages(db *sqlite3.Conn, r *reader, messages, sessions string
 	// A row gets its time before it is committed, so another process can add an older one later.
 	const lateCommit = 60_000
 	mark := r.Tables[messages]
-	err := query(db, statement, []any{mark.RowID, mark.Updated - lateCommit}, func(row *sqlite3.Stmt) {
+	args := []any{mark.RowID, mark.Updated - lateCommit}
+	if r.live != "" {
+		statement += ` AND m.session_id IN (WITH RECURSIVE family(id) AS
+			(SELECT ? UNION SELECT child.id FROM ` + sessions + ` child JOIN family ON child.parent_id = family.id) SELECT id FROM family)`
+		args = append(args, r.live)
+	}
+	err := query(db, statement, args, func(row *sqlite3.Stmt) {
 		// A time in the future must not hide later changes.
 		mark = tableMark{max(mark.RowID, row.ColumnInt64(0)), max(mark.Updated, min(row.ColumnInt64(1), r.stamp.Modified/1e6))}
 		var m openCodeMessage
@@ -100,6 +106,10 @@ func readOpenCodeMessages(db *sqlite3.Conn, r *reader, messages, sessions string
 			Tokens:    Tokens{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write},
 			UnixMilli: row.ColumnInt64(3), Cost: costOfSteps(row.ColumnText(8), m.Cost),
 		})
+		if at := row.ColumnInt64(3); r.Scope.Session == r.live && at >= r.latestAt && t.Output > 0 {
+			r.latestAt = at
+			r.converse(t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write)
+		}
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 )
 
@@ -35,6 +36,9 @@ type reader struct {
 	emit   func(Response)
 	quotas []Quota
 	latest Latest
+	// live is set where a Session reads its own transcript or database, and is that session's id.
+	live     string
+	latestAt int64 // OpenCode: the time of the response that latest is of
 
 	shared *Scope // a copy of Scope for responses to point to
 }
@@ -43,8 +47,18 @@ type reader struct {
 type Latest struct {
 	Model         string
 	ContextTokens int64
-	// ContextWindow is recorded by Codex alone.
-	ContextWindow int64
+	Tasks         agent.Tasks
+	// LimitedUntil is set if a rate limit has refused a request since that response.
+	LimitedUntil time.Time
+}
+
+func (r *reader) line(data []byte) {
+	r.format.line(r, data)
+	if r.live != "" && r.format.tasks != nil {
+		if tasks, found := r.format.tasks(data); found {
+			r.latest.Tasks = tasks
+		}
+	}
 }
 
 func (r *reader) digest() digest { return newDigest(r.format.tool) }
@@ -83,7 +97,7 @@ func possible(unixMilli int64) bool {
 // converse notes a response of the conversation itself, as opposed to a side call.
 func (r *reader) converse(contextTokens int64) {
 	if contextTokens > 0 {
-		r.latest.Model, r.latest.ContextTokens = r.Scope.Model, contextTokens
+		r.latest.Model, r.latest.ContextTokens, r.latest.LimitedUntil = r.Scope.Model, contextTokens, time.Time{}
 	}
 }
 
@@ -93,7 +107,7 @@ func (r *reader) addQuota(q Quota, seenMilli, resetsUnix int64) {
 		q.ResetsAt = time.Unix(resetsUnix, 0).UTC()
 	}
 	if q.WindowMinutes > 0 {
-		r.quotas = withQuota(r.quotas, q)
+		r.quotas = agent.WithQuotas(r.quotas, q)
 	}
 }
 

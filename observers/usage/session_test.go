@@ -9,10 +9,10 @@ import (
 )
 
 func follow(t *testing.T, home *fixture.Home, tool, id string) func() Summary {
-	session, err := NewSession(tool, Locate(home.Config(), tool, id))
+	session, err := NewSession(tool, id, Locate(home.Config(), tool, id)[id])
 	fixture.Must(t, err)
 	return func() Summary {
-		summary, err := session.Update(t.Context(), prices.New(nil))
+		summary, err := session.update(t.Context(), new(buffers), prices.New(nil))
 		fixture.Must(t, err)
 		return summary
 	}
@@ -23,19 +23,21 @@ func TestASessionHasItsOwnAndItsSubagentsTokensAndItsLatestContext(t *testing.T)
 	for _, want := range []struct {
 		tool, id string
 		output   int64
-		Latest
+		model    string
+		context  int64
 	}{
-		{"claude", "66bfec9f-e04c-4663-8f99-24a72ce6ce98", 202, Latest{"claude-opus-5-6", 808, 0}},
-		{"codex", "01a2b1c4-0bf0-7f51-b80b-4496b232f7fc", 22, Latest{"scripted", 110, 258_400}},
-		{"pi", "01a2b1c5-4618-7162-93d6-9aa4009cf4de", 22, Latest{"scripted", 110, 0}},
-		{"gemini", "72138c1f-6889-4cd3-8da5-4061b0f94002", 22, Latest{"gemini-2.5-pro", 88, 0}},
-		{"qwen", "4da27501-5c59-4fb2-a723-97e88848eb03", 24, Latest{"scripted", 88, 0}},
-		{"kimi", "session_7871a7da-d7ff-4bbb-9cbe-895d3859c699", 26, Latest{"__kimi_env_model__", 12, 0}},
+		{"claude", "66bfec9f-e04c-4663-8f99-24a72ce6ce98", 202, "claude-opus-5-6", 808},
+		{"codex", "01a2b1c4-0bf0-7f51-b80b-4496b232f7fc", 22, "scripted", 110},
+		{"pi", "01a2b1c5-4618-7162-93d6-9aa4009cf4de", 22, "scripted", 110},
+		{"gemini", "72138c1f-6889-4cd3-8da5-4061b0f94002", 22, "gemini-2.5-pro", 88},
+		{"qwen", "4da27501-5c59-4fb2-a723-97e88848eb03", 24, "scripted", 88},
+		{"kimi", "session_7871a7da-d7ff-4bbb-9cbe-895d3859c699", 26, "__kimi_env_model__", 12},
 	} {
 		t.Run(want.tool, func(t *testing.T) {
 			got := follow(t, home, want.tool, want.id)()
 			wantEqual(t, got.Output, want.output)
-			wantEqual(t, got.Latest, want.Latest)
+			wantEqual(t, got.Model, want.model)
+			wantEqual(t, got.ContextTokens, want.context)
 		})
 	}
 	wantEqual(t, follow(t, home, "claude", "958116cf-5695-4bf7-96af-83b300339a0b")().Output, 47)

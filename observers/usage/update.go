@@ -11,6 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"reconciler/config"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
 )
 
@@ -167,7 +168,7 @@ func (u *update) finish(j job, r *reader, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	for _, q := range r.quotas {
-		u.batch.quotas = withQuota(u.batch.quotas, q)
+		u.batch.quotas = agent.WithQuotas(u.batch.quotas, q)
 	}
 	if err == nil {
 		u.batch.finished = append(u.batch.finished, finishedFile{j.file, cursor})

@@ -5,10 +5,11 @@
 // repeats have the same key, and [Response.outranks] picks the one that counts.
 //
 // An [Index] keeps every response in SQLite, and reads only what is new. A [Session] follows the
-// files of one session in memory. Neither keeps a prompt, a reply or a title.
+// files of one session in memory, and a [Meter] has one for each listed agent. None keeps a prompt,
+// a reply or a title.
 package usage
 
-import "time"
+import "reconciler/reconcile/agent"
 
 // Tokens are counts that mean the same for every tool.
 type Tokens struct {
@@ -83,28 +84,8 @@ func (r *Response) outranks(other *Response) bool {
 	return r.UnixMilli < other.UnixMilli
 }
 
-// A Quota is how much of one of an account's limits was used when an agent last recorded it.
-type Quota struct {
-	Tool          string    `json:"tool"`
-	Limit         string    `json:"limit,omitempty"` // names a limit other than the tool's main one
-	WindowMinutes int64     `json:"window_minutes"`
-	UsedPercent   float64   `json:"used_percent"`
-	ResetsAt      time.Time `json:"resets_at,omitzero"`
-	SeenAt        time.Time `json:"seen_at"`
-}
-
-// withQuota adds q to a list that holds the latest figure for each limit and window.
-func withQuota(quotas []Quota, q Quota) []Quota {
-	for i, old := range quotas {
-		if old.Tool == q.Tool && old.Limit == q.Limit && old.WindowMinutes == q.WindowMinutes {
-			if !q.SeenAt.Before(old.SeenAt) {
-				quotas[i] = q
-			}
-			return quotas
-		}
-	}
-	return append(quotas, q)
-}
+// A Quota is how much of one of an account's limits is used.
+type Quota = agent.Quota
 
 // A digest is a 64-bit FNV-1a hash. Keys are stored, so it must never change. hash/fnv would
 // allocate for each response.

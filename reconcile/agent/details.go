@@ -14,6 +14,15 @@ type Details struct {
 	Dir       string    `json:"dir,omitempty"`
 	PR        int       `json:"pr,omitempty"`
 	Subagents int       `json:"subagents,omitempty"`
+	Usage     Usage     `json:"usage,omitzero"`
+	Tasks     Tasks     `json:"tasks,omitzero"`
+	// LimitedUntil is when the rate limit that has stopped the agent is reset.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
+
+	// Transcript is the path of the session's log, if a source knows it.
+	Transcript string `json:"-"`
+	// ContextWindow is what Usage.ContextPercent is a share of, where the source reports only between turns.
+	ContextWindow int64 `json:"-"`
 }
 
 // Or returns d, with each field that it lacks taken from other.
@@ -24,5 +33,11 @@ func (d Details) Or(other Details) Details {
 		Dir:       cmp.Or(d.Dir, other.Dir),
 		PR:        cmp.Or(d.PR, other.PR),
 		Subagents: cmp.Or(d.Subagents, other.Subagents),
+
+		Usage:         d.Usage.Or(other.Usage),
+		Tasks:         cmp.Or(d.Tasks, other.Tasks),
+		LimitedUntil:  cmp.Or(d.LimitedUntil, other.LimitedUntil),
+		Transcript:    cmp.Or(d.Transcript, other.Transcript),
+		ContextWindow: cmp.Or(d.ContextWindow, other.ContextWindow),
 	}
 }

@@ -12,6 +12,7 @@ type listing struct {
 	Agents        []row            `json:"agents"`
 	FailedSources []string         `json:"failed_sources,omitempty" jsonschema:"agents that only these sources know may be missing"`
 	Hosts         []reconcile.Host `json:"hosts,omitempty" jsonschema:"the machines of the fleet; the agents of an unreachable one are unknown"`
+	Quotas        []agent.Quota    `json:"quotas,omitempty" jsonschema:"how much of each account's rate limits is used"`
 }
 
 // row is an agent as `who --json` has it, and its relation to the caller.
@@ -34,7 +35,7 @@ func newListing(selected []agent.Agent, snapshot reconcile.Snapshot, caller awai
 	if len(own) == 0 {
 		own = append(own, home)
 	}
-	result := listing{Agents: make([]row, len(selected)), Hosts: slices.Clone(snapshot.Hosts)}
+	result := listing{Agents: make([]row, len(selected)), Hosts: slices.Clone(snapshot.Hosts), Quotas: snapshot.Quotas}
 	for i := range result.Hosts {
 		result.Hosts[i].Error = "" // text from another machine
 	}

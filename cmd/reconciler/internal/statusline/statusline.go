@@ -36,17 +36,24 @@ const (
 	finished = "finished"
 )
 
+// limited is the class of the agents that a rate limit has stopped, seen or not.
+const limited = "limited"
+
 // Counts returns a part for each kind of unseen result and each state that has agents, the most
 // urgent first. An agent counts once. Subagents are in their parent's state, and a dialog that the
 // user opened needs no attention: neither is counted.
 func Counts(agents []agent.Agent) []Part {
 	counts := map[string]int{}
+	var firstFree agent.Agent // the limited agent that can go on first
 	for _, a := range agents {
-		if counted(a) {
-			counts[class(a)]++
+		if !counted(a) {
+			continue
+		}
+		if counts[class(a)]++; class(a) == limited && (counts[limited] == 1 || a.LimitedUntil.Before(firstFree.LimitedUntil)) {
+			firstFree = a
 		}
 	}
-	kinds := []Part{{failed, failed, table.Red}, {died, died, table.Red}, {finished, finished, table.Cyan}}
+	kinds := []Part{{failed, failed, table.Red}, {died, died, table.Red}, {table.Limited(firstFree), limited, table.Red}, {finished, finished, table.Cyan}}
 	for _, state := range agent.States() {
 		kind := Part{string(state), string(state), table.StateStyle(agent.Status{State: state})}
 		if state != agent.NeedsInput {
@@ -69,6 +76,8 @@ func Counts(agents []agent.Agent) []Part {
 
 func class(a agent.Agent) string {
 	switch {
+	case table.Limited(a) != "":
+		return limited
 	case !a.Unseen:
 		return string(a.State)
 	case a.Died:

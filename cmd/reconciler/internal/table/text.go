@@ -22,6 +22,8 @@ func StateText(status agent.Status) string {
 func AgentState(a agent.Agent) string {
 	text := StateText(a.Status)
 	switch {
+	case Limited(a) != "":
+		text = Limited(a)
 	case a.Died:
 		text = string(a.State) + " (died)"
 	case a.ExitCode != nil && a.LastTurn == agent.Failed:
@@ -39,7 +41,7 @@ func AgentState(a agent.Agent) string {
 // AgentStyle is StateStyle, and also makes unseen results stand out.
 func AgentStyle(a agent.Agent) Style {
 	switch {
-	case a.Died:
+	case a.Died, Limited(a) != "":
 		return Red
 	case a.Unseen && !a.Failed():
 		return Cyan

@@ -12,7 +12,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/usagereport"
-	"reconciler/observers/usage"
 	"reconciler/reconcile/agent"
 )
 
@@ -155,8 +154,7 @@ func (s Screen) usageNotes(report *usagereport.Report, now time.Time) string {
 		note(Plain, "Costs marked + or ? leave that out. [[usage.price]] in the config sets a price.")
 	}
 	for _, quota := range report.Quotas {
-		end := cmp.Or(quota.ResetsAt, quota.SeenAt.Add(time.Duration(quota.WindowMinutes)*time.Minute))
-		if end.After(now) {
+		if quota.Current(now) {
 			note(Plain, "Quota: "+quotaText(quota, now))
 		}
 	}
@@ -166,7 +164,7 @@ func (s Screen) usageNotes(report *usagereport.Report, now time.Time) string {
 	return notes.String()
 }
 
-func quotaText(q usage.Quota, now time.Time) string {
+func quotaText(q agent.Quota, now time.Time) string {
 	window := fmt.Sprintf("%d-minute", q.WindowMinutes)
 	if q.WindowMinutes%(24*60) == 0 {
 		window = fmt.Sprintf("%d-day", q.WindowMinutes/(24*60))
