@@ -49,6 +49,11 @@ func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
 	flags.StringVar(&d.Dir, "worktree", "", "the `DIR` that it works in (at first: the current folder)")
 	flags.StringVar(&d.Branch, "branch", "", "show this `BRANCH` instead of git's")
 	flags.IntVar(&d.PR, "pr", 0, "the `NUMBER` of its pull request")
+	flags.Func("tasks", "its progress as `DONE/TOTAL`, such as 2/5; 0/0 removes it", func(text string) (err error) {
+		d.Tasks, err = agent.ParseTasks(text)
+		d.NoTasks = d.Tasks.Total == 0
+		return err
+	})
 	flags.StringVar(&d.Parent, "parent", "", "the `ID` of the agent that started it")
 	flags.IntVar(&d.Process.PID, "pid", 0, "list it for as long as this `PID` runs, with no TTL")
 	end := flags.Bool("end", false, "remove it; fine if it is not there")

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/config"
+	"reconciler/observers/usage"
 	"reconciler/reconcile"
 	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/inbox"
@@ -25,11 +26,14 @@ type followFlags struct {
 	fleet   bool
 	// unlabelled spares a command that shows no terminals the cost of asking tmux.
 	unlabelled bool
+	// withUsage makes each pass read the agents' transcripts, for their usage, tasks and quotas.
+	withUsage bool
 
 	// mu guards the pass, which the calls of an MCP server share while the config is unchanged.
 	mu    sync.Mutex
 	cfg   *config.Config
 	pass  *reconcile.Pass
+	meter *usage.Meter
 	inbox *inbox.Inbox
 }
 
@@ -47,7 +51,7 @@ type follower struct {
 	inbox     *inbox.Inbox
 	// warn writes a line to standard error.
 	warn func(string)
-	pass func(context.Context, time.Time) reconcile.Snapshot
+	pass passFunc
 	// updates runs the loop until the context ends. The filter is the caller's to apply: an agent that
 	// stops matching it, as with --state, has not ended.
 	updates func(context.Context) iter.Seq[reconcile.Update]
@@ -63,14 +67,16 @@ func (f *followFlags) follower(ctx context.Context, ids []string) (*follower, er
 }
 
 func (f *followFlags) followerFor(ctx context.Context, cfg *config.Config, ids []string) (*follower, error) {
-	pass := f.passFor(cfg)
+	pass, meter := f.passFor(cfg)
 	filter, err := f.filters.filter(ctx, pass.Worktrees, ids)
 	if err != nil {
 		return nil, err
 	}
-	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, inbox: f.inbox, warn: f.in.warn, pass: f.labelled(pass.RunUncached)}
+	follower := &follower{cfg: cfg, filter: filter, worktrees: pass.Worktrees, inbox: f.inbox, warn: f.in.warn}
+	follower.pass = metered(meter, usageTimeoutOnce, f.labelled(pass.RunUncached))
 	follower.updates = func(ctx context.Context) iter.Seq[reconcile.Update] {
-		return wake.Updates(ctx, &reconcile.Loop{Pass: f.labelled(pass.Run), Interval: time.Duration(cfg.Interval)}, nil)
+		run := metered(meter, usageTimeoutLoop, f.labelled(pass.Run))
+		return wake.Updates(ctx, &reconcile.Loop{Pass: run, Interval: time.Duration(cfg.Interval)}, nil)
 	}
 	if f.fleet {
 		if cfg.Fleet.URL == "" {
@@ -82,7 +88,7 @@ func (f *followFlags) followerFor(ctx context.Context, cfg *config.Config, ids [
 }
 
 // labelled adds the step that names each agent's terminal to a pass.
-func (f *followFlags) labelled(pass func(context.Context, time.Time) reconcile.Snapshot) func(context.Context, time.Time) reconcile.Snapshot {
+func (f *followFlags) labelled(pass passFunc) passFunc {
 	if f.unlabelled {
 		return pass
 	}
@@ -94,8 +100,9 @@ func (f *followFlags) labelled(pass func(context.Context, time.Time) reconcile.S
 	}
 }
 
-// passFor keeps the pass, since it knows which sources hang and what they last reported.
-func (f *followFlags) passFor(cfg *config.Config) *reconcile.Pass {
+// passFor keeps the pass, since it knows which sources hang and what they last reported, and the
+// meter, since it knows how far it has read. The meter is nil without withUsage.
+func (f *followFlags) passFor(cfg *config.Config) (*reconcile.Pass, *usage.Meter) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !reflect.DeepEqual(cfg, f.cfg) {
@@ -107,8 +114,11 @@ func (f *followFlags) passFor(cfg *config.Config) *reconcile.Pass {
 			pass.Inherit(f.pass)
 		}
 		f.cfg, f.pass = cfg, pass
+		if f.withUsage {
+			f.meter = usage.NewMeter(cfg)
+		}
 	}
-	return f.pass
+	return f.pass, f.meter
 }
 
 // snapshot makes one pass, and keeps the agents that the filter selects. found counts them all.

@@ -37,6 +37,8 @@ type Declaration struct {
 	Here   string
 	Branch string
 	Parent string
+	// NoTasks removes the task list.
+	NoTasks bool
 }
 
 // Source holds the declared agents.
@@ -114,7 +116,9 @@ func (d Declaration) apply(r *records.Record, now time.Time) {
 	if d.Dir != "" && d.Dir != r.Dir {
 		r.Branch = "" // it was the branch of the old folder
 	}
-	r.Details = d.Or(r.Details)
+	if r.Details = d.Or(r.Details); d.NoTasks {
+		r.Tasks = agent.Tasks{}
+	}
 	r.Process = cmp.Or(d.Process, r.Process)
 	r.Branch = cmp.Or(d.Branch, r.Branch)
 	r.Parent = cmp.Or(d.Parent, r.Parent)

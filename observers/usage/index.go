@@ -194,8 +194,8 @@ func (x *Index) Quotas() ([]Quota, error) {
 	const statement = `SELECT tool, name, window_minutes, used_percent, resets_at, seen_at FROM quotas ORDER BY 1, 2, 3`
 	err := query(x.db, statement, nil, func(row *sqlite3.Stmt) {
 		quotas = append(quotas, Quota{
-			row.ColumnText(0), row.ColumnText(1), row.ColumnInt64(2), row.ColumnFloat(3),
-			time.UnixMilli(row.ColumnInt64(4)).UTC(), time.UnixMilli(row.ColumnInt64(5)).UTC(),
+			Tool: row.ColumnText(0), Limit: row.ColumnText(1), WindowMinutes: row.ColumnInt64(2), UsedPercent: row.ColumnFloat(3),
+			ResetsAt: time.UnixMilli(row.ColumnInt64(4)).UTC(), SeenAt: time.UnixMilli(row.ColumnInt64(5)).UTC(),
 		})
 	})
 	return quotas, err

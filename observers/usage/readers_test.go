@@ -149,7 +149,11 @@ func TestTheLatestFigureOfEachQuotaIsKept(t *testing.T) {
 	defer index.Close()
 	quotas, err := index.Quotas()
 	fixture.Must(t, err)
-	wantEqual(t, quotas, []Quota{{"claude", "", 300, 100, resets, seen}, {"codex", "", 300, 42.5, resets, seen}, {"codex", "", 10080, 7, time.Time{}, seen}})
+	wantEqual(t, quotas, []Quota{
+		{Tool: "claude", WindowMinutes: 300, UsedPercent: 100, ResetsAt: resets, SeenAt: seen},
+		{Tool: "codex", WindowMinutes: 300, UsedPercent: 42.5, ResetsAt: resets, SeenAt: seen},
+		{Tool: "codex", WindowMinutes: 10080, UsedPercent: 7, SeenAt: seen},
+	})
 }
 
 const openCodeTables = `CREATE TABLE session (id, parent_id, directory, time_created);
