@@ -89,12 +89,12 @@ func TestTheCallsOfAnMCPServerShareOnePassUntilTheConfigChanges(t *testing.T) {
 	home := fixture.NewHome(t)
 	home.Configure(runsProvider)
 	var flags followFlags
-	first := flags.passFor(home.Config())
-	if flags.passFor(home.Config()) != first {
+	first, _ := flags.passFor(home.Config())
+	if again, _ := flags.passFor(home.Config()); again != first {
 		t.Error("a second call has its own pass, which would start a hung source again")
 	}
 	home.Configure("")
-	if flags.passFor(home.Config()) == first {
+	if again, _ := flags.passFor(home.Config()); again == first {
 		t.Error("a change of config is ignored")
 	}
 }
