@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,7 +13,8 @@ import (
 	"reconciler/hack/fixture"
 )
 
-// benchWatch measures the view twice: while ages are in seconds, when it redraws most often, and after.
+// benchWatch measures the view while ages are in seconds, when it redraws most often, and after. Then it
+// selects an agent in tmux, whose screen the view has to keep reading.
 func benchWatch(b bench) {
 	const warmUp, window = 5 * time.Second, 40 * time.Second
 	c := newCrowd(b, 0)
@@ -39,13 +41,27 @@ func benchWatch(b bench) {
 	p := proc{b, cmd.Process.Pid}
 	share := func() float64 {
 		time.Sleep(warmUp)
-		began, spent := time.Now(), p.cpu()
+		began, spent := time.Now(), p.cpu()+p.childCPU()
 		time.Sleep(window)
-		return 100 * ratio(p.cpu()-spent, time.Since(began))
+		return 100 * ratio(p.cpu()+p.childCPU()-spent, time.Since(began))
 	}
 	b.atMost(fmt.Sprintf("watch, %d sessions just turned idle: share of a core", crowdSize), "%.2f%%", share(), 1)
 	time.Sleep(time.Until(changed.Add(time.Minute)))
 	faults := p.childFaults()
 	b.atMost("  after their first minute", "%.2f%%", share(), 1)
 	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
+
+	pane := c.Tmux(b, "desk").Session(80, 24, "echo 画面; exec cat")
+	c.OK("declare", "--id", "in-tmux", "--tool", "bot", "--worktree", "src/app0", "--state", "needs_input", "--pid", strconv.Itoa(pane.PID))
+	fixture.Eventually(b, "watch lists the agent in tmux", func() bool { return strings.Contains(c.Read("drawn"), "▲") })
+	_, err = terminal.WriteString("g")
+	fixture.Must(b, err)
+	fixture.Eventually(b, "watch shows its screen", func() bool { return strings.Contains(c.Read("drawn"), "画面") })
+	time.Sleep(time.Minute)
+	b.atMost("  showing a waiting agent's screen, with subprocesses", "%.2f%%", share(), 1)
+}
+
+// childCPU is the processor time of the subprocesses that have ended: cutime and cstime, in hundredths of a second.
+func (p proc) childCPU() time.Duration {
+	return time.Duration(p.number("stat", ")", 13)+p.number("stat", ")", 14)) * 10 * time.Millisecond
 }

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,7 +106,7 @@ func TestOnlyARequestThatWasReadIsApproved(t *testing.T) {
 			return a.sends('y', soon)
 		},
 		"the key is held": func(a *asker) bool {
-			return a.sends('y', soon) || a.sends('y', soon) || a.sends('y', soon) || a.sends('y', soon)
+			return slices.ContainsFunc([]rune("yyyyyy"), func(key rune) bool { return a.sends(key, soon) })
 		},
 		"a prompt was refused, and is being typed": func(a *asker) bool { return a.sends('s', later) || a.sends('y', soon) },
 		"the details were off":                     func(a *asker) bool { return a.sends('d', later) || a.sends('y', later) || a.sends('y', soon) },
@@ -113,7 +114,7 @@ func TestOnlyARequestThatWasReadIsApproved(t *testing.T) {
 		"its end was cut off": func(a *asker) bool {
 			a.ask("r2", strings.Repeat("true && ", 200)+"rm -rf build")
 			fixture.WantIn(t, a.text(), "↪ ", "more lines")
-			early := a.sends('y', later) || a.sends('y', later) || a.sends('G', later)
+			early := slices.ContainsFunc([]rune("yyG"), func(key rune) bool { return a.sends(key, later) })
 			fixture.WantIn(t, a.text(), "rm -rf build")
 			return early
 		},

@@ -244,6 +244,19 @@ func TestNamingMutingAndWorkingDownToZero(t *testing.T) {
 	awaitGone(pane, "Unseen")
 }
 
+func TestAnAgentThatDiedIsListedUntilItIsSeen(t *testing.T) {
+	home := newHome(t, "")
+	claude := home.StartClaude("app")
+	claude.Event("UserPromptSubmit", nil)
+	claude.SetStatus("busy", "")
+	pane := open(t, home, 80, 24, "reconciler watch")
+	pane.Await("1 working")
+	claude.Kill()
+	pane.Await("1 died", "Unseen 1", "✗", "died", "space seen")
+	pane.Press("Space")
+	pane.Await("No agents are running.")
+}
+
 func TestTheMouseSelects(t *testing.T) {
 	home := newHome(t, "")
 	five(home)
