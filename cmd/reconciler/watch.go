@@ -36,6 +36,7 @@ tmux split-window -hbf -l 30 reconciler watch`,
 func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 	quitOnJump := flags.Bool("quit-on-jump", false, "quit after a jump, as a popup should")
 	follow := addFollowFlags(in, flags)
+	follow.withUsage = true
 	return func(ctx context.Context, ids []string) error {
 		f, err := follow.follower(ctx, ids)
 		if err != nil {

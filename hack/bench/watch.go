@@ -20,9 +20,11 @@ func benchWatch(b bench) {
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
 	for _, session := range c.sessions {
+		session.WriteTranscript("A title", "A reply.", 50_000)
 		session.SetStatus("idle", "")
 	}
 	changed := time.Now()
+	c.OK("seen", "--all")
 	c.Env = append(c.Env, "TERM=xterm-256color")
 	cmd := c.Command(fixture.Binary(b), "watch")
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 40})
@@ -60,6 +62,9 @@ func benchWatch(b bench) {
 	time.Sleep(time.Minute)
 	b.atMost("  showing a waiting agent's screen, with subprocesses", "%.2f%%", share(), 1)
 }
+
+// Skipf fails the benchmark: without tmux a figure would be missing.
+func (b bench) Skipf(format string, args ...any) { b.Fatalf(format, args...) }
 
 // childCPU is the processor time of the subprocesses that have ended: cutime and cstime, in hundredths of a second.
 func (p proc) childCPU() time.Duration {

@@ -17,7 +17,7 @@ func demoWatch(p *fixture.Program) {
 
 	session := func(dir, title, reply string) *fixture.ControlPlugin {
 		claude := home.StartClaude(dir)
-		claude.WriteTranscript(title, reply)
+		claude.WriteTranscript(title, reply, 20_000+5_000*len(title))
 		return claude.StartControl()
 	}
 	branch := func(name string) string { return home.Worktree("src/app", "src/app-"+name, name) }
@@ -48,7 +48,7 @@ func demoWatch(p *fixture.Program) {
 	since(search, 12*time.Minute)
 	since(session(site, "", ""), 3*time.Hour)
 	home.Start("aider", home.Repo("src/tools", "acme/tools"))
-	home.OK("declare", "--id", "nightly", "--name", "nightly", "--tool", "ci-bot", "--worktree", "src/app", "--state", "working")
+	home.OK("declare", "--id", "nightly", "--name", "nightly", "--tool", "ci-bot", "--worktree", "src/app", "--state", "working", "--tasks", "2/5")
 
 	cmd := home.Command(fixture.Binary(p), "watch")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr

@@ -66,6 +66,8 @@ func StateWord(a agent.Agent) string {
 		return "stale"
 	case a.Died:
 		return "died"
+	case Limited(a) != "":
+		return "limited"
 	case a.State == agent.NeedsInput:
 		return cmp.Or(string(a.WaitingFor), "waiting")
 	case a.LastTurn == agent.Failed, a.LastTurn == agent.Interrupted:

@@ -193,7 +193,7 @@ func TestProseIsShownOnlyIfAllowedAndIsNeverStored(t *testing.T) {
 			home := newControlledHome(t, fmt.Sprintln("privacy.show_text =", shown))
 			asking, resting := home.StartClaude("app").StartControl(), home.StartClaude("app")
 			asking.Ask("r1", "permission", "Bash", bash(canary+"-command"))
-			resting.WriteTranscript(canary+"-title", canary+"-reply")
+			resting.WriteTranscript(canary+"-title", canary+"-reply", 1)
 			there := home.Tmux(t, "desk").Session(80, 24, "echo "+canary+"-screen; exec cat")
 			home.Declare("a", agent.Working, "--name", "in-tmux", "--pid", fmt.Sprint(there.PID))
 			// Every byte that watch writes is kept, so that a text which shows for one frame is found too.

@@ -95,16 +95,11 @@ func (m *model) columns(rows []table.Nested, hasTitles bool) []column {
 		name,
 		{title: "HOST", rank: 4, usual: 12, cell: func(r table.Nested) table.Cell { return table.Cell{Text: r.Host} }},
 		{title: "TOOL", rank: 5, usual: 10, cell: func(r table.Nested) table.Cell { return faint(r.Tool) }},
-		{title: "STATE", rank: 1, least: len("permission"), cell: func(r table.Nested) table.Cell {
-			if m.width < sidebarWidth {
-				return table.Cell{}
-			}
-			return table.Cell{Text: table.StateWord(r.Agent), Style: stateStyle(r.Agent)}
-		}},
+		{title: "STATE", rank: 1, least: len("permission"), cell: m.stateCell},
 		age,
 		{title: "NOTE", rank: 3, cell: func(r table.Nested) table.Cell { return m.noteCell(r.Agent, compact) }},
 		{title: "TERMINAL", rank: 6, usual: 12, cell: func(r table.Nested) table.Cell { return faint(table.TerminalText(r.Terminal)) }},
-		{title: "BRANCH", rank: 8, usual: 18, cell: func(r table.Nested) table.Cell {
+		{title: "BRANCH", rank: 10, usual: 18, cell: func(r table.Nested) table.Cell {
 			if m.title(r.Agent) == table.Place(r.Agent) && !hasTitles {
 				return table.Cell{Text: pullRequest(r.Agent)}
 			}
@@ -114,7 +109,7 @@ func (m *model) columns(rows []table.Nested, hasTitles bool) []column {
 	if hasTitles {
 		columns = append(columns, m.changesColumn())
 	}
-	return columns
+	return append(columns, usageColumns(hasTitles)...)
 }
 
 // nameCell adds the terminal or the id to a title that several agents have.
@@ -143,6 +138,16 @@ func (m *model) nameCell(rows []table.Nested) func(table.Nested) table.Cell {
 		}
 		return table.Cell{Text: row.Prefix() + title}
 	}
+}
+
+func (m *model) stateCell(row table.Nested) table.Cell {
+	switch limited := table.Limited(row.Agent); {
+	case m.width < sidebarWidth:
+		return table.Cell{}
+	case limited != "" && m.width >= titlesWidth:
+		return table.Cell{Text: limited, Style: stateStyle(row.Agent)}
+	}
+	return table.Cell{Text: table.StateWord(row.Agent), Style: stateStyle(row.Agent)}
 }
 
 func (m *model) ageCell(row table.Nested) table.Cell {
@@ -185,7 +190,7 @@ func (m *model) changesColumn() column {
 	if len(when) == len(time.TimeOnly) {
 		when = when[:len("15:04")]
 	}
-	return column{title: "CHANGES " + when, rank: 9, cell: func(row table.Nested) table.Cell {
+	return column{title: "CHANGES " + when, rank: 11, cell: func(row table.Nested) table.Cell {
 		r := m.git.checkouts[row.Worktree.Path]
 		if r.Checkout == nil || r.Changes == nil || row.PartOfTurn {
 			return table.Cell{}

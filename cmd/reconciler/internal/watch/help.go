@@ -143,6 +143,7 @@ func markList() []line {
 	add(in(agent.Status{State: agent.NeedsInput}), "needs you")
 	add(in(agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}), "in a dialog you opened")
 	add(in(agent.Status{LastTurn: agent.Failed}), "failed or died")
+	add(table.Cell{Text: limitedMark, Style: table.Red}, "stopped by a rate limit")
 	add(mark(agent.Agent{Unseen: true}), "finished, and unseen")
 	add(in(agent.Status{State: agent.Working}), "working")
 	add(in(agent.Status{LastTurn: agent.Completed}), "finished, and seen")

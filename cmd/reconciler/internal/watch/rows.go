@@ -12,6 +12,8 @@ import (
 	"reconciler/reconcile/agent"
 )
 
+const limitedMark = "◷"
+
 // mark shows the state by shape alone, for a sidebar and for a screen with no colour.
 func mark(a agent.Agent) table.Cell {
 	text := "?"
@@ -19,6 +21,8 @@ func mark(a agent.Agent) table.Cell {
 	case a.Stale:
 	case a.NeedsPerson():
 		text = "▲"
+	case table.Limited(a) != "":
+		text = limitedMark
 	case a.State == agent.NeedsInput:
 		text = "△"
 	case a.State == agent.Working:
@@ -72,11 +76,11 @@ type slotKind int
 const (
 	headingSlot slotKind = iota
 	rowSlot
-	requestSlot // under a row that needs a person
+	detailSlot // under a row that needs a person or, in a narrow list, is limited
 )
 
 // slots returns every line of the list, and the first and last lines of the selected row.
-func (l *list) slots() (slots []slot, first, last int) {
+func (l *list) slots(narrow bool) (slots []slot, first, last int) {
 	slots = make([]slot, 0, len(l.rows)+len(l.sections))
 	row := 0
 	for i, section := range l.sections {
@@ -85,8 +89,9 @@ func (l *list) slots() (slots []slot, first, last int) {
 		}
 		for range section.Rows {
 			start := len(slots)
-			if slots = append(slots, slot{rowSlot, i, row}); l.rows[row].NeedsPerson() {
-				slots = append(slots, slot{requestSlot, i, row})
+			slots = append(slots, slot{rowSlot, i, row})
+			if a := &l.rows[row].Agent; a.NeedsPerson() || narrow && !a.LimitedUntil.IsZero() && table.Limited(*a) != "" {
+				slots = append(slots, slot{detailSlot, i, row})
 			}
 			if row == l.at {
 				first, last = start, len(slots)-1
@@ -111,7 +116,7 @@ func (m *model) drawList(y, height int) (lines []line) {
 	if height <= 0 {
 		return nil
 	}
-	slots, first, last := l.slots()
+	slots, first, last := l.slots(m.width < titlesWidth)
 	l.top = scroll(scroll(l.top, last, len(slots), height), first, len(slots), height)
 	slots = slots[l.top:min(l.top+height, len(slots))]
 	l.visible = l.rows[slots[0].row : slots[len(slots)-1].row+1]
@@ -130,7 +135,7 @@ func (m *model) drawList(y, height int) (lines []line) {
 		if s.kind == rowSlot {
 			lines = append(lines, grid.row(row, selected))
 		} else {
-			lines = append(lines, m.requestLine(row.Agent, selected))
+			lines = append(lines, m.detailLine(row.Agent, selected))
 		}
 	}
 	return lines
@@ -141,8 +146,11 @@ func heading(section table.Section) line {
 	return line{{Text: " " + section.Name, Style: style}, faint(" " + strconv.Itoa(len(section.Rows)))}
 }
 
-// requestLine says what an agent asks or, if that cannot be read, where it is.
-func (m *model) requestLine(a agent.Agent, selected bool) line {
+// detailLine says until when an agent is limited, or what it asks. If that cannot be read, it says where the agent is.
+func (m *model) detailLine(a agent.Agent, selected bool) line {
+	if limited := table.Limited(a); limited != "" {
+		return line{gutter(selected), {Text: "    " + limited, Style: stateStyle(a)}}
+	}
 	peek, _ := m.peek(a)
 	if peek.Request == nil || peek.Request.Summary() == "" {
 		text := joinWords(" in ", a.Tool, cmp.Or(m.Screen.Path(a.Folder()), table.Place(a)))

@@ -26,12 +26,16 @@ func (m *model) facts(a agent.Agent, width int) (lines []line) {
 	add := func(label, text string, style table.Style) {
 		lines = append(lines, fact(label, table.Cell{Text: text, Style: style}, width)...)
 	}
-	state := joinWords(" for ", table.AgentState(a), table.Age(a.Since, m.now))
+	state := table.AgentState(a)
+	if table.Limited(a) == "" {
+		state = joinWords(" for ", state, table.Age(a.Since, m.now))
+	}
 	if a.Stale {
 		state = "last seen " + table.AgentState(a) + "; its source cannot be read now"
 	}
 	add("state", state, stateStyle(a))
 	lines = append(lines, m.changeFacts(a, width)...)
+	lines = append(lines, usageFacts(a, width)...)
 	subagents := ""
 	if a.Subagents > 0 {
 		subagents = table.Count(a.Subagents, "subagent")

@@ -111,9 +111,8 @@ func (m *model) header() line {
 	var words, marks line
 	for _, part := range statusline.Counts(m.latest.selected) {
 		number, _, _ := strings.Cut(part.Text, " ")
-		kind := agent.Agent{Status: agent.Status{State: agent.State(part.Class)}, Unseen: part.Style == table.Cyan, Died: part.Style == table.Red}
 		words = append(words, table.Cell{Text: "  " + part.Text, Style: part.Style})
-		marks = append(marks, table.Cell{Text: " " + mark(kind).Text + number, Style: part.Style})
+		marks = append(marks, table.Cell{Text: " " + countMark(part) + number, Style: part.Style})
 	}
 	for _, try := range [][2]line{{tabs, words}, {active, words}, {tabs, marks}, {active, marks}} {
 		if space := m.width - 1 - try[0].width() - try[1].width(); space >= 0 {
@@ -127,6 +126,15 @@ func (m *model) header() line {
 		}
 	}
 	return marks
+}
+
+// countMark is the mark of the agents that a part of the header counts.
+func countMark(part statusline.Part) string {
+	if part.Class == "limited" {
+		return limitedMark
+	}
+	unseen, failed := part.Class == "finished", part.Class == "failed" || part.Class == "died"
+	return mark(agent.Agent{Status: agent.Status{State: agent.State(part.Class)}, Unseen: unseen, Died: failed}).Text
 }
 
 // messages are the footer's lines above the keys, the most important first.
@@ -146,7 +154,13 @@ func (m *model) messages() (lines []line) {
 	if until := m.latest.MutedUntil; until.After(m.now) {
 		lines = append(lines, line{faint(" Alerts are muted for " + table.Span(until.Sub(m.now)))})
 	}
-	return lines
+	if failures := m.latest.UsageErrors; len(failures) > 0 {
+		lines = append(lines, line{faint(" ! usage is incomplete: " + failures[0].Error)})
+	}
+	if m.onTools || m.showHelp {
+		return lines
+	}
+	return slices.Concat(lines, m.quotaLines())
 }
 
 // keyHints is the last line: the filter, the keys that fit, and the position in a list that is cut.

@@ -117,3 +117,22 @@ func TestAStaleRowDoesNotShowItsStateAsCurrent(t *testing.T) {
 	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: []agent.Agent{a}}}, reconcile.Filter{}))
 	fixture.WantIn(t, m.text(), cursor+"? bot", "stale", "last seen working; its source cannot be read now")
 }
+
+func TestContextCostTasksLimitsAndQuota(t *testing.T) {
+	now := time.Now()
+	until := now.Add(time.Hour)
+	agents := []agent.Agent{{ID: agent.NewID("bot", "a"), Tool: "bot"}, {ID: agent.NewID("bot", "b"), Tool: "bot"}}
+	agents[0].Usage, agents[0].Tasks = agent.Usage{ContextTokens: 100_000, ContextPercent: new(50), CostUSD: 3.08}, agent.Tasks{Done: 2, Total: 5}
+	agents[1].Usage, agents[1].LimitedUntil = agent.Usage{ContextTokens: 156_000}, until
+	quotas := []agent.Quota{{Tool: "codex", WindowMinutes: 300, UsedPercent: 42, ResetsAt: until, SeenAt: now.Add(-time.Hour)}}
+	m := newTestModel(t)
+	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: agents, Quotas: quotas}}, reconcile.Filter{}))
+	for _, width := range []int{30, 50, 80, 160} {
+		m.handle(tea.WindowSizeMsg{Width: width, Height: 30})
+		fixture.WantIn(t, m.text(), "█████░░░░░ 50%", "2/5", "$3.08", "limited until", "codex 5h 42%")
+	}
+	fixture.WantIn(t, m.text(), "███░░░ 50%", "    156k", "42% until "+agent.Clock(until, now)+" (1h00m ago)")
+	if text := m.text(); strings.Contains(text, "$0") {
+		t.Errorf("an unknown cost is shown as nothing spent:\n%s", text)
+	}
+}

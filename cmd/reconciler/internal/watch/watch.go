@@ -98,6 +98,7 @@ type viewState struct {
 	errors      []reconcile.SourceError
 	unreachable []string
 	mutedUntil  time.Time
+	quotas      []agent.Quota
 }
 
 func (n updateMsg) unreachable() (hosts []string) {
@@ -108,7 +109,10 @@ func (n updateMsg) unreachable() (hosts []string) {
 }
 
 func (n updateMsg) viewState() viewState {
-	g := viewState{agents: slices.Clone(n.selected), errors: n.Errors, unreachable: n.unreachable(), mutedUntil: n.MutedUntil}
+	g := viewState{
+		agents: slices.Clone(n.selected),
+		errors: slices.Concat(n.Errors, n.UsageErrors), unreachable: n.unreachable(), mutedUntil: n.MutedUntil, quotas: n.Quotas,
+	}
 	for i := range g.agents {
 		g.agents[i].StartedAt = time.Time{}
 	}

@@ -66,6 +66,8 @@ func TestFromNoAgentsToOneAndBack(t *testing.T) {
 	home.BreakSource()
 	pane.Await("claude", "! provider:fragile failed")
 	claude.Kill()
+	pane.Await("died")
+	pane.Press("Space")
 	pane.Await("No agents are in sight.", "! provider:fragile failed")
 	pane.Press("q")
 	pane.Await("before\nexit 0")
@@ -255,6 +257,12 @@ func TestAnAgentThatDiedIsListedUntilItIsSeen(t *testing.T) {
 	pane.Await("1 died", "Unseen 1", "✗", "died", "space seen")
 	pane.Press("Space")
 	pane.Await("No agents are running.")
+}
+
+func TestUsageComesFromTheTranscript(t *testing.T) {
+	home := newHome(t, "")
+	home.StartClaude("app").WriteTranscript("Count me", "Done.", 50_000)
+	open(t, home, 160, 30, "reconciler watch").Await("CONTEXT", "COST", "Count me", "$", "context", "50.0k tokens")
 }
 
 func TestTheMouseSelects(t *testing.T) {
