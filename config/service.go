@@ -3,19 +3,22 @@ package config
 import (
 	"cmp"
 	"strings"
+	"time"
 )
 
 // Notify holds the settings for alerts.
 type Notify struct {
-	On      []string `toml:"on" doc:"any of needs_input, completed, failed, conflict"`
-	Desktop bool     `toml:"desktop" doc:"show desktop notifications"`
-	MinTurn Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
-	Command []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
-	Timeout Seconds  `toml:"timeout_secs" doc:"how long the command may take"`
+	On          []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict"`
+	Desktop     bool     `toml:"desktop" doc:"show desktop notifications"`
+	Tmux        bool     `toml:"tmux" doc:"show a message and ring the bell in each attached tmux"`
+	RemindAfter Duration `toml:"remind_after" doc:"repeat the alert of an agent that still waits, this often; 0s is never"`
+	MinTurn     Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
+	Command     []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
+	Timeout     Seconds  `toml:"timeout_secs" doc:"how long the command may take"`
 }
 
 func defaultNotify() Notify {
-	return Notify{On: []string{"needs_input", "completed", "failed"}, Desktop: true, MinTurn: 10, Timeout: 10}
+	return Notify{On: []string{"needs_input", "completed", "failed", "died"}, Desktop: true, Tmux: true, MinTurn: 10, Timeout: 10}
 }
 
 func (n *Notify) normalize(c *Config) error {
@@ -33,7 +36,9 @@ func (n *Notify) normalize(c *Config) error {
 		program = require("notify.command", n.Command[0] != "" && !strings.Contains(n.Command[0], " "),
 			`no shell runs it, so give the program and each argument apart, such as ["curl", "-d", "@-", "URL"]`)
 	}
-	return cmp.Or(program, n.MinTurn.check("notify.min_turn_secs", 0), n.Timeout.check("notify.timeout_secs", 1))
+	return cmp.Or(program,
+		require("notify.remind_after", n.RemindAfter == 0 || time.Duration(n.RemindAfter) >= time.Second, `must be "0s" for never, or at least "1s"`),
+		n.MinTurn.check("notify.min_turn_secs", 0), n.Timeout.check("notify.timeout_secs", 1))
 }
 
 // History holds the bounds of the journal.

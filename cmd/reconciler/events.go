@@ -44,6 +44,12 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 				return err
 			}
 		}
+		// A replay can have names that no agent has any longer.
+		if !f.filter.IsZero() && !flags.Changed("since") && !follow.fleet {
+			if _, _, err := f.snapshot(ctx); err != nil {
+				return err
+			}
+		}
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 		defer stop()
 		exitAfterSignal(2*time.Second, os.Interrupt, syscall.SIGTERM)

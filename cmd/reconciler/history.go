@@ -55,12 +55,20 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 			beat.LastPass = now
 		}
 		period := history.Period{Start: agent.Stamp(since), End: now}
+		var all []agent.Agent
 		report, err := history.Open(in.env.StateDir()).Report(period, beat.Recorded(), func(line history.Timeline) bool {
-			last := agent.Agent{ID: line.ID, Tool: line.Tool, Status: line.Spans[len(line.Spans)-1].Status, Worktree: line.Worktree}
+			last := agent.Agent{ID: line.ID, Tool: line.Tool, Details: agent.Details{Name: line.Name}, Status: line.Spans[len(line.Spans)-1].Status, Worktree: line.Worktree}
+			all = append(all, last)
 			return len(filter.Select([]agent.Agent{last})) > 0
 		})
 		if err != nil {
 			return err
+		}
+		if err := filter.CheckNames(all); err != nil {
+			return badSelection(err)
+		}
+		for _, text := range typos(cfg, filter, all) {
+			in.warn(text)
 		}
 		if failure != "" {
 			fmt.Fprintln(in.stderr, "reconciler: the latest history is missing:", agent.Printable(failure))

@@ -109,7 +109,7 @@ func (e Entry) agents() []agent.Agent {
 			Status: agent.Status{State: r.State, WaitingFor: r.WaitingFor, LastTurn: r.LastTurn},
 			Since:  agent.Stamp(r.Since), Parent: r.Parent,
 			Worktree:  agent.Worktree{Repo: agent.Printable(r.Repo), Branch: agent.Printable(r.Branch)},
-			Details:   agent.Details{StartedAt: agent.Stamp(r.StartedAt), PR: r.PR, Subagents: r.Subagents},
+			Details:   agent.Details{Name: agent.CleanName(r.Name), StartedAt: agent.Stamp(r.StartedAt), PR: r.PR, Subagents: r.Subagents},
 			NativeIDs: []string{e.Host + "/" + string(r.ID)}, Finished: r.Finished, PartOfTurn: r.PartOfTurn,
 			ProcessOnly: r.State == agent.Unknown,
 		}

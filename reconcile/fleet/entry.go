@@ -48,8 +48,10 @@ type Entry struct {
 type Row struct {
 	ID agent.ID `json:"id"`
 	// FirstID is the id that the agent was first published under, if that has changed.
-	FirstID    agent.ID         `json:"first_id,omitempty"`
-	Tool       string           `json:"tool"`
+	FirstID agent.ID `json:"first_id,omitempty"`
+	Tool    string   `json:"tool"`
+	// Name is published only with [fleet] names.
+	Name       string           `json:"name,omitempty"`
 	State      agent.State      `json:"state"`
 	WaitingFor agent.WaitingFor `json:"waiting_for,omitempty"`
 	LastTurn   agent.LastTurn   `json:"last_turn,omitempty"`
@@ -92,6 +94,9 @@ func newEntry(cfg *config.Config, update reconcile.Update, firstIDs map[agent.ID
 		}
 		row := newRow(a)
 		row.FirstID = firstIDs[a.ID]
+		if cfg.Fleet.Names {
+			row.Name = a.Name
+		}
 		encoded, _ := agent.JSON(row) // only a time could fail, and newRow has checked those
 		if room -= len(encoded) + len(","); room < 0 || len(entry.Agents) == maxAgents {
 			entry.Omitted++

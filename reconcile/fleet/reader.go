@@ -29,7 +29,7 @@ func Pass(cfg *config.Config, local PassFunc) PassFunc {
 		for _, l := range n.listings {
 			lists = append(lists, l.rows)
 		}
-		snapshot.Agents = mergeSorted(nil, nil, lists)
+		snapshot.Agents, snapshot.Ended = mergeSorted(nil, nil, lists), onHost(cfg.Fleet.Name(), snapshot.Ended)
 		return n.addTo(snapshot, cfg.Fleet.Name())
 	}
 }

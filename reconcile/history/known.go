@@ -75,7 +75,10 @@ func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transit
 	}
 	for _, id := range slices.Sorted(maps.Keys(missing)) {
 		t := missing[id]
-		t.Time, t.To, t.WaitingFor, t.LastTurn = update.ObservedAt, agent.Gone, "", ""
+		t.Time, t.To, t.WaitingFor = update.ObservedAt, agent.Gone, ""
+		if i := slices.IndexFunc(update.Exited, func(a agent.Agent) bool { return a.ID == id }); i >= 0 {
+			t.LastTurn, t.Died, t.ExitCode = update.Exited[i].LastTurn, update.Exited[i].Died, update.Exited[i].ExitCode
+		}
 		note(t)
 	}
 	return transitions
@@ -84,7 +87,7 @@ func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transit
 // asTransition returns an agent's current state as a transition.
 func asTransition(a agent.Agent, snapshot reconcile.Snapshot) agent.Transition {
 	return agent.Transition{
-		Version: version, Time: snapshot.ObservedAt, Host: cmp.Or(a.Host, snapshot.Host), ID: a.ID, Tool: a.Tool,
+		Version: version, Time: snapshot.ObservedAt, Host: cmp.Or(a.Host, snapshot.Host), ID: a.ID, Tool: a.Tool, Name: a.Name,
 		To: a.State, LastTurn: a.LastTurn, WaitingFor: a.WaitingFor, Parent: a.Parent, Worktree: a.Worktree,
 	}
 }

@@ -34,9 +34,16 @@ type Span struct {
 type Timeline struct {
 	ID       agent.ID       `json:"id"`
 	Tool     string         `json:"tool"`
+	Name     string         `json:"name,omitempty"`
 	Parent   agent.ID       `json:"parent,omitempty"`
 	Worktree agent.Worktree `json:"worktree,omitzero"`
 	Times
+	// Turns counts the turns that it worked on in the period.
+	Turns int `json:"turns"`
+	// Ending is how its last turn ended, or "died". It is empty while a turn is open, or if no source told.
+	Ending string `json:"ending,omitempty"`
+	// Gone is set once the agent has ended.
+	Gone  bool   `json:"gone,omitempty"`
 	Spans []Span `json:"spans"`
 }
 
@@ -72,6 +79,7 @@ func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) b
 			line.Parent = r.renamed[line.Parent]
 		}
 		slices.SortStableFunc(line.Spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
+		line.Turns = countTurns(line.Spans)
 		if keep(*line) {
 			report.Agents = append(report.Agents, *line)
 		}
@@ -122,6 +130,8 @@ func (r *replay) take(entry Entry) {
 		r.end(t.ID, t.Time)
 		if t.To != agent.Gone {
 			r.open[t.ID] = t
+		} else if line := r.timelines[t.ID]; line != nil && !t.Time.After(r.period.End) {
+			line.note(t)
 		}
 	}
 	r.latest = entry.Time
@@ -192,6 +202,7 @@ func (r *replay) end(id agent.ID, at time.Time) {
 		r.timelines[id] = line
 	}
 	line.Parent, line.Worktree = t.Parent, t.Worktree
+	line.note(t)
 	line.add(span.Status, span.End.Sub(span.Start))
 	if n := len(line.Spans); n > 0 && line.Spans[n-1].adjoins(span) {
 		line.Spans[n-1].End = span.End
@@ -202,4 +213,32 @@ func (r *replay) end(id agent.ID, at time.Time) {
 
 func (s Span) adjoins(next Span) bool {
 	return s.Status == next.Status && s.End.Equal(next.Start) && repoName(s.worktree) == repoName(next.worktree)
+}
+
+// note takes the name and the ending from the agent's latest transition.
+func (line *Timeline) note(t agent.Transition) {
+	line.Name, line.Gone = cmp.Or(t.Name, line.Name), t.To == agent.Gone
+	switch {
+	case t.Died:
+		line.Ending = "died"
+	case t.LastTurn != "":
+		line.Ending = string(t.LastTurn)
+	case t.To == agent.Done:
+		line.Ending = string(agent.Completed)
+	case t.To == agent.Working, t.Status().NeedsPerson():
+		line.Ending = ""
+	}
+}
+
+// countTurns counts the runs of work and waiting that a state at rest separates.
+func countTurns(spans []Span) (turns int) {
+	open := false
+	for _, span := range spans {
+		active := span.State == agent.Working || span.NeedsPerson()
+		if active && !open {
+			turns++
+		}
+		open = active || open && !span.State.AtRest()
+	}
+	return turns
 }

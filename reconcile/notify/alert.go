@@ -20,6 +20,7 @@ const (
 	needsInput = "needs_input"
 	completed  = "completed"
 	failed     = "failed"
+	died       = "died"
 )
 
 // alert is a transition that is worth a person's attention.
@@ -30,6 +31,8 @@ type alert struct {
 	// open ends when the prompt is answered. It never ends for the other kinds.
 	open      context.Context
 	collision *checkouts.Collision // only for a Conflict
+	reminder  bool                 // it repeats an earlier alert
+	click     func()
 }
 
 func (a alert) title() string {
@@ -37,8 +40,8 @@ func (a alert) title() string {
 	switch {
 	case a.kind == Conflict:
 		what = "conflicts with another agent"
-	case a.kind == failed:
-		what = "failed"
+	case a.kind == failed, a.kind == died:
+		what = a.kind
 	case a.kind == completed:
 	case a.WaitingFor == agent.Permission:
 		what = "needs permission"
@@ -46,6 +49,12 @@ func (a alert) title() string {
 		what = "has a question"
 	default:
 		what = "needs input"
+	}
+	if a.reminder {
+		what = "still " + what
+	}
+	if a.Name != "" {
+		return agent.Printable(a.Name) + " (" + a.Tool + ") " + what
 	}
 	return a.Tool + " " + what
 }
@@ -70,6 +79,8 @@ type notice struct {
 	title, body string
 	// stays is set when it is to be shown until it is withdrawn.
 	stays bool
+	// click, which may be nil, goes to its first agent.
+	click func()
 }
 
 // maxListed bounds the lines of a notice for several alerts.
@@ -77,7 +88,7 @@ const maxListed = 6
 
 // noticeOf takes alerts that are all prompts, all conflicts, or all ends of turns.
 func noticeOf(alerts []alert) notice {
-	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput}
+	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput, alerts[0].click}
 	if len(alerts) == 1 {
 		return n
 	}

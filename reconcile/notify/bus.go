@@ -25,6 +25,7 @@ const (
 type bus struct {
 	getenv     func(string) string
 	conn       *dbus.Conn
+	clicks     clicks
 	disconnect context.CancelFunc
 }
 
@@ -56,7 +57,18 @@ func (b *bus) connect(ctx context.Context) error {
 		return fmt.Errorf("no session bus: %w", err)
 	}
 	b.conn, b.disconnect = conn, disconnect
+	// Without this rule notices still show, and only a click does nothing.
+	_ = conn.AddMatchSignal(dbus.WithMatchInterface(service), dbus.WithMatchMember("ActionInvoked"))
+	signals := make(chan *dbus.Signal, 1)
+	conn.Signal(signals)
+	go b.clicks.listen(signals)
 	return nil
+}
+
+func (b *bus) available(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, desktopTimeout)
+	defer cancel()
+	return b.connect(ctx) == nil && b.conn.Object(service, object).CallWithContext(ctx, service+".GetCapabilities", 0).Err == nil
 }
 
 func (b *bus) show(ctx context.Context, n notice) (func(context.Context), error) {
@@ -84,11 +96,18 @@ func (b *bus) show(ctx context.Context, n notice) (func(context.Context), error)
 	if n.stays {
 		expiry = neverExpires
 	}
+	actions := []string{}
+	if n.click != nil && slices.Contains(capabilities, "actions") {
+		actions = []string{defaultAction, "Jump"}
+	}
 	var id uint32
 	call := server.CallWithContext(ctx, service+".Notify", 0,
-		"reconciler", uint32(0), "utilities-terminal", n.title, n.body, []string{}, map[string]dbus.Variant{}, expiry)
+		"reconciler", uint32(0), "utilities-terminal", n.title, n.body, actions, map[string]dbus.Variant{}, expiry)
 	if err := call.Store(&id); err != nil {
 		return nil, fmt.Errorf("the notification server: %w", err)
+	}
+	if n.click != nil {
+		b.clicks.add(clickable{owner, id, n.click})
 	}
 	return func(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(ctx, desktopTimeout)

@@ -32,5 +32,6 @@ func (a alert) event() any {
 	return struct {
 		agent.Transition
 		Conflict *checkouts.Collision `json:"conflict,omitempty"`
-	}{a.Transition, a.collision}
+		Reminder bool                 `json:"reminder,omitempty"`
+	}{a.Transition, a.collision, a.reminder}
 }

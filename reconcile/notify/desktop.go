@@ -24,6 +24,8 @@ const (
 type screen interface {
 	// show returns how to withdraw the notice, or nil if there is no way.
 	show(ctx context.Context, n notice) (withdraw func(context.Context), err error)
+	// available reports whether show can be expected to work.
+	available(ctx context.Context) bool
 	close()
 }
 
@@ -94,6 +96,8 @@ func group(round []alert) [][]alert {
 type appleScript struct{ getenv func(string) string }
 
 func (appleScript) close() {}
+
+func (appleScript) available(context.Context) bool { return true }
 
 // show hands the text to a fixed script as arguments, so none of it is ever read as AppleScript.
 func (s appleScript) show(ctx context.Context, n notice) (func(context.Context), error) {

@@ -21,15 +21,21 @@ const (
 
 // Notifier sends the alerts of one daemon.
 type Notifier struct {
+	// Jump is what a click on a desktop notification does. Set it before the first Follow.
+	Jump JumpFunc
+
 	log      *slog.Logger
 	rules    rules
+	queue    chan alert
 	desktop  chan alert
+	tmux     chan alert
 	commands chan job
 	abort    context.CancelFunc
 	running  sync.WaitGroup
 
-	mu     sync.Mutex // for send
+	mu     sync.Mutex
 	cfg    *config.Config
+	latest reconcile.Snapshot
 	closed bool
 }
 
@@ -41,7 +47,12 @@ type job struct {
 // New starts a notifier. getenv finds the session's bus.
 func New(getenv func(string) string, log *slog.Logger) *Notifier {
 	ctx, abort := context.WithCancel(context.Background())
-	n := &Notifier{log: log, desktop: make(chan alert, maxQueued), commands: make(chan job, maxQueued), abort: abort}
+	n := &Notifier{
+		log: log, abort: abort, queue: make(chan alert, maxQueued),
+		desktop: make(chan alert, maxQueued), tmux: make(chan alert, maxQueued), commands: make(chan job, maxQueued),
+	}
+	n.running.Go(func() { n.dispatchAll(ctx) })
+	n.running.Go(func() { n.announceAll(ctx) })
 	n.running.Go(func() { showAll(ctx, newScreen(getenv), n.desktop, log) })
 	n.running.Go(func() { n.runAll(ctx) })
 	return n
@@ -56,25 +67,28 @@ func (n *Notifier) Configure(cfg *config.Config) {
 
 // Follow queues the alerts that an update calls for. It never waits.
 func (n *Notifier) Follow(update reconcile.Update) {
-	for _, a := range n.rules.alerts(update, n.cfg.Notify.MinTurn.Duration()) {
+	n.mu.Lock()
+	n.latest = update.Snapshot
+	settings := n.cfg.Notify
+	n.mu.Unlock()
+	for _, a := range n.rules.alerts(update, settings.MinTurn.Duration()) {
+		n.send(a)
+	}
+	for _, a := range n.rules.reminders(update, time.Duration(settings.RemindAfter)) {
 		n.send(a)
 	}
 }
 
-// send queues an alert for each target, if its kind is on. Any goroutine may call it.
+// send queues an alert, if its kind is on and alerts are not muted. Any goroutine may call it.
 func (n *Notifier) send(a alert) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	settings := n.cfg.Notify
-	if n.closed || !slices.Contains(settings.On, a.kind) {
-		return
-	}
-	n.log.Debug("alert", "id", a.ID, "kind", a.kind)
-	if settings.Desktop && !offer(n.desktop, a) {
-		n.log.Warn("an alert was dropped: too many are waiting", "target", "desktop")
-	}
-	if len(settings.Command) > 0 && !offer(n.commands, job{a, commandOf(n.cfg)}) {
-		n.log.Warn("an alert was dropped: too many are waiting", "target", "command")
+	switch {
+	case n.closed || !slices.Contains(n.cfg.Notify.On, a.kind):
+	case !n.latest.MutedUntil.IsZero():
+		n.log.Debug("no alert: all are muted", "id", a.ID, "kind", a.kind)
+	case !offer(n.queue, a):
+		n.log.Warn("an alert was dropped: too many are waiting")
 	}
 }
 
@@ -104,8 +118,7 @@ func (n *Notifier) Close(bool) {
 	n.closed = true
 	n.mu.Unlock()
 	n.rules.close()
-	close(n.desktop)
-	close(n.commands)
+	close(n.queue)
 	defer time.AfterFunc(closeTimeout, n.abort).Stop()
 	n.running.Wait()
 	n.abort()
@@ -131,6 +144,11 @@ func Try(ctx context.Context, cfg *config.Config, host string) []Trial {
 		_, err := screen.show(ctx, notice{title: "reconciler", body: "This is a test alert."})
 		screen.close()
 		trials = append(trials, Trial{"desktop", err})
+	}
+	if settings.Tmux {
+		if reached, err := terminalsOf(cfg).Announce(ctx, "reconciler: This is a test alert."); reached > 0 || err != nil {
+			trials = append(trials, Trial{"tmux", err})
+		}
 	}
 	if len(settings.Command) > 0 {
 		trials = append(trials, Trial{"command", commandOf(cfg).run(ctx, event)})

@@ -17,6 +17,8 @@ type rules struct {
 	// began is the time of the first pass, and firstComplete that of the first in which no source failed.
 	began, firstComplete time.Time
 	agents               map[agent.ID]*agentState
+	// noticed has the time at which each ended row was first listed. It is zero once no alert is due.
+	noticed map[agent.ID]time.Time
 }
 
 // agentState is what the rules keep about an agent between its transitions.
@@ -32,8 +34,9 @@ type agentState struct {
 // prompt is a wait for a person.
 type prompt struct {
 	alert
-	answer context.CancelFunc
-	sent   bool
+	answer     context.CancelFunc
+	sent       bool
+	remindedAt time.Time
 }
 
 func (m *agentState) answer() {
@@ -54,15 +57,22 @@ func (r *rules) alerts(update reconcile.Update, minTurn time.Duration) []alert {
 	if r.firstComplete.IsZero() && len(update.Errors) == 0 {
 		r.firstComplete = update.ObservedAt
 	}
+	alerts := r.briefRuns(update)
 	if len(update.Transitions) == 0 {
-		return nil
+		return alerts
 	}
 	settled := index(update.Settled)
-	var alerts []alert
 	for _, t := range update.Transitions {
 		a := settled[t.ID]
 		m := r.stateOf(a, t)
-		if kind := m.follow(t, a, minTurn); kind != "" && t.Parent == "" {
+		var kind string
+		if t.To == agent.Gone {
+			a = lastRow(update, t.ID)
+			kind = m.gone(t, a, minTurn)
+		} else {
+			kind = m.follow(t, a, minTurn)
+		}
+		if kind != "" && t.Parent == "" {
 			alerts = append(alerts, alert{Transition: t, kind: kind, dir: a.Dir, open: context.Background()})
 		}
 	}

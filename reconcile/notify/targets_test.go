@@ -21,6 +21,8 @@ type listedScreen chan string
 
 func (listedScreen) close() {}
 
+func (listedScreen) available(context.Context) bool { return true }
+
 func (s listedScreen) show(_ context.Context, n notice) (func(context.Context), error) {
 	s <- n.title + " / " + n.body
 	return func(context.Context) { s <- "withdrawn: " + n.title }, nil

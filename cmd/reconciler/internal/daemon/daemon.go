@@ -65,6 +65,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
 	notifier := notify.New(d.Env.Get, d.Log)
+	notifier.Jump = jumpOnClick
 	all := followers{
 		notifier,
 		newConflicts(notifier, d.Log),

@@ -1,14 +1,17 @@
 package daemon
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/inbox"
+	"reconciler/reconcile/terminal"
 )
 
 // marksKeeper maintains the inbox's marks: at the start, when an agent dies or changes its id, and hourly.
@@ -32,3 +35,9 @@ func (k *marksKeeper) Follow(update reconcile.Update) {
 }
 
 func (*marksKeeper) Close(bool) {}
+
+// jumpOnClick is `reconciler jump ID`, for a click on an alert.
+func jumpOnClick(ctx context.Context, terminals terminal.Controller, target agent.Agent, all []agent.Agent) error {
+	_, err := jump.Jumper{Terminals: terminals, MarkSeen: inbox.Open(terminals.Env.StateDir()).MarkSeen}.To(ctx, target, all)
+	return err
+}

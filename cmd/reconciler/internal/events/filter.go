@@ -52,7 +52,7 @@ func (f *TransitionFilter) Match(t agent.Transition, recent bool) bool {
 	if _, seen := f.matched[t.ID]; !seen && recent && t.To != agent.Gone {
 		f.refresh()
 	}
-	a := []agent.Agent{{ID: t.ID, Tool: t.Tool, Status: t.Status(), Worktree: t.Worktree}}
+	a := []agent.Agent{{ID: t.ID, Tool: t.Tool, Details: agent.Details{Name: t.Name}, Status: t.Status(), Worktree: t.Worktree}}
 	here := reconcile.Filter{Worktrees: f.alive.Worktrees}
 	matches := len(f.alive.Select(a)) > 0 || f.matched[t.ID] && (t.Worktree.Path == "" || len(here.Select(a)) > 0)
 	if t.To == agent.Gone && recent {

@@ -32,13 +32,13 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 		return "No agent is on record since " + report.Since.In(zone).Format(layout) + ".\n"
 	}
 	period := report.Agents[0].Spans[0].Period
-	rows := [][]Cell{Header("ID", "TOOL", "REPO", "BRANCH", "WORKING", "WAITING")}
+	rows := [][]Cell{Header("ID", "NAME", "TOOL", "REPO", "BRANCH", "TURNS", "ENDING", "WORKING", "WAITING")}
 	for _, line := range report.Agents {
 		if start := line.Spans[0].Start; start.Before(period.Start) {
 			period.Start = start
 		}
-		rows = append(rows, Row(Plain, line.ID.Short(), line.Tool, s.place(cmp.Or(line.Worktree.Repo, line.Worktree.Path)),
-			line.Worktree.Branch, durationText(line.Working), durationText(line.Waiting)))
+		rows = append(rows, Row(Plain, line.ID.Short(), line.Name, line.Tool, s.place(cmp.Or(line.Worktree.Repo, line.Worktree.Path)),
+			line.Worktree.Branch, number("", line.Turns), line.Ending, durationText(line.Working), durationText(line.Waiting)))
 	}
 	period.End = report.Until
 
@@ -67,7 +67,7 @@ func (s Screen) historyLabels(rows [][]Cell) (labels []string, width int) {
 	if s.Width > 0 {
 		s.Width = max(s.Width-gap-max(minBarWidth, s.Width/3), 1)
 	}
-	labels = strings.Split(strings.TrimSuffix(s.Grid(rows, []ColumnLimit{{"BRANCH", 10}, {"REPO", 10}, {"BRANCH", 0}, {"REPO", 0}}), "\n"), "\n")
+	labels = strings.Split(strings.TrimSuffix(s.Grid(rows, []ColumnLimit{{"BRANCH", 10}, {"REPO", 10}, {"NAME", 16}, {"BRANCH", 0}, {"REPO", 0}, {"NAME", 8}, {"TURNS", 0}, {"ENDING", 0}}), "\n"), "\n")
 	for _, label := range labels {
 		width = max(width, ansi.StringWidth(label)+gap)
 	}

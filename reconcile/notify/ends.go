@@ -1,0 +1,102 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// gone returns the kind of alert for an agent's end, if any. a is its last row.
+func (m *agentState) gone(t agent.Transition, a agent.Agent, minTurn time.Duration) (kind string) {
+	began := m.turnBegan
+	if m.status.State == "" && t.ExitCode != nil { // a wrapped run whose state was never known
+		began = a.StartedAt
+	}
+	switch {
+	case t.Died:
+		return died
+	case t.LastTurn == agent.Failed && m.status.LastTurn != agent.Failed:
+		return failed
+	case t.LastTurn == agent.Completed && !began.IsZero() && t.Time.Sub(began) >= minTurn:
+		return completed
+	}
+	return ""
+}
+
+// briefRuns returns an alert for each run that died or failed too soon to have had a transition.
+func (r *rules) briefRuns(update reconcile.Update) (alerts []alert) {
+	if len(update.Ended)+len(r.noticed) == 0 {
+		return nil
+	}
+	tracked := slices.Clone(update.Settled)
+	for _, t := range update.Transitions {
+		if t.To == agent.Gone {
+			tracked = append(tracked, lastRow(update, t.ID))
+		}
+	}
+	noticed := make(map[agent.ID]time.Time, len(update.Ended))
+	for _, a := range update.Ended {
+		at, known := r.noticed[a.ID]
+		if !known && a.Since.After(r.began) && update.ObservedAt.Sub(a.Since) < maxAlertAge {
+			at = update.ObservedAt
+		}
+		switch {
+		case at.IsZero():
+		case slices.ContainsFunc(tracked, a.ContinuesAs):
+			at = time.Time{}
+		case update.ObservedAt.Sub(at) >= reconcile.Settle:
+			at, alerts = time.Time{}, append(alerts, endAlert(a, update.Host))
+		}
+		noticed[a.ID] = at
+	}
+	r.noticed = noticed
+	return alerts
+}
+
+func endAlert(a agent.Agent, host string) alert {
+	t := agent.Transition{
+		Version: 1, Time: a.Since, Host: cmp.Or(a.Host, host), ID: a.ID, Tool: a.Tool, Name: a.Name,
+		To: agent.Gone, LastTurn: a.LastTurn, ExitCode: a.ExitCode, Died: a.Died, Worktree: a.Worktree,
+	}
+	kind := failed
+	if a.Died {
+		kind = died
+	}
+	return alert{Transition: t, kind: kind, dir: a.Dir, open: context.Background()}
+}
+
+// reminders repeats the alert of each prompt that has waited for another period. The notice of the
+// earlier alert is withdrawn.
+func (r *rules) reminders(update reconcile.Update, period time.Duration) (alerts []alert) {
+	if period <= 0 {
+		return nil
+	}
+	for _, a := range update.Settled {
+		if !r.sent(a.ID) {
+			continue
+		}
+		p := r.agents[a.ID].prompt
+		if update.ObservedAt.Sub(cmp.Or(p.remindedAt, p.Time)) < period {
+			continue
+		}
+		p.answer()
+		p.open, p.answer = context.WithCancel(context.Background())
+		p.remindedAt, p.reminder, p.ID, p.Name = update.ObservedAt, true, a.ID, a.Name
+		alerts = append(alerts, p.alert)
+	}
+	return alerts
+}
+
+// lastRow returns the row of an agent whose end has settled in the update.
+func lastRow(update reconcile.Update, id agent.ID) agent.Agent {
+	for _, a := range update.Gone {
+		if a.ID == id {
+			return a
+		}
+	}
+	return agent.Agent{}
+}
