@@ -151,3 +151,16 @@ func TestBackInTmux(t *testing.T) {
 	glass.Press("reconciler jump --back", "Enter")
 	glass.Await("ready> reconciler jump")
 }
+
+func TestAnEndedAgentWithNoTerminalIsReportedOnce(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	process := home.Start("bot", "app")
+	home.Declare("a", agent.Working, "--pid", strconv.Itoa(process.PID))
+	process.Kill()
+	for _, want := range []string{"it has died, and is now marked as seen", "no agent matches"} {
+		if result := home.Run("jump"); !strings.Contains(result.Stderr, want) {
+			t.Errorf("%+v", result)
+		}
+	}
+}
