@@ -15,6 +15,7 @@ type Notify struct {
 	MinTurn     Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
 	Command     []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
 	Timeout     Seconds  `toml:"timeout_secs" doc:"how long the command may take"`
+	Ntfy        Ntfy     `toml:"ntfy"`
 }
 
 func defaultNotify() Notify {
@@ -36,7 +37,7 @@ func (n *Notify) normalize(c *Config) error {
 		program = require("notify.command", n.Command[0] != "" && !strings.Contains(n.Command[0], " "),
 			`no shell runs it, so give the program and each argument apart, such as ["curl", "-d", "@-", "URL"]`)
 	}
-	return cmp.Or(program,
+	return cmp.Or(program, n.Ntfy.normalize(c),
 		require("notify.remind_after", n.RemindAfter == 0 || time.Duration(n.RemindAfter) >= time.Second, `must be "0s" for never, or at least "1s"`),
 		n.MinTurn.check("notify.min_turn_secs", 0), n.Timeout.check("notify.timeout_secs", 1))
 }

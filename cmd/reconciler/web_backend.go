@@ -2,7 +2,11 @@ package main
 
 import (
 	"context"
-	"log/slog"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/daemon"
@@ -16,6 +20,7 @@ import (
 
 // webBackend gives the page what the commands use.
 func (f *followFlags) webBackend(ctx context.Context, cfg *config.Config) (*web.Backend, error) {
+	f.withUsage = true
 	follower, err := f.followerFor(ctx, cfg, nil)
 	if err != nil {
 		return nil, err
@@ -37,6 +42,9 @@ func (f *followFlags) webBackend(ctx context.Context, cfg *config.Config) (*web.
 				return wanted(line) && len(historyFilter.Select([]agent.Agent{row})) > 0
 			})
 		},
+		Usage: func(ctx context.Context, key, day string) (json.RawMessage, error) {
+			return f.in.usageInChild(ctx, follower.filter, key, day)
+		},
 		Worktrees: func(ctx context.Context) checkouts.Report {
 			now := time.Now()
 			q := checkouts.Query{Presence: observePresence(ctx, cfg), UsedBefore: now.Add(-24 * time.Hour)}
@@ -46,60 +54,25 @@ func (f *followFlags) webBackend(ctx context.Context, cfg *config.Config) (*web.
 	}, nil
 }
 
-// pageRetry is how soon the service tries again to listen at an address that was in use.
-const pageRetry = 10 * time.Second
-
-// servicePage is the daemon's follower that serves the page while [web] listen is set.
-type servicePage struct {
-	flags *followFlags
-	log   *slog.Logger
-
-	cfg     *config.Config
-	server  *web.Server
-	triedAt time.Time
-	failure string // as last logged
-}
-
-func (p *servicePage) Configure(cfg *config.Config) {
-	if p.server != nil && (cfg.Web.Listen != p.cfg.Web.Listen || (cfg.Web.Cert == "") != (p.cfg.Web.Cert == "")) {
-		p.Close(false)
+// usageInChild runs `usage --json`. In our own process, the database would keep its memory for good.
+func (in *invocation) usageInChild(ctx context.Context, filter reconcile.Filter, key, day string) (json.RawMessage, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
 	}
-	p.cfg = cfg
-	p.serve()
-}
-
-func (p *servicePage) Follow(reconcile.Update) {
-	if p.server == nil && time.Since(p.triedAt) > pageRetry {
-		p.serve()
+	args := []string{"usage", "--json", "--by", key, "--since", day}
+	if in.configFlag != "" {
+		args = append(args, "--config", in.configFlag)
 	}
-}
-
-func (p *servicePage) Close(bool) {
-	if p.server != nil {
-		p.server.Close()
-		p.server = nil
+	for _, tool := range filter.Tools {
+		args = append(args, "--tool", tool)
 	}
-}
-
-func (p *servicePage) serve() {
-	if p.cfg.Web.Listen == "" {
-		return
+	for _, repo := range filter.Repos {
+		args = append(args, "--repo", repo)
 	}
-	p.triedAt, p.flags.fleet = time.Now(), p.cfg.Web.Fleet && p.cfg.Fleet.URL != ""
-	backend, err := p.flags.webBackend(context.Background(), p.cfg)
-	switch {
-	case err != nil:
-	case p.server != nil:
-		err = p.server.Configure(backend)
-	default:
-		if p.server, err = web.Listen(p.cfg.Web.Listen, backend); err == nil {
-			p.log.Info("serving the page", "address", p.server.Address())
-		}
+	output, err := exec.CommandContext(ctx, self, args...).Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed && len(exit.Stderr) > 0 {
+		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
 	}
-	if err == nil {
-		p.failure = ""
-	} else if err.Error() != p.failure {
-		p.failure = err.Error()
-		p.log.Error("the page is not served as configured", "error", err)
-	}
+	return output, err
 }

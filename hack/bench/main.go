@@ -47,6 +47,7 @@ func main() {
 		{"memory", benchMemory},
 		{"idle", benchIdle},
 		{"watch", benchWatch},
+		{"web", benchWeb},
 		{"latency", benchLatency},
 		{"lifetimes", benchLifetimes},
 	} {

@@ -30,8 +30,11 @@ type Notifier struct {
 	desktop  chan alert
 	tmux     chan alert
 	commands chan job
-	abort    context.CancelFunc
-	running  sync.WaitGroup
+	// pushSlots bounds the pushes that wait, and pushTurn is held by the one that is being sent.
+	pushSlots, pushTurn chan struct{}
+	closing             chan struct{}
+	abort               context.CancelFunc
+	running             sync.WaitGroup
 
 	mu     sync.Mutex
 	cfg    *config.Config
@@ -50,6 +53,7 @@ func New(getenv func(string) string, log *slog.Logger) *Notifier {
 	n := &Notifier{
 		log: log, abort: abort, queue: make(chan alert, maxQueued),
 		desktop: make(chan alert, maxQueued), tmux: make(chan alert, maxQueued), commands: make(chan job, maxQueued),
+		pushSlots: make(chan struct{}, maxQueued), pushTurn: make(chan struct{}, 1), closing: make(chan struct{}),
 	}
 	n.running.Go(func() { n.dispatchAll(ctx) })
 	n.running.Go(func() { n.announceAll(ctx) })
@@ -118,6 +122,7 @@ func (n *Notifier) Close(bool) {
 	n.closed = true
 	n.mu.Unlock()
 	n.rules.close()
+	close(n.closing)
 	close(n.queue)
 	defer time.AfterFunc(closeTimeout, n.abort).Stop()
 	n.running.Wait()
@@ -152,6 +157,10 @@ func Try(ctx context.Context, cfg *config.Config, host string) []Trial {
 	}
 	if len(settings.Command) > 0 {
 		trials = append(trials, Trial{"command", commandOf(cfg).run(ctx, event)})
+	}
+	if settings.Ntfy.URL != "" {
+		p := push{Title: "reconciler", Message: "This is a test alert.", Priority: defaultPriority}
+		trials = append(trials, Trial{"ntfy", post(ctx, settings.Ntfy, p)})
 	}
 	return trials
 }

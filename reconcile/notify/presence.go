@@ -45,9 +45,11 @@ func (n *Notifier) dispatchAll(ctx context.Context) {
 			continue
 		case row.ID != "" && a.kind != Conflict && terminalsOf(cfg).InFront(ctx, row, all):
 			n.log.Debug("no alert: its pane is in front", "id", a.ID, "kind", a.kind)
+			n.pushLater(ctx, a, row, cfg.Notify.Ntfy, inFrontDelay)
 			continue
 		}
 		n.log.Debug("alert", "id", a.ID, "kind", a.kind)
+		n.pushLater(ctx, a, row, cfg.Notify.Ntfy, 0)
 		a.click = func() { n.jumpTo(ctx, a.ID) }
 		for target, taken := range map[string]bool{
 			"desktop": !cfg.Notify.Desktop || offer(n.desktop, a),
@@ -108,6 +110,9 @@ func Reachable(ctx context.Context, cfg *config.Config) (targets []string) {
 	}
 	if len(cfg.Notify.Command) > 0 {
 		targets = append(targets, "command")
+	}
+	if cfg.Notify.Ntfy.URL != "" {
+		targets = append(targets, "ntfy")
 	}
 	return targets
 }

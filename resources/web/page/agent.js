@@ -6,7 +6,7 @@ import { Actions, draftBox, drafts } from "./actions.js";
 import { changesView } from "./changes.js";
 import { timelineView } from "./day.js";
 import { h } from "./dom.js";
-import { age, compact, count, literal, money, nameOf, placeOf } from "./format.js";
+import { age, compact, costOf, count, literal, nameOf, placeOf } from "./format.js";
 import { live } from "./live.js";
 import { addressOf, badge, choice, code, empty, gauge, literally } from "./parts.js";
 import { RequestCard } from "./request.js";
@@ -47,7 +47,7 @@ function facts(row) {
       gauge(usage?.context_percent, "context used") ??
         (usage?.context_tokens ? `${compact(usage.context_tokens)} tokens` : ""),
     ],
-    ["Cost", money(usage?.cost_usd)],
+    ["Cost", costOf(row)],
     ["Tasks", tasks && `${tasks.done} of ${tasks.total}`],
     ["Running", row.subagents ? count(row.subagents, "subagent") : ""],
   ];

@@ -36,6 +36,14 @@ export function money(dollars) {
     : dollars.toLocaleString("en-US", { style: "currency", currency: "USD" });
 }
 
+/**
+ * An agent's cost, with + if that leaves out a model that has no price.
+ * @param {Row} row
+ */
+export function costOf({ usage }) {
+  return money(usage?.cost_usd) + (usage?.cost_usd && usage.cost_partial ? "+" : "");
+}
+
 /** @param {number} number */
 export function compact(number) {
   return number.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 });

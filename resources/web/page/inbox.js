@@ -3,7 +3,7 @@
 /** @import {Child, List, Row} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { age, count, literal, money, nameOf, placeOf, stateOf } from "./format.js";
+import { age, costOf, count, literal, nameOf, placeOf, stateOf } from "./format.js";
 import { live } from "./live.js";
 import { addressOf, badge, code, empty, gauge, problems } from "./parts.js";
 
@@ -58,7 +58,7 @@ export function inbox(list) {
     h("input.filter", {
       type: "search",
       id: "filter",
-      placeholder: "Filter by name, repository, branch or state",
+      placeholder: "Filter by name, branch or state",
       "aria-label": "Filter agents",
       autocapitalize: "none",
       value: query,
@@ -138,9 +138,9 @@ function item(row) {
       h(
         "span.figures",
         {},
-        h("span.tasks", {}, row.tasks && `${row.tasks.done}/${row.tasks.total} tasks`),
+        h("span.tasks", {}, row.tasks && [`${row.tasks.done}/${row.tasks.total}`, h("span.unit", {}, " tasks")]),
         h("span.context", {}, gauge(row.usage?.context_percent, "context used")),
-        h("span.cost", {}, money(row.usage?.cost_usd)),
+        h("span.cost", {}, costOf(row)),
       ),
     ),
   );

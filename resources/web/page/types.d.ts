@@ -24,7 +24,13 @@ export type Row = Status & {
   remote?: boolean;
   limited_until?: string;
   tasks?: { done: number; total: number };
-  usage?: { model?: string; context_tokens?: number; context_percent?: number; cost_usd?: number };
+  usage?: {
+    model?: string;
+    context_tokens?: number;
+    context_percent?: number;
+    cost_usd?: number;
+    cost_partial?: boolean;
+  };
 };
 
 export type List = {
@@ -103,14 +109,13 @@ export type Quota = {
   seen_at: string;
 };
 export type Report = {
-  since: string;
   errors: Problem[];
   unpriced_models: string[];
   total: Spend;
   rows: Spend[];
   quotas: Quota[];
 };
-export type Usage = { day: Report; model: Report; repo: Report };
+export type Usage = { first_day: string; day: Report; model: Report; repo: Report };
 
 export type Child = Node | string | false | undefined | Child[];
 export type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;

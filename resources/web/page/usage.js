@@ -37,14 +37,14 @@ function sizer(rows, measure) {
 
 /**
  * @param {Report} report
+ * @param {string} firstDay in the server's time zone
  * @param {number} days
  * @param {Measure} measure
  */
-function columns(report, days, measure) {
+function columns(report, firstDay, days, measure) {
   const size = sizer(report.rows, measure);
   const byDay = new Map(report.rows.map((row) => [row.day, row]));
-  // The days are the server's, so they are counted from the date in its own start time.
-  const first = Date.parse(report.since.slice(0, 10));
+  const first = Date.parse(firstDay);
   const dates = Array.from({ length: days }, (_, i) => new Date(first + i * 86400_000).toISOString().slice(0, 10));
   const top = report.rows.reduce((a, b) => (measure.of(b) > measure.of(a) ? b : a));
   return h(
@@ -106,7 +106,7 @@ function quota(quota) {
  * @param {number} days
  * @param {Measure} measure
  */
-function draw({ day, model, repo }, days, measure) {
+function draw({ first_day, day, model, repo }, days, measure) {
   const quotas =
     day.quotas.length > 0 &&
     h("div.card", { "data-key": "quotas" }, h("h2", {}, "Quotas"), h("ul.quotas", {}, day.quotas.map(quota)));
@@ -137,7 +137,7 @@ function draw({ day, model, repo }, days, measure) {
         `A cost with + leaves out models that have no price: ${literal(day.unpriced_models.join(", "))}.`,
       ),
     quotas,
-    columns(day, days, measure),
+    columns(day, first_day, days, measure),
     h("div.pair", {}, bars("By model", model, "model", measure), bars("By repository", repo, "repo", measure)),
     problems(day.errors),
   ];

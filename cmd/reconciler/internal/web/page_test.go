@@ -153,7 +153,7 @@ func (s *site) populate(agents int) string {
 	states := []agent.State{agent.NeedsInput, agent.Done, agent.Working, agent.Working, agent.Working, agent.Idle, agent.Idle}
 	for i, name := range names {
 		s.Worktree("app", name, "eng-"+fmt.Sprint(610+i))
-		s.Write(name+"/src/"+[]string{"auth.go", "auth.go", "export.go"}[min(i, 2)], strings.Repeat("// "+name+"\n", 3+7*i))
+		s.Write(name+"/src/"+[]string{"auth", name}[min(i/2, 1)]+".go", strings.Repeat("// "+name+"\n", 3+7*i))
 	}
 	session := s.StartClaude(names[0])
 	session.Set(fixture.Fields{"name": names[0], "nameSource": "user"})
@@ -161,21 +161,22 @@ func (s *site) populate(agents int) string {
 	rows := []agent.Agent{s.Only()}
 	for i := 1; i < agents; i++ {
 		tool, name := []string{"codex", "opencode", "pi"}[i%3], names[i%8]+strings.Repeat(fmt.Sprint("-", i), min(i/8, 1))
-		s.OK("declare", "--id", name, "--name", name, "--tool", tool, "--worktree", names[i%8], "--state", string(states[(i-1)%7]))
+		s.OK("declare", "--id", name, "--name", name, "--tool", tool, "--worktree", names[i%8], "--state", string(states[(i-1)%7]),
+			"--tasks", fmt.Sprint(i%5, "/", 4+i%3))
 		rows = append(rows, agent.Agent{ID: agent.NewID(tool, name), Tool: tool, Details: agent.Details{Name: name}})
 	}
 	s.writeHistory(rows)
 	var transcript strings.Builder
-	for day := range 30 {
+	for day := 29; day >= 0; day-- {
 		transcript.WriteString(fixture.JSON(s.t, fixture.Fields{
-			"type": "assistant", "timestamp": time.Now().Add(-time.Duration(day) * 24 * time.Hour).UTC(), "sessionId": "s", "cwd": s.Path("app"),
+			"type": "assistant", "timestamp": time.Now().Add(-time.Duration(day) * 24 * time.Hour).UTC(), "sessionId": session.SessionID, "cwd": s.Path("app"),
 			"message": fixture.Fields{
 				"id": fmt.Sprint("m", day), "model": []string{"claude-sonnet-4-5", "claude-haiku-4-5"}[day%3/2],
 				"usage": fixture.Fields{"input_tokens": 9000, "output_tokens": 90_000 * (1 + day*5%7)},
 			},
 		}) + "\n")
 	}
-	s.Write(".claude/projects/app/s.jsonl", transcript.String())
+	s.Write(".claude/projects/app/"+session.SessionID+".jsonl", transcript.String())
 	return string(rows[0].ID)
 }
 

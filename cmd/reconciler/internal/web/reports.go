@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/checkouts"
 	"reconciler/reconcile/control"
@@ -44,15 +43,10 @@ func (s *Server) usage(r *http.Request) (any, error) {
 	}
 	s.reports.Lock()
 	defer s.reports.Unlock()
-	backend, now := s.backend.Load(), time.Now()
-	query := usagereport.Query{
-		Since: time.Date(now.Year(), now.Month(), now.Day()+1-days, 0, 0, 0, 0, time.Local), Zone: time.Local,
-		Tools: backend.Filter.Tools, Repos: backend.Filter.Repos,
-	}
-	reports := map[usagereport.Key]*usagereport.Report{}
-	for _, key := range []usagereport.Key{usagereport.Day, usagereport.Model, usagereport.Repo} {
-		query.By = []usagereport.Key{key}
-		if reports[key], err = usagereport.Load(r.Context(), backend.Config, query, nil); err != nil {
+	backend, firstDay := s.backend.Load(), time.Now().AddDate(0, 0, 1-days).Format(time.DateOnly)
+	reports := map[string]any{"first_day": firstDay}
+	for _, key := range []string{"day", "model", "repo"} {
+		if reports[key], err = backend.Usage(r.Context(), key, firstDay); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ package web
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"iter"
@@ -50,6 +51,8 @@ type Backend struct {
 	Jumper    jump.Jumper
 	Checkouts *checkouts.Reader
 	History   func(history.Period, func(history.Timeline) bool) (history.Report, error)
+	// Usage is `usage --json --by KEY --since DAY`.
+	Usage     func(ctx context.Context, key, day string) (json.RawMessage, error)
 	Worktrees func(context.Context) checkouts.Report
 }
 
