@@ -37,8 +37,9 @@ test: build isolate
 	go mod download
 	go test -exec='$(ISOLATE)' $(RACE) -count=1 -timeout=30m $(PACKAGES)
 
+# VIEW=watch opens the live view.
 demo: build isolate
-	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo
+	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo $(VIEW)
 
 # On Linux. ONLY="hook who" picks benchmarks.
 bench: build isolate $(if $(filter usage%,$(or $(ONLY),usage)),$(CCUSAGE))

@@ -22,7 +22,7 @@ const (
 	repoRefresh = 30 * time.Second
 	// checkoutRefresh is how often the selected checkout is read while its agent works, and for
 	// checkoutReads times after the user was last here. After that an idle view starts no git.
-	checkoutRefresh, checkoutReads = 5 * time.Second, 8
+	checkoutRefresh, checkoutReads = 8 * time.Second, 5
 )
 
 // gitReadings is what git last said. Files can change at any time, so each reading is shown with its time.

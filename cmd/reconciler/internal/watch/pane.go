@@ -123,21 +123,7 @@ func (m *model) drawPage(a agent.Agent, width, height int, hasSide bool) []line 
 		p.top = clampTop(p.top, len(lines), height)
 		return window(lines, new(len(lines)-height-p.top), height, hint)
 	}
-	request, requestEnd := m.drawRequest(a, width)
-	lines := stack(request, m.reply(a, width), m.facts(a, width))
-	room := height - len(lines) - 1
-	screen, _ := m.screenOf(a)
-	switch {
-	case hasSide && len(screen) == 0: // the files are beside it
-	case hasSide || width < compactWidth:
-		lines = stack(lines, m.files(a, width))
-	case room > 3:
-		if p.wantsScreen = true; len(screen) == 0 {
-			lines = stack(lines, m.files(a, width))
-			break
-		}
-		lines = slices.Concat(lines, []line{rule("Screen", width)}, window(screen, new(len(screen)), room, ""))
-	}
+	lines, requestEnd := m.summaryPage(a, width, height, hasSide)
 	if _, end := windowRange(len(lines), &p.top, height); requestEnd > 0 && height >= 3 && width >= minRequestWidth {
 		m.request.visible = true
 		m.request.whole = m.request.whole || end >= requestEnd

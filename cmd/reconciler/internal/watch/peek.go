@@ -69,7 +69,7 @@ func (m *model) peekPolls() (wanted []poll) {
 		case row.State == agent.Working: // its title is written early in its first turn
 			add(row.Agent, false, pace{shortest: 3 * time.Second, longest: time.Minute, reads: 4})
 		default:
-			add(row.Agent, false, pace{reads: 1})
+			add(row.Agent, false, pace{shortest: 2 * time.Second, longest: time.Minute, reads: 2}) // a log can lag behind the state
 		}
 	}
 	for key, p := range m.peeks {

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"slices"
 	"strings"
 
 	"reconciler/cmd/reconciler/internal/table"
@@ -21,8 +22,35 @@ func fact(label string, value table.Cell, width int) []line {
 	return hanging(faint(pad(" "+label, labelWidth)), value, width)
 }
 
-// facts says what state an agent is in, where it is and what it has changed.
-func (m *model) facts(a agent.Agent, width int) (lines []line) {
+// minScreenHeight is the fewest lines of a screen that are worth showing under the facts.
+const minScreenHeight = 4
+
+// summaryPage has the request or the last reply, and then the facts. What room is left goes to the
+// screen or else the changed files, whichever is not beside it. The request ends at line requestEnd.
+func (m *model) summaryPage(a agent.Agent, width, height int, hasSide bool) (lines []line, requestEnd int) {
+	request, requestEnd := m.drawRequest(a, width)
+	said := stack(request, m.reply(a, width))
+	facts, few := m.facts(a, width)
+	screen, _ := m.screenOf(a)
+	lines = stack(said, facts)
+	if hasSide && len(screen) == 0 {
+		return lines, requestEnd
+	}
+	above := lines
+	if len(said) == 0 && height-len(lines) <= 2*minScreenHeight { // then only its screen tells what it is doing
+		above = facts[:few]
+	}
+	room := height - len(above) - 1
+	m.pane.wantsScreen = !hasSide && width >= compactWidth && room >= minScreenHeight
+	if m.pane.wantsScreen && len(screen) > 0 {
+		return slices.Concat(above, []line{rule("Screen", width)}, window(screen, new(len(screen)), room, "")), requestEnd
+	}
+	return stack(lines, m.files(a, width)), requestEnd
+}
+
+// facts says what state an agent is in and what it has changed. After the first few lines, which matter
+// most, it says what the agent has used and where it is.
+func (m *model) facts(a agent.Agent, width int) (lines []line, few int) {
 	add := func(label, text string, style table.Style) {
 		lines = append(lines, fact(label, table.Cell{Text: text, Style: style}, width)...)
 	}
@@ -35,6 +63,7 @@ func (m *model) facts(a agent.Agent, width int) (lines []line) {
 	}
 	add("state", state, stateStyle(a))
 	lines = append(lines, m.changeFacts(a, width)...)
+	few = len(lines)
 	lines = append(lines, usageFacts(a, width)...)
 	subagents := ""
 	if a.Subagents > 0 {
@@ -43,7 +72,7 @@ func (m *model) facts(a agent.Agent, width int) (lines []line) {
 	add("agent", joinWords(", ", joinWords(" on ", joinWords(" in ", a.Tool, table.TerminalText(a.Terminal)), a.Host), subagents), table.Plain)
 	add("branch", joinWords(" ", a.Worktree.Repo, a.Worktree.Branch, pullRequest(a)), table.Plain)
 	add("folder", truncateLeft(m.Screen.Path(a.Folder()), width-labelWidth-1), table.Plain)
-	return lines
+	return lines, few
 }
 
 // reply is what an agent at rest last said.

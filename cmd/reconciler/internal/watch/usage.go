@@ -75,6 +75,9 @@ const (
 func (m *model) quotaLines() (lines []line) {
 	for _, q := range m.latest.Quotas {
 		cell := faint(" " + table.Quota(q, m.now) + " ")
+		if m.width < sidebarWidth {
+			cell.Text = strings.Replace(cell.Text, " until ", " to ", 1)
+		}
 		if style := table.PercentStyle(int(q.UsedPercent)); style != table.Plain {
 			cell.Style = style
 		}
@@ -88,6 +91,9 @@ func (m *model) quotaLines() (lines []line) {
 		} else {
 			lines = append(lines, line{cell})
 		}
+	}
+	for _, l := range lines {
+		trimGap(l)
 	}
 	return lines[:min(len(lines), maxQuotaLines)]
 }
