@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -133,12 +134,20 @@ func (m *model) drawPage(a agent.Agent, width, height int, hasSide bool) []line 
 
 // sidePane is the agent's screen or, if that cannot be read, its changes.
 func (m *model) sidePane(a agent.Agent, width, height int) []line {
-	title, lines := joinWords(" ", "Screen", table.TerminalText(a.Terminal)), m.screenPage(a, width)
-	top := len(lines)
+	lines := m.screenPage(a, width)
 	if screen, known := m.screenOf(a); known && len(screen) == 0 && m.pane.page != changesPage {
-		title, lines, top = "Changes", m.changesPage(a, width), 0
+		return append([]line{rule("Changes", width)}, window(m.changesPage(a, width), new(0), height, "")...)
 	}
-	return append([]line{rule(title, width)}, window(lines, &top, height, "")...)
+	return screenEnd(joinWords(" ", "Screen", table.TerminalText(a.Terminal)), lines, width, height)
+}
+
+// screenEnd is a title, and the last lines of a screen that fit in height.
+func screenEnd(title string, screen []line, width, height int) []line {
+	if len(screen) > height {
+		title += fmt.Sprintf(" (last %d of %d lines)", height, len(screen))
+		screen = screen[len(screen)-height:]
+	}
+	return append([]line{rule(title, width)}, screen...)
 }
 
 func rule(title string, width int) line {

@@ -43,7 +43,7 @@ func (m *model) summaryPage(a agent.Agent, width, height int, hasSide bool) (lin
 	room := height - len(above) - 1
 	m.pane.wantsScreen = !hasSide && width >= compactWidth && room >= minScreenHeight
 	if m.pane.wantsScreen && len(screen) > 0 {
-		return slices.Concat(above, []line{rule("Screen", width)}, window(screen, new(len(screen)), room, "")), requestEnd
+		return slices.Concat(above, screenEnd("Screen", screen, width, room)), requestEnd
 	}
 	return stack(lines, m.files(a, width)), requestEnd
 }

@@ -18,6 +18,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"reconciler/cmd/reconciler/internal/statusline"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -69,6 +70,7 @@ type updateMsg struct {
 	reconcile.Update
 	all      []agent.Agent // live and ended
 	selected []agent.Agent // those that the command line's filters select
+	counts   []statusline.Part
 }
 
 func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
@@ -76,7 +78,8 @@ func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
 	if len(update.Ended) > 0 {
 		all = update.Rows()
 	}
-	return updateMsg{update, all, filter.Select(all)}
+	selected := filter.Select(all)
+	return updateMsg{update, all, selected, statusline.Counts(selected)}
 }
 
 // feed sends the view only the passes that change what it shows. Most passes change nothing.
