@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -13,15 +14,23 @@ func TestAClickOnAnAlertJumps(t *testing.T) {
 	isolated(t, func(m *machine) {
 		m.need("xdotool")
 		desktop := m.desktop()
-		m.configure("[notify]\nmin_turn_secs = 0\n[jump]\ncommand = [\"touch\", \"" + m.home + "/jumped\"]\n")
 		daemon := m.terminal(m.home)
 		daemon.shell("reconciler run")
 		daemon.await("started")
-		term, _ := startClaude(m, claude)
-		term.prompt("/rename clicked")
-		term.await("clicked")
-		term.prompt("first FAIL")
-		desktop.expectAlerts("clicked (claude) failed: acme/app (main)")
+		dir := m.repo("app")
+		target := m.terminal(dir)
+		// The user's terminal is a pane of another server, since a jump also focuses the pane of a nested client.
+		m.run("tmux", "-L", "outer", "new-session", "-d", "TMUX= tmux -S "+daemon.format("#{socket_path}")+" attach -t "+daemon.pane)
+		shows := func(pane string) error {
+			if panes := strings.Fields(m.run("tmux", "list-clients", "-F", "#{pane_id}")); !slices.Contains(panes, pane) {
+				return fmt.Errorf("tmux shows %q, want %s", panes, pane)
+			}
+			return nil
+		}
+		m.until(func() error { return shows(daemon.pane) })
+		m.run("reconciler", "declare", "--id", "a", "--tool", "bot", "--name", "clicked", "--worktree", dir,
+			"--pid", target.format("#{pane_pid}"), "--last-turn", "failed")
+		desktop.expectAlerts("clicked (bot) failed: acme/app (main)")
 		desktop.expectOnScreen(1)
 
 		// Dunst binds the default action to the middle button.
@@ -34,7 +43,7 @@ func TestAClickOnAnAlertJumps(t *testing.T) {
 			if list := m.run("reconciler", "who"); strings.Contains(list, "unseen") {
 				return fmt.Errorf("the result is still unseen:\n%s", list)
 			}
-			return exec.Command("test", "-e", m.home+"/jumped").Run()
+			return shows(target.pane)
 		})
 	})
 }
