@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -26,7 +27,8 @@ type folder struct {
 	worktree.Checkout
 	realPath   string // set only with [allow] paths
 	outsideGit error  // why it is in no checkout
-	// formerRepo is the repository of a folder that has been deleted. [allow] still goes by it.
+	// formerRepo is the repository of a folder that has been deleted, or whose origin can no longer be
+	// found. [allow] still goes by it.
 	formerRepo string
 	readAt     time.Time
 	// failure says why it could not be read this time. The other fields are then from an earlier
@@ -94,14 +96,14 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 			folders[dir] = last
 			continue
 		}
-		calls[dir] = p.folderCalls.Start(dir, func() (folder, error) { return readFolder(ctx, find, allow, dir) })
+		calls[dir] = p.folderCalls.Start(dir, func() (folder, error) { return readFolder(ctx, find, allow, dir, last) })
 	}
 	for dir, call := range calls {
 		found, err := call.Wait(ctx, timeout)
 		switch last := p.last.folders[dir]; {
 		case err == nil:
 			found.readAt = now
-			if last != nil && errors.Is(found.outsideGit, worktree.ErrGone) {
+			if last != nil && found.Repo == "" {
 				found.formerRepo = cmp.Or(last.Repo, last.formerRepo)
 			}
 		case last != nil:
@@ -115,7 +117,8 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 	return folders
 }
 
-func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir string) (found folder, err error) {
+// readFolder takes the folder's earlier result, or nil.
+func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir string, last *folder) (found folder, err error) {
 	if len(allow.Paths) > 0 {
 		if found.realPath, err = fileio.TryRealPath(dir); err != nil || !allow.admitsPath(found.realPath) {
 			return found, err
@@ -126,6 +129,11 @@ func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir stri
 		return found, nil
 	}
 	found.Checkout, err = find(ctx, dir)
+	if errors.Is(err, worktree.ErrNoRepository) && last != nil && last.Path != "" {
+		if _, statErr := os.Lstat(filepath.Join(last.Path, ".git")); statErr == nil {
+			return found, err // the checkout is still there, and one of git's files is damaged or being written
+		}
+	}
 	if errors.Is(err, worktree.ErrNoRepository) || errors.Is(err, worktree.ErrGone) {
 		found.outsideGit, err = err, nil
 	}
@@ -137,11 +145,11 @@ func (c *candidate) checkFolder(resolved, written Allow) {
 	switch f := c.folder; {
 	case !resolved.admitsPath(cmp.Or(f.realPath, c.Dir)) && (f.failure == nil || !written.admitsPath(c.Dir)):
 		c.drop("[allow] paths does not admit %q", c.Dir)
-		c.excluded = true
+		c.excluded, c.Disallowed = true, true
 	case f.outsideGit != nil && c.live.PID == 0:
 		c.drop("%v, and no live process vouches for the agent", f.outsideGit)
 	case !f.unknown && !resolved.admitsRepo(cmp.Or(f.Repo, f.formerRepo)):
 		c.drop("[allow] repos does not admit %s", cmp.Or(f.Repo, "a folder with no origin"))
-		c.excluded = true
+		c.excluded, c.Disallowed = true, true
 	}
 }

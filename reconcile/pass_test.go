@@ -284,3 +284,28 @@ func TestALoopTrustsACheckoutOnlyWhileItsAgentsRest(t *testing.T) {
 	o.State, o.UpdatedAt = agent.Working, s.now.Add(-time.Hour)
 	expect(13*time.Second, "three")
 }
+
+func TestADamagedFileOfGitEndsNoAgent(t *testing.T) {
+	for _, file := range []string{"app/.git/config", "app/.git/worktrees/login/HEAD", "login/.git"} {
+		t.Run(file, func(t *testing.T) {
+			s := newScene(t)
+			o := s.saw(agent.Declared, agent.Working, at(s.Worktree("app", "login", "login")))
+			only := source{"only", func() ([]agent.Observation, error) { return []agent.Observation{o}, nil }}
+			pass := reconcile.Pass{
+				Observers: []reconcile.Observer{only}, Allow: reconcile.Allow{Repos: []string{"acme/*"}},
+				Worktrees: worktree.NewResolver(s.Env), Deadline: time.Minute,
+			}
+			pass.Run(t.Context(), s.now)
+			s.Write(file, "")
+			for range 2 {
+				if got := rows(pass.Run(t.Context(), s.now)); got != "declared:working" {
+					t.Errorf("got the rows %q", got)
+				}
+			}
+			fixture.Must(t, os.RemoveAll(s.Path("login/.git")))
+			if got := rows(pass.Run(t.Context(), s.now)); got != "" {
+				t.Errorf("outside git, got the rows %q", got)
+			}
+		})
+	}
+}

@@ -118,6 +118,8 @@ type Verdict struct {
 	Agent  agent.ID
 	Ruling Ruling
 	Reason string
+	// Disallowed means that it is alive, and was dropped only because [allow] excludes its folder.
+	Disallowed bool
 }
 
 func verdicts(candidates []*candidate) []Verdict {
