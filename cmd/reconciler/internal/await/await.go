@@ -110,7 +110,7 @@ func (w *waiter) decide() Result {
 // reached needs the current state to agree with the settled one, and to be known: an agent that has
 // just begun a turn is not idle.
 func (w *waiter) reached(e *entry) bool {
-	return w.counts(e) && !e.current.Stale && w.Goal.metBy(e.settled, e.worked) && w.Goal.metBy(e.current, e.worked)
+	return w.counts(e) && !e.left && !e.current.Stale && w.Goal.metBy(e.settled, e.worked) && w.Goal.metBy(e.current, e.worked)
 }
 
 // missed reports whether an agent has missed the goal, by ending in a state that was not asked for. A run that is done
@@ -127,6 +127,9 @@ func where[T any](all []T, is func(T) bool) []T {
 }
 
 func (w *waiter) ended(selected []*entry, e *entry) Result {
+	if e.left {
+		return w.result(Ended, selected, fmt.Sprintf("%s %s still runs, in a folder that [allow] excludes", e.current.Tool, e.current.ID.Short()))
+	}
 	return w.result(Ended, selected, fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
 }
 

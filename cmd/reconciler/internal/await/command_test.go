@@ -113,3 +113,18 @@ func TestTheCallerIsNeverWaitedFor(t *testing.T) {
 		t.Errorf("beside another: %+v", got)
 	}
 }
+
+func TestAnAgentThatLeavesTheAllowedFoldersHasNotFinished(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, fixture.FragileSource)
+	claude := home.StartClaude("app")
+	claude.SetStatus("busy", "")
+	job := startWait(home, "--for", "finished")
+	claude.Set(fixture.Fields{"cwd": "/"})
+
+	result := job.Result()
+	if result.Code != 3 {
+		t.Errorf("want exit 3; got %+v", result)
+	}
+	fixture.WantIn(t, result.Stderr, "still runs, in a folder that [allow] excludes")
+}

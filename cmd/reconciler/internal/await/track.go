@@ -29,6 +29,7 @@ type entry struct {
 	selected bool // stays set: an agent that leaves the filter's state or folder is still waited for
 	caller   bool
 	worked   bool // it was seen in a turn
+	left     bool // it has left [allow], so nothing more can be known of it
 	changed  bool // it has settled in another status than the initial one
 }
 
@@ -49,6 +50,7 @@ func (w *waiter) take(update reconcile.Update) {
 	for key, a := range update.Gone {
 		if e := w.entries[key]; e != nil && e.selected {
 			e.current = a
+			e.left = slices.ContainsFunc(update.Verdicts, func(v reconcile.Verdict) bool { return v.Disallowed && v.Agent == key.ID })
 			e.settle(a)
 		} else {
 			delete(w.entries, key)
@@ -86,6 +88,9 @@ func (w *waiter) see(update reconcile.Update) {
 				e.initial = a.Status
 			}
 			w.entries[a.Key()] = e
+		}
+		if e.left { // it is back, and has not settled yet
+			e.left, e.settled = false, agent.Agent{}
 		}
 		e.current = a
 	}
