@@ -1,6 +1,7 @@
 package main
 
 import (
+	"sync"
 	"testing"
 
 	"reconciler/reconcile/agent"
@@ -22,4 +23,16 @@ func TestAlertsGoOutWhileADiskThatTheDaemonUsesHangs(t *testing.T) {
 			awaitAlerts(t, home, "bot acme/app ")
 		})
 	}
+}
+
+func TestPassesGoOnWhileTheConfigFolderHangs(t *testing.T) {
+	home := daemonHome(t, "hooks = false")
+	d := home.StartDaemon(often)
+	mend := sync.OnceFunc(hang(t, home.Path(".config/reconciler")))
+	defer mend()
+	d.Await("keeping the last good config")
+	home.StartClaude("app").SetStatus("busy", "")
+	d.Await("transition", "to=working")
+	mend()
+	d.Await("config reloaded")
 }

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"sync/atomic"
@@ -22,6 +23,7 @@ type configFile struct {
 
 	applied, seen string // the contents, or why there are none
 	seenAt        time.Time
+	reads         fileio.Guard[string, string]
 	forced        atomic.Bool
 	changing      atomic.Bool // a change has been seen, and is not applied yet
 }
@@ -33,15 +35,18 @@ func (f *configFile) paths() []string {
 	return []string{path, fileio.RealPath(path)}
 }
 
-func (f *configFile) read() string {
+// read returns the contents, or why there are none. It fails only if the file's disk hangs.
+func (f *configFile) read() (string, error) {
 	path, _ := config.Locate(f.env, f.flag)
-	data, err := fileio.Read(path, fileio.Small)
-	return fmt.Sprintf("%v\n%s", err, data)
+	return f.reads.Start(path, func() (string, error) {
+		data, err := fileio.Read(path, fileio.Small)
+		return fmt.Sprintf("%v\n%s", err, data), nil
+	}).Wait(context.Background(), time.Second)
 }
 
 // load reads the config now.
 func (f *configFile) load() (*config.Config, error) {
-	f.applied = f.read()
+	f.applied, _ = f.read() // after a failure, the next reload loads the file again
 	f.seen = f.applied
 	f.changing.Store(false)
 	return config.Load(f.env, f.flag)
@@ -55,7 +60,14 @@ func (f *configFile) force() {
 
 // reload returns the config, or what is wrong with it, once for each change; otherwise neither.
 func (f *configFile) reload(now time.Time) (*config.Config, error) {
-	if current := f.read(); current != f.seen {
+	current, err := f.read()
+	switch {
+	case err != nil && f.seen == "":
+		return nil, nil
+	case err != nil:
+		f.seen, f.applied = "", ""
+		return nil, fmt.Errorf("config: its filesystem gave %w", err)
+	case current != f.seen:
 		f.seen, f.seenAt = current, now
 		f.changing.Store(f.seen != f.applied)
 		time.AfterFunc(saveTime, f.wake)
