@@ -92,12 +92,12 @@ func TestDoctorCountsManyLikeDroppedObservations(t *testing.T) {
 			fmt.Sprintf(`{"state":"done","sessionId":"s%d","cwd":%q,"createdAt":"2020-01-01T00:00:00Z","updatedAt":"2020-01-01T00:00:%02dZ"}`, i, home.Dir, i%60))
 	}
 	output := home.OK("doctor")
-	fixture.WantIn(t, output, "97 more from claude-session were dropped", "97 more from claude-job were dropped")
+	fixture.WantIn(t, output, "97 more from claude-session were dropped", "17 more from claude-job were dropped", "80 older jobs have expired too")
 	if lines := strings.Count(output, "\n"); lines >= each {
 		t.Errorf("got %d lines:\n%s", lines, output)
 	}
-	if all := fixture.Decode[doctor.Report](t, home.OK("doctor", "--json")).Observations; len(all) < 2*each {
-		t.Errorf("--json lists %d observations, want %d", len(all), 2*each)
+	if all := fixture.Decode[doctor.Report](t, home.OK("doctor", "--json")).Observations; len(all) < each+20 {
+		t.Errorf("--json lists %d observations, want every session and the 20 newest jobs", len(all))
 	}
 }
 
