@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +64,7 @@ func takeInventory(ctx context.Context, root string) (files inventory, reason st
 // nestedRepository says so if the entry shows that another repository is inside the worktree.
 func nestedRepository(root, path string, entry fs.DirEntry) string {
 	dir := filepath.Dir(path)
-	checkout := strings.EqualFold(entry.Name(), ".git") && path != ".git"
+	checkout := slices.Contains([]string{".git", ".jj", ".hg", ".sl", ".svn"}, strings.ToLower(entry.Name())) && path != ".git"
 	bare := entry.Name() == "HEAD" && exists(filepath.Join(root, dir, "objects")) && exists(filepath.Join(root, dir, "refs"))
 	if checkout || bare {
 		return "it holds another repository, " + dir

@@ -62,6 +62,7 @@ var pruneCases = []struct {
 	{"build-not-ignored", `mkdir build; echo only >build/.env`, checkouts.Unsaved, "build/.env"},
 	{"build-inside-ignored", `mkdir -p secrets/build; echo only >secrets/build/key`, checkouts.Unsaved, "secrets/build/key"},
 	{"repository-in-dependencies", `git init -q node_modules/dep`, checkouts.Unsaved, "another repository, node_modules/dep"},
+	{"mercurial-in-dependencies", `mkdir -p node_modules/dep/.hg; echo only >node_modules/dep/.hg/store`, checkouts.Unsaved, "another repository, node_modules/dep"},
 	{"bare-in-dependencies", `git init -q --bare node_modules/dep`, checkouts.Unsaved, "another repository, node_modules/dep"},
 	{"repository-in-tracked-folder", `git init -q src`, checkouts.Unsaved, "another repository, src"},
 	{"worktree-inside", `git worktree add -q --lock -b inner secrets/inner`, checkouts.Unsaved, "another repository, secrets/inner"},
@@ -77,6 +78,7 @@ var pruneCases = []struct {
 	{"merging", `git merge -q --no-commit --no-ff -s ours $(git commit-tree -m x -p HEAD HEAD^{tree})`, checkouts.Unsaved, "MERGE"},
 	{"index-lock", `touch "$(git rev-parse --git-dir)/index.lock"`, checkouts.Unsaved, "index.lock"},
 	{"note-in-git-folder", `echo only >"$(git rev-parse --git-dir)/notes.md"`, checkouts.Unsaved, "notes.md"},
+	{"note-in-info-folder", `info="$(git rev-parse --git-dir)/info"; mkdir -p "$info"; echo only >"$info/notes.md"`, checkouts.Unsaved, "info/notes.md"},
 	{"claude", `git rev-parse HEAD >"$(git rev-parse --git-dir)/CLAUDE_BASE"`, checkouts.Merged, ""},
 	{"split-index", `git update-index --assume-unchanged a; git update-index --split-index; edit a 1 x`, checkouts.Unsaved, "a has changes"},
 	{"locked", `git worktree lock .`, checkouts.Merged, "locked"},
@@ -112,7 +114,7 @@ func testPrune(t *testing.T, h *home) {
 	list := h.reader.List(t.Context(), h.query())
 	plan := h.prune()
 	// The list does not read every file, so only the plan finds these.
-	onlyInPlan := []string{"same-size-and-time", "clean-filter", "repository-in-dependencies", "bare-in-dependencies", "repository-in-tracked-folder"}
+	onlyInPlan := []string{"same-size-and-time", "clean-filter", "repository-in-dependencies", "bare-in-dependencies", "mercurial-in-dependencies", "repository-in-tracked-folder"}
 	for _, c := range pruneCases {
 		if got := h.row(list, c.name).Verdict; got != c.verdict && !slices.Contains(onlyInPlan, c.name) {
 			t.Errorf("%s: verdict %s in the list, want %s", c.name, got, c.verdict)

@@ -83,8 +83,14 @@ func readGitDir(gitDir string) (state gitDirState, err error) {
 			var data []byte
 			data, err = fileio.Read(path, fileio.Small)
 			state.objects = append(state.objects, strings.Fields(string(data))...)
+		case name == "info":
+			var names []string
+			names, err = fileio.Names(path)
+			if i := slices.IndexFunc(names, func(name string) bool { return name != "sparse-checkout" }); i >= 0 {
+				state.unsaved = hasUnknownFile + filepath.Join(path, names[i])
+			}
 		case !isBookkeeping(name):
-			state.unsaved = "its git folder holds an unknown file, " + path
+			state.unsaved = hasUnknownFile + path
 		}
 		if state.unsaved != "" || err != nil {
 			break
@@ -96,7 +102,7 @@ func readGitDir(gitDir string) (state gitDirState, err error) {
 // isBookkeeping reports whether a name in a worktree's git folder is one that holds no work.
 func isBookkeeping(name string) bool {
 	known := []string{
-		"HEAD", "commondir", "gitdir", "locked", "index", "logs", "info", "config.worktree", "gc.log", "gitk.cache",
+		"HEAD", "commondir", "gitdir", "locked", "index", "logs", "config.worktree", "gc.log", "gitk.cache",
 		"FETCH_HEAD", "AUTO_MERGE", "MERGE_RR", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG",
 		"CLAUDE_BASE", // claude --worktree writes it
 	}
@@ -104,7 +110,10 @@ func isBookkeeping(name string) bool {
 		strings.HasPrefix(name, "sharedindex.") || strings.HasPrefix(name, "fsmonitor--daemon")
 }
 
-const hasPrivateRef = "it has a reference of its own, "
+const (
+	hasPrivateRef  = "it has a reference of its own, "
+	hasUnknownFile = "its git folder holds an unknown file, "
+)
 
 // privateRef looks for a reference, such as refs/worktree/x, that only this worktree has.
 func privateRef(refs string) (reason string, err error) {
