@@ -178,7 +178,7 @@ func (r *Reader) read(ctx context.Context, all []*Checkout, detail statusDetail)
 func checkoutsWith(agents []agent.Agent) []*Checkout {
 	byPath := map[string]*Checkout{}
 	for _, a := range agents {
-		if path := a.Worktree.Path; path != "" {
+		if path := a.Worktree.Path; path != "" && byPath[path] == nil {
 			byPath[path] = &Checkout{Path: path, Agents: liveIn(path, agents)}
 		}
 	}
