@@ -15,8 +15,8 @@ import (
 	"reconciler/reconcile/worktree"
 )
 
-// worktreeSource is how a folder that cannot be read appears in a snapshot's errors.
-const worktreeSource = "worktree"
+// WorktreeSource is how a folder that cannot be read appears in a snapshot's errors.
+const WorktreeSource = "worktree"
 
 // maxFolderAge is the longest that a loop reuses what it read of a folder whose agents are at rest.
 // A branch that a person switches there can show that late.
@@ -59,7 +59,7 @@ func (p *Pass) checkFolders(ctx context.Context, view *View, candidates []*candi
 		}
 		c.checkFolder(allow, p.Allow)
 		if c.Ruling != Dropped && c.folder.failure != nil {
-			failures = append(failures, SourceError{Source: worktreeSource, Error: fmt.Sprintf("%s: %v", c.Dir, c.folder.failure), Minor: true})
+			failures = append(failures, SourceError{Source: WorktreeSource, Error: fmt.Sprintf("%s: %v", c.Dir, c.folder.failure), Minor: true})
 		}
 	}
 	return failures

@@ -91,3 +91,19 @@ func TestAHungFilesystemCostsOnlyWhatIsOnIt(t *testing.T) {
 		t.Errorf("what was installed on the mount was forgotten while it hung")
 	}
 }
+
+func TestAHungCheckoutDoesNotStopWorktreesOrPrune(t *testing.T) {
+	fixture.Slow(t)
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	spare := home.Worktree("app", "spare", "spare")
+	for _, name := range []string{"one", "two"} {
+		home.Declare(name, "working", "--worktree", home.Repo("nfs/"+name, "acme/"+name))
+	}
+	hang(t, home.Path("nfs/one"))
+	hang(t, home.Path("nfs/two"))
+
+	fixture.WantIn(t, home.OK("who"), "1 source failed (worktree)")
+	fixture.WantIn(t, home.Run("worktrees", home.Path("nfs/one")).Stderr, "no answer")
+	fixture.WantIn(t, home.OK("worktrees", "prune", "--older-than", "0s", "--yes", spare), "Removed ~/spare")
+}

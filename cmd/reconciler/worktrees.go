@@ -18,6 +18,7 @@ import (
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/config"
 	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/history"
 	"reconciler/reconcile/worktree"
 )
@@ -61,6 +62,9 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		reader := newCheckoutReader(cfg, worktree.NewResolver(cfg.Env))
 		for _, dir := range dirs {
+			if _, err := reader.Resolver.Find(ctx, dir); errors.Is(err, fileio.ErrHung) {
+				return fmt.Errorf("%s: %w", dir, err)
+			}
 			if _, err := reader.Resolver.Repository(dir); err != nil {
 				return usagef("%w", err)
 			}

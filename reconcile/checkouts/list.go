@@ -75,7 +75,7 @@ func (r *Reader) verdicts(ctx context.Context, q Query) Report {
 	all, errs := r.find(ctx, q.Dirs)
 	r.judgeAll(ctx, all, q)
 	errs = slices.Concat(q.Presence.Errors, errs, errorsOf(checkoutsOf(all)))
-	return Report{1, append([]Error{}, errs...), all, []Collision{}}
+	return Report{1, append([]Error{}, unique(errs)...), all, []Collision{}}
 }
 
 func checkoutsOf(worktrees []*Worktree) []*Checkout {
@@ -98,8 +98,10 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error)
 		found = append(found, &lookup{dir: dir})
 	}
 	each(r, "", found, func(l *lookup) {
-		l.err = within(ctx, r.timeout(), &l.repo, func(_ context.Context, repo *worktree.Repository) (err error) {
-			*repo, err = r.Resolver.Repository(l.dir)
+		l.err = within(ctx, r.timeout(), &l.repo, func(ctx context.Context, repo *worktree.Repository) (err error) {
+			if err = r.probe(ctx, l.dir); err == nil {
+				*repo, err = r.Resolver.Repository(l.dir)
+			}
 			return err
 		})
 	})
@@ -140,7 +142,7 @@ func (r *Reader) judgeAll(ctx context.Context, all []*Worktree, q Query) {
 	processes, processErr := openPaths(ctx)
 	each(r, "", all, func(w *Worktree) {
 		if w.Err == nil {
-			w.Err = within(ctx, r.timeout(), w, locate)
+			w.Err = within(ctx, r.timeout(), w, r.locate)
 		}
 		w.Agents = liveIn(w.Path, q.Presence.Agents)
 	})
@@ -163,7 +165,10 @@ func (w *Worktree) fail(err error) {
 }
 
 // locate resolves the links in a worktree's path, or finds that it is missing.
-func locate(_ context.Context, w *Worktree) error {
+func (r *Reader) locate(ctx context.Context, w *Worktree) error {
+	if err := r.probe(ctx, w.Path); err != nil {
+		return err
+	}
 	// The folder itself may be there, as the mount point of a disk that is not mounted.
 	if _, err := os.Lstat(w.Path + "/.git"); fileio.Missing(err) {
 		w.Verdict = Missing

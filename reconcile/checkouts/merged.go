@@ -49,11 +49,12 @@ func steps(commits []commit) []span {
 	return spans
 }
 
-func unique(spans []span) []span {
-	seen := map[span]bool{}
-	return slices.DeleteFunc(spans, func(s span) bool {
-		repeated := seen[s]
-		seen[s] = true
+// unique deletes the items that repeat an earlier one.
+func unique[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
 		return repeated
 	})
 }

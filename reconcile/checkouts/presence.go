@@ -40,7 +40,10 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 	p := Presence{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
 	for _, failure := range all.Errors {
 		p.Errors = append(p.Errors, Error{failure.Source, failure.Error})
-		p.Incomplete = "the source " + failure.Source + " failed"
+		// An agent whose folder cannot be read is still listed, and keeps that folder in use.
+		if failure.Source != reconcile.WorktreeSource {
+			p.Incomplete = "the source " + failure.Source + " failed"
+		}
 	}
 	table := process.NewTable()
 	for _, v := range all.Verdicts {

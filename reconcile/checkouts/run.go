@@ -92,6 +92,12 @@ func realPath(ctx context.Context, path string, timeout time.Duration) (string, 
 	return cmp.Or(resolved, path), err
 }
 
+// probe fails if a checkout's disk does not answer, and at once if it has already failed to.
+func (r *Reader) probe(ctx context.Context, dir string) error {
+	_, err := realPath(ctx, dir+"/.git", r.timeout())
+	return err
+}
+
 // saidNo reports whether git exited with 1, which several commands use for an answer.
 func saidNo(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)

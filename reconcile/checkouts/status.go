@@ -32,7 +32,7 @@ var (
 
 // open finds a checkout's repository and reads its status.
 func (r *Reader) open(ctx context.Context, c *Checkout, detail statusDetail) error {
-	if _, err := realPath(ctx, c.Path+"/.git", r.timeout()); err != nil {
+	if err := r.probe(ctx, c.Path); err != nil {
 		return err
 	}
 	found, err := r.Resolver.Find(ctx, c.Path)

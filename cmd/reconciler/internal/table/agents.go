@@ -86,7 +86,7 @@ func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 		for _, failure := range snapshot.Errors {
 			names = append(names, agent.Printable(failure.Source))
 		}
-		style = Red
+		names, style = slices.Compact(names), Red
 		parts = append(parts, Count(len(names), "source")+" failed ("+strings.Join(names, ", ")+")")
 	}
 	var text string
