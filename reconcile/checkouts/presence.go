@@ -2,7 +2,6 @@ package checkouts
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -87,8 +86,7 @@ func resolved(path string) string {
 	if path == "" {
 		return ""
 	}
-	resolved, _ := realPath(context.Background(), path, time.Second)
-	return resolved
+	return fileio.RealPath(path)
 }
 
 // Saw notes that an agent was in a folder at some time.

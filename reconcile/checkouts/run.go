@@ -83,18 +83,12 @@ func within[T any](ctx context.Context, timeout time.Duration, value *T, update 
 	return err
 }
 
-// lookups holds the paths whose lookup still hangs, so that a view that keeps asking does not pile up threads.
-var lookups fileio.Guard[string, string]
-
-// realPath resolves the links in a path. If its disk does not answer, it returns the path as it is.
-func realPath(ctx context.Context, path string, timeout time.Duration) (string, error) {
-	resolved, err := lookups.Start(path, func() (string, error) { return fileio.RealPath(path), nil }).Wait(ctx, timeout)
-	return cmp.Or(resolved, path), err
-}
+// probes holds the calls that still hang, so that a view that keeps asking does not pile up threads.
+var probes fileio.Guard[string, bool]
 
 // probe fails if a checkout's disk does not answer, and at once if it has already failed to.
 func (r *Reader) probe(ctx context.Context, dir string) error {
-	_, err := realPath(ctx, dir+"/.git", r.timeout())
+	_, err := probes.Start(dir, func() (bool, error) { return exists(dir + "/.git"), nil }).Wait(ctx, r.timeout())
 	return err
 }
 
