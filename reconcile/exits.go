@@ -32,7 +32,7 @@ func (p *Pass) exits(candidates []*candidate, listed []agent.Agent) []agent.Agen
 	// A session that goes on elsewhere, as after a resume, has not ended.
 	continued := map[toolKey[string]]bool{}
 	note := func(a agent.Agent) (known bool) {
-		for _, id := range slices.Concat(a.NativeIDs, a.SessionIDs) {
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(a.NativeIDs, a.SessionIDs)))) {
 			known = known || continued[toolKey[string]{a.Tool, id}]
 			continued[toolKey[string]{a.Tool, id}] = true
 		}

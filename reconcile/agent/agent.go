@@ -152,5 +152,7 @@ func Stamp(t time.Time) time.Time {
 // ContinuesAs reports whether a later row has taken over one of this row's observations. If this
 // row is no longer listed, that is the same agent under a new id.
 func (a Agent) ContinuesAs(later Agent) bool {
-	return a.Tool == later.Tool && slices.ContainsFunc(a.NativeIDs, func(id string) bool { return slices.Contains(later.NativeIDs, id) })
+	return a.Tool == later.Tool && slices.ContainsFunc(later.NativeIDs, func(id string) bool {
+		return slices.Contains(a.NativeIDs, id) || slices.Contains(a.SessionIDs, id)
+	})
 }
