@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -44,6 +45,8 @@ type JSONHooks struct {
 	// KeepPositions leaves an empty group where removing one of ours would
 	// renumber someone else's, for agents that tie trust to a hook's position.
 	KeepPositions bool
+	// Flat says that an event lists its handlers with no groups around them, and no type.
+	Flat bool
 }
 
 // Apply returns src with exactly the wanted hooks. New ones are appended, each
@@ -53,7 +56,7 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	found := file.handlers()
+	found := file.handlers(j.Flat)
 	installed := slices.ContainsFunc(found, j.owns)
 	plan := j.plan(found)
 	if plan.empty() {
@@ -63,11 +66,11 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 	if file.padding != "" {
 		memo.Padding = file.padding
 	}
-	change := hooksChange{file: file, memo: &memo, keepPositions: j.KeepPositions}
+	change := hooksChange{file: file, memo: &memo, keepPositions: j.KeepPositions, flat: j.Flat}
 	if err := change.apply(plan); err != nil {
 		return Result{}, err
 	}
-	body, installed := file.pack(), slices.ContainsFunc(file.handlers(), j.owns)
+	body, installed := file.pack(), slices.ContainsFunc(file.handlers(j.Flat), j.owns)
 	if !installed && file.rootContainer().isEmpty() && memo.Padding != "" {
 		body = strings.TrimSuffix(body, memo.Padding)
 	}
@@ -81,7 +84,7 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 		}
 	}
 	if j.KeepPositions {
-		result.Shifted = j.shifted(found, file.handlers())
+		result.Shifted = j.shifted(found, file.handlers(j.Flat))
 	}
 	return result, nil
 }
@@ -92,7 +95,7 @@ func (j JSONHooks) Handlers(src []byte) ([]Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.handlers(), nil
+	return file.handlers(j.Flat), nil
 }
 
 func (j JSONHooks) owns(h Handler) bool { return j.ownsCommand(h.Command) }
@@ -116,11 +119,15 @@ func (j JSONHooks) shifted(before, after []Handler) []string {
 
 // handlers skips values that do not have the expected shape: some agents keep
 // switches among the events.
-func (f *jsonFile) handlers() []Handler {
+func (f *jsonFile) handlers(flat bool) []Handler {
 	var found []Handler
 	for _, event := range asObject(member(f.root, hooksKey)).Members {
 		for g, group := range asArray(&event.Value).Elements {
-			for i, handler := range asArray(member(asObject(&group), hooksKey)).Elements {
+			handlers, defaultType := asArray(member(asObject(&group), hooksKey)).Elements, ""
+			if flat {
+				handlers, defaultType = []hujson.Value{group}, commandType
+			}
+			for i, handler := range handlers {
 				fields := asObject(&handler)
 				found = append(found, Handler{
 					Hook: Hook{
@@ -130,7 +137,7 @@ func (f *jsonFile) handlers() []Handler {
 						Timeout: int(asLiteral(member(fields, "timeout")).Float()),
 						Async:   asLiteral(member(fields, "async")).Bool(),
 					},
-					Type: stringMember(fields, "type"), Group: g, Index: i,
+					Type: cmp.Or(stringMember(fields, "type"), defaultType), Group: g, Index: i,
 				})
 			}
 		}

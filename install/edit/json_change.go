@@ -13,7 +13,7 @@ type jsonGroup struct {
 }
 
 type jsonHandler struct {
-	Type    string `json:"type"`
+	Type    string `json:"type,omitempty"`
 	Command string `json:"command"`
 	Timeout int    `json:"timeout,omitempty"`
 	Async   bool   `json:"async,omitempty"`
@@ -23,7 +23,11 @@ func (h Hook) handler() jsonHandler {
 	return jsonHandler{Type: commandType, Command: h.Command, Timeout: h.Timeout, Async: h.Async}
 }
 
-func (h Hook) group() jsonGroup {
+// item returns what stands for a hook in its event's array.
+func (c hooksChange) item(h Hook) any {
+	if c.flat {
+		return jsonHandler{Command: h.Command, Timeout: h.Timeout}
+	}
 	return jsonGroup{Matcher: h.Matcher, Handlers: []jsonHandler{h.handler()}}
 }
 
@@ -38,6 +42,7 @@ type hooksChange struct {
 	file          *jsonFile
 	memo          *Memo
 	keepPositions bool
+	flat          bool
 }
 
 // apply does the removals last and in reverse order, so that the plan's positions stay valid.
@@ -62,23 +67,22 @@ func (c hooksChange) apply(plan hooksPlan) error {
 	return nil
 }
 
-// locate returns the containers around a handler, outermost first.
-func (c hooksChange) locate(h Handler) (events, groups, handlers container) {
+// locate returns the containers around a handler's group, outermost first.
+func (c hooksChange) locate(h Handler) (events, groups container) {
 	events = c.file.rootContainer().field(hooksKey)
-	groups = events.field(h.Event)
-	return events, groups, groups.child(h.Group).field(hooksKey)
+	return events, events.field(h.Event)
 }
 
 func (c hooksChange) update(h Handler, want Hook) error {
-	_, groups, handlers := c.locate(h)
-	if h.Matcher != want.Matcher {
-		return groups.set(h.Group, want.group())
+	_, groups := c.locate(h)
+	if c.flat || h.Matcher != want.Matcher {
+		return groups.set(h.Group, c.item(want))
 	}
-	return handlers.set(h.Index, want.handler())
+	return groups.child(h.Group).field(hooksKey).set(h.Index, want.handler())
 }
 
 func (c hooksChange) add(want Hook) error {
-	root, groups := c.file.rootContainer(), []jsonGroup{want.group()}
+	root, groups := c.file.rootContainer(), []any{c.item(want)}
 	hooks := member(root.object, hooksKey)
 	if hooks == nil {
 		return c.addTo(root, rootName, hooksKey, map[string]any{want.Event: groups})
@@ -94,7 +98,7 @@ func (c hooksChange) add(want Hook) error {
 	if event.Value.Kind() != '[' {
 		return c.file.shapeError(event, fmt.Sprintf("%q is not an array", want.Event))
 	}
-	return c.addTo(events.field(want.Event), eventsName+"/"+want.Event, "", want.group())
+	return c.addTo(events.field(want.Event), eventsName+"/"+want.Event, "", c.item(want))
 }
 
 func (c hooksChange) addTo(parent container, name, key string, item any) error {
@@ -107,10 +111,12 @@ func (c hooksChange) addTo(parent container, name, key string, item any) error {
 // remove takes out a handler and each container that this leaves empty.
 // The event's last groups, as many as added, are new and may still move.
 func (c hooksChange) remove(h Handler, added int) error {
-	events, groups, handlers := c.locate(h)
-	handlers.remove(h.Index)
-	if !handlers.isEmpty() {
-		return nil
+	events, groups := c.locate(h)
+	if !c.flat {
+		handlers := groups.child(h.Group).field(hooksKey)
+		if handlers.remove(h.Index); !handlers.isEmpty() {
+			return nil
+		}
 	}
 	if c.keepPositions && h.Group < groups.len()-added-1 {
 		return groups.set(h.Group, jsonGroup{Handlers: []jsonHandler{}})

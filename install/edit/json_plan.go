@@ -90,12 +90,15 @@ func (j JSONHooks) foreignData(src []byte) (map[string]any, []Handler, error) {
 			delete(data, hooksKey)
 		}
 	}
-	return data, file.handlers(), nil
+	return data, file.handlers(j.Flat), nil
 }
 
 // emptiesGroup takes our handlers out of a decoded group, and reports whether none is left.
 func (j JSONHooks) emptiesGroup(item any) bool {
 	group, _ := item.(map[string]any)
+	if command, _ := group["command"].(string); j.Flat {
+		return j.ownsCommand(command)
+	}
 	return deleteItems(group, hooksKey, func(item any) bool {
 		handler, _ := item.(map[string]any)
 		command, _ := handler["command"].(string)
