@@ -71,6 +71,9 @@ func (p *planner) toolTargets(tool *catalogue.Tool) []target {
 		if tool.Hooks.File != "" && !hooksInFolder {
 			targets = append(targets, p.hooksTarget(tool, root, on))
 		}
+		if tool.Hooks.OverrideFile != "" {
+			targets = append(targets, overrideTarget(tool, root, on))
+		}
 		targets = append(targets, pluginTargets(tool, root, on)...)
 		targets = append(targets, p.controlTargets(tool, root, hooksInFolder)...)
 	}
@@ -155,6 +158,8 @@ func (p *planner) obsoleteTargets(targets []target) []target {
 			continue
 		case file.Name == tool.Plugin.Enable.File:
 			t = enableTarget(tool, file.Root, false)
+		case file.Name == tool.Hooks.OverrideFile:
+			t = overrideTarget(tool, file.Root, false)
 		default:
 			t = p.hooksTarget(tool, file.Root, false)
 		}

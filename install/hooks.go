@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"cmp"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,13 +72,21 @@ func hooksEditor(tool *catalogue.Tool, want []edit.Hook) editor {
 		block := edit.TOMLBlock{Table: "hooks", Ours: ours}
 		for _, hook := range want {
 			name := programName + "-" + strings.ReplaceAll(hook.Event, "_", "-")
-			block.Want = append(block.Want, flatEntry(name, edit.Field{Key: "type", Value: hook.Event}, hook))
+			block.Want = append(block.Want, flatEntry(hook, edit.Field{Key: "name", Value: name}, edit.Field{Key: "type", Value: hook.Event}))
 		}
 		return block
+	case catalogue.TOMLEvents:
+		block := edit.TOMLBlock{Table: "hooks", Ours: ours}
+		for _, hook := range want {
+			block.Want = append(block.Want, flatEntry(hook, edit.Field{Key: "event", Value: hook.Event}))
+		}
+		return block
+	case catalogue.FlatJSON:
+		return edit.VersionedJSON{Hooks: edit.JSONHooks{Want: want, Ours: ours, Flat: true}}
 	case catalogue.YAML:
 		lists := edit.YAMLLists{Section: "hooks", Ours: ours, Want: map[string][]any{}}
 		for _, hook := range want {
-			entry := flatEntry(programName, edit.Field{Key: "matcher", Value: hook.Matcher}, hook)
+			entry := flatEntry(hook, edit.Field{Key: "name", Value: programName}, edit.Field{Key: "matcher", Value: hook.Matcher})
 			lists.Want[hook.Event] = append(lists.Want[hook.Event], entry)
 		}
 		return lists
@@ -86,8 +95,8 @@ func hooksEditor(tool *catalogue.Tool, want []edit.Hook) editor {
 	}
 }
 
-func flatEntry(name string, selector edit.Field, hook edit.Hook) edit.Entry {
-	entry := edit.Entry{{Key: "name", Value: name}, selector, {Key: "command", Value: hook.Command}}
+func flatEntry(hook edit.Hook, first ...edit.Field) edit.Entry {
+	entry := slices.Concat(edit.Entry(first), edit.Entry{{Key: "command", Value: hook.Command}})
 	if hook.Timeout != 0 {
 		entry = append(entry, edit.Field{Key: "timeout", Value: hook.Timeout})
 	}
@@ -106,4 +115,13 @@ func (p *planner) hooksTarget(tool *catalogue.Tool, root string, on bool) target
 		return hooksEditor(tool, wantedHooks(tool, version, subagents, held)).Apply(held, memo)
 	}
 	return t
+}
+
+// overrideTarget is the file whose events replace those of the settings file. It is never created.
+func overrideTarget(tool *catalogue.Tool, root string, on bool) target {
+	hooks := edit.JSONHooks{Ours: func(command string) bool { return isOurs(tool.Name, command) }, Comments: tool.Hooks.Comments}
+	if on = on && exists(filepath.Join(root, tool.Hooks.OverrideFile)); on {
+		hooks.Want = wantedHooks(tool, "", false, nil)
+	}
+	return shared(tool, root, tool.Hooks.OverrideFile, on, edit.OverridingJSON{Hooks: hooks})
 }

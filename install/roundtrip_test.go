@@ -70,6 +70,7 @@ func TestFolderOverrides(t *testing.T) {
 		{"claude", "CLAUDE_CONFIG_DIR", ""}, {"claude", "RECONCILER_CLAUDE_CONFIG_DIR", ""}, {"codex", "CODEX_HOME", ""},
 		{"copilot", "COPILOT_HOME", ""}, {"gemini", "GEMINI_CLI_HOME", ".gemini"}, {"hermes", "HERMES_HOME", ""},
 		{"kilo", "XDG_CONFIG_HOME", "kilo"}, {"mimocode", "MIMOCODE_HOME", "config"}, {"opencode", "XDG_CONFIG_HOME", "opencode"},
+		{"droid", "FACTORY_HOME_OVERRIDE", ".factory"}, {"kimi", "KIMI_CODE_HOME", ""},
 		{"pi", "PI_CODING_AGENT_DIR", ""}, {"qwen", "QWEN_HOME", ""}, {"vibe", "VIBE_HOME", ""},
 	} {
 		t.Run(c.tool+" "+c.variable, func(t *testing.T) {

@@ -16,5 +16,5 @@ var Wrapper string
 // Plugins holds the plugins' sources, each under "plugins/". List them by pattern: a whole folder
 // would leave out __init__.py, or with "all:" take in what linters leave behind.
 //
-//go:embed plugins/*.ts plugins/reconciler-control/*.ts plugins/hermes/*.py plugins/hermes/*.yaml
+//go:embed plugins/*.ts plugins/reconciler-control/*.ts plugins/hermes/*.py plugins/hermes/*.yaml plugins/goose/*.json
 var Plugins embed.FS

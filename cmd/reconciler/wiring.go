@@ -7,12 +7,14 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers/claude"
+	"reconciler/observers/cline"
 	"reconciler/observers/codex"
 	"reconciler/observers/hooks"
 	"reconciler/observers/logs"
 	"reconciler/observers/processes"
 	"reconciler/observers/provider"
 	"reconciler/observers/records"
+	"reconciler/observers/screens"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -48,10 +50,12 @@ func observers(cfg *config.Config) []reconcile.Observer {
 	return append(provider.Observers(cfg),
 		&claude.Sessions{Roots: rootsOf(cfg, "claude")},
 		&claude.Jobs{Roots: rootsOf(cfg, "claude")},
+		&cline.Observer{Roots: rootsOf(cfg, "cline")},
 		&codex.Observer{Roots: rootsOf(cfg, "codex"), Socket: cfg.Codex.Socket, Version: version},
 
 		hooks.Observer{Store: store(cfg.Env, agent.Hooks), Subagents: cfg.Claude.Subagents, Ending: logged.Ending},
 		logged,
+		&screens.Observer{Hooks: logged.Hooks, Roots: logged.Roots},
 
 		declaredSource(cfg),
 		wrap.Observer{Store: store(cfg.Env, agent.Wrapper)},

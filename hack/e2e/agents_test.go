@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,7 +20,10 @@ type agent struct {
 	setUp func(m *machine, dir string) []string
 
 	ready      string // on screen once it takes a prompt
-	permission string // on screen while it asks to run a command; Enter approves
+	permission string // on screen while it asks to run a command
+	approveKey string // approves it; Enter unless set
+	confirm    string // on screen when the answer to a question needs a second Enter
+	stopKey    string // stops a turn; Escape unless set
 	escAgain   string // on screen when it wants a second Esc to stop a turn
 }
 
@@ -61,7 +65,7 @@ func (t *terminal) approve(a agent) {
 			return nil
 		}
 		if time.Since(pressed) > 2*time.Second {
-			t.press("Enter")
+			t.press(cmp.Or(a.approveKey, "Enter"))
 			pressed = time.Now()
 		}
 		return fmt.Errorf("terminal %s still asks for permission", t.pane)
@@ -71,7 +75,7 @@ func (t *terminal) approve(a agent) {
 // interrupt stops the one SLOW reply under way, as a person would.
 func (t *terminal) interrupt(a agent) {
 	t.m.Helper()
-	t.press("Escape")
+	t.press(cmp.Or(a.stopKey, "Escape"))
 	if a.escAgain != "" {
 		t.await(a.escAgain)
 		t.press("Escape")

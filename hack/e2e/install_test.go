@@ -15,10 +15,11 @@ import (
 	"strings"
 )
 
-// The main npm packages of Kilo and OpenCode 2 only download these, which hold the programs.
+// The main npm packages of Droid, Kilo and OpenCode 2 only download these, which hold the programs.
 // OpenCode 2's would also take the command `opencode` from version 1.
 var (
 	platform         = "linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	droidPackage     = "@factory/cli-" + platform
 	kiloPackage      = "@kilocode/cli-" + platform
 	openCode2Package = "@opencode/cli-" + platform
 )
@@ -35,6 +36,7 @@ var pinned = map[string]string{
 	"@xai-official/grok":              "1.0.41",
 	"cline":                           "3.0.76",
 	"opencode-ai":                     "1.19.5",
+	droidPackage:                      "0.225.2",
 	kiloPackage:                       "7.7.9",
 	openCode2Package:                  "2.2.5",
 }
@@ -45,6 +47,7 @@ var scripted = []string{"@anthropic-ai/claude-code", "@xai-official/grok", "clin
 // unlinked are the commands that npm does not link, with their paths under node_modules.
 var unlinked = map[string]string{
 	"cline":     "cline/bin/cline",
+	"droid":     droidPackage + "/bin/droid",
 	"kilo":      kiloPackage + "/bin/kilo",
 	"opencode2": openCode2Package + "/bin/opencode",
 }

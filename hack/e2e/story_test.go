@@ -35,6 +35,8 @@ type cast struct {
 	opening func(*machine, *terminal)
 	// crowd is how many sessions share one folder at the end; two unless set.
 	crowd int
+	// outlives says that a turn goes on in a server when its terminal is killed.
+	outlives bool
 }
 
 var casts = []cast{
@@ -49,6 +51,11 @@ var casts = []cast{
 	{name: "gemini", agent: gemini},
 	{name: "qwen", agent: qwen},
 	{name: "copilot", agent: copilot, blind: map[string]string{"start": "unknown"}},
+	{name: "grok", agent: grok},
+	{name: "grok-leader", agent: grok.with("--leader"), outlives: true},
+	{name: "kimi", agent: kimi, blind: map[string]string{"start": "unknown"}},
+	{name: "cline", agent: cline, outlives: true},
+	{name: "cline-hub", agent: clineHub, outlives: true},
 }
 
 func TestStory(t *testing.T) {
@@ -139,6 +146,10 @@ func (s *story) question() {
 	s.term.await(model.Question)
 	s.at("question")
 	s.term.press("Enter")
+	if s.agent.confirm != "" {
+		s.term.await(s.agent.confirm)
+		s.term.press("Enter")
+	}
 	s.term.await(model.Done("third"))
 	s.at("turn over")
 }
@@ -154,7 +165,9 @@ func (s *story) escape() {
 
 func (s *story) apiError() {
 	s.term.prompt("fifth FAIL")
-	s.term.await(model.Refused("fifth"))
+	if s.name != "cline-hub" { // which can leave out an error that follows an interrupt
+		s.term.await(model.Refused("fifth"))
+	}
 	s.at("api error")
 }
 
@@ -192,6 +205,12 @@ func (s *story) kill() {
 	terminals[0].kill()
 	if s.name == "opencode2" {
 		s.finishOpenCode2Turn()
+	}
+	if s.outlives {
+		if orphan := s.expect(s.shown("api error"), s.shown("turn"))[1]; orphan.Terminal.TTY != "" {
+			s.Errorf("the turn that has lost its terminal is in %s", orphan.Terminal.TTY)
+		}
+		s.model.Hurry()
 	}
 	s.at("api error")
 	terminals[1].kill()

@@ -103,8 +103,8 @@ func TestUsageEqualsWhatWasBilled(t *testing.T) {
 		{agent: pi, story: piBilling, sessions: 2, compaction: "summarization assistant", merged: 1},
 		{agent: gemini, story: geminiBilling, sessions: 1, compaction: "state_snapshot", unrecorded: []string{"state_snapshot"}},
 		{agent: qwen, story: qwenBilling, sessions: 2, compaction: "state_snapshot"},
-		{agent: headlessKimi, story: kimiBilling, sessions: 2, compaction: "Create a handoff summary"},
-		{agent: headlessGrok, story: grokBilling, sessions: 2, compaction: "faithful, concise summary",
+		{agent: kimi, story: kimiBilling, sessions: 2, compaction: "Create a handoff summary"},
+		{agent: grok, story: grokBilling, sessions: 2, compaction: "faithful, concise summary",
 			unrecorded: []string{"faithful, concise summary", "dashboard line", "session title"}},
 	} {
 		t.Run(strings.Fields(b.command)[0], func(t *testing.T) {
@@ -235,34 +235,18 @@ func qwenBilling(m *machine, dir string) {
 	m.awaitRequest("state_snapshot")
 }
 
-var headlessKimi = agent{tool: "kimi", command: "kimi", setUp: func(m *machine, _ string) []string {
-	return []string{
-		"KIMI_MODEL_BASE_URL=" + m.modelURL + "/v1", "KIMI_MODEL_NAME=scripted", "KIMI_MODEL_API_KEY=" + madeUpKey,
-		"KIMI_MODEL_PROVIDER_TYPE=openai", "KIMI_DISABLE_TELEMETRY=1", "KIMI_CODE_NO_AUTO_UPDATE=1",
-	}
-}}
-
 func kimiBilling(m *machine, dir string) {
-	m.headless(headlessKimi, dir, `kimi -p 'first TOOL Agent {"prompt": "errand SAY", "description": "Errand"}'`)
+	m.headless(kimi, dir, `kimi -p 'first TOOL Agent {"prompt": "errand SAY", "description": "Errand"}'`)
 	m.awaitSubagent()
-	m.headless(headlessKimi, dir, `kimi fork --yes`)
-	m.headless(headlessKimi, dir, `kimi --continue -p "USE 1000 50 255000 0 second SAY"`)
-	m.headless(headlessKimi, dir, `kimi --continue -p "third SAY"`)
+	m.headless(kimi, dir, `kimi fork --yes`)
+	m.headless(kimi, dir, `kimi --continue -p "USE 1000 50 255000 0 second SAY"`)
+	m.headless(kimi, dir, `kimi --continue -p "third SAY"`)
 }
 
-var headlessGrok = agent{tool: "grok", command: "grok", setUp: func(m *machine, _ string) []string {
-	url := m.modelURL + "/v1"
-	m.seed(".grok/config.toml", fmt.Sprintf("[model.scripted]\nmodel = \"scripted\"\nbase_url = %q\napi_key = %q\n", url, madeUpKey))
-	return []string{
-		"XAI_API_KEY=" + madeUpKey, "GROK_DEFAULT_MODEL=scripted", "GROK_XAI_API_BASE_URL=" + url, "GROK_CLI_CHAT_PROXY_BASE_URL=" + url,
-		"GROK_DISABLE_AUTOUPDATER=1", "GROK_TELEMETRY_ENABLED=0", "GROK_PROMPT_SUGGESTIONS=0",
-	}
-}}
-
 func grokBilling(m *machine, dir string) {
-	m.headless(headlessGrok, dir, `grok --always-approve -p "first SUB errand SAY"`)
+	m.headless(grok, dir, `grok --always-approve -p "first SUB errand SAY"`)
 	m.awaitSubagent()
-	m.headless(headlessGrok, dir, `grok --continue --fork-session -p "second SAY"`)
-	m.headless(headlessGrok, dir, `grok --continue -p /compact`)
-	m.headless(headlessGrok, dir, `grok --continue -p "third SAY"`)
+	m.headless(grok, dir, `grok --continue --fork-session -p "second SAY"`)
+	m.headless(grok, dir, `grok --continue -p /compact`)
+	m.headless(grok, dir, `grok --continue -p "third SAY"`)
 }

@@ -24,6 +24,9 @@ func (r *chatRequest) conversation() conversation {
 		if t.Function.Name == "ask_user" {
 			t.Function.variant = asForm
 		}
+		if t.Function.Name == "AskUserQuestion" {
+			t.Function.variant = inSnakeCase
+		}
 		c.tools = append(c.tools, t.Function)
 		if t.Function.Name == "tool_search" { // Qwen lists its question tool only once it has been searched for.
 			c.tools = append(c.tools, tool{Name: "ask_user_question"})

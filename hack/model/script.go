@@ -25,6 +25,9 @@ func (c *conversation) hear(text string) {
 	if _, prompt, tagged := strings.Cut(text, "<user_query>"); tagged && strings.HasPrefix(text, "<user_") { // as Grok's are
 		text, _, _ = strings.Cut(prompt, "</user_query>")
 	}
+	if _, prompt, _ := strings.Cut(text, ">"); strings.HasPrefix(text, "<user_input") { // as Cline's are
+		text, _, _ = strings.Cut(prompt, "</user_input>")
+	}
 	if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "<") {
 		c.prompt, c.answered, c.result = text, false, ""
 	}

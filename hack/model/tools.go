@@ -23,6 +23,9 @@ type tool struct {
 // asForm is the variant of Copilot's ask_user. Gemini's takes a list of questions.
 const asForm = " as a form"
 
+// inSnakeCase is the variant of Kimi's AskUserQuestion.
+const inSnakeCase = " in snake case"
+
 type call struct {
 	tool
 	id        string
@@ -34,23 +37,28 @@ func callsFor(keyword, rest string) map[string]string {
 	switch keyword {
 	case "RUN":
 		return map[string]string{
-			"Bash":              encode(object{"command": rest}),
-			"bash":              encode(object{"command": rest, "description": "Scripted command"}),
-			"shell":             encode(object{"command": rest}),
-			"run_shell_command": encode(object{"command": rest, "is_background": false}),
+			"Bash":                 encode(object{"command": rest}),
+			"bash":                 encode(object{"command": rest, "description": "Scripted command"}),
+			"shell":                encode(object{"command": rest}),
+			"run_terminal_command": encode(object{"command": rest, "description": "Scripted command"}),
+			"run_commands":         encode(object{"commands": []string{rest}}),
+			"Execute":              encode(object{"command": rest, "summary": "Scripted command", "riskLevel": "medium", "riskLevelReason": "Scripted"}),
+			"run_shell_command":    encode(object{"command": rest, "is_background": false}),
 			"exec_command": encode(object{
 				"cmd": rest, "yield_time_ms": 30000, "sandbox_permissions": "require_escalated", "justification": "May I?",
 			}),
 		}
 	case "ASK":
 		return map[string]string{
-			"AskUserQuestion":   question("multiSelect", false),
-			"ask_user_question": question("multiSelect", false),
-			"question":          question("multiple", false),
-			"ask_user":          question("type", "choice"),
+			"AskUserQuestion":               question("multiSelect", false),
+			"AskUserQuestion" + inSnakeCase: question("multi_select", false),
+			"ask_user_question":             question("multiSelect", false),
+			"question":                      question("multiple", false),
+			"ask_user":                      question("type", "choice"),
 			"ask_user" + asForm: encode(object{"message": Question, "requestedSchema": object{
 				"properties": object{"colour": object{"type": "string", "enum": []string{"Green", "Amber"}}},
 			}}),
+			"ask_question":       encode(object{"question": Question, "options": []string{"Green", "Amber"}}),
 			"request_user_input": question("id", "colour"),
 		}
 	case "SUB":

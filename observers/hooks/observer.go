@@ -52,6 +52,9 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 				o.Status = h.lastStatus(&entry.Record)
 			}
 		}
+		if stopHookRuns(view, entry) {
+			o.Status, o.Since = agent.Status{State: agent.Working}, cmp.Or(entry.Turn.Stop.WorkingSince, o.Since)
+		}
 		observations = append(observations, o)
 		if !entry.Closed && h.Subagents {
 			observations = append(observations, subagents(o, entry.Turn.Subagents)...)

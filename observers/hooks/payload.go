@@ -96,7 +96,7 @@ func (o object) payload(places catalogue.Payload) (*payload, error) {
 		Reason:     o.text("reason"),
 	}
 	_ = json.Unmarshal(o["background_tasks"], &p.BackgroundTasks) // most tools send none
-	if parent := o.text(places.ParentSessionID); parent != "" {
+	if parent := o.text(places.ParentSessionID); parent != "" && !sameSuffix(parent, p.SessionID, places.SuffixAfter) {
 		p.AgentID, p.SessionID = cmp.Or(p.AgentID, p.SessionID, parent), parent
 	}
 	if max(len(p.SessionID), len(p.AgentID), len(p.ToolName), len(p.CallID)) > agent.MaxNativeID || max(len(p.Cwd), len(p.Transcript)) > maxPath {
@@ -106,6 +106,12 @@ func (o object) payload(places catalogue.Payload) (*payload, error) {
 		p.Cwd = ""
 	}
 	return p, nil
+}
+
+// sameSuffix reports whether two ids have the same text after the last occurrence of a separator.
+func sameSuffix(a, b, separator string) bool {
+	i := strings.LastIndex(a, separator)
+	return separator != "" && i >= 0 && strings.HasSuffix(b, a[i:])
 }
 
 // sentByOther reports whether the input has the mark of another tool, which is running this one's hooks.

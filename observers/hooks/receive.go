@@ -61,9 +61,17 @@ func Receive(store records.Store, call Call) error {
 	if !ok {
 		return nil
 	}
+	if signal == catalogue.SessionStart && dialect.SilentRun && catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(from.PID)) {
+		signal = catalogue.TurnStart
+	}
 	return from.update(store, call, p.SessionID, func(r *records.Record) records.Outcome {
+		before := *r
 		outcome := apply(r, signal, p, call.Now)
-		if outcome == records.End && r.InTurn() && !r.Quit && call.Ending != nil {
+		if outcome == records.Write && signal == catalogue.TurnCompleted && dialect.StopCanResume && from.hook != 0 {
+			noteStop(r, &before, from.hook, call.Now)
+		}
+		// Some tools report a run that failed as completed.
+		if outcome == records.End && (r.InTurn() || r.Headless && r.LastTurn == agent.Completed) && !r.Quit && call.Ending != nil {
 			r.Tool, r.Closed = call.Tool, true
 			r.Status = call.Ending(r)
 		}

@@ -33,7 +33,7 @@ func TestAReportOfVersion1(t *testing.T) {
 		s.Hook("opencode", "report", strings.Replace(sample(t, "report-v1.json"), "4242", fmt.Sprint(s.PID), 1))
 	}
 	rows := shows(t, h, "needs_input permission", "needs_input permission", "idle completed")
-	if rows[0].Subagents != 1 || rows[0].Dir != "/src/app" || rows[2].ID != agent.NewID("opencode", "s2") {
+	if rows[0].Subagents != 1 || rows[1].Dir != "/src/app" || rows[2].ID != agent.NewID("opencode", "s2") {
 		t.Errorf("got %+v", rows)
 	}
 }

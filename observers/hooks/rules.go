@@ -31,6 +31,8 @@ func apply(r *records.Record, signal catalogue.Signal, p *payload, now time.Time
 		return applyToEnded(r, signal, p)
 	case signal == catalogue.SubagentStart || signal == catalogue.SubagentEnd:
 		return applyToSubagent(r, signal, p, now)
+	case signal == catalogue.Ready && !r.Turn.Stop.After.IsZero() && !otherSession:
+		return clearStop(r)
 	case hasNewerEvent(r, now) && (signal != catalogue.TurnFailed || r.LastTurn != agent.Interrupted):
 		return records.Leave // except that a failure is more exact than the Ready that it races with
 	case otherSession && p.AgentID == "":
@@ -88,7 +90,7 @@ func remember(r *records.Record, signal catalogue.Signal, status agent.Status, p
 	if p.AgentID == "" { // a subagent can have a worktree and a log of its own
 		r.Dir, turn.Transcript = cmp.Or(p.Cwd, r.Dir), cmp.Or(p.Transcript, turn.Transcript)
 	}
-	turn.Call, turn.Caller = "", ""
+	turn.Call, turn.Caller, turn.Stop = "", "", records.Stop{}
 	turn.Continues = status.State.AtRest() && slices.ContainsFunc(p.BackgroundTasks, func(t task) bool { return t.Type == "subagent" })
 	switch {
 	case status.State.AtRest():

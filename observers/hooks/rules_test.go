@@ -131,6 +131,30 @@ var stories = map[string]string{
 		post_agent_turn {"session_id": "kid", "parent_session_id": "s"} => working
 		post_agent_turn => idle completed
 		before_tool {"tool_name": "bash"} => working`,
+	"vibe: a compaction, and a subagent after it": `
+		pre_tool {"session_id": "1-a"} => working
+		post_agent {"session_id": "2-a", "parent_session_id": "1-a"} => idle completed
+		pre_tool {"session_id": "2-a", "parent_session_id": "1-a"} => working
+		post_agent {"session_id": "3-b", "parent_session_id": "2-a"} => working`,
+	"goose: a Stop hook resumes the turn": `
+		SessionStart => idle
+		UserPromptSubmit => working
+		Stop => idle completed
+		PreToolUse => working`,
+	"cursor: each end of a turn": `
+		sessionStart {"cursor_version": "2.4"} => idle
+		beforeSubmitPrompt => working
+		stop {"status": "aborted"} => idle interrupted
+		beforeSubmitPrompt => working
+		stop {"status": "error"} => idle failed
+		beforeSubmitPrompt => working
+		stop {"status": "completed"} => idle completed`,
+	"droid: at a terminal": `
+		SessionStart => idle
+		UserPromptSubmit => working
+		Notification {"notification_type": "permission_prompt"} => needs_input permission
+		PostToolUse => working
+		Notification {"notification_type": "idle_prompt"} => idle interrupted`,
 	"vibe: 2.21": "pre_tool => working\npost_tool => working\npost_agent => idle completed",
 	"vibe: 3.1": `
 		session_start => idle

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"os"
 	"strconv"
 
 	"reconciler/observers/records"
@@ -18,6 +19,8 @@ type sender struct {
 	// bySession says that the process may hold several agents, so each is known by its session.
 	bySession bool
 	server    bool
+	// hook is the pid of its child that runs this hook, if known.
+	hook int
 	// unconfirmed says that one of the tool's own events came from a process that is not known to run
 	// the tool. Editors run the hook files of several tools.
 	unconfirmed bool
@@ -36,11 +39,14 @@ func findSender(store records.Store, call Call, dialect catalogue.Hooks, native 
 	}
 	wrapper, _ := strconv.Atoi(call.Getenv(agent.Variable(call.Tool, "PID")))
 	var caller process.Info
+	hook := os.Getpid()
 	for info := range table.Lineage(call.Parent) {
 		match, known := scan.Recognise(table, info)
 		switch {
 		case known && match.Tool.Name == call.Tool:
-			return toolSender(store, table, match, dialect.Shared), true
+			from := toolSender(store, table, match, dialect.Shared)
+			from.hook = hook
+			return from, true
 		case known && native && caller.PID == 0:
 			return sender{}, false
 		case info.Name == call.Tool || info.Parent == wrapper && wrapper != 0:
@@ -48,6 +54,7 @@ func findSender(store records.Store, call Call, dialect catalogue.Hooks, native 
 		case caller.PID == 0 && !scan.IsShellCommand(table.Args(info.PID)):
 			caller = info
 		}
+		hook = info.PID
 	}
 	// A hook whose agent has exited is adopted by init or a user manager, which never exits.
 	orphan := caller.Name == "systemd" || caller.Name == "launchd" || caller.Name == "init"

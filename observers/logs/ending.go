@@ -7,6 +7,7 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/process"
 	"reconciler/resources/catalogue"
 )
 
@@ -25,7 +26,7 @@ func (l *Observer) Ending(record *records.Record) agent.Status {
 	if parse == nil {
 		return record.Status
 	}
-	path := l.logOf(tool, &records.Entry{Record: *record})
+	path := l.logOf(process.NewTable(), tool, record)
 	if path == "" {
 		return record.Status
 	}
@@ -33,7 +34,7 @@ func (l *Observer) Ending(record *records.Record) agent.Status {
 	switch {
 	case err == nil && r.status.State.AtRest() && r.last.After(record.Since.Add(-clockSlack)):
 		return r.status
-	case fileio.Missing(err) && record.Headless && record.Closed && tool.Log.EndFormat != "":
+	case fileio.Missing(err) && record.InTurn() && record.Headless && record.Closed && tool.Log.EndFormat != "":
 		return agent.Status{State: agent.Unknown} // it was told to keep no log
 	}
 	return record.Status

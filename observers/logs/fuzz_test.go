@@ -17,16 +17,17 @@ func FuzzReaders(f *testing.F) {
 	f.Add(at + `"type":"tool_call.parsed","tool_call_parsed":{"id":"c","name":"question"}}` + "\n" + at + `"type":"session.exit"}`)
 	f.Add(at + `"type":"user","content":[]}` + "\n" + at + `"type":"info","content":"Request cancelled."}`)
 	f.Add(at + `"type":"permission.completed","data":{"requestId":"r"}}` + "\n" + at + `"type":"abort","agentId":null}`)
+	f.Add(`{"ts":"2026-01-02T03:04:05Z","time":9000000000000000,"type":"turn.ended"}` + "\n" + `{"type":"agent_turn_outcome"}`)
 	f.Add("null\n[]\n\x00")
 	path := filepath.Join(f.TempDir(), "log")
 	f.Fuzz(func(t *testing.T, text string) {
 		text = text[:min(len(text), 8192)] + "\n"
-		readAll := func(text string) [4]reading {
+		readAll := func(text string) [7]reading {
 			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			readings, _, err := new(tail.Cache[[4]reading]).Read(path, func(log *tail.Log) [4]reading {
-				return [4]reading{readCodebuff(log), readPool(log), readGemini(log), readCopilot(log)}
+			readings, _, err := new(tail.Cache[[7]reading]).Read(path, func(log *tail.Log) [7]reading {
+				return [7]reading{readCodebuff(log), readPool(log), readGemini(log), readCopilot(log), readGrok(log), readKimi(log), readDroid(log)}
 			})
 			if err != nil {
 				t.Fatal(err)

@@ -3,12 +3,16 @@ package logs
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -19,7 +23,7 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 	for _, entry := range entries {
 		tool := catalogue.Lookup(entry.Tool)
 		live, err := view.Processes.Verify(entry.Process)
-		path, format := l.logOf(tool, entry), formatOf(tool)
+		path, format := l.logOf(view.Processes, tool, &entry.Record), formatOf(tool)
 		if err != nil || entry.Fault != nil || path == "" || format.read == nil {
 			continue
 		}
@@ -28,7 +32,17 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 		if format.correct != nil {
 			r = format.correct(view, &entry.Record, r)
 		}
-		if r = r.after(view.Processes.StartedAt(live)); r.status.State == "" {
+		started := view.Processes.StartedAt(live)
+		if r = r.after(started); r.status.State == "" {
+			continue
+		}
+		// A log that only has turns from before the process says nothing of the present one.
+		if format.tellsAll != nil && format.tellsAll(tool, view.Processes.Args(live.PID)) && !r.last.IsZero() {
+			sessions := []session{{reading: r, id: entry.SessionID}}
+			if format.subagents != nil {
+				sessions = append(sessions, format.subagents(l, view, path, started)...)
+			}
+			observations = append(observations, combine(sessions).observation(entry.Observation(agent.Logs)))
 			continue
 		}
 		o := r.complete(entry.Observation(agent.Logs))
@@ -42,20 +56,50 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 }
 
 // logOf returns the log that the hooks named, or else the one that the catalogue describes.
-func (l *Observer) logOf(tool *catalogue.Tool, entry *records.Entry) string {
-	if filepath.IsAbs(entry.Turn.Transcript) {
-		return entry.Turn.Transcript
+func (l *Observer) logOf(table *process.Table, tool *catalogue.Tool, record *records.Record) string {
+	live, _ := table.Verify(record.Process)
+	if filepath.IsAbs(record.Turn.Transcript) {
+		return table.HostPath(live.PID, record.Turn.Transcript)
 	}
-	if tool.Log.Path == "" || !filepath.IsLocal(entry.SessionID) {
+	if tool.Log.Path == "" {
 		return ""
 	}
-	roots := l.Roots(entry.Tool)
+	roots := l.rootsOf(table, scan.Match{Info: live, Tool: tool})
 	for _, root := range roots {
-		path := filepath.Join(root, strings.ReplaceAll(tool.Log.Path, "{session}", entry.SessionID))
-		if len(roots) == 1 {
+		path := l.findLog(root, tool.Log.Path, record.SessionID)
+		if _, err := os.Stat(path); err == nil || len(roots) == 1 {
 			return path
 		}
-		if _, err := os.Stat(path); err == nil {
+	}
+	return ""
+}
+
+// rootsOf returns a tool's roots, and the one of its own that a process was started with.
+func (l *Observer) rootsOf(table *process.Table, match scan.Match) []string {
+	roots := l.Roots(match.Tool.Name)
+	return slices.Concat(roots, scan.OtherRoots(table, []scan.Match{match}, roots))
+}
+
+// findLog fills in a [catalogue.Log.Path]. It returns "" if a * stands for no folder that has the session.
+func (l *Observer) findLog(root, pattern, session string) string {
+	if !filepath.IsLocal(session) {
+		return ""
+	}
+	parent, rest, isPattern := strings.Cut(pattern, "*/")
+	fill := func(path string) string { return strings.ReplaceAll(path, "{session}", session) }
+	if !isPattern {
+		return filepath.Join(root, fill(pattern))
+	}
+	known := l.found.At(root + "\x00" + session)
+	if path := known.Load(); path != nil {
+		return *path
+	}
+	folders, _ := fileio.Names(filepath.Join(root, parent)) // without its log, a row still has its hooks or its process
+	own, _, _ := strings.Cut(rest, "/")
+	for _, folder := range folders {
+		if _, err := os.Stat(filepath.Join(root, parent, folder, fill(own))); err == nil {
+			path := filepath.Join(root, parent, folder, fill(rest))
+			known.Store(&path)
 			return path
 		}
 	}

@@ -1,5 +1,5 @@
-// Package logs reads the session logs of tools that have no live state to ask. For Codebuff and
-// Freebuff the log is all there is. For Gemini, Copilot and Poolside it tells what their hooks miss.
+// Package logs reads the session logs of tools that have no live state to ask. For Codebuff,
+// Freebuff and Grok the log is all there is. For the others, hooks name it and it tells what they miss.
 // None of these formats is a published contract.
 package logs
 
@@ -8,12 +8,14 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"reconciler/observers/records"
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
@@ -29,6 +31,8 @@ type Observer struct {
 
 	readings  tail.Cache[reading]
 	questions tail.Cache[bool]
+	found     fileio.Recent[atomic.Pointer[string]]
+	grok      grokFiles
 }
 
 // reading is what a log says of its latest turn. Its status is empty if the log does not tell.
@@ -72,7 +76,7 @@ func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obs
 			observations = append(observations, find(l, view, match, matches)...)
 		}
 	}
-	return observations, errors.Join(listErr, scanErr)
+	return append(observations, l.killedGrok(view)...), errors.Join(listErr, scanErr)
 }
 
 // format is how one kind of log is used. Each function may be nil.
@@ -80,6 +84,10 @@ type format struct {
 	// read parses the log that a hook names, and correct then fits the result to that hook.
 	read    func(*tail.Log) reading
 	correct func(view *reconcile.View, hook *records.Record, r reading) reading
+	// tellsAll reports whether the log records every change of state in a process, and so outranks its hooks.
+	tellsAll func(tool *catalogue.Tool, args []string) bool
+	// subagents reads the logs of a session's subagents that are in a turn.
+	subagents func(l *Observer, view *reconcile.View, log string, started time.Time) []session
 	// find observes a process that no hook reported. It also gets the other processes that keep logs.
 	find func(l *Observer, view *reconcile.View, match scan.Match, all []scan.Match) []agent.Observation
 }
@@ -89,6 +97,9 @@ func formatOf(tool *catalogue.Tool) format {
 	return map[string]format{
 		"codebuff":   {find: (*Observer).observeCodebuff},
 		"copilot":    {read: readCopilot},
+		"droid":      {read: readDroid, correct: correctDroid, tellsAll: (*catalogue.Tool).IsHeadless},
+		"grok":       {find: (*Observer).observeGrok},
+		"kimi":       {read: readKimi, tellsAll: func(*catalogue.Tool, []string) bool { return true }, subagents: (*Observer).kimiSubagents},
 		"gemini":     {read: readGemini, correct: correctGemini},
 		"trajectory": {read: readPool, correct: correctPool, find: (*Observer).observePool},
 	}[tool.Log.Format]

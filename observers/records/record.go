@@ -3,6 +3,7 @@
 package records
 
 import (
+	"sync/atomic"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -81,10 +82,21 @@ type Turn struct {
 	Caller string `json:"caller,omitempty"`
 	// Continues says that the end of the turn named a subagent that still runs.
 	Continues bool `json:"continues,omitempty"`
+	// Stop is set while the user's own hooks on the turn's end may still resume the turn.
+	Stop Stop `json:"stop,omitzero"`
 	// Transcript is the session's log, which tells of what fires no hook.
 	Transcript string `json:"transcript,omitempty"`
 	// Subagents are the running ones, by the tool's own id.
 	Subagents map[string]Subagent `json:"subagents,omitempty"`
+}
+
+// Stop tells the hooks on a turn's end from the agent's other child processes.
+type Stop struct {
+	// After is the earliest time at which one can have started.
+	After time.Time `json:"after"`
+	// OwnHook is the pid of ours.
+	OwnHook      int       `json:"own_hook,omitempty"`
+	WorkingSince time.Time `json:"working_since,omitzero"`
 }
 
 // Subagent is one that a hook announced.
@@ -113,6 +125,9 @@ type Entry struct {
 	Path string
 	// Fault says why the file could not be used. Only Tool is then known.
 	Fault error
+	// StopEnded is a reader's note that the hooks of [Turn.Stop] have ended. It saves a loop from
+	// reading every process in each pass.
+	StopEnded atomic.Bool
 
 	modified time.Time
 }

@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
+
+	"reconciler/reconcile/fileio/sqlitefile"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -38,19 +39,12 @@ func readOpenCode(ctx context.Context, r *reader) error {
 }
 
 func readOpenCodeTables(ctx context.Context, r *reader) error {
-	// Even a read-only connection would create the log and its index. Without a log, nobody has the
-	// database open, and all its rows are in the one file.
-	options := "mode=ro"
 	_, noLog := os.Stat(r.path + "-wal")
-	if noLog != nil {
-		options += "&immutable=1"
-	}
-	db, err := sqlite3.OpenContext(ctx, (&url.URL{Scheme: "file", Path: r.path, RawQuery: options + "&_pragma=busy_timeout(2000)"}).String())
+	db, err := sqlitefile.Open(ctx, r.path)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	db.SetInterrupt(ctx)
 	tables := map[string]bool{}
 	err = query(db, `SELECT name FROM sqlite_schema`, nil, func(row *sqlite3.Stmt) { tables[row.ColumnText(0)] = true })
 	if err != nil {

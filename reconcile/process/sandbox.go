@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -30,6 +31,11 @@ func (t *Table) Localise(claim agent.Process) agent.Process {
 		return claim
 	}
 	return Identity(info)
+}
+
+// OwnPID returns the pid by which a process knows itself, and which it writes into its files.
+func (t *Table) OwnPID(pid int) int {
+	return cmp.Or(t.entries.get(pid, t.renewEntry).innerPID().pid, pid)
 }
 
 func (t *Table) indexInnerPIDs() map[innerPID]int {

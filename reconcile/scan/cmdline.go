@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"reconciler/resources/catalogue"
 )
@@ -49,10 +50,10 @@ func mayBeTool(name string) bool {
 	if name = plainName(name); name == "" {
 		return false
 	}
-	// Claude's own installer names the executable after its version.
-	isVersion := strings.Trim(name, "0123456789.") == ""
-	return isVersion || isRuntime(name) || catalogue.WithProcessName(name) != nil
+	return isVersion(name) || isRuntime(name) || catalogue.WithProcessName(name) != nil
 }
+
+func isVersion(name string) bool { return name != "" && strings.Trim(name, "0123456789.") == "" }
 
 // byProcessName returns the tool that a process's name alone suggests, or nil.
 func byProcessName(name string) *catalogue.Tool { return catalogue.WithProcessName(plainName(name)) }
@@ -66,10 +67,13 @@ func parseCommand(name string, argv []string) (*catalogue.Tool, []string) {
 	program := plainName(path.Base(argv[0]))
 	if isRuntime(program) || isShell(program) {
 		script, args := splitScript(argv[1:])
+		if code, args, ok := splitCode(argv[1:]); ok && script == "" && isPython(program) {
+			return cmp.Or(byCode(code), byProcessName(name)), args
+		}
 		// With its extension, a script such as pi.py is more likely the user's own.
-		return cmp.Or(byScript(script), byProcessName(path.Base(script)), byProcessName(name)), args
+		return cmp.Or(byScript(script), byVersionedPath(script), byProcessName(path.Base(script)), byProcessName(name)), args
 	}
-	if tool := catalogue.WithProcessName(program); tool != nil {
+	if tool := cmp.Or(catalogue.WithProcessName(program), byVersionedPath(argv[0])); tool != nil {
 		// A launcher that says `exec -a NAME node SCRIPT` leaves the script among the arguments.
 		if script, args := splitScript(argv[1:]); isRuntime(name) && strings.HasSuffix(script, ".js") {
 			return tool, args
@@ -100,6 +104,35 @@ func splitScript(args []string) (script string, rest []string) {
 	return "", nil
 }
 
+// splitCode finds the code that Python was given with -c, and the arguments that follow it.
+func splitCode(args []string) (code string, rest []string, ok bool) {
+	i := slices.Index(args, "-c")
+	if i < 0 || i+1 == len(args) {
+		return "", nil, false
+	}
+	return args[i+1], args[i+2:], true
+}
+
+// byCode returns the tool whose main module a piece of Python names.
+func byCode(code string) *catalogue.Tool {
+	isSeparator := func(r rune) bool { return r != '.' && r != '_' && !unicode.IsLetter(r) }
+	for word := range strings.FieldsFuncSeq(code, isSeparator) {
+		if tool := catalogue.WithScript(word); tool != nil {
+			return tool
+		}
+	}
+	return nil
+}
+
+// byVersionedPath knows an executable that is named after its version by the two folders above it.
+func byVersionedPath(program string) *catalogue.Tool {
+	if !isVersion(path.Base(program)) {
+		return nil
+	}
+	dir := path.Dir(program)
+	return catalogue.WithScript(path.Base(path.Dir(dir)) + "/" + path.Base(dir) + "/*")
+}
+
 func byScript(script string) *catalogue.Tool {
 	const packages = "node_modules/"
 	script = path.Clean(script) // pnpm's shims name theirs by way of .bin/..
@@ -111,10 +144,10 @@ func byScript(script string) *catalogue.Tool {
 }
 
 // plainName undoes what packagers do to a name: Nix's .claude-wrapped (which the kernel may have
-// cut short), npm's claude.exe.
+// cut short), npm's claude.exe, a release's codex-aarch64-apple-darwin or grok-1.0.41.
 func plainName(name string) string {
 	if !strings.HasPrefix(name, ".") {
-		return strings.TrimSuffix(name, ".exe")
+		return withoutBuild(strings.TrimSuffix(name, ".exe"))
 	}
 	name = strings.TrimRight(strings.TrimLeft(name, "."), "_") // each further wrapping adds one of them
 	for i := strings.LastIndex(name, "-"); i > 0; i = strings.LastIndex(name, "-") {
@@ -126,12 +159,22 @@ func plainName(name string) string {
 	return name
 }
 
+// withoutBuild cuts a platform or a version off a name.
+func withoutBuild(name string) string {
+	program, build, _ := strings.Cut(name, "-")
+	if strings.HasPrefix(build, "aarch64-") || strings.HasPrefix(build, "x86_64-") || isVersion(build) && strings.Count(build, ".") == 2 {
+		return program
+	}
+	return name
+}
+
 func isStartOf(cut, whole string) bool { return strings.HasPrefix(whole, cut) }
 
 func isRuntime(name string) bool {
-	return slices.Contains([]string{"node", "nodejs", "node-MainThread", "MainThread", "bun", "deno", "Python"}, name) ||
-		strings.HasPrefix(name, "python")
+	return slices.Contains([]string{"node", "nodejs", "node-MainThread", "MainThread", "bun", "deno"}, name) || isPython(name)
 }
+
+func isPython(name string) bool { return name == "Python" || strings.HasPrefix(name, "python") }
 
 func isShell(name string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash", "fish"}, name)

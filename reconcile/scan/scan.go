@@ -75,3 +75,8 @@ func Launcher(table *process.Table, match Match) Match {
 	}
 	return outermost
 }
+
+// TerminalID returns the native id that the process scan gives a match: that of its launcher.
+func TerminalID(table *process.Table, match Match) string {
+	return process.Identity(Launcher(table, match).Info).NativeID()
+}

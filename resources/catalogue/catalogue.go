@@ -55,7 +55,8 @@ type Log struct {
 	Format string `toml:"format"`
 	// EndFormat names a reader for a log that is read only after its session has ended.
 	EndFormat string `toml:"end_format"`
-	// Path is a session's log within a root, for hooks that do not name it. {session} stands for its id.
+	// Path is a session's log within a root, for hooks that do not name it. {session} stands for its id,
+	// and one * for any folder.
 	Path string `toml:"path"`
 	// Dirs are the folders of logs that are kept outside the roots, written like [Home.Dirs].
 	Dirs []string `toml:"dirs"`

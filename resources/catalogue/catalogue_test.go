@@ -11,7 +11,7 @@ func TestEveryFileIsWhole(t *testing.T) {
 		if tool.Title == "" {
 			t.Errorf("%s has no title", tool.Name)
 		}
-		if hooks := tool.Hooks; hooks.File != "" && !slices.Contains([]Format{JSON, TOML, YAML}, hooks.Format) {
+		if hooks := tool.Hooks; hooks.File != "" && !slices.Contains([]Format{JSON, FlatJSON, TOML, TOMLEvents, YAML}, hooks.Format) {
 			t.Errorf("%s: hooks.format is %q, which is no dialect", tool.Name, hooks.Format)
 		}
 		if tool.Integrates() && len(tool.Home.Dirs) == 0 {

@@ -13,6 +13,9 @@ type Hooks struct {
 	// File is the settings file, within a root. If it or its folder is missing it is created, and
 	// removed again with our entries. It is empty for a tool whose events come from a Plugin.
 	File string `toml:"file"`
+	// OverrideFile is a JSON file, within a root, with events at its top level. Each replaces the same
+	// event in File, so our hook is added to the events that it has, and to no others.
+	OverrideFile string `toml:"override_file"`
 	// KeepPositions is for a tool that ties its trust in a hook to that hook's position.
 	KeepPositions bool `toml:"keep_positions"`
 	// TrustFile is the TOML file, within a root, in which such a tool keeps that trust, as Codex does.
@@ -28,6 +31,11 @@ type Hooks struct {
 	Async   bool `toml:"async"`
 	// OptIn keeps the hooks off until the tool's own toggle is set.
 	OptIn bool `toml:"opt_in"`
+	// StopCanResume says that another hook on the event that completes a turn can send the agent
+	// back to work. The turn is then over only when those hooks have ended.
+	StopCanResume bool `toml:"stop_can_resume"`
+	// SilentRun says that a headless run has no event for its prompt, so its start is that of a turn.
+	SilentRun bool `toml:"silent_run"`
 	// PIDVariable names a variable in which the tool gives a hook the session's pid.
 	PIDVariable string `toml:"pid_variable"`
 	// Shared says that one process holds many sessions, so a session is known by its id.
@@ -50,6 +58,9 @@ type Payload struct {
 	AgentID    string `toml:"agent_id"`
 	// ParentSessionID is for a tool whose subagents have sessions of their own. It has no usual name.
 	ParentSessionID string `toml:"parent_session_id"`
+	// SuffixAfter is for a tool that also names a parent when it continues a session under a new id.
+	// Both ids then have the same text after the last occurrence of this separator.
+	SuffixAfter string `toml:"suffix_after"`
 }
 
 // Event is one meaning of a hook event. Several may share a Name: the first whose When holds

@@ -10,6 +10,8 @@ func toolOfProcessName(word string) string {
 		return "amp"
 	case "claude":
 		return "claude"
+	case "cline":
+		return "cline"
 	case "codebuff":
 		return "codebuff"
 	case "codex":
@@ -26,7 +28,7 @@ func toolOfProcessName(word string) string {
 		return "gemini"
 	case "goose":
 		return "goose"
-	case "grok":
+	case "grok", "grok-native":
 		return "grok"
 	case "hermes":
 		return "hermes"
@@ -54,12 +56,14 @@ func toolOfScript(word string) string {
 	switch word {
 	case "@sourcegraph/amp/dist/main.js":
 		return "amp"
-	case "@anthropic-ai/claude-code/cli.js":
+	case "@anthropic-ai/claude-code/cli.js", "claude/versions/*":
 		return "claude"
 	case "@openai/codex/bin/codex.js":
 		return "codex"
 	case "@google/gemini-cli/bundle/gemini.js", "@google/gemini-cli/dist/index.js":
 		return "gemini"
+	case "hermes_cli.main":
+		return "hermes"
 	case "@qwen-code/qwen-code/cli.js":
 		return "qwen"
 	}
@@ -76,4 +80,6 @@ func toolOfMark(word string) string {
 	return ""
 }
 
-func toolsWithLog() []string { return []string{"codebuff", "copilot", "freebuff", "gemini", "pool"} }
+func toolsWithLog() []string {
+	return []string{"codebuff", "copilot", "droid", "freebuff", "gemini", "grok", "kimi", "pool"}
+}

@@ -7,6 +7,10 @@ type Format string
 const (
 	// JSON is Claude's: {"hooks": {EVENT: [{"matcher", "hooks": [{"type", "command", "timeout", "async"}]}]}}.
 	JSON Format = "json"
+	// FlatJSON is Cursor's: {"version": 1, "hooks": {EVENT: [{"command", "timeout"}]}}.
+	FlatJSON Format = "flat-json"
+	// TOMLEvents is a marked block of [[hooks]] tables, each with only event, command and timeout.
+	TOMLEvents Format = "toml-events"
 	// TOML is a marked block of [[hooks]] tables, each with name, type (the event), command and timeout.
 	TOML Format = "toml"
 	// YAML is a list for each event under `hooks`, of flat entries with name, matcher, command and timeout.

@@ -9,7 +9,8 @@ import (
 type Shape struct {
 	// Names are what its executable or script may be called.
 	Names []string `toml:"names"`
-	// Scripts are path endings that identify it when its script has a common name, such as cli.js.
+	// Scripts identify it where its name does not. Each is a path under node_modules, a module that
+	// `python -c` starts, or the last two folders and * for an executable that is named after its version.
 	Scripts []string `toml:"scripts"`
 	// Management lists the subcommands and flags that start no session.
 	Management []string `toml:"management"`

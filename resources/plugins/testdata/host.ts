@@ -1,4 +1,4 @@
-// Stands in for OpenCode, Kilo, MiMo or Pi. It loads the plugin that PLUGIN names, plays it the
+// Stands in for OpenCode, Kilo, MiMo, Pi or Amp. It loads the plugin that PLUGIN names, plays it the
 // events on its input, one to a line, and answers each line when the reports have been delivered.
 
 import childProcess from "node:child_process";
@@ -32,6 +32,16 @@ const folders = new Map<string | undefined, Hooks>();
 let handlers: Hooks = {};
 let idle = true;
 
+/** Amp's thread. Its state is played as the event `thread.state`. */
+const thread = {
+  state: {
+    subscribe(listener: Handler): { unsubscribe(): void } {
+      handlers["thread.state"] = listener;
+      return { unsubscribe: () => delete handlers["thread.state"] };
+    },
+  },
+};
+
 async function load(dir: string | undefined): Promise<void> {
   plugin ??= (await import(`${process.env.PLUGIN}?${imports++}`)).default as Plugin;
   if (typeof plugin !== "function") {
@@ -49,7 +59,7 @@ async function play(line: Line): Promise<unknown> {
   if (typeof plugin === "function") {
     idle = line.ctx?.isIdle ?? idle;
     const sessionManager = { getSessionId: () => line.ctx?.sessionId };
-    return handlers[line.type]?.(line.payload, { cwd: process.cwd(), isIdle: () => idle, sessionManager });
+    return handlers[line.type]?.(line.payload, { cwd: process.cwd(), isIdle: () => idle, sessionManager, thread });
   }
   const hooks = folders.get(line.dir);
   if (line.via === "hook") return hooks?.[line.type]?.(line.payload);
