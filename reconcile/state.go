@@ -29,7 +29,7 @@ func putWinnerFirst(ranked []*candidate) ([]*candidate, string) {
 	}
 	if dialog := ranked[winner]; dialog.WaitingFor == agent.Dialog {
 		// A dialog that was opened during a turn is reported only as the turn ends, just after the hook.
-		opened := dialog.Since.Add(-time.Second)
+		opened := dialog.Since.Add(-250 * time.Millisecond)
 		if i := slices.IndexFunc(ranked, func(c *candidate) bool { return c.endedTurn() && c.Since.After(opened) }); i >= 0 {
 			winner, why = i, "the turn ended behind a dialog that the user has left open"
 		}
