@@ -73,6 +73,12 @@ func (r *anthropicRequest) respond(w events, call *call, text iter.Seq[string], 
 		}
 	}
 	w.named("content_block_stop", object{"index": 0})
+	for index := 1; call != nil && call.next != nil; index++ {
+		call = call.next
+		w.named("content_block_start", object{"index": index, "content_block": object{"type": "tool_use", "id": call.id, "name": call.Name, "input": object{}}})
+		w.named("content_block_delta", object{"index": index, "delta": object{"type": "input_json_delta", "partial_json": call.arguments}})
+		w.named("content_block_stop", object{"index": index})
+	}
 	w.named("message_delta", object{"delta": object{"stop_reason": stop}, "usage": usage})
 	w.named("message_stop", object{})
 }

@@ -64,8 +64,10 @@ func (r *chatRequest) respond(w events, call *call, text iter.Seq[string], u Usa
 	chunk := func(delta object, finish any) { w.data(encode(body("chat.completion.chunk", "delta", delta, finish))) }
 	chunk(object{"role": "assistant"}, nil)
 	if call != nil {
-		function := object{"name": call.Name, "arguments": call.arguments}
-		chunk(object{"tool_calls": []object{{"index": 0, "id": call.id, "type": "function", "function": function}}}, nil)
+		for index := 0; call != nil; index, call = index+1, call.next {
+			function := object{"name": call.Name, "arguments": call.arguments}
+			chunk(object{"tool_calls": []object{{"index": index, "id": call.id, "type": "function", "function": function}}}, nil)
+		}
 		chunk(object{}, "tool_calls")
 	} else {
 		for piece := range text {

@@ -10,6 +10,7 @@
 //	SUB n           start a subagent that does SLOW n; or any other prompt, as in SUB RUN make
 //	TOOL name json  call any tool, then repeat its result
 //	PLAN            a plan, as Codex expects one in its Plan mode
+//	RUN a AND b     make several calls in one reply; also with SUB and TOOL
 //	FAIL            an API error that agents do not retry
 //
 // "USE input output cacheRead cacheWrite" anywhere in the prompt bills that for its first reply.

@@ -44,14 +44,15 @@ func (r *responsesRequest) conversation() conversation {
 func (*responsesRequest) respond(w events, call *call, text iter.Seq[string], u Usage) {
 	response := object{"id": "resp_" + rand.Text()}
 	w.named("response.created", object{"response": response})
-	var item object
-	if call != nil {
-		item = object{"type": "function_call", "call_id": call.id, "name": call.Name, "arguments": call.arguments}
-		if call.namespace != "" {
-			item["namespace"] = call.namespace
+	for c := call; c != nil; c = c.next {
+		item := object{"type": "function_call", "call_id": c.id, "name": c.Name, "arguments": c.arguments}
+		if c.namespace != "" {
+			item["namespace"] = c.namespace
 		}
-	} else {
-		item = object{"type": "message", "role": "assistant", "id": "msg_" + rand.Text(), "content": []object{}}
+		w.named("response.output_item.done", object{"item": item})
+	}
+	if call == nil {
+		item := object{"type": "message", "role": "assistant", "id": "msg_" + rand.Text(), "content": []object{}}
 		w.named("response.output_item.added", object{"item": item})
 		var all strings.Builder
 		for piece := range text {
@@ -59,8 +60,8 @@ func (*responsesRequest) respond(w events, call *call, text iter.Seq[string], u 
 			w.named("response.output_text.delta", object{"delta": piece})
 		}
 		item["content"] = []object{{"type": "output_text", "text": all.String()}}
+		w.named("response.output_item.done", object{"item": item})
 	}
-	w.named("response.output_item.done", object{"item": item})
 	response["usage"] = object{
 		"input_tokens": u.prompt(), "output_tokens": u.Output, "total_tokens": u.prompt() + u.Output,
 		"input_tokens_details":  object{"cached_tokens": u.CacheRead, "cache_write_tokens": u.CacheWrite},

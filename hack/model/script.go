@@ -74,7 +74,7 @@ func (c *conversation) reply() reply {
 		done.opening, done.delay = Begun(label), time.Duration(seconds)*time.Second
 		return done
 	}
-	call, err := pick(c.tools, callsFor(keyword, rest))
+	call, err := pickAll(c.tools, keyword, rest)
 	if err != nil {
 		return reply{refusal: keyword + ": " + err.Error()}
 	}

@@ -30,6 +30,7 @@ type call struct {
 	tool
 	id        string
 	arguments string // a JSON object
+	next      *call  // in the same reply
 }
 
 // callsFor gives the arguments that carry out keyword, under each agent's name for the tool.
@@ -85,6 +86,16 @@ func question(field string, value any) string {
 		"question": Question, "header": "Colour", field: value,
 		"options": []object{{"label": "Green", "description": "Go"}, {"label": "Amber", "description": "Wait"}},
 	}}})
+}
+
+// pickAll makes a call for each part of "a AND b".
+func pickAll(offered []tool, keyword, rest string) (*call, error) {
+	part, others, more := strings.Cut(rest, " AND ")
+	first, err := pick(offered, callsFor(keyword, part))
+	if more && err == nil {
+		first.next, err = pickAll(offered, keyword, others)
+	}
+	return first, err
 }
 
 // pick makes the one of calls that the agent has a tool for.

@@ -33,10 +33,18 @@ interface Cache<Item> {
   sync(session: string): Promise<unknown>;
 }
 
+interface InputBox {
+  plainText: string;
+  /** Marks on attachments and long pastes, whose content is not in the text. */
+  extmarks: { getAll(): unknown[] };
+  insertText(text: string): void;
+}
+
 type Call<Answer = unknown> = (input: object) => Promise<Answer>;
 
 /** The parts of the terminal's context that are used. `data` is its own copy of the service's state. */
 interface Context {
+  renderer: { currentFocusedRenderable?: Partial<InputBox> | null };
   ui: {
     router: { navigate(route: { type: "session"; sessionID: string }): void };
     model: { current(): { providerID: string; modelID: string; variant?: string } | undefined };
@@ -131,15 +139,26 @@ async function answer(ctx: Context, request: Permission | Form, decision: Decisi
   }
 }
 
-/** A session holds its own agent and model. From the home screen, this opens a new one. */
-async function send(ctx: Context, order: Order & { op: "send" }): Promise<Result> {
-  let sessionID = order.session;
-  if (!sessionID) {
-    const chosen = ctx.ui.model.current();
-    const model = chosen && { id: chosen.modelID, providerID: chosen.providerID, variant: chosen.variant };
-    sessionID = (await ctx.client.session.create({ model, location: { directory: order.dir } })).id;
-    ctx.ui.router.navigate({ type: "session", sessionID });
+/** Leaving the home screen discards its draft, so that is put in the new session's input box. */
+async function openSession(ctx: Context, order: Order): Promise<string> {
+  const box = (): Partial<InputBox> | undefined => ctx.renderer.currentFocusedRenderable ?? undefined;
+  if (box()?.extmarks?.getAll().length) throw new Error("opening a session would discard the attachments of its draft");
+  const chosen = ctx.ui.model.current();
+  const model = chosen && { id: chosen.modelID, providerID: chosen.providerID, variant: chosen.variant };
+  const { id } = await ctx.client.session.create({ model, location: { directory: order.dir } });
+  const home = box();
+  const draft = home?.plainText;
+  ctx.ui.router.navigate({ type: "session", sessionID: id });
+  if (draft) {
+    await confirm(order, () => box() !== home && box()?.insertText !== undefined);
+    if (!box()?.plainText) box()?.insertText?.(draft);
   }
+  return id;
+}
+
+/** A session holds its own agent and model. */
+async function send(ctx: Context, order: Order & { op: "send" }): Promise<Result> {
+  const sessionID = order.session ?? (await openSession(ctx, order));
   const messages = (): number => ctx.data.session.message.list(sessionID)?.length ?? 0;
   const before = messages();
   await ctx.client.session.prompt({ sessionID, text: order.text });
