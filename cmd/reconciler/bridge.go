@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"reconciler/config"
 	"reconciler/reconcile/control"
@@ -13,9 +15,13 @@ func isBridge(args []string) bool {
 	return len(args) == 3 && args[0] == "hook" && args[2] == control.BridgeEvent
 }
 
-// runBridge is silent and exits 0 even on an error, since the plugin restarts a bridge that exits otherwise.
+// runBridge is silent. It exits 1 after a signal, at which the plugin starts another, and otherwise 0.
 func runBridge(tool string) {
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	if env := config.Env(os.Environ()); env.Check() == nil {
-		_ = control.RunBridge(context.Background(), env, tool, os.Stdin, os.Stdout)
+		_ = control.RunBridge(ctx, env, tool, os.Stdin, os.Stdout)
+	}
+	if ctx.Err() != nil {
+		os.Exit(1)
 	}
 }

@@ -48,6 +48,7 @@ func main() {
 		{"idle", benchIdle},
 		{"watch", benchWatch},
 		{"web", benchWeb},
+		{"control", benchControl},
 		{"latency", benchLatency},
 		{"lifetimes", benchLifetimes},
 	} {

@@ -363,7 +363,7 @@ func TestControlClaudeModes(t *testing.T) {
 		r.term.await("manual mode on")
 
 		r.step("a background subagent's dialog shows, and is the keyboard's")
-		r.reconciler("send", r.id, "SUB RUN touch child")
+		r.reconciler("send", r.id, "parent SUB RUN touch child")
 		r.term.await(claude.permission)
 		r.awaitPeek("it shows the request", func(p peek) bool { return p.Request.Text == "touch child" && p.Request.ID == "" })
 		r.term.approve(claude)
@@ -441,6 +441,12 @@ func TestControlKeepsTheMode(t *testing.T) {
 					if modes := r.run("sh", "-c", `grep -rh '"turn_context"' .codex/sessions | grep -c '"mode":"plan"'`); modes != "2" {
 						r.Errorf("%s turns ran in plan mode, want 2", modes)
 					}
+					r.step("its plan shows, but approving it would change the mode")
+					r.reconciler("send", r.id, "proposed PLAN")
+					r.awaitPeek("it shows the plan", func(p peek) bool {
+						return p.Request.Kind == "plan" && p.Request.Text == model.Done("proposed") && len(p.Can) == 0
+					})
+					r.refused("takes no prompt", "send", r.id, "SAY")
 				} else if screen := r.term.screen(); strings.Count(screen, "Plan ·") != 3 {
 					r.Errorf("want Plan under both replies and the input box:\n%s", screen)
 				}

@@ -51,7 +51,7 @@ func (s threadStatus) status() (agent.Status, error) {
 
 // askDaemon fills in each thread's live status, over one connection that only reads.
 func askDaemon(ctx context.Context, root, version string, threads []*thread) error {
-	c, err := appserver.Dial(ctx, root, version)
+	c, err := appserver.Dial(ctx, root, version, false)
 	if err != nil {
 		return err
 	}

@@ -43,8 +43,8 @@ type Conn struct {
 }
 
 // Dial connects to the daemon of a CODEX_HOME. The connection lasts until the context's deadline.
-// Version is ours.
-func Dial(ctx context.Context, root, version string) (*Conn, error) {
+// Version is ours. Without experimental, the daemon refuses or leaves out the fields that it so labels.
+func Dial(ctx context.Context, root, version string, experimental bool) (*Conn, error) {
 	// Codex makes it a link to a short path, since a socket's address has room for about 100 bytes.
 	path, err := filepath.EvalSymlinks(filepath.Join(root, SocketPath))
 	if err != nil {
@@ -67,6 +67,9 @@ func Dial(ctx context.Context, root, version string) (*Conn, error) {
 	socket.SetReadLimit(fileio.Large)
 	c := &Conn{socket: socket}
 	info := map[string]any{"clientInfo": map[string]string{"name": clientName, "version": version}}
+	if experimental {
+		info["capabilities"] = map[string]bool{"experimentalApi": true}
+	}
 	if err = c.Call(ctx, "initialize", info, nil); err == nil {
 		err = c.send(ctx, map[string]any{"method": "initialized"})
 	}

@@ -57,7 +57,7 @@ func (c *Controller) codexChannel(a agent.Agent, tool *catalogue.Tool) (channel,
 
 // connected runs use on a new connection.
 func (c codex) connected(ctx context.Context, use func(*codexConn) error) error {
-	conn, err := appserver.Dial(ctx, c.holder.root, c.version)
+	conn, err := appserver.Dial(ctx, c.holder.root, c.version, true)
 	if err != nil {
 		return unreachable(c.agent, "its daemon does not respond (%v)", err)
 	}
@@ -76,6 +76,9 @@ func (c codex) look(ctx context.Context) (view, error) {
 		requests, err := d.openRequests(ctx)
 		for _, request := range requests {
 			seen.Requests = append(seen.Requests, request.call)
+		}
+		if len(requests) == 0 { // the terminal asks about a plan, and the turn is over
+			seen.Cannot = []Action{ActionInterrupt}
 		}
 		return err
 	})
@@ -125,7 +128,7 @@ func (c codex) send(ctx context.Context, text string) error {
 			if thread, err := d.read(ctx, d.thread); err != nil || thread.Status.Type == "active" {
 				return err == nil, err
 			}
-			turn, _ := d.lastTurn(ctx, d.thread, "notLoaded") // an error until the first turn is stored
+			turn, _ := d.lastTurn(ctx, d.thread) // an error until the first turn is stored
 			return turn.ID == started.Turn.ID, nil
 		})
 	})
@@ -205,15 +208,15 @@ type codexTurn struct {
 	Items  []codexItem `json:"items"`
 }
 
-// lastTurn returns a thread's latest turn. Items is "notLoaded" or "full".
-func (d *codexConn) lastTurn(ctx context.Context, thread, items string) (codexTurn, error) {
+// lastTurn returns a thread's latest turn, without its items.
+func (d *codexConn) lastTurn(ctx context.Context, thread string) (codexTurn, error) {
 	var result struct{ Data []codexTurn }
-	err := d.Call(ctx, "thread/turns/list", map[string]any{"threadId": thread, "limit": 1, "itemsView": items}, &result)
+	err := d.Call(ctx, "thread/turns/list", map[string]any{"threadId": thread, "limit": 1, "itemsView": "notLoaded"}, &result)
 	return append(result.Data, codexTurn{})[0], err
 }
 
 func (d *codexConn) interrupt(ctx context.Context, id string) error {
-	turn, err := d.lastTurn(ctx, id, "notLoaded")
+	turn, err := d.lastTurn(ctx, id)
 	if err == nil {
 		err = d.Call(ctx, "turn/interrupt", map[string]string{"threadId": id, "turnId": turn.ID}, nil)
 	}
@@ -221,7 +224,7 @@ func (d *codexConn) interrupt(ctx context.Context, id string) error {
 		return err
 	}
 	return poll(ctx, func() (bool, error) {
-		latest, err := d.lastTurn(ctx, id, "notLoaded")
+		latest, err := d.lastTurn(ctx, id)
 		return err == nil && (latest.ID != turn.ID || latest.Status != "inProgress"), err
 	})
 }

@@ -133,9 +133,13 @@ func (d *codexConn) describe(ctx context.Context, m codexMessage) call {
 	return request
 }
 
-// patchOf returns the changes that a request is about, which the request itself lacks.
+// patchOf returns the changes that a request is about, which the request itself lacks. Only
+// thread/resume gives an item that is still in progress.
 func (d *codexConn) patchOf(ctx context.Context, m codexMessage) string {
-	turn, _ := d.lastTurn(ctx, m.Thread, "full")
+	var resumed struct{ InitialTurnsPage struct{ Data []codexTurn } }
+	page := map[string]any{"limit": 1, "itemsView": "full"}
+	_ = d.Call(ctx, "thread/resume", map[string]any{"threadId": m.Thread, "excludeTurns": true, "initialTurnsPage": page}, &resumed)
+	turn := append(resumed.InitialTurnsPage.Data, codexTurn{})[0] // with no patch, only the keyboard can answer
 	var patch string
 	for _, item := range slices.DeleteFunc(turn.Items, func(item codexItem) bool { return item.ID != m.ItemID }) {
 		for _, change := range item.Changes {

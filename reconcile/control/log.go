@@ -23,6 +23,8 @@ type logFormat struct {
 	// find returns the log's path, or "", for a tool whose log has no path that its session gives.
 	find func(agent.Agent) string
 	read func(a agent.Agent, path string) view
+	// lag is how long after a change of state the log may still lack its lines.
+	lag time.Duration
 	// queued reports whether a prompt has joined the queue since a time. Most tools need none.
 	queued func(path string, since time.Time) bool
 }
@@ -31,7 +33,7 @@ type logFormat struct {
 func formatOf(name string) logFormat {
 	switch name {
 	case "claude":
-		return logFormat{read: readClaudeLog, queued: claudeQueuedSince}
+		return logFormat{read: readClaudeLog, lag: 250 * time.Millisecond, queued: claudeQueuedSince}
 	case "codebuff":
 		return logFormat{find: findCodebuffLog, read: readCodebuffLog}
 	case "codex":
@@ -51,12 +53,17 @@ func formatOf(name string) logFormat {
 }
 
 // readLog returns what an agent's log says. Its requests are the tool calls that have no result yet,
-// so they count only while the agent is known to wait. They have no id.
-func (c *Controller) readLog(a agent.Agent) view {
-	if format, path := c.findLog(a); path != "" {
-		return format.read(a, path)
+// so they count only while the agent is known to wait. They have no id. With current, it waits for
+// a log that lags behind the state.
+func (c *Controller) readLog(a agent.Agent, current bool) view {
+	format, path := c.findLog(a)
+	if path == "" {
+		return view{}
 	}
-	return view{}
+	if current {
+		time.Sleep(min(format.lag, time.Until(a.Since.Add(format.lag))))
+	}
+	return format.read(a, path)
 }
 
 func (c *Controller) logShowsQueued(a agent.Agent, since time.Time) bool {

@@ -31,8 +31,7 @@ func readClaudeLog(a agent.Agent, path string) view {
 		seen = lastClaudeMessage(path)
 	}
 	if a.NeedsPerson() {
-		// A foreground subagent leaves its parent's call open too, so its own calls come first.
-		seen.Requests = append(claudeSubagentRequests(a, path), seen.Requests...)
+		seen.Requests = append(seen.Requests, claudeSubagentRequests(a, path)...)
 	}
 	for line := range linesBackward(path, titleReach) {
 		var entry struct {
@@ -66,7 +65,7 @@ func lastClaudeMessage(path string) view {
 			messageID = cmp.Or(entry.Message.ID, "unnamed")
 			t.Reply = strings.TrimSpace(parts.text() + "\n\n" + t.Reply)
 			for _, p := range slices.Backward(parts) {
-				if p.Type == "tool_use" && p.Name != "Agent" {
+				if p.Type == "tool_use" && p.Name != "Agent" { // that call stays open while its subagent asks
 					t.call(p.ID, p.Name, p.Input)
 				}
 			}

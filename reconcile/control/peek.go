@@ -55,7 +55,7 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 		defer cancel()
 		seen, err = ch.look(ctx)
 	}
-	logged := c.readLog(a)
+	logged := c.readLog(a, len(seen.Requests) == 0 && a.State != agent.Working)
 	if len(seen.Requests) == 0 && a.NeedsPerson() {
 		seen.Requests = logged.Requests
 	}

@@ -102,7 +102,7 @@ async function describe(ctx: Context, request: Permission | Form): Promise<OpenR
     id,
     kind: "permission",
     tool: action,
-    input: { ...input, ...(repeatsCommand ? {} : { resources, metadata }) },
+    input: { ...input, ...(repeatsCommand ? {} : { resources, ...metadata }) },
   };
 }
 
