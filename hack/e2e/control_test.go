@@ -425,13 +425,14 @@ func TestControlKeepsTheMode(t *testing.T) {
 		agent
 		key, shown string
 	}{
-		"codex": {codex, "BTab", "Plan mode"}, "opencode": {opencode, "Tab", "Plan"}, "kilo": {kilo, "Tab", "Plan"}, "opencode2": {opencode2, "BTab", "Plan"},
+		"codex": {codex, "BTab", "Plan"}, "opencode": {opencode, "Tab", "Plan"}, "kilo": {kilo, "Tab", "Ask"}, "opencode2": {opencode2, "BTab", "Plan"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			isolated(t, func(m *machine) {
 				r := m.controlled(mode.agent)
 				r.term.press(mode.key)
-				r.term.await(mode.shown)
+				named := regexp.MustCompile(mode.shown + `( mode| +·)`)
+				r.awaitPeek("the mode shows", func(p peek) bool { return named.MatchString(p.Screen) })
 				r.term.prompt("typed SAY")
 				r.completes("typed")
 				r.reconciler("send", r.id, "sent SAY")
@@ -447,12 +448,29 @@ func TestControlKeepsTheMode(t *testing.T) {
 						return p.Request.Kind == "plan" && p.Request.Text == model.Done("proposed") && len(p.Can) == 0
 					})
 					r.refused("takes no prompt", "send", r.id, "SAY")
-				} else if screen := r.term.screen(); strings.Count(screen, "Plan ·") != 3 {
-					r.Errorf("want Plan under both replies and the input box:\n%s", screen)
+				} else if screen := r.term.screen(); len(named.FindAllString(screen, -1)) != 3 {
+					r.Errorf("want the mode under both replies and the input box:\n%s", screen)
 				}
 			})
 		})
 	}
+}
+
+func TestControlFollowsOpenCodesCommandLine(t *testing.T) {
+	isolated(t, func(m *machine) {
+		r := m.controlled(opencode.with("--agent plan"))
+		r.reconciler("send", r.id, "first SAY")
+		r.completes("first")
+		r.term.kill()
+		r.term.shell(opencode.command + " --continue")
+		r.term.await(model.Done("first"))
+		r.awaitPeek("it can take a prompt", func(p peek) bool { return slices.Contains(p.Can, "send") })
+		r.reconciler("send", r.id, "second SAY")
+		r.completes("second")
+		if screen := r.term.screen(); strings.Count(screen, "Plan ·") != 3 {
+			r.Errorf("want both replies in one session, in Plan:\n%s", screen)
+		}
+	})
 }
 
 func TestPeekWithControlOff(t *testing.T) {
