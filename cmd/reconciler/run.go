@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -46,9 +44,7 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		if err := in.env.Check(); err != nil {
 			return usagef("%w", err)
 		}
-		// A pass is short system calls. More threads only spin for work, and each holds memory of its own.
-		runtime.GOMAXPROCS(1)
-		debug.SetGCPercent(60) // the default lets a heap of 1 MiB grow to 4 between collections
+		daemon.Tune()
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		exitAfterSignal(5*time.Second, os.Interrupt, syscall.SIGTERM)

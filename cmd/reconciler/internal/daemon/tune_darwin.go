@@ -1,0 +1,5 @@
+package daemon
+
+func relaxTimers() {}
+
+func releaseBinary() {}
