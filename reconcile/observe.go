@@ -23,10 +23,20 @@ type Observer interface {
 	Observe(ctx context.Context, view *View) ([]agent.Observation, error)
 }
 
+// Fallback is an observer of processes that runs after the others, so that it need not look into
+// those in [View.Explained].
+type Fallback interface {
+	Observer
+	Fallback()
+}
+
 // View is what an observer gets from a pass. The time and the table are the same for all.
 type View struct {
 	Now       time.Time
 	Processes *process.Table
+	// Explained holds the live processes whose tool and folder their own session file gives. Only a
+	// [Fallback] gets it.
+	Explained map[int]bool
 
 	folders   []string
 	rewriting bool
@@ -39,28 +49,14 @@ func (v *View) Watch(folder string) { v.folders = append(v.folders, folder) }
 type report struct {
 	observations []agent.Observation
 	folders      []string
+	err          error
 }
 
-// observe runs the observers concurrently, and adds the earlier observations that they failed to renew.
+// observe runs the observers, and adds the earlier observations that they failed to renew.
 func (p *Pass) observe(ctx context.Context, view *View) ([]*candidate, []SourceError) {
-	timeout := cmp.Or(p.Deadline, defaultTimeout)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	calls := make([]*fileio.Call[report], len(p.Observers))
-	for i, observer := range p.Observers {
-		calls[i] = p.observerCalls.Start(i, func() (report, error) {
-			own := View{Now: view.Now, Processes: view.Processes} // one that times out may still write to it
-			observations, err := observer.Observe(ctx, &own)
-			for i := range observations {
-				localise(view.Processes, &observations[i])
-			}
-			return report{observations, own.folders}, err
-		})
-	}
-	reports, errs := make([]report, len(calls)), make([]error, len(calls))
-	for i, call := range calls {
-		reports[i], errs[i] = call.Wait(ctx, timeout)
-	}
+	reports := make([]report, len(p.Observers))
+	p.ask(ctx, View{Now: view.Now, Processes: view.Processes}, reports, false)
+	p.ask(ctx, View{Now: view.Now, Processes: view.Processes, Explained: explained(view.Processes, reports)}, reports, true)
 
 	var candidates []*candidate
 	failures := []SourceError{}
@@ -77,14 +73,56 @@ func (p *Pass) observe(ctx context.Context, view *View) ([]*candidate, []SourceE
 			view.rewriting = view.rewriting || errors.Is(o.Fault, fileio.ErrPartial)
 			candidates = append(candidates, newCandidate(view.Processes, o))
 		}
-		if errs[i] != nil {
-			view.rewriting = view.rewriting || errors.Is(errs[i], fileio.ErrPartial)
-			failures = append(failures, SourceError{Source: name, Error: errs[i].Error()})
+		if reports[i].err != nil {
+			view.rewriting = view.rewriting || errors.Is(reports[i].err, fileio.ErrPartial)
+			failures = append(failures, SourceError{Source: name, Error: reports[i].err.Error()})
 		}
-		kept, faults := p.last.keepUnreadable(name, candidates[first:], errors.Join(errs[i], tableErr))
+		kept, faults := p.last.keepUnreadable(name, candidates[first:], errors.Join(reports[i].err, tableErr))
 		candidates, failures = append(candidates, kept...), append(failures, faults...)
 	}
 	return candidates, failures
+}
+
+// ask runs either the fallbacks or the other observers, concurrently, and fills in their reports.
+func (p *Pass) ask(ctx context.Context, view View, reports []report, fallbacks bool) {
+	timeout := cmp.Or(p.Deadline, defaultTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	calls := map[int]*fileio.Call[report]{}
+	for i, observer := range p.Observers {
+		if _, is := observer.(Fallback); is != fallbacks {
+			continue
+		}
+		calls[i] = p.observerCalls.Start(i, func() (report, error) {
+			own := view // one that times out may still write to it
+			observations, err := observer.Observe(ctx, &own)
+			for i := range observations {
+				localise(view.Processes, &observations[i])
+			}
+			return report{observations: observations, folders: own.folders}, err
+		})
+	}
+	for i, call := range calls {
+		answer, err := call.Wait(ctx, timeout)
+		reports[i] = report{answer.observations, answer.folders, err}
+	}
+}
+
+// explained returns the processes to whose row a scan could add nothing, not even an id.
+func explained(table *process.Table, reports []report) map[int]bool {
+	pids := map[int]bool{}
+	for _, r := range reports {
+		for i := range r.observations {
+			o := &r.observations[i]
+			if !o.Source.PerProcess || o.Role != agent.Standalone || o.NativeID != "" || o.Dir == "" || o.Fault != nil {
+				continue
+			}
+			if live, err := table.Verify(o.Process); err == nil {
+				pids[live.PID] = true
+			}
+		}
+	}
+	return pids
 }
 
 // localise translates the pid and the folder of an agent in a sandbox. Observers report both as the

@@ -24,11 +24,11 @@ func TestDoctorExplainsEveryObservation(t *testing.T) {
 		switch {
 		case o.Reason == "":
 			t.Errorf(`want o.Reason != ""; got %+v`, o)
-		case o.Source != "process" && o.NativeID != live.SessionID:
-			t.Errorf(`want o.NativeID == live.SessionID when o.Source != "process"; got %+v`, o)
+		case o.NativeID != live.SessionID:
+			t.Errorf(`want o.NativeID == live.SessionID; got %+v`, o)
 		}
 	}
-	if want := []string{"claude-session listed", "hooks outranked", "process outranked"}; !slices.Equal(got, want) {
+	if want := []string{"claude-session listed", "hooks outranked"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 	switch output := home.OK("doctor", "--native-id", dead.SessionID); {

@@ -192,7 +192,7 @@ func TestClaudeSeenFourWaysIsOneRow(t *testing.T) {
 				m.Errorf("the row is %s, from %s, but doctor says %+v", r.ID, r.Source, o)
 			}
 		}
-		want := map[string]string{"claude-session": "listed", "hooks": "outranked", "wrapper": "outranked", "process": "outranked"}
+		want := map[string]string{"claude-session": "listed", "hooks": "outranked", "wrapper": "outranked"}
 		if diff := cmp.Diff(want, verdicts); diff != "" {
 			m.Errorf("verdicts (-want +got):\n%s", diff)
 		}

@@ -19,13 +19,17 @@ type Observer struct{}
 // Name implements reconcile.Observer.
 func (Observer) Name() string { return agent.ProcessScan.Name }
 
+// Fallback implements reconcile.Fallback.
+func (Observer) Fallback() {}
+
 // Observe implements reconcile.Observer.
 func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	table := view.Processes
-	matches, err := scan.Of(table)
+	matches, err := scan.OfExcept(table, view.Explained)
 	scripts := map[int]bool{}
 	if slices.ContainsFunc(matches, func(m scan.Match) bool { return scan.IsShell(table.Args(m.PID)) }) {
-		for _, match := range matches {
+		all, _ := scan.Of(table)
+		for _, match := range all {
 			scripts[distantScript(table, match)] = true
 		}
 	}

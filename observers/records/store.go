@@ -116,7 +116,7 @@ func (s Store) list(withEnded bool, tools []string) ([]*Entry, error) {
 		if !strings.HasSuffix(current, ".json") || len(tools) > 0 && !slices.Contains(tools, toolOf(name)) {
 			continue
 		}
-		if ended && (!withEnded || slices.Contains(names, current)) {
+		if _, replaced := slices.BinarySearch(names, current); ended && (!withEnded || replaced) {
 			continue
 		}
 		path := s.Dir + "/" + name

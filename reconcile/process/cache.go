@@ -13,22 +13,44 @@ const maxCacheAge = 10 * time.Second
 // entry caches the facts about a process that rarely change, since a loop meets the same hundreds of
 // processes in every pass. It is valid for as long as the process had been known when it was made.
 type entry struct {
+	pid                int
 	name               string
 	firstSeen, expires time.Time
 
-	innerPID func() innerPID
-	once     sync.Once
-	details  details
+	inner   lazy[innerPID]
+	details lazy[*details]
 }
+
+func (e *entry) innerPID() innerPID { return e.inner.get(e.pid, readInnerPID) }
 
 // details are read when they are first asked for.
 type details struct {
+	pid   int
 	start uint64
-	args  func() []string
-	mine  func() bool
-	dir   func() string
-	// mountNamespace is "" for our own.
-	mountNamespace func() string
+	// failure is that of the table that made them. They outlive it, and must not keep it in memory.
+	failure *failure
+
+	commandLine       lazy[[]string]
+	owned             lazy[bool]
+	folder, namespace lazy[string]
+}
+
+func (d *details) args() []string { return d.commandLine.get(d.pid, checked(d.failure, readArgs)) }
+func (d *details) mine() bool     { return d.owned.get(d.pid, isMine) }
+func (d *details) dir() string    { return d.folder.get(d.pid, readDir) }
+
+// mountNamespace returns "" for our own.
+func (d *details) mountNamespace() string { return d.namespace.get(d.pid, readMountNamespace) }
+
+// lazy is a fact about a process that is read once. Unlike sync.OnceValue, it allocates nothing.
+type lazy[T any] struct {
+	once  sync.Once
+	value T
+}
+
+func (l *lazy[T]) get(pid int, read func(int) T) T {
+	l.once.Do(func() { l.value = read(pid) })
+	return l.value
 }
 
 // Name is a pid with the name of its process.
@@ -61,7 +83,7 @@ func (t *Table) renewEntry(pid int) *entry {
 	if old != nil && t.created.Before(old.expires) {
 		return old
 	}
-	e := &entry{firstSeen: t.created, innerPID: sync.OnceValue(func() innerPID { return readInnerPID(pid) })}
+	e := &entry{pid: pid, firstSeen: t.created}
 	if info, ok := t.infos.peek(pid); ok {
 		e.name = info.Name
 	} else {
@@ -75,23 +97,12 @@ func (t *Table) renewEntry(pid int) *entry {
 }
 
 // details uses the cache only if its entry is for the process that has the pid now.
-func (t *Table) details(pid int) details {
+func (t *Table) details(pid int) *details {
 	info, _ := t.Get(pid)
+	fresh := func(pid int) *details { return &details{pid: pid, start: info.Start, failure: t.failure} }
 	e := t.entries.get(pid, t.renewEntry)
-	e.once.Do(func() { e.details = t.newDetails(pid, info.Start) })
-	if e.name != info.Name || e.details.start != info.Start {
-		return t.newDetails(pid, info.Start)
+	if cached := e.details.get(pid, fresh); e.name == info.Name && cached.start == info.Start {
+		return cached
 	}
-	return e.details
-}
-
-func (t *Table) newDetails(pid int, start uint64) details {
-	failure := t.failure // the entry outlives the table, and must not keep it in memory
-	return details{
-		start:          start,
-		args:           sync.OnceValue(func() []string { return checked(failure, readArgs)(pid) }),
-		mine:           sync.OnceValue(func() bool { return isMine(pid) }),
-		dir:            sync.OnceValue(func() string { return readDir(pid) }),
-		mountNamespace: sync.OnceValue(func() string { return readMountNamespace(pid) }),
-	}
+	return fresh(pid)
 }

@@ -42,7 +42,7 @@ func TestAnEntryExpiresWithinTheMaximumAge(t *testing.T) {
 func TestTheDetailsOfAReusedPIDAreReadAgain(t *testing.T) {
 	self, _ := NewTable().Get(os.Getpid())
 	other := &entry{name: self.Name, expires: time.Now().Add(time.Hour)}
-	other.once.Do(func() { other.details = details{start: 1, args: func() []string { return nil }} })
+	other.details.get(self.PID, func(int) *details { return &details{start: 1, failure: &failure{}} }).args()
 	if got := after(0, other).Args(self.PID); !slices.Equal(got, os.Args) {
 		t.Errorf("got %q, want %q", got, os.Args)
 	}

@@ -1,13 +1,13 @@
 package process
 
 import (
+	"bytes"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	gopsutil "github.com/shirou/gopsutil/v3/process"
 	"golang.org/x/sys/unix"
 
 	"reconciler/reconcile/agent"
@@ -74,19 +74,22 @@ func numberedEntries(path string) ([]int, error) {
 	return numbers, err
 }
 
-// handle skips gopsutil.NewProcess, which holds a descriptor until the next garbage collection.
-func handle(pid int) *gopsutil.Process { return &gopsutil.Process{Pid: int32(pid)} }
-
+// readArgs does without gopsutil, which reads /proc/stat at the start of every command that links it.
 func readArgs(pid int) ([]string, error) {
 	var buffer [1024]byte
-	if line, _ := readSmall(procPath(pid, "cmdline"), buffer[:]); len(line) > 0 && len(line) < len(buffer) {
-		return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"), nil
+	line, err := readSmall(procPath(pid, "cmdline"), buffer[:])
+	if len(line) == len(buffer) {
+		line, err = os.ReadFile(procPath(pid, "cmdline"))
+		line = bytes.TrimRight(line, "\x00") // a program that sets its title pads the rest
 	}
-	return handle(pid).CmdlineSlice()
+	if len(line) == 0 {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00"), err
 }
 
 func readDir(pid int) string {
-	dir, _ := handle(pid).Cwd()
+	dir, _ := os.Readlink(procPath(pid, "cwd"))
 	return strings.TrimSuffix(dir, " (deleted)")
 }
 

@@ -11,6 +11,21 @@ import (
 	"reconciler/reconcile/process"
 )
 
+// Sandboxed returns the tools' processes that are in a sandbox. It reads the arguments of no others.
+func Sandboxed(table *process.Table) (matches []Match) {
+	names, _ := table.Names() // the process scan reports a failure
+	for _, p := range names {
+		if !mayBeTool(p.Name) || !table.Sandboxed(p.PID) {
+			continue
+		}
+		info, alive := table.Get(p.PID)
+		if match, ok := Recognise(table, info); alive && ok {
+			matches = append(matches, match)
+		}
+	}
+	return matches
+}
+
 // Expand expands a folder of the catalogue, such as $CODEX_HOME or ~/.codex, as a process would, and
 // returns the path by which we reach it. Of the environment it reads only that variable and HOME.
 func Expand(table *process.Table, pid int, dir string) string {
