@@ -52,6 +52,7 @@ func TestAKeyJustAfterTheRequestChangedDoesNothing(t *testing.T) {
 	home := newControlledHome(t, "")
 	harmless, harmful := home.StartClaude("app").StartControl(), home.StartClaude("app").StartControl()
 	harmless.Ask("r1", "permission", "Bash", bash("echo one >> auth.go"))
+	harmless.Set(fixture.Fields{"statusUpdatedAt": time.Now().Add(-time.Minute).UnixMilli()}) // so that it is first
 	harmful.Ask("r2", "permission", "Bash", bash("rm -rf \u202eREADME"))
 	pane := open(t, home, 100, 30, "reconciler watch")
 	pane.Await("Bash: echo one", "Bash: rm -rf <U+202E>README", "│ echo one >> auth.go", "y approve")

@@ -203,7 +203,11 @@ func (m *model) collisionText(a agent.Agent, c checkouts.Collision) string {
 		other := &m.latest.all[i]
 		opposite := c.Kind == checkouts.Shared || other.Worktree.Path != a.Worktree.Path
 		if other.Host == a.Host && other.ID != a.ID && opposite && slices.Contains(c.Agents, other.ID) {
-			others = append(others, m.title(*other))
+			title := m.title(*other)
+			if title == m.title(a) {
+				title = tag(*other) + " " + title
+			}
+			others = append(others, title)
 		}
 	}
 	if c.Kind == checkouts.Shared {

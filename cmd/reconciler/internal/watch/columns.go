@@ -112,7 +112,10 @@ func (m *model) columns(rows []table.Nested, hasTitles bool) []column {
 	return append(columns, usageColumns(hasTitles)...)
 }
 
-// nameCell adds the terminal or the id to a title that several agents have.
+// tag tells an agent from another with the same title: its terminal's label, or the start of its id.
+func tag(a agent.Agent) string { return cmp.Or(a.Terminal.Label, string(a.ID[:min(4, len(a.ID))])) }
+
+// nameCell adds a tag to a title that several agents have.
 func (m *model) nameCell(rows []table.Nested) func(table.Nested) table.Cell {
 	first, repeated := map[string]agent.Key{}, map[string]bool{}
 	for _, row := range rows {
@@ -129,7 +132,7 @@ func (m *model) nameCell(rows []table.Nested) func(table.Nested) table.Cell {
 		case row.Depth > 0 && unnamed:
 			title = row.Tool
 		case repeated[title] && row.Depth == 0:
-			title = cmp.Or(row.Terminal.Label, row.ID.Short()[:min(4, len(row.ID))]) + " " + title
+			title = tag(row.Agent) + " " + title
 		case unnamed && m.width < compactWidth:
 			title = cmp.Or(row.Worktree.Branch, title)
 			if title == "main" || title == "master" {
