@@ -42,7 +42,7 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		"--fleet watch":            "reconciler watch --fleet",
 		"--dry-run once":           "reconciler once --dry-run",
 		"--tool watch --state run": `--state: "run"`,
-		"install emacs":            "claude, codebuff",
+		"install emacs":            "claude, cline, codebuff",
 		"who --state busy":         "needs_input",
 		"who my-session":           "--native-id",
 		"version 2":                "takes no arguments",
