@@ -18,6 +18,7 @@ type Fleet struct {
 	URL       Servers  `toml:"url" doc:"NATS servers, with commas between; empty turns the fleet off"`
 	Repos     []string `toml:"repos" doc:"whose agents are published: owner/name or owner/*; empty publishes none"`
 	Names     bool     `toml:"names" doc:"publish the names of agents too"`
+	Usage     bool     `toml:"usage" doc:"publish their model, context, tokens, cost, tasks and rate limit too"`
 	Bucket    string   `toml:"bucket" doc:"the key-value bucket"`
 	Host      string   `toml:"host" doc:"this machine's name in the fleet; empty takes the host name"`
 	Heartbeat Duration `toml:"heartbeat" doc:"a host that misses three is unreachable"`

@@ -8,23 +8,24 @@ import (
 
 // Notify holds the settings for alerts.
 type Notify struct {
-	On          []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict"`
-	Desktop     bool     `toml:"desktop" doc:"show desktop notifications"`
-	Tmux        bool     `toml:"tmux" doc:"show a message and ring the bell in each attached tmux"`
-	RemindAfter Duration `toml:"remind_after" doc:"repeat the alert of an agent that still waits, this often; 0s is never"`
-	MinTurn     Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
-	Command     []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
-	Timeout     Seconds  `toml:"timeout_secs" doc:"how long the command may take"`
-	Ntfy        Ntfy     `toml:"ntfy"`
+	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, context"`
+	ContextPercent int      `toml:"context_percent" doc:"how full a context is when its alert is sent"`
+	Desktop        bool     `toml:"desktop" doc:"show desktop notifications"`
+	Tmux           bool     `toml:"tmux" doc:"show a message and ring the bell in each attached tmux"`
+	RemindAfter    Duration `toml:"remind_after" doc:"repeat the alert of an agent that still waits, this often; 0s is never"`
+	MinTurn        Seconds  `toml:"min_turn_secs" doc:"a turn that completes sooner stays quiet"`
+	Command        []string `toml:"command" doc:"run for each alert, with its event as JSON on stdin"`
+	Timeout        Seconds  `toml:"timeout_secs" doc:"how long the command may take"`
+	Ntfy           Ntfy     `toml:"ntfy"`
 }
 
 func defaultNotify() Notify {
-	return Notify{On: []string{"needs_input", "completed", "failed", "died"}, Desktop: true, Tmux: true, MinTurn: 10, Timeout: 10}
+	return Notify{On: []string{"needs_input", "completed", "failed", "died"}, ContextPercent: 80, Desktop: true, Tmux: true, MinTurn: 10, Timeout: 10}
 }
 
 func (n *Notify) normalize(c *Config) error {
 	for _, kind := range n.On {
-		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict")...); err != nil {
+		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "context")...); err != nil {
 			return err
 		}
 	}
@@ -38,6 +39,7 @@ func (n *Notify) normalize(c *Config) error {
 			`no shell runs it, so give the program and each argument apart, such as ["curl", "-d", "@-", "URL"]`)
 	}
 	return cmp.Or(program, n.Ntfy.normalize(c),
+		require("notify.context_percent", n.ContextPercent >= 1 && n.ContextPercent <= 100, "must be from 1 to 100"),
 		require("notify.remind_after", n.RemindAfter == 0 || time.Duration(n.RemindAfter) >= time.Second, `must be "0s" for never, or at least "1s"`),
 		n.MinTurn.check("notify.min_turn_secs", 0), n.Timeout.check("notify.timeout_secs", 1))
 }

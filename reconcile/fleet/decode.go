@@ -113,6 +113,7 @@ func (e Entry) agents() []agent.Agent {
 			NativeIDs: []string{e.Host + "/" + string(r.ID)}, Finished: r.Finished, PartOfTurn: r.PartOfTurn,
 			ProcessOnly: r.State == agent.Unknown,
 		}
+		r.addTo(&agents[i])
 		if r.FirstID != "" { // the tracker recognises a change of id by a shared native id
 			agents[i].NativeIDs = append(agents[i].NativeIDs, e.Host+"/"+string(r.FirstID))
 		}

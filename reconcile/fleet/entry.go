@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -66,6 +67,7 @@ type Row struct {
 	// parent speaks for. `wait` and `status` use them.
 	Finished   bool `json:"finished,omitempty"`
 	PartOfTurn bool `json:"part_of_turn,omitempty"`
+	Figures
 }
 
 func (e Entry) lease() time.Duration { return time.Duration(e.LeaseMillis) * time.Millisecond }
@@ -97,6 +99,9 @@ func newEntry(cfg *config.Config, update reconcile.Update, firstIDs map[agent.ID
 		if cfg.Fleet.Names {
 			row.Name = a.Name
 		}
+		if cfg.Fleet.Usage {
+			row.Figures = figuresOf(a)
+		}
 		encoded, _ := agent.JSON(row) // only a time could fail, and newRow has checked those
 		if room -= len(encoded) + len(","); room < 0 || len(entry.Agents) == maxAgents {
 			entry.Omitted++
@@ -109,6 +114,7 @@ func newEntry(cfg *config.Config, update reconcile.Update, firstIDs map[agent.ID
 
 func unknown(a agent.Agent, since time.Time) agent.Agent {
 	a.Status, a.Since, a.Subagents, a.Finished = agent.Status{State: agent.Unknown}, since, 0, false
+	a.LimitedUntil = time.Time{}
 	return a
 }
 
@@ -133,5 +139,5 @@ func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), 
 // sameList reports whether two entries of one publisher have the same content.
 func (e Entry) sameList(other Entry) bool {
 	return e.FailedSources == other.FailedSources && e.Omitted == other.Omitted && e.Partial == other.Partial &&
-		slices.Equal(e.Ended, other.Ended) && slices.Equal(e.Agents, other.Agents)
+		slices.Equal(e.Ended, other.Ended) && reflect.DeepEqual(e.Agents, other.Agents)
 }

@@ -169,7 +169,7 @@ func (t *Textfile) state(update reconcile.Update) string {
 	}
 	return family("agents", "gauge", "Agents by tool and settled state.", agents) +
 		single("agents_waiting", "Agents that are blocked on a person.", needing) +
-		single("sources_failing", "Sources that failed in the latest pass.", len(update.Errors)) +
+		single("sources_failing", "Sources that failed in the latest pass.", len(update.Errors)) + usage(update.Snapshot) +
 		family("repairs_total", "counter", "Files of hooks and plugins that were created, updated or removed.", t.repairs)
 }
 
@@ -191,11 +191,11 @@ func single(name, help string, value any) string {
 	return header(name, "gauge", help) + fmt.Sprintf("reconciler_%s %v\n", name, value)
 }
 
-func family(name, kind, help string, byLabels map[string]int) string {
+func family[N int | int64 | float64](name, kind, help string, byLabels map[string]N) string {
 	var out strings.Builder
 	out.WriteString(header(name, kind, help))
 	for _, labels := range slices.Sorted(maps.Keys(byLabels)) {
-		fmt.Fprintf(&out, "reconciler_%s{%s} %d\n", name, labels, byLabels[labels])
+		fmt.Fprintf(&out, "reconciler_%s{%s} %v\n", name, labels, byLabels[labels])
 	}
 	return out.String()
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/checkouts"
@@ -33,11 +34,16 @@ type alert struct {
 	collision *checkouts.Collision // only for a Conflict
 	reminder  bool                 // it repeats an earlier alert
 	click     func()
+	// limitedUntil is set where a rate limit is the cause, and contextPercent for ContextFull.
+	limitedUntil   time.Time
+	contextPercent int
 }
 
 func (a alert) title() string {
 	what := "finished"
 	switch {
+	case a.usageText() != "":
+		what = a.usageText()
 	case a.kind == Conflict:
 		what = "conflicts with another agent"
 	case a.kind == failed, a.kind == died:
@@ -86,7 +92,7 @@ type notice struct {
 // maxListed bounds the lines of a notice for several alerts.
 const maxListed = 6
 
-// noticeOf takes alerts that are all prompts, all conflicts, or all ends of turns.
+// noticeOf takes alerts that are all prompts, all conflicts, all about usage, or all ends of turns.
 func noticeOf(alerts []alert) notice {
 	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput, alerts[0].click}
 	if len(alerts) == 1 {
@@ -95,6 +101,9 @@ func noticeOf(alerts []alert) notice {
 	n.title = fmt.Sprintf("%d turns ended", len(alerts))
 	if alerts[0].kind == Conflict {
 		n.title = fmt.Sprintf("%d conflicts between agents", len(alerts))
+	}
+	if alerts[0].kind == Limited || alerts[0].kind == ContextFull {
+		n.title = fmt.Sprintf("%d agents are at or near a limit", len(alerts))
 	}
 	if n.stays {
 		n.title = fmt.Sprintf("%d agents need input", len(alerts))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/checkouts"
@@ -27,11 +28,13 @@ func conflictPlace(c *checkouts.Collision) string {
 	return agent.Printable(text)
 }
 
-// event is what the command gets: the transition, and for a conflict the collision too.
+// event is what the command gets: the transition, and what else the alert is about.
 func (a alert) event() any {
 	return struct {
 		agent.Transition
-		Conflict *checkouts.Collision `json:"conflict,omitempty"`
-		Reminder bool                 `json:"reminder,omitempty"`
-	}{a.Transition, a.collision, a.reminder}
+		Conflict       *checkouts.Collision `json:"conflict,omitempty"`
+		Reminder       bool                 `json:"reminder,omitempty"`
+		LimitedUntil   time.Time            `json:"limited_until,omitzero"`
+		ContextPercent int                  `json:"context_percent,omitempty"`
+	}{a.Transition, a.collision, a.reminder, a.limitedUntil, a.contextPercent}
 }

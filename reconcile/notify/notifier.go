@@ -26,6 +26,7 @@ type Notifier struct {
 
 	log      *slog.Logger
 	rules    rules
+	usage    usageRules
 	queue    chan alert
 	desktop  chan alert
 	tmux     chan alert
@@ -75,7 +76,7 @@ func (n *Notifier) Follow(update reconcile.Update) {
 	n.latest = update.Snapshot
 	settings := n.cfg.Notify
 	n.mu.Unlock()
-	for _, a := range n.rules.alerts(update, settings.MinTurn.Duration()) {
+	for _, a := range n.usage.alerts(update, settings, n.rules.alerts(update, settings.MinTurn.Duration())) {
 		n.send(a)
 	}
 	for _, a := range n.rules.reminders(update, time.Duration(settings.RemindAfter)) {

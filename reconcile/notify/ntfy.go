@@ -34,7 +34,7 @@ const (
 
 func pushOf(a alert, page config.Web) push {
 	p := push{Title: a.title(), Message: cmp.Or(a.place(), a.title()), Priority: defaultPriority, Click: page.AgentURL(string(a.ID))}
-	if a.kind == needsInput || a.kind == failed || a.kind == died {
+	if a.kind == needsInput || a.kind == failed || a.kind == died || a.kind == Limited {
 		p.Priority = highPriority
 	}
 	return p

@@ -77,6 +77,8 @@ func (n *Notifier) stillNeeded(a alert, was agent.Agent, late bool) bool {
 		return false
 	case a.kind == needsInput:
 		return row.NeedsPerson()
+	case late && a.kind == Limited:
+		return !row.LimitedUntil.IsZero()
 	case late && (a.kind == completed || a.kind == failed || a.kind == died):
 		return slices.ContainsFunc(latest.Rows(), func(r agent.Agent) bool { return r.ID == a.ID && r.Unseen && r.ResultAt.Equal(was.ResultAt) })
 	}

@@ -22,6 +22,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install"
+	"reconciler/observers/usage"
 	"reconciler/reconcile"
 	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/inbox"
@@ -55,6 +56,7 @@ type Daemon struct {
 	loop       reconcile.Loop
 	wake       func()
 	pass       *reconcile.Pass
+	meter      *usage.Meter // nil while nothing needs it
 	followers  followers
 	heartbeat  *heartbeatWriter
 	repair     *repair
@@ -180,7 +182,7 @@ func (d *Daemon) configure(cfg *config.Config) {
 	if d.pass != nil {
 		pass.Inherit(d.pass)
 	}
-	d.pass = pass
+	d.pass, d.meter = pass, newMeter(cfg)
 	d.followers.Configure(cfg)
 }
 
@@ -195,6 +197,9 @@ func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot 
 		d.heartbeat.edit(func(h *Heartbeat) { h.ConfigError = "" })
 	}
 	snapshot := d.pass.Run(ctx, now)
+	if d.meter != nil {
+		d.meter.Fill(ctx, &snapshot, meterTimeout)
+	}
 	actions, folders := d.repair.results()
 	snapshot.Actions, snapshot.Folders = actions, slices.Concat(snapshot.Folders, d.file.paths(), folders)
 	return snapshot

@@ -1,0 +1,108 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
+// The kinds of alert that need the agents' usage.
+const (
+	Limited     = "limited"
+	ContextFull = "context"
+)
+
+// sameLimit is how much later a limit may end and still be the one that was alerted. An agent that
+// retries by itself names a new time after each attempt.
+const sameLimit = 5 * time.Minute
+
+// usageRules picks the alerts that come from figures, and not from transitions. Its zero value is ready.
+type usageRules struct {
+	began    time.Time
+	sessions map[string]usageState
+}
+
+// usageState is what has been alerted for one session.
+type usageState struct {
+	limitedUntil time.Time
+	contextFull  bool
+}
+
+// alerts adds to those of an update's transitions. A turn that a limit has failed gets one alert, not two.
+func (r *usageRules) alerts(update reconcile.Update, settings config.Notify, alerts []alert) []alert {
+	first := r.began.IsZero()
+	if first {
+		r.began = update.ObservedAt
+	}
+	sessions := map[string]usageState{}
+	for _, a := range update.Agents {
+		key := a.Tool + " " + cmp.Or(a.SessionID(), string(a.ID))
+		before := r.sessions[key]
+		state := before
+		if percent := a.Usage.ContextPercent; percent != nil {
+			state.contextFull = *percent >= settings.ContextPercent
+		}
+		if !a.LimitedUntil.IsZero() {
+			state.limitedUntil = a.LimitedUntil
+			alerts = explainFailure(alerts, a, slices.Contains(settings.On, Limited))
+		}
+		if state != (usageState{}) {
+			sessions[key] = state
+		}
+		// The figures of an agent that has rested since before the start can arrive some passes later.
+		if first || a.State.AtRest() && !a.Since.IsZero() && a.Since.Before(r.began) {
+			continue
+		}
+		if state.limitedUntil.After(before.limitedUntil.Add(sameLimit)) {
+			alerts = append(alerts, usageAlert(Limited, a, update.Snapshot))
+		}
+		if state.contextFull && !before.contextFull {
+			alerts = append(alerts, usageAlert(ContextFull, a, update.Snapshot))
+		}
+	}
+	r.sessions = sessions
+	return alerts
+}
+
+// explainFailure gives a limited agent's failed alert its cause, or drops it for the limited alert.
+func explainFailure(alerts []alert, a agent.Agent, drop bool) []alert {
+	i := slices.IndexFunc(alerts, func(other alert) bool { return other.ID == a.ID && other.kind == failed })
+	switch {
+	case i < 0:
+	case drop:
+		return slices.Delete(alerts, i, i+1)
+	default:
+		alerts[i].limitedUntil = a.LimitedUntil
+	}
+	return alerts
+}
+
+func usageAlert(kind string, a agent.Agent, snapshot reconcile.Snapshot) alert {
+	made := alert{kind: kind, dir: a.Dir, open: context.Background(), Transition: agent.Transition{
+		Version: 1, Time: agent.Stamp(snapshot.ObservedAt), Host: snapshot.Host, ID: a.ID, Tool: a.Tool, Name: a.Name, Parent: a.Parent,
+		From: a.State, To: a.State, WaitingFor: a.WaitingFor, LastTurn: a.LastTurn, Worktree: a.Worktree,
+	}}
+	if kind == Limited {
+		made.limitedUntil = a.LimitedUntil
+	} else {
+		made.contextPercent = *a.Usage.ContextPercent
+	}
+	return made
+}
+
+// usageText is what the title says of a limit or a context, or "".
+func (a alert) usageText() string {
+	switch {
+	case !a.limitedUntil.IsZero():
+		return "is limited until " + agent.Clock(a.limitedUntil, a.Time)
+	case a.kind == ContextFull:
+		return fmt.Sprintf("has used %d%% of its context", a.contextPercent)
+	}
+	return ""
+}
