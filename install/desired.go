@@ -76,6 +76,7 @@ func (p *planner) toolTargets(tool *catalogue.Tool) []target {
 		}
 		targets = append(targets, pluginTargets(tool, root, on)...)
 		targets = append(targets, p.controlTargets(tool, root, hooksInFolder)...)
+		targets = append(targets, p.usageTargets(tool, root, on)...)
 	}
 	return targets
 }

@@ -11,6 +11,7 @@ import (
 	"reconciler/config"
 	"reconciler/observers/hooks"
 	"reconciler/observers/logs"
+	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
 )
 
@@ -57,7 +58,7 @@ func runHook(args []string) {
 	logged := &logs.Observer{Roots: func(string) []string { return nil }} // a hook reads no config
 	err := hooks.Receive(store(env, agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
-		Ending: logged.Ending,
+		Ending: logged.Ending, Quotas: records.OpenQuotas(env.StateDir()),
 	})
 	if err == nil {
 		timeout.Reset(drainTimeout)

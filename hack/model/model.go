@@ -14,6 +14,8 @@
 //	FAIL            an API error that agents do not retry
 //
 // "USE input output cacheRead cacheWrite" anywhere in the prompt bills that for its first reply.
+// "QUOTA 42 7" sends those percentages of a five-hour and a weekly limit from then on, and "LIMIT n"
+// refuses the request, because the first of them is used up for n more seconds.
 //
 // A word before the keyword labels the turn: "third RUN make" ends with the text [Done]("third"), which
 // tells it from earlier turns on the same screen.
@@ -75,6 +77,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	c := req.conversation()
+	if m.limit(w, req, c) {
+		return
+	}
 	reply := c.reply()
 	if reply.refusal != "" {
 		refuse(w, reply.refusal)

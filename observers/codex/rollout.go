@@ -34,6 +34,9 @@ type rollout struct {
 	// planned says that its latest turn ended with a plan, and that nothing has happened since.
 	planned bool
 	problem string
+
+	usage        agent.Usage
+	limitedUntil time.Time
 }
 
 type call struct {
@@ -60,6 +63,7 @@ type line struct {
 		Reply tail.Present `json:"last_agent_message"`
 
 		Cwd        string `json:"cwd"`
+		Model      string `json:"model"`
 		Policy     string `json:"approval_policy"`
 		Reviewer   string `json:"approvals_reviewer"`
 		Parent     string `json:"parent_thread_id"`
@@ -85,6 +89,7 @@ func readRollout(log *tail.Log) rollout {
 		}
 	}
 	w.conclude(log.Exhausted)
+	w.readUsage(log)
 
 	var first line
 	if tail.Decode(log.First(), &first) && first.Type == "session_meta" {
@@ -142,7 +147,7 @@ func (w *walk) take(text []byte) bool {
 	w.planStale = w.planStale || p.Type == "task_started" || p.Type == "thread_settings_applied" && w.status.State == ""
 	switch {
 	case l.Type == "turn_context":
-		w.dir = cmp.Or(w.dir, p.Cwd)
+		w.dir, w.usage.Model = cmp.Or(w.dir, p.Cwd), cmp.Or(w.usage.Model, p.Model)
 		w.unattended = p.Policy == "never" || p.Reviewer != "" && p.Reviewer != "user"
 		return w.status.State.AtRest() && !w.compacted
 	case w.compacted && l.Type == "event_msg" && slices.Contains([]string{"task_complete", "turn_complete", "turn_aborted"}, p.Type):

@@ -86,6 +86,7 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 		Tool: tool, NativeID: s.id, Details: agent.Details{Dir: s.dir, StartedAt: s.opened},
 		Process: process.Identity(s.holder.Info), Terminal: agent.Terminal{Guessed: s.guessed},
 	}
+	o.Usage, o.LimitedUntil, o.Transcript = s.usage.Valid(), s.limitedUntil, s.path
 	switch {
 	case s.terminal != nil:
 		o.Process, o.Dir = process.Identity(scan.Launcher(view.Processes, s.terminal.Match).Info), cmp.Or(s.dir, s.terminal.dir)

@@ -24,6 +24,8 @@ type Call struct {
 	Dir         string // the hook's own working folder
 	// Ending, which may be nil, corrects the status of a session that seems to end in a turn.
 	Ending func(*records.Record) agent.Status
+	// Quotas takes those that a usage report has.
+	Quotas *records.Quotas
 }
 
 // Receive records an event, or a plugin's report.
@@ -33,6 +35,9 @@ func Receive(store records.Store, call Call) error {
 	}
 	if call.Event == reportEvent {
 		return receiveReport(store, call)
+	}
+	if call.Event == usageEvent {
+		return receiveUsage(store, call)
 	}
 	var dialect catalogue.Hooks
 	if tool := catalogue.Lookup(call.Tool); tool != nil {

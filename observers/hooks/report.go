@@ -118,7 +118,10 @@ func clean(sessions []records.Session) []records.Session {
 		if status.State == agent.Idle {
 			status.LastTurn = oneOf(s.LastTurn, agent.Completed, agent.Interrupted, agent.Failed)
 		}
-		kept = append(kept, records.Session{ID: s.ID, Status: status, Details: agent.Details{Dir: s.Dir, Subagents: max(0, s.Subagents)}})
+		details := agent.Details{
+			Dir: s.Dir, Subagents: max(0, s.Subagents), Usage: s.Usage.Valid(), Tasks: s.Tasks.Valid(), LimitedUntil: agent.Stamp(s.LimitedUntil),
+		}
+		kept = append(kept, records.Session{ID: s.ID, Status: status, Details: details})
 	}
 	return kept
 }
@@ -167,4 +170,5 @@ func combineSessions(r *records.Record, sessions []records.Session, now time.Tim
 	}
 	r.Set(shown.Status, now)
 	r.SessionID, r.Dir = shown.ID, cmp.Or(shown.Dir, r.Dir)
+	r.Usage, r.Tasks, r.LimitedUntil = shown.Usage, shown.Tasks, shown.LimitedUntil
 }

@@ -36,7 +36,7 @@ func apply(r *records.Record, signal catalogue.Signal, p *payload, now time.Time
 	case hasNewerEvent(r, now) && (signal != catalogue.TurnFailed || r.LastTurn != agent.Interrupted):
 		return records.Leave // except that a failure is more exact than the Ready that it races with
 	case otherSession && p.AgentID == "":
-		r.Status, r.Turn = agent.Status{}, records.Turn{}
+		r.Status, r.Turn, r.Usage = agent.Status{}, records.Turn{}, agent.Usage{}
 	case otherSession:
 		p.SessionID = r.SessionID // a subagent can outlive a /clear, and cannot undo it
 	}

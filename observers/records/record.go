@@ -3,6 +3,7 @@
 package records
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,10 @@ type Record struct {
 	Turn Turn `json:"turn,omitzero"`
 	// Report is a plugin's latest report.
 	Report Report `json:"report,omitzero"`
+	// Window is the context's size in tokens, and ExhaustedUntil the reset of a quota that is used up,
+	// as the latest usage report gave them.
+	Window         int64     `json:"window,omitempty"`
+	ExhaustedUntil time.Time `json:"exhausted_until,omitzero"`
 	// Note is for doctor: what the writer did not understand.
 	Note string `json:"note,omitempty"`
 	// Unconfirmed says that the process is not known to run the tool whose hooks it ran.
@@ -143,6 +148,10 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 		Details: e.Details, Branch: e.Branch, Terminal: agent.Terminal{Tmux: e.Tmux}, Process: e.Process, Note: e.Note,
 	}
 	o.Turn.Continues = e.Turn.Continues
+	o.Transcript, o.ContextWindow = e.Turn.Transcript, e.Window
+	if e.LastTurn == agent.Failed { // With paid extra usage, turns go on past the quota.
+		o.LimitedUntil = cmp.Or(o.LimitedUntil, e.ExhaustedUntil)
+	}
 	if e.Unconfirmed {
 		o.Role = agent.Unconfirmed
 	} else if e.Hosted {

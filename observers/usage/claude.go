@@ -2,8 +2,9 @@ package usage
 
 import (
 	"bytes"
-	"strings"
 	"time"
+
+	"reconciler/reconcile/agent"
 )
 
 // claudeLine is what we take from a line of a Claude Code transcript.
@@ -38,9 +39,11 @@ func readClaude(r *reader, data []byte) {
 		}
 		r.SideModels[string(line.sideCall)] = string(line.sideModel)
 	case line.compacted:
-		r.latest.ContextTokens = line.postTokens
+		r.latest.ContextTokens, r.latest.Compacted = line.postTokens, true
 	case line.limit != nil:
-		r.addQuota(claudeLimit(string(line.limit)), unixMilli(line.time), line.resetsAt)
+		quota := agent.QuotaOfKind(string(line.limit))
+		quota.UsedPercent = 100 // Transcripts hold no other percentages.
+		r.addQuota(quota, unixMilli(line.time), line.resetsAt)
 		if possible(line.resetsAt * 1000) {
 			r.latest.LimitedUntil = time.Unix(line.resetsAt, 0).UTC()
 		}
@@ -71,16 +74,6 @@ func (l *claudeLine) add(r *reader) {
 	if !l.sidechain {
 		r.converse(l.tokens.Prompt())
 	}
-}
-
-// claudeLimit describes a limit that is used up. Transcripts hold no other percentages.
-func claudeLimit(kind string) Quota {
-	for prefix, minutes := range map[string]int64{"five_hour": 5 * 60, "seven_day": 7 * 24 * 60} {
-		if rest, ok := strings.CutPrefix(kind, prefix); ok {
-			return Quota{Limit: strings.TrimPrefix(rest, "_"), WindowMinutes: minutes, UsedPercent: 100}
-		}
-	}
-	return Quota{}
 }
 
 // decode reports whether the line is whole and of interest.

@@ -55,6 +55,14 @@ func formats() []*format {
 	}
 }
 
+// liveFormats adds the files that tell a session's sum, but not when it was used. A report cannot use those.
+func liveFormats() []*format {
+	return append(formats(), &format{
+		tool: "droid", folders: []string{"sessions"}, depth: 1,
+		patterns: []string{"*.settings.json"}, whole: readDroid,
+	})
+}
+
 // Tools lists the tools whose usage can be read.
 func Tools() []string {
 	var tools []string

@@ -62,7 +62,11 @@ type sighting struct {
 
 // NewMeter returns a meter that has read nothing yet.
 func NewMeter(cfg *config.Config) *Meter {
-	return &Meter{cfg: cfg, prices: cfg.Usage.PriceTable(), tools: Tools(), quotas: records.OpenQuotas(cfg.Env.StateDir())}
+	m := &Meter{cfg: cfg, prices: cfg.Usage.PriceTable(), quotas: records.OpenQuotas(cfg.Env.StateDir())}
+	for _, f := range liveFormats() {
+		m.tools = append(m.tools, f.tool)
+	}
+	return m
 }
 
 // Fill sets Usage, Tasks and LimitedUntil on the snapshot's agents, and its Quotas. It waits for
@@ -179,8 +183,11 @@ func (s *Summary) fill(a *agent.Agent, now time.Time) {
 		Input: s.Input, Output: s.Output, CacheRead: s.CacheRead, CacheWrite: s.CacheWrite,
 		CostUSD: s.Cost, CostPartial: s.Unpriced > 0,
 	}
+	if s.ContextTokens > 0 {
+		read.ContextPercent = agent.Percent(s.ContextTokens, s.ContextWindow)
+	}
 	// An agent that names its window reports only between turns, so its transcript is ahead in one.
-	if a.ContextWindow > 0 && s.ContextTokens > 0 && !a.State.AtRest() {
+	if a.ContextWindow > 0 && s.ContextTokens > 0 && !a.State.AtRest() && !s.Compacted {
 		a.Usage.ContextTokens, a.Usage.ContextPercent = s.ContextTokens, agent.Percent(s.ContextTokens, a.ContextWindow)
 	}
 	a.Usage = a.Usage.Or(read.Valid())

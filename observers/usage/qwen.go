@@ -10,9 +10,10 @@ func readQwen(r *reader, data []byte) {
 	var line struct {
 		UUID, SessionID, Timestamp, Cwd, GitBranch, Type, Subtype, Model string
 
-		ForkedFrom    *struct{}
-		UsageMetadata struct{ PromptTokenCount int64 }
-		SystemPayload struct {
+		ForkedFrom        *struct{}
+		ContextWindowSize int64
+		UsageMetadata     struct{ PromptTokenCount int64 }
+		SystemPayload     struct {
 			Info    struct{ NewTokenCount int64 }
 			UIEvent struct {
 				Name     string `json:"event.name"`
@@ -32,6 +33,7 @@ func readQwen(r *reader, data []byte) {
 	case line.Type == "assistant":
 		r.Scope.Model = line.Model
 		r.converse(line.UsageMetadata.PromptTokenCount)
+		r.latest.ContextWindow = line.ContextWindowSize
 	case line.Subtype == "chat_compression":
 		r.latest.ContextTokens = line.SystemPayload.Info.NewTokenCount
 	case event.Name == eventName:

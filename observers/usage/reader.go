@@ -47,7 +47,10 @@ type reader struct {
 type Latest struct {
 	Model         string
 	ContextTokens int64
-	Tasks         agent.Tasks
+	ContextWindow int64
+	// Compacted means that no response has followed a compaction, so ContextTokens is an estimate.
+	Compacted bool
+	Tasks     agent.Tasks
 	// LimitedUntil is set if a rate limit has refused a request since that response.
 	LimitedUntil time.Time
 }
@@ -98,6 +101,7 @@ func possible(unixMilli int64) bool {
 func (r *reader) converse(contextTokens int64) {
 	if contextTokens > 0 {
 		r.latest.Model, r.latest.ContextTokens, r.latest.LimitedUntil = r.Scope.Model, contextTokens, time.Time{}
+		r.latest.Compacted = false
 	}
 }
 

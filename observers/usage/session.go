@@ -48,7 +48,7 @@ func Locate(cfg *config.Config, tool string, ids ...string) map[string]string {
 		}
 		return id != "" && strings.Contains(path, id)
 	}
-	for _, f := range formats() {
+	for _, f := range liveFormats() {
 		if f.tool != tool {
 			continue
 		}
@@ -76,7 +76,7 @@ func Locate(cfg *config.Config, tool string, ids ...string) map[string]string {
 
 // NewSession follows the session with a tool's own id, whose transcript or database is at path.
 func NewSession(tool, id, path string) (*Session, error) {
-	for _, f := range formats() {
+	for _, f := range liveFormats() {
 		if f.tool == tool && f.matches(path) {
 			return &Session{format: f, id: id, path: path, readers: map[string]*reader{}, responses: map[int64]Response{}, threads: map[string]Scope{}}, nil
 		}

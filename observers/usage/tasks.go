@@ -55,7 +55,7 @@ func codexTasks(data []byte) (agent.Tasks, bool) {
 func geminiTasks(data []byte) (tasks agent.Tasks, found bool) {
 	var line struct {
 		ToolCalls []struct {
-			Name string
+			Name, Status string
 			Args struct{ Todos taskList }
 		}
 	}
@@ -63,7 +63,7 @@ func geminiTasks(data []byte) (tasks agent.Tasks, found bool) {
 		return tasks, false
 	}
 	for _, call := range line.ToolCalls {
-		if call.Name == "write_todos" {
+		if call.Name == "write_todos" && call.Status == "success" {
 			tasks, found = call.Args.Todos.progress(), true
 		}
 	}

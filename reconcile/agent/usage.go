@@ -171,3 +171,24 @@ func Clock(t, now time.Time) string {
 	}
 	return t.Local().Format("15:04")
 }
+
+// QuotaOfKind returns the limit and window that a name such as "five_hour" or "seven_day_opus" stands
+// for, or zero.
+func QuotaOfKind(kind string) Quota {
+	for prefix, minutes := range map[string]int64{"five_hour": 5 * 60, "seven_day": 7 * 24 * 60} {
+		if rest, ok := strings.CutPrefix(kind, prefix); ok {
+			return Quota{Limit: Printable(strings.TrimPrefix(rest, "_")), WindowMinutes: minutes}
+		}
+	}
+	return Quota{}
+}
+
+// ExhaustedUntil returns when the last of the quotas that are used up is reset, or zero if none is.
+func ExhaustedUntil(quotas []Quota) (until time.Time) {
+	for _, q := range quotas {
+		if q.UsedPercent >= 100 && q.ResetsAt.After(until) {
+			until = q.ResetsAt
+		}
+	}
+	return until
+}

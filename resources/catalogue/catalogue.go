@@ -29,6 +29,7 @@ type Tool struct {
 	Log      Log    `toml:"log"`
 
 	PluginFolder PluginFolder `toml:"plugin_folder"`
+	UsagePlugin  UsagePlugin  `toml:"usage_plugin"`
 	Control      Control      `toml:"control"`
 
 	// Notes are printed when the tool's hooks or plugin go into a root.

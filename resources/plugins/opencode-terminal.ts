@@ -1,5 +1,5 @@
-// @reconciler-version 1
-// Tells reconciler what this OpenCode 2 terminal is doing: ids, folders and states, never any text.
+// @reconciler-version 2
+// Tells reconciler what this OpenCode 2 terminal is doing: ids, folders, states and counts, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
 
 import { spawn } from "node:child_process";
@@ -10,10 +10,32 @@ const tool = "__RECONCILER_TOOL__";
 
 type LastTurn = "completed" | "interrupted" | "failed";
 
+interface Tokens {
+  input: number;
+  output: number;
+  reasoning: number;
+  cache: { read: number; write: number };
+}
+
+/** What a session has used, in the fields of a report. */
+interface Figures {
+  usage?: { model: string | undefined; context_tokens: number; context_percent: number | undefined } | undefined;
+  tasks?: { done: number; total: number } | undefined;
+  limited_until?: string | undefined;
+}
+
+interface Message {
+  type?: string;
+  status?: string;
+  model?: { id?: string; providerID?: string };
+  tokens?: Tokens;
+}
+
 interface HostEvent {
   type?: string;
-  data?: { sessionID?: string };
+  data?: { sessionID?: string; at?: number; error?: { type?: string }; metadata?: { todos?: { status?: string }[] } };
 }
+type Data = NonNullable<HostEvent["data"]>;
 
 interface Location {
   directory?: string;
@@ -24,19 +46,23 @@ interface Context {
   ui: { router: { current(): { type: string; sessionID?: string; location?: Location } } };
   data: {
     listen(listener: (message: { details: HostEvent }) => void): () => void;
-    location: { default(): Location };
+    location: {
+      default(): Location;
+      model?: { list(at?: Location): { id: string; providerID: string; limit: { context?: number } }[] | undefined };
+    };
     session: {
       get(id: string): { location?: Location } | undefined;
       root(id: string): string;
       family(id: string): string[];
       status(id: string): string;
+      message?: { list(id: string): Message[] | undefined };
       permission: { list(id: string): unknown[] | undefined };
       form: { list(id: string): unknown[] | undefined };
     };
   };
 }
 
-interface Entry {
+interface Entry extends Figures {
   id?: string;
   dir: string | undefined;
   state: "needs_input" | "working" | "idle" | "unknown";
@@ -54,6 +80,8 @@ interface Session {
   lastTurn?: LastTurn | undefined;
   /** When it or a child was last seen at work. */
   busyAt: number;
+  tasks?: Figures["tasks"];
+  limitedUntil?: string | undefined;
 }
 
 /** The session that was opened, or whose turn began or ended, last comes last. "" is the home screen. */
@@ -82,16 +110,56 @@ function followScreen(ctx: Context): void {
 function endTurn(s: Session, how: LastTurn | undefined): void {
   s.lastTurn = how;
   s.inTurn = false;
+  s.limitedUntil = undefined;
 }
 
-const rules: Record<string, (s: Session, shown: boolean) => void> = {
+/** The context as the host's own screen has it. */
+function measure(model: string | undefined, t: Tokens, window: number | undefined): Figures["usage"] {
+  const tokens = t.input + t.output + t.reasoning + t.cache.read + t.cache.write;
+  const percent = window ? Math.min(Math.round((tokens / window) * 100), 100) : undefined;
+  return { model, context_tokens: tokens, context_percent: percent };
+}
+
+function progress(todos: { status?: string }[]): Figures["tasks"] {
+  const total = todos.filter((todo) => todo.status !== "cancelled").length;
+  return { done: todos.filter((todo) => todo.status === "completed").length, total };
+}
+
+/** A retry that comes sooner than this has not stopped the agent. */
+const shortestLimitMilliseconds = 10_000;
+
+function limitedUntil(reason: string | undefined, retryAt = 0): string | undefined {
+  const limited = /limit|quota|too many requests|usage exceeded/i.test(reason ?? "");
+  return limited && retryAt - Date.now() >= shortestLimitMilliseconds ? new Date(retryAt).toISOString() : undefined;
+}
+
+function usageOf(ctx: Context, id: string): Figures["usage"] {
+  const { session, location } = ctx.data;
+  const last = session.message
+    ?.list(id)
+    ?.findLast((m) => (m.type === "assistant" && m.tokens) || (m.type === "compaction" && m.status === "completed"));
+  if (last?.type !== "assistant" || !last.tokens) return undefined;
+  const model = location.model
+    ?.list(session.get(id)?.location)
+    ?.find((m) => m.id === last.model?.id && m.providerID === last.model.providerID);
+  return measure(last.model?.id, last.tokens, model?.limit.context);
+}
+
+const rules: Record<string, (s: Session, shown: boolean, data: Data) => void> = {
   "session.inbox.enqueued": () => {},
   "session.execution.started": (s, shown) => {
     // A session goes on by itself when its background subagent ends.
     s.startedHere = shown || (s.startedHere && Date.now() - s.busyAt < 2 * pollMilliseconds);
     s.lastTurn = undefined;
   },
-  "session.step.started": (s) => (s.inTurn = true),
+  "session.step.started": (s) => {
+    s.inTurn = true;
+    s.limitedUntil = undefined;
+  },
+  "session.retry.scheduled": (s, _, data) => (s.limitedUntil = limitedUntil(data.error?.type, data.at)),
+  "session.tool.success": (s, _, data) => {
+    if (Array.isArray(data.metadata?.todos)) s.tasks = progress(data.metadata.todos);
+  },
   "session.step.ended": (s) => (s.inTurn = true),
   "session.execution.succeeded": (s) => endTurn(s, s.inTurn ? "completed" : undefined),
   "session.execution.interrupted": (s) => endTurn(s, "interrupted"),
@@ -99,14 +167,14 @@ const rules: Record<string, (s: Session, shown: boolean) => void> = {
 };
 
 /** Every terminal gets the events of all sessions. */
-function receive(ctx: Context, { type = "", data }: HostEvent): void {
+function receive(ctx: Context, { type = "", data = {} }: HostEvent): void {
   const rule = rules[type];
   if (!rule && !type.startsWith("permission.") && !type.startsWith("form.")) return;
   followScreen(ctx);
-  const id = data?.sessionID;
+  const id = data.sessionID;
   const s = id ? sessions.get(id) : undefined;
   if (rule && id && s) {
-    rule(s, id === onScreen);
+    rule(s, id === onScreen, data);
     if (type.startsWith("session.execution.") && (s.startedHere || id === onScreen)) moveToEnd(id, s);
   }
   // The terminal's own state may take in this event after we do.
@@ -123,6 +191,9 @@ function describe(ctx: Context, id: string, s: Session): Entry {
     id,
     dir: (session.get(id)?.location ?? location.default()).directory,
     subagents: running.filter((member) => member !== id).length,
+    usage: usageOf(ctx, id),
+    tasks: s.tasks,
+    limited_until: s.limitedUntil,
   };
   if (running.some((member) => session.permission.list(member)?.length)) {
     return { ...entry, state: "needs_input", waiting_for: "permission" };

@@ -1,5 +1,5 @@
-// @reconciler-version 2
-// Tells reconciler what this agent is doing: ids, folders and states, never any text.
+// @reconciler-version 3
+// Tells reconciler what this agent is doing: ids, folders, states and counts, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
 
 import { spawn } from "node:child_process";
@@ -11,6 +11,20 @@ const tool = "__RECONCILER_TOOL__";
 type Wait = "permission" | "question";
 type LastTurn = "completed" | "interrupted" | "failed";
 
+interface Tokens {
+  input: number;
+  output: number;
+  reasoning: number;
+  cache: { read: number; write: number };
+}
+
+/** What a session has used, in the fields of a report. */
+interface Figures {
+  usage?: { model: string | undefined; context_tokens: number; context_percent: number | undefined } | undefined;
+  tasks?: { done: number; total: number } | undefined;
+  limited_until?: string | undefined;
+}
+
 /** The parts of the host's events that are read. Any of them can be missing. */
 interface HostEvent {
   type?: string;
@@ -20,15 +34,28 @@ interface HostEvent {
     requestID?: string;
     permissionID?: string;
     reply?: string;
-    status?: string | { type?: string };
+    status?: string | { type?: string; message?: string; next?: number };
     error?: { name?: string };
-    info?: { id?: string; parentID?: string; role?: string; finish?: string };
+    info?: { id?: string; parentID?: string; role?: string; finish?: string } & Reply;
+    todos?: { status?: string }[];
     actorID?: string;
     mode?: string;
     agent?: string;
   };
 }
 type Properties = NonNullable<HostEvent["properties"]>;
+
+interface Reply {
+  providerID?: string;
+  modelID?: string;
+  tokens?: Tokens;
+}
+
+interface Model {
+  providerID?: string;
+  id?: string;
+  limit?: { context?: number };
+}
 
 interface Session {
   id: string;
@@ -43,9 +70,10 @@ interface Session {
   requests: Map<string, Wait>;
   /** MiMo's subagents, which have no session of their own, and whether each is running. */
   actors: Map<string, boolean>;
+  figures: Figures;
 }
 
-interface Entry {
+interface Entry extends Figures {
   id?: string;
   dir: string;
   state: "needs_input" | "working" | "idle" | "unknown";
@@ -61,6 +89,8 @@ const sessions = new Map<string, Session>();
 const maxRestingSessions = 100;
 /** Set in OpenCode 2's service, whose terminals report the sessions that they show. */
 let shared = false;
+/** Context windows, by provider and model. */
+const windows = new Map<string, number | undefined>();
 
 function session(id: string, dir: string): Session {
   const known = sessions.get(id) ?? {
@@ -70,6 +100,7 @@ function session(id: string, dir: string): Session {
     inTurn: false,
     requests: new Map(),
     actors: new Map(),
+    figures: {},
   };
   sessions.set(id, known);
   return known;
@@ -77,6 +108,7 @@ function session(id: string, dir: string): Session {
 
 function setStatus(s: Session, status: string | undefined): void {
   const wasBusy = s.activity === "busy";
+  s.figures.limited_until = undefined;
   switch (status) {
     case "busy":
     case "retry":
@@ -113,16 +145,44 @@ function answer(s: Session, p: Properties, refused: boolean): void {
   if (refused) s.setback = "interrupted";
 }
 
+/** The context as the host's own screen has it. */
+function measure(model: string | undefined, t: Tokens, window: number | undefined): Figures["usage"] {
+  const tokens = t.input + t.output + t.reasoning + t.cache.read + t.cache.write;
+  const percent = window ? Math.min(Math.round((tokens / window) * 100), 100) : undefined;
+  return { model, context_tokens: tokens, context_percent: percent };
+}
+
+function progress(todos: { status?: string }[]): Figures["tasks"] {
+  const total = todos.filter((todo) => todo.status !== "cancelled").length;
+  return { done: todos.filter((todo) => todo.status === "completed").length, total };
+}
+
+/** A retry that comes sooner than this has not stopped the agent. */
+const shortestLimitMilliseconds = 10_000;
+
+function limitedUntil(reason: string | undefined, retryAt = 0): string | undefined {
+  const limited = /limit|quota|too many requests|usage exceeded/i.test(reason ?? "");
+  return limited && retryAt - Date.now() >= shortestLimitMilliseconds ? new Date(retryAt).toISOString() : undefined;
+}
+
 const rules: Record<string, (s: Session, p: Properties) => void> = {
   "session.created": (s, p) => (s.parent = p.info?.parentID),
   "session.updated": (s, p) => (s.parent = p.info?.parentID),
   "session.deleted": (s) => sessions.delete(s.id),
-  "session.status": (s, p) => setStatus(s, typeof p.status === "object" ? p.status.type : p.status),
+  "session.status": (s, { status }) => {
+    setStatus(s, typeof status === "object" ? status.type : status);
+    if (typeof status === "object") s.figures.limited_until = limitedUntil(status.message, status.next);
+  },
   "session.error": (s, p) => (s.setback = p.error?.name === "MessageAbortedError" ? "interrupted" : "failed"),
   "chat.message": (s) => (s.inTurn = true),
   "session.compacted": (s) => (s.inTurn = false),
-  "message.updated": (s, p) =>
-    (s.inTurn ||= s.activity === "busy" && p.info?.role === "assistant" && Boolean(p.info.finish)),
+  "message.updated": (s, { info }) => {
+    if (info?.role !== "assistant") return;
+    s.inTurn ||= s.activity === "busy" && Boolean(info.finish);
+    if (!info.tokens?.output) return;
+    s.figures.usage = measure(info.modelID, info.tokens, windows.get(`${info.providerID}/${info.modelID}`));
+  },
+  "todo.updated": (s, p) => (s.figures.tasks = progress(p.todos ?? [])),
   "permission.asked": (s, p) => ask(s, p.id, "permission"),
   "permission.replied": (s, p) => answer(s, p, p.reply === "reject"),
   "question.asked": (s, p) => ask(s, p.id, "question"),
@@ -173,7 +233,8 @@ function describe(root: Session): Entry {
   const subagents =
     members.filter((s) => s !== root && s.activity === "busy").length +
     members.flatMap((s) => [...s.actors.values()]).filter(Boolean).length;
-  const entry = { id: root.id, dir: root.dir, subagents };
+  const limited = members.find((s) => s.figures.limited_until)?.figures.limited_until;
+  const entry = { id: root.id, dir: root.dir, subagents, ...root.figures, limited_until: limited };
   if (wait) return { ...entry, state: "needs_input", waiting_for: wait };
   if (root.activity === "busy" || subagents > 0) return { ...entry, state: "working" };
   if (root.activity === "unknown") return { ...entry, state: "unknown" };
@@ -233,6 +294,8 @@ interface ServiceEvent {
     id?: string;
     requestID?: string;
     form?: { id?: string; sessionID?: string };
+    at?: number;
+    error?: { type?: string; name?: string };
   };
 }
 
@@ -259,6 +322,7 @@ const serviceRules: Record<string, (s: Session, data: NonNullable<ServiceEvent["
   "session.inbox.enqueued": () => {}, // unlike the start of the execution, it names the folder
   "session.execution.started": (s) => setStatus(s, "busy"),
   "session.step.started": step,
+  "session.retry.scheduled": (s, data) => (s.figures.limited_until = limitedUntil(data.error?.type, data.at)),
   "session.execution.succeeded": (s) => endExecution(s),
   "session.execution.interrupted": (s) => endExecution(s, "interrupted"),
   "session.execution.failed": (s) => endExecution(s, "failed"),
@@ -297,7 +361,7 @@ function receiveFromService(ctx: ServiceContext, { type = "", location, data = {
  * share the first one's state, and only the oldest that is still set up passes events on.
  */
 function listenToService(ctx: ServiceContext): () => void {
-  const key = Symbol.for("reconciler.service.2"); // ends with this file's version
+  const key = Symbol.for("reconciler.service.3"); // ends with this file's version
   const scope = globalThis as { [key]?: { receive: typeof receiveFromService; copies: Set<AbortController> } };
   scope[key] ??= { receive: receiveFromService, copies: new Set() };
   const { receive, copies } = scope[key];
@@ -330,6 +394,8 @@ export default {
     return {
       event: (call: { event: HostEvent }) => quietly(() => receive(dir, call.event)),
       "chat.message": (properties: Properties) => quietly(() => receive(dir, { type: "chat.message", properties })),
+      "chat.params": (call: { model?: Model }) =>
+        quietly(() => windows.set(`${call.model?.providerID}/${call.model?.id}`, call.model?.limit?.context)),
       dispose: () =>
         quietly(() => {
           folders.delete(dir);

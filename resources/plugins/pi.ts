@@ -1,5 +1,5 @@
-// @reconciler-version 1
-// Tells reconciler what this agent is doing: ids, folders and states, never any text.
+// @reconciler-version 2
+// Tells reconciler what this agent is doing: ids, folders, states and counts, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall pi`.
 
 import { spawn } from "node:child_process";
@@ -15,7 +15,10 @@ interface HostEvent {
 
 interface Context {
   cwd: string;
+  model?: { id?: string };
   isIdle(): boolean;
+  /** The figures are null after a compaction, until the next reply. */
+  getContextUsage?(): { tokens: number | null; percent: number | null } | undefined;
   sessionManager: { getSessionId(): string };
 }
 
@@ -29,6 +32,12 @@ interface Status {
   last_turn?: "completed" | "interrupted" | "failed" | undefined;
 }
 
+interface Usage {
+  model: string | undefined;
+  context_tokens?: number;
+  context_percent?: number;
+}
+
 /** How often, after `agent_end`, to ask whether the run is over. Pi before 0.80.4 has no `agent_settled`. */
 const settleMillis = 250;
 
@@ -40,6 +49,7 @@ export default function (pi: Host): void {
   let dialog: string | undefined;
   let stopReason: string | undefined;
   let lastTurn: Status["last_turn"];
+  let usage: Usage | undefined;
   let fallback: NodeJS.Timeout | undefined;
 
   function status(): Status {
@@ -52,7 +62,7 @@ export default function (pi: Host): void {
   function update(change: () => void): void {
     try {
       change();
-      if (id) send({ sessions: [{ id, dir, ...status() }] });
+      if (id) send({ sessions: [{ id, dir, usage, ...status() }] });
     } catch {
       sent = ""; // the next event tries again
     }
@@ -60,7 +70,12 @@ export default function (pi: Host): void {
 
   // Pi awaits handlers, and takes what some of them return as a verdict.
   function on(name: string, change: (event: HostEvent, context: Context) => void): void {
-    pi.on(name, (event, context) => update(() => change(event, context)));
+    pi.on(name, (event, context) =>
+      update(() => {
+        change(event, context);
+        usage = measure(context) ?? usage;
+      }),
+    );
   }
 
   function settle(aborted: boolean | undefined): void {
@@ -89,6 +104,9 @@ export default function (pi: Host): void {
     clearInterval(fallback);
     fallback = setInterval(() => update(() => context.isIdle() && settle(false)), settleMillis).unref();
   });
+  // These change only the usage.
+  on("turn_end", () => {});
+  on("model_select", () => {});
   on("agent_settled", (event) => settle(event.aborted));
   on("ui_prompt_start", (event) => (dialog = event.kind ?? "custom"));
   on("ui_prompt_end", () => {
@@ -100,6 +118,18 @@ export default function (pi: Host): void {
   });
   on("session_compact", () => (compacting = false));
   on("session_compact_failed", () => (compacting = false));
+}
+
+/** The context as Pi's footer has it. A failure here must not cost the report its state. */
+function measure(context: Context): Usage | undefined {
+  try {
+    const model = context.model?.id;
+    const { tokens, percent } = context.getContextUsage?.() ?? {};
+    if (!tokens || typeof percent !== "number") return { model };
+    return { model, context_tokens: Math.round(tokens), context_percent: Math.min(Math.round(percent), 100) };
+  } catch {
+    return undefined;
+  }
 }
 
 function waitOf(kind: string): Status["waiting_for"] {

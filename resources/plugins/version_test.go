@@ -20,7 +20,11 @@ func TestAChangedPluginHasANewVersion(t *testing.T) {
 	history, err := os.ReadFile("testdata/versions.txt")
 	fixture.Must(t, err)
 	for _, tool := range catalogue.All() {
-		for _, file := range slices.Concat(tool.Plugin.Files, tool.Control.Files) {
+		files := slices.Concat(tool.Plugin.Files, tool.Control.Files)
+		if tool.UsagePlugin.Source != "" {
+			files = append(files, catalogue.PluginFile{Source: tool.UsagePlugin.Source})
+		}
+		for _, file := range files {
 			source, err := resources.Plugins.ReadFile("plugins/" + file.Source)
 			fixture.Must(t, err)
 			marker := regexp.MustCompile(`@reconciler-version (\d+)`).FindSubmatch(source)

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"reconciler/config"
+	"reconciler/observers/records"
 	"reconciler/observers/usage"
+	"reconciler/reconcile/agent"
 	"reconciler/resources/prices"
 )
 
@@ -104,6 +106,7 @@ func Build(index *usage.Index, cfg *config.Config, q Query) (*Report, error) {
 		return nil, err
 	}
 	quotas, err := index.Quotas()
+	quotas = agent.WithQuotas(quotas, records.OpenQuotas(cfg.Env.StateDir()).All()...)
 	if err != nil {
 		return nil, err
 	}
