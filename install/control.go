@@ -83,8 +83,12 @@ func (p *planner) needsHookFolder(tool *catalogue.Tool, root string) bool {
 	if version := p.versionOf(tool); version != "" && catalogue.CompareVersions(version, folder.Since) < 0 {
 		return false
 	}
-	manifest := resolve(filepath.Join(root, folder.Path, ".claude-plugin/plugin.json"))
 	held, _ := fileio.ReadOptional(settings, fileio.Large)
-	return !bytes.Contains(held, []byte(programName+"/hook")) &&
-		fileio.Writable(append(missingFolders(filepath.Dir(manifest)), manifest)[0]) == nil
+	return !bytes.Contains(held, []byte(programName+"/hook")) && canCreate(filepath.Join(root, folder.Path, ".claude-plugin/plugin.json"))
+}
+
+// canCreate reports whether a file can be written, along with any folders that it lacks.
+func canCreate(path string) bool {
+	path = resolve(path)
+	return fileio.Writable(append(missingFolders(filepath.Dir(path)), path)[0]) == nil
 }

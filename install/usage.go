@@ -15,8 +15,10 @@ func (p *planner) usageTargets(tool *catalogue.Tool, root string, on bool) []tar
 	if plugin.Path == "" {
 		return nil
 	}
-	if version := p.versionOf(tool); version == "" { // it is neither added nor removed
-		on = on && isFolder(filepath.Join(root, plugin.Path))
+	const manifest = ".claude-plugin/plugin.json"
+	folder := filepath.Join(root, plugin.Path)
+	if version := p.versionOf(tool); version == "" || !canCreate(filepath.Join(folder, manifest)) {
+		on = on && isFolder(folder) // it is neither added nor removed
 	} else {
 		on = on && catalogue.CompareVersions(version, plugin.Since) >= 0
 	}
@@ -26,7 +28,7 @@ func (p *planner) usageTargets(tool *catalogue.Tool, root string, on bool) []tar
 	targets := []target{
 		file("hooks/usage.ts", pluginSource(tool, catalogue.PluginFile{Source: plugin.Source})),
 		file("hooks/hooks.json", indented(map[string]any{"description": folderDescription, "modules": []string{"./usage.ts"}})),
-		file(".claude-plugin/plugin.json", indented(map[string]any{"name": path.Base(plugin.Path), "version": "1.0.0", "description": folderDescription})),
+		file(manifest, indented(map[string]any{"name": path.Base(plugin.Path), "version": "1.0.0", "description": folderDescription})),
 	}
 	if !on {
 		slices.Reverse(targets)

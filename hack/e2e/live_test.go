@@ -60,7 +60,7 @@ type liveAgent struct {
 	agent
 	// show makes it show its context, and screen is what it then shows.
 	show, screen string
-	context         string
+	context      string
 	// fromLog says that only its transcript has the context, which plain `who` does not read.
 	fromLog bool
 	// tasks are prompts that leave one of two tasks done.
@@ -104,8 +104,8 @@ func TestLiveUsage(t *testing.T) {
 			},
 		},
 		"codex": {
-			agent:   codex.withSetting(".codex/config.toml", "[features]", "[tools.update_plan]\nenabled = true\n"),
-			show: "/status", screen: "64% left", context: "101500 36%", quota: true, limit: true,
+			agent: codex.withSetting(".codex/config.toml", "[features]", "[tools.update_plan]\nenabled = true\n"),
+			show:  "/status", screen: "64% left", context: "101500 36%", quota: true, limit: true,
 			tasks: []string{`update_plan {"plan":[{"step":"a","status":"completed"},{"step":"b","status":"pending"}]}`},
 		},
 		"opencode": {agent: opencode, screen: "51%", context: "101500 51%", tasks: []string{"todowrite " + todos}, limit: true},

@@ -56,7 +56,7 @@ func geminiTasks(data []byte) (tasks agent.Tasks, found bool) {
 	var line struct {
 		ToolCalls []struct {
 			Name, Status string
-			Args struct{ Todos taskList }
+			Args         struct{ Todos taskList }
 		}
 	}
 	if !mentions(data, `"write_todos"`) || !unmarshal(data, &line) {
