@@ -18,10 +18,17 @@ import (
 const crowdSize = 100
 
 // benchIdle measures a daemon with the default config, for long enough to include its rarer chores.
-func benchIdle(b bench) {
+func benchIdle(b bench, finishedJobs int) {
 	const warmUp, window = 8 * time.Second, time.Minute
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
+	for i := range finishedJobs {
+		ended := time.Now().Add(-time.Duration(i+1) * time.Hour).Format(time.RFC3339)
+		c.Write(fmt.Sprintf(".claude/jobs/%08x/state.json", i), fixture.JSON(b, fixture.Fields{
+			"state": "done", "tempo": "idle", "sessionId": fmt.Sprintf("00000000-0000-4000-8000-%012x", i),
+			"cwd": c.sessions[i%crowdSize].Dir, "createdAt": ended, "updatedAt": ended,
+		}))
+	}
 	c.OK("install", "claude")
 	d := c.StartDaemon("--log-level=info")
 	time.Sleep(warmUp)
@@ -36,7 +43,7 @@ func benchIdle(b bench) {
 		time.Sleep(time.Second)
 		resident = max(resident, p.mib("VmRSS"))
 	}
-	b.atMost(fmt.Sprintf("daemon, %d idle sessions: share of a core", crowdSize), "%.2f%%", 100*ratio(p.cpu()-spent, time.Since(began)), 0.5)
+	b.atMost(fmt.Sprintf("daemon, %d idle sessions, %d old jobs: share of a core", crowdSize, finishedJobs), "%.2f%%", 100*ratio(p.cpu()-spent, time.Since(began)), 0.5)
 	b.atMost(fmt.Sprintf("  resident at most (%.1f MiB of it private)", p.mib("RssAnon")), "%.1f MiB", resident, 20)
 	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
 	written := writtenSince(c.Home, began)

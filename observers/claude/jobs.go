@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -43,6 +42,14 @@ type jobScan struct {
 	stamps  [2]fileio.Stamp
 	ids     []string // of the jobs that are read in every pass
 	omitted int      // how many expired jobs are not
+	expired map[string]*expiredJob
+}
+
+// expiredJob is all that is kept of a job that has expired, in place of its parsed file.
+type expiredJob struct {
+	id      string
+	expires time.Time
+	stamp   fileio.Stamp // of its state file
 }
 
 // Name implements reconcile.Observer.
@@ -67,27 +74,50 @@ func (j *Jobs) observeRoot(ctx context.Context, view *reconcile.View, root strin
 		return j.report(ctx, view, dir, scan), nil
 	}
 	ids, err := fileio.Names(dir)
-	*scan = jobScan{stamps: stamps}
-	expires := map[string]time.Time{}
+	previous := *scan
+	*scan = jobScan{stamps: stamps, expired: make(map[string]*expiredJob, len(previous.expired))}
+	expired := make([]*expiredJob, 0, len(previous.expired))
 	for _, id := range ids {
-		if o, ok := j.read(ctx, dir, id); ok && o.Fault == nil && !o.Expires.After(view.Now) {
-			expires[id] = o.Expires
-		} else {
+		e := j.checkExpired(ctx, view.Now, dir, id, &previous)
+		if e == nil {
 			scan.ids = append(scan.ids, id)
+			continue
+		}
+		expired = append(expired, e)
+		if e.stamp.Reliable(view.Now) {
+			scan.expired[e.id] = e
 		}
 	}
-	newestFirst := slices.SortedFunc(maps.Keys(expires), func(a, b string) int { return cmp.Or(expires[b].Compare(expires[a]), cmp.Compare(a, b)) })
-	reported := min(len(newestFirst), maxExpired)
-	scan.ids, scan.omitted = append(scan.ids, newestFirst[:reported]...), len(newestFirst)-reported
+	slices.SortFunc(expired, func(a, b *expiredJob) int { return cmp.Or(b.expires.Compare(a.expires), cmp.Compare(a.id, b.id)) })
+	for _, e := range expired[:min(len(expired), maxExpired)] {
+		scan.ids = append(scan.ids, e.id)
+	}
+	scan.omitted = max(len(expired)-maxExpired, 0)
 	if scan.omitted > 0 && stamps[0].Reliable(view.Now) {
 		scan.at = view.Now
 	}
 	return j.report(ctx, view, dir, scan), err
 }
 
+// checkExpired returns nil for a job that has not expired, or cannot be read.
+func (j *Jobs) checkExpired(ctx context.Context, now time.Time, dir, id string, previous *jobScan) *expiredJob {
+	stamp := fileio.StampAt(statePath(dir, id))
+	if known := previous.expired[id]; known != nil && known.stamp == stamp && !known.expires.After(now) {
+		return known
+	}
+	cache := &j.files
+	if !slices.Contains(previous.ids, id) {
+		cache = &fileio.Cache[*file[job]]{} // only the jobs that are reported are worth keeping
+	}
+	if o, ok := readJob(ctx, cache, dir, id); ok && o.Fault == nil && !o.Expires.After(now) {
+		return &expiredJob{id, o.Expires, stamp}
+	}
+	return nil
+}
+
 func (j *Jobs) report(ctx context.Context, view *reconcile.View, dir string, scan *jobScan) (observations []agent.Observation) {
 	for _, id := range scan.ids {
-		if o, ok := j.read(ctx, dir, id); ok {
+		if o, ok := readJob(ctx, &j.files, dir, id); ok {
 			observations = append(observations, o)
 			if o.Expires.After(view.Now) {
 				view.Watch(filepath.Dir(o.Path))
@@ -102,10 +132,12 @@ func (j *Jobs) report(ctx context.Context, view *reconcile.View, dir string, sca
 	return observations
 }
 
-// read returns false for a job that has no state file.
-func (j *Jobs) read(ctx context.Context, dir, id string) (agent.Observation, bool) {
-	path := dir + "/" + id + "/state.json"
-	file, err := readJSON(ctx, &j.files, path)
+func statePath(dir, id string) string { return dir + "/" + id + "/state.json" }
+
+// readJob returns false for a job that has no state file.
+func readJob(ctx context.Context, cache *fileio.Cache[*file[job]], dir, id string) (agent.Observation, bool) {
+	path := statePath(dir, id)
+	file, err := readJSON(ctx, cache, path)
 	if err != nil {
 		return faulty(jobSource, path, err), !fileio.Missing(err)
 	}
