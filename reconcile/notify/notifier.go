@@ -27,10 +27,10 @@ type Notifier struct {
 	log      *slog.Logger
 	rules    rules
 	usage    usageRules
-	queue    chan alert
+	queue    chan *alert
 	desktop  chan alert
 	tmux     chan alert
-	commands chan job
+	commands chan *job
 	// pushSlots bounds the pushes that wait, and pushTurn is held by the one that is being sent.
 	pushSlots, pushTurn chan struct{}
 	closing             chan struct{}
@@ -52,8 +52,8 @@ type job struct {
 func New(getenv func(string) string, log *slog.Logger) *Notifier {
 	ctx, abort := context.WithCancel(context.Background())
 	n := &Notifier{
-		log: log, abort: abort, queue: make(chan alert, maxQueued),
-		desktop: make(chan alert, maxQueued), tmux: make(chan alert, maxQueued), commands: make(chan job, maxQueued),
+		log: log, abort: abort, queue: make(chan *alert, maxQueued),
+		desktop: make(chan alert, maxQueued), tmux: make(chan alert, maxQueued), commands: make(chan *job, maxQueued),
 		pushSlots: make(chan struct{}, maxQueued), pushTurn: make(chan struct{}, 1), closing: make(chan struct{}),
 	}
 	n.running.Go(func() { n.dispatchAll(ctx) })
@@ -92,7 +92,7 @@ func (n *Notifier) send(a alert) {
 	case n.closed || !slices.Contains(n.cfg.Notify.On, a.kind):
 	case !n.latest.MutedUntil.IsZero():
 		n.log.Debug("no alert: all are muted", "id", a.ID, "kind", a.kind)
-	case !offer(n.queue, a):
+	case !offer(n.queue, &a):
 		n.log.Warn("an alert was dropped: too many are waiting")
 	}
 }

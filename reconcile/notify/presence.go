@@ -45,16 +45,16 @@ func (n *Notifier) dispatchAll(ctx context.Context) {
 			continue
 		case row.ID != "" && a.kind != Conflict && terminalsOf(cfg).InFront(ctx, row, all):
 			n.log.Debug("no alert: its pane is in front", "id", a.ID, "kind", a.kind)
-			n.pushLater(ctx, a, row, cfg.Notify.Ntfy, inFrontDelay)
+			n.pushLater(ctx, *a, row, cfg.Notify.Ntfy, inFrontDelay)
 			continue
 		}
 		n.log.Debug("alert", "id", a.ID, "kind", a.kind)
-		n.pushLater(ctx, a, row, cfg.Notify.Ntfy, 0)
+		n.pushLater(ctx, *a, row, cfg.Notify.Ntfy, 0)
 		a.click = func() { n.jumpTo(ctx, a.ID) }
 		for target, taken := range map[string]bool{
-			"desktop": !cfg.Notify.Desktop || offer(n.desktop, a),
-			"tmux":    !cfg.Notify.Tmux || offer(n.tmux, a),
-			"command": len(cfg.Notify.Command) == 0 || offer(n.commands, job{a, commandOf(cfg)}),
+			"desktop": !cfg.Notify.Desktop || offer(n.desktop, *a),
+			"tmux":    !cfg.Notify.Tmux || offer(n.tmux, *a),
+			"command": len(cfg.Notify.Command) == 0 || offer(n.commands, &job{*a, commandOf(cfg)}),
 		} {
 			if !taken {
 				n.log.Warn("an alert was dropped: too many are waiting", "target", target)

@@ -15,5 +15,8 @@ func Tune() {
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(60) // the default lets a heap of 1 MiB grow to 4 between collections
 	relaxTimers()
-	time.AfterFunc(startUp, releaseBinary)
+	time.AfterFunc(startUp, func() {
+		debug.FreeOSMemory() // the first pass parses every file
+		releaseBinary()
+	})
 }
