@@ -115,3 +115,26 @@ func TestABadNtfySettingIsNamedWithoutItsSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestAResultThatIsSeenWhileItsPushWaitsInLineIsDropped(t *testing.T) {
+	server := startNtfy(t)
+	home, become := pushHome(t, server, "")
+	become("seen", agent.Working)
+	func() {
+		server.mu.Lock() // the first push hangs
+		defer server.mu.Unlock()
+		become("first", agent.NeedsInput)
+		become("seen", agent.Done)
+		home.OK("seen", "seen")
+		become("last", agent.NeedsInput)
+	}()
+	pushed := func(name string) bool {
+		server.mu.Lock()
+		defer server.mu.Unlock()
+		return slices.ContainsFunc(server.tries, func(try string) bool { return strings.HasPrefix(try, name) })
+	}
+	fixture.Eventually(t, "the last push is sent", func() bool { return pushed("last") })
+	if pushed("seen") {
+		t.Error("the result that was seen was pushed")
+	}
+}

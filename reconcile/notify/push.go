@@ -82,5 +82,7 @@ func (n *Notifier) stillNeeded(a alert, was agent.Agent, late bool) bool {
 	case late && (a.kind == completed || a.kind == failed || a.kind == died):
 		return slices.ContainsFunc(latest.Rows(), func(r agent.Agent) bool { return r.ID == a.ID && r.Unseen && r.ResultAt.Equal(was.ResultAt) })
 	}
-	return true
+	// It may have been seen while this push waited for its turn.
+	seenSince := was.Unseen && row.ID != "" && !row.Unseen
+	return a.kind == Conflict || !seenSince
 }
