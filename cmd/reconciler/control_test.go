@@ -257,6 +257,14 @@ func TestAKilledBridgeIsReported(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatDiedCanBeLookedAtButTakesNothing(t *testing.T) {
+	c := newControlled(t, "")
+	c.plugin.SetStatus("busy", "")
+	c.plugin.Kill()
+	fixture.WantIn(t, c.peek().WhyNot, "it has ended")
+	c.fails(1, "it has ended", "send", c.id, "hello")
+}
+
 func TestControlIsOffUntilTurnedOn(t *testing.T) {
 	c := newControlled(t, "")
 	c.OK("once")

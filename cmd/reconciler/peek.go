@@ -81,10 +81,11 @@ func findControlTarget(ctx context.Context, in *invocation, id string, acts bool
 	if err != nil {
 		return controlTarget{}, err
 	}
-	if len(selected.Agents) == 0 {
+	rows := selected.Rows()
+	if len(rows) == 0 {
 		return controlTarget{}, errNoMatch
 	}
-	return controlTarget{controller, selected.Agents[0], control.Caller{Interface: "cli", Agents: all.Agents}}, nil
+	return controlTarget{controller, rows[0], control.Caller{Interface: "cli", Agents: all.Agents}}, nil
 }
 
 // controlError makes an answer or a prompt that cannot be used a usage error.

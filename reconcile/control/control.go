@@ -164,6 +164,8 @@ func (c *Controller) channelOf(a agent.Agent) (channel, error) {
 	switch {
 	case !isLocal(a):
 		return nil, fmt.Errorf("%w: it is on %s, and the fleet is read-only", ErrUnreachable, a.Host)
+	case a.State == agent.Gone:
+		return nil, fmt.Errorf("%w: it has ended", ErrUnreachable)
 	case a.PartOfTurn:
 		return nil, unreachable(a, "it is a subagent of %s", a.Parent.Short())
 	case a.State == agent.Suspended:
