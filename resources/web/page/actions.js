@@ -58,6 +58,11 @@ export class Actions {
     );
   }
 
+  /** Forgets how the last action went, which would seem to be about a request that came later. */
+  clearOutcome() {
+    this.#outcome = { text: "", failed: false };
+  }
+
   outcome() {
     return h("p.outcome", { role: "status", "data-failed": this.#outcome.failed }, this.#outcome.text);
   }

@@ -12,13 +12,16 @@ import { addressOf, badge, choice, code, empty, gauge, literally } from "./parts
 import { RequestCard } from "./request.js";
 import { Resource } from "./resource.js";
 
+/** After this long without an answer, a request or a screen is marked as out of date. */
+const timeout = 10_000;
+
 /**
  * @param {string} id
  * @returns {View}
  */
 function screenView(id) {
   /** @type {Resource<{screen: string}>} */
-  const screen = new Resource(`agents/${id}/screen`, 2000);
+  const screen = new Resource(`agents/${id}/screen`, 2000, timeout);
   return {
     render: () =>
       screen.show("the screen", ({ screen: text }) =>
@@ -69,7 +72,7 @@ export function agentView(address, id, remote) {
   const actions = new Actions(id);
   const card = new RequestCard(actions);
   /** @type {Resource<Peek> | undefined} */
-  const peek = remote ? undefined : new Resource(`agents/${id}/peek`, 1000);
+  const peek = remote ? undefined : new Resource(`agents/${id}/peek`, 1000, timeout);
   let panel = remote ? undefined : panels[chosenPanel](id);
   let last = find();
   let naming = false;
@@ -109,6 +112,7 @@ export function agentView(address, id, remote) {
     value.reply && h("div.reply", {}, h("h3", {}, "Last reply"), literally("pre.prose", "The last reply", value.reply)),
     value.hidden &&
       h("p.quiet", { "data-key": "hidden" }, "Text is hidden, because ", code("[privacy] show_text"), " is false."),
+    live.list?.control && !value.request && value.why_not && h("p.quiet", { "data-key": "why" }, value.why_not),
     live.list?.control
       ? (value.can.length > 0 || drafts.has(id)) &&
         h(
@@ -133,7 +137,9 @@ export function agentView(address, id, remote) {
           code("enabled = true"),
           " under ",
           code("[control]"),
-          " in the config.",
+          " in the config, run ",
+          code("reconciler once"),
+          ", and restart the agent.",
         ),
   ];
 
@@ -143,9 +149,11 @@ export function agentView(address, id, remote) {
    */
   const local = (row, listed) => [
     // The request comes first, under a heading of fixed height, so that nothing above it can move it.
-    peek?.value && card.render(peek.value, listed && !peek.error),
+    peek?.value && card.render(peek.value, listed && !peek.error, row.group === "waiting"),
     actions.outcome(),
-    listed && peek?.show("its request or reply", conversation),
+    listed
+      ? peek?.show("its request or reply", conversation)
+      : drafts.get(id) && h("form.compose", {}, draftBox(id, "Your prompt, which was not sent")),
     facts(row),
     h(
       "div.tools",

@@ -6,6 +6,10 @@ import { Refusal, request } from "./api.js";
 
 /** The server sends something every five seconds. */
 const staleAfter = 12_000;
+/** A tab that passes on no message for this long has been frozen or killed. */
+const relayTimeout = 7000;
+
+/** @typedef {{now: number, list: List | null}} Message */
 
 export const live = {
   /** @type {List | undefined} */
@@ -35,17 +39,42 @@ export function isLive() {
 let connection = new AbortController();
 let failures = 0;
 
+// A browser opens only six connections to a server, and each push opens another tab. So the tab that
+// connected last keeps its stream and passes the messages on, and the other tabs close theirs.
+const tabs = new BroadcastChannel("stream");
+/** When the stream that this tab hears, its own or another tab's, was opened. */
+let openedAt = 0;
+let relayTimer = 0;
+
+tabs.onmessage = (/** @type {MessageEvent<{openedAt: number, message?: Message}>} */ { data }) => {
+  const concernsThisTab = data.message ? data.openedAt >= openedAt : data.openedAt === openedAt;
+  if (!concernsThisTab || live.link !== "live") return;
+  connection.abort();
+  openedAt = data.openedAt;
+  clearTimeout(relayTimer);
+  relayTimer = setTimeout(connect, data.message ? relayTimeout : 0);
+  if (data.message) receive(data.message);
+};
+
+/** Tells the other tabs to connect, if they hear this tab's stream. */
+export function stopRelaying() {
+  if (!connection.signal.aborted) tabs.postMessage({ openedAt });
+}
+
 /** Opens the stream, in place of any that is open, and opens it again whenever it ends. */
 export async function connect() {
   connection.abort();
   const own = new AbortController();
   connection = own;
+  clearTimeout(relayTimer);
+  openedAt = Date.now() + Math.random(); // tabs that connect together must differ
   try {
     await follow(own.signal);
   } catch (error) {
     if (own.signal.aborted) return;
     if (error instanceof Refusal && error.status === 401) live.link = "locked";
   }
+  stopRelaying();
   if (live.link === "locked") live.list = undefined;
   else live.link = "stale";
   live.redraw();
@@ -65,11 +94,14 @@ async function follow(signal) {
     timer = watch();
     const lines = (partial + chunk.value).split("\n");
     partial = lines.pop() ?? "";
-    for (const line of lines) receive(JSON.parse(line));
+    for (const message of lines.map((line) => JSON.parse(line))) {
+      receive(message);
+      tabs.postMessage({ openedAt, message });
+    }
   }
 }
 
-/** @param {{now: number, list: List | null}} message */
+/** @param {Message} message */
 function receive(message) {
   live.heardAt = Date.now();
   live.offset = message.now - live.heardAt;
@@ -81,10 +113,11 @@ function receive(message) {
   live.redraw();
 }
 
-/** Catches up at once after a sleep or a change of network. */
+/** Catches up at once after a sleep or a change of network, and takes the stream over from a tab that may freeze. */
 export function resume() {
-  if (document.hidden || live.link === "locked" || live.link === "connecting" || isLive()) return;
-  live.link = "stale";
+  if (document.hidden || live.link === "locked" || live.link === "connecting") return;
+  if (isLive() && !connection.signal.aborted) return;
+  if (!isLive()) live.link = "stale";
   live.redraw();
   connect();
 }

@@ -9,7 +9,7 @@ import { h, listen, patch } from "./dom.js";
 import { clock } from "./format.js";
 import { countNeedingYou, inbox } from "./inbox.js";
 import { onKey } from "./keys.js";
-import { connect, isLive, live, resume } from "./live.js";
+import { connect, isLive, live, resume, stopRelaying } from "./live.js";
 import { code, empty } from "./parts.js";
 import { updateTab } from "./tab.js";
 import { usageView } from "./usage.js";
@@ -128,6 +128,7 @@ listen(root);
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);
 addEventListener("online", resume);
+addEventListener("pagehide", stopRelaying);
 document.addEventListener("visibilitychange", resume);
 // Ages move with the clock.
 setInterval(() => document.hidden || draw(), 1000);

@@ -36,6 +36,7 @@ export class RequestCard {
     this.#shown = ask;
     this.#shownAt = Date.now();
     this.#verdict = "";
+    this.actions.clearOutcome();
     this.#picked = (ask?.questions ?? []).map(() => new Set());
     setTimeout(() => live.redraw(), armAfter + 20);
   }
@@ -43,20 +44,21 @@ export class RequestCard {
   /**
    * @param {Peek} peek
    * @param {boolean} current whether peek was read just now
+   * @param {boolean} waits whether the list says that the agent waits for an answer
    */
-  render(peek, current) {
+  render(peek, current, waits) {
     const open = peek.request ? [peek.request, ...(peek.queued ?? [])] : [];
     if (!this.#shown && open[0]) this.#show(open[0]);
     const ask = this.#shown;
     if (!ask) return undefined;
+    // An agent that does not respond lists no id, though its request may still be open.
+    const unknown = ask.id !== undefined && waits && peek.why_not !== undefined && peek.can.length === 0;
     const others = open.filter((other) => identity(other) !== identity(ask));
-    const settled = others.length === open.length || this.#verdict !== "";
+    const settled = (others.length === open.length && !unknown) || this.#verdict !== "";
     const answerable = ask.id !== undefined && peek.can.includes("answer");
     const disabled =
       settled || !answerable || !current || this.actions.disabled || Date.now() - this.#shownAt < armAfter;
-    const titles = { question: "Question", plan: "Plan to approve" };
-    const title =
-      ask.kind === "question" || ask.kind === "plan" ? titles[ask.kind] : `Permission for ${ask.tool ?? "a tool"}`;
+    const title = { question: "Question", plan: "Plan to approve" }[ask.kind] ?? "Permission";
     const ended = this.#verdict || (this.actions.busy ? "" : "Settled elsewhere");
     const next = () => {
       this.#show(others[0]);
@@ -69,19 +71,24 @@ export class RequestCard {
         "div.request-head",
         {},
         h("h3", { "aria-live": "polite" }, settled && ended ? `✓ ${ended}` : `▲ ${title}`),
-        (settled || others.length > 0) &&
+        (settled || (others.length > 0 && !unknown)) &&
           h(
             "button.small",
             { type: "button", click: next },
             others.length > 0 ? `Next request (${others.length})` : "Dismiss",
           ),
       ),
+      // Not in the heading, which is cut to one line: an MCP tool's name is most of what is approved.
+      ask.kind === "permission" && ask.tool && h("p.literal", {}, h("strong", {}, ask.tool)),
       ask.questions?.length
         ? ask.questions.map((question, i) => this.#question(ask, question, i))
-        : literally("pre.literal", "The request", ask.text ?? "Its text is hidden by [privacy] show_text."),
+        : peek.hidden
+          ? h("p.quiet", { "data-key": "hidden" }, "Its text is hidden, so it cannot be approved here.")
+          : ask.text && literally("pre.literal", "The request", ask.text),
       ask.id === undefined
         ? h("p.quiet", {}, peek.why_not ?? "Answer it in its terminal.")
-        : this.#buttons(ask, disabled),
+        : this.#buttons(ask, disabled, peek.hidden === true),
+      unknown && !settled && h("p.problem", {}, peek.why_not),
     );
   }
 
@@ -91,7 +98,9 @@ export class RequestCard {
    * @param {number} i
    */
   #question(ask, question, i) {
-    const picked = this.#picked[i] ?? new Set();
+    // Typed words are sent in place of the choices, so then none may look picked.
+    const typed = Boolean(drafts.get(`${ask.id} ${i}`)?.trim());
+    const picked = (!typed && this.#picked[i]) || new Set();
     /** @param {number} number */
     const pick = (number) => {
       const was = picked.delete(number);
@@ -109,7 +118,7 @@ export class RequestCard {
           {
             type: "button",
             "aria-pressed": String(picked.has(n + 1)),
-            disabled: ask.id === undefined,
+            disabled: ask.id === undefined || typed,
             click: () => pick(n + 1),
           },
           h("span.sign", { "aria-hidden": "true" }, picked.has(n + 1) ? "●" : "○"),
@@ -123,8 +132,9 @@ export class RequestCard {
   /**
    * @param {Ask} ask
    * @param {boolean} disabled
+   * @param {boolean} hidden whether its text is hidden
    */
-  #buttons(ask, disabled) {
+  #buttons(ask, disabled, hidden) {
     const replies = this.#picked.map((picked, i) => {
       const text = drafts.get(`${ask.id} ${i}`)?.trim();
       return text ? { text } : { choices: [...picked] };
@@ -152,7 +162,7 @@ export class RequestCard {
         h("button", { type: "button", disabled, click: deny }, isQuestion ? "Decline" : "Deny"),
         h(
           "button.primary",
-          { type: "button", disabled: disabled || !complete, click: accept },
+          { type: "button", disabled: disabled || hidden || !complete, click: accept },
           isQuestion ? "Answer" : "Approve once",
         ),
       ),

@@ -18,8 +18,10 @@ export class Resource {
   /**
    * @param {string} path
    * @param {number} every milliseconds between loads
+   * @param {number} timeout milliseconds after which a load has failed. A first report can take minutes.
    */
-  constructor(path, every) {
+  constructor(path, every, timeout = 300_000) {
+    this.timeout = timeout;
     this.path = path;
     this.every = every;
     this.load();
@@ -33,7 +35,9 @@ export class Resource {
     this.#loading = new AbortController();
     const signal = this.#loading.signal;
     try {
-      this.value = await (await request(this.path, { signal })).json();
+      // A request that was sent as the network changed may never end by itself.
+      const bounded = AbortSignal.any([signal, AbortSignal.timeout(this.timeout)]);
+      this.value = await (await request(this.path, { signal: bounded })).json();
       this.error = "";
     } catch (error) {
       if (signal.aborted) return;

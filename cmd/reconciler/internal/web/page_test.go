@@ -23,11 +23,11 @@ func (s *site) browse(width, height int, scheme string) *fixture.Browser {
 
 const markup = `<img src=x onerror=alert(1)>`
 
-func controlled(t *testing.T) (s *site, plugin *fixture.ControlPlugin, page string) {
+func controlled(t *testing.T, settings ...string) (s *site, plugin *fixture.ControlPlugin, page string) {
 	if err := control.CheckNotFromAgent(0, nil); err != nil {
 		fixture.Unable(t, err)
 	}
-	s = serve(t, fixture.ControlOn)
+	s = serve(t, fixture.ControlOn+strings.Join(settings, "\n"))
 	plugin = s.StartClaude("app").StartControl()
 	return s, plugin, s.address + "/#/agent/" + string(s.Only().ID)
 }
