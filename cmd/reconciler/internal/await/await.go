@@ -56,7 +56,7 @@ func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) 
 	w := &waiter{Request: request, entries: map[agent.Key]*entry{}, reported: map[string]bool{}, met: map[nativeKey]bool{}}
 	for update := range updates {
 		if update.First {
-			if err := errors.Join(w.Filter.CheckIDs(update.Agents), w.Within.CheckIDs(update.Agents)); err != nil {
+			if err := errors.Join(w.Filter.CheckIDs(w.Within.Select(update.Agents)), w.Within.CheckIDs(update.Agents)); err != nil {
 				return Result{}, err
 			}
 		}

@@ -20,7 +20,7 @@ import (
 
 // Selection is the filter that a call may give.
 type Selection struct {
-	IDs      []string `json:"ids,omitempty" jsonschema:"only these agents, by id or the start of one"`
+	IDs      []string `json:"ids,omitempty" jsonschema:"only these agents, by name, id or the start of an id"`
 	States   []string `json:"states,omitempty" jsonschema:"only agents in these states: needs_input, working, idle, done, suspended, unknown"`
 	Tools    []string `json:"tools,omitempty" jsonschema:"only these tools, such as claude or codex"`
 	Repo     string   `json:"repo,omitempty" jsonschema:"only this repository, as owner/name or owner/*"`
@@ -78,17 +78,23 @@ func inputSchema[T any]() *jsonschema.Schema {
 	return schema
 }
 
-func (s Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Selection) (*mcp.CallToolResult, listing, error) {
+type listOutput struct {
+	listing
+	Ended []agent.Agent `json:"ended,omitempty" jsonschema:"agents that died or failed, and that the user has not yet seen"`
+}
+
+func (s Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Selection) (*mcp.CallToolResult, listOutput, error) {
 	source, err := s.Open(ctx, selection)
 	if err != nil {
-		return nil, listing{}, err
+		return nil, listOutput{}, err
 	}
 	snapshot := source.Pass(ctx, time.Now())
-	if err := source.Filter.CheckIDs(snapshot.Agents); err != nil {
-		return nil, listing{}, err
+	// The command line's filter comes first, since the error for an ambiguous name lists its agents.
+	selected, err := source.Filter.Narrow(reconcile.Snapshot{Agents: source.Within.Select(snapshot.Agents), Ended: source.Within.Select(snapshot.Ended)})
+	if err != nil {
+		return nil, listOutput{}, err
 	}
-	selected := source.Filter.Select(source.Within.Select(snapshot.Agents))
-	return nil, newListing(selected, snapshot, s.Caller, s.Home), nil
+	return nil, listOutput{newListing(selected.Agents, snapshot, s.Caller, s.Home), selected.Ended}, nil
 }
 
 // The default is short of the minute after which clients commonly give up on a call.

@@ -132,6 +132,36 @@ func TestNoCallWidensTheCommandLinesFilter(t *testing.T) {
 	}
 }
 
+func TestANameRevealsNoAgentOutsideTheCommandLinesFilter(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	home.Declare("a", agent.Idle, "--name", "twin", "--tool", "far", "--worktree", home.Repo("site", "other/site"))
+	home.Declare("b", agent.Idle, "--name", "twin", "--tool", "near")
+	c := connect(t, home, "--repo", "acme/app")
+	for tool, want := range map[string]string{"list_agents": "near:worktree", "wait_for_agents": "reached near:worktree"} {
+		if got := c.sum(tool, fixture.Fields{"ids": []string{"twin"}}); got != want {
+			t.Errorf("%s: got %q, want %q", tool, got, want)
+		}
+	}
+}
+
+func TestAFailedRunIsListedAsEnded(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	home.Declare("a", agent.Working, "--name", "near")
+	home.Declare("b", agent.Working, "--name", "far", "--worktree", home.Repo("site", "other/site"))
+	home.OK("declare", "--id", "a", "--end", "--last-turn", "failed")
+	home.OK("declare", "--id", "b", "--end", "--last-turn", "failed")
+	text, _ := connect(t, home, "--repo", "acme/app").call("list_agents", nil)
+	var got []string
+	for _, a := range fixture.Decode[listOutput](t, text).Ended {
+		got = append(got, a.Name+" "+string(a.State)+" "+string(a.LastTurn))
+	}
+	if want := []string{"near gone failed"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestWaitForAgents(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
