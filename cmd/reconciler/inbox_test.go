@@ -61,9 +61,12 @@ func TestAnIDPrefixWinsOverAName(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
 	first := home.Declare("a", agent.Working)
-	home.Declare("b", agent.Working, "--name", first.Short())
-	if got := home.Only(first.Short()).ID; got != first {
-		t.Errorf("got %s, want %s", got, first)
+	second := home.Declare("b", agent.Working, "--name", first.Short())
+	result := home.Run("who", "--json", first.Short())
+	wantExit(t, result, 0, "for the agent of that name, give "+second.Short())
+	fixture.WantIn(t, result.Stdout, string(first))
+	if strings.Contains(result.Stdout, string(second)) {
+		t.Errorf("the name has selected too: %s", result.Stdout)
 	}
 }
 

@@ -52,6 +52,14 @@ func typos(cfg *config.Config, filter reconcile.Filter, agents []agent.Agent) (w
 			repos = append(repos, a.Worktree.Repo)
 		}
 	}
+	for _, word := range filter.IDs {
+		named := slices.IndexFunc(agents, func(a agent.Agent) bool { return strings.EqualFold(a.Name, word) })
+		byID := slices.IndexFunc(agents, func(a agent.Agent) bool { return strings.HasPrefix(string(a.ID), strings.ToLower(word)) })
+		if named >= 0 && byID >= 0 && named != byID {
+			warnings = append(warnings, fmt.Sprintf("%q is taken as the start of the id %s; for the agent of that name, give %s",
+				word, agents[byID].ID.Short(), agents[named].ID.Short()))
+		}
+	}
 	// A script can make up a tool, and a repository can be without agents, so only a near miss is a typo.
 	for _, tool := range filter.Tools {
 		if hint := nearMiss(tool, tools); hint != "" {

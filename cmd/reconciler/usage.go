@@ -65,9 +65,15 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 			return updateUsage(ctx, in, cfg)
 		}
 		report, err := usagereport.Load(ctx, cfg, query, in.readingProgress())
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		for _, pattern := range query.Repos {
+			if hint := nearMiss(pattern, inFormOf(pattern, report.Repos)); hint != "" {
+				in.warn(fmt.Sprintf("--repo: no usage is on record for %q%s", pattern, hint))
+			}
+		}
+		switch {
 		case *asJSON:
 			return in.printJSON(report)
 		case *asCSV:

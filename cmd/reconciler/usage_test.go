@@ -247,3 +247,14 @@ func TestSinceAndUntilTakeNamedDays(t *testing.T) {
 		}
 	}
 }
+
+func TestUsageSaysWhichRepositoryWasProbablyMeant(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewHome(t)
+	spend(home, time.Now().Format(time.RFC3339), opus, home.Repo("app", "acme/app"), "main")
+	wantExit(t, home.Run("usage", "--repo", "acme/ap"), 0, `did you mean "acme/app"`)
+	wantExit(t, home.Run("usage", "--repo", "ap", "--json"), 0, `did you mean "app"`)
+	if got := home.Run("usage", "--repo", "app").Stderr; got != "" {
+		t.Errorf("a warning for the right name: %s", got)
+	}
+}

@@ -68,6 +68,7 @@ type grouper struct {
 	scopes   map[*usage.Scope]*scopeInfo // nil for one that the query leaves out
 	series   map[Group]series
 	unpriced map[string]bool
+	repos    map[string]bool // of every scope that [allow] admits
 }
 
 // A series has a group's totals for each local day since 1970, or all under 0 if time is no key.
@@ -81,7 +82,7 @@ type scopeInfo struct {
 func newGrouper(cfg *config.Config, q Query) *grouper {
 	return &grouper{
 		query: q, byTime: slices.ContainsFunc(q.By, Key.IsPeriod), allow: reconcile.Allow(cfg.Allow), prices: cfg.Usage.PriceTable(),
-		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{},
+		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{}, repos: map[string]bool{},
 	}
 }
 
@@ -114,7 +115,11 @@ func (g *grouper) add(r *usage.Response) {
 
 func (g *grouper) describe(s *usage.Scope) *scopeInfo {
 	q := g.query
-	if !q.admitsTool(s.Tool) || !(reconcile.Filter{Repos: q.Repos}).MatchesRepo(s.Repo) || !g.allow.Admits(s.Dir, s.Repo) {
+	if !g.allow.Admits(s.Dir, s.Repo) {
+		return nil
+	}
+	g.repos[s.Repo] = true
+	if !q.admitsTool(s.Tool) || !(reconcile.Filter{Repos: q.Repos}).MatchesRepo(s.Repo) {
 		return nil
 	}
 	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: s.Branch, Session: s.Session}.only(q.By)

@@ -43,6 +43,8 @@ type Report struct {
 	Total          Row             `json:"total"`
 	Rows           []Row           `json:"rows"`
 	Quotas         []usage.Quota   `json:"quotas"`
+	// Repos lists the repositories with usage in the period, whatever the query's Tools and Repos are.
+	Repos []string `json:"-"`
 }
 
 // A Row is a group's totals.
@@ -114,6 +116,7 @@ func Build(index *usage.Index, cfg *config.Config, q Query) (*Report, error) {
 		Version: 1, By: q.By, Since: q.Since, Until: q.Until, Prices: g.prices.Credit(), Errors: []usage.Problem{},
 		UnpricedModels: append([]string{}, slices.Sorted(maps.Keys(g.unpriced))...),
 		Rows:           g.rows(),
+		Repos:          slices.Sorted(maps.Keys(g.repos)),
 		Quotas:         slices.DeleteFunc(quotas, func(quota usage.Quota) bool { return !q.admitsTool(quota.Tool) }),
 	}
 	for _, row := range report.Rows {
