@@ -99,7 +99,7 @@ func ActivityColumns(activity checkouts.Activity) []Column {
 			return Cell{}
 		}},
 		{"COLLISION", func(a agent.Agent) Cell {
-			if found := checkouts.Involving(activity.Collisions, a.Worktree.Path); len(found) > 0 && a.State != agent.Done {
+			if found := checkouts.Involving(activity.Collisions, a.Worktree.Path); len(found) > 0 && a.State != agent.Done && a.State != agent.Gone {
 				return Cell{string(found[0].Kind), CollisionStyle(found[0].Kind)}
 			}
 			return Cell{}
