@@ -94,3 +94,14 @@ func TestAViewerLendsItsTerminalAndIsNoRow(t *testing.T) {
 		t.Errorf("want len(home.Who().Agents) == 2; with a session: %+v", got)
 	}
 }
+
+func TestAProviderGivesAName(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, runsProvider+"fields.name = 'label'\n")
+	for label, want := range map[any]string{" nightly ": "nightly", "a\x1b[2J": "a\uFFFD[2J", strings.Repeat("é", 70): strings.Repeat("é", 64), nil: ""} {
+		home.Write("runs/one.json", fixture.JSON(t, fixture.Fields{"dir": home.Path("app"), "status": "running", "started": time.Now(), "label": label}))
+		if got := home.Only("--tool", "acme").Name; got != want {
+			t.Errorf("%q: got %q, want %q", label, got, want)
+		}
+	}
+}

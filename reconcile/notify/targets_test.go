@@ -56,6 +56,9 @@ func TestTheDesktopGroupsBurstsAndDropsWhatHasCleared(t *testing.T) {
 		send(completed, "b")
 		screen.expect(t, "pi failed / o/r (a)", "pi finished / o/r (b)")
 
+		send(died, "c")
+		screen.expect(t, "pi died / o/r (c)")
+
 		var lines string
 		for i := range maxListed + 2 {
 			if send(completed, strconv.Itoa(i)); i < maxListed {
