@@ -29,7 +29,7 @@ reconciler events --since 1h --state needs_input`,
 }
 
 func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
-	since := flags.String("since", "", "first replay the journal from this far back: a `TIME` such as 90m or 7d")
+	since := flags.String("since", "", "first replay the journal from this far back: a `TIME` such as 90m, 7d or today")
 	follow := addFollowFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		f, err := follow.follower(ctx, ids)

@@ -27,7 +27,7 @@ reconciler history --json`,
 }
 
 func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
-	sinceFlag := flags.String("since", "24h", "go back this far: a `TIME` such as 90m or 7d")
+	sinceFlag := flags.String("since", "24h", "go back this far: a `TIME` such as 90m, 7d or today")
 	asJSON := flags.Bool("json", false, "print JSON")
 	filters := addFilterFlags(flags)
 	_ = flags.MarkHidden("pid") // it exists
