@@ -24,6 +24,8 @@ type Call struct {
 	Dir         string // the hook's own working folder
 	// Ending, which may be nil, corrects the status of a session that seems to end in a turn.
 	Ending func(*records.Record) agent.Status
+	// Name, which may be nil, returns the name that a session's log gives it. known is its name so far.
+	Name func(tool, transcript, known string) string
 	// Quotas takes those that a usage report has.
 	Quotas *records.Quotas
 }
@@ -74,6 +76,12 @@ func Receive(store records.Store, call Call) error {
 		outcome := apply(r, signal, p, call.Now)
 		if outcome == records.Write && signal == catalogue.TurnCompleted && dialect.StopCanResume && from.hook != 0 {
 			noteStop(r, &before, from.hook, call.Now)
+		}
+		if outcome == records.Write && call.Name != nil && (signal == catalogue.SessionStart || signal == catalogue.TurnStart || signal == catalogue.TurnCompleted) {
+			if differ(before.SessionID, r.SessionID) {
+				r.Name = ""
+			}
+			r.Name = call.Name(call.Tool, r.Turn.Transcript, r.Name)
 		}
 		// Some tools report a run that failed as completed.
 		if outcome == records.End && (r.InTurn() || r.Headless && r.LastTurn == agent.Completed) && !r.Quit && call.Ending != nil {

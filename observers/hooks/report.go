@@ -119,7 +119,8 @@ func clean(sessions []records.Session) []records.Session {
 			status.LastTurn = oneOf(s.LastTurn, agent.Completed, agent.Interrupted, agent.Failed)
 		}
 		details := agent.Details{
-			Dir: s.Dir, Subagents: max(0, s.Subagents), Usage: s.Usage.Valid(), Tasks: s.Tasks.Valid(), LimitedUntil: agent.Stamp(s.LimitedUntil),
+			Name: agent.CleanName(s.Name), Dir: s.Dir, Subagents: max(0, s.Subagents),
+			Usage: s.Usage.Valid(), Tasks: s.Tasks.Valid(), LimitedUntil: agent.Stamp(s.LimitedUntil),
 		}
 		kept = append(kept, records.Session{ID: s.ID, Status: status, Details: details})
 	}
@@ -169,6 +170,6 @@ func combineSessions(r *records.Record, sessions []records.Session, now time.Tim
 		}
 	}
 	r.Set(shown.Status, now)
-	r.SessionID, r.Dir = shown.ID, cmp.Or(shown.Dir, r.Dir)
+	r.SessionID, r.Name, r.Dir = shown.ID, shown.Name, cmp.Or(shown.Dir, r.Dir)
 	r.Usage, r.Tasks, r.LimitedUntil = shown.Usage, shown.Tasks, shown.LimitedUntil
 }

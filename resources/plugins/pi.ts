@@ -1,5 +1,5 @@
-// @reconciler-version 2
-// Tells reconciler what this agent is doing: ids, folders, states and counts, never any text.
+// @reconciler-version 3
+// Tells reconciler what this agent is doing: ids, folders, states, counts and the name that you gave it, never other text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall pi`.
 
 import { spawn } from "node:child_process";
@@ -19,7 +19,7 @@ interface Context {
   isIdle(): boolean;
   /** The figures are null after a compaction, until the next reply. */
   getContextUsage?(): { tokens: number | null; percent: number | null } | undefined;
-  sessionManager: { getSessionId(): string };
+  sessionManager: { getSessionId(): string; getSessionName?(): string | undefined };
 }
 
 interface Host {
@@ -41,9 +41,13 @@ interface Usage {
 /** How often, after `agent_end`, to ask whether the run is over. Pi before 0.80.4 has no `agent_settled`. */
 const settleMillis = 250;
 
+/** More than reconciler shows of a name. The report must fit in an environment variable. */
+const nameLength = 256;
+
 export default function (pi: Host): void {
   let id = "";
   let dir = "";
+  let sessionName: string | undefined;
   let running = false;
   let compacting = false;
   let dialog: string | undefined;
@@ -62,7 +66,7 @@ export default function (pi: Host): void {
   function update(change: () => void): void {
     try {
       change();
-      if (id) send({ sessions: [{ id, dir, usage, ...status() }] });
+      if (id) send({ sessions: [{ id, dir, name: sessionName, usage, ...status() }] });
     } catch {
       sent = ""; // the next event tries again
     }
@@ -74,6 +78,7 @@ export default function (pi: Host): void {
       update(() => {
         change(event, context);
         usage = measure(context) ?? usage;
+        sessionName = context.sessionManager.getSessionName?.()?.slice(0, nameLength);
       }),
     );
   }
@@ -104,7 +109,8 @@ export default function (pi: Host): void {
     clearInterval(fallback);
     fallback = setInterval(() => update(() => context.isIdle() && settle(false)), settleMillis).unref();
   });
-  // These change only the usage.
+  // These change only the name or the usage.
+  on("session_info_changed", () => {});
   on("turn_end", () => {});
   on("model_select", () => {});
   on("agent_settled", (event) => settle(event.aborted));

@@ -47,3 +47,12 @@ func TestPisCompactionIsNoTurn(t *testing.T) {
 	h.event("session_compact_failed", fields{})
 	h.shows("idle")
 }
+
+func TestPisSessionNameNamesTheAgent(t *testing.T) {
+	t.Parallel()
+	h := newMachine(t, "pi").open()
+	for _, name := range []string{"login-bug", ""} {
+		h.play(fields{"via": "event", "type": "session_info_changed", "payload": fields{}, "ctx": fields{"sessionId": "s1", "sessionName": name}})
+		fixture.Eventually(t, "the name is "+name, func() bool { return h.Only().Name == name })
+	}
+}

@@ -11,7 +11,7 @@ interface Line {
   type: string;
   dir?: string;
   payload?: unknown;
-  ctx?: { sessionId?: string; isIdle?: boolean };
+  ctx?: { sessionId?: string; sessionName?: string; isIdle?: boolean };
 }
 type Handler = (...values: unknown[]) => unknown;
 type Hooks = Record<string, Handler | undefined>;
@@ -58,7 +58,7 @@ async function play(line: Line): Promise<unknown> {
   if (line.via === "factory") return load(line.dir);
   if (typeof plugin === "function") {
     idle = line.ctx?.isIdle ?? idle;
-    const sessionManager = { getSessionId: () => line.ctx?.sessionId };
+    const sessionManager = { getSessionId: () => line.ctx?.sessionId, getSessionName: () => line.ctx?.sessionName };
     return handlers[line.type]?.(line.payload, { cwd: process.cwd(), isIdle: () => idle, sessionManager, thread });
   }
   const hooks = folders.get(line.dir);
