@@ -46,6 +46,10 @@ func TestOurNameWinsOverTheAgentsOwn(t *testing.T) {
 	claude := home.StartClaude(home.Path("app"))
 	claude.Set(fixture.Fields{"name": "Fix the login bug", "nameSource": "auto"})
 	wantRows(t, home, "idle")
+	for _, fromPrompt := range []string{"Fix the login bug (Branch)", "Fix the login bug (Branch 12)"} {
+		claude.Set(fixture.Fields{"name": fromPrompt, "nameSource": "user"})
+		wantRows(t, home, "idle")
+	}
 	claude.Set(fixture.Fields{"name": "own\x1b[31m", "nameSource": "user"})
 	wantRows(t, home, "own\uFFFD[31m idle")
 	claude.Set(fixture.Fields{"name": "own"})

@@ -141,9 +141,7 @@ func (s *session) observation(boot time.Time, note string) agent.Observation {
 			SilentInterrupt: !hasInterruptHook(s.Version),
 		},
 	}
-	if s.NameSource == "user" { // --name or /rename; any other is generated, and may be prose
-		o.Name = s.Name
-	}
+	o.Name = s.chosenName()
 	if s.JobID != "" {
 		o.Role = agent.Background
 	}
@@ -208,4 +206,13 @@ func (s *session) process(boot time.Time) agent.Process {
 		}
 	}
 	return claim
+}
+
+// chosenName returns the name from --name or /rename. Any other is generated, and may be prose. That
+// includes "FIRST PROMPT (Branch 2)" from a bare /branch, though Claude Code marks it as the user's.
+func (s *session) chosenName() string {
+	if s.NameSource != "user" || strings.HasSuffix(strings.TrimRight(s.Name, "0123456789 )"), "(Branch") {
+		return ""
+	}
+	return s.Name
 }
