@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/history"
+	"reconciler/reconcile/inbox"
 )
 
 func historyCommand() command {
@@ -55,14 +57,23 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 			beat.LastPass = now
 		}
 		period := history.Period{Start: agent.Stamp(since), End: now}
+		// The journal has a name only from the agent's next change of state.
+		names, err := inbox.Open(in.env.StateDir()).Names()
+		if err != nil {
+			in.warn(err.Error())
+		}
 		var all []agent.Agent
 		report, err := history.Open(in.env.StateDir()).Report(period, beat.Recorded(), func(line history.Timeline) bool {
+			line.Name = cmp.Or(names[line.ID], line.Name)
 			last := agent.Agent{ID: line.ID, Tool: line.Tool, Details: agent.Details{Name: line.Name}, Status: line.Spans[len(line.Spans)-1].Status, Worktree: line.Worktree}
 			all = append(all, last)
 			return len(filter.Select([]agent.Agent{last})) > 0
 		})
 		if err != nil {
 			return err
+		}
+		for i, line := range report.Agents {
+			report.Agents[i].Name = cmp.Or(names[line.ID], line.Name)
 		}
 		if err := filter.CheckNames(all); err != nil {
 			return badSelection(err)

@@ -43,6 +43,17 @@ func TestEndsAlertAndAQuitDoesNot(t *testing.T) {
 	fixture.WantIn(t, home.OK("history", "--json", "victim"), `"name":"victim"`, `"turns":1`, `"ending":"died"`)
 }
 
+func TestHistoryHasANameGivenAfterTheLastChangeOfState(t *testing.T) {
+	home := daemonHome(t, "")
+	d := home.StartDaemon()
+	id := home.Declare("a", agent.Working)
+	d.Await("transition", "to=working")
+	home.OK("name", id.Short(), "late")
+	fixture.Eventually(t, "history has the name", func() bool {
+		return strings.Contains(home.Run("history", "--json", "late").Stdout, `"name":"late"`)
+	})
+}
+
 func TestAMutedAgentIsRemindedOfOnceUnmuted(t *testing.T) {
 	home := daemonHome(t, keepAlerts+"remind_after = \"1s\"\n")
 	d := home.StartDaemon()

@@ -108,6 +108,16 @@ func (in *Inbox) annotate(a *agent.Agent, own *mark, all *marks, now time.Time) 
 	a.Unseen = a.ResultAt.After(since)
 }
 
+// Names returns the names that SetName gave, also those of agents that have gone.
+func (in *Inbox) Names() (map[agent.ID]string, error) {
+	m, err := in.load()
+	names := map[agent.ID]string{}
+	for _, one := range m.Agents {
+		names[one.IDs[0]] = agent.CleanName(one.Name)
+	}
+	return names, err
+}
+
 // SetName names an agent. An empty name removes ours, so that a source's name shows again.
 func (in *Inbox) SetName(a agent.Agent, name string) error {
 	if name != "" {
