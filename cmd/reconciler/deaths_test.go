@@ -109,14 +109,14 @@ func TestWaitChecksHowAgentsEnded(t *testing.T) {
 	home.Declare("b", agent.Idle, "--name", "bad", "--last-turn", "failed")
 	wantExit(t, home.Run("wait", "--timeout", "1d"), 0)
 	wantExit(t, home.Run("wait", "--check", "good"), 0)
-	wantExit(t, home.Run("wait", "--check"), 4, "bad failed")
+	wantExit(t, home.Run("wait", "--check"), 4, "bad (bot) failed")
 
 	process := home.Start("worker", home.Path("app"))
 	home.Declare("c", agent.Working, "--name", "lost", "--pid", strconv.Itoa(process.PID))
 	wantExit(t, home.Run("wait", "--check", "lost", "--timeout", "100ms"), 124)
 	process.Kill()
 	wantExit(t, home.Run("wait", "lost"), 3)
-	wantExit(t, home.Run("wait", "--check", "lost"), 4, "lost died")
+	wantExit(t, home.Run("wait", "--check", "lost"), 4, "lost (bot) died")
 }
 
 func TestAGoneRowHasItsLastTurn(t *testing.T) {
