@@ -120,7 +120,9 @@ func TestLiveUsage(t *testing.T) {
 			tasks: []string{`write_todos {"todos":[{"description":"a","status":"completed"},{"description":"b","status":"pending"}]}`},
 		},
 		"qwen": {
-			agent: qwen, context: "101000", fromLog: true,
+			// Without this setting it knows no window, and shows no percentage.
+			agent:  qwen.withSetting(".qwen/settings.json", `"general"`, `"model": {"generationConfig": {"contextWindowSize": 250000}}, `),
+			screen: "40.6%", context: "101500 41%", fromLog: true,
 			tasks: []string{`todo_write {"todos":[{"id":"1","content":"a","status":"completed"},{"id":"2","content":"b","status":"pending"}]}`},
 		},
 	} {

@@ -12,7 +12,7 @@ func readQwen(r *reader, data []byte) {
 
 		ForkedFrom        *struct{}
 		ContextWindowSize int64
-		UsageMetadata     struct{ PromptTokenCount int64 }
+		UsageMetadata     struct{ PromptTokenCount, TotalTokenCount int64 }
 		SystemPayload     struct {
 			Info    struct{ NewTokenCount int64 }
 			UIEvent struct {
@@ -32,7 +32,7 @@ func readQwen(r *reader, data []byte) {
 	switch event := line.SystemPayload.UIEvent; {
 	case line.Type == "assistant":
 		r.Scope.Model = line.Model
-		r.converse(line.UsageMetadata.PromptTokenCount)
+		r.converse(max(line.UsageMetadata.TotalTokenCount, line.UsageMetadata.PromptTokenCount))
 		r.latest.ContextWindow = line.ContextWindowSize
 	case line.Subtype == "chat_compression":
 		r.latest.ContextTokens = line.SystemPayload.Info.NewTokenCount

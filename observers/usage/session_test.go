@@ -30,7 +30,7 @@ func TestASessionHasItsOwnAndItsSubagentsTokensAndItsLatestContext(t *testing.T)
 		{"codex", "01a2b1c4-0bf0-7f51-b80b-4496b232f7fc", 22, "scripted", 110},
 		{"pi", "01a2b1c5-4618-7162-93d6-9aa4009cf4de", 22, "scripted", 110},
 		{"gemini", "72138c1f-6889-4cd3-8da5-4061b0f94002", 22, "gemini-2.5-pro", 88},
-		{"qwen", "4da27501-5c59-4fb2-a723-97e88848eb03", 24, "scripted", 88},
+		{"qwen", "4da27501-5c59-4fb2-a723-97e88848eb03", 24, "scripted", 110},
 		{"kimi", "session_7871a7da-d7ff-4bbb-9cbe-895d3859c699", 26, "__kimi_env_model__", 12},
 	} {
 		t.Run(want.tool, func(t *testing.T) {
