@@ -214,9 +214,10 @@ var gemini = agent{
 
 var qwen = agent{
 	tool: "qwen", command: "qwen",
-	ready: "? for shortcuts", permission: "Allow execution",
+	ready: "Type your message", permission: "Allow execution",
 	setUp: func(m *machine, _ string) []string {
 		m.seed(".qwen/settings.json", `{
+  "tools": {"approvalMode": "default"},
   "security": {"auth": {"selectedType": "openai"}},
   "general": {"enableAutoUpdate": false},
   "privacy": {"usageStatisticsEnabled": false}
