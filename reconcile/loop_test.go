@@ -33,9 +33,9 @@ func story(t *testing.T, interval time.Duration, world func(ms int64) reconcile.
 	return told
 }
 
-func showing(source string, state agent.State) reconcile.Snapshot {
+func showing(state agent.State) reconcile.Snapshot {
 	return reconcile.Snapshot{Agents: []agent.Agent{{
-		ID: "a", Source: source, Status: agent.Status{State: state}, NativeIDs: []string{"p"},
+		ID: "a", Source: "hooks", Status: agent.Status{State: state}, NativeIDs: []string{"p"},
 	}}}
 }
 
@@ -50,24 +50,24 @@ func TestOnlySettledStatesAreTransitions(t *testing.T) {
 	expect(t, story(t, 100*time.Millisecond, func(ms int64) reconcile.Snapshot {
 		switch {
 		case ms >= 1000 && ms < 1400, ms >= 3000 && ms < 5000:
-			return showing("hooks", agent.Idle)
+			return showing(agent.Idle)
 		case ms >= 2000 && ms < 2200, ms >= 5000:
 			return reconcile.Snapshot{}
 		}
-		return showing("hooks", agent.Working)
+		return showing(agent.Working)
 	}), "500 >working", "3500 working>idle", "5500 idle>gone")
 }
 
 func TestTheLoopLooksAgainWhenAStateIsDueToSettle(t *testing.T) {
-	expect(t, story(t, time.Hour, func(int64) reconcile.Snapshot { return showing("hooks", agent.Idle) }), "500 >idle")
+	expect(t, story(t, time.Hour, func(int64) reconcile.Snapshot { return showing(agent.Idle) }), "500 >idle")
 }
 
 func TestTheLastTransitionCarriesTheExitCode(t *testing.T) {
 	expect(t, story(t, 100*time.Millisecond, func(ms int64) reconcile.Snapshot {
 		if ms < 1000 {
-			return showing("hooks", agent.Working)
+			return showing(agent.Working)
 		}
-		return reconcile.Snapshot{Exited: []agent.Agent{{Tool: showing("hooks", agent.Working).Agents[0].Tool, NativeIDs: []string{"p"}, ExitCode: new(3)}}}
+		return reconcile.Snapshot{Exited: []agent.Agent{{Tool: showing(agent.Working).Agents[0].Tool, NativeIDs: []string{"p"}, ExitCode: new(3)}}}
 	}), "500 >working", "1500 working>gone", "exit 3")
 }
 
@@ -87,14 +87,14 @@ func TestTheLoopBacksOffWhileItLearnsNothing(t *testing.T) {
 func TestSinceIsTimedWhenTheSourceGivesNone(t *testing.T) {
 	var tracker reconcile.Tracker
 	start := agent.Stamp(time.Now())
-	tracker.Update(showing("hooks", agent.Idle), start)
-	if got := tracker.Update(showing("hooks", agent.Idle), start.Add(time.Minute)).Agents[0].Since; !got.Equal(start) {
+	tracker.Update(showing(agent.Idle), start)
+	if got := tracker.Update(showing(agent.Idle), start.Add(time.Minute)).Agents[0].Since; !got.Equal(start) {
 		t.Errorf("since %v, want %v", got, start)
 	}
 }
 
 func TestWhatHasLongHeldIsSettledAtOnce(t *testing.T) {
-	snapshot := showing("hooks", agent.Idle)
+	snapshot := showing(agent.Idle)
 	snapshot.Agents[0].Since = time.Now().Add(-time.Minute)
 	if update := new(reconcile.Tracker).Update(snapshot, time.Now()); !update.First || len(update.Settled) != 1 || !update.Pending.IsZero() {
 		t.Errorf("got %+v", update)

@@ -27,12 +27,12 @@ type controlled struct {
 	id     string
 }
 
-func newControlled(t *testing.T, settings string) controlled {
+func newControlled(t *testing.T) controlled {
 	t.Parallel()
 	if err := control.CheckNotFromAgent(0, nil); err != nil {
 		fixture.Unable(t, err)
 	}
-	home := fixture.NewConfinedHome(t, fixture.ControlOn+settings)
+	home := fixture.NewConfinedHome(t, fixture.ControlOn)
 	plugin := home.StartClaude(home.Path("app")).StartControl()
 	return controlled{home, t, plugin, string(home.Only().ID)}
 }
@@ -82,7 +82,7 @@ func colourQuestions(multiple ...bool) fixture.Fields {
 }
 
 func TestAnAnswerReachesOnlyTheRequestThatItNames(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "echo one >> auth.go"})
 	c.plugin.Ask("r2", "permission", "Bash", fixture.Fields{"command": "rm -rf \u202eREADME\x1b[2K"})
 	want := control.Peek{
@@ -111,7 +111,7 @@ func TestAnAnswerReachesOnlyTheRequestThatItNames(t *testing.T) {
 }
 
 func TestQuestionsTakeOneReplyEach(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.plugin.Ask("r1", "question", "AskUserQuestion", colourQuestions(false, true, false))
 	answer := []string{"answer", c.id, "--request=r1"}
 	c.fails(2, "is a question", append(answer, "--approve")...)
@@ -126,7 +126,7 @@ func TestQuestionsTakeOneReplyEach(t *testing.T) {
 }
 
 func TestAnswerAsksOnATerminal(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	tmux := c.Tmux(t, "answer")
 	ask := func() fixture.Pane {
 		return tmux.Session(100, 20, fixture.Quote(fixture.Binary(t))+" answer "+c.id+"; echo exit $?; read -r line")
@@ -149,7 +149,7 @@ func TestAnswerAsksOnATerminal(t *testing.T) {
 }
 
 func TestSendAndInterrupt(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.fails(1, "no turn", "interrupt", c.id)
 	c.fails(2, "is empty", "send", c.id, " ")
 	c.fails(2, "control character", "send", c.id, "a\x1b[201~")
@@ -180,13 +180,13 @@ func TestSendAndInterrupt(t *testing.T) {
 }
 
 func TestNothingIsDoneThatCannotBeJournalled(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	fixture.Must(t, os.Mkdir(c.Path(".local/state/reconciler/actions.jsonl"), 0o700))
 	c.fails(1, "could not be journalled", "send", c.id, "hello")
 }
 
 func TestAgentsDoNotApproveAgents(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "make"})
 	approve := fixture.Quote(fixture.Binary(t)) + " answer " + c.id + " --request r1 --approve"
 
@@ -228,7 +228,7 @@ func TestApproveAtTheSocket(t *testing.T) {
 }
 
 func TestTheSocketIsPrivateAndEndsWithItsAgent(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	socket := c.socket()
 	fixture.Must(t, os.RemoveAll(filepath.Dir(socket)))
 	fixture.Eventually(t, "the socket is made again", func() bool { return len(c.peek().Can) > 0 })
@@ -247,7 +247,7 @@ func TestTheSocketIsPrivateAndEndsWithItsAgent(t *testing.T) {
 }
 
 func TestAKilledBridgeIsReported(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "make"})
 	fixture.Must(t, syscall.Kill(c.plugin.BridgePID, syscall.SIGKILL))
 	c.awaitBridgeExit()
@@ -258,7 +258,7 @@ func TestAKilledBridgeIsReported(t *testing.T) {
 }
 
 func TestAnAgentThatDiedCanBeLookedAtButTakesNothing(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.plugin.SetStatus("busy", "")
 	c.plugin.Kill()
 	fixture.WantIn(t, c.peek().WhyNot, "it has ended")
@@ -266,7 +266,7 @@ func TestAnAgentThatDiedCanBeLookedAtButTakesNothing(t *testing.T) {
 }
 
 func TestControlIsOffUntilTurnedOn(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.OK("once")
 	c.Configure("allow.paths = ['~']\n")
 	for _, args := range [][]string{{"answer", c.id, "--request=r1", "--approve"}, {"send", c.id, "hello"}, {"interrupt", c.id}} {
@@ -282,7 +282,7 @@ func TestControlIsOffUntilTurnedOn(t *testing.T) {
 }
 
 func TestAnAgentWithNoChannelIsOfferedJump(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.Start("aider", c.Path("app"))
 	c.id = string(c.Only("--tool=aider").ID)
 	c.fails(1, "reconciler jump "+c.id[:8], "send", c.id, "hello")
@@ -300,7 +300,7 @@ func (c controlled) writeTranscript(word string) {
 }
 
 func TestPeekReadsTheLogWithControlOff(t *testing.T) {
-	c := newControlled(t, "")
+	c := newControlled(t)
 	c.Configure("allow.paths = ['~']\n")
 	c.writeTranscript("it")
 	if peek := c.peek(); peek.Title+", "+peek.Reply != "About it, I will it" {
@@ -315,7 +315,7 @@ func TestPeekReadsTheLogWithControlOff(t *testing.T) {
 // The canary goes through every command that handles text, and must come out only where peek shows it.
 func TestControlKeepsNoProse(t *testing.T) {
 	const canary = "xanthic-canary"
-	c := newControlled(t, "")
+	c := newControlled(t)
 	daemon := c.StartDaemon("--interval=100ms")
 	c.writeTranscript(canary)
 	fixture.WantIn(t, c.OK("peek", c.id), "About "+canary, "I will "+canary)

@@ -103,8 +103,9 @@ func TestUsageJSONKeepsItsFields(t *testing.T) {
 
 func TestUsageCSVKeepsNamesAsText(t *testing.T) {
 	t.Parallel()
+	indented := " +x"
 	for branch, want := range map[string]string{
-		"=1+1": "'=1+1", "@x": "'@x", "-x": "'-x", " +x": "' +x", "007": "'007", "1.10": "'1.10", "1e5": "'1e5", "true": "'true",
+		"=1+1": "'=1+1", "@x": "'@x", "-x": "'-x", indented: "' +x", "007": "'007", "1.10": "'1.10", "1e5": "'1e5", "true": "'true",
 		"a;=1": "a;'=1", `a,"b`: `"a,""b"`, "fix/1": "fix/1", "é": "é",
 	} {
 		home := fixture.NewHome(t)

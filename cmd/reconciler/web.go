@@ -58,15 +58,8 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		serving := !*pair && !*newToken
 		if serving {
-			follow.fleet = follow.fleet || cfg.Web.Fleet
-			backend, err := follow.webBackend(ctx, cfg)
+			server, err := startPage(ctx, follow, cfg, address)
 			if err != nil {
-				return err
-			}
-			server, err := web.Listen(address, backend)
-			if errors.Is(err, syscall.EADDRINUSE) {
-				return fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair` prints the link; else choose a port with --listen", err)
-			} else if err != nil {
 				return err
 			}
 			defer server.Close()
@@ -90,6 +83,19 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		return nil
 	}
+}
+
+func startPage(ctx context.Context, follow *followFlags, cfg *config.Config, address string) (*web.Server, error) {
+	follow.fleet = follow.fleet || cfg.Web.Fleet
+	backend, err := follow.webBackend(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	server, err := web.Listen(address, backend)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		err = fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair` prints the link; else choose a port with --listen", err)
+	}
+	return server, err
 }
 
 // pairing returns the link for a phone as text and as a QR code, or says why there is none.

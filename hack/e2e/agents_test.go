@@ -81,6 +81,10 @@ func (t *terminal) interrupt(a agent) {
 		t.press("Escape")
 	}
 	t.m.awaitStreams(0)
+	if a.tool == "qwen" {
+		t.await("Request cancelled")
+		t.press("C-u") // from 0.24 on, it puts the prompt back in the input box
+	}
 }
 
 // seed writes a file unless the agent or reconciler has done so already.

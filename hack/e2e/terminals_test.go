@@ -165,8 +165,8 @@ func TestJumpInZellij(t *testing.T) {
 		term.shell("zellij -s work")
 		term.await("Tab #1")
 		m.attach(m.terminal(m.home))
-		action := func(args ...string) string {
-			return m.run("zellij", append([]string{"-s", "work", "action"}, args...)...)
+		action := func(args ...string) {
+			m.run("zellij", append([]string{"-s", "work", "action"}, args...)...)
 		}
 		for _, name := range []string{"one", "two", "floating"} {
 			open := []string{"new-pane"}

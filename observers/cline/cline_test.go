@@ -20,11 +20,11 @@ const canary = "CANARY"
 type fields = fixture.Fields
 
 // save writes a session as Cline does.
-func save(t *testing.T, h *fixture.Home, id string, host *fixture.StandIn, manifest, last fields) {
+func save(t *testing.T, h *fixture.Home, host *fixture.StandIn, manifest, last fields) {
 	last["ts"] = time.Now().UnixMilli()
 	messages, err := json.MarshalIndent(fields{"messages": []fields{{"role": "user"}, last}, "system_prompt": canary}, "", "  ")
 	fixture.Must(t, err)
-	path := ".cline/data/sessions/" + id + "/" + id
+	const path = ".cline/data/sessions/s1/s1"
 	h.Write(path+".messages.json", string(messages))
 	manifest["pid"], manifest["cwd"], manifest["prompt"], manifest["interactive"] = host.PID, host.Dir, canary, true
 	h.Write(path+".json", fixture.JSON(t, manifest))
@@ -65,7 +65,7 @@ func TestASessionInItsOwnProcess(t *testing.T) {
 		{fields{"status": "completed", "ended_at": time.Now()}, reply(), "idle"},
 		{fields{"status": "novel"}, reply(), "unknown"},
 	} {
-		save(t, h, "s1", p, step.manifest, step.last)
+		save(t, h, p, step.manifest, step.last)
 		shows(t, h, map[int]string{p.PID: step.want})
 	}
 	if out := h.OK("doctor", "--json"); strings.Contains(out, canary) {
@@ -88,16 +88,16 @@ func TestSessionsInTheHub(t *testing.T) {
 	event("hub.client.registered", "", fields{"clientId": "c1", "metadata": fields{"pid": first.PID}})
 	event("hub.client.registered", "", fields{"clientId": "c2", "metadata": fields{"pid": second.PID}})
 	event("session.created", "s1", fields{"session": fields{"createdByClientId": "c2"}})
-	save(t, h, "s1", hub, fields{"status": "running"}, reply())
+	save(t, h, hub, fields{"status": "running"}, reply())
 	shows(t, h, map[int]string{first.PID: "unknown", second.PID: "working"})
 
 	second.Kill()
 	shows(t, h, map[int]string{first.PID: "unknown", hub.PID: "working"})
-	save(t, h, "s1", hub, fields{"status": "idle"}, reply())
+	save(t, h, hub, fields{"status": "idle"}, reply())
 	shows(t, h, map[int]string{first.PID: "unknown"})
 
 	event("run.started", "s1", fields{"clientId": "c1"})
-	save(t, h, "s1", hub, fields{"status": "pending"}, reply())
+	save(t, h, hub, fields{"status": "pending"}, reply())
 	shows(t, h, map[int]string{first.PID: "needs_input permission"})
 }
 
@@ -105,7 +105,7 @@ func TestAKillInATurnIsADeath(t *testing.T) {
 	for status, want := range map[string]int{"running": 1, "idle": 0} {
 		h := fixture.NewHome(t)
 		p := h.Start(tool, h.Repo("app", "acme/app"))
-		save(t, h, "s1", p, fields{"status": status}, reply())
+		save(t, h, p, fields{"status": status}, reply())
 		p.Kill()
 		if got := h.Who().Ended; len(got) != want {
 			t.Errorf("killed while %s: ended is %+v", status, got)

@@ -123,7 +123,7 @@ func linesBackward(path string, reach int64) iter.Seq[[]byte] {
 			if _, err := file.ReadAt(block, start); err != nil {
 				return
 			}
-			unread = append(block, unread...) //nolint:gocritic // the block goes in front
+			unread = append(block, unread...)
 			for i := bytes.LastIndexByte(unread, '\n'); i >= 0; i = bytes.LastIndexByte(unread, '\n') {
 				if !yield(unread[i+1:]) {
 					return
