@@ -12,8 +12,8 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// These are agents that are not where their own files say. The first two tests are not parallel, since
-// their agents are listed in every home.
+// These are agents that are not where their own files say. The tests of sandboxes and config folders are not
+// parallel, since their agents are listed in every home.
 
 // sandboxedClaude mounts the checkout at /mnt, hides the home, and writes a session file and a hook
 // as Claude would from inside.
@@ -28,12 +28,16 @@ echo ready
 exec env bash -c 'exec -a claude "$0" 600' "$SLEEP"
 `
 
-func TestAnAgentInASandboxIsListedAsSeenFromOutside(t *testing.T) {
-	home := fixture.NewHome(t)
-	app := home.Repo("app", "acme/app")
+func needNamespaces(t *testing.T, home *fixture.Home) {
 	if result := fixture.Finish(t, home.Command("unshare", "--pid", "--fork", "--mount-proc", "mount", "-t", "tmpfs", "none", "/media")); result.Code != 0 {
 		t.Skip("no namespaces: " + result.Stderr)
 	}
+}
+
+func TestAnAgentInASandboxIsListedAsSeenFromOutside(t *testing.T) {
+	home := fixture.NewHome(t)
+	app := home.Repo("app", "acme/app")
+	needNamespaces(t, home)
 	sleep, err := os.ReadFile("/bin/sleep")
 	fixture.Must(t, err)
 	program := home.Write("opt/claude", string(sleep))
@@ -56,6 +60,46 @@ func TestAnAgentInASandboxIsListedAsSeenFromOutside(t *testing.T) {
 	fixture.WantIn(t, home.Read(fmt.Sprintf("/proc/%d/status", row.PID)), fmt.Sprintf("PPid:\t%d\n", job.Process.Pid))
 	if agents := home.Who().Agents; len(agents) != 1 {
 		t.Errorf("got %s", fixture.JSON(t, agents))
+	}
+}
+
+// sandboxedKimi hides the home, reports a turn by a hook, and asks for an approval in its log alone.
+const sandboxedKimi = `#!/bin/sh
+mount -t tmpfs none /media && cd "$HOME/app" || exit
+export HOME=/media
+cat >/media/kimi <<'END'
+#!/bin/sh
+logs=~/.kimi-code/sessions/wd_app/s/agents/main
+mkdir -p $logs
+echo '{"session_id": "s"}' | "$RECONCILER" hook kimi TurnStarted
+echo "{\"type\": \"interaction.request\", \"kind\": \"approval\", \"id\": \"1\", \"time\": $(date +%s)000}" >$logs/wire.jsonl
+sleep 600
+END
+chmod +x /media/kimi && exec /media/kimi
+`
+
+func TestALogIsReadInASandboxWithAPrivateHome(t *testing.T) {
+	home := fixture.NewHome(t)
+	home.Repo("app", "acme/app")
+	needNamespaces(t, home)
+	cmd := home.Command("unshare", "--pid", "--fork", "--kill-child", "--mount-proc", home.Write("sandbox", sandboxedKimi))
+	cmd.Env = append(cmd.Env, "RECONCILER="+fixture.Binary(t))
+	home.Begin(cmd)
+	fixture.Eventually(t, "it waits for the approval", func() bool {
+		return append(home.Who().Agents, agent.Agent{})[0].WaitingFor == agent.Permission
+	})
+	fixture.WantIn(t, home.Run("doctor").Stdout, "not checked in a sandbox's private home")
+}
+
+func TestDoctorAsksForNoInstallWhereAToolTakesNone(t *testing.T) {
+	home := fixture.NewHome(t)
+	home.Write("profile/active_sessions.json", "[]")
+	shared := home.Env
+	home.Env = append(slices.Clone(shared), "GROK_HOME="+home.Path("profile"))
+	home.Start("grok", home.Repo("app", "acme/app"))
+	home.Env = shared
+	if got := home.Run("doctor").Stdout; strings.Contains(got, "install grok") {
+		t.Error(got)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -31,7 +32,7 @@ func (Observer) Name() string { return agent.Hooks.Name }
 func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	view.Watch(h.Store.Dir)
 	entries, err := h.Store.ListWithEnded()
-	for _, store := range sandboxStores(view.Processes, h.Store) {
+	for _, store := range h.Store.InSandboxes(view.Processes, scan.Sandboxed(view.Processes)) {
 		view.Watch(store.Dir)
 		more, moreErr := store.ListWithEnded()
 		entries, err = append(entries, more...), errors.Join(err, moreErr)

@@ -25,8 +25,8 @@ func sharedSessions(server *records.Entry, entries []*records.Entry, view *recon
 		if e.Tool != server.Tool || e.Hosted {
 			continue
 		}
-		if _, err := view.Processes.Verify(e.Process); err == nil {
-			reporting[e.Process.PID] = true
+		if live, err := view.Processes.Verify(e.Process); err == nil {
+			reporting[live.PID] = true
 			for _, id := range e.Report.Claims {
 				claimed[id] = true
 			}

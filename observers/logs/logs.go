@@ -68,8 +68,8 @@ func (*Observer) Name() string { return agent.Logs.Name }
 // Observe implements reconcile.Observer.
 func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observation, error) {
 	tools := catalogue.NamesWithLog()
-	entries, listErr := l.Hooks.List(tools...)
 	matches, scanErr := scan.Of(view.Processes, tools...)
+	entries, listErr := l.Hooks.ListWithSandboxes(view.Processes, matches, tools...)
 	observations, hooked := l.observeHooked(view, entries)
 	for _, match := range matches {
 		if find := formatOf(match.Tool).find; find != nil && !hooked[match.PID] {

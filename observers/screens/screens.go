@@ -86,7 +86,7 @@ func (o *Observer) startOf(view *reconcile.View, match scan.Match) (start, bool)
 	if view.Now.Sub(s.started) < shownWithin || match.Tool.IsHeadless(s.args) || s.dir == "" {
 		return s, false
 	}
-	entries, err := o.Hooks.List(match.Tool.Name)
+	entries, err := o.Hooks.ListWithSandboxes(table, []scan.Match{match}, match.Tool.Name)
 	for _, entry := range entries {
 		if live, _ := table.Verify(entry.Process); live.PID == match.PID {
 			if s.hooked = true; entry.Status != (agent.Status{State: agent.Idle}) {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"reconciler/config"
 	"reconciler/install"
@@ -35,13 +36,17 @@ func OtherRoots(cfg *config.Config) []Check {
 	matches, _ := scan.Of(table) // Sources reports a failure
 	for _, tool := range catalogue.All() {
 		own := slices.DeleteFunc(slices.Clone(matches), func(m scan.Match) bool { return m.Tool != tool })
-		if len(own) == 0 || !cfg.HooksOn(tool) {
+		if len(own) == 0 || !tool.Integrates() || !cfg.HooksOn(tool) {
 			continue
 		}
 		for _, root := range scan.OtherRoots(table, own, cfg.Roots(tool)) {
+			if strings.HasPrefix(root, "/proc/") {
+				checks = append(checks, Check{checkName(tool.Name), Skipped, "not checked in a sandbox's private home: " + root, ""})
+				continue
+			}
 			checks = append(checks, Check{
 				checkName(tool.Name), Warning, "an agent uses " + cfg.Env.Abbreviate(root) + ", where hooks are not kept up to date",
-				"run `reconciler install " + tool.Name + "` with that agent's environment, or name the folder in extra_roots where the tool has that setting",
+				"run `reconciler install " + tool.Name + "` in the shell where you start that agent",
 			})
 		}
 	}
