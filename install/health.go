@@ -11,6 +11,8 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -48,8 +50,14 @@ func reportsTurns(tool *catalogue.Tool) bool {
 
 // Silent warns of each tool that has such agents although its integration is installed and not blocked.
 func (p *Plan) Silent(unreported map[string][]agent.Agent) (warnings []Warning) {
+	table := process.NewTable()
 	for _, i := range p.Integrations() {
-		agents := unreported[i.Tool.Name]
+		// An agent with a config folder of its own never loaded what is installed.
+		agents := slices.DeleteFunc(slices.Clone(unreported[i.Tool.Name]), func(a agent.Agent) bool {
+			info, _ := table.Get(a.PID)
+			match, ok := scan.Recognise(table, info)
+			return ok && len(scan.OtherRoots(table, []scan.Match{match}, i.Roots)) > 0
+		})
 		blocked := func(root string) bool { return len(p.Blockers(i.Tool, root)) > 0 }
 		if len(agents) == 0 || i.Status != Installed || slices.ContainsFunc(i.Roots, blocked) {
 			continue
@@ -60,7 +68,7 @@ func (p *Plan) Silent(unreported map[string][]agent.Agent) (warnings []Warning) 
 		}
 		warnings = append(warnings, Warning{
 			i.Tool.Name, "installed but silent: nothing was ever reported by " + who,
-			"restart agents that started before the install; if a new one is silent too, " + i.Tool.Title + " may have changed: upgrade reconciler",
+			"start a new agent and give it a prompt; if that one is silent too, " + i.Tool.Title + " may have changed: upgrade reconciler",
 		})
 	}
 	return warnings

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,5 +36,26 @@ func TestAnIntegrationThatNeverReportsIsNamed(t *testing.T) {
 	session.Event("Stop", nil)
 	if got := doctor(); strings.Contains(got, silent) {
 		t.Errorf("after a hook: %s", got)
+	}
+}
+
+// It is not parallel, since its agent is listed in every home.
+func TestAnAgentWithAConfigFolderOfItsOwnIsNotCalledSilent(t *testing.T) {
+	home := fixture.NewHome(t)
+	home.Write("bin/claude", "#!/bin/sh\necho '2.1.358 (Claude Code)'\n")
+	home.Write(".claude/settings.json", "{}\n")
+	app, shared := home.Repo("app", "acme/app"), home.Env
+	home.OK("once")
+	home.Env = append(slices.Clone(shared), "CLAUDE_CONFIG_DIR="+home.Path("profile"))
+	s := home.Start("claude", app)
+	home.Env = shared
+	file, now := s.ClaudeIdentity(), time.Now().UnixMilli()
+	file["cwd"], file["status"], file["promptedAt"], file["statusUpdatedAt"] = app, "idle", now-1, now
+	home.Write(fmt.Sprintf("profile/sessions/%d.json", s.PID), fixture.JSON(t, file))
+
+	got := strings.Join(strings.Fields(home.Run("doctor").Stdout), " ")
+	fixture.WantIn(t, got, "ok hooks: claude", "an agent uses ~/profile")
+	if strings.Contains(got, "silent") {
+		t.Error(got)
 	}
 }
