@@ -59,7 +59,7 @@ func (s *Sessions) Observe(ctx context.Context, view *reconcile.View) ([]agent.O
 	readRoots(scan.OtherRoots(view.Processes, withoutFile, roots))
 	for _, match := range withoutFile {
 		if !hasFile[match.PID] {
-			observations = append(observations, s.atStartScreen(view, match)...)
+			observations = append(observations, s.atStartScreen(view, match, observations)...)
 		}
 	}
 	delete(parked, "")

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
 	"reconciler/reconcile"
@@ -27,17 +29,23 @@ type setup struct {
 }
 
 // atStartScreen reports a terminal with no session file as waiting, if Claude has yet to be set up and
-// logged in, or to be told that it may trust the folder.
-func (s *Sessions) atStartScreen(view *reconcile.View, match scan.Match) []agent.Observation {
+// logged in, or to be told that it may trust the folder. It gets the observations of all session files.
+func (s *Sessions) atStartScreen(view *reconcile.View, match scan.Match, files []agent.Observation) []agent.Observation {
 	table := view.Processes
 	started := table.StartedAt(match.Info)
 	if match.Role != catalogue.Session || match.TTY == "" || view.Now.Sub(started) < startsWithin || isHelper(table, match) {
 		return nil
 	}
+	// A headless run is asked nothing. A process whose file cannot be read is past these screens.
+	ownFile := strconv.Itoa(table.OwnPID(match.PID)) + ".json"
+	isDamaged := func(o agent.Observation) bool { return o.Fault != nil && filepath.Base(o.Path) == ownFile }
+	if match.Tool.IsHeadless(table.Args(match.PID)) || slices.ContainsFunc(files, isDamaged) {
+		return nil
+	}
 	path := cmp.Or(scan.Expand(table, match.PID, "$CLAUDE_CONFIG_DIR/.claude.json"), scan.Expand(table, match.PID, "~/.claude.json"))
 	found, err := s.setups.Load(path, fileio.Large, func(data []byte, _ time.Time) (*setup, error) {
 		parsed := &setup{}
-		return parsed, json.Unmarshal(data, parsed)
+		return parsed, json.Unmarshal(fileio.TrimBOM(data), parsed)
 	})
 	dir := table.Dir(match.PID)
 	if err != nil || found.Onboarded && found.trusts(dir) {
