@@ -113,3 +113,30 @@ func TestAHeadlessRunWithNoPromptEventIsWorking(t *testing.T) {
 	h.Start("droid", h.Repo("app", "acme/app"), "exec").Hook("droid", "SessionStart", "{}")
 	shows(t, h, "working")
 }
+
+func TestToolsWhoseStopHookCanResumeATurn(t *testing.T) {
+	for tool, c := range map[string]struct{ program, stop string }{
+		"cursor": {"cursor-agent", "stop"}, "droid": {"droid", "Stop"}, "goose": {"goose", "Stop"}, "pool": {"pool", "Stop"},
+	} {
+		t.Run(tool, func(t *testing.T) {
+			t.Parallel()
+			h := fixture.NewHome(t)
+			h.Start(c.program, h.Repo("app", "acme/app")).Hook(tool, c.stop, "{}")
+			entries, err := records.Open(h.Env.StateDir(), agent.Hooks).List(tool)
+			fixture.Must(t, err)
+			if len(entries) != 1 || entries[0].Turn.Stop.After.IsZero() {
+				t.Errorf("the user's hooks will not be looked for: %s", fixture.JSON(t, entries))
+			}
+		})
+	}
+}
+
+func TestPoolsideWorksAgainAfterAStopHookResumesItsTurn(t *testing.T) {
+	t.Parallel()
+	h := fixture.NewHome(t)
+	s := h.Start("pool", h.Repo("app", "acme/app"))
+	for _, event := range []string{"UserPromptSubmit", "Stop", "PreToolUse"} {
+		s.Hook("pool", event, "{}")
+	}
+	shows(t, h, "working")
+}
