@@ -128,7 +128,7 @@ func TestCodexStartScreens(t *testing.T) {
 		term := m.terminal(untrusted)
 		term.shell(a.command)
 		term.await("Trust this folder?")
-		m.expectIn(m.expect("codex needs_input dialog")[0], term)
+		m.expectIn(m.expect("codex needs_input question")[0], term)
 		term.press("Enter")
 		m.expectIn(m.expect("codex idle")[0], term)
 		term.kill()
@@ -138,7 +138,7 @@ func TestCodexStartScreens(t *testing.T) {
 			term := m.terminal(m.home)
 			term.shell("codex --no-daemon")
 			term.await("Sign in")
-			m.expectIn(m.expect("codex needs_input dialog")[0], term)
+			m.expectIn(m.expect("codex needs_input question")[0], term)
 		})
 	})
 }

@@ -69,9 +69,6 @@ func (c *Observer) observeRoot(ctx context.Context, view *reconcile.View, dir st
 	if err != nil {
 		return nil, err
 	}
-	if len(r.locks) == 0 && !r.lockless {
-		return c.observeEnded(view, r, nil, nil), nil
-	}
 	processes, err := codexProcesses(view.Processes)
 	threads := r.threads(view.Processes, processes)
 	for _, t := range threads {

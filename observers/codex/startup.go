@@ -35,7 +35,7 @@ func (r root) withoutThread(view *reconcile.View, terminals []*terminal) []agent
 		case t.headless:
 			o.State = agent.Working
 		case view.Now.Sub(t.started) >= asksWithin && r.asksAtStart(t.dir, view.Processes.Args(t.PID)):
-			o.Status = agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}
+			o.Status = agent.Status{State: agent.NeedsInput, WaitingFor: agent.Question}
 		default:
 			continue
 		}

@@ -126,7 +126,7 @@ func TestScreensBeforeTheFirstThread(t *testing.T) {
 	terminal := m.start("proj/src")
 	m.ahead = time.Minute
 	trust := func(dir string) string { return fmt.Sprintf("[projects.%q]\ntrust_level = 'trusted'\n", m.Path(dir)) }
-	const provider, asks = "model_provider = 'local'\n", "needs_input dialog"
+	const provider, asks = "model_provider = 'local'\n", "needs_input question"
 	for _, c := range []struct{ name, config, want string }{
 		{"no login", trust("proj"), asks},
 		{"a login that may be in the keyring", "cli_auth_credentials_store = 'auto'\n" + trust("proj"), "unknown"},
