@@ -163,7 +163,7 @@ func TestSessionsThatAreNotRunningHere(t *testing.T) {
 	for reason, fields := range map[string]fixture.Fields{
 		"pid was reused":         {"procStart": "1"},
 		"before the last reboot": {"startedAt": time.Date(2001, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()},
-		"another pid namespace":  {"pidDomain": "linux::pid:[1]"},
+		"no such process":        {"pidDomain": "linux::pid:[1]"},
 		"spare":                  {"spare": true},
 		"moved into":             {"parkedJobId": "cefb21f9"},
 	} {
