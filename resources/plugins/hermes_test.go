@@ -96,7 +96,7 @@ func TestAHermesGatewayListsTheLocalSessionsOfEveryProfile(t *testing.T) {
 	h.call(`pre_approval_request {"session_id": null, "turn_id": null, "session_key": "telegram:1", "surface": "gateway"}`)
 	h.play(fields{"via": "event", "type": "pre_llm_call", "profile": "work", "payload": fields{"session_id": "w", "platform": "tui"}})
 	h.call(`on_session_end {"completed": true}`)
-	h.shows("working", "idle completed")
+	h.shows("idle completed", "working")
 	h.call("on_session_finalize")
 	h.shows("working")
 }

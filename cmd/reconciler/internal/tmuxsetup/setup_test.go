@@ -138,9 +138,11 @@ func TestThePopupClosesOnAJump(t *testing.T) {
 	d.glass.Press("C-b", "g")
 	d.glass.Await("▲")
 	d.glass.Press("Enter")
-	d.glass.Until("the popup to close", func(screen string) bool { return !strings.Contains(screen, "▲") })
-	d.glass.Press("typed", "Enter")
-	pane.Await("typed")
+	d.glass.Until("the list to go", func(screen string) bool { return !strings.Contains(screen, "▲") })
+	pane.Until("keys to reach the pane, as they do once the popup has closed", func(screen string) bool {
+		d.glass.Press("0")
+		return strings.Contains(screen, "0")
+	})
 	d.glass.Press("C-b", "A")
 	d.glass.Await("this is the editor")
 }

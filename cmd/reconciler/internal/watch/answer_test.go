@@ -29,6 +29,8 @@ func bash(command string) fixture.Fields { return fixture.Fields{"command": comm
 // the guard first, and does so again if the key was still too soon.
 func pressCalmly(pane fixture.Pane, key string, then ...string) {
 	for {
+		pane.Press("F9") // any key clears the last message, and this one does nothing else
+		pane.Until("the last message to go", func(screen string) bool { return !strings.Contains(screen, "just changed") })
 		<-time.After(guardTime + guardTime/4)
 		pane.Press(key)
 		screen := pane.Until("the effect of "+key, func(screen string) bool {
