@@ -77,11 +77,8 @@ func Receive(store records.Store, call Call) error {
 		if outcome == records.Write && signal == catalogue.TurnCompleted && dialect.StopCanResume && from.hook != 0 {
 			noteStop(r, &before, from.hook, call.Now)
 		}
-		if outcome == records.Write && call.Name != nil && (signal == catalogue.SessionStart || signal == catalogue.TurnStart || signal == catalogue.TurnCompleted) {
-			if differ(before.SessionID, r.SessionID) {
-				r.Name = ""
-			}
-			r.Name = call.Name(call.Tool, r.Turn.Transcript, r.Name)
+		if outcome == records.Write {
+			call.updateName(r, before.SessionID, signal)
 		}
 		// Some tools report a run that failed as completed.
 		if outcome == records.End && (r.InTurn() || r.Headless && r.LastTurn == agent.Completed) && !r.Quit && call.Ending != nil {
@@ -90,6 +87,17 @@ func Receive(store records.Store, call Call) error {
 		}
 		return outcome
 	})
+}
+
+// updateName reads the session's name again at the events after which it can have changed.
+func (call Call) updateName(r *records.Record, previousSession string, signal catalogue.Signal) {
+	if call.Name == nil || signal != catalogue.SessionStart && signal != catalogue.TurnStart && signal != catalogue.TurnCompleted {
+		return
+	}
+	if differ(previousSession, r.SessionID) {
+		r.Name = ""
+	}
+	r.Name = call.Name(call.Tool, r.Turn.Transcript, r.Name)
 }
 
 // findExited finds the sender of a hook that has outlived its agent, as Claude's SessionEnd does.
