@@ -265,3 +265,24 @@ func TestSetTOMLBool(t *testing.T) {
 		t.Errorf("a string: %v", err)
 	}
 }
+
+func TestSetTOMLTableBool(t *testing.T) {
+	for src, want := range map[string]string{
+		"":                                   "[t]\nk = true\n",
+		"k = false":                          "k = false\n\n[t]\nk = true",
+		"[t] # mine\r\n[u]\r\nk = false\r\n": "[t] # mine\r\nk = true\r\n[u]\r\nk = false\r\n",
+		"[u]\nk = false\n[t]\nk = false # c": "[u]\nk = false\n[t]\nk = true # c",
+		"t.k = false\n":                      "t.k = true\n",
+		"t = { k = false }\n":                "t = { k = true }\n",
+		"[t]\nk = true\n":                    "[t]\nk = true\n",
+	} {
+		if got, err := SetTOMLTableBool([]byte(src), "t", "k", true); err != nil || string(got) != want {
+			t.Errorf("%q: got %q, %v; want %q", src, got, err, want)
+		}
+	}
+	for _, src := range []string{"t = {}", "t = 1", "[t]\nk = 'no'", "t = { j = false, k = false }"} {
+		if got, err := SetTOMLTableBool([]byte(src), "t", "k", true); err == nil {
+			t.Errorf("%q: got %q, want a refusal", src, got)
+		}
+	}
+}
