@@ -51,6 +51,9 @@ func (c *Change) Action() string {
 // Installs reports whether the change puts something of ours in place, rather than takes it away.
 func (c *Change) Installs() bool { return c.target.wanted }
 
+// Owned reports whether the whole file is ours.
+func (c *Change) Owned() bool { return c.target.owned }
+
 func (c *Change) failed() bool { return c.Err != nil }
 
 func (c *Change) action() reconcile.Action {

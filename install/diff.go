@@ -15,6 +15,11 @@ import (
 // memory for a large file, and the length of the lines that are shown.
 const diffContext = 256 << 10
 
+// summary stands in for the diff of an owned file.
+func (c *Change) summary(env config.Env) string {
+	return c.Action() + " " + agent.Printable(env.Abbreviate(c.Path)) + " (reconciler's own file)\n"
+}
+
 func (c *Change) diff(env config.Env) string {
 	name := agent.Printable(env.Abbreviate(c.Path))
 	switch {

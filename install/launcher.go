@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,14 @@ func (a LauncherTarget) StateDir() string { return filepath.Join(a.StateHome, pr
 
 // HasLauncher reports whether a launcher of ours is installed.
 func HasLauncher(env config.Env) bool { return readLauncher(env) != LauncherTarget{} }
+
+// HookEnv returns the environment with the state folder that the launcher gives to hooks.
+func HookEnv(env config.Env) config.Env {
+	if home := readLauncher(env).StateHome; home != "" {
+		return append(slices.Clone(env), "XDG_STATE_HOME="+home)
+	}
+	return env
+}
 
 // readLauncher returns the zero LauncherTarget unless a launcher of ours is there.
 func readLauncher(env config.Env) LauncherTarget {

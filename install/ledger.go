@@ -26,6 +26,9 @@ type ledger struct {
 	Tools map[string]toolVersion `json:"tools,omitempty"`
 	// Paused says until when the daemon leaves each of these files alone.
 	Paused map[string]time.Time `json:"paused,omitempty"`
+	// Uninstalled lists the tools whose toggles were on until a bare uninstall. In config.toml they
+	// look like those that were turned off by name.
+	Uninstalled []string `json:"uninstalled,omitempty"`
 
 	path   string
 	stored []byte
@@ -46,9 +49,12 @@ func (f ledgerFile) isFor(t target) bool {
 	return f.Path == t.resolved && (f.Owned || f.Tool == t.tool)
 }
 
+// LedgerPath returns where the ledger is kept.
+func LedgerPath(env config.Env) string { return filepath.Join(env.StateDir(), "install.json") }
+
 // loadLedger treats a damaged ledger as empty. It returns a usable ledger even with an error.
 func loadLedger(env config.Env) (*ledger, error) {
-	path := filepath.Join(env.StateDir(), "install.json")
+	path := LedgerPath(env)
 	stored, err := fileio.ReadOptional(path, fileio.Large)
 	var l ledger
 	if json.Unmarshal(stored, &l) != nil {

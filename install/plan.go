@@ -48,15 +48,23 @@ func (p *Plan) Actions() []reconcile.Action {
 	return actions
 }
 
-// Diff returns the changes that can be made as a unified diff, safe for a terminal.
-func (p *Plan) Diff() string {
-	var diff string
+// Diff returns the changes that can be made as a unified diff, safe for a terminal. A file that is
+// ours as a whole gets one line, after the others, unless full is set.
+func (p *Plan) Diff(full bool) string {
+	var diff, ours string
 	for _, change := range p.Changes {
-		if change.Err == nil {
+		switch {
+		case change.Err != nil:
+		case change.Owned() && !full:
+			ours += change.summary(p.Config.Env)
+		default:
 			diff += change.diff(p.Config.Env)
 		}
 	}
-	return diff
+	if diff != "" && ours != "" {
+		diff += "\n"
+	}
+	return diff + ours
 }
 
 // Version returns the version that a tool was planned for, or "".

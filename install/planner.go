@@ -53,15 +53,18 @@ func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Pl
 	env := in.config.Env
 	p := planner{Installer: in, Plan: &Plan{Config: in.config, Roots: map[string][]string{}, hung: map[string]bool{}}, ctx: ctx, request: request, writes: writes}
 	p.ledger, p.Err = loadLedger(env)
-	if p.Err != nil || request.Verb != Pass && !p.toggle() {
+	if p.Err != nil || (request.Verb == Install || request.Verb == Uninstall) && !p.toggle() {
 		return p.Plan
+	}
+	if request.Verb == Purge {
+		p.Config = allOff(p.Config)
 	}
 	p.Launcher, p.launchesSelf = in.program.chooseLauncherTarget(env, request.Verb == Install)
 	p.Superseded = request.Verb == Pass && catalogue.CompareVersions(p.Launcher.Release, in.program.Release) > 0
 	if p.Superseded {
 		return p.Plan
 	}
-	p.dirty = exists(lockPath(env))
+	p.dirty = p.dirty || exists(lockPath(env))
 	p.targets = p.desired()
 	for _, t := range p.targets {
 		if !request.covers(t.tool) {

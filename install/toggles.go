@@ -3,6 +3,7 @@ package install
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"reconciler/config"
 	"reconciler/install/edit"
@@ -24,6 +25,8 @@ const (
 	Install
 	// Uninstall turns toggles off.
 	Uninstall
+	// Purge removes everything, whatever the toggles say, and leaves config.toml as it is.
+	Purge
 )
 
 // Request says what to plan. The zero value is an ordinary pass.
@@ -31,6 +34,10 @@ type Request struct {
 	Verb Verb
 	// Tools limits the plan to these tools of the catalogue. None means everything.
 	Tools []string
+	// KeepOff makes a bare install leave off the tools that were turned off by name before a bare uninstall.
+	KeepOff bool
+	// Control makes an install turn control on too.
+	Control bool
 }
 
 func (r Request) covers(tool string) bool {
@@ -38,9 +45,13 @@ func (r Request) covers(tool string) bool {
 }
 
 // settings returns the keys of config.toml that the request sets.
-func (r Request) settings(cfg *config.Config) map[string]bool {
+func (p *planner) settings(cfg *config.Config) map[string]bool {
+	r := p.request
 	on := r.Verb == Install
 	keys := map[string]bool{}
+	if r.Control {
+		keys["control.enabled"] = true
+	}
 	for _, tool := range r.Tools {
 		keys[config.ToggleKey(tool)] = on
 	}
@@ -54,11 +65,30 @@ func (r Request) settings(cfg *config.Config) map[string]bool {
 		keys["wrappers"] = false
 	}
 	for tool := range cfg.Toggles {
-		if !on || !catalogue.Lookup(tool).Hooks.OptIn {
+		keptOff := r.KeepOff && !slices.Contains(p.ledger.Uninstalled, tool)
+		if !on || !keptOff && !catalogue.Lookup(tool).Hooks.OptIn {
 			keys[config.ToggleKey(tool)] = on
 		}
 	}
 	return keys
+}
+
+// noteUninstalled keeps the ledger's list of the toggles that only a bare uninstall has turned off.
+// before is the settings without the request's change.
+func (p *planner) noteUninstalled(before *config.Config) {
+	tools := slices.DeleteFunc(slices.Clone(catalogue.Names()), func(tool string) bool {
+		on, set := p.Config.Toggles[tool]
+		return on || !set || slices.Contains(p.request.Tools, tool) || !before.Toggles[tool] && !slices.Contains(p.ledger.Uninstalled, tool)
+	})
+	p.dirty = !slices.Equal(tools, p.ledger.Uninstalled)
+	p.ledger.Uninstalled = tools
+}
+
+// allOff returns the settings with hooks, every toggle and wrappers off.
+func allOff(cfg *config.Config) *config.Config {
+	off := *cfg
+	off.Hooks, off.Wrappers, off.Toggles = false, false, nil
+	return &off
 }
 
 // toggle plans the change to config.toml, and makes the plan use the resulting settings. It reports
@@ -71,7 +101,7 @@ func (p *planner) toggle() bool {
 		if stored, err = config.Parse(env, path, held); err != nil {
 			return result, err
 		}
-		if result.Content, err = withSettings(held, p.request.settings(stored)); err != nil {
+		if result.Content, err = withSettings(held, p.settings(stored)); err != nil {
 			return result, err
 		}
 		updated, err := config.Parse(env, path, result.Content)
@@ -81,10 +111,13 @@ func (p *planner) toggle() bool {
 		return result, err
 	}
 	t.snippet = func() (edit.Result, error) {
-		lines, err := withSettings(nil, p.request.settings(stored))
+		lines, err := withSettings(nil, p.settings(stored))
 		return edit.Result{Content: lines}, err
 	}
 	change := p.compare(t)
+	if stored != nil && (change == nil || change.Err == nil) {
+		p.noteUninstalled(stored)
+	}
 	if change == nil {
 		return true
 	}
@@ -98,7 +131,12 @@ func (p *planner) toggle() bool {
 
 func withSettings(text []byte, keys map[string]bool) (_ []byte, err error) {
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if text, err = edit.SetTOMLBool(text, key, keys[key]); err != nil {
+		if table, name, inTable := strings.Cut(key, "."); inTable {
+			text, err = edit.SetTOMLTableBool(text, table, name, keys[key])
+		} else {
+			text, err = edit.SetTOMLBool(text, key, keys[key])
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +153,7 @@ func reloadToggles(cfg *config.Config) *config.Config {
 }
 
 func sameToggles(a, b *config.Config) bool {
-	return a.Wrappers == b.Wrappers && !slices.ContainsFunc(catalogue.All(), func(tool *catalogue.Tool) bool {
+	return a.Wrappers == b.Wrappers && a.Control == b.Control && !slices.ContainsFunc(catalogue.All(), func(tool *catalogue.Tool) bool {
 		return a.HooksOn(tool) != b.HooksOn(tool)
 	})
 }

@@ -21,46 +21,70 @@ type command struct {
 
 type runner func(ctx context.Context, args []string) error
 
-// commands lists every command, in the order of `reconciler help`. The blank lines part its topics.
-func commands() []command {
-	return []command{
-		whoCommand(),
-		watchCommand(),
-		webCommand(),
-		jumpCommand(),
-		tmuxCommand(),
-		peekCommand(),
-		answerCommand(),
-		sendCommand(),
-		interruptCommand(),
-		nameCommand(),
-		seenCommand(),
-		muteCommand(),
-		waitCommand(),
-		eventsCommand(),
-		historyCommand(),
-		worktreesCommand(),
-		usageCommand(),
-		statusCommand(),
-		mcpCommand(),
+// group is a heading of `reconciler help` and of the man page.
+type group struct {
+	title    string
+	commands []command
+}
 
-		onceCommand(),
-		runCommand(),
-		serviceCommand(),
-		doctorCommand(),
-		installCommand(),
-		uninstallCommand(),
-		installClaudeHookCommand(),
-
-		declareCommand(),
-		wrapCommand(),
-		hookCommand(),
-
-		configCommand(),
-		completionCommand(),
-		versionCommand(),
-		helpCommand(),
+// groups lists every command, those in daily use first.
+func groups() []group {
+	return []group{
+		{"Every day", []command{
+			whoCommand(),
+			watchCommand(),
+			jumpCommand(),
+			webCommand(),
+			nameCommand(),
+			seenCommand(),
+			muteCommand(),
+		}},
+		{"Answering agents", []command{
+			peekCommand(),
+			answerCommand(),
+			sendCommand(),
+			interruptCommand(),
+		}},
+		{"Reports", []command{
+			historyCommand(),
+			usageCommand(),
+			worktreesCommand(),
+		}},
+		{"Setting up", []command{
+			setupCommand(),
+			doctorCommand(),
+			configCommand(),
+			tmuxCommand(),
+			completionCommand(),
+			onceCommand(),
+			installCommand(),
+			installClaudeHookCommand(),
+			serviceCommand(),
+			runCommand(),
+			uninstallCommand(),
+		}},
+		{"Scripts and other programs", []command{
+			statusCommand(),
+			waitCommand(),
+			eventsCommand(),
+			mcpCommand(),
+			declareCommand(),
+			wrapCommand(),
+			hookCommand(),
+		}},
+		{"Help", []command{
+			helpCommand(),
+			versionCommand(),
+		}},
 	}
+}
+
+func commands() []command {
+	var all []command
+	for _, g := range groups() {
+		all = append(all, g.commands...)
+	}
+	return all
 }
 
 // bind returns the command's flags, and the runner that reads them.

@@ -48,11 +48,13 @@ func setupCompletion(in *invocation, _ *pflag.FlagSet) runner {
 }
 
 func manualCommands() (all []manual.Command) {
-	for _, cmd := range commands() {
-		if flags, _ := cmd.bind(&invocation{}); !cmd.hidden {
-			all = append(all, manual.Command{
-				Name: cmd.name, Args: cmd.args, Summary: cmd.summary, About: cmd.about, Examples: cmd.examples, Flags: flags,
-			})
+	for _, g := range groups() {
+		for _, cmd := range g.commands {
+			if flags, _ := cmd.bind(&invocation{}); !cmd.hidden {
+				all = append(all, manual.Command{
+					Group: g.title, Name: cmd.name, Args: cmd.args, Summary: cmd.summary, About: cmd.about, Examples: cmd.examples, Flags: flags,
+				})
+			}
 		}
 	}
 	return all

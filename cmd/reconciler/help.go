@@ -33,22 +33,25 @@ func helpCommand() command {
 
 func overview() string {
 	var out strings.Builder
-	out.WriteString("reconciler: " + tagline + "\n\nUsage: reconciler [COMMAND] [FLAGS]\n\nCommands:\n")
-	for _, cmd := range commands() {
-		const column = 11
-		switch {
-		case cmd.hidden:
-		case len(cmd.name) > column:
-			fmt.Fprintf(&out, "  %s\n  %*s %s\n", cmd.name, column, "", cmd.summary)
-		default:
-			fmt.Fprintf(&out, "  %-*s %s\n", column, cmd.name, cmd.summary)
+	out.WriteString("reconciler: " + tagline + "\n\nUsage: reconciler [COMMAND] [FLAGS]\n")
+	for _, g := range groups() {
+		fmt.Fprintf(&out, "\n%s:\n", g.title)
+		for _, cmd := range g.commands {
+			const column = 11
+			switch {
+			case cmd.hidden:
+			case len(cmd.name) > column:
+				fmt.Fprintf(&out, "  %s\n  %*s %s\n", cmd.name, column, "", cmd.summary)
+			default:
+				fmt.Fprintf(&out, "  %-*s %s\n", column, cmd.name, cmd.summary)
+			}
 		}
 	}
 	out.WriteString(`
 Examples:
-  reconciler                   # who is working, and who waits for you
-  reconciler once --dry-run    # what installing the hooks would change
-  reconciler help who          # a command's flags, with examples
+  reconciler             # who is working, and who waits for you
+  reconciler setup       # hooks, the service and a test alert; it asks first
+  reconciler help who    # a command's flags, with examples
 `)
 	return out.String()
 }

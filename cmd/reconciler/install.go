@@ -29,7 +29,7 @@ has to be named.`,
 		examples: `reconciler install --dry-run
 reconciler install
 reconciler install claude codex`,
-		setup: func(in *invocation, flags *pflag.FlagSet) runner { return setupToggling(in, flags, install.Install) },
+		setup: setupInstall,
 	}
 }
 
@@ -39,36 +39,60 @@ func installClaudeHookCommand() command {
 		summary:  "The same as `install claude`",
 		examples: "reconciler install-claude-hook",
 		setup: func(in *invocation, flags *pflag.FlagSet) runner {
-			run := setupToggling(in, flags, install.Install)
+			run := setupInstall(in, flags)
 			return func(ctx context.Context, _ []string) error { return run(ctx, []string{"claude"}) }
 		},
 	}
 }
 
-func setupToggling(in *invocation, flags *pflag.FlagSet, verb install.Verb) runner {
-	dryRun := flags.Bool("dry-run", false, "print the changes as a diff, and write nothing")
+func setupInstall(in *invocation, flags *pflag.FlagSet) runner {
+	preview := addPreviewFlags(flags)
 	return func(ctx context.Context, tools []string) error {
-		if err := checkToolNames(tools); err != nil {
-			return err
-		}
-		cfg, installer, err := in.installer()
+		request := install.Request{Verb: install.Install, Tools: tools}
+		plan, err := in.applyToggles(ctx, request, *preview)
 		if err != nil {
 			return err
 		}
-		request := install.Request{Verb: verb, Tools: tools}
-		plan := planOrApply(ctx, installer, request, *dryRun)
-		var running []agent.Agent
-		if len(plan.Changes) > 0 && !*dryRun {
-			running = newPass(cfg).Run(ctx, time.Now()).Agents
-		}
-		if err := in.printPlan(plan, running, *dryRun); err != nil {
-			return err
-		}
-		if plan.Failed() {
-			return errReported
-		}
 		return in.print(changes.PassedOver(plan, request))
 	}
+}
+
+// previewFlags say whether to show a plan instead of applying it, and how.
+type previewFlags struct{ dryRun, full bool }
+
+func addPreviewFlags(flags *pflag.FlagSet) *previewFlags {
+	var preview previewFlags
+	flags.BoolVar(&preview.dryRun, "dry-run", false, "print the changes as a diff, and write nothing")
+	flags.BoolVar(&preview.full, "full", false, "with --dry-run, print the text of reconciler's own files too")
+	return &preview
+}
+
+// check refuses --full alone: someone who wanted to read the files would get them written.
+func (p previewFlags) check() error {
+	if p.full && !p.dryRun {
+		return usagef("--full needs --dry-run")
+	}
+	return nil
+}
+
+// applyToggles carries out an install or an uninstall, and prints the outcome.
+func (in *invocation) applyToggles(ctx context.Context, request install.Request, preview previewFlags) (*install.Plan, error) {
+	if err := cmp.Or(preview.check(), checkToolNames(request.Tools)); err != nil {
+		return nil, err
+	}
+	cfg, installer, err := in.installer()
+	if err != nil {
+		return nil, err
+	}
+	plan := planOrApply(ctx, installer, request, preview.dryRun)
+	var running []agent.Agent
+	if len(plan.Changes) > 0 && !preview.dryRun {
+		running = newPass(cfg).Run(ctx, time.Now()).Agents
+	}
+	if err = in.printPlan(plan, running, preview); err == nil && plan.Failed() {
+		err = errReported
+	}
+	return plan, err
 }
 
 func checkToolNames(tools []string) error {
@@ -98,10 +122,10 @@ func planOrApply(ctx context.Context, installer *install.Installer, request inst
 }
 
 // printPlan writes the changes to standard output, and the failures to standard error.
-func (in *invocation) printPlan(plan *install.Plan, running []agent.Agent, preview bool) error {
+func (in *invocation) printPlan(plan *install.Plan, running []agent.Agent, preview previewFlags) error {
 	text := changes.Made(in.screen(), plan, running)
-	if preview {
-		text = changes.Preview(in.screen(), plan)
+	if preview.dryRun {
+		text = changes.Preview(in.screen(), plan, preview.full)
 	}
 	err := in.print(text)
 	fmt.Fprint(in.stderr, changes.Failures(plan))

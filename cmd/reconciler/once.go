@@ -25,19 +25,22 @@ reconciler once --check --json`,
 }
 
 func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
-	dryRun := flags.Bool("dry-run", false, "print the changes as a diff, and write nothing")
+	preview := addPreviewFlags(flags)
 	check := flags.Bool("check", false, "like --dry-run, and exit 1 if there is anything to change")
 	asJSON := flags.Bool("json", false, "print JSON")
 	return func(ctx context.Context, _ []string) error {
+		preview.dryRun = preview.dryRun || *check
+		if err := preview.check(); err != nil {
+			return err
+		}
 		cfg, installer, err := in.installer()
 		if err != nil {
 			return err
 		}
-		preview := *dryRun || *check
 		var plan *install.Plan
 		pass := newPass(cfg)
 		pass.Converge = func(ctx context.Context) []reconcile.Action {
-			plan = planOrApply(ctx, installer, install.Request{}, preview)
+			plan = planOrApply(ctx, installer, install.Request{}, preview.dryRun)
 			return plan.Actions()
 		}
 		snapshot := pass.Run(ctx, time.Now())
@@ -47,9 +50,9 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 				Actions []reconcile.Action `json:"actions"`
 			}{snapshot, snapshot.Actions})
 		} else if err = in.print(listing(in.screen(), cfg, snapshot, len(snapshot.Agents), nil) + "\n"); err == nil {
-			err = in.printPlan(plan, snapshot.Agents, preview)
+			err = in.printPlan(plan, snapshot.Agents, *preview)
 		}
-		if err == nil && !preview {
+		if err == nil && !preview.dryRun {
 			err = errors.Join(collectRecords(cfg, time.Now()), fleet.PublishOnce(ctx, cfg, snapshot))
 		}
 		if err == nil && (snapshot.SourceFailed() || plan.Failed() || *check && len(plan.Changes) > 0) {

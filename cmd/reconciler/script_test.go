@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := fixture.HomeAt(scriptT{t, env.T().Fatal}, env.WorkDir)
-			env.Vars = append(append(env.Vars, home.Env...), "TMPDIR="+t.TempDir())
+			env.Vars = append(append(env.Vars, home.Env...), "TMPDIR="+t.TempDir(), "TMUX_TMPDIR="+t.TempDir())
 			env.Values[storyKey{}] = &story{home: home}
 			return errors.Join(os.MkdirAll(home.Path("bin"), 0o755), os.Symlink(binary, home.Path("bin/reconciler")))
 		},

@@ -79,10 +79,10 @@ func installService(ctx context.Context, in *invocation, svc service.Service) er
 	if err != nil {
 		return err
 	}
-	before := daemon.Find(in.env)
-	if before.Running && !svc.Active(ctx) {
-		return fmt.Errorf("a daemon that is not the service is running (pid %d); stop it, then try again", before.PID)
+	if err := checkNoOtherDaemon(ctx, in.env, svc); err != nil {
+		return err
 	}
+	before := daemon.Find(in.env)
 	err = svc.Install(ctx, spec, before.Heartbeat == nil || before.Heartbeat.Release != version)
 	if errors.Is(err, service.ErrNoManager) {
 		return fmt.Errorf("%w\nNothing was installed. Have your own supervisor, tmux or login script run `reconciler run`,\n"+
@@ -101,6 +101,24 @@ func installService(ctx context.Context, in *invocation, svc service.Service) er
 		agent.Printable(in.env.Abbreviate(svc.Path())), agent.Printable(svc.Logs())))
 }
 
+// checkNoOtherDaemon fails if a daemon runs that the service manager did not start.
+func checkNoOtherDaemon(ctx context.Context, env config.Env, svc service.Service) error {
+	if found := daemon.Find(env); found.Running && !svc.Active(ctx) {
+		return otherDaemonError(found)
+	}
+	return nil
+}
+
+func otherDaemonError(found daemon.Presence) error {
+	return fmt.Errorf("a daemon that is not the service is running (pid %d); stop it, then try again", found.PID)
+}
+
+// localService is the service on this system.
+func localService(env config.Env) service.Service {
+	svc, _ := service.For(runtime.GOOS, env) // we build for no other system
+	return svc
+}
+
 func uninstallService(ctx context.Context, in *invocation, svc service.Service) error {
 	removed, err := svc.Uninstall(ctx)
 	if err != nil {
@@ -117,8 +135,7 @@ func uninstallService(ctx context.Context, in *invocation, svc service.Service) 
 }
 
 func daemonChecks(ctx context.Context, cfg *config.Config) []doctor.Check {
-	svc, _ := service.For(runtime.GOOS, cfg.Env) // we build for no other system
-	return doctor.Daemon(ctx, cfg, daemon.Find(cfg.Env), svc, version)
+	return doctor.Daemon(ctx, cfg, daemon.Find(cfg.Env), localService(cfg.Env), version)
 }
 
 func serviceStatus(ctx context.Context, in *invocation, svc service.Service) error {

@@ -32,11 +32,11 @@ reconciler tmux --print`,
 
 func setupTmux(in *invocation, flags *pflag.FlagSet) runner {
 	printOnly := flags.Bool("print", false, "only show the tmux commands")
-	var keys tmuxsetup.Keys
-	flags.StringVar(&keys.Jump, "jump-key", "a", "the `KEY`, after the prefix, that jumps to the next agent")
-	flags.StringVar(&keys.Back, "back-key", "A", "the `KEY` that jumps back")
-	flags.StringVar(&keys.Popup, "popup-key", "g", "the `KEY` that opens the popup")
-	flags.StringVar(&keys.Sidebar, "sidebar-key", "G", "the `KEY` that shows or hides the sidebar")
+	keys := tmuxsetup.DefaultKeys()
+	flags.StringVar(&keys.Jump, "jump-key", keys.Jump, "the `KEY`, after the prefix, that jumps to the next agent")
+	flags.StringVar(&keys.Back, "back-key", keys.Back, "the `KEY` that jumps back")
+	flags.StringVar(&keys.Popup, "popup-key", keys.Popup, "the `KEY` that opens the popup")
+	flags.StringVar(&keys.Sidebar, "sidebar-key", keys.Sidebar, "the `KEY` that shows or hides the sidebar")
 	return func(ctx context.Context, args []string) error {
 		server, err := in.tmuxServer()
 		switch {

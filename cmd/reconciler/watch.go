@@ -105,7 +105,7 @@ func (in *invocation) toggleDiff(ctx context.Context, tool string, on bool) (str
 	if err != nil {
 		return "", err
 	}
-	return changes.Failures(plan) + plan.Diff() + "\n" + strings.Join(plan.Notes(), "\n"), nil
+	return changes.Failures(plan) + plan.Diff(false) + "\n" + strings.Join(plan.Notes(), "\n"), nil
 }
 
 func (in *invocation) toggle(ctx context.Context, tool string, on bool) error {

@@ -68,11 +68,19 @@ func (s Service) Installed() bool {
 // ErrNoManager says that this user has no service manager, as in most containers and over plain su.
 var ErrNoManager = errors.New("no user service manager answers")
 
+// Available returns ErrNoManager, with its cause, unless this user has a service manager.
+func (s Service) Available(ctx context.Context) error {
+	if err := s.ping(ctx); err != nil {
+		return fmt.Errorf("%w (%w)", ErrNoManager, err)
+	}
+	return nil
+}
+
 // Install writes, enables and starts the service. One that runs is restarted if its file changes,
 // or if restart is set.
 func (s Service) Install(ctx context.Context, spec Spec, restart bool) error {
-	if err := s.ping(ctx); err != nil {
-		return fmt.Errorf("%w (%w)", ErrNoManager, err)
+	if err := s.Available(ctx); err != nil {
+		return err
 	}
 	held, err := fileio.ReadOptional(s.Path(), fileio.Small)
 	if err != nil {

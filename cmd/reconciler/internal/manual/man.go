@@ -12,7 +12,10 @@ import (
 func ManPage(commands []Command, filters *pflag.FlagSet, tagline, version string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, manOpening, roff(version), roff(tagline))
-	for _, cmd := range commands {
+	for i, cmd := range commands {
+		if i == 0 || cmd.Group != commands[i-1].Group {
+			fmt.Fprintf(&out, ".SH COMMANDS: %s\n", roff(strings.ToUpper(cmd.Group)))
+		}
 		fmt.Fprintf(&out, ".SS %s\n%s\n", roff(strings.TrimSpace(cmd.Name+" "+cmd.Args)), roff(strings.TrimSpace(cmd.Summary+".\n"+cmd.About)))
 		var own strings.Builder
 		filtered := false
@@ -66,6 +69,8 @@ lists the coding agents that are running, with the state and the git worktree of
 the hooks and plugins that this takes installed.
 With no command it is
 .BR "reconciler who" .
+.B reconciler setup
+installs the hooks and the service.
 .PP
 Every command takes
 .B \-\-help
@@ -74,7 +79,6 @@ and
 An
 .I ID
 is an agent's id, or any start of it that no other has.
-.SH COMMANDS
 `
 
 const manClosing = `.SH EXIT STATUS

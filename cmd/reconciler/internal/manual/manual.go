@@ -5,6 +5,6 @@ import "github.com/spf13/pflag"
 
 // Command is a row of that table, as `--help` shows it.
 type Command struct {
-	Name, Args, Summary, About, Examples string
-	Flags                                *pflag.FlagSet
+	Group, Name, Args, Summary, About, Examples string
+	Flags                                       *pflag.FlagSet
 }

@@ -3,6 +3,7 @@ package tmuxsetup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,6 +21,12 @@ type Server struct {
 
 // Keys are the keys to bind after the prefix. An empty one is left out.
 type Keys struct{ Jump, Back, Popup, Sidebar string }
+
+// DefaultKeys returns the keys that apply unless the user chooses others.
+func DefaultKeys() Keys { return Keys{Jump: "a", Back: "A", Popup: "g", Sidebar: "G"} }
+
+// ErrNoServer says that no tmux server answers.
+var ErrNoServer = errors.New("cannot reach a tmux server")
 
 const (
 	// mark starts the note of each of our bindings. A key that the user binds again loses its note.
@@ -52,13 +59,33 @@ func (s Server) Lines(ctx context.Context, keys Keys) (lines, warnings []string)
 // Apply runs the commands of Lines.
 func (s Server) Apply(ctx context.Context, keys Keys) (warnings []string, err error) {
 	if _, err := s.tmux(ctx, "show-options", "-s", "exit-empty"); err != nil {
-		return nil, fmt.Errorf("cannot reach a tmux server: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrNoServer, err)
 	}
 	lines, warnings := s.Lines(ctx, keys)
 	if output, err := s.Terminals.Tmux(ctx, strings.Join(lines, "\n")+"\n", "source-file", "-"); err != nil {
 		return warnings, fmt.Errorf("setting up tmux, which must be version 3.2 or later: %w %s", err, output)
 	}
 	return warnings, nil
+}
+
+// Remove takes our keys and hooks out of the server, if one runs.
+func (s Server) Remove(ctx context.Context) error {
+	lines, _ := s.bindings(ctx, Keys{})
+	for _, scope := range []string{"-g", "-gw"} {
+		listed, _ := s.tmux(ctx, "show-hooks", scope)
+		for line := range strings.Lines(listed) {
+			if slot, command, _ := strings.Cut(line, " "); strings.Contains(command, hookMark) {
+				lines = append(lines, terminal.ShellLine("set-hook", "-gu", slot))
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	if output, err := s.Terminals.Tmux(ctx, strings.Join(lines, "\n")+"\n", "source-file", "-"); err != nil {
+		return fmt.Errorf("removing our keys from tmux: %w %s", err, output)
+	}
+	return nil
 }
 
 func (s Server) bindings(ctx context.Context, keys Keys) (lines, warnings []string) {
