@@ -3,17 +3,9 @@
 // After changing a file, run `go generate ./resources/catalogue`.
 package catalogue
 
-import (
-	"embed"
-	"fmt"
-	"strings"
-	"sync"
+import "sync"
 
-	"github.com/BurntSushi/toml"
-)
-
-//go:embed *.toml
-var files embed.FS
+//go:generate go run reconciler/hack/cataloguegen tools_generated.go
 
 // Tool is one file of the catalogue. Callers share it and must not change it.
 type Tool struct {
@@ -63,36 +55,23 @@ type Log struct {
 	Dirs []string `toml:"dirs"`
 }
 
-// entry delays parsing until a tool is asked for: `hook` needs one file, and `who` few.
+// entry builds a tool when it is first asked for: `hook` needs one, and `who` few.
 type entry struct {
-	name string
-	tool func() *Tool
+	name  string
+	build func() *Tool
+	once  sync.Once
+	built *Tool
 }
 
-var entries = sync.OnceValue(func() []entry {
-	listed, _ := files.ReadDir(".") // embedded, so it cannot fail
-	all := make([]entry, len(listed))
-	for i, file := range listed {
-		name := strings.TrimSuffix(file.Name(), ".toml")
-		all[i] = entry{name, sync.OnceValue(func() *Tool { return parse(name) })}
-	}
-	return all
-})
-
-// parse panics on a bad file, which the package's tests keep from being released.
-func parse(name string) *Tool {
-	tool := &Tool{Name: name}
-	meta, err := toml.DecodeFS(files, name+".toml", tool)
-	if err != nil || len(meta.Undecoded()) > 0 {
-		panic(fmt.Sprintf("catalogue/%s.toml: error %v, unknown keys %v", name, err, meta.Undecoded()))
-	}
-	return tool
+func (e *entry) tool() *Tool {
+	e.once.Do(func() { e.built = e.build() })
+	return e.built
 }
 
 // Names returns the name of every tool, sorted.
 func Names() []string {
 	var names []string
-	for _, e := range entries() {
+	for _, e := range entries {
 		names = append(names, e.name)
 	}
 	return names
@@ -101,7 +80,7 @@ func Names() []string {
 // All returns every tool, sorted by name.
 func All() []*Tool {
 	var tools []*Tool
-	for _, e := range entries() {
+	for _, e := range entries {
 		tools = append(tools, e.tool())
 	}
 	return tools
@@ -112,7 +91,7 @@ func Lookup(name string) *Tool {
 	if name == "" {
 		return nil
 	}
-	for _, e := range entries() {
+	for _, e := range entries {
 		if e.name == name {
 			return e.tool()
 		}

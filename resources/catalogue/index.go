@@ -1,9 +1,6 @@
 package catalogue
 
-//go:generate go run reconciler/hack/catalogueindex index_generated.go
-
-// The lookups here use a generated index. They are made for every process and every hook, and
-// parsing all files for them would add about 2 ms to each command.
+// The lookups here are made for every process and every hook, so they use a generated index.
 
 // WithProcessName returns the tool that has a name among its [Shape.Names], or nil.
 func WithProcessName(name string) *Tool { return Lookup(toolOfProcessName(name)) }
