@@ -11,8 +11,8 @@ import (
 	"reconciler/reconcile/agent"
 )
 
+// This test and the next run alone, since the stand-in of another test would be counted as dropped.
 func TestADeathIsListedUntilItIsSeen(t *testing.T) {
-	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
 	claude := home.StartClaude(home.Path("app"))
 	claude.Set(fixture.Fields{"name": "victim", "nameSource": "user"})
@@ -29,7 +29,6 @@ func TestADeathIsListedUntilItIsSeen(t *testing.T) {
 }
 
 func TestHowHooksTellADeathFromAQuit(t *testing.T) {
-	t.Parallel()
 	for events, want := range map[string][]string{
 		"prompt-submit":                   {"gone died unseen"},
 		"prompt-submit notification":      {"gone died unseen"},
