@@ -103,9 +103,9 @@ func (c *Change) fix(cause error) string {
 	case errors.Is(cause, fileio.ErrChanged):
 		return "run `reconciler once` when the other program has finished"
 	case errors.Is(cause, edit.ErrNotStrict):
-		return "take that out of the file: the agent too ignores the whole file until then"
+		return "take that out of the file: the tool too ignores the whole file until then"
 	case errors.Is(cause, edit.ErrSyntax):
-		return "correct the file, which the agent cannot read either"
+		return "correct the file, which the tool cannot read either"
 	case errors.Is(cause, fileio.ErrReadOnly), errors.Is(cause, fileio.ErrHardLinked), errors.As(cause, new(*edit.Error)):
 		return c.manualFix()
 	}

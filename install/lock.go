@@ -13,7 +13,7 @@ import (
 	"reconciler/config"
 )
 
-var errLocked = errors.New("another reconciler is converging; try again")
+var errLocked = errors.New("another reconciler is changing the hooks; try again")
 
 func lockPath(env config.Env) string { return filepath.Join(env.StateDir(), "install.lock") }
 

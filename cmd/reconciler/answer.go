@@ -58,7 +58,7 @@ func setupAnswer(in *invocation, flags *pflag.FlagSet) runner {
 		case !given && !in.hasTerminal():
 			return usagef("with no terminal to ask on, answer needs --request and one of --approve, --deny, --choice and --text")
 		case given && answer.Request == "":
-			return usagef("--request is needed, so that the answer reaches only the request that you saw; `reconciler peek %s` gives its id", args[0])
+			return usagef("--request is required, so that the answer reaches only the request that you saw; `reconciler peek %s` gives its id", args[0])
 		case given && answer.Check() != nil:
 			return usagef("%w", answer.Check())
 		}

@@ -41,7 +41,7 @@ func setupCompletion(in *invocation, _ *pflag.FlagSet) runner {
 		}
 		script, ok := manual.Script(what)
 		if !ok {
-			return usagef("completion takes one of bash, zsh and fish")
+			return usagef("completion takes one of bash, zsh, fish")
 		}
 		return in.print(script)
 	}

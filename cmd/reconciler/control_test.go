@@ -95,7 +95,7 @@ func TestAnAnswerReachesOnlyTheRequestThatItNames(t *testing.T) {
 	}
 	fixture.WantIn(t, c.OK("peek", c.id), "Request r2 (permission Bash):\n  rm -rf <U+202E>README")
 
-	c.fails(2, "--request is needed", "answer", c.id, "--approve")
+	c.fails(2, "--request is required", "answer", c.id, "--approve")
 	c.fails(2, "no terminal", "answer", c.id)
 	c.fails(2, "only one of them", "answer", c.id, "--request=r1", "--approve", "--deny")
 	c.fails(2, "only with a denial", "answer", c.id, "--request=r1", "--approve", "--message=x")

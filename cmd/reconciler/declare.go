@@ -141,5 +141,5 @@ func warnOutsideGit(ctx context.Context, in *invocation, r *records.Record) {
 	if r.Process.PID != 0 {
 		outcome = "the agent is listed with no worktree"
 	}
-	fmt.Fprintf(in.stderr, "reconciler: warning: %q is in no git repository, so %s\n", r.Dir, outcome)
+	fmt.Fprintf(in.stderr, "reconciler: %q is in no git repository, so %s\n", r.Dir, outcome)
 }

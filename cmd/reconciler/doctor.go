@@ -18,7 +18,7 @@ func doctorCommand() command {
 	return command{
 		name:    "doctor",
 		args:    "[ID...]",
-		summary: "Check the set-up, and explain every observation",
+		summary: "Say what is wrong and how to fix it, and why each agent is listed",
 		about:   "Changes nothing. Exits 1 if a check fails. With ids or filters, it explains only those agents.",
 		examples: `reconciler doctor
 reconciler doctor 949c7c62

@@ -22,6 +22,12 @@ func (d *durationValue) Set(text string) error {
 	return err
 }
 
-func (d *durationValue) String() string { return time.Duration(*d).String() }
+// String gives "0" for a flag that is not set, so that help shows no default for it.
+func (d *durationValue) String() string {
+	if *d == 0 {
+		return "0"
+	}
+	return time.Duration(*d).String()
+}
 
 func (*durationValue) Type() string { return "duration" }

@@ -56,14 +56,40 @@ Examples:
 	return out.String()
 }
 
+// helpWidth is the longest line of a command's help.
+const helpWidth = 100
+
+// fillLines fills lines of that width with the words of a text. A line that ends a sentence keeps its break.
+func fillLines(text string, width int) string {
+	var out strings.Builder
+	column := 0
+	for line := range strings.Lines(text) {
+		for word := range strings.FieldsSeq(line) {
+			if column > 0 && column+1+len(word) > width {
+				out.WriteByte('\n')
+				column = 0
+			} else if column > 0 {
+				out.WriteByte(' ')
+				column++
+			}
+			out.WriteString(word)
+			column += len(word)
+		}
+		if strings.HasSuffix(line, ".\n") {
+			column = width
+		}
+	}
+	return out.String()
+}
+
 func printHelp(in *invocation, cmd command) error {
 	flags, _ := cmd.bind(&invocation{})
 	const onEverySwitch = "[=true|false]"
-	usages := strings.ReplaceAll(flags.FlagUsagesWrapped(100), onEverySwitch, strings.Repeat(" ", len(onEverySwitch)))
+	usages := strings.ReplaceAll(flags.FlagUsagesWrapped(helpWidth), onEverySwitch, strings.Repeat(" ", len(onEverySwitch)))
 	var out strings.Builder
 	fmt.Fprintf(&out, "Usage: %s\n\n%s.\n", strings.TrimSpace("reconciler "+cmd.name+" [FLAGS] "+cmd.args), cmd.summary)
 	if cmd.about != "" {
-		fmt.Fprintf(&out, "%s\n", cmd.about)
+		fmt.Fprintf(&out, "%s\n", fillLines(cmd.about, helpWidth))
 	}
 	fmt.Fprintf(&out, "\nFlags:\n%s\nExamples:\n", usages)
 	for line := range strings.SplitSeq(cmd.examples, "\n") {

@@ -22,7 +22,7 @@ func installCommand() command {
 		name:    "install",
 		args:    "[TOOL...]",
 		summary: "Turn hooks and plugins on, and put them in place",
-		about: `Turns the tools' toggles on in config.toml, converges those tools, and points the hooks at this binary.
+		about: `Turns the tools' hooks on in config.toml, installs them, and points them at this binary.
 A tool that is named gets its config folder if it has none. With no tool it covers those that are
 present, and undoes a bare uninstall. A tool that was turned off by name, or whose hooks are opt-in,
 has to be named.`,

@@ -18,6 +18,11 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 		if !strings.Contains(examples, "reconciler") {
 			t.Errorf("%s has no example:\n%s", cmd.name, help)
 		}
+		for line := range strings.SplitSeq(help, "\n") {
+			if len(line) > helpWidth {
+				t.Errorf("%s has a line that is too long: %s", cmd.name, line)
+			}
+		}
 		for _, other := range []string{"help", "--help"} {
 			if got := home.OK(other, cmd.name); got != help {
 				t.Errorf("`%s %s` differs from `%[2]s --help`:\n%s", other, cmd.name, got)

@@ -47,10 +47,15 @@ func misplacedCommand(flags *pflag.FlagSet, args []string) error {
 // badFlag explains why the flags did not parse.
 func badFlag(err error, cmd command, flags *pflag.FlagSet, args []string) error {
 	help := fmt.Sprintf("; see `reconciler %s --help`", cmd.name)
-	if number, ok := errors.AsType[*strconv.NumError](err); ok {
-		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
-			return usagef("--%s: %q is not a whole number%s", invalid.GetFlag().Name, number.Num, help)
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		name := invalid.GetFlag().Name
+		switch number, isNumber := errors.AsType[*strconv.NumError](err); {
+		case invalid.GetFlag().Value.Type() == "bool":
+			return usagef("--%s: %q is not one of true, false%s", name, invalid.GetValue(), help)
+		case isNumber:
+			return usagef("--%s: %q is not a whole number%s", name, number.Num, help)
 		}
+		return usagef("--%s: %v%s", name, invalid.Unwrap(), help)
 	}
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
 	if !ok {

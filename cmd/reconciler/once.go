@@ -16,7 +16,7 @@ func onceCommand() command {
 	return command{
 		name:    "once",
 		summary: "Make one full pass: list agents, and put hooks and plugins in place",
-		about:   "Exits 1 if a source failed, or a file had to be left as it is. A converged machine gets no write.",
+		about:   "Exits 1 if a source failed, or a file had to be left as it is. It writes only the files that differ.",
 		examples: `reconciler once --dry-run
 reconciler once
 reconciler once --check --json`,

@@ -27,7 +27,7 @@ reconciler run --interval 5s --log-format json`,
 }
 
 func setupRun(in *invocation, flags *pflag.FlagSet) runner {
-	interval := durationFlag(flags, "interval", 0, "the `TIME` between passes, in place of the config's")
+	interval := durationFlag(flags, "interval", 0, "the `DURATION` between passes, in place of the config's")
 	level := flags.String("log-level", "info", "log from this `LEVEL` up: debug, info, warn or error")
 	format := flags.String("log-format", "text", "the log's `FORMAT`: text or json")
 	managed := flags.Bool("service", false, "as a service: wait out a broken config, yield to another daemon, follow upgrades")

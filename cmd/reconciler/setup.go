@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -90,9 +91,16 @@ func (s *setup) outcome() error {
 	return nil
 }
 
-// say prints a line, which may hold outside text.
+// say prints a paragraph, which may hold outside text, to fit the terminal. A newline at the start
+// of the format gives an empty line.
 func (s *setup) say(format string, args ...any) error {
-	return s.in.print(agent.Printable(s.in.screen().Path(fmt.Sprintf(format, args...))) + "\n")
+	screen, rest := s.in.screen(), strings.TrimLeft(format, "\n ")
+	lead := strings.TrimSuffix(format, rest)
+	text := agent.Printable(screen.Path(fmt.Sprintf(rest, args...)))
+	if screen.Width > 0 {
+		text = fillLines(text, screen.Width-len(lead))
+	}
+	return s.in.print(lead + text + "\n")
 }
 
 func (s *setup) showPlan(ctx context.Context, preview previewFlags) error {
@@ -112,7 +120,7 @@ func (s *setup) showPlan(ctx context.Context, preview previewFlags) error {
 	if s.noService = s.whyNoService(ctx); s.noService != "" {
 		service, detail = "Skip the service.", s.noService
 	}
-	return cmp.Or(s.in.print("\n2. "+service+"\n"), s.say("%s", detail), s.in.print("\n3. Send a test alert.\n"))
+	return cmp.Or(s.say("\n2. %s", service), s.say("%s", detail), s.say("\n3. Send a test alert."))
 }
 
 func (s *setup) whyNoService(ctx context.Context) string {
@@ -138,7 +146,10 @@ func (s *setup) converge(ctx context.Context, label string) error {
 }
 
 func (s *setup) installHooks(ctx context.Context) error {
-	return cmp.Or(s.in.print("\n"), s.converge(ctx, "Hooks and plugins"))
+	if err := s.in.print("\n"); err != nil {
+		return err
+	}
+	return s.converge(ctx, "Hooks and plugins")
 }
 
 func (s *setup) installService(ctx context.Context) error {
@@ -180,8 +191,8 @@ func (s *setup) offerControl(ctx context.Context) error {
 		return s.say("Control is on.")
 	}
 	if s.asks {
-		err := s.in.print("\nControl lets you answer, prompt and interrupt agents from `reconciler watch` and the web page.\n" +
-			"It adds a plugin to the tools that need one, with a socket that only your user can open.\n")
+		err := s.say("\nControl lets you answer, prompt and interrupt agents from `reconciler watch` and the web page. " +
+			"It adds a plugin to the tools that need one, with a socket that only your user can open.")
 		if err != nil {
 			return err
 		}
@@ -207,12 +218,14 @@ func (s *setup) offerTmux(ctx context.Context) error {
 		return s.say("The tmux line is in %s.", found[0].Path)
 	}
 	path, line := tmuxsetup.ConfigPath(s.in.env), server.ConfigLine()
-	byHand := func() error { return s.say("For the tmux keys, add this line to your tmux config: %s", line) }
+	byHand := func() error {
+		return s.in.print("For keys in tmux, add this line to its config:\n  " + agent.Printable(line) + "\n")
+	}
 	if !s.asks || !tmuxsetup.CanAppend(path) {
 		return byHand()
 	}
-	err = s.in.print("\nThe tmux line adds keys after the prefix: a jumps to the next agent that needs you, A jumps back,\n" +
-		"g lists the agents, and G shows a sidebar. It replaces no key of yours.\n")
+	err = s.say("\nThe tmux line adds four keys after the prefix: `a` jumps to the next agent that needs you, `A` jumps back, " +
+		"`g` lists the agents, and `G` shows a sidebar. It replaces no key of yours.")
 	if err != nil {
 		return err
 	}
@@ -241,10 +254,9 @@ func (s *setup) offerTmux(ctx context.Context) error {
 
 func (s *setup) showAgents(ctx context.Context) error {
 	snapshot := newPass(s.cfg).Run(ctx, time.Now())
-	screen := s.in.screen()
-	return s.in.print(s.restartNote(snapshot) +
-		"\n`reconciler` lists your agents, `reconciler watch` follows them, and `reconciler uninstall` undoes the hooks.\n\n" +
-		listing(screen, s.cfg, snapshot, len(snapshot.Agents), nil))
+	return cmp.Or(s.in.print(s.restartNote(snapshot)),
+		s.say("\n`reconciler` prints the list below, `reconciler watch` shows it live, and `reconciler uninstall` removes the hooks."),
+		s.in.print("\n"+listing(s.in.screen(), s.cfg, snapshot, len(snapshot.Agents), nil)))
 }
 
 // restartNote counts the agents that started before their tools' files were changed.

@@ -75,7 +75,7 @@ func TestSetupAndPurgeOnATerminal(t *testing.T) {
 	pane = onTerminal(server, "uninstall --purge")
 	pane.Await("Remove these?")
 	pane.Press("y", "Enter")
-	pane.Await("are removed", "exit 0")
+	pane.Await("Removed.", "exit 0")
 	if diff := cmp.Diff(before, home.Tree()); diff != "" {
 		t.Errorf("the home before (-) and after (+):\n%s", diff)
 	}

@@ -29,7 +29,7 @@ func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
 	follow.unlabelled = true
 	return func(ctx context.Context, ids []string) error {
 		if !slices.Contains([]string{"plain", "tmux", "waybar"}, *style) {
-			return usagef("--style: %q is not plain, tmux or waybar", *style)
+			return usagef("--style: %q is not one of plain, tmux, waybar", *style)
 		}
 		f, err := follow.follower(ctx, ids)
 		if err != nil {

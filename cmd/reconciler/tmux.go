@@ -19,10 +19,11 @@ func tmuxCommand() command {
 	return command{
 		name:    "tmux",
 		args:    "[ACTION]",
-		summary: "Add the jump keys, a popup, a sidebar and seen-on-focus to tmux",
-		about: `Sets up the running tmux server. It replaces no binding or hook of yours, and running it again
-changes nothing. Put the first example at the end of .tmux.conf. The keys and hooks run this command
-with an action: jump, back, sidebar or follow.`,
+		summary: "Add the jump keys, a popup and a sidebar to tmux",
+		about: `Sets up the running tmux server, and has a result marked as seen when you focus its pane.
+It replaces no binding or hook of yours, and running it again changes nothing.
+Put the first example at the end of .tmux.conf, as setup offers to do.
+The keys and hooks run this command with an action: jump, back, sidebar or follow.`,
 		examples: `run-shell 'reconciler tmux'
 reconciler tmux --jump-key j --sidebar-key ''
 reconciler tmux --print`,
@@ -97,7 +98,7 @@ func (in *invocation) tmuxAction(ctx context.Context, server tmuxsetup.Server, a
 	case "follow":
 		return server.Follow(ctx)
 	default:
-		return usagef("tmux: %q is not jump, back, sidebar or follow", action)
+		return usagef("tmux: %q is not one of jump, back, sidebar, follow", action)
 	}
 	if in.hasTerminal() {
 		return errors.Join(err, in.arrive(arrival))

@@ -22,7 +22,7 @@ func uninstallCommand() command {
 		about: `Turns the tools' hooks off in config.toml, so that nothing brings them back, and restores each file
 that was edited. With no tool it covers every tool and the wrappers, and says what remains.
 --purge also removes the service, the config, history and all other data, and asks first. It keeps
-this program, and any file that you wrote or linked.`,
+this binary, and any file that you wrote or linked.`,
 		examples: `reconciler uninstall --dry-run
 reconciler uninstall gemini
 reconciler uninstall
@@ -60,7 +60,7 @@ func (in *invocation) whatRemains(cfg *config.Config) string {
 	if daemon.Find(in.env).Running {
 		text += "The daemon is still running, and still sends alerts.\n"
 	}
-	return text + "`reconciler uninstall --purge` removes the service and reconciler's data. `reconciler setup` brings the hooks back.\n"
+	return text + "`reconciler uninstall --purge` removes the service and reconciler's data.\n`reconciler setup` brings the hooks back.\n"
 }
 
 func (in *invocation) configItems(cfg *config.Config) []footprint.Item {
@@ -83,7 +83,7 @@ func programItems(env config.Env) []footprint.Item {
 	if err != nil || program.Transient {
 		return nil
 	}
-	return []footprint.Item{{What: "program", Path: program.Path, Kept: "delete it, or remove its package"}}
+	return []footprint.Item{{What: "binary", Path: program.Path, Kept: "delete it, or remove its package"}}
 }
 
 func itemTable(screen table.Screen, items []footprint.Item) string {

@@ -50,7 +50,7 @@ func runPurge(ctx context.Context, in *invocation, preview previewFlags, yes boo
 		return err
 	}
 	if !yes {
-		if agreed, err := in.confirm("\nRemove these? History and settings cannot be brought back.", false); !agreed {
+		if agreed, err := in.confirm("\nRemove these? This cannot be undone.", false); !agreed {
 			return cmp.Or(err, in.print("Nothing was removed.\n"))
 		}
 	}
@@ -153,10 +153,14 @@ func (p *purge) run(ctx context.Context) error {
 	for _, item := range slices.DeleteFunc(p.data(hooksRemain), isKept) {
 		failures = errors.Join(failures, item.Remove())
 	}
+	footprint.RemoveEmptyShare(p.in.env)
 	if hooksRemain {
-		return errors.Join(failures, p.hooksRemainError())
+		failures = errors.Join(failures, p.hooksRemainError())
 	}
-	return cmp.Or(failures, p.in.print(p.report()))
+	if failures != nil {
+		return failures
+	}
+	return p.in.print(p.report())
 }
 
 func (p *purge) hooksRemainError() error {
@@ -199,7 +203,7 @@ func otherProcesses() []otherProcess {
 }
 
 func (p *purge) report() string {
-	text := "\nThe hooks, the service and reconciler's data are removed.\n"
+	text := "\nRemoved.\n"
 	kept := keptOnly(slices.Concat(serviceItems(p.in.env), p.data(false), footprint.Share(p.in.env), programItems(p.in.env)))
 	if len(kept) > 0 {
 		text += "\nThese remain:\n" + itemTable(p.in.screen(), kept)
@@ -212,5 +216,5 @@ func (p *purge) report() string {
 	if p.cfg.Fleet.URL != "" {
 		text += "The fleet's server keeps the entry of " + agent.Printable(p.cfg.Fleet.Name()) + " until it expires.\n"
 	}
-	return text + "If you named reconciler in a status bar, an MCP config or a shell's start-up file, remove it there too.\n"
+	return text + "\nIf a status bar, an MCP config or a shell's start-up file names reconciler, edit it too.\n"
 }

@@ -18,7 +18,7 @@ func waitCommand() command {
 	return command{
 		name:    "wait",
 		args:    "[ID...]",
-		summary: "Wait until agents are idle, finished or in need of a person",
+		summary: "Wait until agents are idle, have finished or need input",
 		about: `Returns when all the selected agents are in one of the states, and prints them. "finished" means that a
 turn or a run has ended, so a fresh prompt does not count. The agent that calls is never waited for.
 Exits 0 when reached, 3 if nothing matches or an agent ends in another state, and 124 on a timeout.

@@ -21,7 +21,7 @@ func whoCommand() command {
 	return command{
 		name:    "who",
 		args:    "[ID...]",
-		summary: "List agents, those that need a person first",
+		summary: "List agents, those that need you first",
 		about:   "Reads every source afresh, changes nothing and needs no daemon. Bare `reconciler` does the same.",
 		examples: `reconciler
 reconciler who --long --repo 'acme/*'

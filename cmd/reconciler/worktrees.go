@@ -41,7 +41,7 @@ reconciler worktrees prune --older-than 7d --yes .`,
 
 func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
-	olderThan := flags.String("older-than", "1d", "prune only what has been unused for this `TIME`, such as 12h or 7d")
+	olderThan := flags.String("older-than", "1d", "prune only what has been unused for this `DURATION`, such as 12h or 7d")
 	dryRun := flags.Bool("dry-run", false, "for prune: only show the plan")
 	yes := flags.BoolP("yes", "y", false, "for prune: do not ask")
 	return func(ctx context.Context, dirs []string) error {

@@ -152,7 +152,7 @@ func (c *Controller) CheckOn() error {
 	if c.Config.Control.Enabled {
 		return nil
 	}
-	return fmt.Errorf("%w. To turn it on, add these lines to %s and run `reconciler once`:\n[control]\nenabled = true",
+	return fmt.Errorf("%w. `reconciler setup` offers to turn it on; or add these lines to %s and run `reconciler once`:\n[control]\nenabled = true",
 		ErrOff, c.Config.Env.Abbreviate(c.Config.Path))
 }
 

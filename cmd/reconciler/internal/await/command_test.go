@@ -39,7 +39,7 @@ func TestExitCodes(t *testing.T) {
 		"--timeout 1s --tool claude":   {Code: 124, Stderr: "timed out"},
 		"--timeout 1s --next " + over:  {Code: 124, Stderr: "timed out"},
 		"--timeout 1s --any --count 9": {Code: 124, Stderr: "of 9 matched"},
-		"--for ready":                  {Code: 2, Stderr: "gone or finished"},
+		"--for ready":                  {Code: 2, Stderr: "gone, finished"},
 		"--timeout 5":                  {Code: 2, Stderr: "30s"},
 		"--count -1":                   {Code: 2, Stderr: "negative"},
 		"--for=":                       {Code: 2, Stderr: "--for has an empty value"},

@@ -25,7 +25,7 @@ func ParseGoal(words []string) (Goal, error) {
 	var goal Goal
 	for _, word := range words {
 		if !slices.Contains(Words(), agent.State(word)) {
-			return nil, fmt.Errorf("%.40q is not %s", word, Words())
+			return nil, fmt.Errorf("%.40q is not one of %s", word, strings.Replace(Words().String(), " or ", ", ", 1))
 		}
 		goal = append(goal, agent.State(word))
 	}

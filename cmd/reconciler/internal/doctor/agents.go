@@ -21,7 +21,7 @@ func Sources(env config.Env, snapshot reconcile.Snapshot) []Check {
 		if failure.Minor {
 			result = Warning
 		}
-		checks = append(checks, Check{"source " + failure.Source, result, abbreviate(failure.Error), "mend what the error names; until then its agents may be missing"})
+		checks = append(checks, Check{"source " + failure.Source, result, abbreviate(failure.Error), "fix what the error names; until then its agents may be missing"})
 	}
 	unread := map[string][]string{}
 	for _, v := range snapshot.Verdicts {

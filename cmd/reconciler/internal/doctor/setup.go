@@ -64,7 +64,7 @@ func Roots(cfg *config.Config) Check {
 	for _, tool := range catalogue.All() {
 		roots, hung := cfg.FindRoots(tool)
 		if hung != nil {
-			return Check{"roots", Error, errors.Join(hung...).Error(), "mend or unmount it; until then it is passed over"}
+			return Check{"roots", Error, errors.Join(hung...).Error(), "repair or unmount it; until then it is skipped"}
 		}
 		for _, root := range roots {
 			lines = append(lines, tool.Name+": "+cfg.Env.Abbreviate(root))
@@ -76,7 +76,7 @@ func Roots(cfg *config.Config) Check {
 		}
 	}
 	if len(lines) == 0 {
-		return Check{"roots", Skipped, "no agent's config folder was found", ""}
+		return Check{"roots", Skipped, "no tool's config folder was found", ""}
 	}
 	return Check{"roots", OK, strings.Join(lines, "\n"), ""}
 }

@@ -38,10 +38,14 @@ func State(env config.Env, keepLedger bool) []Item {
 	return append(items, others(dir, isState)...)
 }
 
-// Share removes the launcher's folder if it is empty, and returns what it still holds. It is for use
-// after the launcher and the wrappers have been removed.
-func Share(env config.Env) []Item {
+// RemoveEmptyShare removes the folders of the launcher and the wrappers if they are empty. The
+// ledger does not have them if it was lost.
+func RemoveEmptyShare(env config.Env) {
 	_ = syscall.Rmdir(install.WrapperDir(env)) // as in removeFrom
 	_ = syscall.Rmdir(env.ShareDir())
+}
+
+// Share returns what the launcher's folder holds once the launcher and the wrappers are gone.
+func Share(env config.Env) []Item {
 	return others(env.ShareDir(), func(string) bool { return false })
 }

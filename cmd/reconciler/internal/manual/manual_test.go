@@ -62,8 +62,8 @@ func TestCompletionSurvivesWhatItCannotUse(t *testing.T) {
 	switch result := home.Run("completion", "tcsh"); {
 	case result.Code != 2:
 		t.Errorf("want result.Code == 2; %+v", result)
-	case !strings.Contains(result.Stderr, "bash, zsh and fish"):
-		t.Errorf(`want Contains(result.Stderr, "bash, zsh and fish"); %+v`, result)
+	case !strings.Contains(result.Stderr, "bash, zsh, fish"):
+		t.Errorf(`want Contains(result.Stderr, "bash, zsh, fish"); %+v`, result)
 	}
 }
 

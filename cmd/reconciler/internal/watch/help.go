@@ -27,7 +27,7 @@ func (m *model) hints() []string {
 	case m.tools.plan != nil:
 		return []string{"y apply", "n cancel", "↑↓ scroll"}
 	case m.onTools && len(m.tools.all) > 0 && m.tools.all[m.tools.at].Drifted:
-		return []string{"m mend", "enter toggle", "tab agents", "q quit"}
+		return []string{"m repair", "enter toggle", "tab agents", "q quit"}
 	case m.onTools:
 		return []string{"enter toggle", "tab agents", "q quit"}
 	case !selected:

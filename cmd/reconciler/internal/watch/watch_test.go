@@ -376,7 +376,7 @@ func TestIntegrationsShowTheDiffFirst(t *testing.T) {
 
 	fixture.Must(t, os.WriteFile(home.Path(settings), []byte(edited), 0o600))
 	pane.Press("r")
-	pane.Await("[x] claude", "drifted", "m mend")
+	pane.Await("[x] claude", "drifted", "m repair")
 	for _, step := range [][3]string{{"m", "Turn claude on?", "installed"}, {"Enter", "Turn claude off?", "[ ] claude"}} {
 		pane.Press(step[0])
 		pane.Await(step[1])
