@@ -1,10 +1,12 @@
 #!/bin/sh
 # hack/dist.sh [VERSION]
-# Builds the release files into dist/: a tarball per platform, a .deb per Linux one, and checksums.
-# It needs GNU tar and dpkg-deb.
+# Builds the release files into dist/: a tarball per platform, a .deb and an .rpm per Linux one, and
+# checksums. It needs GNU tar, and fetches nfpm through the Go module proxy.
 set -eu
 cd "$(dirname "$0")/.."
 umask 022
+
+nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.46.3
 
 base=$(sed -n 's/^var version = "\(.*\)"$/\1/p' cmd/reconciler/version.go)
 version=${1:-$(git describe --tags --match 'v[0-9]*' 2>/dev/null || echo "$base-g$(git rev-parse --short HEAD)")}
@@ -33,27 +35,20 @@ generate man man/man1/reconciler.1
 mkdir -p "$share/doc/reconciler"
 cp -R README.md docs "$share/doc/reconciler"
 
-deb() { # ARCH TREE
-  root=$stage/deb-$1
-  mkdir -p "$root/DEBIAN"
-  cp -R "$2" "$root/usr"
-  mv "$root/usr/share/zsh/site-functions" "$root/usr/share/zsh/vendor-completions"
-  gzip -9n "$root/usr/share/man/man1/reconciler.1"
-  cat >"$root/DEBIAN/control" <<CONTROL
-Package: reconciler
-Version: $(echo "$version" | tr - +)
-Architecture: $1
-Maintainer: The reconciler maintainers <reconciler@example.invalid>
-Installed-Size: $(du -sk "$root/usr" | cut -f1)
-Recommends: git
-Section: devel
-Priority: optional
-Description: shows which coding agents are running, and which need you
- Lists Claude Code, Codex, OpenCode and other agents with their state and git
- worktree, and keeps the hooks and plugins that this takes installed.
-CONTROL
-  dpkg-deb --root-owner-group -Zgzip --build "$root" "dist/reconciler_${version}_$1.deb" >/dev/null
-}
+GOBIN=$stage go install "$nfpm"
+
+packages() ( # TREE ARCH RPM_ARCH
+  repo=$PWD
+  cd "$1"
+  gzip -9n share/man/man1/reconciler.1
+  find . -exec touch -d "@$SOURCE_DATE_EPOCH" {} + # nfpm keeps the times of a tree's files
+  # Neither format allows a hyphen here. With a plus, a later commit sorts after its release.
+  PACKAGE_VERSION=$(echo "$version" | tr - +)
+  export PACKAGE_VERSION PACKAGE_ARCH="$2"
+  for file in "$2.deb" "$3.rpm"; do
+    "$stage/nfpm" package --config "$repo/hack/nfpm.yaml" --target "$repo/dist/reconciler_${version}_$file" >/dev/null
+  done
+)
 
 for os in linux darwin; do
   for arch in amd64 arm64; do
@@ -61,7 +56,8 @@ for os in linux darwin; do
     (export GOOS=$os GOARCH=$arch && build "$stage/$name/bin/reconciler")
     cp -R "$share" "$stage/$name/share"
     tar -C "$stage" --sort=name --owner=0 --group=0 --mtime="@$SOURCE_DATE_EPOCH" -czf "dist/$name.tar.gz" "$name"
-    [ $os = darwin ] || deb $arch "$stage/$name"
   done
 done
+packages "$stage/reconciler_${version}_linux_amd64" amd64 x86_64
+packages "$stage/reconciler_${version}_linux_arm64" arm64 aarch64
 (cd dist && sha256sum -- reconciler_* >SHA256SUMS && cat SHA256SUMS)
