@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -88,19 +89,21 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	find := p.Worktrees.Batch()
-	folders, calls := make(map[string]*folder, len(lastActive)), map[string]*fileio.Call[folder]{}
+	folders, earlier := make(map[string]*folder, len(lastActive)), p.last.folders
+	var unread []string
 	for dir, at := range lastActive {
-		last := p.last.folders[dir]
+		last := earlier[dir]
 		reusable := last != nil && last.Path != "" && last.failure == nil && !p.last.foldersExpired
 		if reusable && now.Sub(last.readAt).Abs() < min(last.readAt.Sub(at), maxFolderAge) {
 			folders[dir] = last
 			continue
 		}
-		calls[dir] = p.folderCalls.Start(dir, func() (folder, error) { return readFolder(ctx, find, allow, dir, last) })
+		unread = append(unread, dir)
 	}
-	for dir, call := range calls {
-		found, err := call.Wait(ctx, timeout)
-		switch last := p.last.folders[dir]; {
+	calls := p.folderCalls.StartAll(unread, func(dir string) (folder, error) { return readFolder(ctx, find, allow, dir, earlier[dir]) })
+	for i, dir := range slices.Backward(unread) { // the last ends last, so this waits only once
+		found, err := calls[i].Wait(ctx, timeout)
+		switch last := earlier[dir]; {
 		case err == nil:
 			found.readAt = now
 			if last != nil && found.Repo == "" {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"unicode"
 )
 
@@ -32,7 +33,7 @@ func (JSONWriter) Close() error { return nil }
 
 func escapeControls(data []byte) []byte {
 	isControl := func(r rune) bool { return r >= unicode.MaxASCII && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
-	if !bytes.ContainsFunc(data, isControl) {
+	if !slices.ContainsFunc(data, func(b byte) bool { return b >= unicode.MaxASCII }) || !bytes.ContainsFunc(data, isControl) {
 		return data
 	}
 	var escaped []byte

@@ -32,9 +32,19 @@ var here = sync.OnceValue(func() agent.Process {
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
+// procFolder stays open. Finding /proc again for each file of each process is a tenth of a scan.
+var procFolder = sync.OnceValue(func() int {
+	fd, _ := unix.Open("/proc", unix.O_PATH|unix.O_CLOEXEC, 0)
+	return fd
+})
+
 // readSmall takes three system calls where os.ReadFile takes eight, for every process there is.
 func readSmall(path string, buffer []byte) ([]byte, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	folder := unix.AT_FDCWD
+	if relative, ok := strings.CutPrefix(path, "/proc/"); ok && procFolder() >= 0 {
+		folder, path = procFolder(), relative
+	}
+	fd, err := unix.Openat(folder, path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}

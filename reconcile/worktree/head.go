@@ -13,6 +13,9 @@ const reftableHead = "refs/heads/.invalid"
 
 // ValidBranch reports whether git accepts name for a branch.
 func ValidBranch(name string) bool {
+	if isPlainName(name) {
+		return name != "HEAD"
+	}
 	// go-git refuses "@" as any part of a name; git does so only for a whole reference.
 	parts := strings.Split(name, "/")
 	for i, part := range parts {
@@ -21,6 +24,16 @@ func ValidBranch(name string) bool {
 		}
 	}
 	return name != "HEAD" && plumbing.NewBranchReferenceName(strings.Join(parts, "/")).Validate() == nil
+}
+
+// isPlainName spares the usual branch the regular expression of a full check.
+func isPlainName(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if part == "" || part[0] == '-' || strings.Trim(part, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
+			return false
+		}
+	}
+	return true
 }
 
 // Operation returns what git is in the middle of: "merge", "rebase",
