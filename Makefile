@@ -41,8 +41,12 @@ test: build isolate
 demo: build isolate
 	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo $(VIEW)
 
-# On Linux. ONLY="hook who" picks benchmarks.
-bench: build isolate $(if $(filter usage%,$(or $(ONLY),usage)),$(CCUSAGE))
+# On Linux. ONLY="hook who" picks benchmarks. It times an installed copy, as users run one: the file
+# that the linker has just written can take a sixth longer to start.
+bench: override PREFIX = $(CURDIR)/bin/installed
+bench: override DESTDIR =
+bench: RECONCILER_TEST_BINARY = $(PREFIX)/bin/reconciler
+bench: install isolate $(if $(filter usage%,$(or $(ONLY),usage)),$(CCUSAGE))
 	go build -o bin/bench ./hack/bench
 	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" bin/bench $(ONLY)
 

@@ -56,7 +56,7 @@ func benchHook(b bench) {
 	if c.Only().LastTurn != agent.Failed {
 		b.Fatalf("the hook that was timed recorded nothing")
 	}
-	b.atMost(fmt.Sprintf("hook (%.2f ms to %.2f)", millis(times[1]), millis(times[0])), "%.1fx", ratio(times[1], times[0]), 7)
+	b.atMost(fmt.Sprintf("hook (%.2f ms to %.2f)", millis(times[1]), millis(times[0])), "%.1fx", ratio(times[1], times[0]), 6)
 	noteWarm(b, c.Home, hook)
 	b.note(fmt.Sprintf("hook as installed, with sh and the launcher (%.2f ms)", millis(times[3])), fmt.Sprintf("%.1fx", ratio(times[3], times[0])))
 	b.note(fmt.Sprintf("version, which only starts the binary (%.2f ms)", millis(times[2])), fmt.Sprintf("%.1fx", ratio(times[2], times[0])))
