@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"reconciler/hack/corpus"
@@ -65,7 +64,7 @@ func compareUsage(b bench, size int64, rounds int) cost {
 	defer os.RemoveAll(home.Dir)
 	history, err := corpus.Write(home.Dir, size, 1)
 	fixture.Must(b, err)
-	syscall.Sync() // or our commit would wait for the history to reach the disk
+	fixture.Must(b, exec.Command("sync").Run()) // or our commit would wait for the history to reach the disk
 	billed := history.Total()
 	ours := func() cost {
 		c, out := measure(home, fixture.Binary(b), "usage", "--since=2026-01-01", "--json")

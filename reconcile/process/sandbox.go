@@ -98,14 +98,3 @@ func mountOf(mounts []mount, path string) (holder mount, found bool) {
 	}
 	return holder, found
 }
-
-func parseMounts(mountinfo string) []mount {
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
-	var mounts []mount
-	for line := range strings.Lines(mountinfo) {
-		if fields := strings.Fields(line); len(fields) > 4 {
-			mounts = append(mounts, mount{fields[2], unescape(fields[3]), unescape(fields[4])})
-		}
-	}
-	return mounts
-}

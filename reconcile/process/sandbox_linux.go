@@ -33,6 +33,17 @@ func readMounts(pid int) []mount {
 	return parseMounts(string(data))
 }
 
+func parseMounts(mountinfo string) []mount {
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
+	var mounts []mount
+	for line := range strings.Lines(mountinfo) {
+		if fields := strings.Fields(line); len(fields) > 4 {
+			mounts = append(mounts, mount{fields[2], unescape(fields[3]), unescape(fields[4])})
+		}
+	}
+	return mounts
+}
+
 // readInnerPID returns zero for a process in our own namespace.
 func readInnerPID(pid int) innerPID {
 	namespace, _ := os.Readlink(procPath(pid, "ns/pid"))
