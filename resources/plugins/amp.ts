@@ -66,7 +66,10 @@ export default function (amp: Host): void {
     subscriptions.set(id, subscription);
   });
   on("agent.end", (id, { status }) => {
-    set(id, { state: "idle", last_turn: status === "cancelled" ? "interrupted" : status === "error" ? "failed" : "completed" });
+    set(id, {
+      state: "idle",
+      last_turn: status === "cancelled" ? "interrupted" : status === "error" ? "failed" : "completed",
+    });
     subscriptions.get(id)?.unsubscribe();
     subscriptions.delete(id);
   });
