@@ -116,34 +116,19 @@ func TestATestAlertGoesThroughEachTarget(t *testing.T) {
 	}
 }
 
-func TestThePhoneRecipesInTheDocsPostAnAlert(t *testing.T) {
+func TestTheManualsAlertCommandPostsAnAlert(t *testing.T) {
 	home := daemonHome(t, "")
 	home.Need(t, "curl")
-	home.Need(t, "jq")
 	posted := make(chan string, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		posted <- r.Method + " " + r.URL.Path + " " + string(body)
 	}))
 	defer server.Close()
-	page, err := os.ReadFile("../../docs/service.md")
-	fixture.Must(t, err)
-	var got []string
-	for block := range strings.SplitSeq(string(page), "```") {
-		if recipe, ok := strings.CutPrefix(block, "toml\n"); ok && strings.Count(recipe, "://") == 1 && strings.Contains(recipe, "https://ntfy.sh/") {
-			configureDaemon(home, strings.Replace(recipe, "https://ntfy.sh", server.URL, 1)+"desktop = false")
-			home.OK("doctor", "--test-alert")
-			got = append(got, <-posted)
-		}
-	}
-	switch {
-	case len(got) != 2:
-		t.Errorf("want len(got) == 2; got %q", got)
-	case !strings.HasPrefix(got[0], `POST /YOUR-TOPIC {"version":1,`):
-		t.Errorf("want HasPrefix(got[0], `POST /YOUR-TOPIC {\"version\":1,`); got %q", got)
-	case got[1] != "POST /YOUR-TOPIC reconciler permission test/alert main":
-		t.Errorf(`want got[1] == "POST /YOUR-TOPIC reconciler permission test/alert main"; got %q`, got)
-	}
+	command := recipe(t, "alerts.md", "Your own command")[0]
+	configureDaemon(home, strings.Replace(command, "https://example.com", server.URL, 1)+"desktop = false")
+	home.OK("doctor", "--test-alert")
+	fixture.WantIn(t, <-posted, `POST /agents {"version":1,`)
 }
 
 // noticeServer is a notification server that lists what it is asked to do.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,11 +10,9 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// recipe returns the code blocks under a heading of docs/recipes.md.
-func recipe(t *testing.T, heading string) (blocks []string) {
-	page, err := os.ReadFile("../../docs/recipes.md")
-	fixture.Must(t, err)
-	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
+// recipe returns the code blocks under a heading of the manual.
+func recipe(t *testing.T, page, heading string) (blocks []string) {
+	_, section, _ := strings.Cut(readFile(t, pagePath(page)), "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	for i, part := range strings.Split(section, "```") {
 		if _, code, _ := strings.Cut(part, "\n"); i%2 == 1 {
@@ -33,7 +30,7 @@ func TestRecipeForTmux(t *testing.T) {
 	home := fixture.NewConfinedHome(t, "")
 	server := home.Tmux(t, "desk")
 	server.Session(100, 24, "cat")
-	server.Run("source-file", home.Write(".tmux.conf", recipe(t, "A tmux key and status line")[0]))
+	server.Run("source-file", home.Write(".tmux.conf", recipe(t, "list.md", "A status bar")[0]+recipe(t, "terminals.md", "tmux")[0]))
 	terminal := home.Tmux(t, "glass").Session(100, 24, "tmux -u -S "+server.Socket+" attach")
 	terminal.Await("[0]")
 	terminal.Press("C-b", "a")
@@ -63,7 +60,7 @@ read -r _
 	for i, prompt := range []string{"done", "done", "needs_input", "done", "done"} {
 		home.Write(fmt.Sprintf("app/tasks/eng-%d.md", i), prompt)
 	}
-	home.Write("recipe", recipe(t, "Five agents in worktrees")[0])
+	home.Write("recipe", recipe(t, "scripts.md", "Five agents in worktrees")[0])
 	pane := terminal.Session(120, 24, `cd app && sh ~/recipe; echo "exit $?"; cat`)
 	home.OK("wait", "--count", "5", "--for", "working", "--timeout", "2m")
 	home.Write("go", "")
@@ -77,8 +74,9 @@ func TestRecipesForAnImageAndACIJob(t *testing.T) {
 	home := fixture.NewConfinedHome(t, "")
 	home.Need(t, "jq")
 	home.Link("reconciler", fixture.Binary(t))
-	_, install, _ := strings.Cut(recipe(t, "Hooks in an image")[0], "USER dev\nRUN ")
-	job := recipe(t, "Checks in a CI job")
+	blocks := recipe(t, "install.md", "In an image or a CI job")
+	_, install, _ := strings.Cut(blocks[0], "USER dev\nRUN ")
+	job := blocks[1:]
 	expect := func(script string, code int, output string) {
 		t.Helper()
 		switch result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script)); {

@@ -21,6 +21,8 @@ import (
 //	remember               notes how the home is now
 //	untouched              requires that nothing has been written since
 //	restored               requires that all is as it was, our own config and state apart
+//
+// The stories of the manual also use example, paste, scene, agent and until: see script_examples_test.go.
 func TestScripts(t *testing.T) {
 	binary := fixture.Binary(t)
 	testscript.Run(t, testscript.Params{
@@ -34,6 +36,11 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":     exits,
+			"example":   example,
+			"paste":     paste,
+			"scene":     scene,
+			"agent":     standIn,
+			"until":     until,
 			"remember":  storyCommand(func(s *story) string { s.tree, s.stamps = s.home.Tree(), s.home.Stamps(); return "" }),
 			"untouched": storyCommand(func(s *story) string { return cmp.Diff(s.stamps, s.home.Stamps()) }),
 			"restored":  storyCommand(func(s *story) string { return cmp.Diff(s.tree, s.home.Tree()) }),
@@ -46,6 +53,7 @@ type storyKey struct{}
 type story struct {
 	home         *fixture.Home
 	tree, stamps map[string]string
+	agents       map[string]*fixture.Claude
 }
 
 // scriptT has a fixture's failure end one script.
@@ -58,8 +66,7 @@ func (s scriptT) Fatalf(format string, args ...any) { s.fatal(fmt.Sprintf(format
 
 func storyCommand(difference func(*story) string) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, _ []string) {
-		s, _ := ts.Value(storyKey{}).(*story)
-		if diff := difference(s); (diff != "") != negated {
+		if diff := difference(storyOf(ts)); (diff != "") != negated {
 			ts.Fatalf("the home, as remembered (-) and now (+):\n%s", diff)
 		}
 	}
