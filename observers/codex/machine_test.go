@@ -46,7 +46,6 @@ type machine struct {
 }
 
 func newMachine(t *testing.T) *machine {
-	fixture.NeedFreshOpenFiles(t)
 	m := &machine{Home: fixture.NewHome(t), t: t}
 	m.Repo("proj", "acme/proj")
 	m.root = m.Path(".codex")

@@ -37,7 +37,6 @@ type machine struct {
 }
 
 func newMachine(t *testing.T) *machine {
-	fixture.NeedFreshOpenFiles(t)
 	m := &machine{Home: fixture.NewHome(t), t: t}
 	m.Repo("app", "acme/app")
 	store, cfg := records.Open(m.Env.StateDir(), agent.Hooks), m.Config()

@@ -62,7 +62,6 @@ func TestEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			fixture.NeedFreshOpenFiles(t)
 			tool, _, _ := strings.Cut(name, ":")
 			h := fixture.NewHome(t)
 			p, table := h.Start(tool, h.Repo("app", "acme/app")), process.NewTable()

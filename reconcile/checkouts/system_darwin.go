@@ -2,36 +2,30 @@ package checkouts
 
 import (
 	"context"
-	"fmt"
-	"os/exec"
-	"strconv"
-	"strings"
+	"maps"
+	"slices"
 	"time"
+
+	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/process"
 )
 
-// openPaths returns what every process that we may inspect has open. Without cgo only lsof knows.
+// The kernel looks at each file that it names, and so waits for a mount that hangs.
+var inspections fileio.Guard[struct{}, map[int][]string]
+
+// openPaths returns what every process that we may inspect has open.
 func openPaths(ctx context.Context) (openPathList, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	const timeout = time.Minute
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "pn").Output()
-	if err != nil {
-		return nil, fmt.Errorf("lsof: %w", err)
-	}
+	paths, err := inspections.Start(struct{}{}, process.PathsInUse).Wait(ctx, timeout)
 	var list openPathList
-	var pid int
-	for line := range strings.SplitSeq(string(out), "\n") {
-		if number, ok := strings.CutPrefix(line, "p"); ok {
-			pid, _ = strconv.Atoi(number)
-		} else if strings.HasPrefix(line, "n/") {
-			// lsof writes the bytes of some names as escapes, such as \xc3.
-			path, err := strconv.Unquote(`"` + strings.ReplaceAll(line[1:], `"`, `\"`) + `"`)
-			if err != nil {
-				path = line[1:]
-			}
+	for _, pid := range slices.Sorted(maps.Keys(paths)) {
+		for _, path := range paths[pid] {
 			list = append(list, openPath{pid, path})
 		}
 	}
-	return list, nil
+	return list, err
 }
 
 // isMountPoint has nothing to add to the device number, as macOS has no bind mounts.

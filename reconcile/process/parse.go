@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"strconv"
-	"strings"
 )
 
 // parseStat reads Linux's /proc/PID/stat. It returns no process for a thread, whose id has such a
@@ -75,21 +74,4 @@ func parseProcArgs(raw []byte) []string {
 		args = append(args, string(arg))
 	}
 	return args
-}
-
-// parseLsof reads the output of `lsof -F fn` for one process.
-func parseLsof(output string) (dir string, files []string) {
-	var descriptor string
-	for line := range strings.SplitSeq(output, "\n") {
-		if text, ok := strings.CutPrefix(line, "f"); ok {
-			descriptor = text
-		} else if path, ok := strings.CutPrefix(line, "n"); ok && strings.HasPrefix(path, "/") {
-			if _, err := strconv.Atoi(descriptor); err == nil {
-				files = append(files, path)
-			} else if descriptor == "cwd" {
-				dir = path
-			}
-		}
-	}
-	return dir, files
 }

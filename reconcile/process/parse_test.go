@@ -33,10 +33,3 @@ func TestParseProcArgsStopsBeforeTheEnvironment(t *testing.T) {
 		}
 	}
 }
-
-func TestParseLsof(t *testing.T) {
-	dir, files := parseLsof("p42\nfcwd\nn/Users/u/my app\nftxt\nn/bin/x\nf3\nn->0x1\nf12\nn/Users/u/a.lock\n")
-	if dir != "/Users/u/my app" || !slices.Equal(files, []string{"/Users/u/a.lock"}) {
-		t.Errorf("got %q, %v", dir, files)
-	}
-}

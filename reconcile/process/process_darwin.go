@@ -1,13 +1,8 @@
 package process
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"slices"
-	"strconv"
-	"sync"
 	"time"
 
 	gopsutil "github.com/shirou/gopsutil/v3/process"
@@ -79,58 +74,3 @@ func bootTime() time.Time {
 }
 
 func startedAt(start uint64, _ func() time.Time) time.Time { return time.UnixMilli(int64(start)) }
-
-func readDir(pid int) string { return lsof(pid).dir }
-
-func readOpenFiles(pid int) ([]string, error) { return slices.Clone(lsof(pid).files), nil }
-
-// readSockets relies on lsof's naming a socket by the path that it is bound to.
-func readSockets(pid int) []string {
-	var paths []string
-	for _, file := range lsof(pid).files {
-		if info, err := os.Stat(file); err == nil && info.Mode().Type() == os.ModeSocket {
-			paths = append(paths, file)
-		}
-	}
-	return paths
-}
-
-// Without cgo only lsof knows a process's folder and files. It is slow, so answers outlive a pass.
-const (
-	lsofKept     = 10 * time.Second
-	lsofDeadline = time.Second
-)
-
-type lsofAnswer struct {
-	at    time.Time
-	start uint64
-	dir   string
-	files []string
-}
-
-var lsofCache struct {
-	sync.Mutex
-	answers map[int]lsofAnswer
-}
-
-func lsof(pid int) lsofAnswer {
-	lsofCache.Lock()
-	defer lsofCache.Unlock()
-	info, _ := readInfo(pid)
-	if answer, ok := lsofCache.answers[pid]; ok && answer.start == info.Start && time.Since(answer.at) < lsofKept {
-		return answer
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), lsofDeadline)
-	defer cancel()
-	output, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", "-nPw", "-F", "fn", "-p", strconv.Itoa(pid)).Output()
-	answer := lsofAnswer{at: time.Now(), start: info.Start}
-	answer.dir, answer.files = parseLsof(string(output))
-	fresh := map[int]lsofAnswer{pid: answer}
-	for other, kept := range lsofCache.answers {
-		if other != pid && time.Since(kept.at) < lsofKept {
-			fresh[other] = kept
-		}
-	}
-	lsofCache.answers = fresh
-	return answer
-}

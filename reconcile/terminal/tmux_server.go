@@ -50,7 +50,7 @@ func parseTmuxVariable(value string) (s tmuxServer, session string) {
 	return s, session
 }
 
-// tmuxServerOf prefers the agent's variable, because listing a process's sockets is slow on macOS.
+// tmuxServerOf prefers the agent's variable, which is cheaper than listing a process's sockets.
 func (r request) tmuxServerOf(p place) tmuxServer {
 	if s, _ := parseTmuxVariable(p.variables.Get("TMUX")); s.pid == p.provider.PID && strings.HasPrefix(s.socket, "/") {
 		return s
