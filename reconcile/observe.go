@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
+	"runtime"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -44,6 +46,15 @@ type View struct {
 
 // Watch asks for an early pass when a folder changes. The folder need not exist yet.
 func (v *View) Watch(folder string) { v.folders = append(v.folders, folder) }
+
+// WatchFile is Watch for the folder of a file that is written in place. macOS reports such a write
+// only to a watch on the file itself.
+func (v *View) WatchFile(path string) {
+	v.Watch(filepath.Dir(path))
+	if runtime.GOOS == "darwin" {
+		v.Watch(path)
+	}
+}
 
 // report is an observer's answer.
 type report struct {

@@ -109,7 +109,7 @@ func (c *Observer) read(view *reconcile.View, t *thread) {
 	if t.path == "" {
 		return
 	}
-	view.Watch(filepath.Dir(t.path))
+	view.WatchFile(t.path)
 	found, modified, err := c.rollouts.Read(t.path, readRollout)
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // archived a moment ago

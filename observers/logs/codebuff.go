@@ -36,7 +36,7 @@ func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match, _ []s
 		if r.pid != match.PID && (!isOpen || r.problem == "") {
 			continue
 		}
-		view.Watch(filepath.Dir(path))
+		view.WatchFile(path)
 		r = l.withQuestion(r, filepath.Join(filepath.Dir(path), "chat-messages.json"))
 		// The launcher is what the process scan lists, so the id is the same before the first line.
 		launcher := scan.Launcher(table, match)

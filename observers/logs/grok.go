@@ -228,7 +228,7 @@ func (l *Observer) grokSession(view *reconcile.View, match scan.Match, path stri
 	}
 	s.id, s.dir, s.subagent = filepath.Base(folder), summary.Info.Dir, summary.Kind == "subagent"
 	if !s.subagent || s.inTurn() {
-		view.Watch(folder)
+		view.WatchFile(path)
 	}
 	return s
 }

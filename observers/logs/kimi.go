@@ -87,7 +87,7 @@ func (l *Observer) kimiSubagents(view *reconcile.View, mainLog string, started t
 			continue
 		}
 		if r := l.read(view, path, readKimi).after(started); r.inTurn() {
-			view.Watch(filepath.Dir(path))
+			view.WatchFile(path)
 			subagents = append(subagents, session{reading: r, subagent: true})
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
@@ -122,7 +121,7 @@ func (l *Observer) read(view *reconcile.View, path string, parse func(*tail.Log)
 
 // follow is read, for a log that is known to be a live session's.
 func (l *Observer) follow(view *reconcile.View, path string, parse func(*tail.Log) reading) reading {
-	view.Watch(filepath.Dir(path))
+	view.WatchFile(path)
 	return l.read(view, path, parse)
 }
 

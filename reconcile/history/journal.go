@@ -56,6 +56,14 @@ func (j Journal) segments() ([]time.Time, error) {
 	return begun, err
 }
 
+// WatchPaths returns where new entries show: the folder and, for macOS, the file that grows.
+func (j Journal) WatchPaths() []string {
+	if segments, _ := j.segments(); len(segments) > 0 {
+		return []string{j.Dir, j.path(segments[len(segments)-1])}
+	}
+	return []string{j.Dir}
+}
+
 func (j Journal) path(segment time.Time) string {
 	return filepath.Join(j.Dir, segment.UTC().Format(segmentLayout))
 }

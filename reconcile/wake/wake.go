@@ -35,7 +35,7 @@ func Updates(ctx context.Context, loop *reconcile.Loop, refused func(error)) ite
 			pacer.passBegins()
 			snapshot := loop.Pass(ctx, now)
 			pacer.took.Store(int64(snapshot.Took))
-			err := errors.Join(files.watch(snapshot.Folders), exits.Watch(pids(snapshot)))
+			err := errors.Join(files.watch(pathsOf(snapshot)), exits.Watch(pids(snapshot)))
 			if refused != nil && fmt.Sprint(err) != fmt.Sprint(reported) {
 				reported = err
 				refused(err)

@@ -144,7 +144,7 @@ func (s *Stream) follow(ctx context.Context, emitted time.Time) {
 			return
 		}
 		// If a watch is refused, polling still works.
-		_ = files.Watch([]string{history.Open(s.Env.StateDir()).Dir})
+		_ = files.Watch(history.Open(s.Env.StateDir()).WatchPaths())
 		_ = exits.Watch(map[int]bool{beat.PID: true})
 		select {
 		case <-ctx.Done():
