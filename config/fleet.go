@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -41,8 +40,10 @@ func defaultFleet() Fleet { return Fleet{Bucket: "reconciler", Heartbeat: Durati
 
 // Name returns this machine's name in the fleet. Host names ignore case, and keys do not.
 func (f Fleet) Name() string {
-	system, _ := os.Hostname()
-	return strings.ToLower(cmp.Or(f.Host, system))
+	if f.Host != "" {
+		return strings.ToLower(f.Host)
+	}
+	return strings.ToLower(hostName())
 }
 
 func (f *Fleet) normalize(c *Config) error {
