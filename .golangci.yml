@@ -27,7 +27,7 @@ linters:
       rules:
         # The layout in docs/architecture.md: a package imports only from the layers below its own.
         base:
-          files: ["${base-path}/reconcile/{agent,fileio,process,worktree}/*.go", "!$test"]
+          files: ["${base-path}/reconcile/{agent,fileio,macos,process,worktree}/*.go", "!$test"]
           list-mode: lax
           allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
           deny:
@@ -50,6 +50,7 @@ linters:
           allow:
             - reconciler/reconcile/agent
             - reconciler/reconcile/fileio
+            - reconciler/reconcile/macos
             - reconciler/reconcile/process
             - reconciler/reconcile/worktree
           deny:

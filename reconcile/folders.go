@@ -13,6 +13,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/macos"
 	"reconciler/reconcile/worktree"
 )
 
@@ -60,7 +61,7 @@ func (p *Pass) checkFolders(ctx context.Context, view *View, candidates []*candi
 		}
 		c.checkFolder(allow, p.Allow)
 		if c.Ruling != Dropped && c.folder.failure != nil {
-			failures = append(failures, SourceError{Source: WorktreeSource, Error: fmt.Sprintf("%s: %v", c.Dir, c.folder.failure), Minor: true})
+			failures = append(failures, SourceError{Source: WorktreeSource, Error: fmt.Sprintf("%s: %v", c.Dir, macos.ExplainRead(c.Dir, c.folder.failure)), Minor: true})
 		}
 	}
 	return failures

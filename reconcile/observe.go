@@ -10,6 +10,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/macos"
 	"reconciler/reconcile/process"
 )
 
@@ -86,7 +87,7 @@ func (p *Pass) observe(ctx context.Context, view *View) ([]*candidate, []SourceE
 		}
 		if reports[i].err != nil {
 			view.rewriting = view.rewriting || errors.Is(reports[i].err, fileio.ErrPartial)
-			failures = append(failures, SourceError{Source: name, Error: reports[i].err.Error()})
+			failures = append(failures, SourceError{Source: name, Error: macos.ExplainRead("", reports[i].err).Error()})
 		}
 		kept, faults := p.last.keepUnreadable(name, candidates[first:], errors.Join(reports[i].err, tableErr))
 		candidates, failures = append(candidates, kept...), append(failures, faults...)

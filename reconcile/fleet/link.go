@@ -16,6 +16,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/macos"
 )
 
 // timeout limits both a command's whole wait for the fleet, and any one request.
@@ -134,7 +135,7 @@ func dialError(addresses []string, err error) error {
 	if errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthExpired) || errors.Is(err, nats.ErrAuthRevoked) {
 		return fmt.Errorf("%w at %s: %w", ErrLogin, servers, err)
 	}
-	return fmt.Errorf("cannot connect to %s: %w", servers, withoutPorts(err))
+	return fmt.Errorf("cannot connect to %s: %w", servers, macos.ExplainDial(withoutPorts(err)))
 }
 
 // withoutPorts leaves out our end of the connection. It differs at each attempt, which would make

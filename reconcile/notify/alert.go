@@ -34,6 +34,7 @@ type alert struct {
 	collision *checkouts.Collision // only for a Conflict
 	reminder  bool                 // it repeats an earlier alert
 	click     func()
+	clickLine string
 	// limitedUntil is set where a rate limit is the cause, and contextPercent for ContextFull.
 	limitedUntil   time.Time
 	contextPercent int
@@ -87,6 +88,8 @@ type notice struct {
 	stays bool
 	// click, which may be nil, goes to its first agent.
 	click func()
+	// clickLine, which may be empty, is a line of shell that does the same.
+	clickLine string
 }
 
 // maxListed bounds the lines of a notice for several alerts.
@@ -94,7 +97,7 @@ const maxListed = 6
 
 // noticeOf takes alerts that are all prompts, all conflicts, all about usage, or all ends of turns.
 func noticeOf(alerts []alert) notice {
-	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput, alerts[0].click}
+	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput, alerts[0].click, alerts[0].clickLine}
 	if len(alerts) == 1 {
 		return n
 	}

@@ -65,6 +65,8 @@ func (b *bus) connect(ctx context.Context) error {
 	return nil
 }
 
+func (*bus) ifUnseen() string { return "" }
+
 func (b *bus) available(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, desktopTimeout)
 	defer cancel()

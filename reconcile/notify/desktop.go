@@ -26,12 +26,14 @@ type screen interface {
 	show(ctx context.Context, n notice) (withdraw func(context.Context), err error)
 	// available reports whether show can be expected to work.
 	available(ctx context.Context) bool
+	// ifUnseen says what to do about a notice that show took and nobody saw. It is "" where show would fail.
+	ifUnseen() string
 	close()
 }
 
 func newScreen(getenv func(string) string) screen {
 	if runtime.GOOS == "darwin" {
-		return appleScript{getenv}
+		return macScreen{getenv}
 	}
 	return &bus{getenv: getenv}
 }
@@ -90,19 +92,4 @@ func group(round []alert) [][]alert {
 		}
 	}
 	return groups
-}
-
-// appleScript shows notices on macOS, where they cannot be withdrawn.
-type appleScript struct{ getenv func(string) string }
-
-func (appleScript) close() {}
-
-func (appleScript) available(context.Context) bool { return true }
-
-// show hands the text to a fixed script as arguments, so none of it is ever read as AppleScript.
-func (s appleScript) show(ctx context.Context, n notice) (func(context.Context), error) {
-	return nil, Command{Timeout: desktopTimeout, Env: []string{"HOME=" + s.getenv("HOME"), "LANG=en_US.UTF-8"}, Argv: []string{
-		"osascript", "-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run",
-		"--", n.title, n.body,
-	}}.runWithInput(ctx, nil)
 }

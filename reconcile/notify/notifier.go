@@ -23,6 +23,8 @@ const (
 type Notifier struct {
 	// Jump is what a click on a desktop notification does. Set it before the first Follow.
 	Jump JumpFunc
+	// JumpCommand, given an id, does the same on macOS, where the click reaches another program.
+	JumpCommand Command
 
 	log      *slog.Logger
 	rules    rules
@@ -134,6 +136,8 @@ func (n *Notifier) Close(bool) {
 type Trial struct {
 	Target string
 	Err    error
+	// IfUnseen is set for a target that cannot tell whether the alert was shown. It says how to allow it.
+	IfUnseen string
 }
 
 // Try sends a made-up alert through each target that is on, and waits for it.
@@ -149,19 +153,19 @@ func Try(ctx context.Context, cfg *config.Config, host string) []Trial {
 		screen := newScreen(cfg.Env.Get)
 		_, err := screen.show(ctx, notice{title: "reconciler", body: "This is a test alert."})
 		screen.close()
-		trials = append(trials, Trial{"desktop", err})
+		trials = append(trials, Trial{"desktop", err, screen.ifUnseen()})
 	}
 	if settings.Tmux {
 		if reached, err := terminalsOf(cfg).Announce(ctx, "reconciler: This is a test alert."); reached > 0 || err != nil {
-			trials = append(trials, Trial{"tmux", err})
+			trials = append(trials, Trial{Target: "tmux", Err: err})
 		}
 	}
 	if len(settings.Command) > 0 {
-		trials = append(trials, Trial{"command", commandOf(cfg).run(ctx, event)})
+		trials = append(trials, Trial{Target: "command", Err: commandOf(cfg).run(ctx, event)})
 	}
 	if settings.Ntfy.URL != "" {
 		p := push{Title: "reconciler", Message: "This is a test alert.", Priority: defaultPriority}
-		trials = append(trials, Trial{"ntfy", post(ctx, settings.Ntfy, p)})
+		trials = append(trials, Trial{Target: "ntfy", Err: post(ctx, settings.Ntfy, p)})
 	}
 	return trials
 }

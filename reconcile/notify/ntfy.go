@@ -15,6 +15,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/macos"
 )
 
 // push is a message for ntfy. It is sent as JSON, since ntfy decodes escapes in a header.
@@ -78,7 +79,7 @@ func post(ctx context.Context, settings config.Ntfy, p push) error {
 	// Not a Client: it would follow a redirect with a GET, which succeeds and sends nothing.
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
-		return pushError{error: err}
+		return pushError{error: macos.ExplainDial(err)}
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusOK {

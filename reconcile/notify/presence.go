@@ -50,7 +50,7 @@ func (n *Notifier) dispatchAll(ctx context.Context) {
 		}
 		n.log.Debug("alert", "id", a.ID, "kind", a.kind)
 		n.pushLater(ctx, *a, row, cfg.Notify.Ntfy, 0)
-		a.click = func() { n.jumpTo(ctx, a.ID) }
+		a.click, a.clickLine = func() { n.jumpTo(ctx, a.ID) }, n.JumpCommand.lineFor(a.ID)
 		for target, taken := range map[string]bool{
 			"desktop": !cfg.Notify.Desktop || offer(n.desktop, *a),
 			"tmux":    !cfg.Notify.Tmux || offer(n.tmux, *a),

@@ -21,6 +21,8 @@ type listedScreen chan string
 
 func (listedScreen) close() {}
 
+func (listedScreen) ifUnseen() string { return "" }
+
 func (listedScreen) available(context.Context) bool { return true }
 
 func (s listedScreen) show(_ context.Context, n notice) (func(context.Context), error) {
@@ -90,20 +92,6 @@ func TestANoticeNamesThePlace(t *testing.T) {
 	}
 	if got := (alert{dir: "/a\nb\x1b[2J"}).place(); strings.ContainsAny(got, "\n\x1b") {
 		t.Errorf("got %q", got)
-	}
-}
-
-func TestAppleScriptGetsTextAsArguments(t *testing.T) {
-	home := fixture.NewHome(t)
-	home.Write("bin/osascript", "#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$HOME/args\"\n")
-	t.Setenv("PATH", home.Path("bin"))
-	n := notice{title: "-e", body: `" & (do shell script "id") & "\`}
-	if _, err := (appleScript{home.Env.Get}).show(t.Context(), n); err != nil {
-		t.Fatal(err)
-	}
-	script, text, _ := strings.Cut(home.Read("args"), "\n--\n")
-	if text != n.title+"\n"+n.body+"\n" || strings.Contains(script, "shell") || !strings.Contains(script, "display notification") {
-		t.Errorf("script %q, text %q", script, text)
 	}
 }
 

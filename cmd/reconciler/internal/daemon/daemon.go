@@ -26,6 +26,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/fleet"
 	"reconciler/reconcile/inbox"
+	"reconciler/reconcile/macos"
 	"reconciler/reconcile/metrics"
 	"reconciler/reconcile/notify"
 	"reconciler/reconcile/wake"
@@ -67,7 +68,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
 	notifier := notify.New(d.Env.Get, d.Log)
-	notifier.Jump = jumpOnClick
+	notifier.Jump, notifier.JumpCommand = jumpOnClick, jumpCommand(d.Env, d.ConfigFlag, program)
 	all := followers{
 		notifier,
 		newConflicts(notifier, d.Log),
@@ -119,7 +120,7 @@ func (d *Daemon) runService(ctx context.Context) error {
 	cfg, err := d.file.load()
 	for cfg == nil {
 		if err != nil {
-			d.Log.Error("waiting for a config that loads", "error", err)
+			d.Log.Error("waiting for a config that loads", "error", macos.ExplainRead("", err))
 		}
 		d.supervisor.alive("waiting for a config that loads")
 		select {

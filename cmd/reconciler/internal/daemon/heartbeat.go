@@ -13,6 +13,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/history"
+	"reconciler/reconcile/macos"
 )
 
 // heartbeatEvery is how often an idle daemon writes its heartbeat, which is all that it writes.
@@ -62,6 +63,7 @@ func (w *heartbeatWriter) Follow(update reconcile.Update) {
 	due := lost || failure != w.beat.HistoryError || update.ObservedAt.Sub(w.beat.LastPass).Abs() >= heartbeatEvery
 	if due {
 		w.beat.LastPass, w.beat.History, w.beat.HistoryError = update.ObservedAt, w.history && failure == "", failure
+		w.beat.Refused = refusal(update.Errors)
 	}
 	beat := w.beat
 	w.mu.Unlock()
@@ -76,6 +78,15 @@ func (w *heartbeatWriter) Follow(update reconcile.Update) {
 	case err != nil: // a full disk is no reason to stop alerting
 		w.log.Warn("the state folder cannot be written", "error", err)
 	}
+}
+
+func refusal(failures []reconcile.SourceError) string {
+	for _, failure := range failures {
+		if macos.NamesSetting(failure.Error) {
+			return failure.Error
+		}
+	}
+	return ""
 }
 
 func (w *heartbeatWriter) write(beat Heartbeat) error {

@@ -32,6 +32,8 @@ type Heartbeat struct {
 	// ConfigError says why it runs on an earlier config, and Polling why it has no watches.
 	ConfigError string `json:"config_error,omitempty"`
 	Polling     string `json:"polling,omitempty"`
+	// Refused is an error that a privacy setting of macOS causes. A command in a terminal may not get it.
+	Refused string `json:"refused,omitempty"`
 }
 
 // Folders returns the paths that depend on the environment, which a service need not share.

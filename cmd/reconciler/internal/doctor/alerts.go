@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"runtime"
 	"strings"
 
 	"reconciler/cmd/reconciler/internal/table"
@@ -25,6 +26,9 @@ func AlertTargets(ctx context.Context, cfg *config.Config, snapshot reconcile.Sn
 			"start a notification server, attach to tmux, or set notify.command; `on = []` under [notify] turns alerts off"}
 	}
 	detail := "they go to: " + strings.Join(targets, ", ")
+	if runtime.GOOS == "darwin" && cfg.Notify.Desktop {
+		detail += "; macOS may hide the desktop's, so try `reconciler doctor --test-alert`"
+	}
 	if !snapshot.MutedUntil.IsZero() {
 		detail += "; muted for another " + table.Span(snapshot.MutedUntil.Sub(snapshot.ObservedAt))
 	}

@@ -46,6 +46,9 @@ func Daemon(ctx context.Context, cfg *config.Config, presence daemon.Presence, s
 	if beat.ConfigError != "" {
 		checks = append(checks, Check{"daemon config", Warning, "it keeps an earlier config: " + beat.ConfigError, "correct the file"})
 	}
+	if beat.Refused != "" {
+		checks = append(checks, Check{"daemon access", Warning, cfg.Env.Abbreviator()(beat.Refused), "change that setting, then restart the daemon"})
+	}
 	if beat.Polling != "" {
 		checks = append(checks, Check{"daemon watches", Warning, "some changes are seen only by polling: " + beat.Polling,
 			"raise that limit (on Linux, `ulimit -n`, fs.inotify.max_user_instances or max_user_watches)"})
@@ -124,6 +127,8 @@ func Alerts(trials []notify.Trial) []Check {
 		check := Check{trial.Target + " alert", OK, "sent", ""}
 		if trial.Err != nil {
 			check.Status, check.Detail, check.Fix = Error, trial.Err.Error(), fixes[trial.Target]
+		} else if trial.IfUnseen != "" {
+			check.Status, check.Detail, check.Fix = Warning, "handed to macOS, which does not say whether it was shown", trial.IfUnseen
 		}
 		checks = append(checks, check)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/table"
@@ -11,6 +12,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/macos"
 )
 
 // Fleet shows what would leave the machine, and tries each thing that a host must be able to do.
@@ -84,7 +86,11 @@ func fleetPublishing(cfg *config.Config, found fleet.Findings) Check {
 		return Check{name, Error, found.Write.Error(), fmt.Sprintf(
 			"set fleet.host to the name that these credentials are for, or let them publish to $KV.%s.%s", cfg.Fleet.Bucket, fleet.Key(host))}
 	case found.Published != reconcile.Live && len(cfg.Fleet.Repos) > 0:
-		return Check{name, Warning, "nothing is publishing as " + host + ", so no other host sees these agents", "reconciler service install"}
+		fix := "reconciler service install"
+		if runtime.GOOS == "darwin" {
+			fix += "; if it runs and logs \"no route to host\", " + macos.LocalNetworkFix
+		}
+		return Check{name, Warning, "nothing is publishing as " + host + ", so no other host sees these agents", fix}
 	}
 	return Check{name, OK, "this host may write as " + host, ""}
 }
