@@ -27,16 +27,17 @@ type Warning struct {
 const silentAfter = 30 * time.Minute
 
 // Unreported returns, by tool, the agents that should have run our hooks or plugin by now and have
-// not: those that another source saw finish a turn, and those that have run for long in no known state.
+// not: those that another source saw finish a turn, those that have run for long in no known state, and
+// those in a sandbox that is known to stop hooks.
 func Unreported(snapshot reconcile.Snapshot) map[string][]agent.Agent {
 	reported := map[agent.ID]bool{}
 	for _, v := range snapshot.Verdicts {
 		reported[v.Agent] = reported[v.Agent] || v.Source.EventDriven || v.Source == agent.Declared
 	}
-	silent := map[string][]agent.Agent{}
+	silent, table := map[string][]agent.Agent{}, process.NewTable()
 	for _, a := range snapshot.Agents {
 		overdue := a.Finished && a.State == agent.Idle || a.State == agent.Unknown && snapshot.ObservedAt.Sub(a.StartedAt) > silentAfter
-		if overdue && a.PID != 0 && !reported[a.ID] && reportsTurns(catalogue.Lookup(a.Tool)) {
+		if a.PID != 0 && !reported[a.ID] && (overdue || inSeatbelt(table, a)) && reportsTurns(catalogue.Lookup(a.Tool)) {
 			silent[a.Tool] = append(silent[a.Tool], a)
 		}
 	}
@@ -60,6 +61,10 @@ func (p *Plan) Silent(unreported map[string][]agent.Agent) (warnings []Warning) 
 		})
 		blocked := func(root string) bool { return len(p.Blockers(i.Tool, root)) > 0 }
 		if len(agents) == 0 || i.Status != Installed || slices.ContainsFunc(i.Roots, blocked) {
+			continue
+		}
+		if at := slices.IndexFunc(agents, func(a agent.Agent) bool { return inSeatbelt(table, a) }); at >= 0 {
+			warnings = append(warnings, seatbeltWarning(i.Tool, agents[at], p.Launcher.StateDir()))
 			continue
 		}
 		who := "agent " + agents[0].ID.Short()

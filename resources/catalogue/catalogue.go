@@ -23,6 +23,7 @@ type Tool struct {
 	PluginFolder PluginFolder `toml:"plugin_folder"`
 	UsagePlugin  UsagePlugin  `toml:"usage_plugin"`
 	Control      Control      `toml:"control"`
+	Seatbelt     Seatbelt     `toml:"seatbelt"`
 
 	// Notes are printed when the tool's hooks or plugin go into a root.
 	Notes []Note `toml:"notes"`
@@ -40,6 +41,14 @@ type Home struct {
 	Others []string `toml:"others"`
 	// Marks are entries of which such a match must have one.
 	Marks []string `toml:"marks"`
+}
+
+// Seatbelt is for a tool that can run itself under macOS's sandbox-exec, where its hooks cannot reach our state folder.
+type Seatbelt struct {
+	// Mark is the NAME=VALUE in its environment there.
+	Mark string `toml:"mark"`
+	// Profiles says where it looks for a profile of the user's.
+	Profiles string `toml:"profiles"`
 }
 
 // Log says where and how a tool logs its sessions, for a tool whose state needs that.

@@ -191,7 +191,8 @@ var entries = []*entry{
 				{Name: "AfterAgent", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Log: Log{Format: "gemini"},
+			Log:      Log{Format: "gemini"},
+			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "~/.gemini"},
 			Notes: []Note{
 				{Text: "Gemini CLI runs no hooks in a folder that you have not trusted."},
 			},
@@ -379,7 +380,8 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Control: Control{Log: "qwen"},
+			Control:  Control{Log: "qwen"},
+			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "PROJECT/.qwen"},
 		}
 	}},
 	{name: "vibe", build: func() *Tool {
