@@ -18,7 +18,7 @@ import (
 const crowdSize = 100
 
 // benchIdle measures a daemon with the default config, for long enough to include its rarer chores.
-func benchIdle(b bench, finishedJobs int) {
+func benchIdle(b bench, finishedJobs int, targetPercent float64) {
 	const warmUp, window = 8 * time.Second, time.Minute
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
@@ -43,7 +43,7 @@ func benchIdle(b bench, finishedJobs int) {
 		time.Sleep(time.Second)
 		resident = max(resident, p.mib("VmRSS"))
 	}
-	b.atMost(fmt.Sprintf("daemon, %d idle sessions, %d old jobs: share of a core", crowdSize, finishedJobs), "%.2f%%", 100*ratio(p.cpu()-spent, time.Since(began)), 0.5)
+	b.atMost(fmt.Sprintf("daemon, %d idle sessions, %d old jobs: share of a core", crowdSize, finishedJobs), "%.2f%%", 100*ratio(p.cpu()-spent, time.Since(began)), targetPercent)
 	b.atMost(fmt.Sprintf("  resident at most (%.1f MiB of it private)", p.mib("RssAnon")), "%.1f MiB", resident, 20)
 	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
 	written := writtenSince(c.Home, began)
