@@ -129,3 +129,16 @@ func TestPurgeRefusesADaemonRunByHandAndThenRemovesItsFiles(t *testing.T) {
 		t.Errorf("the state folder is still there:\n%s", output)
 	}
 }
+
+func TestAWrappedAgentThatEndsAfterAPurgeWritesNothing(t *testing.T) {
+	t.Parallel()
+	home := setupHome(t)
+	wrapper := home.Launch("wrap", "--tool", "bot", "--", "sh", "-c", "until [ -e finish ]; do sleep 0.05; done")
+	fixture.Eventually(t, "it is listed", func() bool { return strings.Contains(home.OK("who"), " bot ") })
+	home.OK("uninstall", "--purge", "--yes")
+	home.Write("finish", "")
+	wantExit(t, wrapper.Result(), 0)
+	if _, err := os.Stat(home.Path(".local/state/reconciler")); err == nil {
+		t.Error("the state folder is back")
+	}
+}

@@ -209,7 +209,7 @@ func (p *purge) report() string {
 		text += "\nThese remain:\n" + itemTable(p.in.screen(), kept)
 	}
 	for _, other := range otherProcesses() {
-		if slices.Contains([]string{"watch", "web", "mcp", "wrap"}, other.command) {
+		if slices.Contains([]string{"watch", "web", "mcp"}, other.command) {
 			text += fmt.Sprintf("`reconciler %s` is still running (pid %d), and may write to the state folder again.\n", other.command, other.pid)
 		}
 	}

@@ -62,7 +62,12 @@ func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 // runWrapped never returns.
 func runWrapped(env config.Env, kept records.Store, tool, name string, argv []string) {
 	recorder := &wrap.Recorder{Store: kept, Tool: tool, Name: name, Args: argv[1:], Tmux: env.Get("TMUX_PANE")}
-	wrap.Run(argv[0], argv, withWrapperPID(env, tool), recorder.Started, recorder.Ended)
+	wrap.Run(argv[0], argv, withWrapperPID(env, tool), recorder.Started, func(exit wrap.Exit) {
+		// Recording would make the folder again after `uninstall --purge`.
+		if _, err := os.Stat(kept.Dir); err == nil {
+			recorder.Ended(exit)
+		}
+	})
 }
 
 func withWrapperPID(env config.Env, tool string) config.Env {
