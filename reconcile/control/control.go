@@ -180,9 +180,8 @@ func (c *Controller) channelOf(a agent.Agent) (channel, error) {
 	return nil, unreachable(a, "%s has no way to do that safely", tool.Title)
 }
 
-// isLocal reports whether a row is this machine's. In a fleet's list every row has a host, but only
-// this machine's have native ids.
-func isLocal(a agent.Agent) bool { return a.Host == "" || len(a.NativeIDs) > 0 }
+// isLocal reports whether a row is this machine's. In a fleet's list every row has a host.
+func isLocal(a agent.Agent) bool { return a.Source != agent.Fleet.Name }
 
 func unreachable(a agent.Agent, format string, args ...any) error {
 	return fmt.Errorf("%w: %s. Go to its terminal with `reconciler jump %s`", ErrUnreachable, fmt.Sprintf(format, args...), a.ID.Short())
