@@ -25,13 +25,20 @@ type Filter struct {
 
 // Select returns the agents that match, in their order. The result is never nil.
 func (f Filter) Select(agents []agent.Agent) []agent.Agent {
-	table := process.NewTable()
-	selected := make([]agent.Agent, 0, len(agents))
-	// An id prefix wins over a name.
 	isPrefix := map[string]bool{}
 	for _, word := range f.IDs {
-		isPrefix[word] = slices.ContainsFunc(agents, func(a agent.Agent) bool { return hasIDPrefix(a, word) })
+		isPrefix[word] = startsAnID(word, agents)
 	}
+	return f.selectBy(agents, isPrefix, process.NewTable())
+}
+
+func startsAnID(word string, agents []agent.Agent) bool {
+	return slices.ContainsFunc(agents, func(a agent.Agent) bool { return hasIDPrefix(a, word) })
+}
+
+// selectBy is told which words are the start of some agent's id. An id prefix wins over a name.
+func (f Filter) selectBy(agents []agent.Agent, isPrefix map[string]bool, table *process.Table) []agent.Agent {
+	selected := make([]agent.Agent, 0, len(agents))
 	for _, a := range agents {
 		picked := anyOf(f.IDs, func(word string) bool { return hasIDPrefix(a, word) || !isPrefix[word] && HasID(a, word) })
 		if picked && f.matches(a, table) {
@@ -139,6 +146,9 @@ func (f Filter) CheckNames(agents []agent.Agent) error {
 // Narrow returns the snapshot with only the agents that match, live or ended. It fails if an id or
 // a name is ambiguous, or a name is unknown.
 func (f Filter) Narrow(s Snapshot) (Snapshot, error) {
+	if f.IsZero() && s.Agents != nil { // a fleet's list is too large to copy for nothing
+		return s, nil
+	}
 	if len(f.IDs) > 0 {
 		if err := cmp.Or(f.CheckIDs(s.Agents), f.CheckNames(s.Rows())); err != nil {
 			return s, err

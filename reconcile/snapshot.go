@@ -68,7 +68,13 @@ const (
 
 // HostsThatAre returns the hosts in that state.
 func (s Snapshot) HostsThatAre(state HostState) []Host {
-	return slices.DeleteFunc(slices.Clone(s.Hosts), func(h Host) bool { return h.State != state })
+	var hosts []Host
+	for i := range s.Hosts {
+		if s.Hosts[i].State == state {
+			hosts = append(hosts, s.Hosts[i])
+		}
+	}
+	return hosts
 }
 
 // SourceError says what could not be read, so that some agents may be missing or stale.

@@ -20,6 +20,9 @@ type Update struct {
 	First bool
 	// Settled is each agent in its last settled state.
 	Settled []agent.Agent
+	// Remote has the other hosts of a fleet, whose rows are not in Agents or Settled. The first update has
+	// every host, and a later one only those that have changed. A host that has left has no rows.
+	Remote map[string]HostRows
 	// Transitions are the changes to Settled in this update.
 	Transitions []agent.Transition
 	// Renamed maps the key of each agent that has a new id in this snapshot to its new key.
@@ -42,6 +45,15 @@ type tracked struct {
 	settled agent.Agent // State is "" until it first settles
 	since   time.Time   // when the current state began
 	noticed time.Time   // when we first saw that state, by the monotonic clock
+}
+
+// ResumeTracker continues from the Settled of an update in which nothing was Pending.
+func ResumeTracker(settled []agent.Agent) *Tracker {
+	t := &Tracker{agents: make(map[agent.Key]*tracked, len(settled))}
+	for _, a := range settled {
+		t.agents[a.Key()] = &tracked{current: a, settled: a, since: a.Since}
+	}
+	return t
 }
 
 // Update takes the snapshot of a pass that began at now.

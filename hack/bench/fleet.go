@@ -2,12 +2,17 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
+	"os"
+	"os/exec"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -16,26 +21,21 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"reconciler/hack/fixture"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/fleet"
 )
 
-const fleetHosts, agentsPerHost = 1000, 20
+const fleetHosts, largeFleetHosts, agentsPerHost = 1000, 10_000, 20
 
 func benchFleet(b bench) {
 	server := fixture.StartNATS(b, fixture.OpenNATS)
 	fleetTraffic(b, server)
-	simulated := simulate(b, server)
+	simulated := simulate(b, server, fleetHosts, 15*time.Second)
 	laptop := fixture.NewHost(b, "laptop", server.URL())
-	if listed := len(laptop.Who("--fleet").Agents); listed != fleetHosts*agentsPerHost {
-		b.Fatalf("%d agents are listed", listed)
-	}
-	took := medians(laptop, 15, run{argv: []string{fixture.Binary(b), "who", "--fleet", "--json"}})
-	b.atMost("who --fleet --json, 1,000 hosts of 20 agents", "%.0f ms", millis(took[0]), 1000)
-	who := laptop.Command(fixture.Binary(b), "who", "--fleet", "--json")
-	fixture.Must(b, who.Run())
-	b.note("  its processor time", fmt.Sprintf("%.0f ms", millis(who.ProcessState.UserTime()+who.ProcessState.SystemTime())))
-	fleetLatency(b, laptop, simulated)
+	fleetList(b, laptop, "1,000", fleetHosts, 15, 1000)
+	fleetWatch(b, laptop, simulated)
+	fleetFollowers(b, laptop, simulated)
 
 	server.Signal(syscall.SIGSTOP)
 	began := time.Now()
@@ -43,6 +43,32 @@ func benchFleet(b bench) {
 		b.Fatalf("with a frozen server: exit %d", result.Code)
 	}
 	b.atMost("who --fleet gives up on a frozen server", "%.1f s", time.Since(began).Seconds(), 3)
+	server.Kill()
+
+	server = fixture.StartNATS(b, fixture.OpenNATS)
+	fixture.NewHost(b, "host-0", server.URL()).OK("once") // it makes the bucket
+	simulate(b, server, largeFleetHosts, time.Minute)
+	fleetList(b, fixture.NewHost(b, "laptop", server.URL()), "10,000", largeFleetHosts, 3, 3000)
+}
+
+// fleetList checks that `who --fleet --json` lists every agent, and times it.
+func fleetList(b bench, laptop *fixture.Home, count string, hosts, runs int, target float64) {
+	var who *exec.Cmd
+	var samples []time.Duration
+	for range runs {
+		who = laptop.Command(fixture.Binary(b), "who", "--fleet", "--json")
+		output, err := os.Create(laptop.Path("list.json"))
+		fixture.Must(b, err)
+		who.Stdout, who.Stderr = output, os.Stderr
+		began := time.Now()
+		fixture.Must(b, errors.Join(who.Run(), output.Close()))
+		samples = append(samples, time.Since(began))
+		if listed := strings.Count(laptop.Read("list.json"), `"state":"working"`); listed != hosts*agentsPerHost {
+			b.Fatalf("%d agents of %d hosts are listed", listed, hosts)
+		}
+	}
+	b.atMost("who --fleet --json, "+count+" hosts of 20 agents", "%.0f ms", millis(percentile(samples, 0.5)), target)
+	b.note("  its processor time", fmt.Sprintf("%.0f ms", millis(who.ProcessState.UserTime()+who.ProcessState.SystemTime())))
 }
 
 // fleetTraffic counts what a real daemon sends and receives for each heartbeat, through a relay.
@@ -50,7 +76,7 @@ func fleetTraffic(b bench, server *fixture.NATS) {
 	relay, err := net.Listen("tcp", "127.0.0.1:0")
 	fixture.Must(b, err)
 	defer relay.Close()
-	var bytes byteCount
+	var traffic byteCount
 	go func() {
 		host, err := relay.Accept()
 		if err != nil {
@@ -58,8 +84,8 @@ func fleetTraffic(b bench, server *fixture.NATS) {
 		}
 		defer host.Close()
 		if far, err := net.Dial("tcp", server.Address); err == nil {
-			go func() { _, _ = io.Copy(far, io.TeeReader(host, &bytes)) }()
-			_, _ = io.Copy(host, io.TeeReader(far, &bytes))
+			go func() { _, _ = io.Copy(far, io.TeeReader(host, &traffic)) }()
+			_, _ = io.Copy(host, io.TeeReader(far, &traffic))
 		}
 	}()
 	home := fixture.NewHost(b, "devbox", "nats://"+relay.Addr().String(), "heartbeat = '200ms'")
@@ -76,7 +102,7 @@ func fleetTraffic(b bench, server *fixture.NATS) {
 			_, err := writes.NextMsg(time.Minute)
 			fixture.Must(b, err)
 		}
-		return bytes.Load()
+		return traffic.Load()
 	}
 	const beats = 10
 	before := after(1)
@@ -98,12 +124,11 @@ func connect(b bench, server *fixture.NATS) *nats.Conn {
 	return conn
 }
 
-// simulate has the hosts write their entries, each at the default heartbeat, and returns a function
+// simulate has the hosts write their entries, each once in a heartbeat, and returns a function
 // that makes an agent of one of them need input, on a branch of that name.
-func simulate(b bench, server *fixture.NATS) (change func(host int, branch string)) {
-	const heartbeat = 15 * time.Second
+func simulate(b bench, server *fixture.NATS, hosts int, heartbeat time.Duration) (change func(host int, branch string)) {
 	conn, began := connect(b, server), agent.Stamp(time.Now())
-	values := make([]atomic.Pointer[string], fleetHosts)
+	values := make([]atomic.Pointer[string], hosts)
 	name := func(host int) string { return fmt.Sprint("host-", host) }
 	send := func(host int) error { return conn.Publish("$KV.reconciler."+name(host), []byte(*values[host].Load())) }
 	write := func(host int, branch string) {
@@ -116,36 +141,41 @@ func simulate(b bench, server *fixture.NATS) (change func(host int, branch strin
 		}
 		if branch != "" {
 			entry.Agents[0].State, entry.Agents[0].Branch = agent.NeedsInput, branch
+			// The first host's stays first and selected, and the latest of the others is next, so it is on the screen.
+			entry.Agents[0].Since = began.Add(-time.Duration(cmp.Or(host, hosts)) * time.Second)
 		}
 		values[host].Store(new(fixture.JSON(b, entry)))
 		fixture.Must(b, send(host))
 	}
-	for host := range fleetHosts {
+	for host := range hosts {
 		write(host, "")
 	}
 	// The answer comes once the bucket has stored all that went before.
 	_, err := conn.Request("$KV.reconciler."+name(0), []byte(*values[0].Load()), time.Minute)
 	fixture.Must(b, err)
 	go func() {
-		beats := time.Tick(heartbeat / fleetHosts)
-		for host := 0; send(host) == nil; host = (host + 1) % fleetHosts {
+		beats := time.Tick(heartbeat / time.Duration(hosts))
+		for host := 0; send(host) == nil; host = (host + 1) % hosts {
 			<-beats
 		}
 	}()
 	return write
 }
 
-// fleetLatency times a change from its write to the terminal of a running `watch --fleet`.
-func fleetLatency(b bench, laptop *fixture.Home, change func(host int, branch string)) {
+// fleetWatch times a change from its write to the terminal of a running `watch --fleet`. Each is a change
+// of state on another host. Its cost includes settling it, and the heartbeats that arrive meanwhile.
+func fleetWatch(b bench, laptop *fixture.Home, change func(host int, branch string)) {
+	const firstMark = '一'
+	change(0, string(firstMark))
 	watch := laptop.Command(fixture.Binary(b), "watch", "--fleet")
 	watch.Env = append(watch.Environ(), "TERM=xterm-256color")
 	terminal, err := pty.StartWithSize(watch, &pty.Winsize{Rows: 50, Cols: 160})
 	fixture.Must(b, err)
-	b.Cleanup(func() {
+	defer func() {
 		_ = watch.Process.Kill()
 		_ = watch.Wait()
-	})
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	}()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = watch.Process.Kill() })
 	screen := bufio.NewReader(terminal)
@@ -156,15 +186,51 @@ func fleetLatency(b bench, laptop *fixture.Home, change func(host int, branch st
 			fixture.Must(b, err)
 		}
 	}
+	const changes = 100
 	var samples []time.Duration
-	for i := range 101 {
-		mark, began := '一'+rune(i), time.Now()
-		change(0, string(mark))
+	await(firstMark)
+	time.Sleep(2 * reconcile.Settle)
+	watcher := proc{b, watch.Process.Pid}
+	before := watcher.cpu()
+	for host := 1; host <= changes; host++ {
+		mark, began := firstMark+rune(host), time.Now()
+		change(host, string(mark))
 		await(mark)
 		samples = append(samples, time.Since(began))
 		time.Sleep(rand.N(100 * time.Millisecond)) // so as not to fall in step with the frames
 	}
-	b.atMost("a change on one of them reaches watch --fleet, p95", "%.0f ms", millis(percentile(samples[1:], 0.95)), 250)
-	b.note("  the watcher's processor time for each", fmt.Sprintf("%.0f ms", millis(proc{b, watch.Process.Pid}.cpu())/float64(len(samples))))
-	b.note("  the watcher's memory", fmt.Sprintf("%.0f MiB", proc{b, watch.Process.Pid}.mib("VmRSS")))
+	time.Sleep(reconcile.Settle)
+	b.atMost("a change on one of them reaches watch --fleet, p95", "%.0f ms", millis(percentile(samples, 0.95)), 250)
+	b.atMost("  the watcher's processor time for each", "%.1f ms", millis(watcher.cpu()-before)/changes, 5)
+	b.atMost("  the watcher's memory", "%.0f MiB", watcher.mib("VmRSS"), 100)
+	b.note("  its peak", fmt.Sprintf("%.0f MiB", watcher.mib("VmHWM")))
+}
+
+// fleetFollowers measures the other commands that follow a fleet, all at once. MCP's wait is `wait`.
+func fleetFollowers(b bench, laptop *fixture.Home, change func(host int, branch string)) {
+	const changes = 100
+	web, address, token := laptop.ServePage("--fleet")
+	events, wait := laptop.Launch("events", "--fleet"), laptop.Launch("wait", "--fleet", "--for=done")
+	stream := getFromPage(b, address, token, "stream")
+	defer stream.Body.Close()
+	go func() { _, _ = io.Copy(io.Discard, stream.Body) }()
+	// Only an event shows that the stream has begun.
+	for host := 2*changes + 1; events.Output() == "" && host < fleetHosts; host++ {
+		change(host, "first")
+		time.Sleep(2 * reconcile.Settle)
+	}
+	jobs, before := []*fixture.Job{events, wait, web}, map[*fixture.Job]time.Duration{}
+	for _, job := range jobs {
+		before[job] = proc{b, job.Process.Pid}.cpu()
+	}
+	for i := range changes {
+		change(changes+1+i, "counted")
+		time.Sleep(rand.N(100 * time.Millisecond))
+	}
+	fixture.Eventually(b, "events has each change", func() bool { return strings.Count(events.Output(), `"counted"`) == changes })
+	for _, job := range jobs {
+		p := proc{b, job.Process.Pid}
+		b.atMost(fmt.Sprintf("%s --fleet (%.0f MiB): processor time for each change", job.Args[1], p.mib("VmRSS")), "%.1f ms", millis(p.cpu()-before[job])/changes, 5)
+		fixture.Must(b, job.Process.Kill())
+	}
 }

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"bufio"
+	"encoding/json"
 	"fmt"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"reconciler/hack/fixture"
@@ -16,23 +16,23 @@ func benchWeb(b bench) {
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
 	job, address, token := c.ServePage()
-	get := func(path string) *http.Response {
-		request, err := http.NewRequest(http.MethodGet, address+"/api/"+path, nil)
-		fixture.Must(b, err)
-		request.Header.Set("Authorization", "Bearer "+token)
-		response, err := http.DefaultClient.Do(request)
-		fixture.Must(b, err)
-		return response
-	}
+	get := func(path string) *http.Response { return getFromPage(b, address, token, path) }
 	stream := get("stream")
 	defer stream.Body.Close()
-	lines := bufio.NewReader(stream.Body)
+	messages := json.NewDecoder(stream.Body)
+	type row struct{ Group string }
+	var rows []row
 	await := func(waiting int) {
-		for {
-			line, err := lines.ReadString('\n')
-			fixture.Must(b, err)
-			if strings.Count(line, `"group":"waiting"`) == waiting && strings.Count(line, `"group"`) == crowdSize {
-				return
+		for len(rows) != crowdSize || len(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Group != "waiting" })) != waiting {
+			var message struct {
+				Splices []struct {
+					At, Remove int
+					Insert     []row
+				}
+			}
+			fixture.Must(b, messages.Decode(&message))
+			for _, s := range message.Splices {
+				rows = slices.Replace(rows, s.At, s.At+s.Remove, s.Insert...)
 			}
 		}
 	}
@@ -59,4 +59,13 @@ func benchWeb(b bench) {
 		time.Sleep(time.Second)
 	}
 	b.atMost("  share of a core with a page open", "%.2f%%", 100*ratio(p.cpu()-spent, time.Since(began)), 1)
+}
+
+func getFromPage(b bench, address, token, path string) *http.Response {
+	request, err := http.NewRequest(http.MethodGet, address+"/api/"+path, nil)
+	fixture.Must(b, err)
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	fixture.Must(b, err)
+	return response
 }

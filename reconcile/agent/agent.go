@@ -114,32 +114,6 @@ type Key struct {
 // Key returns the agent's identity across hosts.
 func (a Agent) Key() Key { return Key{a.Host, a.ID} }
 
-// ByUrgency orders agents as every list shows them: those that need a person, unseen failures,
-// other unseen results, and then the rest by state. Within each, the one that has been so longest is first.
-func ByUrgency(a, b Agent) int {
-	if order := cmp.Compare(a.urgency(), b.urgency()); order != 0 {
-		return order
-	}
-	return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Host, b.Host), cmp.Compare(a.ID, b.ID))
-}
-
-func (a *Agent) urgency() int {
-	switch {
-	case a.NeedsPerson():
-		return -3
-	case a.Unseen && a.Failed():
-		return -2
-	case a.Unseen:
-		return -1
-	}
-	for rank, state := range States() {
-		if a.State == state {
-			return rank
-		}
-	}
-	return len(States())
-}
-
 // Stamp puts a time in the form that all output has: UTC, in whole milliseconds. One that JSON
 // cannot hold becomes unknown, or a single bad file would fail the whole output.
 func Stamp(t time.Time) time.Time {

@@ -3,8 +3,10 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -26,11 +28,13 @@ const (
 type cache struct {
 	name, machine string // our own
 	changed       chan struct{}
+	receiving     atomic.Bool // the server has begun to send the entries
 
 	mu        sync.Mutex
 	syncState syncState
 	hosts     map[string]*host
-	shown     map[string]reconcile.HostState // when each host's rows were last taken; "" if they have changed since
+	sorted    []*host  // by name; nil after one is added or removed
+	removed   []string // since the last delta
 	bytes     int
 	skipped   string // why a key was skipped
 }
@@ -38,11 +42,12 @@ type cache struct {
 func newCache(cfg *config.Config) *cache {
 	return &cache{
 		name: cfg.Fleet.Name(), machine: machineOf(cfg.Env),
-		changed: make(chan struct{}, 1), hosts: map[string]*host{}, shown: map[string]reconcile.HostState{},
+		changed: make(chan struct{}, 1), hosts: map[string]*host{},
 	}
 }
 
 func (c *cache) take(stored jetstream.KeyValueEntry) {
+	c.receiving.Store(true)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	name, ok := nameOf(stored.Key())
@@ -68,13 +73,11 @@ func (c *cache) take(stored jetstream.KeyValueEntry) {
 		return
 	case h == nil:
 		h = &host{name: name}
-		c.hosts[name] = h
+		c.hosts[name], c.sorted = h, nil
 	}
-	if h.take(stored.Value(), stored.Created()) {
-		c.shown[name] = ""
-	}
+	h.take(stored.Value(), stored.Created())
 	c.bytes = others + len(h.value)
-	if c.shown[name] != h.state(c.syncState) {
+	if h.listedAs != h.state(c.syncState) {
 		wake.Offer(c.changed)
 	}
 }
@@ -83,6 +86,7 @@ func (c *cache) remove(name string) {
 	if h := c.hosts[name]; h != nil {
 		c.bytes -= len(h.value)
 		delete(c.hosts, name)
+		c.sorted, c.removed = nil, append(c.removed, name)
 		wake.Offer(c.changed)
 	}
 }
@@ -99,7 +103,7 @@ func (c *cache) advance(now time.Time, maxAge time.Duration) {
 	for name, h := range c.hosts {
 		if now.Sub(h.stored) > cmp.Or(maxAge, retention) {
 			c.remove(name)
-		} else if c.shown[name] != h.state(c.syncState) {
+		} else if h.listedAs != h.state(c.syncState) {
 			wake.Offer(c.changed)
 		}
 	}
@@ -123,27 +127,31 @@ func (c *cache) delta() delta {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	n := delta{hosts: make([]reconcile.Host, 0, len(c.hosts)+1), listings: map[string]listing{}}
-	for name := range c.shown {
-		if c.hosts[name] == nil {
-			delete(c.shown, name)
-			if name != c.name {
-				n.listings[name] = listing{}
-			}
-		}
+	for _, name := range c.removed {
+		n.listings[name] = listing{}
 	}
-	for name, h := range c.hosts {
-		now := h.state(c.syncState)
+	if c.removed = nil; c.sorted == nil {
+		c.sorted = slices.SortedFunc(maps.Values(c.hosts), func(a, b *host) int { return cmp.Compare(a.name, b.name) })
+	}
+	for _, h := range c.sorted {
+		status := h.status(c.syncState)
 		// This machine's rows come from the local pass, even if its daemon goes by another name.
-		if name != c.name && h.entry.Machine != c.machine {
-			n.hosts = append(n.hosts, h.status(c.syncState))
-			if c.shown[name] != now {
-				n.listings[name] = h.listing(c.syncState)
-			}
+		isOurs := h.name == c.name || h.entry.Machine == c.machine
+		if !isOurs {
+			n.hosts = append(n.hosts, status)
 		}
-		c.shown[name] = now
+		switch {
+		case h.listedAs == status.State:
+		case isOurs:
+			n.listings[h.name] = listing{} // the name may have been another machine's until now
+		default:
+			n.listings[h.name] = h.list(status.State)
+		}
+		h.listedAs = status.State
 	}
-	n.hosts = append(n.hosts, c.self())
-	slices.SortFunc(n.hosts, func(a, b reconcile.Host) int { return cmp.Compare(a.Name, b.Name) })
+	delete(n.listings, c.name)
+	at, _ := slices.BinarySearchFunc(n.hosts, c.name, func(h reconcile.Host, name string) int { return cmp.Compare(h.Name, name) })
+	n.hosts = slices.Insert(n.hosts, at, c.self())
 	n.errors = c.errors(n.hosts)
 	return n
 }
@@ -164,8 +172,8 @@ func (c *cache) errors(hosts []reconcile.Host) []reconcile.SourceError {
 	if c.skipped != "" {
 		failures = append(failures, reconcile.SourceError{Source: agent.Fleet.Name + "-bucket", Error: c.skipped})
 	}
-	for _, h := range hosts {
-		if h.Error != "" {
+	for i := range hosts {
+		if h := &hosts[i]; h.Error != "" {
 			failures = append(failures, reconcile.SourceError{Source: agent.Fleet.Name + ":" + h.Name, Error: h.Error})
 		}
 	}

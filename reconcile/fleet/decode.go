@@ -100,23 +100,20 @@ func isHash(text string) bool { return len(text) == 16 && strings.Trim(text, "01
 // isTime keeps out the years that JSON cannot write once they are in UTC, which would fail a whole list.
 func isTime(t time.Time) bool { return t.IsZero() || t.Year() >= 1970 && t.Year() < 9999 }
 
-// agents returns the rows of a decoded entry as a list shows them.
-func (e Entry) agents() []agent.Agent {
-	agents := make([]agent.Agent, len(e.Agents))
-	for i, r := range e.Agents {
-		agents[i] = agent.Agent{
-			ID: r.ID, Host: e.Host, Tool: r.Tool, Source: agent.Fleet.Name, Observer: agent.Fleet.Name,
-			Status: agent.Status{State: r.State, WaitingFor: r.WaitingFor, LastTurn: r.LastTurn},
-			Since:  agent.Stamp(r.Since), Parent: r.Parent,
-			Worktree:  agent.Worktree{Repo: agent.Printable(r.Repo), Branch: agent.Printable(r.Branch)},
-			Details:   agent.Details{Name: agent.CleanName(r.Name), StartedAt: agent.Stamp(r.StartedAt), PR: r.PR, Subagents: r.Subagents},
-			NativeIDs: []string{e.Host + "/" + string(r.ID)}, Finished: r.Finished, PartOfTurn: r.PartOfTurn,
-			ProcessOnly: r.State == agent.Unknown,
-		}
-		r.addTo(&agents[i])
-		if r.FirstID != "" { // the tracker recognises a change of id by a shared native id
-			agents[i].NativeIDs = append(agents[i].NativeIDs, e.Host+"/"+string(r.FirstID))
-		}
+// agent returns a row of a decoded entry as a list shows it.
+func (r *Row) agent(host string) agent.Agent {
+	a := agent.Agent{
+		ID: r.ID, Host: host, Tool: r.Tool, Source: agent.Fleet.Name, Observer: agent.Fleet.Name,
+		Status: agent.Status{State: r.State, WaitingFor: r.WaitingFor, LastTurn: r.LastTurn},
+		Since:  agent.Stamp(r.Since), Parent: r.Parent,
+		Worktree:  agent.Worktree{Repo: agent.Printable(r.Repo), Branch: agent.Printable(r.Branch)},
+		Details:   agent.Details{Name: agent.CleanName(r.Name), StartedAt: agent.Stamp(r.StartedAt), PR: r.PR, Subagents: r.Subagents},
+		NativeIDs: []string{host + "/" + string(r.ID)}, Finished: r.Finished, PartOfTurn: r.PartOfTurn,
+		ProcessOnly: r.State == agent.Unknown,
 	}
-	return agents
+	r.addTo(&a)
+	if r.FirstID != "" { // the tracker recognises a change of id by a shared native id
+		a.NativeIDs = append(a.NativeIDs, host+"/"+string(r.FirstID))
+	}
+	return a
 }

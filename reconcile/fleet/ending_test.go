@@ -22,7 +22,7 @@ type relayed struct {
 	published published
 	cache     *cache
 	view      *view
-	last      reconcile.Update
+	listed    []agent.Agent
 	seen      []string
 }
 
@@ -56,8 +56,11 @@ func (r *relayed) wait(d time.Duration) {
 	for _, step := range []time.Duration{0, d, time.Second} {
 		r.now = r.now.Add(step)
 		r.cache.advance(r.now, retention)
-		r.last = r.view.update(nil, r.cache.delta(), r.now)
-		for _, t := range r.last.Transitions {
+		update := r.view.update(nil, r.cache.delta(), r.now)
+		if rows, changed := update.Remote["devbox"]; changed {
+			r.listed = rows.Agents
+		}
+		for _, t := range update.Transitions {
 			r.seen = append(r.seen, t.Worktree.Branch+">"+string(t.To))
 		}
 	}
@@ -86,8 +89,8 @@ func TestAWatcherReportsAnEndOnlyOnEvidence(t *testing.T) {
 		"a daemon that is off for an hour": {func(r *relayed) {
 			r.pass("", signOff)
 			r.wait(time.Hour)
-			if len(r.last.Agents) > 0 {
-				r.t.Errorf("still listed: %+v", r.last.Agents)
+			if len(r.listed) > 0 {
+				r.t.Errorf("still listed: %+v", r.listed)
 			}
 			r.restart()
 			r.pass("a")

@@ -15,26 +15,25 @@ const contested = "two machines publish under this name: set fleet.host on one o
 // host is what is known of one key.
 type host struct {
 	name   string
-	value  []byte
 	stored time.Time // by the server's clock
-	entry  Entry     // the last valid one, without its rows
-	agents []agent.Agent
-	fault  error // why the latest value cannot be read
+	fault  error     // why the latest value cannot be read
+	// value is the last valid one. entry is that decoded, and has its rows only until they are listed.
+	value []byte
+	entry Entry
+	// listedAs is its state when its rows were last listed, or "" if they have changed since.
+	listedAs reconcile.HostState
 }
 
-// take notes a value, and reports whether it is more than a heartbeat.
-func (h *host) take(value []byte, stored time.Time) (changed bool) {
+// take notes a value.
+func (h *host) take(value []byte, stored time.Time) {
 	h.stored = stored
-	if h.value != nil && bytes.Equal(h.value, value) {
-		return false
+	if h.fault == nil && h.value != nil && bytes.Equal(h.value, value) {
+		return // a heartbeat
 	}
 	entry, err := decode(h.name, value)
-	if h.value, h.fault = nil, err; err != nil {
-		return true
+	if h.listedAs, h.fault = "", err; err == nil {
+		h.value, h.entry = value, entry
 	}
-	h.value, h.agents = value, entry.agents()
-	h.entry, h.entry.Agents = entry, nil
-	return true
 }
 
 // syncState is how current a reader's copy of the bucket is.
@@ -74,9 +73,12 @@ func (h *host) status(s syncState) reconcile.Host {
 	return status
 }
 
-// listing is a host's agents as they are to be shown. The zero value says nothing about any agent.
+// listing is what a host says of its agents. The zero value says nothing about any agent.
 type listing struct {
-	rows     []agent.Agent
+	host string
+	rows []Row
+	// lostAt is when an unreachable host last wrote. It is zero for a live one.
+	lostAt   time.Time
 	complete bool
 	ended    []agent.ID
 }
@@ -84,16 +86,33 @@ type listing struct {
 // hasEnded reports whether an agent that is not among the rows is known to have ended.
 func (l listing) hasEnded(id agent.ID) bool { return l.complete || slices.Contains(l.ended, id) }
 
-func (h *host) listing(s syncState) listing {
-	state := h.state(s)
+// appendTo adds the rows to a list, as they are to be shown.
+func (l listing) appendTo(agents []agent.Agent) []agent.Agent {
+	agents = slices.Grow(agents, len(l.rows))
+	for i := range l.rows {
+		a := l.rows[i].agent(l.host)
+		if !l.lostAt.IsZero() {
+			a = unknown(a, agent.Stamp(l.lostAt))
+		}
+		agents = append(agents, a)
+	}
+	return agents
+}
+
+// list hands over the decoded rows. They are needed again only if the host's state changes under the
+// same value, which is rare enough to decode it again.
+func (h *host) list(state reconcile.HostState) listing {
+	l := listing{host: h.name, rows: h.entry.Agents, complete: h.entry.complete(), ended: h.entry.Ended}
+	h.entry.Agents = nil
 	if state == reconcile.SignedOff {
 		return listing{}
 	}
-	rows := slices.Clone(h.agents)
-	if state == reconcile.Unreachable {
-		for i := range rows {
-			rows[i] = unknown(rows[i], agent.Stamp(h.stored))
-		}
+	if l.rows == nil && h.value != nil {
+		entry, _ := decode(h.name, h.value) // it was valid before
+		l.rows = entry.Agents
 	}
-	return listing{rows, h.entry.complete(), h.entry.Ended}
+	if state == reconcile.Unreachable {
+		l.lostAt = h.stored
+	}
+	return l
 }

@@ -19,7 +19,7 @@ import (
 	"reconciler/reconcile/macos"
 )
 
-// timeout limits both a command's whole wait for the fleet, and any one request.
+// timeout limits a command's wait for the first entry, the wait for each next one, and any one request.
 // It leaves `who --fleet` time to print within 3 s.
 const timeout = 2500 * time.Millisecond
 
@@ -50,8 +50,16 @@ func connected(ctx context.Context, cfg config.Fleet, use func(*link) error) err
 	case err := <-result:
 		return err
 	case <-ctx.Done():
-		return errTimeout
+		return timeoutCause(ctx)
 	}
+}
+
+// timeoutCause says why a context that has ended allowed the server no more time.
+func timeoutCause(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), errTooSlow) {
+		return errTooSlow
+	}
+	return errTimeout
 }
 
 func dial(ctx context.Context, cfg config.Fleet) (*link, error) {

@@ -26,12 +26,12 @@ func TestNamesArePublishedOnlyWhenAsked(t *testing.T) {
 	cfg.Fleet.Names = true
 	entry, err := decode(cfg.Fleet.Name(), []byte(publish("login-bug")))
 	fixture.Must(t, err)
-	if got := entry.agents()[0].Name; got != "login-bug" {
+	if got := entry.Agents[0].agent(entry.Host).Name; got != "login-bug" {
 		t.Errorf("got %q, want login-bug", got)
 	}
 
 	// Another host may run any program.
-	if entry, err := decode(cfg.Fleet.Name(), []byte(publish("a\x1b[2J"))); err == nil && strings.Contains(entry.agents()[0].Name, "\x1b") {
-		t.Errorf("an escape was read from another host: %q", entry.agents()[0].Name)
+	if entry, err := decode(cfg.Fleet.Name(), []byte(publish("a\x1b[2J"))); err == nil && strings.Contains(entry.Agents[0].agent(entry.Host).Name, "\x1b") {
+		t.Errorf("an escape was read from another host: %q", entry.Agents[0].agent(entry.Host).Name)
 	}
 }

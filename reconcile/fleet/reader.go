@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -25,25 +26,52 @@ func Pass(cfg *config.Config, local PassFunc) PassFunc {
 		go func() { arrived <- read(ctx, cfg) }()
 		snapshot := local(ctx, now)
 		n := <-arrived
-		lists := [][]agent.Agent{onHost(cfg.Fleet.Name(), snapshot.Agents)}
+		count := len(snapshot.Agents)
 		for _, l := range n.listings {
-			lists = append(lists, l.rows)
+			count += len(l.rows)
 		}
-		snapshot.Agents, snapshot.Ended = mergeSorted(nil, nil, lists), onHost(cfg.Fleet.Name(), snapshot.Ended)
+		all := append(make([]agent.Agent, 0, count), onHost(cfg.Fleet.Name(), snapshot.Agents)...)
+		for _, l := range n.listings {
+			all = l.appendTo(all)
+		}
+		agent.SortByUrgency(all)
+		snapshot.Agents, snapshot.Ended = all, onHost(cfg.Fleet.Name(), snapshot.Ended)
 		return n.addTo(snapshot, cfg.Fleet.Name())
 	}
 }
 
 func read(ctx context.Context, cfg *config.Config) delta {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	all := newCache(cfg)
+	ctx, cancel := all.firstReadContext(ctx, timeout)
+	defer cancel()
 	err := connected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, func(*watch) error { return nil }) })
 	if err != nil {
 		all = newCache(cfg) // a part of the fleet must not pass for all of it
 		all.fail(err)
 	}
 	return all.delta()
+}
+
+// longestRead limits the first read of a bucket whose entries keep arriving.
+const longestRead = 30 * time.Second
+
+var errTooSlow = errors.New("the bucket takes over 30 s to read: split the fleet by fleet.bucket, or use a faster link")
+
+// firstReadContext ends if no entry has arrived within the limit. After the first entry, a large bucket
+// or a slow link gets longer, and [watch.fill] notices a server that falls silent.
+func (c *cache) firstReadContext(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	silent := time.AfterFunc(limit, func() {
+		if !c.receiving.Load() {
+			cancel(errTimeout)
+		}
+	})
+	slow := time.AfterFunc(longestRead, func() { cancel(errTooSlow) })
+	return ctx, func() {
+		silent.Stop()
+		slow.Stop()
+		cancel(nil)
+	}
 }
 
 func (n delta) addTo(snapshot reconcile.Snapshot, self string) reconcile.Snapshot {
@@ -110,14 +138,13 @@ func relay(ctx context.Context, updates iter.Seq[reconcile.Update]) <-chan recon
 
 // awaitFirstRead waits until the bucket has been read, or that has failed.
 func (c *cache) awaitFirstRead(ctx context.Context) {
-	expired := time.After(timeout)
+	ctx, cancel := c.firstReadContext(ctx, timeout)
+	defer cancel()
 	for !c.hasResult(nil) {
 		select {
 		case <-c.changed:
-		case <-expired:
-			c.hasResult(errTimeout)
 		case <-ctx.Done():
-			return
+			c.hasResult(timeoutCause(ctx))
 		}
 	}
 }

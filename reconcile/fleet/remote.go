@@ -17,7 +17,10 @@ const (
 
 // remote tracks the agents of another host.
 type remote struct {
-	tracker reconcile.Tracker
+	// tracker is nil while every state has settled. It holds two more copies of each row, and all that
+	// it knows is then in settled.
+	tracker *reconcile.Tracker
+	settled []agent.Agent
 	rows    []agent.Agent
 	missing []agent.Agent // Since is when each went missing
 	pending time.Time     // when a state will settle
@@ -25,21 +28,24 @@ type remote struct {
 }
 
 func (r *remote) take(l listing, now time.Time) {
-	listed := map[string]bool{}
-	for _, a := range l.rows {
-		for _, id := range a.NativeIDs {
+	rows, listed := l.appendTo(nil), map[string]bool{}
+	for i := range rows {
+		for _, id := range rows[i].NativeIDs {
 			listed[id] = true
 		}
 	}
-	for _, a := range r.rows {
-		r.missing = append(r.missing, unknown(a, agent.Stamp(now)))
-	}
-	r.missing = slices.DeleteFunc(r.missing, func(a agent.Agent) bool {
+	accountedFor := func(a agent.Agent) bool {
 		return slices.ContainsFunc(a.NativeIDs, func(id string) bool { return listed[id] }) || l.hasEnded(a.ID)
-	})
+	}
+	r.missing = slices.DeleteFunc(r.missing, accountedFor)
+	for _, a := range r.rows {
+		if !accountedFor(a) {
+			r.missing = append(r.missing, unknown(a, agent.Stamp(now)))
+		}
+	}
 	// A host that sends new ids in every entry must not fill the reader's memory.
 	r.missing = r.missing[max(len(r.missing)-4*maxAgents, 0):]
-	r.rows, r.pending = l.rows, now
+	r.rows = rows
 }
 
 func (r *remote) update(name string, now time.Time) reconcile.Update {
@@ -53,8 +59,16 @@ func (r *remote) update(name string, now time.Time) reconcile.Update {
 		}
 		r.recheck = earlier(r.recheck, a.Since.Add(limit))
 	}
+	if r.tracker == nil {
+		r.tracker, r.settled = reconcile.ResumeTracker(r.settled), nil
+	}
 	update := r.tracker.Update(reconcile.Snapshot{Host: name, Agents: slices.Concat(r.rows, r.missing)}, now)
 	update.Agents = slices.DeleteFunc(update.Agents, func(a agent.Agent) bool { return unlisted[a.ID] })
-	r.pending = update.Pending
+	if r.pending = update.Pending; r.pending.IsZero() {
+		r.tracker, r.settled = nil, update.Settled
+		if len(r.missing) == 0 { // the three lists are then equal, and one is kept
+			r.rows, r.missing, update.Agents = update.Settled, nil, update.Settled
+		}
+	}
 	return update
 }

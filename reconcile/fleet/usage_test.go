@@ -29,7 +29,7 @@ func TestUsageIsPublishedOnlyWhenAsked(t *testing.T) {
 	entry, err := decode(cfg.Fleet.Name(), []byte(fixture.JSON(t, NewEntry(cfg, update))))
 	fixture.Must(t, err)
 	details.Usage.Model = "small.gguf"
-	if diff := cmp.Diff(details, entry.agents()[0].Details); diff != "" {
+	if diff := cmp.Diff(details, entry.Agents[0].agent(entry.Host).Details); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }

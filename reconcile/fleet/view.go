@@ -8,74 +8,80 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// view is a watcher's list of every host. Each host has a tracker of its own and the lists stay in
-// order, so that a change on one host costs a copy of the others' rows and nothing more.
+// view turns the changes of a fleet into updates. Each host has a tracker of its own, so that a change
+// on one host does not touch the rows of the others.
 type view struct {
-	self            string
-	local           reconcile.Snapshot
-	localPending    time.Time
-	remotes         map[string]*remote
-	agents, settled []agent.Agent
+	self    string
+	local   reconcile.Update // the latest, without its changes
+	remotes map[string]*remote
+	timed   map[string]*remote // those that have something pending, or to recheck
 }
 
-func newView(self string) *view { return &view{self: self, remotes: map[string]*remote{}} }
+func newView(self string) *view {
+	return &view{self: self, remotes: map[string]*remote{}, timed: map[string]*remote{}}
+}
 
 // update takes what is new here, if anything, and in the fleet.
 func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.Update {
-	parts := v.track(n.listings, now)
 	if here != nil {
-		v.local, v.localPending = here.Snapshot, here.Pending
-		here.Agents, here.Settled = onHost(v.self, here.Agents), onHost(v.self, here.Settled)
-		for i := range here.Transitions {
-			here.Transitions[i].Host = v.self
-		}
-		parts[v.self] = *here
+		v.local = reconcile.Update{Snapshot: here.Snapshot, Settled: onHost(v.self, here.Settled), Pending: here.Pending}
+		v.local.Agents, v.local.Ended = onHost(v.self, here.Agents), onHost(v.self, here.Ended)
 	}
-	update := reconcile.Update{Snapshot: n.addTo(v.local, v.self), First: here != nil && here.First}
-	var agents, settled [][]agent.Agent
+	update := v.local
+	update.Snapshot, update.Remote = n.addTo(update.Snapshot, v.self), map[string]reconcile.HostRows{}
 	update.Renamed, update.Gone = map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
-	for host, part := range parts {
-		for from, to := range part.Renamed {
-			update.Renamed[agent.Key{Host: host, ID: from.ID}] = agent.Key{Host: host, ID: to.ID}
+	if here != nil {
+		update.First = here.First
+		addChanges(&update, v.self, *here)
+	}
+	for name, l := range n.listings {
+		if v.remotes[name] == nil {
+			v.remotes[name] = &remote{tracker: &reconcile.Tracker{}}
 		}
-		for key, a := range part.Gone {
-			a.Host = host
-			update.Gone[agent.Key{Host: host, ID: key.ID}] = a
+		v.remotes[name].take(l, now)
+		v.track(&update, name, now)
+	}
+	for name, r := range v.timed {
+		if !earlier(r.pending, r.recheck).After(now) {
+			v.track(&update, name, now)
 		}
-		agents, settled = append(agents, part.Agents), append(settled, part.Settled)
-		update.Transitions = append(update.Transitions, part.Transitions...)
 	}
 	slices.SortFunc(update.Transitions, agent.ByTime)
-	replaced := func(host string) bool { _, is := parts[host]; return is }
-	v.agents, v.settled = mergeSorted(v.agents, replaced, agents), mergeSorted(v.settled, replaced, settled)
-	update.ObservedAt, update.Agents, update.Settled = agent.Stamp(now), v.agents, v.settled
-	update.Pending = earlier(v.localPending, v.pending())
+	update.ObservedAt, update.Pending = agent.Stamp(now), earlier(update.Pending, v.pending())
 	return update
 }
 
-// track updates the hosts that have a new listing, or a change that is due.
-func (v *view) track(listings map[string]listing, now time.Time) map[string]reconcile.Update {
-	for name, l := range listings {
-		if v.remotes[name] == nil {
-			v.remotes[name] = &remote{}
-		}
-		v.remotes[name].take(l, now)
-	}
-	parts := map[string]reconcile.Update{}
-	for name, r := range v.remotes {
-		if due := earlier(r.pending, r.recheck); due.IsZero() || due.After(now) {
-			continue
-		}
-		parts[name] = r.update(name, now)
-		if len(r.rows)+len(r.missing) == 0 && r.pending.IsZero() {
+// track adds one host to an update.
+func (v *view) track(update *reconcile.Update, name string, now time.Time) {
+	r := v.remotes[name]
+	part := r.update(name, now)
+	update.Remote[name] = reconcile.HostRows{Agents: part.Agents, Settled: part.Settled}
+	addChanges(update, name, part)
+	if v.timed[name] = r; earlier(r.pending, r.recheck).IsZero() {
+		delete(v.timed, name)
+		if len(r.rows) == 0 {
 			delete(v.remotes, name)
 		}
 	}
-	return parts
+}
+
+// addChanges copies one host's changes into an update, under that host's name.
+func addChanges(update *reconcile.Update, host string, part reconcile.Update) {
+	for from, to := range part.Renamed {
+		update.Renamed[agent.Key{Host: host, ID: from.ID}] = agent.Key{Host: host, ID: to.ID}
+	}
+	for key, a := range part.Gone {
+		a.Host = host
+		update.Gone[agent.Key{Host: host, ID: key.ID}] = a
+	}
+	for _, t := range part.Transitions {
+		t.Host = host
+		update.Transitions = append(update.Transitions, t)
+	}
 }
 
 func (v *view) pending() (first time.Time) {
-	for _, r := range v.remotes {
+	for _, r := range v.timed {
 		first = earlier(first, r.pending)
 	}
 	return first
@@ -95,31 +101,4 @@ func earlier(a, b time.Time) time.Time {
 		return b
 	}
 	return a
-}
-
-// mergeSorted returns a new list in order of urgency: the sorted one, less the rows of the hosts that
-// are replaced, plus the fresh rows.
-func mergeSorted(sorted []agent.Agent, replaced func(host string) bool, fresh [][]agent.Agent) []agent.Agent {
-	var added []*agent.Agent // rows are large, and pointers sort faster
-	for _, rows := range fresh {
-		for i := range rows {
-			added = append(added, &rows[i])
-		}
-	}
-	slices.SortFunc(added, func(a, b *agent.Agent) int { return agent.ByUrgency(*a, *b) })
-	all := make([]agent.Agent, 0, len(sorted)+len(added))
-	keep := func(rows []agent.Agent) {
-		for i := range rows {
-			if !replaced(rows[i].Host) {
-				all = append(all, rows[i])
-			}
-		}
-	}
-	for _, a := range added {
-		at, _ := slices.BinarySearchFunc(sorted, *a, agent.ByUrgency)
-		keep(sorted[:at])
-		all, sorted = append(all, *a), sorted[at:]
-	}
-	keep(sorted)
-	return all
 }

@@ -46,27 +46,20 @@ type Result struct {
 	Reason string
 	// Agents are those selected, with the state gone if they have ended; after a successful wait for any, only those that ended it.
 	Agents []agent.Agent
-	// Last is the latest pass, if there was time for one.
+	// Last is the latest pass with the agents of every host, if there was time for one.
 	Last reconcile.Snapshot
 }
 
 // Until follows updates until the request is decided. If they end first, the wait has timed out.
 // The only error is an id prefix or a name that fits several agents, or a name that fits none.
 func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) {
-	w := &waiter{Request: request, entries: map[agent.Key]*entry{}, reported: map[string]bool{}, met: map[nativeKey]bool{}}
+	w := newWaiter(request)
 	for update := range updates {
-		if update.First {
-			if err := errors.Join(w.Filter.CheckIDs(w.Within.Select(update.Agents)), w.Within.CheckIDs(update.Agents)); err != nil {
-				return Result{}, err
-			}
+		selected := w.asked.Take(w.within.Take(update.Changed(update.Agents)))
+		if err := w.checkIDs(update); err != nil {
+			return Result{}, err
 		}
-		// With a count, or a source that cannot be read, an agent of that name may yet appear.
-		if len(w.matchedIDs) == 0 && w.Count == 0 && !update.Rewriting && !update.SourceFailed() {
-			if err := w.Filter.CheckNames(slices.Concat(update.Agents, update.Exited)); err != nil {
-				return Result{}, err
-			}
-		}
-		w.take(update)
+		w.take(update, selected)
 		if result := w.decide(); result.Outcome != "" {
 			return result, nil
 		}
@@ -74,19 +67,31 @@ func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) 
 	return w.timedOut(), nil
 }
 
+func (w *waiter) checkIDs(update reconcile.Update) error {
+	if update.First && len(w.Filter.IDs)+len(w.Within.IDs) > 0 {
+		if err := errors.Join(w.Filter.CheckIDs(w.asked.Unfiltered().All()), w.Within.CheckIDs(w.within.Unfiltered().All())); err != nil {
+			return err
+		}
+	}
+	// With a count, or a source that cannot be read, an agent of that name may yet appear.
+	if len(w.Filter.IDs) > 0 && len(w.matchedIDs) == 0 && w.Count == 0 && !update.Rewriting && !update.SourceFailed() {
+		return w.Filter.CheckNames(slices.Concat(w.within.Unfiltered().All(), update.Exited))
+	}
+	return nil
+}
+
 // decide returns a result with no outcome while the wait goes on.
 func (w *waiter) decide() Result {
-	selected := w.selected()
+	selected, reached, missed := w.tally.selected, w.tally.reached, w.tally.missed
 	if len(selected) < w.Count {
 		return Result{}
 	}
-	reached, missed := where(selected, w.reached), where(selected, w.missed)
 	unknownIDs := slices.DeleteFunc(slices.Clone(w.Filter.IDs), w.hasMatched)
 	switch {
 	case w.Any && len(reached) > 0:
 		return w.result(Reached, reached, "")
 	case !w.Any && len(missed) > 0:
-		return w.ended(selected, missed[0])
+		return w.ended(missed.sorted()[0])
 	case len(reached)+len(missed) < len(selected):
 		return Result{}
 	case w.last.Rewriting && (len(w.Filter.IDs) == 0 || len(unknownIDs) > 0):
@@ -96,7 +101,7 @@ func (w *waiter) decide() Result {
 	case w.last.Failed(agent.Fleet.Name) && len(w.Filter.IDs) == 0:
 		return Result{} // this machine's agents are not all of the fleet's
 	case len(missed) > 0:
-		return w.ended(selected, missed[0])
+		return w.ended(missed.sorted()[0])
 	case len(selected) == 0 && w.skippedCaller:
 		return w.result(Unmatched, nil, "no agent matches but the one that is calling, which is never waited for")
 	case len(selected) == 0:
@@ -110,7 +115,7 @@ func (w *waiter) decide() Result {
 // reached needs the current state to agree with the settled one, and to be known: an agent that has
 // just begun a turn is not idle.
 func (w *waiter) reached(e *entry) bool {
-	return w.counts(e) && !e.left && !e.current.Stale && w.Goal.metBy(e.settled, e.worked) && w.Goal.metBy(e.current, e.worked)
+	return w.counts(e) && !e.left && !e.current.Stale && w.Goal.metBy(e.settled, e.worked) && w.Goal.metBy(standingOf(e.current), e.worked)
 }
 
 // missed reports whether an agent has missed the goal, by ending in a state that was not asked for. A run that is done
@@ -126,26 +131,28 @@ func where[T any](all []T, is func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return !is(one) })
 }
 
-func (w *waiter) ended(selected []*entry, e *entry) Result {
+func (w *waiter) ended(e *entry) Result {
 	if e.left {
-		return w.result(Ended, selected, fmt.Sprintf("%s %s still runs, in a folder that [allow] excludes", e.current.Tool, e.current.ID.Short()))
+		return w.result(Ended, w.tally.selected, fmt.Sprintf("%s %s still runs, in a folder that [allow] excludes", e.current.Tool, e.current.ID.Short()))
 	}
-	return w.result(Ended, selected, fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
+	return w.result(Ended, w.tally.selected, fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
 }
 
 func (w *waiter) timedOut() Result {
-	selected := w.selected()
-	reason := fmt.Sprintf("timed out with %d of %d %s", len(where(selected, w.reached)), len(selected), w.Goal)
+	selected := w.tally.selected
+	reason := fmt.Sprintf("timed out with %d of %d %s", len(w.tally.reached), len(selected), w.Goal)
 	if len(selected) < w.Count {
 		reason = fmt.Sprintf("timed out with %d of %d matched", len(selected), w.Count)
 	}
 	return w.result(TimedOut, selected, reason)
 }
 
-func (w *waiter) result(outcome Outcome, entries []*entry, reason string) Result {
+func (w *waiter) result(outcome Outcome, entries entries, reason string) Result {
 	agents := make([]agent.Agent, len(entries))
-	for i, e := range entries {
-		agents[i] = e.current
+	for i, e := range entries.sorted() {
+		agents[i] = *e.current
 	}
-	return Result{Outcome: outcome, Reason: reason, Agents: agents, Last: w.last}
+	last := w.last
+	last.Agents = w.within.Unfiltered().All()
+	return Result{Outcome: outcome, Reason: reason, Agents: agents, Last: last}
 }

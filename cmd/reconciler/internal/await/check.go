@@ -22,7 +22,8 @@ func (w *waiter) selectExited(update reconcile.Update) {
 		replaced := slices.ContainsFunc(update.Agents, func(other agent.Agent) bool { return other.Folder() == a.Folder() })
 		wanted := !update.First || named && w.Count == 0 || len(w.Filter.Worktrees) > 0 && a.Unseen && !replaced
 		if wanted && w.claimIDs(a) {
-			w.entries[a.Key()] = &entry{current: a, settled: a, selected: true, changed: !update.First}
+			w.entries[a.Key()] = &entry{current: &a, settled: standingOf(&a), selected: true, changed: !update.First}
+			w.count(a.Key())
 		}
 	}
 	for _, a := range slices.Concat(update.Agents, update.Exited) {

@@ -46,9 +46,17 @@ func (g Goal) String() string {
 	return text.String()
 }
 
+// standing is what a goal asks about an agent.
+type standing struct {
+	agent.Status
+	Finished bool
+}
+
+func standingOf(a *agent.Agent) standing { return standing{a.Status, a.Finished} }
+
 // metBy takes from the wait's own memory whether the agent has worked, since a tool with no hooks
 // may not tell a fresh prompt from the end of a turn.
-func (g Goal) metBy(a agent.Agent, worked bool) bool {
+func (g Goal) metBy(a standing, worked bool) bool {
 	if a.State == agent.NeedsInput && !a.NeedsPerson() {
 		return a.Finished && slices.Contains(g, finished) // the user has opened a dialog
 	}

@@ -12,7 +12,10 @@ import (
 // waiter remembers every agent, since one may begin to match only later.
 type waiter struct {
 	Request
-	entries       map[agent.Key]*entry
+	within, asked *reconcile.Selection // Within, and then Filter
+	entries       entries
+	// tally is kept up to date entry by entry, so that a change on one host does not visit a whole fleet.
+	tally         struct{ selected, reached, missed entries }
 	last          reconcile.Snapshot
 	reported      map[string]bool // failing sources
 	matchedIDs    []string        // of Filter.IDs
@@ -20,9 +23,24 @@ type waiter struct {
 	met           map[nativeKey]bool // the agents of earlier updates; kept only for Exited
 }
 
+func newWaiter(request Request) *waiter {
+	w := &waiter{
+		Request: request, within: reconcile.NewSelection(request.Within), asked: reconcile.NewSelection(request.Filter),
+		entries: entries{}, reported: map[string]bool{}, met: map[nativeKey]bool{},
+	}
+	w.tally.selected, w.tally.reached, w.tally.missed = entries{}, entries{}, entries{}
+	return w
+}
+
+type entries map[agent.Key]*entry
+
+func (all entries) sorted() []*entry {
+	return slices.SortedFunc(maps.Values(all), func(a, b *entry) int { return agent.CompareUrgency(a.current, b.current) })
+}
+
 type entry struct {
-	current agent.Agent
-	settled agent.Agent // State is "" until it first settles
+	current *agent.Agent
+	settled standing // State is "" until it first settles
 	// initial is the status that the agent had before the wait; empty for one that began during it.
 	initial agent.Status
 
@@ -33,28 +51,29 @@ type entry struct {
 	changed  bool // it has settled in another status than the initial one
 }
 
-func (w *waiter) take(update reconcile.Update) {
+// take follows an update, of which the filters select some rows.
+func (w *waiter) take(update reconcile.Update, selected reconcile.ByHost) {
 	for from, to := range update.Renamed {
 		w.rename(from, to)
 	}
 	w.see(update)
-	w.selectFrom(update.Agents)
+	w.selectFrom(selected)
 	if w.Exited {
 		w.selectExited(update)
 	}
-	for _, a := range update.Settled {
-		if e := w.entries[a.Key()]; e != nil {
-			e.settle(a)
-		}
+	w.settle(update.Settled)
+	for _, rows := range update.Remote {
+		w.settle(rows.Settled)
 	}
 	for key, a := range update.Gone {
 		if e := w.entries[key]; e != nil && e.selected {
-			e.current = a
+			e.current = &a
 			e.left = slices.ContainsFunc(update.Verdicts, func(v reconcile.Verdict) bool { return v.Disallowed && v.Agent == key.ID })
-			e.settle(a)
+			e.settle(&a)
 		} else {
 			delete(w.entries, key)
 		}
+		w.count(key)
 	}
 	for _, failure := range update.Errors {
 		if !w.reported[failure.Source] && w.Failing != nil {
@@ -65,46 +84,83 @@ func (w *waiter) take(update reconcile.Update) {
 	w.last = update.Snapshot
 }
 
+// count brings the tally up to date, and follows each change to an entry.
+func (w *waiter) count(key agent.Key) {
+	e := w.entries[key]
+	set := func(in entries, is bool) {
+		if is {
+			in[key] = e
+		} else {
+			delete(in, key)
+		}
+	}
+	selected := e != nil && e.selected
+	set(w.tally.selected, selected)
+	set(w.tally.reached, selected && w.reached(e))
+	set(w.tally.missed, selected && w.missed(e))
+}
+
 func (w *waiter) rename(from, to agent.Key) {
 	switch old, next := w.entries[from], w.entries[to]; {
 	case old == nil:
 	case next == nil:
-		old.settled = agent.Agent{}
+		old.settled = standing{}
 		w.entries[to] = old
 	default:
 		next.selected = next.selected || old.selected
 	}
 	delete(w.entries, from)
+	w.count(from)
+	w.count(to)
 }
 
 func (w *waiter) see(update reconcile.Update) {
 	callers := sync.OnceValue(func() map[agent.Key]bool { return w.Caller.Among(update.Agents) })
-	for _, a := range update.Agents {
-		e := w.entries[a.Key()]
-		if e == nil {
-			e = &entry{caller: callers()[a.Key()]}
-			// An agent that appears as its source recovers may have been there before the wait.
-			if update.First || w.last.Failed(a.Observer) {
-				e.initial = a.Status
+	for _, rows := range update.Changed(update.Agents) {
+		for i := range rows {
+			a := &rows[i]
+			e := w.entries[a.Key()]
+			if e == nil {
+				e = &entry{caller: callers()[a.Key()]}
+				// An agent that appears as its source recovers may have been there before the wait.
+				if update.First || w.last.Failed(a.Observer) {
+					e.initial = a.Status
+				}
+				w.entries[a.Key()] = e
 			}
-			w.entries[a.Key()] = e
+			if e.left { // it is back, and has not settled yet
+				e.left, e.settled = false, standing{}
+			}
+			e.current = a
+			w.count(a.Key())
 		}
-		if e.left { // it is back, and has not settled yet
-			e.left, e.settled = false, agent.Agent{}
-		}
-		e.current = a
 	}
 }
 
-func (w *waiter) selectFrom(agents []agent.Agent) {
+func (w *waiter) selectFrom(selected reconcile.ByHost) {
+	if len(w.Filter.IDs) > 0 { // an id goes to the most urgent agent that has it, on whichever host
+		selected = reconcile.ByHost{reconcile.Here: selected.All()}
+	}
 	named := len(w.Filter.IDs)+len(w.Filter.NativeIDs) > 0
-	for _, a := range w.Filter.Select(w.Within.Select(agents)) {
-		e := w.entries[a.Key()]
-		if a.PartOfTurn && !named || !w.claimIDs(a) {
-			continue
+	for _, rows := range selected {
+		for _, a := range rows {
+			if a.PartOfTurn && !named || !w.claimIDs(a) {
+				continue
+			}
+			e := w.entries[a.Key()]
+			e.selected = !e.caller
+			w.skippedCaller = w.skippedCaller || e.caller
+			w.count(a.Key())
 		}
-		e.selected = !e.caller
-		w.skippedCaller = w.skippedCaller || e.caller
+	}
+}
+
+func (w *waiter) settle(settled []agent.Agent) {
+	for i := range settled {
+		if key := settled[i].Key(); w.entries[key] != nil {
+			w.entries[key].settle(&settled[i])
+			w.count(key)
+		}
 	}
 }
 
@@ -121,14 +177,8 @@ func (w *waiter) claimIDs(a agent.Agent) bool {
 
 func (w *waiter) hasMatched(id string) bool { return slices.Contains(w.matchedIDs, id) }
 
-func (w *waiter) selected() []*entry {
-	selected := where(slices.Collect(maps.Values(w.entries)), func(e *entry) bool { return e.selected })
-	slices.SortFunc(selected, func(a, b *entry) int { return agent.ByUrgency(a.current, b.current) })
-	return selected
-}
-
-func (e *entry) settle(a agent.Agent) {
-	e.settled = a
+func (e *entry) settle(a *agent.Agent) {
+	e.settled = standingOf(a)
 	e.worked = e.worked || a.State == agent.Working || a.NeedsPerson()
 	switch {
 	case a.WaitingFor == agent.Dialog:

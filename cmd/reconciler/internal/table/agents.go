@@ -25,7 +25,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		rows[0] = slices.Insert(rows[0], at+i, Header(column.Title)...)
 	}
 	for _, nested := range Nest(agents) {
-		a := nested.Agent
+		a := *nested.Agent
 		var pid, source string
 		if long {
 			pid, source = number("", a.PID), a.Source

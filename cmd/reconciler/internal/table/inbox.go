@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"path"
+	"sort"
 
 	"reconciler/reconcile/agent"
 )
@@ -17,29 +18,28 @@ const (
 // Section is a run of rows under one heading of a live view.
 type Section struct {
 	Name string
-	Rows []Nested
+	Rows []*Nested
 }
 
 // Sections divides rows that were nested in order of urgency. Subagents stay with their parent, in the
 // section of the most urgent of them.
-func Sections(rows []Nested) (sections []Section) {
-	for start := 0; start < len(rows); {
-		name, end := Others, start
-		for ; end < len(rows) && (end == start || rows[end].Depth > 0); end++ {
-			if row := &rows[end]; row.NeedsPerson() {
-				name = NeedsYou
-			} else if row.Unseen && name == Others {
-				name = Unseen
-			}
-		}
-		if last := len(sections) - 1; last >= 0 && sections[last].Name == name {
-			sections[last].Rows = rows[start-len(sections[last].Rows) : end]
-		} else {
-			sections = append(sections, Section{name, rows[start:end]})
-		}
-		start = end
+func Sections(rows []*Nested) (sections []Section) {
+	for len(rows) > 0 {
+		name := rows[0].section()
+		end := sort.Search(len(rows), func(i int) bool { return rows[i].section() != name })
+		sections, rows = append(sections, Section{name, rows[:end]}), rows[end:]
 	}
 	return sections
+}
+
+func (n Nested) section() string {
+	switch {
+	case n.first.NeedsPerson():
+		return NeedsYou
+	case n.first.Unseen:
+		return Unseen
+	}
+	return Others
 }
 
 // Title is what a live view calls an agent: its name, else the title that it generated, else the name

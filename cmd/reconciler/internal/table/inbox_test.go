@@ -9,14 +9,18 @@ import (
 
 func TestAFamilyIsInTheSectionOfItsMostUrgentMember(t *testing.T) {
 	var got string
-	for _, section := range Sections(Nest([]agent.Agent{
+	var rows []*Nested
+	for _, row := range Nest([]agent.Agent{
 		{ID: "child", Parent: "parent", Status: agent.Status{State: agent.NeedsInput}},
 		{ID: "failed", Unseen: true},
 		{ID: "finished", Unseen: true},
 		{ID: "dialog", Status: agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}},
 		{ID: "parent", Unseen: true},
 		{ID: "idle"},
-	})) {
+	}) {
+		rows = append(rows, &row)
+	}
+	for _, section := range Sections(rows) {
 		got += section.Name + ":"
 		for _, row := range section.Rows {
 			got += fmt.Sprint(" ", row.ID)

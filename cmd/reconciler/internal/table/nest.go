@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"strings"
 
 	"reconciler/reconcile/agent"
@@ -8,8 +9,17 @@ import (
 
 // Nested is an agent at its depth under its parents.
 type Nested struct {
-	agent.Agent
+	*agent.Agent
 	Depth int
+	// first is the most urgent of a parent and its subagents, and position is this row's among them.
+	first    *agent.Agent
+	position int
+}
+
+// CompareNested is the order of [Nest] for agents in order of urgency. A family is on one host, so
+// hosts can be nested one by one and then merged in this order.
+func CompareNested(a, b *Nested) int {
+	return cmp.Or(agent.CompareUrgency(a.first, b.first), cmp.Compare(a.position, b.position))
 }
 
 // Prefix returns what goes before a subagent's name.
@@ -21,7 +31,7 @@ func (n Nested) Prefix() string {
 }
 
 // Nest puts subagents under their parents, keeping the order otherwise. A parent and its subagents
-// take the position of the first of them.
+// take the position of the first of them. The result points into agents.
 func Nest(agents []agent.Agent) []Nested {
 	// The maps hold indexes, and only of parents and subagents: a fleet has tens of thousands of rows, and they are large.
 	children, parents := map[agent.Key][]int{}, map[int]int{}
@@ -37,19 +47,25 @@ func Nest(agents []agent.Agent) []Nested {
 		}
 	}
 	nested, placed := make([]Nested, 0, len(agents)), make([]bool, len(agents))
+	var first *agent.Agent
+	var start int
 	var place func(i, depth int)
 	place = func(i, depth int) {
 		if placed[i] {
 			return
 		}
 		placed[i] = true
-		nested = append(nested, Nested{agents[i], depth})
+		nested = append(nested, Nested{&agents[i], depth, first, len(nested) - start})
 		for _, child := range children[agents[i].Key()] {
 			place(child, depth+1)
 		}
 	}
 	for top := range agents {
-		for range min(len(agents), 64) { // bounded, because another host's rows could make a cycle
+		if placed[top] {
+			continue
+		}
+		first, start = &agents[top], len(nested)
+		for range 64 { // bounded, because another host's rows could make a cycle
 			parent, listed := parents[top]
 			if !listed {
 				break

@@ -112,8 +112,8 @@ func (m *model) gitPolls() (wanted []poll) {
 		byRepo[a.Worktree.Repo] = nil
 		wanted = append(wanted, m.checkoutPoll(a))
 	}
-	for i := range m.latest.all {
-		if a := &m.latest.all[i]; a.Worktree.Path != "" {
+	for i := range m.latest.local {
+		if a := &m.latest.local[i]; a.Worktree.Path != "" {
 			if agents, shown := byRepo[a.Worktree.Repo]; shown {
 				byRepo[a.Worktree.Repo] = append(agents, *a)
 			}
@@ -199,8 +199,8 @@ func (m *model) collisionText(a agent.Agent, c checkouts.Collision) string {
 		return strings.Join(texts, ", ")
 	}
 	var others []string
-	for i := range m.latest.all {
-		other := &m.latest.all[i]
+	for i := range m.latest.local {
+		other := &m.latest.local[i]
 		opposite := c.Kind == checkouts.Shared || other.Worktree.Path != a.Worktree.Path
 		if other.Host == a.Host && other.ID != a.ID && opposite && slices.Contains(c.Agents, other.ID) {
 			title := m.title(*other)

@@ -19,7 +19,7 @@ type column struct {
 	// than usual, it gets the rest only once every column has had its turn.
 	least, usual int
 	right        bool
-	cell         func(table.Nested) table.Cell
+	cell         func(*table.Nested) table.Cell
 	width        int
 }
 
@@ -87,23 +87,23 @@ func (m *model) newGrid(hasTitles bool) grid {
 }
 
 // columns returns every column, from left to right. The name is first.
-func (m *model) columns(rows []table.Nested, hasTitles bool) []column {
+func (m *model) columns(rows []*table.Nested, hasTitles bool) []column {
 	compact := m.width < compactWidth
 	name := column{title: "NAME", usual: min(max(m.width/4, m.width/2-16, 8), 26), cell: m.nameCell(rows)}
 	age := column{title: "FOR", rank: 2, least: 3, right: true, cell: m.ageCell}
 	columns := []column{
 		name,
-		{title: "HOST", rank: 4, usual: 12, cell: func(r table.Nested) table.Cell { return table.Cell{Text: r.Host} }},
-		{title: "TOOL", rank: 5, usual: 10, cell: func(r table.Nested) table.Cell { return faint(r.Tool) }},
+		{title: "HOST", rank: 4, usual: 12, cell: func(r *table.Nested) table.Cell { return table.Cell{Text: r.Host} }},
+		{title: "TOOL", rank: 5, usual: 10, cell: func(r *table.Nested) table.Cell { return faint(r.Tool) }},
 		{title: "STATE", rank: 1, least: len("permission"), cell: m.stateCell},
 		age,
-		{title: "NOTE", rank: 3, cell: func(r table.Nested) table.Cell { return m.noteCell(r.Agent, compact) }},
-		{title: "TERMINAL", rank: 6, usual: 12, cell: func(r table.Nested) table.Cell { return faint(table.TerminalText(r.Terminal)) }},
-		{title: "BRANCH", rank: 10, usual: 18, cell: func(r table.Nested) table.Cell {
-			if m.title(r.Agent) == table.Place(r.Agent) && !hasTitles {
-				return table.Cell{Text: pullRequest(r.Agent)}
+		{title: "NOTE", rank: 3, cell: func(r *table.Nested) table.Cell { return m.noteCell(*r.Agent, compact) }},
+		{title: "TERMINAL", rank: 6, usual: 12, cell: func(r *table.Nested) table.Cell { return faint(table.TerminalText(r.Terminal)) }},
+		{title: "BRANCH", rank: 10, usual: 18, cell: func(r *table.Nested) table.Cell {
+			if m.title(*r.Agent) == table.Place(*r.Agent) && !hasTitles {
+				return table.Cell{Text: pullRequest(*r.Agent)}
 			}
-			return table.Cell{Text: joinWords(" ", table.Place(r.Agent), pullRequest(r.Agent))}
+			return table.Cell{Text: joinWords(" ", table.Place(*r.Agent), pullRequest(*r.Agent))}
 		}},
 	}
 	if hasTitles {
@@ -116,47 +116,47 @@ func (m *model) columns(rows []table.Nested, hasTitles bool) []column {
 func tag(a agent.Agent) string { return cmp.Or(a.Terminal.Label, string(a.ID[:min(4, len(a.ID))])) }
 
 // nameCell adds a tag to a title that several agents have.
-func (m *model) nameCell(rows []table.Nested) func(table.Nested) table.Cell {
+func (m *model) nameCell(rows []*table.Nested) func(*table.Nested) table.Cell {
 	first, repeated := map[string]agent.Key{}, map[string]bool{}
 	for _, row := range rows {
-		title := m.title(row.Agent)
+		title := m.title(*row.Agent)
 		if key, seen := first[title]; row.Depth == 0 && !seen {
 			first[title] = row.Key()
 		} else if row.Depth == 0 && key != row.Key() {
 			repeated[title] = true
 		}
 	}
-	return func(row table.Nested) table.Cell {
-		title := m.title(row.Agent)
-		switch unnamed := title == table.Place(row.Agent); {
+	return func(row *table.Nested) table.Cell {
+		title := m.title(*row.Agent)
+		switch unnamed := title == table.Place(*row.Agent); {
 		case row.Depth > 0 && unnamed:
 			title = row.Tool
 		case repeated[title] && row.Depth == 0:
-			title = tag(row.Agent) + " " + title
+			title = tag(*row.Agent) + " " + title
 		case unnamed && m.width < compactWidth:
 			title = cmp.Or(row.Worktree.Branch, title)
 			if title == "main" || title == "master" {
-				title = table.Place(row.Agent)
+				title = table.Place(*row.Agent)
 			}
 		}
 		return table.Cell{Text: row.Prefix() + title}
 	}
 }
 
-func (m *model) stateCell(row table.Nested) table.Cell {
-	switch limited := table.Limited(row.Agent); {
+func (m *model) stateCell(row *table.Nested) table.Cell {
+	switch limited := table.Limited(*row.Agent); {
 	case m.width < sidebarWidth:
 		return table.Cell{}
 	case limited != "" && m.width >= titlesWidth:
-		return table.Cell{Text: limited, Style: stateStyle(row.Agent)}
+		return table.Cell{Text: limited, Style: stateStyle(*row.Agent)}
 	}
-	return table.Cell{Text: table.StateWord(row.Agent), Style: stateStyle(row.Agent)}
+	return table.Cell{Text: table.StateWord(*row.Agent), Style: stateStyle(*row.Agent)}
 }
 
-func (m *model) ageCell(row table.Nested) table.Cell {
+func (m *model) ageCell(row *table.Nested) table.Cell {
 	cell := faint(table.Age(row.Since, m.now))
 	if row.NeedsPerson() {
-		cell.Style = stateStyle(row.Agent)
+		cell.Style = stateStyle(*row.Agent)
 	}
 	if unit := strings.IndexAny(cell.Text, "dh"); unit >= 0 && m.width < titlesWidth {
 		cell.Text = cell.Text[:unit+1]
@@ -193,7 +193,7 @@ func (m *model) changesColumn() column {
 	if len(when) == len(time.TimeOnly) {
 		when = when[:len("15:04")]
 	}
-	return column{title: "CHANGES " + when, rank: 11, cell: func(row table.Nested) table.Cell {
+	return column{title: "CHANGES " + when, rank: 11, cell: func(row *table.Nested) table.Cell {
 		r := m.git.checkouts[row.Worktree.Path]
 		if r.Checkout == nil || r.Changes == nil || row.PartOfTurn {
 			return table.Cell{}
@@ -210,8 +210,8 @@ func (g grid) titles() line {
 	return trimGap(l)
 }
 
-func (g grid) row(row table.Nested, selected bool) line {
-	l := line{gutter(selected), mark(row.Agent), {Text: " "}}
+func (g grid) row(row *table.Nested, selected bool) line {
+	l := line{gutter(selected), mark(*row.Agent), {Text: " "}}
 	for i, c := range g.columns {
 		cell := c.cell(row)
 		if i == 0 && (selected || row.Unseen) {

@@ -49,7 +49,7 @@ func (m *model) toggleMuteAll() tea.Cmd {
 }
 
 func (m *model) jump(a agent.Agent) tea.Cmd {
-	all := m.latest.all
+	all := m.latest.local
 	return func() tea.Msg { return m.arrive(m.Jump(m.ctx, a, all)) }
 }
 

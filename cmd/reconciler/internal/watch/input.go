@@ -165,11 +165,12 @@ func (m *model) submit(in *input) tea.Cmd {
 		m.fail(err)
 		return nil
 	}
-	i := slices.IndexFunc(m.latest.all, func(a agent.Agent) bool { return a.Key() == in.agent })
+	agents := slices.Concat(m.latest.local, m.list.agents[in.agent.Host])
+	i := slices.IndexFunc(agents, func(a agent.Agent) bool { return a.Key() == in.agent })
 	if i < 0 {
 		return refuse(errors.New("that agent has ended; nothing was sent"))
 	}
-	a, text := m.latest.all[i], in.text()
+	a, text := agents[i], in.text()
 	switch blank := strings.TrimSpace(text) == ""; {
 	case in.purpose == nameInput:
 		text = strings.TrimSpace(text)

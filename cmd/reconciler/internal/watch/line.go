@@ -59,13 +59,15 @@ func (t theme) paint(l line, width int) string {
 	}
 	var out strings.Builder
 	for _, cell := range l {
+		var text string
+		var used int
 		if cell.Style == verbatim {
-			cell.Style = table.Plain
+			cell.Style, text = table.Plain, ansi.Truncate(cell.Text, width, "…")
+			used = ansi.StringWidth(text)
 		} else {
-			cell.Text = agent.Printable(cell.Text)
+			text, used = cut(cell.Text, width)
 		}
-		text := ansi.Truncate(cell.Text, width, "…")
-		width -= ansi.StringWidth(text)
+		width -= used
 		out.WriteString(t.styled(cell.Style, background, text))
 		if width <= 0 {
 			return out.String()
@@ -94,12 +96,37 @@ func (l line) width() (width int) {
 	return width
 }
 
-func textWidth(text string) int { return ansi.StringWidth(agent.Printable(text)) }
+// isPlain reports whether each byte of a text is one cell. Most texts are, and finding the graphemes of
+// the others is most of the cost of a frame.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+func textWidth(text string) int {
+	if isPlain(text) {
+		return len(text)
+	}
+	return ansi.StringWidth(agent.Printable(text))
+}
+
+// cut makes text printable and at most width cells wide.
+func cut(text string, width int) (_ string, used int) {
+	if len(text) <= width && isPlain(text) {
+		return text, len(text)
+	}
+	text = ansi.Truncate(agent.Printable(text), width, "…")
+	return text, ansi.StringWidth(text)
+}
 
 // pad cuts or fills text to a width.
 func pad(text string, width int) string {
-	text = ansi.Truncate(agent.Printable(text), max(width, 0), "…")
-	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+	text, used := cut(text, max(width, 0))
+	return text + strings.Repeat(" ", max(width-used, 0))
 }
 
 // truncateLeft cuts text at its start, since the end of a path tells worktrees apart.

@@ -4,51 +4,80 @@ import (
 	"slices"
 	"strings"
 
+	"reconciler/cmd/reconciler/internal/statusline"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
-// list is the agents in their sections, and which of them is selected.
+// list is the agents in their sections, and which of them is selected. It is arranged host by host,
+// so that a change on one host of a fleet does not visit the rows of the others.
 type list struct {
-	agents   []agent.Agent
+	agents   reconcile.ByHost // before the query; only the hosts that have any
+	tally    statusline.Tally // of agents
 	title    func(agent.Agent) string
 	query    string
-	rows     []table.Nested
+	sorted   *reconcile.SortedList[table.Nested]
+	rows     []*table.Nested
 	sections []table.Section
-	at       int            // in rows
-	top      int            // the first line shown
-	visible  []table.Nested // the rows in the frame
+	at       int             // in rows
+	top      slot            // the first line shown
+	visible  []*table.Nested // the rows in the frame
 }
 
-func (l *list) set(agents []agent.Agent) {
-	l.agents = agents
-	l.arrange()
+func newList(title func(agent.Agent) string) list {
+	return list{agents: reconcile.ByHost{}, title: title, sorted: reconcile.NewSortedList(table.CompareNested)}
+}
+
+func isRemote(a *agent.Agent) bool { return a.Source == agent.Fleet.Name }
+
+// hostOf returns an agent's key in a reconcile.ByHost.
+func hostOf(a *agent.Agent) string {
+	if isRemote(a) {
+		return a.Host
+	}
+	return reconcile.Here
+}
+
+// set replaces the agents of some hosts.
+func (l *list) set(changed reconcile.ByHost) {
+	for host, agents := range changed {
+		l.tally.Replace(l.agents[host], agents)
+		if l.agents[host] = agents; len(agents) == 0 {
+			delete(l.agents, host)
+		}
+	}
+	l.arrange(changed)
 }
 
 func (l *list) search(query string) {
 	l.query = query
-	l.arrange()
+	l.arrange(l.agents)
 }
 
 // arrange keeps the selection on its agent, wherever that moves. If it is gone, the next row is selected.
-func (l *list) arrange() {
+func (l *list) arrange(changed reconcile.ByHost) {
 	was, hadSelection := l.selection()
-	agents := l.agents
-	if words := strings.Fields(strings.ToLower(l.query)); len(words) > 0 {
-		agents = slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool { return !l.matches(a, words) })
+	words := strings.Fields(strings.ToLower(l.query))
+	nested := make(map[string][]table.Nested, len(changed))
+	for host, agents := range changed {
+		nested[host] = table.Nest(l.matching(agents, words))
 	}
-	l.rows = table.Nest(agents)
+	l.sorted.Replace(nested)
+	l.rows = l.sorted.Rows()
 	l.sections = table.Sections(l.rows)
-	if hadSelection && !l.selectFirst(func(a *agent.Agent) bool { return a.ID == was.ID && a.Host == was.Host }) {
-		l.selectFirst(func(a *agent.Agent) bool { return was.ContinuesAs(*a) })
+	if host := hostOf(&was); hadSelection && !l.selectOn(host, func(a *agent.Agent) bool { return a.ID == was.ID }) {
+		l.selectOn(host, func(a *agent.Agent) bool { return was.ContinuesAs(*a) })
 	}
 	l.move(0)
 }
 
-func (l *list) selectFirst(matches func(*agent.Agent) bool) (found bool) {
-	for i := range l.rows {
-		if matches(&l.rows[i].Agent) {
-			l.at = i
+// selectOn selects the first agent of a host that matches.
+func (l *list) selectOn(host string, matches func(*agent.Agent) bool) (found bool) {
+	rows := l.sorted.Of(host)
+	for i := range rows {
+		if matches(rows[i].Agent) {
+			l.at = l.sorted.Index(&rows[i])
 			return true
 		}
 	}
@@ -74,7 +103,19 @@ func (l *list) selection() (agent.Agent, bool) {
 	if len(l.rows) == 0 {
 		return agent.Agent{}, false
 	}
-	return l.rows[l.at].Agent, true
+	return *l.rows[l.at].Agent, true
+}
+
+func (l *list) matching(agents []agent.Agent, words []string) (matching []agent.Agent) {
+	if len(words) == 0 {
+		return agents
+	}
+	for _, a := range agents {
+		if l.matches(a, words) {
+			matching = append(matching, a)
+		}
+	}
+	return matching
 }
 
 func (l *list) matches(a agent.Agent, words []string) bool {

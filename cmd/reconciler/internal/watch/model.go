@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
@@ -56,7 +58,7 @@ func newModel(ctx context.Context, options Options) *model {
 		Options: options, ctx: ctx, clock: time.Now, theme: theme{Screen: options.Screen}, timeline: timeline{},
 		peeks: map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
 	}
-	m.list.title = m.title
+	m.list = newList(m.title)
 	return m
 }
 
@@ -75,10 +77,28 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	n, isUpdate := msg.(updateMsg)
+	if isUpdate && m.keepsFrame(n) {
+		return m, m.handle(n)
+	}
 	cmd := m.handle(msg)
 	m.frame = strings.Join(m.draw(), "\n")
 	m.polls.set(m.ctx, m.send, slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls()))
 	return m, tea.Batch(cmd, m.scheduleTick())
+}
+
+// keepsFrame reports whether an update only settles states that the frame shows already. Only the
+// timeline shows that.
+func (m *model) keepsFrame(n updateMsg) bool {
+	if !n.sameHere || m.pane.page == whyPage {
+		return false
+	}
+	for host, agents := range n.selected {
+		if host != reconcile.Here && !reflect.DeepEqual(agents, m.list.agents[host]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (m *model) View() tea.View {
@@ -154,8 +174,12 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 // forgetUnlisted drops what was read about agents that have left. A draft follows its agent to a new id.
 func (m *model) forgetUnlisted() {
 	peeks, paths := map[agent.Key]peeked{}, map[string]bool{}
-	for i := range m.latest.all {
-		a := &m.latest.all[i]
+	// Of the other hosts' agents, only the selected one is read.
+	if a, _ := m.list.selection(); m.peeks[a.Key()].key == a.Key() && isRemote(&a) {
+		peeks[a.Key()] = m.peeks[a.Key()]
+	}
+	for i := range m.latest.local {
+		a := &m.latest.local[i]
 		if peek, known := m.peeks[a.Key()]; known {
 			peeks[a.Key()] = peek
 		}
@@ -181,13 +205,13 @@ const (
 
 // scheduleTick redraws often only while some age is shown in seconds.
 func (m *model) scheduleTick() tea.Cmd {
-	if len(m.latest.selected) == 0 || m.onTools {
+	if len(m.list.agents) == 0 || m.onTools {
 		return nil
 	}
 	step := slowTick
-	if slices.ContainsFunc(m.list.visible, func(row table.Nested) bool { return m.now.Sub(row.Since) < time.Minute }) {
+	if slices.ContainsFunc(m.list.visible, func(row *table.Nested) bool { return m.now.Sub(row.Since) < time.Minute }) {
 		step = time.Second
-		if len(m.latest.Agents) > manyAgents {
+		if len(m.list.rows) > manyAgents {
 			step = manyAgentsTick
 		}
 	}

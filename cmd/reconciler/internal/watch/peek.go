@@ -62,14 +62,14 @@ func (m *model) peekPolls() (wanted []poll) {
 	}
 	for _, row := range m.list.visible {
 		switch {
-		case shown[row.Key()]:
+		case shown[row.Key()], isRemote(row.Agent): // another host publishes no title and no request
 		case row.NeedsPerson():
-			add(row.Agent, false, pace{shortest: time.Second, longest: 3 * time.Second})
+			add(*row.Agent, false, pace{shortest: time.Second, longest: 3 * time.Second})
 		case row.Name != "":
 		case row.State == agent.Working: // its title is written early in its first turn
-			add(row.Agent, false, pace{shortest: 3 * time.Second, longest: time.Minute, reads: 4})
+			add(*row.Agent, false, pace{shortest: 3 * time.Second, longest: time.Minute, reads: 4})
 		default:
-			add(row.Agent, false, pace{shortest: 2 * time.Second, longest: time.Minute, reads: 2}) // a log can lag behind the state
+			add(*row.Agent, false, pace{shortest: 2 * time.Second, longest: time.Minute, reads: 2}) // a log can lag behind the state
 		}
 	}
 	for key, p := range m.peeks {
@@ -103,7 +103,7 @@ func (m *model) screenPolls() []poll {
 	if a.State == agent.Working {
 		p.longest = time.Second
 	}
-	all := m.latest.all
+	all := m.latest.local
 	return []poll{{screenKey{momentOf(a), a.Terminal}, func(ctx context.Context) tea.Msg {
 		// The terminal of an agent that has ended, or is in the background of ours, shows another program.
 		if tty := terminal.Owner(a, all).Terminal.TTY; a.State == agent.Gone || tty != "" && tty == m.TTY {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 
 	tea "charm.land/bubbletea/v2"
@@ -79,27 +80,38 @@ const (
 	detailSlot // under a row that needs a person or, in a narrow list, is limited
 )
 
-// slots returns every line of the list, and the first and last lines of the selected row.
-func (l *list) slots(narrow bool) (slots []slot, first, last int) {
-	slots = make([]slot, 0, len(l.rows)+len(l.sections))
-	row := 0
+// slots returns the lines of the rows within a screen's height of the selected one, since no other can be
+// shown, and the first and last lines of the selected row.
+func (l *list) slots(height int, narrow bool) (slots []slot, first, last int) {
+	from, to, start := l.at-height-1, l.at+height+2, 0
 	for i, section := range l.sections {
-		if len(l.sections) > 1 || section.Name != table.Others {
-			slots = append(slots, slot{headingSlot, i, row})
-		}
-		for range section.Rows {
-			start := len(slots)
+		for row := max(start, from); row < min(start+len(section.Rows), to); row++ {
+			if row == start && (len(l.sections) > 1 || section.Name != table.Others) {
+				slots = append(slots, slot{headingSlot, i, row})
+			}
+			rowStart := len(slots)
 			slots = append(slots, slot{rowSlot, i, row})
-			if a := &l.rows[row].Agent; a.NeedsPerson() || narrow && !a.LimitedUntil.IsZero() && table.Limited(*a) != "" {
+			if a := l.rows[row].Agent; a.NeedsPerson() || narrow && table.Limited(*a) != "" {
 				slots = append(slots, slot{detailSlot, i, row})
 			}
 			if row == l.at {
-				first, last = start, len(slots)-1
+				first, last = rowStart, len(slots)-1
 			}
-			row++
 		}
+		start += len(section.Rows)
 	}
 	return slots, first, last
+}
+
+// scrollToSelection returns the lines to show, and whether there are others above them.
+func (l *list) scrollToSelection(height int, narrow bool) (shown []slot, scrolled bool) {
+	slots, first, last := l.slots(height, narrow)
+	top, _ := slices.BinarySearchFunc(slots, l.top, func(a, b slot) int { return cmp.Or(a.row-b.row, int(a.kind-b.kind)) })
+	top = scroll(scroll(top, last, len(slots), height), first, len(slots), height)
+	if l.top = slots[top]; top == 0 {
+		l.top = slot{} // so that a heading that appears above it is shown
+	}
+	return slots[top:min(top+height, len(slots))], top > 0
 }
 
 // titlesWidth is the narrowest list that has column titles.
@@ -116,10 +128,8 @@ func (m *model) drawList(y, height int) (lines []line) {
 	if height <= 0 {
 		return nil
 	}
-	slots, first, last := l.slots(m.width < titlesWidth)
-	l.top = scroll(scroll(l.top, last, len(slots), height), first, len(slots), height)
-	slots = slots[l.top:min(l.top+height, len(slots))]
-	l.visible = l.rows[slots[0].row : slots[len(slots)-1].row+1]
+	slots, scrolled := l.scrollToSelection(height, m.width < titlesWidth)
+	l.visible = slices.Clone(l.rows[slots[0].row : slots[len(slots)-1].row+1])
 	grid := m.newGrid(hasTitles)
 	if hasTitles {
 		lines = append(lines, grid.titles())
@@ -127,7 +137,7 @@ func (m *model) drawList(y, height int) (lines []line) {
 	for i, s := range slots {
 		row, selected := l.rows[s.row], s.row == l.at
 		// A heading stays visible as its rows scroll.
-		if s.kind == headingSlot || i == 0 && l.top > 0 && !selected {
+		if s.kind == headingSlot || i == 0 && scrolled && !selected {
 			lines = append(lines, heading(l.sections[s.section]))
 			continue
 		}
@@ -135,7 +145,7 @@ func (m *model) drawList(y, height int) (lines []line) {
 		if s.kind == rowSlot {
 			lines = append(lines, grid.row(row, selected))
 		} else {
-			lines = append(lines, m.detailLine(row.Agent, selected))
+			lines = append(lines, m.detailLine(*row.Agent, selected))
 		}
 	}
 	return lines

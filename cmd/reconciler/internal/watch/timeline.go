@@ -1,8 +1,6 @@
 package watch
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -16,54 +14,54 @@ const (
 )
 
 // timeline is the latest settled states of each listed agent, the oldest first: the journal's up to
-// our start, and then those that we saw.
-type timeline map[agent.Key][]step
+// our start, and then those that we saw. It is kept by host, as in a reconcile.ByHost.
+type timeline map[string]map[agent.ID][]step
 
 type step struct {
 	time time.Time
 	agent.Status
 }
 
-// timelineKey always names the host, as a transition does.
-func timelineKey(a agent.Agent, localHost string) agent.Key {
-	return agent.Key{Host: cmp.Or(a.Host, localHost), ID: a.ID}
-}
-
 func (t timeline) add(update reconcile.Update) {
-	for _, a := range update.Settled {
-		key := timelineKey(a, update.Host)
-		if steps := t[key]; len(steps) == 0 || steps[len(steps)-1].Status != a.Status {
-			t[key] = compactSteps(append(steps, step{a.Since, a.Status}))
-		}
+	t.addHost(reconcile.Here, update.Settled, update.Agents, update.Ended)
+	for host, rows := range update.Remote {
+		t.addHost(host, rows.Settled, rows.Agents)
 	}
-	if len(t) == len(update.Settled) && !update.First {
-		return // no agent has left
-	}
-	kept := make(timeline, len(t))
-	for _, agents := range [][]agent.Agent{update.Agents, update.Ended, update.Settled} {
-		for _, a := range agents {
-			key := timelineKey(a, update.Host)
-			kept[key] = t[key]
-			if t[key] == nil {
-				kept[key] = []step{} // so that addHistory accepts its transitions
-			}
-		}
-	}
-	clear(t)
-	maps.Copy(t, kept)
 }
 
-func (t timeline) addHistory(transitions []agent.Transition) {
-	before := timeline{}
-	for _, tr := range transitions {
-		if key := (agent.Key{Host: tr.Host, ID: tr.ID}); t[key] != nil {
-			before[key] = append(before[key], step{tr.Time, tr.Status()})
+// addHost notes a host's settled states, and forgets the agents that are neither settled nor listed.
+func (t timeline) addHost(host string, settled []agent.Agent, listed ...[]agent.Agent) {
+	old, kept := t[host], make(map[agent.ID][]step, len(settled))
+	for _, agents := range listed {
+		for i := range agents {
+			kept[agents[i].ID] = old[agents[i].ID]
 		}
 	}
-	for key, steps := range before {
-		steps = append(steps, t[key]...)
+	for i := range settled {
+		a := &settled[i]
+		steps := old[a.ID]
+		if len(steps) == 0 || steps[len(steps)-1].Status != a.Status {
+			steps = compactSteps(append(steps, step{a.Since, a.Status}))
+		}
+		kept[a.ID] = steps
+	}
+	if t[host] = kept; len(kept) == 0 {
+		delete(t, host)
+	}
+}
+
+// addHistory takes the journal's transitions, which are all of this machine.
+func (t timeline) addHistory(transitions []agent.Transition) {
+	here, before := t[reconcile.Here], map[agent.ID][]step{}
+	for _, tr := range transitions {
+		if _, listed := here[tr.ID]; listed {
+			before[tr.ID] = append(before[tr.ID], step{tr.Time, tr.Status()})
+		}
+	}
+	for id, steps := range before {
+		steps = append(steps, here[id]...)
 		slices.SortStableFunc(steps, func(a, b step) int { return a.time.Compare(b.time) })
-		t[key] = compactSteps(steps)
+		here[id] = compactSteps(steps)
 	}
 }
 

@@ -36,9 +36,9 @@ func usageColumns(wide bool) []column {
 		gaugeCells = 6
 	}
 	return []column{
-		{title: "CONTEXT", rank: 7, right: true, cell: func(r table.Nested) table.Cell { return contextCell(r.Usage, gaugeCells) }},
-		{title: "TASKS", rank: 8, right: true, cell: func(r table.Nested) table.Cell { return table.Cell{Text: r.Tasks.String()} }},
-		{title: "COST", rank: 9, right: true, cell: func(r table.Nested) table.Cell { return faint(table.Cost(r.Usage)) }},
+		{title: "CONTEXT", rank: 7, right: true, cell: func(r *table.Nested) table.Cell { return contextCell(r.Usage, gaugeCells) }},
+		{title: "TASKS", rank: 8, right: true, cell: func(r *table.Nested) table.Cell { return table.Cell{Text: r.Tasks.String()} }},
+		{title: "COST", rank: 9, right: true, cell: func(r *table.Nested) table.Cell { return faint(table.Cost(r.Usage)) }},
 	}
 }
 

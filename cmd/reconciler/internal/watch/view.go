@@ -90,9 +90,9 @@ func (m *model) emptyList() []line {
 	switch {
 	case !m.loaded:
 		return nil
-	case len(m.latest.selected) > 0:
+	case len(m.list.agents) > 0:
 		title, advice = "No agent matches.", "Esc clears the filter."
-	case len(m.latest.all) > 0:
+	case m.latest.anyListed:
 		title, advice = "No agent matches.", "The command line's filters leave out all that are running."
 	case len(m.latest.Errors) > 0:
 		title, advice = "No agents are in sight.", "A source has failed, so some may be missing. `reconciler doctor` says more."
@@ -109,7 +109,7 @@ func (m *model) header() line {
 		active = tabs[1:]
 	}
 	var words, marks line
-	for _, part := range m.latest.counts {
+	for _, part := range m.list.tally.Parts() {
 		number, _, _ := strings.Cut(part.Text, " ")
 		words = append(words, table.Cell{Text: "  " + part.Text, Style: part.Style})
 		marks = append(marks, table.Cell{Text: " " + countMark(part) + number, Style: part.Style})
@@ -148,7 +148,7 @@ func (m *model) messages() (lines []line) {
 	for _, failure := range m.latest.Errors[:min(len(m.latest.Errors), 2)] {
 		lines = append(lines, line{{Text: " ! " + failure.Source + " failed: " + failure.Error, Style: table.Red}})
 	}
-	if hosts := m.latest.unreachable(); len(hosts) > 0 {
+	if hosts := m.latest.unreachable; len(hosts) > 0 {
 		lines = append(lines, line{{Text: " ! unreachable: " + strings.Join(hosts, ", "), Style: table.Red}})
 	}
 	if until := m.latest.MutedUntil; until.After(m.now) {

@@ -18,7 +18,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"reconciler/cmd/reconciler/internal/statusline"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -68,53 +67,57 @@ func Run(ctx context.Context, options Options) error {
 // updateMsg is a pass that changed something.
 type updateMsg struct {
 	reconcile.Update
-	all      []agent.Agent // live and ended
-	selected []agent.Agent // those that the command line's filters select
-	counts   []statusline.Part
+	local []agent.Agent // this machine's, live and ended
+	// selected are those that the command line's filters select, of this machine and each host that has changed.
+	selected    reconcile.ByHost
+	anyListed   bool // before the filters
+	unreachable []string
+	sameHere    bool // its viewState is that of the message before
 }
 
-func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
-	all := update.Agents
+func newUpdateMsg(update reconcile.Update, selection *reconcile.Selection) updateMsg {
+	n := updateMsg{Update: update, local: update.Agents}
 	if len(update.Ended) > 0 {
-		all = update.Rows()
+		n.local = update.Rows()
 	}
-	selected := filter.Select(all)
-	return updateMsg{update, all, selected, statusline.Counts(selected)}
+	n.selected = selection.Take(update.Changed(n.local))
+	n.anyListed = len(selection.Unfiltered()) > 0
+	for _, host := range update.HostsThatAre(reconcile.Unreachable) {
+		n.unreachable = append(n.unreachable, host.Name)
+	}
+	return n
 }
 
-// feed sends the view only the passes that change what it shows. Most passes change nothing.
+// feed sends the view only the passes that change what it shows or keeps. Most passes change nothing.
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
 	var last viewState
+	selection := reconcile.NewSelection(filter)
 	for update := range updates {
-		n := newUpdateMsg(update, filter)
-		if now := n.viewState(); update.First || len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
+		n := newUpdateMsg(update, selection)
+		now := n.viewState()
+		n.sameHere = !update.First && reflect.DeepEqual(now, last)
+		if hasOtherHosts := len(n.selected) > 1; !n.sameHere || hasOtherHosts || len(update.Transitions) > 0 {
 			last = now
 			send(n)
 		}
 	}
 }
 
-// viewState is what the view shows of a pass.
+// viewState is what the view shows of a pass, apart from the agents of other hosts.
 type viewState struct {
 	agents      []agent.Agent
 	reasons     []string
 	errors      []reconcile.SourceError
 	unreachable []string
+	anyListed   bool
 	mutedUntil  time.Time
 	quotas      []agent.Quota
 }
 
-func (n updateMsg) unreachable() (hosts []string) {
-	for _, host := range n.HostsThatAre(reconcile.Unreachable) {
-		hosts = append(hosts, host.Name)
-	}
-	return hosts
-}
-
 func (n updateMsg) viewState() viewState {
 	g := viewState{
-		agents: slices.Clone(n.selected),
-		errors: slices.Concat(n.Errors, n.UsageErrors), unreachable: n.unreachable(), mutedUntil: n.MutedUntil, quotas: n.Quotas,
+		agents: slices.Clone(n.selected[reconcile.Here]), anyListed: n.anyListed,
+		errors: slices.Concat(n.Errors, n.UsageErrors), unreachable: n.unreachable, mutedUntil: n.MutedUntil, quotas: n.Quotas,
 	}
 	for i := range g.agents {
 		g.agents[i].StartedAt = time.Time{}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"sync"
 
@@ -14,9 +13,9 @@ type feed struct {
 	mu       sync.Mutex
 	backend  *Backend
 	watchers map[chan struct{}]bool
-	stop     context.CancelFunc // nil while no loop runs
-	latest   *reconcile.Snapshot
-	message  []byte // the list as JSON
+	stop     context.CancelFunc  // nil while no loop runs
+	latest   *reconcile.Snapshot // with this machine's agents
+	list     *list
 }
 
 // use moves a running loop to another backend.
@@ -30,7 +29,7 @@ func (f *feed) use(backend *Backend) {
 	}
 }
 
-// watch returns a channel that tells when the message has changed, or false if there are too many watchers.
+// watch returns a channel that tells when the list has changed, or false if there are too many watchers.
 func (f *feed) watch() (changed chan struct{}, ok bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -41,7 +40,7 @@ func (f *feed) watch() (changed chan struct{}, ok bool) {
 	if len(f.watchers) == 0 {
 		f.watchers = map[chan struct{}]bool{}
 		f.start()
-	} else if f.message != nil {
+	} else if f.list != nil {
 		wake.Offer(changed)
 	}
 	f.watchers[changed] = true
@@ -54,7 +53,7 @@ func (f *feed) unwatch(changed chan struct{}) {
 	delete(f.watchers, changed)
 	if len(f.watchers) == 0 {
 		f.stop()
-		f.stop, f.latest, f.message = nil, nil, nil
+		f.stop, f.latest, f.list = nil, nil, nil
 	}
 }
 
@@ -63,30 +62,31 @@ func (f *feed) start() {
 	f.stop = stop
 	backend := f.backend
 	go func() {
+		lists := newLister(backend.Filter, backend.Config.Control.Enabled)
 		for update := range backend.Updates(ctx) {
-			f.publish(ctx, update.Snapshot, encodeList(backend, update.Snapshot))
+			f.publish(ctx, update.Snapshot, lists.take(update))
 		}
 	}()
 }
 
-func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, message []byte) {
+func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next *list) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if ctx.Err() != nil {
 		return
 	}
 	f.latest = &snapshot
-	if !bytes.Equal(message, f.message) {
-		f.message = message
+	if next != f.list {
+		f.list = next
 		for changed := range f.watchers {
 			wake.Offer(changed)
 		}
 	}
 }
 
-// current returns the latest pass and its message, or nil while there is none.
-func (f *feed) current() (*reconcile.Snapshot, []byte) {
+// current returns the latest pass and its list, or nil while there is none.
+func (f *feed) current() (*reconcile.Snapshot, *list) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.latest, f.message
+	return f.latest, f.list
 }

@@ -195,3 +195,30 @@ func (s *site) writeHistory(rows []agent.Agent) {
 	}
 	s.Write(".local/state/reconciler/history/"+start.Format("20060102T150405.000Z")+".jsonl", strings.Join(lines, "\n")+"\n")
 }
+
+func TestThePageKeepsTheOrderOfAFleetAsItsHostsChange(t *testing.T) {
+	server := fixture.StartNATS(t, fixture.OpenNATS)
+	s := serve(t, fmt.Sprintf("web.fleet = true\nfleet.url = %q\nfleet.host = 'laptop'", server.URL()))
+	hosts := map[byte]*fixture.Home{}
+	for _, name := range []string{"a", "b"} {
+		hosts[name[0]] = fixture.NewHost(t, name, server.URL(), "heartbeat = '10m'")
+	}
+	b := s.browse(1360, 760, "light")
+	for _, step := range []struct {
+		branches string
+		state    agent.State
+		want     string
+	}{
+		{"a1 b1 a2 b2 a3", agent.Working, "a1 b1 a2 b2 a3"},
+		{"b2 a2", agent.NeedsInput, "b2 a2 a1 b1 a3"},
+		{"b2 a1 b3", agent.Idle, "a2 b1 a3 b2 a1 b3"},
+	} {
+		for branch := range strings.FieldsSeq(step.branches) {
+			hosts[branch[0]].Declare(branch, step.state, "--branch", "x-"+branch)
+		}
+		for _, host := range hosts {
+			fixture.Eventually(t, "a host publishes", func() bool { return host.Run("once").Code == 0 })
+		}
+		b.Do(`await page.waitForFunction(want => [...document.querySelectorAll('a.row')].map(e => e.textContent.match(/x-(..)/)[1]).join(' ') === want, %q)`, step.want)
+	}
+}

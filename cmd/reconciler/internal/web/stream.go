@@ -4,11 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
-
-	"reconciler/reconcile"
-	"reconciler/reconcile/agent"
 )
 
 const (
@@ -18,57 +14,7 @@ const (
 	beatEvery = 5 * time.Second
 )
 
-// list is what the page's inbox shows.
-type list struct {
-	Rows    []row                   `json:"rows"`
-	Errors  []reconcile.SourceError `json:"errors"`
-	Hosts   []reconcile.Host        `json:"hosts,omitempty"`
-	Control bool                    `json:"control"`
-}
-
-// row is an agent as `who --json` has it, with what that leaves for a view to say.
-type row struct {
-	agent.Agent
-	Group      string `json:"group"`
-	Stale      bool   `json:"stale,omitempty"`
-	Remote     bool   `json:"remote,omitempty"`
-	WindowName string `json:"window_name,omitempty"`
-}
-
-func encodeList(backend *Backend, snapshot reconcile.Snapshot) []byte {
-	l := list{Rows: []row{}, Errors: snapshot.Errors, Hosts: slices.Clone(snapshot.Hosts), Control: backend.Config.Control.Enabled}
-	for i := range l.Hosts {
-		if l.Hosts[i].State == reconcile.Live {
-			l.Hosts[i].LastSeen = time.Time{} // every heartbeat of a host would be a change
-		}
-	}
-	for _, a := range backend.Filter.Select(snapshot.Rows()) {
-		r := row{Agent: a, Group: groupOf(a), Stale: a.Stale, Remote: isRemote(a), WindowName: a.Terminal.WindowName}
-		r.StartedAt = r.StartedAt.Truncate(time.Minute) // one that is worked out from the boot time varies
-		l.Rows = append(l.Rows, r)
-	}
-	data, _ := agent.JSON(l) // the pass has made every time valid
-	return data
-}
-
-// groupOf names the part of the queue that an agent is in.
-func groupOf(a agent.Agent) string {
-	switch {
-	case a.NeedsPerson():
-		return "waiting"
-	case a.Unseen && a.Failed():
-		return "failed"
-	case a.Unseen:
-		return "finished"
-	case a.State == agent.Working:
-		return "working"
-	}
-	return "rest"
-}
-
-func isRemote(a agent.Agent) bool { return a.Source == agent.Fleet.Name }
-
-// stream sends a line of JSON whenever the list changes, and one with only the time in between.
+// stream sends a line of JSON with the list, another whenever that changes, and one with only the time in between.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	changed, ok := s.feed.watch()
 	if !ok {
@@ -81,20 +27,22 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	_ = connection.SetReadDeadline(time.Time{}) // its passing would end the request
 	beat := time.NewTicker(beatEvery)
 	defer beat.Stop()
+	var sent *list
 	for {
-		message := []byte("null")
+		message := []byte(`"list":null`)
 		select {
 		case <-r.Context().Done():
 			return
 		case <-changed:
-			_, message = s.feed.current()
+			_, next := s.feed.current()
+			message, sent = next.encodeAfter(sent), next
 		case <-beat.C:
 		}
 		if !s.hasToken(r) {
 			return
 		}
 		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
-		_, err := fmt.Fprintf(w, "{\"now\":%d,\"list\":%s}\n", time.Now().UnixMilli(), message)
+		_, err := fmt.Fprintf(w, "{\"now\":%d,%s}\n", time.Now().UnixMilli(), message)
 		if errors.Join(err, connection.Flush()) != nil {
 			return
 		}
