@@ -22,6 +22,7 @@ type Fleet struct {
 	Host      string   `toml:"host" doc:"this machine's name in the fleet; empty takes the host name"`
 	Heartbeat Duration `toml:"heartbeat" doc:"a host that misses three is unreachable"`
 	Replicas  int      `toml:"replicas" doc:"of a bucket that this host makes; 0 is 3 in a cluster, else 1"`
+	BucketMiB int      `toml:"bucket_mib" doc:"the size limit of a bucket that this host makes"`
 	Creds     string   `toml:"creds" doc:"a NATS credentials file"`
 	NKey      string   `toml:"nkey" doc:"a file that holds an NKey seed"`
 	TLSCA     string   `toml:"tls_ca" doc:"the authority that signed the server's certificate"`
@@ -36,7 +37,10 @@ const (
 	maxHostName  = 253
 )
 
-func defaultFleet() Fleet { return Fleet{Bucket: "reconciler", Heartbeat: Duration(15 * time.Second)} }
+// defaultFleet has a bucket of the most that a reader takes.
+func defaultFleet() Fleet {
+	return Fleet{Bucket: "reconciler", Heartbeat: Duration(15 * time.Second), BucketMiB: 64}
+}
 
 // Name returns this machine's name in the fleet. Host names ignore case, and keys do not.
 func (f Fleet) Name() string {
@@ -66,6 +70,7 @@ func (f *Fleet) normalize(c *Config) error {
 		require(hostKey, f.URL == "" || IsHostName(f.Name()), fmt.Sprintf("must be 1 to %d bytes with no control character", maxHostName)),
 		require("fleet.heartbeat", heartbeat >= minHeartbeat && heartbeat <= MaxHeartbeat, fmt.Sprintf("must be from %s to %s", minHeartbeat, MaxHeartbeat)),
 		require("fleet.replicas", f.Replicas >= 0 && f.Replicas <= 5, "must be from 0 to 5"),
+		require("fleet.bucket_mib", f.BucketMiB >= 1 && f.BucketMiB <= 1024, "must be from 1 to 1024"),
 		require("fleet.nkey", f.NKey == "" || f.Creds == "", "cannot be set together with fleet.creds"),
 		require("fleet.tls_key", (f.TLSKey == "") == (f.TLSCert == ""), "and fleet.tls_cert must be set together"),
 		f.expandFiles(c),

@@ -13,6 +13,7 @@ func TestABadFleetSettingIsNamed(t *testing.T) {
 		"repos = ['app']":                         "fleet.repos",
 		"bucket = 'a.b'":                          "fleet.bucket",
 		"heartbeat = '1h'":                        "fleet.heartbeat",
+		"bucket_mib = 0":                          "fleet.bucket_mib",
 		"replicas = 6":                            "fleet.replicas",
 		"creds = '/a'\nnkey = '/b'":               "together with fleet.creds",
 		"tls_cert = '/a'":                         "fleet.tls_key",

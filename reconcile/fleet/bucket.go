@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -56,15 +58,66 @@ func (l *link) create() error {
 	if l.conn.ConnectedClusterName() != "" {
 		replicas = 3
 	}
+	replicas = cmp.Or(l.config.Replicas, replicas)
 	_, err := l.js.CreateStream(ctx, jetstream.StreamConfig{
 		Name: "KV_" + l.config.Bucket, Subjects: []string{"$KV." + l.config.Bucket + ".>"},
 		MaxMsgsPerSubject: 1, Discard: jetstream.DiscardNew, MaxAge: retention, MaxMsgSize: maxEntry + 1<<10, // with headers
-		DenyDelete: true, DenyPurge: true, Replicas: cmp.Or(l.config.Replicas, replicas),
+		DenyDelete: true, DenyPurge: true, Replicas: replicas, MaxBytes: int64(l.config.BucketMiB) << 20,
 	})
-	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+	if err == nil || errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return nil
+	}
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	if !refused {
 		return fmt.Errorf("cannot make the bucket %s: %s", l.config.Bucket, l.explain(err).Error())
 	}
-	return nil
+	return fmt.Errorf("cannot make the bucket %s (%d MiB, replicas = %d): the server says %q%s",
+		l.config.Bucket, l.config.BucketMiB, replicas, refusal.Description, adviceFor(refusal.ErrorCode, replicas))
+}
+
+// The server's error codes that the library has no names for.
+const (
+	codeAccountResources jetstream.ErrorCode = 10002
+	codeNoPeers          jetstream.ErrorCode = 10005
+	codeResources        jetstream.ErrorCode = 10023
+	codeTooManyStreams   jetstream.ErrorCode = 10027
+	codeStorage          jetstream.ErrorCode = 10047
+	codeNotClustered     jetstream.ErrorCode = 10074
+	codeStoreFailed      jetstream.ErrorCode = 10077
+	codeNoTier           jetstream.ErrorCode = 10120
+	codeStreamTooLarge   jetstream.ErrorCode = 10122
+)
+
+// adviceFor is what to add to the server's refusal of a bucket.
+func adviceFor(code jetstream.ErrorCode, replicas int) string {
+	const fewerReplicas = "set fleet.replicas = 1"
+	switch {
+	case code == codeTooManyStreams:
+		return "; delete another of the account's streams, or raise its limit"
+	case (code == codeNoTier || code == codeNotClustered) && replicas > 1:
+		return "; " + fewerReplicas
+	case !slices.Contains([]jetstream.ErrorCode{codeAccountResources, codeNoPeers, codeResources, codeStorage, codeStreamTooLarge}, code):
+		return ""
+	case replicas > 1:
+		return "; lower fleet.bucket_mib, " + fewerReplicas + ", or raise the server's or account's storage limit"
+	}
+	return "; lower fleet.bucket_mib, or raise the server's or account's storage limit"
+}
+
+// HowToEnlarge is the fix for a bucket that is full. The documented permissions let no host change it.
+func HowToEnlarge(bucket string) string {
+	return fmt.Sprintf("have an administrator run `nats stream edit KV_%s --max-bytes BYTES`, or move some hosts to another fleet.bucket", bucket)
+}
+
+// explainWrite gives the cause and the fix when a write is refused for lack of room.
+func (l *link) explainWrite(err error) error {
+	switch refusal, refused := errors.AsType[*jetstream.APIError](err); {
+	case refused && refusal.ErrorCode == codeStoreFailed && strings.Contains(refusal.Description, "maximum bytes"):
+		return fmt.Errorf("the bucket %s is full: %s", l.config.Bucket, HowToEnlarge(l.config.Bucket))
+	case refused && (refusal.ErrorCode == codeAccountResources || refusal.ErrorCode == codeResources):
+		return fmt.Errorf("the server says %q: free some of the account's or server's storage, or raise its limit", refusal.Description)
+	}
+	return err
 }
 
 // isRevisionConflict reports whether a write was refused because the key is not at the revision expected.

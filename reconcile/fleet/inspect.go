@@ -20,23 +20,34 @@ type Findings struct {
 	Read      error
 	Replicas  int
 	Retention time.Duration
+	// Used and Limit are the bucket's bytes. Limit is 0 if it has none.
+	Used, Limit int64
 	// Erasable says that the bucket allows roll-ups, with which any host can erase the others.
 	Erasable bool
 	// Seen has the hosts, and what is wrong with any.
 	Seen reconcile.Snapshot
 	// Published is how this host's own entry stands, or "" if there is none.
 	Published reconcile.HostState
+	ownSize   int // of that entry
 
 	Write error
 }
 
+// Fits reports whether the bucket would take this host's entry. Near its limit, the server takes only
+// an entry that replaces one at least as large.
+func (f Findings) Fits(host string, value []byte) bool {
+	const overhead = 160 // the most that the server adds: its record, the header and the bucket's name
+	return f.Limit == 0 || len(value) <= f.ownSize || f.Used+int64(len(value)+len(Key(host))+overhead) <= f.Limit
+}
+
 // Inspect tries each thing that a host must be able to do, and changes nothing.
 func Inspect(ctx context.Context, cfg *config.Config) Findings {
-	ctx, cancel := context.WithTimeout(ctx, 2*timeout)
+	all := newCache(cfg)
+	ctx, cancel := all.firstReadContext(ctx, 2*timeout)
 	defer cancel()
 	found := make(chan Findings, 1)
 	err := connected(ctx, cfg.Fleet, func(l *link) error {
-		found <- inspect(l, newCache(cfg))
+		found <- inspect(l, all)
 		return nil
 	})
 	if err != nil {
@@ -50,9 +61,10 @@ func inspect(l *link, all *cache) Findings {
 	f.Read = l.explain(all.watching(l, func(w *watch) error {
 		stream := w.began.Config
 		f.Replicas, f.Retention, f.Erasable = stream.Replicas, stream.MaxAge, stream.AllowRollup
+		f.Used, f.Limit = int64(w.began.State.Bytes), max(stream.MaxBytes, 0)
 		f.Seen = all.delta().addTo(f.Seen, all.name)
 		if own := all.hosts[all.name]; own != nil {
-			f.Published = own.state(all.syncState)
+			f.Published, f.ownSize = own.state(all.syncState), len(own.value)
 		}
 		// No key is ever at this revision, so the server checks the permission and stores nothing.
 		ctx, cancel := l.requestContext()

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -41,13 +42,18 @@ func PublishOnce(ctx context.Context, cfg *config.Config, snapshot reconcile.Sna
 // backlog, and a pass never waits for the network.
 type Publisher struct {
 	log       *slog.Logger
+	report    func(fault string)
 	cfg       *config.Config
 	published published
+	reported  string
 	session   *session // nil while the fleet is off
 }
 
-// NewPublisher returns a publisher that is off until it is configured.
-func NewPublisher(log *slog.Logger) *Publisher { return &Publisher{log: log} }
+// NewPublisher returns a publisher that is off until it is configured. From Follow, it reports why it
+// cannot publish whenever that changes, and "" once it can.
+func NewPublisher(log *slog.Logger, report func(fault string)) *Publisher {
+	return &Publisher{log: log, report: report}
+}
 
 // Configure applies [fleet]. It reconnects only if a setting other than repos has changed, and signs
 // off only if the host leaves the fleet, its bucket or its name.
@@ -71,6 +77,10 @@ func (p *Publisher) Configure(cfg *config.Config) {
 
 // Follow takes the latest pass. It never blocks.
 func (p *Publisher) Follow(update reconcile.Update) {
+	if fault := p.fault(); fault != p.reported {
+		p.reported = fault
+		p.report(fault)
+	}
 	if p.session == nil {
 		return
 	}
@@ -78,6 +88,13 @@ func (p *Publisher) Follow(update reconcile.Update) {
 	if old := p.session.latest.Swap(&entry); old == nil || !old.sameList(entry) {
 		wake.Offer(p.session.changed)
 	}
+}
+
+func (p *Publisher) fault() string {
+	if p.session == nil {
+		return ""
+	}
+	return *cmp.Or(p.session.fault.Load(), new(""))
 }
 
 // Close signs off, except in a handover: the entry then stays until the next daemon replaces it.

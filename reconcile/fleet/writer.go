@@ -42,12 +42,12 @@ func (w *writer) write(entry Entry) error {
 		}
 		w.revision, err = w.bucket.Update(ctx, Key(entry.Host), value, w.revision)
 		if !isRevisionConflict(err) {
-			return err
+			return w.link.explainWrite(err)
 		}
 		stored, err := w.bucket.Get(ctx, Key(entry.Host))
 		if errors.Is(err, jetstream.ErrKeyNotFound) { // it has expired, or was deleted
 			w.revision, err = w.bucket.Put(ctx, Key(entry.Host), value)
-			return err
+			return w.link.explainWrite(err)
 		} else if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 		notifier,
 		newConflicts(notifier, d.Log),
 		&changeLog{log: d.Log, failedAt: map[string]time.Time{}},
-		fleet.NewPublisher(d.Log),
+		fleet.NewPublisher(d.Log, func(fault string) { d.heartbeat.edit(func(h *Heartbeat) { h.FleetError = fault }) }),
 		inBackground(metrics.New(d.Log)),
 		inBackground(d.heartbeat),
 		inBackground(d.repair),

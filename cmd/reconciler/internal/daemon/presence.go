@@ -34,6 +34,8 @@ type Heartbeat struct {
 	Polling     string `json:"polling,omitempty"`
 	// Refused is an error that a privacy setting of macOS causes. A command in a terminal may not get it.
 	Refused string `json:"refused,omitempty"`
+	// FleetError says why it cannot publish to the fleet.
+	FleetError string `json:"fleet_error,omitempty"`
 }
 
 // Folders returns the paths that depend on the environment, which a service need not share.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -21,29 +22,34 @@ func Fleet(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot)
 		return []Check{{"fleet", Skipped, "fleet.url is not set, so nothing is published", ""}}
 	}
 	found := fleet.Inspect(ctx, cfg)
-	checks := []Check{fleetEntry(cfg, snapshot), fleetConnection(found)}
-	if found.Connect == nil {
-		checks = append(checks, fleetBucket(cfg, found))
-	}
-	if found.Connect != nil || found.Read != nil {
+	entry := fleet.NewEntry(cfg, reconcile.Update{Snapshot: snapshot})
+	value, _ := agent.JSON(entry) // NewEntry leaves out what JSON cannot write
+	checks := []Check{fleetEntry(cfg, entry, value, len(snapshot.Agents)), fleetConnection(found)}
+	if found.Connect != nil {
 		return checks
 	}
-	checks = append(checks, fleetPublishing(cfg, found), Check{"fleet hosts", OK, table.HostCounts(found.Seen), ""})
+	// Only the daemon learns that the server refuses the bucket or an entry, since doctor writes nothing.
+	var fault string
+	if beat := daemon.Find(cfg.Env).Heartbeat; beat != nil {
+		fault = beat.FleetError
+	}
+	if checks = append(checks, fleetBucket(cfg, found, fault)); found.Read != nil {
+		return checks
+	}
+	checks = append(checks, fleetSize(cfg, found, value), fleetPublishing(cfg, found, fault), Check{"fleet hosts", OK, table.HostCounts(found.Seen), ""})
 	for _, failure := range found.Seen.Errors {
 		checks = append(checks, Check{failure.Source, Warning, failure.Error, "run `reconciler doctor` on that host"})
 	}
 	return checks
 }
 
-func fleetEntry(cfg *config.Config, snapshot reconcile.Snapshot) Check {
-	entry := fleet.NewEntry(cfg, reconcile.Update{Snapshot: snapshot})
-	value, _ := agent.JSON(entry) // NewEntry leaves out what JSON cannot write
+func fleetEntry(cfg *config.Config, entry fleet.Entry, value []byte, agents int) Check {
 	why := "in fleet.repos"
 	if len(cfg.Fleet.Repos) == 0 {
 		why = "published, since fleet.repos is not set"
 	}
 	return Check{"fleet entry", OK, fmt.Sprintf("%d of %s %s; this is all that leaves the machine, under the key %s:\n%s",
-		len(entry.Agents)+entry.Omitted, table.Count(len(snapshot.Agents), "agent"), why, fleet.Key(entry.Host), value), ""}
+		len(entry.Agents)+entry.Omitted, table.Count(agents, "agent"), why, fleet.Key(entry.Host), value), ""}
 }
 
 func fleetConnection(found fleet.Findings) Check {
@@ -59,12 +65,14 @@ func fleetConnection(found fleet.Findings) Check {
 	return Check{name, OK, found.Server + ": it lets this host in", ""}
 }
 
-func fleetBucket(cfg *config.Config, found fleet.Findings) Check {
+func fleetBucket(cfg *config.Config, found fleet.Findings, fault string) Check {
 	const name = "fleet bucket"
 	bucket := cfg.Fleet.Bucket
 	switch {
+	case errors.Is(found.Read, fleet.ErrNoBucket) && fault != "":
+		return Check{name, Error, bucket + " does not exist, and the daemon reports: " + fault, "correct that; the daemon keeps trying"}
 	case errors.Is(found.Read, fleet.ErrNoBucket):
-		return Check{name, Warning, bucket + " does not exist yet", "`reconciler run` or `reconciler once` makes it, if this host is permitted to"}
+		return Check{name, Warning, bucket + " does not exist yet", "`reconciler run` or `reconciler once` makes it, or says why the server refuses"}
 	case found.Read != nil:
 		return Check{name, Error, bucket + ": " + found.Read.Error(), "compare fleet.bucket and the server's config with docs/fleet.md"}
 	case found.Erasable:
@@ -76,7 +84,21 @@ func fleetBucket(cfg *config.Config, found fleet.Findings) Check {
 		bucket, table.Count(found.Replicas, "replica"), table.Span(found.Retention.Round(time.Second))), ""}
 }
 
-func fleetPublishing(cfg *config.Config, found fleet.Findings) Check {
+func fleetSize(cfg *config.Config, found fleet.Findings, entry []byte) Check {
+	const name, mib = "fleet bucket size", 1 << 20
+	used := fmt.Sprintf("%.1f of %.4g MiB is used", float64(found.Used)/mib, float64(found.Limit)/mib)
+	switch {
+	case found.Limit == 0:
+		return Check{name, OK, fmt.Sprintf("%.1f MiB is used, and it has no limit", float64(found.Used)/mib), ""}
+	case found.Write == nil && !found.Fits(cfg.Fleet.Name(), entry):
+		return Check{name, Error, "the bucket is full, and has no room for this host's entry: " + used, fleet.HowToEnlarge(cfg.Fleet.Bucket)}
+	case found.Used >= found.Limit/10*9:
+		return Check{name, Warning, "the bucket is nearly full: " + used, fleet.HowToEnlarge(cfg.Fleet.Bucket)}
+	}
+	return Check{name, OK, used, ""}
+}
+
+func fleetPublishing(cfg *config.Config, found fleet.Findings, fault string) Check {
 	const name = "fleet publishing"
 	host := cfg.Fleet.Name()
 	switch {
@@ -85,6 +107,8 @@ func fleetPublishing(cfg *config.Config, found fleet.Findings) Check {
 	case found.Write != nil:
 		return Check{name, Error, found.Write.Error(), fmt.Sprintf(
 			"set fleet.host to the name that these credentials are for, or let them publish to $KV.%s.%s", cfg.Fleet.Bucket, fleet.Key(host))}
+	case fault != "":
+		return Check{name, Error, "the daemon cannot publish: " + fault, "correct that; the daemon tries again within 10 s"}
 	case found.Published != reconcile.Live && len(cfg.Fleet.Repos) > 0:
 		fix := "reconciler service install"
 		if runtime.GOOS == "darwin" {
