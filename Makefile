@@ -13,7 +13,7 @@ export GOMODCACHE := $(shell go env GOMODCACHE)
 ISOLATE = "$(CURDIR)/bin/isolate" -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN -env CGO_ENABLED \
 	-env GOCACHE -env GOMODCACHE -env RECONCILER_TEST_BINARY
 
-.PHONY: build isolate install demo bench dist quick test e2e lint lint-plugins lint-web
+.PHONY: build isolate install smoke demo bench dist quick test e2e lint lint-plugins lint-web
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -36,6 +36,11 @@ quick: build isolate
 test: build isolate
 	go mod download
 	go test -exec='$(ISOLATE)' $(RACE) -count=1 -timeout=30m $(PACKAGES)
+
+# Not isolated, since it checks this machine's own kernel, service manager, desktop and terminal.
+smoke: build
+	CGO_ENABLED=0 go build -trimpath -o bin/smoke ./hack/smoke
+	@bin/smoke
 
 # VIEW=watch opens the live view.
 demo: build isolate

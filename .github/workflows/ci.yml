@@ -28,3 +28,13 @@ jobs:
           go-version: "1.26"
       - run: brew install tmux fish
       - run: make test
+  macos-smoke:
+    runs-on: macos-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+      - run: brew install tmux
+      - run: make smoke

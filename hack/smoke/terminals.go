@@ -1,0 +1,104 @@
+package main
+
+import (
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/creack/pty"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
+	"reconciler/reconcile/terminal"
+	"reconciler/resources/catalogue"
+)
+
+func checkTTY(r *run) {
+	master, slave, err := pty.Open()
+	fixture.Must(r, err)
+	defer master.Close()
+	defer slave.Close()
+	cmd := r.home().Command("/bin/cat")
+	cmd.Stdin, cmd.SysProcAttr = slave, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	fixture.Must(r, cmd.Start())
+	r.Cleanup(func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	})
+	if info, _ := process.NewTable().Get(cmd.Process.Pid); "/dev/"+info.TTY != slave.Name() {
+		r.Fatalf("%s is called %q", slave.Name(), info.TTY)
+	}
+}
+
+// checkTmux uses a server of its own, with a client of its own.
+func checkTmux(r *run) {
+	path, err := exec.LookPath("tmux")
+	if err != nil {
+		r.Skipf("tmux is not installed")
+	}
+	home := r.home()
+	home.Env = append(home.Env, "TERM=xterm-256color")
+	server := home.Tmux(r, "smoke")
+	server.Session(80, 24, "cat")
+	script := home.Write("mytool", "#!/bin/sh\necho '{}' | reconciler hook mytool prompt-submit\necho on the screen\nread -r line\n")
+	pane := server.Open(fixture.Quote(script), "new-window", "-c", home.Repo(oddFolder, "acme/app"))
+	client := home.Command(path, "-S", server.Socket, "attach")
+	master, err := pty.Start(client)
+	fixture.Must(r, err)
+	go func() { _, _ = io.Copy(io.Discard, master) }()
+	r.Cleanup(func() {
+		_ = client.Process.Kill()
+		_ = master.Close()
+		_ = client.Wait()
+	})
+	r.await("a client is attached and the hook has run", func() bool {
+		return server.Run("list-clients") != "" && strings.Contains(pane.Screen(), "on the screen")
+	})
+	a := only(r, home)
+	if a.Terminal.Tmux != pane.ID {
+		r.Fatalf("its pane is %q, want %s", a.Terminal.Tmux, pane.ID)
+	}
+	if !strings.Contains(home.OK("peek", string(a.ID)), "on the screen") {
+		r.Fatalf("`peek` does not show its screen")
+	}
+	if pane.Format("#{window_active}") != "0" {
+		r.Fatalf("its window was in front before the jump")
+	}
+	if result := home.Run("jump", string(a.ID)); pane.Format("#{window_active}") != "1" {
+		r.Fatalf("`jump` did not select its window: %s", result.Stderr)
+	}
+}
+
+// checkOwnTerminal only reads, and looks for a word that it has written there.
+func checkOwnTerminal(r *run) {
+	tty, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0)
+	if err != nil {
+		r.Skipf("it was not started in a terminal")
+	}
+	r.Cleanup(func() {
+		fmt.Fprint(tty, "\r\x1b[K")
+		_ = tty.Close()
+	})
+	home := r.home()
+	inherit(home, append(catalogue.TerminalVariables(), "PATH", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "TMPDIR")...)
+	home.Start("mytool", home.Repo("app", "acme/app")).Hook("mytool", "prompt-submit", "{}")
+	a, word := only(r, home), rand.Text()[:8]
+	// Ghostty cannot be read, and any terminal without a kind is known only as a window.
+	if kind := a.Terminal.Kind; kind == "" || kind == "ghostty" {
+		r.Skipf("reconciler cannot read the screen of this terminal")
+	}
+	fmt.Fprintf(tty, "reading %s (allow it if asked) %s", a.Terminal.Kind, word)
+	r.await("the screen of "+a.Terminal.Kind+" shows what was written", func() bool {
+		screen, err := terminal.Controller{Env: home.Env}.Read(r.ctx, a, []agent.Agent{a})
+		if err != nil {
+			r.Fatalf("%s: %v", a.Terminal.Kind, err)
+		}
+		return strings.Contains(screen, word)
+	})
+	r.end(passed, "the screen of "+a.Terminal.Kind+" is read")
+}
