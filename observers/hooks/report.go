@@ -27,9 +27,11 @@ type report struct {
 	Version int `json:"version"`
 	PID     int `json:"pid"`
 	// Sequence grows with each report of a process. Reports are delivered concurrently.
-	Sequence      uint64 `json:"sequence"`
-	NeedsTerminal bool   `json:"needs_terminal"`
-	// Shared says that both a server and its terminals report the same sessions.
+	Sequence uint64 `json:"sequence"`
+	// NeedsTerminal lists a server's idle sessions only while a terminal is open in their folder.
+	NeedsTerminal bool `json:"needs_terminal"`
+	// Shared says that both a server and its terminals report the same sessions. The server's are then
+	// listed only while no live terminal reports them, and only until 5 s after their turn.
 	Shared bool `json:"shared"`
 	// Sessions has the one whose turn began or ended last at its end.
 	Sessions []records.Session `json:"sessions"`

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// hooksStartWithin is how far from our hook another one on the same event can start.
+	// hooksStartWithin is how far from our hook another one on the same event can start. One that
+	// starts later, behind another slow hook, is missed: the row reads idle until the next event.
 	hooksStartWithin = 2 * time.Second
 	// briefChild is how long a child that starts after our hook must run to count. Agents start short
 	// commands of their own after a turn. It is less than the time in which a state settles.

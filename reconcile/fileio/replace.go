@@ -22,6 +22,14 @@ import (
 // Agents take no lock on their settings, so the new file is exchanged with the
 // old in one step, and put back if what came out is not what was expected.
 // Where the filesystem cannot exchange, the check comes just before a rename.
+//
+// Another program's edit can still be lost in three ways:
+//
+//   - It saves twice within the exchange: once just before, and again, from our text, before the first
+//     is put back. After a kill at that instant, the window lasts until the next pass.
+//   - It saves in place, having opened the file before the exchange. Linux tells us of such a writer,
+//     except on NFS and SMB. There and on macOS, only the caller's wait for a quiet file protects it.
+//   - The filesystem cannot exchange files (NFS), and it saves between the last check and the rename.
 func Replace(path string, before, after []byte, mode fs.FileMode) error {
 	if after == nil {
 		return Remove(path, before)
