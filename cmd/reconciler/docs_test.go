@@ -8,7 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/BurntSushi/toml"
+
 	"reconciler/hack/fixture"
+	"reconciler/resources/catalogue"
 )
 
 // pagePath takes a page's name: README.md, or a file in docs.
@@ -169,5 +172,33 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 		}
+	}
+}
+
+// Blocks of config are checked in package config. This covers the text, as in `[fleet] host`.
+func TestTheManualNamesRealConfigKeys(t *testing.T) {
+	var settings map[string]any
+	meta, err := toml.Decode(fixture.NewHome(t).OK("config"), &settings)
+	fixture.Must(t, err)
+	checked := 0
+	for _, page := range manualPages(t) {
+		text, _ := splitPage(t, pagePath(page))
+		for _, match := range regexp.MustCompile("`\\[(\\w+)\\] (\\w+)").FindAllStringSubmatch(text, -1) {
+			if checked++; !meta.IsDefined(match[1], match[2]) {
+				t.Errorf("%s: there is no key %s.%s", page, match[1], match[2])
+			}
+		}
+	}
+	if checked == 0 {
+		t.Error("found no key")
+	}
+}
+
+func TestTheContributorsExampleIsACatalogueFile(t *testing.T) {
+	var tool catalogue.Tool
+	meta, err := toml.Decode(recipe(t, "contributing.md", "Add an agent")[0], &tool)
+	fixture.Must(t, err)
+	if unknown := meta.Undecoded(); len(unknown) > 0 || len(tool.Hooks.Events) == 0 {
+		t.Errorf("unknown keys %v in %+v", unknown, tool)
 	}
 }
