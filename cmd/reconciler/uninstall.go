@@ -68,14 +68,8 @@ func (in *invocation) configItems(cfg *config.Config) []footprint.Item {
 	return footprint.Config(cfg, named)
 }
 
-// serviceItems has no Remove for the service, which a purge removes before anything else.
 func serviceItems(env config.Env) []footprint.Item {
-	svc := localService(env)
-	items := footprint.ServiceSettings(svc.Path())
-	if svc.Installed() {
-		items = slices.Insert(items, 0, footprint.Item{What: "service", Path: svc.Path()})
-	}
-	return items
+	return footprint.Service(localService(env).Path())
 }
 
 func programItems(env config.Env) []footprint.Item {

@@ -130,7 +130,7 @@ func (p *purge) showPlan(ctx context.Context, preview previewFlags) error {
 // run first removes whatever could write again: the daemon, tmux's hooks, and the launcher, without
 // which the hooks and plugins of running agents do nothing.
 func (p *purge) run(ctx context.Context) error {
-	if _, err := localService(p.in.env).Uninstall(ctx); err != nil {
+	if _, err := localService(p.in.env).Uninstall(ctx); err != nil && !errors.Is(err, install.ErrNotOurs) {
 		return fmt.Errorf("the service could not be removed, so nothing else was: %w", err)
 	}
 	for _, env := range p.envs {

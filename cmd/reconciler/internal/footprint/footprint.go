@@ -1,4 +1,4 @@
-// Package footprint lists what reconciler keeps on a machine besides hooks, plugins and the service,
+// Package footprint lists what reconciler keeps on a machine besides hooks and plugins,
 // and removes it. Whatever the user may have written or linked is listed and kept.
 package footprint
 
@@ -12,6 +12,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/tmuxsetup"
 	"reconciler/config"
+	"reconciler/install"
 	"reconciler/reconcile/fileio"
 	"reconciler/reconcile/metrics"
 )
@@ -19,7 +20,7 @@ import (
 // Item is a file, a folder or a line of a file.
 type Item struct {
 	What, Path string
-	// Kept says why it is not ours to remove. It is empty exactly if Remove is set.
+	// Kept says why it is not ours to remove. Remove is nil then.
 	Kept   string
 	Remove func() error
 }
@@ -69,12 +70,20 @@ func Tmux(env config.Env) []Item {
 	return items
 }
 
-// ServiceSettings returns the user's own additions to a systemd unit.
-func ServiceSettings(unit string) []Item {
-	if !exists(unit + ".d") {
-		return nil
+// Service returns the service's file, and the user's additions to a systemd unit. It has no Remove,
+// since that takes the service manager.
+func Service(path string) []Item {
+	var items []Item
+	if held, _ := fileio.ReadOptional(path, fileio.Small); held != nil {
+		items = append(items, Item{What: "service", Path: path})
+		if _, ours := install.MarkedVersion(held); !ours {
+			items[0].Kept = notOurs
+		}
 	}
-	return []Item{{What: "service settings", Path: unit + ".d", Kept: notOurs}}
+	if exists(path + ".d") {
+		items = append(items, Item{What: "service settings", Path: path + ".d", Kept: notOurs})
+	}
+	return items
 }
 
 const notOurs = "reconciler did not write it"
