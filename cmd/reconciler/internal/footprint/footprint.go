@@ -3,12 +3,9 @@
 package footprint
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"reconciler/cmd/reconciler/internal/tmuxsetup"
 	"reconciler/config"
@@ -30,12 +27,12 @@ type Item struct {
 func Config(cfg *config.Config, named bool) []Item {
 	const what = "config"
 	var items []Item
-	path := cfg.Env.Expand("$XDG_CONFIG_HOME/reconciler/config.toml")
-	dir := filepath.Dir(path)
+	dir := configDir(cfg.Env)
+	path := filepath.Join(dir, configName)
 	if named, _ := filepath.Abs(cfg.Path); named != path && exists(named) {
 		items = append(items, Item{What: what, Path: named, Kept: "you named this file"})
 	}
-	ours := func(name string) bool { return name == "config.toml" || matches(".config.toml.reconciler-tmp-*", name) }
+	ours := layout{files: []string{configName, "." + configName + ".reconciler-tmp-*"}}
 	switch {
 	case !exists(path):
 	case isLink(path) || isLink(dir) || isLink(filepath.Dir(dir)):
@@ -43,9 +40,25 @@ func Config(cfg *config.Config, named bool) []Item {
 	case named && fileio.RealPath(cfg.Path) == fileio.RealPath(path):
 		items = append(items, Item{What: what, Path: path, Kept: "you named this file"})
 	default:
-		items = append(items, Item{What: what, Path: path, Remove: func() error { return removeFrom(dir, ours) }})
+		items = append(items, Item{What: what, Path: path, Remove: func() error { return ours.remove(dir) }})
 	}
-	return append(items, others(dir, ours)...)
+	if stateIsWithConfig(cfg.Env) {
+		return items // State lists the rest
+	}
+	return append(items, withoutConfig(ours.others(dir), dir)...)
+}
+
+const configName = "config.toml"
+
+func configDir(env config.Env) string { return env.Expand("$XDG_CONFIG_HOME/reconciler") }
+
+func stateIsWithConfig(env config.Env) bool {
+	return fileio.RealPath(env.StateDir()) == fileio.RealPath(configDir(env))
+}
+
+// withoutConfig leaves out the config file, which has an item of its own.
+func withoutConfig(items []Item, dir string) []Item {
+	return slices.DeleteFunc(items, func(item Item) bool { return item.Path == filepath.Join(dir, configName) })
 }
 
 // Metrics returns the metrics file, if it holds our metrics.
@@ -87,43 +100,3 @@ func Service(path string) []Item {
 }
 
 const notOurs = "reconciler did not write it"
-
-// others returns what a folder of ours holds that we did not write.
-func others(dir string, ours func(name string) bool) []Item {
-	var items []Item
-	entries, _ := os.ReadDir(dir) // removing reports a folder that cannot be read
-	for _, entry := range entries {
-		if !ours(entry.Name()) {
-			items = append(items, Item{What: "other file", Path: filepath.Join(dir, entry.Name()), Kept: notOurs})
-		}
-	}
-	return items
-}
-
-// removeFrom removes our entries from a folder, and then the folder if it is empty. It follows no link in it.
-func removeFrom(dir string, ours func(name string) bool) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return !ours(entry.Name()) }) {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
-	}
-	_ = syscall.Rmdir(dir) // it stays if it holds other files, or is a link
-	return err
-}
-
-func matches(pattern, name string) bool {
-	matched, _ := filepath.Match(pattern, name) // the patterns are valid
-	return matched
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
-}
