@@ -61,19 +61,38 @@ func manage(ctx context.Context, argv []string) (string, error) {
 	return string(output), nil
 }
 
+// serviceFile returns our unit or plist for the temporary home.
+//
+// A manager adds its own variables to those in the file. With the user's CLAUDE_CONFIG_DIR or
+// RECONCILER_CONFIG, the daemon would edit the real settings or publish to the real fleet. So the file
+// names a script that passes on only what the file sets, and systemd's variables for its watchdog.
+func serviceFile(t fixture.T, home *fixture.Home) string {
+	// A copy, since macOS would refuse the service a checkout in Documents.
+	binary, err := os.ReadFile(fixture.Binary(t))
+	fixture.Must(t, err)
+	program := home.Write("bin/reconciler", string(binary))
+	fixture.Must(t, os.Chmod(program, 0o700))
+	printed := fixture.Finish(t, home.Command(program, "service", "print"))
+	if !strings.Contains(printed.Stdout, program) {
+		t.Fatalf("`service print` does not name the program: %s", printed.Stderr)
+	}
+	script := "#!/bin/sh\nexec /usr/bin/env -i"
+	for _, name := range strings.Fields("HOME PATH XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME NOTIFY_SOCKET WATCHDOG_PID WATCHDOG_USEC") {
+		script += fmt.Sprintf(` ${%s+"%[1]s=$%[1]s"}`, name)
+	}
+	return strings.ReplaceAll(printed.Stdout, program, home.Write(serviceScript, script+" "+fixture.Quote(program)+" \"$@\"\n"))
+}
+
+const serviceScript = "start-service"
+
 func checkService(r *run) {
 	home, name, newJob := r.home(), "reconciler-smoke-"+strings.ToLower(rand.Text()[:8]), systemdJob
 	if runtime.GOOS == "darwin" {
 		newJob = launchdJob
 	}
-	// A copy, since macOS would refuse the service a checkout in Documents.
-	program, err := os.ReadFile(fixture.Binary(r))
-	fixture.Must(r, err)
-	fixture.Must(r, os.Chmod(home.Write("bin/reconciler", string(program)), 0o700))
-	printed := fixture.Finish(r, home.Command(home.Path("bin/reconciler"), "service", "print"))
-	j := newJob(name, home.Dir, printed.Stdout)
+	j := newJob(name, home.Dir, serviceFile(r, home))
 	if !strings.Contains(j.text, name) {
-		r.Fatalf("the service's file cannot be given a name of its own: %s", printed.Stderr)
+		r.Fatalf("the service's file cannot be given a name of its own")
 	}
 	if _, err := manage(r.ctx, j.ping); err != nil {
 		r.Skipf("no user service manager answers: %v", err)
@@ -96,7 +115,7 @@ func checkService(r *run) {
 	if status, err := manage(r.ctx, j.status); !strings.Contains(status, j.running) {
 		r.Fatalf("the manager does not say %q (error: %v)", j.running, err)
 	}
-	_, err = manage(r.ctx, j.crash)
+	_, err := manage(r.ctx, j.crash)
 	fixture.Must(r, err)
 	second := awaitDaemon(r, home, "the manager has restarted it", first)
 	remove()
