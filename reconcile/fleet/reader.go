@@ -46,8 +46,9 @@ func read(ctx context.Context, cfg *config.Config) delta {
 	defer cancel()
 	err := connected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, func(*watch) error { return nil }) })
 	if err != nil {
-		all = newCache(cfg) // a part of the fleet must not pass for all of it
-		all.fail(err)
+		none := newCache(cfg) // a part of the fleet must not pass for all of it, and all may still be filling
+		none.fail(err)
+		return none.delta()
 	}
 	return all.delta()
 }
