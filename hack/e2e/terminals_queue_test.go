@@ -62,7 +62,7 @@ func TestQueueInTmux(t *testing.T) {
 		fails.prompt("fourth SLOW 60")
 		awaitStatus("1 working, 2 idle")
 		fails.kill()
-		awaitStatus("1 failed, 2 idle")
+		awaitStatus("1 died, 2 idle")
 		press("a", fails)
 		awaitStatus("2 idle")
 		glass.Press("C-b", "a")
