@@ -25,7 +25,7 @@ func (c *Config) Commented() string {
 			printSetting(&out, ToggleKey(tool.Name), c.HooksOn(tool), tool.Title)
 		} else if tool.Integrates() {
 			out.WriteString("# ")
-			printSetting(&out, ToggleKey(tool.Name), c.HooksOn(tool), tool.Title+": not set")
+			printSetting(&out, ToggleKey(tool.Name), c.HooksOn(tool), tool.Title+", by default")
 		}
 	}
 	printTables(&out, root, "")

@@ -98,7 +98,7 @@ func TestValidation(t *testing.T) {
 		{name: "past its TTL", changes: []change{func(o *agent.Observation) { o.Expires = s.now }}, dropped: "TTL"},
 		{name: "a process needs no TTL", changes: []change{in(live), func(o *agent.Observation) { o.Expires = time.Time{} }}},
 		{name: "outside git", changes: []change{at(s.Dir)}, dropped: "no live process"},
-		{name: "a deleted folder is not its parent's", changes: []change{at(s.Path("app/deleted"))}, dropped: "no longer exists"},
+		{name: "a deleted folder is not its parent's", changes: []change{at(s.Path("app/deleted"))}, dropped: "does not exist"},
 		{name: "outside git, alive", changes: []change{at(s.Dir), in(live)}},
 		{name: "owner/*, in any case", allow: reconcile.Allow{Repos: []string{"acme/*"}}},
 		{name: "a longer owner", allow: reconcile.Allow{Repos: []string{"acm/*", "acme/ap"}}, dropped: "[allow] repos"},

@@ -101,7 +101,7 @@ func TestATestAlertGoesThroughEachTarget(t *testing.T) {
 	home.OK("doctor", "--test-alert")
 	awaitAlerts(t, home, "reconciler test/alert permission")
 	for settings, want := range map[string]string{
-		"":                     "no target is on",
+		"":                     "nowhere to send it",
 		`command = ["absent"]`: "not found",
 		`command = ["sleep", "3600"]` + "\ntimeout_secs = 1":      "no end within 1s",
 		`command = ["sh", "-c", "echo $0 >&2; exit 1", "$HOME;"]`: "exit status 1: $HOME;",

@@ -20,8 +20,8 @@ func eventsCommand() command {
 	return command{
 		name:    "events",
 		args:    "[ID...]",
-		summary: "Print each settled transition as a line of JSON",
-		about:   "Follows the journal while the daemon runs, and makes its own passes otherwise. --state selects by the state that is entered.",
+		summary: "Print each change of state as a line of JSON",
+		about:   "It needs no daemon, but --since replays only what the daemon recorded. --state selects by the state that is entered.",
 		examples: `reconciler events
 reconciler events --since 1h --state needs_input`,
 		setup: setupEvents,

@@ -55,7 +55,7 @@ func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, 
 			if f.arguments != nil {
 				return filter, usagef("ids: %.80q is not an agent's name, its id or the start of one; list_agents gives them", id)
 			}
-			return filter, usagef("%.80q is not an agent's name, its id or the start of one; for a tool's own id use --native-id", id)
+			return filter, usagef("%.80q is not an agent's name, its id or the start of one%s", id, nativeIDHint)
 		}
 		filter.IDs = append(filter.IDs, id)
 	}

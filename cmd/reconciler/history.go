@@ -19,7 +19,7 @@ func historyCommand() command {
 	return command{
 		name:    "history",
 		args:    "[ID...]",
-		summary: "Draw what each agent did, and how long it waited for you",
+		summary: "Show how long each agent worked, and waited for you",
 		about:   "Reads the journal that the daemon keeps. Time while the daemon was down, or the machine asleep, counts as nothing.",
 		examples: `reconciler history
 reconciler history --since 7d --repo 'acme/*'

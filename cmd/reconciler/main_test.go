@@ -50,6 +50,7 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 		"install emacs":            "claude, cline, codebuff",
 		"who --state busy":         "needs_input",
 		"who my-session":           "--native-id",
+		"peek my-session":          "`reconciler who` lists them",
 		"version 2":                "takes no arguments",
 		"--config none.toml who":   "none.toml",
 	} {

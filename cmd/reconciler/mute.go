@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
 )
 
 func muteCommand() command {
@@ -53,7 +54,10 @@ func setupMute(in *invocation, flags *pflag.FlagSet) runner {
 			if err := f.inbox.MuteAll(time.Time{}); err != nil {
 				return err
 			}
-			return f.inbox.Unmute(snapshot.Agents...)
+			if err := f.inbox.Unmute(snapshot.Agents...); err != nil {
+				return err
+			}
+			return in.print("No alert is muted.\n")
 		case everything:
 			if err := f.inbox.MuteAll(until); err != nil {
 				return err
@@ -62,11 +66,24 @@ func setupMute(in *invocation, flags *pflag.FlagSet) runner {
 		case len(snapshot.Agents) == 0:
 			return errNoMatch
 		case *off:
-			return f.inbox.Unmute(snapshot.Agents...)
+			if err := f.inbox.Unmute(snapshot.Agents...); err != nil {
+				return err
+			}
+			return in.print(unmuted(snapshot))
 		}
 		if err := f.inbox.Mute(until, snapshot.Agents...); err != nil {
 			return err
 		}
 		return in.print("Muted " + table.Count(len(snapshot.Agents), "agent") + " " + howLong + ".\n")
 	}
+}
+
+// unmuted also says when the agents stay quiet because every alert is muted.
+func unmuted(snapshot reconcile.Snapshot) string {
+	text := "Unmuted " + table.Count(len(snapshot.Agents), "agent")
+	if snapshot.MutedUntil.IsZero() {
+		return text + ".\n"
+	}
+	left := table.Span(snapshot.MutedUntil.Sub(snapshot.ObservedAt))
+	return text + ", but all alerts are muted for another " + left + "; `reconciler mute --off` ends that.\n"
 }

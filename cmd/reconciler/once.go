@@ -15,7 +15,7 @@ import (
 func onceCommand() command {
 	return command{
 		name:    "once",
-		summary: "Make one full pass: list agents, and put hooks and plugins in place",
+		summary: "List agents, and install or repair the hooks and plugins that are on",
 		about:   "Exits 1 if a source failed, or a file had to be left as it is. It writes only the files that differ.",
 		examples: `reconciler once --dry-run
 reconciler once

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/control"
@@ -97,8 +98,8 @@ func controlError(err error) error {
 }
 
 func formatPeek(a agent.Agent, peek control.Peek) string {
-	heading := strings.TrimSpace(strings.Join([]string{a.ID.Short(), a.Tool, string(a.State), peek.Title}, "  "))
-	sections := []string{heading}
+	heading := []string{a.ID.Short(), a.Name, a.Tool, table.AgentState(a), peek.Title}
+	sections := []string{strings.Join(slices.DeleteFunc(heading, func(part string) bool { return part == "" }), "  ")}
 	for _, request := range peek.Requests() {
 		sections = append(sections, formatRequest(request))
 	}
@@ -106,7 +107,7 @@ func formatPeek(a agent.Agent, peek control.Peek) string {
 		sections = append(sections, "Last reply:\n"+indent(peek.Reply))
 	}
 	if peek.Screen != "" {
-		sections = append(sections, "Screen:\n"+indent(peek.Screen))
+		sections = append(sections, "Screen:\n"+indent(squeezeBlankLines(peek.Screen)))
 	}
 	if peek.Hidden {
 		sections = append(sections, "Text is hidden, because [privacy] show_text is false.")
@@ -121,7 +122,11 @@ func formatPeek(a agent.Agent, peek control.Peek) string {
 }
 
 func formatRequest(r control.Request) string {
-	lines := []string{strings.Join(strings.Fields(fmt.Sprintf("Request %s (%s %s", r.ID, r.Kind, r.Tool)), " ") + "):"}
+	about := string(r.Kind)
+	if r.Tool != about {
+		about += " " + r.Tool
+	}
+	lines := []string{strings.Join(strings.Fields(fmt.Sprintf("Request %s (%s", r.ID, about)), " ") + "):"}
 	if len(r.Questions) == 0 && r.Text != "" {
 		lines = append(lines, indent(r.Text))
 	}
@@ -140,6 +145,13 @@ func formatQuestion(q control.Question) string {
 		}
 	}
 	return indent(text)
+}
+
+// squeezeBlankLines drops the empty rows of a screen, but for one between its parts, so that they do
+// not push the request out of sight.
+func squeezeBlankLines(screen string) string {
+	lines := slices.CompactFunc(strings.Split(screen, "\n"), func(a, b string) bool { return strings.TrimSpace(a+b) == "" })
+	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
 
 // indent keeps an agent's text from passing for a line of ours.

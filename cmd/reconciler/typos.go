@@ -22,10 +22,13 @@ func (in *invocation) warn(text string) {
 	fmt.Fprintln(in.stderr, "reconciler: "+agent.Printable(text))
 }
 
+// nativeIDHint names `who`, since not every command that takes an id has the flag.
+const nativeIDHint = "; `reconciler who` lists them, and takes a tool's own id as --native-id"
+
 // badSelection is the usage error for an id or a name that is ambiguous or unknown.
 func badSelection(err error) error {
 	if unknown, ok := errors.AsType[*reconcile.UnknownNameError](err); ok {
-		return usagef("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Names), "; for a tool's own id use --native-id"))
+		return usagef("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Names), nativeIDHint))
 	}
 	return usagef("%w", err)
 }

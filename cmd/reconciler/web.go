@@ -93,7 +93,7 @@ func startPage(ctx context.Context, follow *followFlags, cfg *config.Config, add
 	}
 	server, err := web.Listen(address, backend)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		err = fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair` prints the link; else choose a port with --listen", err)
+		err = fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair --open` prints the link and opens it; else choose a port with --listen", err)
 	}
 	return server, err
 }

@@ -86,7 +86,7 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 		case len(report.Worktrees) == 0:
 			return in.print("No worktrees: this folder is in no git repository, and no agent is in one.\n" + in.screen().Unread(report.Errors))
 		}
-		return in.print(in.screen().Worktrees(report, time.Now()))
+		return in.print(in.screen().Worktrees(report, q.Presence.Agents, time.Now()))
 	}
 }
 

@@ -220,7 +220,7 @@ func (w *Worktree) whyKeepMerged(q Query) string {
 	case w.LastUsed.IsZero():
 		return "its last use is not known"
 	case w.LastUsed.After(q.UsedBefore):
-		return "it was used too recently"
+		return "it was used too recently to prune"
 	case q.Presence.Incomplete != "":
 		return fmt.Sprintf("an agent may be in it unseen: %s; see `reconciler doctor`", q.Presence.Incomplete)
 	}

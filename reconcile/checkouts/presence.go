@@ -76,7 +76,7 @@ func NewPresence(visible, all reconcile.Snapshot) Presence {
 	}
 	for _, a := range visible.Agents {
 		p.Folders = append(p.Folders, a.Worktree.Path)
-		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, a.ID.Short()))
+		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, cmp.Or(a.Name, a.ID.Short())))
 	}
 	return p
 }

@@ -219,7 +219,7 @@ func TestLastUse(t *testing.T) {
 	q.UsedBefore = time.Now().Add(-24 * time.Hour)
 	q.Presence.Saw(h.Path("visited"), time.Now().Add(-time.Hour))
 	plan := h.reader.Plan(t.Context(), q)
-	for name, want := range map[string]string{"old": "", "built": "it was used too recently", "visited": "it was used too recently"} {
+	for name, want := range map[string]string{"old": "", "built": "it was used too recently to prune", "visited": "it was used too recently to prune"} {
 		if got := h.row(plan, name).Keep; got != want {
 			t.Errorf("%s is kept because %q, want %q", name, got, want)
 		}

@@ -25,7 +25,7 @@ var (
 	// ErrNoRepository means that the folder exists and is in no checkout.
 	ErrNoRepository = errors.New("not in a git checkout")
 	// ErrGone means that the folder does not exist.
-	ErrGone = errors.New("the folder no longer exists")
+	ErrGone = errors.New("the folder does not exist")
 )
 
 // Checkout is one working tree of a repository.

@@ -78,6 +78,8 @@ func unchanged(plan *install.Plan) string {
 		return "Hooks and plugins are off; `reconciler setup` turns them on."
 	case len(off) > 0:
 		return "Hooks and plugins are off for " + strings.Join(off, ", ") + "; `reconciler install " + strings.Join(off, " ") + "` turns them on."
+	default:
+		return "No hook or plugin is needed yet, because no tool that takes one has a config folder."
 	}
 	return "Hooks and plugins need no change."
 }
@@ -150,20 +152,18 @@ func PassedOver(plan *install.Plan, request install.Request) string {
 			text = append(text, tool.Title+" takes no hooks or plugin, and is found without them.")
 		}
 	}
-	present := false
 	for _, i := range plan.Integrations() {
 		if len(i.Roots) == 0 || len(request.Tools) > 0 && !slices.Contains(request.Tools, i.Tool.Name) {
 			continue
 		}
-		present = true
 		if !i.On {
-			text = append(text, fmt.Sprintf("%s stays off; `reconciler install %s` turns it on.", i.Tool.Title, i.Tool.Name))
+			text = append(text, fmt.Sprintf("%s is listed without hooks; `reconciler install %s` adds them.", i.Tool.Title, i.Tool.Name))
 		} else if install.NeedsVersion(i.Tool) && plan.Version(i.Tool.Name) == "" {
-			text = append(text, fmt.Sprintf("`%s --version` gave no answer, so hooks that only some versions have wait until it does.", i.Tool.Command))
+			text = append(text, fmt.Sprintf("`%s --version` gave no answer, so the hooks that need a recent version are left out for now.", i.Tool.Command))
 		}
 	}
-	if !present && len(request.Tools) == 0 {
-		text = append(text, "No tool's config folder was found. Start your tool once, or name it: `reconciler install claude`.")
+	if on, off := presentTools(plan); len(on)+len(off)+len(request.Tools) == 0 {
+		text = append(text, "Start your tool once, or name it: `reconciler install claude`.")
 	}
 	return lines(text)
 }

@@ -15,15 +15,15 @@ import (
 func AlertTargets(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot, running bool) Check {
 	const name = "alerts"
 	switch settings := cfg.Notify; {
-	case len(settings.On) == 0, !settings.Desktop && !settings.Tmux && len(settings.Command) == 0:
+	case len(settings.On) == 0, !settings.Desktop && !settings.Tmux && len(settings.Command) == 0 && settings.Ntfy.URL == "":
 		return Check{name, Skipped, "turned off in [notify]", ""}
 	case !running:
 		return Check{name, Skipped, "only the daemon sends them", ""}
 	}
 	targets := notify.Reachable(ctx, cfg)
 	if len(targets) == 0 {
-		return Check{name, Warning, "they have nowhere to go: no desktop notifications, no attached tmux and no command",
-			"start a notification server, attach to tmux, or set notify.command; `on = []` under [notify] turns alerts off"}
+		return Check{name, Warning, "they have nowhere to go: no desktop notifications, no attached tmux, no ntfy topic and no command",
+			"start a notification server, attach to tmux, or set notify.ntfy.url or notify.command; `on = []` under [notify] turns alerts off"}
 	}
 	detail := "they go to: " + strings.Join(targets, ", ")
 	if runtime.GOOS == "darwin" && cfg.Notify.Desktop {

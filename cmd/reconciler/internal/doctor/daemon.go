@@ -79,7 +79,7 @@ func metricsCheck(cfg *config.Config) Check {
 }
 
 func heartbeatCheck(beat daemon.Heartbeat, release string, now time.Time) Check {
-	detail := fmt.Sprintf("running as pid %d for %s, version %s, last pass noted %s ago",
+	detail := fmt.Sprintf("running as pid %d for %s, version %s, last heartbeat %s ago",
 		beat.PID, table.Age(beat.StartedAt, now), beat.Release, table.Age(beat.LastPass, now))
 	switch {
 	case beat.Stalled(now):
@@ -116,11 +116,13 @@ func foldersCheck(cfg *config.Config, theirs map[string][]string) Check {
 // Alerts reports how a test alert fared.
 func Alerts(trials []notify.Trial) []Check {
 	if len(trials) == 0 {
-		return []Check{{"alert", Error, "no target is on", "set notify.desktop or notify.command"}}
+		return []Check{{"alert", Error, "there is nowhere to send it", "set notify.desktop, notify.command or notify.ntfy.url, or attach to tmux"}}
 	}
 	fixes := map[string]string{
 		"desktop": "run it in a desktop session with a notification server, or set notify.desktop = false",
+		"tmux":    "check that `tmux list-clients` works in this shell, or set notify.tmux = false",
 		"command": "correct notify.command",
+		"ntfy":    "check url and token_file under [notify.ntfy], and that this machine can reach the server",
 	}
 	var checks []Check
 	for _, trial := range trials {

@@ -83,7 +83,7 @@ func integrationChecks(plan *install.Plan, i install.Integration) []Check {
 	}
 	detail := "in " + strings.Join(roots, ", ")
 	if unknown {
-		detail += "; the version is not known, so none is added that only some versions have"
+		detail += "; `" + i.Tool.Command + " --version` gave no answer, so those that need a recent version are left out"
 	} else if version != "" {
 		detail += ", for version " + version
 	}
@@ -100,11 +100,11 @@ func driftCheck(plan *install.Plan, change *install.Change) Check {
 			fmt.Sprintf("repair of %s is paused until %s: another program keeps undoing it", path, until.Local().Format(time.TimeOnly)),
 			"have that program keep our entries (`reconciler once --dry-run` shows them), then run `reconciler once`"}
 	}
-	detail := path + " is not as it should be"
+	detail := path + " is altered or out of date"
 	if change.Action() == install.Create {
 		detail = path + " is missing"
 	} else if !change.Installs() {
-		detail = path + " still has something of ours that is no longer wanted"
+		detail = path + " still has hooks or a plugin that is turned off"
 	}
 	return Check{name, Warning, "drift: " + detail, "run `reconciler once`; with --dry-run it shows the change"}
 }

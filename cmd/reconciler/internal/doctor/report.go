@@ -53,11 +53,11 @@ type Report struct {
 }
 
 // ErrNoSuchAgent says that the ids given match nothing that any source reported.
-var ErrNoSuchAgent = errors.New("no observation has that id; `reconciler doctor` lists them all")
+var ErrNoSuchAgent = errors.New("no agent has that id or name; `reconciler doctor` lists all that were found")
 
 // NewReport explains the observations of the agents that the filter selects, dropped ones included.
 func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Filter) Report {
-	agents := slices.Clone(snapshot.Agents)
+	agents := snapshot.Rows()
 	for _, v := range snapshot.Verdicts {
 		if v.Ruling == reconcile.Dropped {
 			agents = append(agents, agent.Agent{ID: v.Agent, Tool: v.Tool, PID: v.Process.PID, Details: v.Details, NativeIDs: []string{v.NativeID}, SessionIDs: []string{v.SessionID}})
@@ -75,6 +75,9 @@ func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Fil
 		reason := v.Reason
 		if v.Note != "" {
 			reason += "; " + v.Note
+		}
+		if slices.ContainsFunc(snapshot.Ended, func(a agent.Agent) bool { return a.ID == v.Agent }) {
+			reason += "; it is shown as gone until you have seen it"
 		}
 		report.Observations = append(report.Observations, Observation{
 			v.Agent, cmp.Or(sessionOfProcess(v), v.NativeID), v.Tool, v.Source.Name, v.Source.Priority, v.State, v.Ruling, reason,
@@ -118,7 +121,7 @@ func (r Report) ChecksText(screen table.Screen) string {
 // Text renders the report as text. No cell is truncated.
 func (r Report) Text(screen table.Screen) string {
 	if len(r.Observations) == 0 {
-		return r.ChecksText(screen) + "\nThere is no observation of an agent to explain.\n"
+		return r.ChecksText(screen) + "\nNo agent was found.\n"
 	}
 	rows := [][]table.Cell{table.Header("ID", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
 	shown, summary := collapseDropped(r.Observations)

@@ -16,10 +16,10 @@ type Column struct {
 	Cell  func(agent.Agent) Cell
 }
 
-// Agents is the table of `who`. The extra columns come after CHANGES, and then those of usage.
+// Agents is the table of `who`. The extra columns come after GIT STATUS, and then those of usage.
 func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...Column) string {
-	rows := [][]Cell{Header("ID", "NAME", "HOST", "TOOL", "STATE", "FOR", "REPO", "BRANCH", "PR", "CHANGES", "WORKTREE", "TERMINAL", "PID", "SOURCE")}
-	at := slices.IndexFunc(rows[0], func(title Cell) bool { return title.Text == "CHANGES" }) + 1
+	rows := [][]Cell{Header("ID", "NAME", "HOST", "TOOL", "STATE", "FOR", "REPO", "BRANCH", "PR", "GIT STATUS", "WORKTREE", "TERMINAL", "PID", "SOURCE")}
+	at := slices.IndexFunc(rows[0], func(title Cell) bool { return title.Text == "GIT STATUS" }) + 1
 	extra = slices.Concat(extra, usageColumns(long))
 	for i, column := range extra {
 		rows[0] = slices.Insert(rows[0], at+i, Header(column.Title)...)
@@ -42,7 +42,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		rows = append(rows, row)
 	}
 	return s.Grid(rows, []ColumnLimit{
-		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 24}, {"SOURCE", 0}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"VS BASE", 0},
+		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 24}, {"SOURCE", 0}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"CHANGES", 0},
 		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"COST", 0}, {"TASKS", 0}, {"CONTEXT", 0}, {"TERMINAL", 0}, {"COLLISION", 0}, {"HOST", 8},
 		{"STATE", len(agent.NeedsInput)}, {"ID", 0}, {"REPO", 0}, {"NAME", 10},
 	})

@@ -92,7 +92,7 @@ func (s Screen) CollisionText(c checkouts.Collision) string {
 // ActivityColumns are the columns that `who --long` adds.
 func ActivityColumns(activity checkouts.Activity) []Column {
 	return []Column{
-		{"VS BASE", func(a agent.Agent) Cell {
+		{"CHANGES", func(a agent.Agent) Cell {
 			if c := activity.At(a.Worktree.Path); c != nil && c.Changes != nil {
 				return Cell{commitsAndLines(c), Plain}
 			}
@@ -155,8 +155,12 @@ func paragraph(text string) string {
 	return "\n" + text
 }
 
-// Worktrees is the table of `worktrees`.
-func (s Screen) Worktrees(report checkouts.Report, now time.Time) string {
+// Worktrees is the table of `worktrees`. An agent goes by its name, if agents gives it one.
+func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now time.Time) string {
+	names := map[agent.ID]string{}
+	for _, a := range agents {
+		names[a.ID] = a.Name
+	}
 	styles := map[checkouts.Verdict]Style{
 		checkouts.Merged: Green, checkouts.Unsaved: Alert, checkouts.Unknown: Red, checkouts.Missing: Red, checkouts.Main: Faint,
 	}
@@ -164,7 +168,7 @@ func (s Screen) Worktrees(report checkouts.Report, now time.Time) string {
 	for _, w := range report.Worktrees {
 		var ids []string
 		for _, id := range w.Agents {
-			ids = append(ids, id.Short())
+			ids = append(ids, cmp.Or(names[id], id.Short()))
 		}
 		var behind, note string
 		if w.Changes != nil {

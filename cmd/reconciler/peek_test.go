@@ -1,0 +1,18 @@
+package main
+
+import (
+	"testing"
+
+	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/control"
+)
+
+func TestPeekLeavesOutAScreensEmptyRowsAndRepeatedWords(t *testing.T) {
+	peek := control.Peek{
+		Request: &control.Request{ID: "r1", Kind: control.KindQuestion, Tool: "question"},
+		Screen:  "\n\ntop\n\n \n\n\n  bottom",
+	}
+	text := formatPeek(agent.Agent{ID: agent.NewID("opencode", "s1"), Tool: "opencode"}, peek)
+	fixture.WantIn(t, text, "Request r1 (question):", "Screen:\n  top\n  \n    bottom\n")
+}
