@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"reconciler/cmd/reconciler/internal/doctor"
 	"reconciler/hack/fixture"
@@ -87,7 +88,10 @@ func TestDoctorCountsManyLikeDroppedObservations(t *testing.T) {
 	const each = 100
 	home := fixture.NewConfinedHome(t, "hooks = false")
 	for i := range each {
-		home.Write(fmt.Sprintf(".claude/sessions/%d.json", 9000000+i), "{")
+		// A broken file that was just written is read again after a pause, and so many pauses near the source's timeout.
+		session := fmt.Sprintf(".claude/sessions/%d.json", 9000000+i)
+		home.Write(session, "{")
+		fixture.Must(t, os.Chtimes(home.Path(session), time.Time{}, time.Now().Add(-time.Minute)))
 		home.Write(fmt.Sprintf(".claude/jobs/job%d/state.json", i),
 			fmt.Sprintf(`{"state":"done","sessionId":"s%d","cwd":%q,"createdAt":"2020-01-01T00:00:00Z","updatedAt":"2020-01-01T00:00:%02dZ"}`, i, home.Dir, i%60))
 	}
