@@ -77,6 +77,8 @@ func (f *followFlags) jump(ctx context.Context, ids []string, options jumpOption
 		return jumper.Next(ctx, pending, all)
 	case options.pendingOnly:
 		return terminal.Arrival{Note: "no agent needs you"}, nil
+	case len(selected) == 0 && filter.IsZero():
+		return terminal.Arrival{}, errors.New("no agents are running")
 	case len(selected) == 0:
 		return terminal.Arrival{}, errNoMatch
 	case len(selected) == 1 && named:

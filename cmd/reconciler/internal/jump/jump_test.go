@@ -158,7 +158,7 @@ func TestAnEndedAgentWithNoTerminalIsReportedOnce(t *testing.T) {
 	process := home.Start("bot", "app")
 	home.Declare("a", agent.Working, "--pid", strconv.Itoa(process.PID))
 	process.Kill()
-	for _, want := range []string{"it has died, and is now marked as seen", "no agent matches"} {
+	for _, want := range []string{"it has died, and is now marked as seen", "no agents are running"} {
 		if result := home.Run("jump"); !strings.Contains(result.Stderr, want) {
 			t.Errorf("%+v", result)
 		}
