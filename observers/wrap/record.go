@@ -31,7 +31,12 @@ type Recorder struct {
 
 // Started records the child's process, which is the one that other sources see too.
 func (r *Recorder) Started(pid int) {
-	info, alive := process.NewTable().Get(pid)
+	table := process.NewTable()
+	info, alive := table.Get(pid)
+	if !alive {
+		// The child has already exited. Its exit code still needs a record, so the wrapper stands in.
+		info, alive = table.Get(os.Getpid())
+	}
 	if !alive {
 		return
 	}
