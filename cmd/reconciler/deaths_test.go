@@ -97,8 +97,7 @@ func TestAWrappedRunThatFailsIsListed(t *testing.T) {
 		"exit 0": nil, "kill -INT $$": nil, "exit 7": {"job gone failed unseen"}, "kill -KILL $$": {"job gone died unseen"},
 	} {
 		home := fixture.NewConfinedHome(t, "")
-		// The command waits for its record, which the wrapper writes just after starting it.
-		home.Run("wrap", "--tool", "batch", "--name", "job", "sh", "-c", "until ls ~/.local/state/reconciler/records/wrapper/*.json; do :; done; "+script)
+		home.Run("wrap", "--tool", "batch", "--name", "job", "sh", "-c", script)
 		wantRows(t, home, want...)
 	}
 }

@@ -31,13 +31,9 @@ type Recorder struct {
 
 // Started records the child's process, which is the one that other sources see too.
 func (r *Recorder) Started(pid int) {
-	table := process.NewTable()
-	info, alive := table.Get(pid)
-	if !alive {
-		// The child has already exited. Its exit code still needs a record, so the wrapper stands in.
-		info, alive = table.Get(os.Getpid())
-	}
-	if !alive {
+	// A command that fails at once is already a zombie, and still needs a record for its exit code.
+	info, _ := process.NewTable().Get(pid)
+	if info.PID == 0 {
 		return
 	}
 	identity, now := process.Identity(info), time.Now()

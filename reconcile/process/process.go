@@ -61,7 +61,7 @@ func (t *Table) Next() *Table {
 	return next
 }
 
-// Get returns a live process. A zombie is not one.
+// Get returns a process, and whether it is alive. A zombie is returned, but is not alive.
 func (t *Table) Get(pid int) (Info, bool) {
 	if pid <= 0 {
 		return Info{}, false
