@@ -33,8 +33,7 @@ func TestEscapeWithoutAHook(t *testing.T) {
 
 		build := m.longCommand()
 		term.prompt("RUN " + build.line)
-		term.await(a.permission)
-		term.press("Enter")
+		term.approve(a)
 		build.awaitStart()
 		at("approved", "working")
 		term.interrupt(a)
@@ -75,7 +74,7 @@ func TestSubagentUnderHooks(t *testing.T) {
 		term.prompt("parent TOOL " + delegate[a.tool])
 		term.await(a.permission)
 		at("a subagent's permission", "needs_input permission")
-		term.press("Enter")
+		term.approve(a)
 		build.awaitStart()
 		at("a subagent at work", "working")
 		build.finish()

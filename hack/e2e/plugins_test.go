@@ -59,7 +59,7 @@ func TestOpenCodeFamilyTerminal(t *testing.T) {
 		term.prompt("parent SUB RUN " + build.line)
 		term.await(a.permission)
 		at("a subagent's permission", "needs_input permission")
-		term.press("Enter")
+		term.approve(a)
 		build.awaitStart()
 		if r := at("a subagent at work", "working"); r.Subagents != 1 {
 			m.Errorf("%d subagents, want 1", r.Subagents)
@@ -135,8 +135,7 @@ func TestPiTerminal(t *testing.T) {
 
 		m.write("nested", "pi -p 'SLOW 600'\n")
 		term.prompt("outer RUN sh ../nested")
-		term.await(a.permission)
-		term.press("Enter")
+		term.approve(a)
 		m.awaitStreams(1)
 		for _, r := range m.expect("pi working", "pi working") {
 			if r.ID != outer.ID && r.Parent != outer.ID {

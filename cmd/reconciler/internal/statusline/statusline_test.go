@@ -49,8 +49,8 @@ func TestTheThreeStyles(t *testing.T) {
 	switch result := home.Run("status", "--style", "i3"); {
 	case result.Code != 2:
 		t.Errorf("want result.Code == 2; %+v", result)
-	case !strings.Contains(result.Stderr, "plain, tmux or waybar"):
-		t.Errorf(`want Contains(result.Stderr, "plain, tmux or waybar"); %+v`, result)
+	case !strings.Contains(result.Stderr, "plain, tmux, waybar"):
+		t.Errorf(`want Contains(result.Stderr, "plain, tmux, waybar"); %+v`, result)
 	}
 }
 
