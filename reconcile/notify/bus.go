@@ -80,7 +80,10 @@ func (b *bus) show(ctx context.Context, n notice) (func(context.Context), error)
 	ctx, cancel := context.WithTimeout(ctx, desktopTimeout)
 	defer cancel()
 	var capabilities []string
-	if err := b.conn.Object(service, object).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&capabilities); err != nil {
+	switch err := b.conn.Object(service, object).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&capabilities); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("no notification server answered within %s", desktopTimeout)
+	case err != nil:
 		return nil, fmt.Errorf("no notification server: %w", err)
 	}
 	// An id means something else to a server that has been restarted, so this one is asked by name.
