@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/process"
 )
 
 // maxExitAge is how old the last word from an agent may be for its end to be reported. It is
@@ -106,6 +107,9 @@ func (g *group) exit() agent.Agent {
 	for _, c := range ranked {
 		a.Details, a.ExitCode = a.Or(c.Details), cmp.Or(a.ExitCode, c.ExitCode)
 		a.Terminal.Tmux = cmp.Or(a.Terminal.Tmux, c.Terminal.Tmux)
+		if process.IsLocal(c.Process) { // a container numbers its own terminals
+			a.Terminal.TTY = cmp.Or(a.Terminal.TTY, c.Terminal.TTY)
+		}
 		a.NativeIDs, a.SessionIDs = appendNew(a.NativeIDs, c.NativeID), appendNew(a.SessionIDs, c.SessionID)
 		if c.Parent != "" {
 			a.Parent = cmp.Or(a.Parent, agent.NewID(c.Tool, c.Parent))

@@ -119,7 +119,7 @@ func locateDeclaration(d *declared.Declaration) (err error) {
 		if !alive {
 			return fmt.Errorf("--pid: no process %d is running", d.Process.PID)
 		}
-		d.Process = process.Identity(info)
+		d.Process, d.TTY = process.Identity(info), info.TTY
 	}
 	// A refresh needs no current folder, and a script's may well have been removed.
 	here, _ := os.Getwd()

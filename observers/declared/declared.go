@@ -32,6 +32,7 @@ type Declaration struct {
 	// LastTurn goes with a State at rest. Alone, it makes an agent in a turn idle.
 	LastTurn agent.LastTurn
 	Process  agent.Process
+	TTY      string // of Process
 	agent.Details
 	// Here is the folder of a new agent that has no Dir.
 	Here   string
@@ -119,7 +120,9 @@ func (d Declaration) apply(r *records.Record, now time.Time) {
 	if r.Details = d.Or(r.Details); d.NoTasks {
 		r.Tasks = agent.Tasks{}
 	}
-	r.Process = cmp.Or(d.Process, r.Process)
+	if d.Process.PID != 0 {
+		r.Process, r.TTY = d.Process, d.TTY
+	}
 	r.Branch = cmp.Or(d.Branch, r.Branch)
 	r.Parent = cmp.Or(d.Parent, r.Parent)
 }

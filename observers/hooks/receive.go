@@ -146,7 +146,7 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 			r.Headless = !s.server && (s.TTY == "" || catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(s.PID)))
 			// A server has the environment of whichever terminal started it.
 			if !s.server {
-				r.Tmux = call.Getenv("TMUX_PANE")
+				r.TTY, r.Tmux = s.TTY, call.Getenv("TMUX_PANE")
 			}
 		}
 		r.Unconfirmed = s.unconfirmed && (isNew || r.Unconfirmed)

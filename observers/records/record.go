@@ -29,6 +29,8 @@ type Record struct {
 	Branch string `json:"branch,omitempty"`
 	Parent string `json:"parent,omitempty"`
 	Tmux   string `json:"tmux,omitempty"`
+	// TTY is the process's terminal, for when the process has ended and cannot be asked.
+	TTY string `json:"tty,omitempty"`
 
 	// Headless marks a run with no prompt.
 	Headless bool `json:"headless,omitempty"`
@@ -145,7 +147,7 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 	o := agent.Observation{
 		Tool: e.Tool, NativeID: e.NativeID, SessionID: e.SessionID, Parent: e.Parent, Source: source, Path: e.Path,
 		Status: e.Status, Since: e.Since, UpdatedAt: e.UpdatedAt,
-		Details: e.Details, Branch: e.Branch, Terminal: agent.Terminal{Tmux: e.Tmux}, Process: e.Process, Note: e.Note,
+		Details: e.Details, Branch: e.Branch, Terminal: agent.Terminal{TTY: e.TTY, Tmux: e.Tmux}, Process: e.Process, Note: e.Note,
 	}
 	o.Turn.Continues = e.Turn.Continues
 	o.Transcript, o.ContextWindow = e.Turn.Transcript, e.Window

@@ -47,7 +47,7 @@ func (r *Recorder) Started(pid int) {
 	}
 	dir, _ := os.Getwd()
 	_ = r.Store.Update(r.Tool, key, func(record *records.Record) records.Outcome {
-		*record = records.Record{Tool: r.Tool, Process: identity, Details: agent.Details{Name: r.Name, Dir: dir}, Tmux: r.Tmux}
+		*record = records.Record{Tool: r.Tool, Process: identity, Details: agent.Details{Name: r.Name, Dir: dir}, TTY: info.TTY, Tmux: r.Tmux}
 		record.Headless = tool == nil || tool.IsHeadless(r.Args)
 		record.Set(status, now)
 		return records.Write

@@ -152,6 +152,12 @@ func Identity(info Info) agent.Process {
 	return claim
 }
 
+// IsLocal reports whether a claim is about a process of this machine, boot and pid namespace.
+func IsLocal(claim agent.Process) bool {
+	local := here()
+	return !differ(claim.Machine, local.Machine) && !differ(claim.Boot, local.Boot) && !differ(claim.Namespace, local.Namespace)
+}
+
 // ErrUnverifiable marks a claim about a process that may be alive, but cannot be seen from here.
 var ErrUnverifiable = errors.New("cannot be verified")
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
@@ -27,6 +28,9 @@ type place struct {
 // ErrNoTerminal means that an agent has no terminal, or that its terminal has been closed.
 var ErrNoTerminal = errors.New("no terminal here is known to show it")
 
+// startRounding is more than the error in a process's start time, which is counted in clock ticks.
+const startRounding = 100 * time.Millisecond
+
 // locate finds the place of an agent that has its own terminal.
 func (r request) locate(ctx context.Context, a agent.Agent, agents []agent.Agent) (place, error) {
 	switch {
@@ -45,7 +49,7 @@ func (r request) locate(ctx context.Context, a agent.Agent, agents []agent.Agent
 	if p.kind == "" {
 		// The agent has ended or lost its parent, but the shell may still be there.
 		first := r.firstOn(a.Terminal.TTY)
-		if reused := a.State == agent.Gone && r.processes.StartedAt(first).After(a.Since); !reused {
+		if reused := a.State == agent.Gone && r.processes.StartedAt(first).Sub(a.Since) > startRounding; !reused {
 			variables := p.variables
 			p = placeOf(r.processes, first.PID, a.Terminal.TTY)
 			p.variables = variables

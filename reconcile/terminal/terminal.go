@@ -147,6 +147,9 @@ func (c Controller) ReadColour(ctx context.Context, a agent.Agent, agents []agen
 }
 
 func (r request) read(ctx context.Context, a agent.Agent, agents []agent.Agent) (string, error) {
+	if a.State == agent.Gone { // its terminal may show another agent by now
+		return "", ErrNoTerminal
+	}
 	p, err := r.locate(ctx, Owner(a, agents), agents)
 	if err != nil {
 		return "", err

@@ -154,7 +154,7 @@ func (r request) recordedPane(ctx context.Context, a agent.Agent, agents []agent
 	for _, s := range r.tmuxServers() {
 		links, _ := r.tmuxLinks(ctx, s)
 		for _, l := range links {
-			taken := slices.ContainsFunc(agents, func(other agent.Agent) bool { return other.Terminal.TTY == l.tty })
+			taken := slices.ContainsFunc(agents, func(other agent.Agent) bool { return other.State != agent.Gone && other.Terminal.TTY == l.tty })
 			if l.pane != a.Terminal.Tmux || taken || !r.runsOn(a.Tool, l.tty) {
 				continue
 			}

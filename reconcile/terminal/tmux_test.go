@@ -120,3 +120,20 @@ func TestARecordedPaneCountsOnlyIfItRunsTheTool(t *testing.T) {
 		t.Errorf("its window is not selected: %v", err)
 	}
 }
+
+func TestJumpLeadsToTheShellOfAnAgentThatDied(t *testing.T) {
+	for source, script := range map[string]string{
+		"hook":    `~/mytool`,
+		"wrap":    `reconciler wrap --tool mytool -- sh -c 'kill -9 $$'`,
+		"declare": `sh -c 'reconciler declare --id job --state working --pid $$; kill -9 $$'`,
+	} {
+		t.Run(source, func(t *testing.T) {
+			d := newDesk(t)
+			d.Write("mytool", "#!/bin/sh\necho {} | reconciler hook mytool prompt-submit; kill -9 $$\n")
+			d.server.Open("exec "+d.Write("run", "#!/bin/sh\n"+script+"\n"+says("the shell")), "new-window").Await("this is the shell")
+			fixture.WantIn(t, d.OK("status"), "1 died")
+			d.OK("jump")
+			d.awaitFocus("the shell")
+		})
+	}
+}
