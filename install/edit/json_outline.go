@@ -100,6 +100,9 @@ func JSONValue(src []byte, path []string) string {
 
 // validateJSON checks the syntax of body without building a tree. It allows comments and trailing commas.
 func validateJSON(body string) error {
+	if json.Valid([]byte(body)) { // the usual case, which needs no copy
+		return nil
+	}
 	standard := []byte(body)
 	var previous byte
 	for i := 0; i < len(body); {
