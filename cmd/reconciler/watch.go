@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/changes"
+	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
@@ -46,6 +47,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			return usagef("watch needs a terminal; for a pipe or a file use `reconciler events` or `reconciler who`")
 		}
 		exitAfterSignal(2*time.Second, syscall.SIGTERM)
+		daemon.Tune()
 		self, _ := process.NewTable().Get(os.Getpid())
 		return watch.Run(ctx, watch.Options{
 			Screen: in.screen(), Filter: f.filter, Updates: f.updates,

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/web"
 	"reconciler/config"
 )
@@ -58,6 +59,7 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		serving := !*pair && !*newToken
 		if serving {
+			daemon.Tune()
 			server, err := startPage(ctx, follow, cfg, address)
 			if err != nil {
 				return err
