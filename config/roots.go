@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"reconciler/reconcile/fileio"
@@ -47,20 +46,10 @@ func (c *Config) NamedRoots(tool *catalogue.Tool) []string {
 			dirs = append(dirs, dir)
 		}
 	}
-	return append(dirs, c.extraRoots(tool.Name)...)
-}
-
-// extraRoots returns the extra_roots setting in the table that has a tool's name, if there is one.
-func (c *Config) extraRoots(tool string) []string {
-	for field, value := range reflect.ValueOf(c).Elem().Fields() {
-		if field.Tag.Get("toml") != tool || value.Kind() != reflect.Struct {
-			continue
-		}
-		if roots := value.FieldByName("ExtraRoots"); roots.IsValid() {
-			return roots.Interface().([]string)
-		}
+	if tool.Name == "claude" { // the only tool with this setting
+		dirs = append(dirs, c.Claude.ExtraRoots...)
 	}
-	return nil
+	return dirs
 }
 
 // otherRoots avoids filepath.Glob, which would read a [ in the home's own path as a pattern.

@@ -48,19 +48,20 @@ func shared(tool *catalogue.Tool, root, name string, wanted bool, e editor) targ
 // desired lists the targets of every tool, in the order in which to write them.
 func (p *planner) desired() []target {
 	var targets []target
+	paths := linkFree{}
 	for _, tool := range catalogue.All() {
 		if tool.Integrates() {
 			targets = append(targets, p.toolTargets(tool)...)
 		}
 	}
-	targets = distinct(append(targets, p.wrapperTargets()...))
+	targets = distinct(paths, append(targets, p.wrapperTargets()...))
 	targets = append(targets, p.obsoleteTargets(targets)...)
 
 	// The launcher is written before the hooks that call it, and removed after them.
 	if slices.ContainsFunc(targets, func(t target) bool { return t.wanted }) || slices.ContainsFunc(p.ledger.Files, p.inHungRoot) {
-		return append(distinct(p.launcherTargets(true)), targets...)
+		return append(distinct(paths, p.launcherTargets(true)), targets...)
 	}
-	return append(targets, distinct(p.launcherTargets(false))...)
+	return append(targets, distinct(paths, p.launcherTargets(false))...)
 }
 
 func (p *planner) toolTargets(tool *catalogue.Tool) []target {
@@ -129,10 +130,10 @@ func (p *planner) skipIfHung(tool *catalogue.Tool, err error) {
 
 // distinct resolves the targets' links, and keeps one target for each file. Tools may share a
 // settings file, but not an owned one.
-func distinct(targets []target) []target {
+func distinct(paths linkFree, targets []target) []target {
 	var kept []target
 	for _, t := range targets {
-		t.resolved = resolve(t.path)
+		t.resolved = paths.resolve(t.path)
 		i := slices.IndexFunc(kept, func(k target) bool { return k.resolved == t.resolved && (t.owned || k.tool == t.tool) })
 		if i < 0 {
 			kept = append(kept, t)

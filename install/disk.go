@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"reconciler/reconcile/fileio"
 )
@@ -22,6 +23,33 @@ func missingFolders(dir string) []string {
 		return nil
 	}
 	return append(missingFolders(filepath.Dir(dir)), dir)
+}
+
+// linkFree remembers, for one plan, which paths lead through no symbolic link. Most do not, and they
+// share their folders, so this saves most of the system calls of [resolve].
+type linkFree map[string]bool
+
+func (known linkFree) resolve(path string) string {
+	if filepath.IsAbs(path) && path == filepath.Clean(path) && known.check(path) {
+		return path
+	}
+	return resolve(path)
+}
+
+func (known linkFree) check(path string) bool {
+	if path == "/" {
+		return true
+	}
+	free, ok := known[path]
+	if ok {
+		return free
+	}
+	if known.check(filepath.Dir(path)) {
+		_, err := os.Readlink(path)
+		free = errors.Is(err, syscall.EINVAL) || errors.Is(err, fs.ErrNotExist)
+	}
+	known[path] = free
+	return free
 }
 
 // resolve is fileio.Resolve for a file whose folders may not exist yet. A path that cannot be

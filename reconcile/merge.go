@@ -38,7 +38,7 @@ func merge(view *View, candidates []*candidate) []agent.Agent {
 		}
 	}
 	agents := relate(view.Processes, rows)
-	slices.SortFunc(agents, agent.ByUrgency)
+	agent.SortByUrgency(agents)
 	return agents
 }
 

@@ -83,8 +83,8 @@ func (t *Tracker) Update(snapshot Snapshot, now time.Time) Update {
 			update.Settled = append(update.Settled, entry.settled)
 		}
 	}
-	slices.SortFunc(update.Agents, agent.ByUrgency)
-	slices.SortFunc(update.Settled, agent.ByUrgency)
+	agent.SortByUrgency(update.Agents)
+	agent.SortByUrgency(update.Settled)
 	slices.SortFunc(update.Transitions, agent.ByTime)
 	return update
 }

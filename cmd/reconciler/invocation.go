@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"os"
 	"os/signal"
 	"syscall"
@@ -46,12 +47,7 @@ func (in *invocation) print(text string) error {
 
 // printJSON writes a value as one line.
 func (in *invocation) printJSON(value any) error {
-	data, err := agent.JSON(value)
-	if err != nil {
-		return err
-	}
-	_, err = in.stdout.Write(append(data, '\n'))
-	return err
+	return json.NewEncoder(agent.JSONWriter{Out: in.stdout}).Encode(value)
 }
 
 // exitAfterSignal is for a command that catches signals in order to stop cleanly. It ends the process

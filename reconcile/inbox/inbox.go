@@ -74,8 +74,8 @@ func (in *Inbox) Apply(s *reconcile.Snapshot) {
 		}
 	}
 	if changed {
-		slices.SortFunc(s.Agents, agent.ByUrgency)
-		slices.SortFunc(s.Ended, agent.ByUrgency)
+		agent.SortByUrgency(s.Agents)
+		agent.SortByUrgency(s.Ended)
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
