@@ -71,7 +71,11 @@ func TestCodexThreads(t *testing.T) {
 		}
 		cd := func(to string) {
 			m.Helper()
-			term.prompt("/cd " + to)
+			// Typed in one burst, the path's slash can complete the first entry of the command menu.
+			term.press("-l", "/cd ")
+			term.await("› /cd")
+			time.Sleep(keyGap)
+			term.prompt(to)
 			term.await("changed to: " + to)
 		}
 
