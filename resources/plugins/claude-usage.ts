@@ -21,7 +21,6 @@ interface Engine {
 }
 
 interface Event {
-  status?: string;
   changed?: string[];
 }
 type On = (name: string, hook: ($: Engine, e: Event, next: (e: Event) => Promise<object>) => Promise<object>) => void;
@@ -42,8 +41,12 @@ export function register(on: On): void {
   });
   // No measurement comes before the end of the first turn, or after /compact.
   on("session.state", ($, e, next) => {
-    if (e.status === "busy") full = undefined; // a setting may have changed it
-    queue = queue.then(() => report($, false)).catch(() => {});
+    queue = queue
+      .then(() => {
+        full = undefined; // it can change between turns, and during one
+        return report($, false);
+      })
+      .catch(() => {});
     return next(e);
   });
 }
