@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -238,9 +239,14 @@ func qwenBilling(m *machine, dir string) {
 func kimiBilling(m *machine, dir string) {
 	m.headless(kimi, dir, `kimi -p 'first TOOL Agent {"prompt": "errand SAY", "description": "Errand"}'`)
 	m.awaitSubagent()
-	m.headless(kimi, dir, `kimi fork --yes`)
-	m.headless(kimi, dir, `kimi --continue -p "USE 1000 50 255000 0 second SAY"`)
-	m.headless(kimi, dir, `kimi --continue -p "third SAY"`)
+	// The fork is named, because --continue can pick the original.
+	said := m.headless(kimi, dir, `kimi fork --yes`)
+	fork := regexp.MustCompile(`Forked to (\S+)`).FindStringSubmatch(said)
+	if fork == nil {
+		m.Fatalf("no session is named in %q", said)
+	}
+	m.headless(kimi, dir, `kimi --session `+fork[1]+` -p "USE 1000 50 255000 0 second SAY"`)
+	m.headless(kimi, dir, `kimi --session `+fork[1]+` -p "third SAY"`)
 }
 
 func grokBilling(m *machine, dir string) {
