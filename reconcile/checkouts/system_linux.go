@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/process"
 )
 
 // openPaths returns what every process that we may inspect has open. Reading the links under /proc
@@ -22,9 +23,15 @@ func openPaths(context.Context) (openPathList, error) {
 		return nil, err
 	}
 	var list openPathList
+	table := process.NewTable()
+	self, _ := table.Get(os.Getpid())
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
+			continue
+		}
+		// Until it starts its program, a child of ours holds copies of files that we have since closed.
+		if info, _ := table.Get(pid); info.Parent == os.Getpid() && info.Name == self.Name {
 			continue
 		}
 		dir, links := "/proc/"+entry.Name()+"/", []string{"cwd", "exe"}
