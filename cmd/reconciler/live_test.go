@@ -70,7 +70,11 @@ func TestTheDaemonAlertsOnUsageAndExportsIt(t *testing.T) {
 	c.SetStatus("idle", "")
 	d.Await("transition", "last_turn=failed")
 	d.Passes(3)
-	awaitAlerts(t, home, "claude acme/app ", "claude acme/app failed")
+	// The limit can be seen just before the failure is, so its alert may have no last turn.
+	fixture.Eventually(t, "a second alert", func() bool { return len(alertLines(home)) >= 2 })
+	if lines := alertLines(home); len(lines) != 2 {
+		t.Fatalf("want two alerts; got %q", lines)
+	}
 	fixture.WantIn(t, alertLines(home)[0], `"context_percent":75`)
 	fixture.WantIn(t, alertLines(home)[1], `"limited_until":"`)
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -72,6 +73,17 @@ func TestFleet(t *testing.T) {
 		}
 		laptop.AwaitFleet("a=live[working] b=live[working] c=live[working]")
 		events := laptop.Launch("events", "--fleet")
+		// A state from before the watcher's first read is no transition, so only an event shows that it has begun.
+		m.until(func() error {
+			for _, state := range []vocabulary.State{vocabulary.Idle, vocabulary.Working} {
+				hosts["a"].Declare("job", state)
+				time.Sleep(2 * time.Second)
+			}
+			if events.Output() == "" {
+				return errors.New("the watcher has printed nothing")
+			}
+			return nil
+		})
 		allBecome := func(state vocabulary.State) {
 			for _, host := range hosts {
 				host.Declare("job", state)
