@@ -76,7 +76,7 @@ func TestTheDaemonAlertsOnUsageAndExportsIt(t *testing.T) {
 		t.Fatalf("want two alerts; got %q", lines)
 	}
 	fixture.WantIn(t, alertLines(home)[0], `"context_percent":75`)
-	fixture.WantIn(t, alertLines(home)[1], `"limited_until":"`)
+	fixture.WantIn(t, alertLines(home)[1], `"limited_until":"`, `"tool":"claude"`, `"repo":"acme/app"`)
 
 	var metrics []byte
 	fixture.Eventually(t, "the limit in the metrics", func() bool {

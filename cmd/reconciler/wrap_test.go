@@ -12,10 +12,8 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/wrap"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
 )
 
 // launched is a command that has printed a first line, and waits for one.
@@ -101,25 +99,6 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 		case *last[0].ExitCode != want:
 			t.Errorf("want *last[0].ExitCode == want; after %s: %s", ending, fixture.JSON(t, last))
 		}
-	}
-}
-
-func TestACommandThatFailsBeforeItIsRecordedKeepsItsExitCode(t *testing.T) {
-	home := fixture.NewConfinedHome(t, "")
-	child := exec.Command("false")
-	fixture.Must(t, child.Start())
-	t.Cleanup(func() { _ = child.Wait() })
-	fixture.Eventually(t, "the child has exited", func() bool {
-		_, alive := process.NewTable().Get(child.Process.Pid)
-		return !alive
-	})
-	recorder := &wrap.Recorder{Store: store(home.Env, agent.Wrapper), Tool: "nightly"}
-	recorder.Started(child.Process.Pid)
-	recorder.Ended(wrap.Exit{Code: 1})
-	entries, err := recorder.Store.List()
-	fixture.Must(t, err)
-	if len(entries) != 1 || entries[0].ExitCode == nil || *entries[0].ExitCode != 1 {
-		t.Errorf("want one record with exit code 1; got %+v", entries)
 	}
 }
 

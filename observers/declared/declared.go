@@ -32,7 +32,7 @@ type Declaration struct {
 	// LastTurn goes with a State at rest. Alone, it makes an agent in a turn idle.
 	LastTurn agent.LastTurn
 	Process  agent.Process
-	TTY      string // of Process
+	TTY      string // that process's terminal
 	agent.Details
 	// Here is the folder of a new agent that has no Dir.
 	Here   string

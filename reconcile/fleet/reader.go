@@ -46,7 +46,8 @@ func read(ctx context.Context, cfg *config.Config) delta {
 	defer cancel()
 	err := connected(ctx, cfg.Fleet, func(l *link) error { return all.watching(l, func(*watch) error { return nil }) })
 	if err != nil {
-		none := newCache(cfg) // a part of the fleet must not pass for all of it, and all may still be filling
+		// A part of the fleet must not pass for the whole, and a late connection may still write to the first cache.
+		none := newCache(cfg)
 		none.fail(err)
 		return none.delta()
 	}
