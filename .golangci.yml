@@ -27,32 +27,27 @@ linters:
       rules:
         # The layout in docs/architecture.md: a package imports only from the layers below its own.
         base:
-          files: ["${base-path}/reconcile/{agent,fileio,macos,process,worktree}/*.go", "!$test"]
+          files: ["${base-path}/reconcile/agent/*.go", "${base-path}/reconcile/system/**/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/system, reconciler/config, reconciler/resources]
           deny:
-            - {pkg: reconciler, desc: the base packages import only agent and fileio}
+            - {pkg: reconciler, desc: the system packages know nothing of the pass}
         resources:
           files: ["${base-path}/resources/**/*.go", "${base-path}/resources/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio]
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/system/fileio]
           deny:
             - {pkg: reconciler, desc: resources import only the base packages}
         config:
           files: ["${base-path}/config/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/reconcile/agent, reconciler/reconcile/fileio, reconciler/resources]
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/system/fileio, reconciler/resources]
           deny:
             - {pkg: reconciler, desc: config imports neither install nor a follower}
         pass:
           files: ["${base-path}/reconcile/*.go", "!$test"]
           list-mode: lax
-          allow:
-            - reconciler/reconcile/agent
-            - reconciler/reconcile/fileio
-            - reconciler/reconcile/macos
-            - reconciler/reconcile/process
-            - reconciler/reconcile/worktree
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/system]
           deny:
             - {pkg: reconciler, desc: "the pass knows no tool, observer, installer or follower; cmd wires them"}
         followers:
@@ -77,7 +72,7 @@ linters:
         views:
           files: ["${base-path}/cmd/reconciler/internal/{await,mcpserver,statusline,table,watch}/*.go", "!$test"]
           deny:
-            - {pkg: reconciler/reconcile/fleet, desc: a view gets other hosts' agents as rows}
+            - {pkg: reconciler/reconcile/follow/fleet, desc: a view gets other hosts' agents as rows}
             - {pkg: reconciler/cmd/reconciler/internal/daemon, desc: a view needs no daemon}
         product:
           files: ["!${base-path}/hack/**/*.go", "!$test"]

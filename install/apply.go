@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // applier carries out plans. It holds the install lock, and is the only code in this package that

@@ -9,7 +9,7 @@ import (
 	"reconciler/config"
 	"reconciler/install/edit"
 	"reconciler/reconcile"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // What a change does to its file.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const (

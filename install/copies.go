@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 func exists(path string) bool { return fileio.StampAt(path) != fileio.Stamp{} }

@@ -10,7 +10,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install/edit"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const ledgerVersion = 1

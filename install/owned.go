@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const versionMark = "@reconciler-version "

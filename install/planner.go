@@ -11,8 +11,8 @@ import (
 
 	"reconciler/config"
 	"reconciler/install/edit"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/catalogue"
 )
 

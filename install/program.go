@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const programName = "reconciler"

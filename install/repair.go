@@ -9,7 +9,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )
 

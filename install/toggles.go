@@ -7,7 +7,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install/edit"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"reconciler/install/edit"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Allow is the [allow] table. Each list that is not empty must admit an agent.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // HostRows are the Agents and Settled of one host. They are shared, and must not be modified.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // maxExitAge is how old the last word from an agent may be for its end to be reported. It is

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 )
 
 // Filter selects agents. An agent must match one value of every list that is not empty. One whose

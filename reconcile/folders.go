@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/macos"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/macos"
+	"reconciler/reconcile/system/worktree"
 )
 
 // WorktreeSource is how a folder that cannot be read appears in a snapshot's errors.

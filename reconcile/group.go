@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // group is the observations of one agent, best first.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // keepUnreadable returns an observer's earlier observations that are missing only because something

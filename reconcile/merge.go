@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/worktree"
 )
 
 const noTerminal = "it is at rest, and no terminal shows it"

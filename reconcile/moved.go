@@ -4,8 +4,8 @@ import (
 	"errors"
 	"sync"
 
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/worktree"
 )
 
 // followMoves gives each agent whose folder no longer exists the folder of its process, and returns

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/macos"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/macos"
+	"reconciler/reconcile/system/process"
 )
 
 // Observer reports the observations of one source, or of several.

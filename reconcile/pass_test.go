@@ -17,7 +17,7 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/worktree"
 )
 
 var sessionFile = agent.Source{Name: "session-file", Priority: agent.LivePriority, PerProcess: true}

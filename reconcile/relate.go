@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // row is an agent that is not yet related to the others.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // candidate is an observation on its way through a pass, with what validation learned about it.

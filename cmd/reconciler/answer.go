@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/reconcile/control"
+	"reconciler/reconcile/act/control"
 )
 
 func answerCommand() command {

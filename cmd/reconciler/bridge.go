@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"reconciler/config"
-	"reconciler/reconcile/control"
+	"reconciler/reconcile/act/control"
 )
 
 // isBridge reports whether the arguments are `hook TOOL control`, with which a control plugin starts us.

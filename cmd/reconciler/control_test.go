@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/control"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/system/process"
 )
 
 // controlled is a home with control on, and one stand-in for Claude Code that has a bridge.

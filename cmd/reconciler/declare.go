@@ -17,8 +17,8 @@ import (
 	"reconciler/observers/declared"
 	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/worktree"
 )
 
 func declareCommand() command {

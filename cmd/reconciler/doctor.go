@@ -11,7 +11,7 @@ import (
 	"reconciler/cmd/reconciler/internal/doctor"
 	"reconciler/config"
 	"reconciler/reconcile"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 func doctorCommand() command {

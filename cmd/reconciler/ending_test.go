@@ -14,7 +14,7 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // TestAnAgentIsGoneExactlyWhenItHasEnded interleaves changes, exits, torn files, failing sources, an

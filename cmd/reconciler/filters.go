@@ -13,8 +13,8 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
 )
 
 // filterFlags are the flags that select agents. They mean the same in every command.

@@ -12,11 +12,11 @@ import (
 	"reconciler/config"
 	"reconciler/observers/usage"
 	"reconciler/reconcile"
-	"reconciler/reconcile/fleet"
-	"reconciler/reconcile/inbox"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/follow/fleet"
+	"reconciler/reconcile/system/terminal"
+	"reconciler/reconcile/system/worktree"
 	"reconciler/reconcile/wake"
-	"reconciler/reconcile/worktree"
 )
 
 // followFlags are the flags of every command that only looks at agents.

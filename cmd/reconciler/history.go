@@ -11,8 +11,8 @@ import (
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/history"
-	"reconciler/reconcile/inbox"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/follow/history"
 )
 
 func historyCommand() command {

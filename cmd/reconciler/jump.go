@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"reconciler/cmd/reconciler/internal/jump"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/act/jump"
+	"reconciler/reconcile/system/terminal"
 )
 
 func jumpCommand() command {

@@ -9,7 +9,7 @@ import (
 
 	"reconciler/install"
 	"reconciler/reconcile"
-	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/follow/fleet"
 )
 
 func onceCommand() command {

@@ -12,8 +12,8 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 func peekCommand() command {

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 func TestPeekLeavesOutAScreensEmptyRowsAndRepeatedWords(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/terminal"
 )
 
 func seenCommand() command {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/reconcile/control"
+	"reconciler/reconcile/act/control"
 )
 
 func sendCommand() command {

@@ -21,7 +21,7 @@ import (
 	"reconciler/install"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 func setupCommand() command {

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/tmuxsetup"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/terminal"
 )
 
 func tmuxCommand() command {

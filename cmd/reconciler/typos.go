@@ -14,7 +14,7 @@ import (
 	"reconciler/observers/declared"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -16,8 +16,8 @@ import (
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 )
 
 // purge is one run of `uninstall --purge`.

@@ -16,8 +16,8 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
-	"reconciler/reconcile/history"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/follow/history"
+	"reconciler/reconcile/system/process"
 )
 
 func watchCommand() command {

@@ -14,8 +14,8 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
-	"reconciler/reconcile/history"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/follow/history"
 )
 
 // webBackend gives the page what the commands use.

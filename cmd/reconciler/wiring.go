@@ -18,8 +18,8 @@ import (
 	"reconciler/observers/wrap"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/inbox"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/catalogue"
 )
 

@@ -17,10 +17,10 @@ import (
 
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/config"
-	"reconciler/reconcile/checkouts"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/history"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/follow/history"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
 )
 
 func worktreesCommand() command {

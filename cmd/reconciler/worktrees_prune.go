@@ -16,7 +16,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 // prune is one run of `worktrees prune`.

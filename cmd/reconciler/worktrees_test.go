@@ -9,7 +9,7 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 // conflictingHome has the worktrees ~/left and ~/right, which have both made the file "both".

@@ -23,7 +23,7 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fleet"
+	"reconciler/reconcile/follow/fleet"
 )
 
 const fleetHosts, largeFleetHosts, agentsPerHost = 1000, 10_000, 20

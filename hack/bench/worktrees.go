@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 // newForest makes 100 worktrees of a repository of 5,000 files, each from another commit of main.

@@ -14,7 +14,7 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	rows "reconciler/reconcile/agent"
-	terminals "reconciler/reconcile/terminal"
+	terminals "reconciler/reconcile/system/terminal"
 )
 
 // These jump in real terminals. The agents are stand-ins that keep what is typed to them, which

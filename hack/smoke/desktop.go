@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 // inherit passes on those of the user's variables that are set.

@@ -11,7 +11,7 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // oddFolder has a space and letters outside ASCII.

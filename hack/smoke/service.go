@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // job is our own unit or plist, under a name that is not the real service's. It is never enabled, so

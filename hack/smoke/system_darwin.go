@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // heldBy includes what a process only watches.

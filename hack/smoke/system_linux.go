@@ -1,6 +1,6 @@
 package main
 
-import "reconciler/reconcile/process"
+import "reconciler/reconcile/system/process"
 
 func heldBy(_ *run, pid int) []string { return process.NewTable().OpenFiles(pid) }
 

@@ -13,8 +13,8 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/terminal"
 	"reconciler/resources/catalogue"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 
 	"github.com/google/go-cmp/cmp"
 )

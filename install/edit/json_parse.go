@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 
 	"github.com/tailscale/hujson"
 )

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 
 	"github.com/BurntSushi/toml"
 )

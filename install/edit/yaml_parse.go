@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 
 	"go.yaml.in/yaml/v3"
 )

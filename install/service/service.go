@@ -16,7 +16,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // platform is one system's service manager.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const tool = "claude"

@@ -11,7 +11,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // How long a job with no process is listed after its last update.

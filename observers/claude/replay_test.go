@@ -17,7 +17,7 @@ import (
 	"reconciler/observers/hooks"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 type line struct {

@@ -9,9 +9,9 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 )
 
 func TestStartScreens(t *testing.T) {

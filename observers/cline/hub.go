@@ -8,8 +8,8 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"reconciler/reconcile"
-	"reconciler/reconcile/fileio/sqlitefile"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/fileio/sqlitefile"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 

@@ -12,8 +12,8 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/scan"
 )
 
 // clockSlack allows for a start time that is worked out from the time since boot.

@@ -6,7 +6,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/scan"
 )
 
 // startsWithin is how soon a command that needs no approval has its process.

@@ -24,7 +24,7 @@ import (
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/worktree"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }

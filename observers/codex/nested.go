@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // findStarters names the session that ran each `codex exec` under the daemon. The process tree

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/scan"
 )
 
 // opensWithin is how soon a terminal that has just started opens its first thread.

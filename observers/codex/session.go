@@ -7,8 +7,8 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 )
 
 // session is a thread that a person opened, with the threads of its subagents and side conversations.

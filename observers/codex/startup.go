@@ -10,10 +10,10 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/worktree"
 )
 
 // asksWithin is how long a terminal may have no thread before we look for a screen that holds it up.

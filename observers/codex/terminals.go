@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 

@@ -12,7 +12,7 @@ import (
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // DefaultTool is the tool of an agent that was declared without one.

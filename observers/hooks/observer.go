@@ -12,7 +12,7 @@ import (
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 

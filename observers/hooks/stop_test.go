@@ -9,8 +9,8 @@ import (
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 )
 
 // startChild has a stand-in start a child that runs until the returned function is called.

@@ -8,7 +8,7 @@ import (
 
 	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

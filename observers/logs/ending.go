@@ -6,8 +6,8 @@ import (
 	"reconciler/observers/records"
 	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )
 

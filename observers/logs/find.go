@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 )
 
 // openLogs returns the files in some folders that a process has open, and whose names fit.

@@ -9,7 +9,7 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/scan"
 )
 
 // geminiLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the

@@ -7,7 +7,7 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // kimiLine is a line of an agent's wire.jsonl.

@@ -14,9 +14,9 @@ import (
 	"reconciler/observers/processes"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/catalogue"
 )
 

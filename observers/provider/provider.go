@@ -18,7 +18,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // observer reads the files of one block.

@@ -12,7 +12,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/worktree"
 )
 
 // run is what a file says about one agent, not yet decoded.

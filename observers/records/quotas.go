@@ -10,7 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Quotas keeps the quotas that agents reported, in a file for each tool. A quota is the account's,

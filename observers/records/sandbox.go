@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 )
 
 // InSandboxes returns the other stores of hook records that some agents write to: those in

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Store is one source's folder of records.

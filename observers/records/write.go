@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // document is what the screens depend on, from any of the tools' JSON files. These may hold keys,

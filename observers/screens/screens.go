@@ -11,9 +11,9 @@ import (
 	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 

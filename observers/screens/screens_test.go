@@ -9,8 +9,8 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }

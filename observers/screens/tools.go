@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"reconciler/observers/tail"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // geminiAsks cannot go by the trust file alone, since a variable that we do not read also gives trust.

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"time"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Cache keeps what was parsed from each log. A log that has changed is parsed again from its end, so

@@ -12,7 +12,7 @@ import (
 	"io"
 	"iter"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 func logOf(text string) *Log { return &Log{source: strings.NewReader(text), size: int64(len(text))} }

@@ -3,7 +3,7 @@ package usage
 import (
 	"cmp"
 
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/worktree"
 )
 
 // codexLine is what we take from a line of a Codex rollout. Its kinds share no field of different meaning.

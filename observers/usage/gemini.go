@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 type geminiMessage struct {

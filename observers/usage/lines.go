@@ -12,7 +12,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/prices"
 )
 

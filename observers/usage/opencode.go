@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"reconciler/reconcile/fileio/sqlitefile"
+	"reconciler/reconcile/system/fileio/sqlitefile"
 
 	"github.com/ncruces/go-sqlite3"
 )

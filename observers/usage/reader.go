@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // A cursor is how far a file has been read, and what a reader needs to go on from there. The index

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
 )
 
 // A repoFinder names the repository of a folder while it still exists. Worktrees seldom last as

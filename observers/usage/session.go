@@ -13,7 +13,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/prices"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // A taskList is an agent's list without its text.

@@ -8,7 +8,7 @@ import (
 	"reconciler/observers/records"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 func TestACommandThatEndsBeforeItIsRecordedKeepsItsExitCode(t *testing.T) {

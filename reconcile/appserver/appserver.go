@@ -16,7 +16,7 @@ import (
 
 	"github.com/coder/websocket"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"reconciler/reconcile"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // Updates is loop.Updates, with an early pass after a change in a snapshot's Folders, the exit of

@@ -6,8 +6,8 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )
 

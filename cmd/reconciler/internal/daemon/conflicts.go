@@ -9,9 +9,9 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
-	"reconciler/reconcile/notify"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/follow/notify"
+	"reconciler/reconcile/system/worktree"
 )
 
 // conflicts alerts when two agents' checkouts begin to conflict. It is the only follower that runs

@@ -24,11 +24,11 @@ import (
 	"reconciler/install"
 	"reconciler/observers/usage"
 	"reconciler/reconcile"
-	"reconciler/reconcile/fleet"
-	"reconciler/reconcile/inbox"
-	"reconciler/reconcile/macos"
-	"reconciler/reconcile/metrics"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/follow/fleet"
+	"reconciler/reconcile/follow/metrics"
+	"reconciler/reconcile/follow/notify"
+	"reconciler/reconcile/system/macos"
 	"reconciler/reconcile/wake"
 )
 

@@ -12,8 +12,8 @@ import (
 	"reconciler/install/service"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/history"
-	"reconciler/reconcile/macos"
+	"reconciler/reconcile/follow/history"
+	"reconciler/reconcile/system/macos"
 )
 
 // heartbeatEvery is how often an idle daemon writes its heartbeat, which is all that it writes.

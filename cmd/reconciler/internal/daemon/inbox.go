@@ -6,15 +6,15 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/install/service"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/jump"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/inbox"
-	"reconciler/reconcile/notify"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/follow/notify"
+	"reconciler/reconcile/system/terminal"
 )
 
 // marksKeeper maintains the inbox's marks: at the start, when an agent dies or changes its id, and hourly.

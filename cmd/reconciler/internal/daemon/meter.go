@@ -6,7 +6,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers/usage"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 // meterTimeout is how long a pass, and so an alert, waits for transcripts.

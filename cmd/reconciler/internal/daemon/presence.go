@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )
 

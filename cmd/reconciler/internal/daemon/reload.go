@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // saveTime is how long a changed config must stay the same before it is applied. During a save

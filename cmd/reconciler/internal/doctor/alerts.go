@@ -8,7 +8,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 // AlertTargets reports whether the alerts of a running daemon have anywhere to go.

@@ -6,7 +6,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 func TestNtfyAloneIsATargetForAlerts(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install/service"
-	"reconciler/reconcile/metrics"
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/metrics"
+	"reconciler/reconcile/follow/notify"
 )
 
 const reinstall = "run `reconciler service install` from this shell, or restart `reconciler run`"

@@ -3,7 +3,7 @@ package doctor
 import (
 	"testing"
 
-	"reconciler/reconcile/notify"
+	"reconciler/reconcile/follow/notify"
 )
 
 func TestAnAlertThatMayBeHiddenIsNotCalledSent(t *testing.T) {

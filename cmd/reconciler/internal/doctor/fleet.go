@@ -12,8 +12,8 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/fleet"
-	"reconciler/reconcile/macos"
+	"reconciler/reconcile/follow/fleet"
+	"reconciler/reconcile/system/macos"
 )
 
 // Fleet shows what would leave the machine, and tries each thing that a host must be able to do.

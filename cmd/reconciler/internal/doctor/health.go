@@ -8,8 +8,8 @@ import (
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/reconcile"
-	"reconciler/reconcile/process"
-	"reconciler/reconcile/scan"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 

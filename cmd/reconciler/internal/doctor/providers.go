@@ -5,7 +5,7 @@ import (
 	"io/fs"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Providers says where each provider looks. A root that is not there is no error to a pass, since

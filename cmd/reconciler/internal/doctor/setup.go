@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/install"
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Wrappers checks that typing a tool's command reaches its wrapper.

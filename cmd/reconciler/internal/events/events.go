@@ -13,8 +13,8 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/history"
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/follow/history"
+	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/wake"
 )
 

@@ -10,8 +10,8 @@ import (
 	"reconciler/cmd/reconciler/internal/tmuxsetup"
 	"reconciler/config"
 	"reconciler/install"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/metrics"
+	"reconciler/reconcile/follow/metrics"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Item is a file, a folder or a line of a file.

@@ -15,7 +15,7 @@ import (
 	"reconciler/cmd/reconciler/internal/await"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 // Selection is the filter that a call may give.

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/worktree"
+	"reconciler/reconcile/system/worktree"
 )
 
 // maxTouchedFiles keeps an answer about a folder from filling the caller's context.

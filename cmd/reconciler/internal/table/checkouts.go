@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 // shownFiles is how many files of a checkout or a collision are named. JSON has the rest.

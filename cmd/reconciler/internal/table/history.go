@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/history"
+	"reconciler/reconcile/follow/history"
 )
 
 // The marks of a bar, which differ in shape too, for a terminal with no colour.

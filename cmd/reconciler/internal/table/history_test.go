@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/history"
+	"reconciler/reconcile/follow/history"
 )
 
 func anHour(branch string) history.Report {

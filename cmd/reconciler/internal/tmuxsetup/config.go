@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"reconciler/config"
-	"reconciler/reconcile/fileio"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/terminal"
 )
 
 const (

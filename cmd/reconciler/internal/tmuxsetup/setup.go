@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/terminal"
 )
 
 // Server is the tmux server that the environment names.

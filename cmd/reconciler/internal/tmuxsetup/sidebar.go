@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/terminal"
 )
 
 const (

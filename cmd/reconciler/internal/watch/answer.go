@@ -10,8 +10,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 const requestChanged = "The request on screen has just changed, so that key did nothing."

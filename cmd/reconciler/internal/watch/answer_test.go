@@ -12,8 +12,8 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 func newControlledHome(t *testing.T, settings string) *fixture.Home {

@@ -14,7 +14,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // hints are the footer's keys, in order of importance: a narrow screen drops the last ones.

@@ -6,7 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/terminal"
 )
 
 // muteAllFor is how long M stops every alert.

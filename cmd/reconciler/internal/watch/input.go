@@ -12,8 +12,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // purpose is what the footer's text field is for.

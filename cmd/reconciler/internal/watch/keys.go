@@ -6,8 +6,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {

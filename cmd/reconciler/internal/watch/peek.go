@@ -10,9 +10,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/system/terminal"
 )
 
 // moment is one agent in one state. What was read at an earlier moment is out of date.

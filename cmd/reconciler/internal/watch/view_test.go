@@ -12,8 +12,8 @@ import (
 	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // newTestModel has control on. It starts no poll unless Update is called.

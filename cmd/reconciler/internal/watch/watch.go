@@ -20,11 +20,11 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
-	"reconciler/reconcile/control"
-	"reconciler/reconcile/inbox"
-	"reconciler/reconcile/terminal"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/system/terminal"
 )
 
 // Options are the view's dependencies.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // agents is `who --json`.

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"net/netip"
 
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // checkClient refuses a client on this machine that is an agent or descends from one. It accepts one

@@ -3,7 +3,7 @@ package web
 import (
 	"net/netip"
 
-	"reconciler/reconcile/process"
+	"reconciler/reconcile/system/process"
 )
 
 // clientPID does without gopsutil, which runs lsof on macOS.

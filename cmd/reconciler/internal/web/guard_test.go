@@ -18,8 +18,8 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }

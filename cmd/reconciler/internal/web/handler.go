@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // handler answers a request with a value, which is sent as JSON.

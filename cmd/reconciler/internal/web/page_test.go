@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/control"
 )
 
 // The tests here drive real Chromium. They are not parallel, since each browser is costly.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
-	"reconciler/reconcile/control"
+	"reconciler/reconcile/act/control"
 )
 
 // The canary goes through every path that handles text, and must come out only in peek.

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"time"
 
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/checkouts"
-	"reconciler/reconcile/control"
-	"reconciler/reconcile/history"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/follow/history"
 )
 
 // number reads a query parameter from 1 to limit.

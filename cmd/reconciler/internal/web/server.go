@@ -18,13 +18,13 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"reconciler/cmd/reconciler/internal/jump"
 	"reconciler/config"
 	"reconciler/reconcile"
-	"reconciler/reconcile/checkouts"
-	"reconciler/reconcile/control"
-	"reconciler/reconcile/history"
-	"reconciler/reconcile/inbox"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/act/jump"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/follow/history"
 	page "reconciler/resources/web"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"reconciler/reconcile/fileio"
+	"reconciler/reconcile/system/fileio"
 )
 
 // Tokens keeps the page's token in the state folder. The file is read for every request, so a new

@@ -1,0 +1,99 @@
+package control
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
+)
+
+type codexEntry struct {
+	Type    string `json:"type"`
+	Payload struct {
+		Type      string          `json:"type"`
+		Role      string          `json:"role"`
+		Content   content         `json:"content"`
+		Name      string          `json:"name"`
+		CallID    string          `json:"call_id"`
+		Arguments json.RawMessage `json:"arguments"`
+		Input     json.RawMessage `json:"input"`
+		Output    content         `json:"output"`
+	} `json:"payload"`
+}
+
+// rollout returns the log of a thread that the process has open, or "".
+func (h threadHolder) rollout(thread string) string {
+	if i := slices.IndexFunc(h.files, func(file string) bool { return strings.HasSuffix(file, "-"+thread+".jsonl") }); i >= 0 {
+		return h.files[i]
+	}
+	return ""
+}
+
+func findCodexLog(a agent.Agent) string {
+	return findThreadHolder(a).rollout(a.SessionID())
+}
+
+func readCodexLog(a agent.Agent, path string) view {
+	var t turn
+	if a.State != agent.Working {
+		t.readCodexTurn(path)
+	}
+	// Codex's terminal asks whether to carry out a plan once the turn that proposed it is over.
+	if _, plan, proposed := strings.Cut(t.Reply, "<proposed_plan>"); proposed && len(t.Requests) == 0 {
+		plan, _, _ = strings.Cut(plan, "</proposed_plan>")
+		input, _ := json.Marshal(strings.TrimSpace(plan))
+		t.Requests = []call{{Kind: KindPlan, Input: input}}
+	}
+	t.Title = codexTitle(path, a.SessionID())
+	return t.view
+}
+
+func (t *turn) readCodexTurn(path string) {
+	for entry := range entriesBackward[codexEntry](path) {
+		switch p := entry.Payload; p.Type {
+		case "task_started", "turn_started":
+			if t.Reply != "" || len(t.Requests) > 0 {
+				return
+			}
+		case "function_call_output", "custom_tool_call_output":
+			t.settle(p.CallID)
+		case "function_call":
+			t.call(p.CallID, p.Name, p.Arguments)
+		case "custom_tool_call":
+			t.call(p.CallID, p.Name, p.Input)
+		case "message":
+			if p.Role == "assistant" {
+				t.Reply = p.Content.text()
+				return
+			}
+		}
+	}
+}
+
+// codexTitle reads the index in the CODEX_HOME that holds a rollout, at sessions/YYYY/MM/DD.
+func codexTitle(rollout, thread string) string {
+	type indexEntry struct {
+		ID   string `json:"id"`
+		Name string `json:"thread_name"`
+	}
+	for line := range linesBackward(filepath.Join(rollout, "../../../../../session_index.jsonl"), fileio.Small) {
+		var entry indexEntry
+		if strings.Contains(string(line), thread) && json.Unmarshal(line, &entry) == nil && entry.ID == thread {
+			return entry.Name
+		}
+	}
+	return ""
+}
+
+// codexOutput returns the result of a tool call, if the rollout has it yet.
+func codexOutput(path, callID string) (output string, found bool) {
+	for entry := range entriesBackward[codexEntry](path) {
+		if entry.Payload.CallID == callID {
+			return entry.Payload.Output.text(), entry.Payload.Type == "function_call_output"
+		}
+	}
+	return "", false
+}

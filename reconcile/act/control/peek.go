@@ -1,0 +1,120 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/terminal"
+	"reconciler/resources/catalogue"
+)
+
+// lookTimeout is how long a channel has to say what is open, before the log is read instead.
+const lookTimeout = 2 * time.Second
+
+// Peek is what an agent asks or last said. Its JSON form is `peek --json`, a public contract.
+// Its text has been through [Visible], and is empty with `[privacy] show_text = false`.
+type Peek struct {
+	Version int      `json:"version"`
+	ID      agent.ID `json:"id"`
+	// Can lists the actions that would work now.
+	Can []Action `json:"can"`
+	// WhyNot says why the agent cannot be reached, or why its request cannot be answered.
+	WhyNot string `json:"why_not,omitempty"`
+	// Title is the one that the agent generated for the conversation, on one line.
+	Title string `json:"title,omitempty"`
+	// Request is the oldest open request, and Queued the others.
+	Request *Request  `json:"request,omitempty"`
+	Queued  []Request `json:"queued,omitempty"`
+	// Reply is the agent's last reply. It is set only at rest.
+	Reply string `json:"reply,omitempty"`
+	// Screen is left for the caller to fill from [Controller.Screen], since it costs a process.
+	Screen string `json:"screen,omitempty"`
+	// Hidden says that `[privacy] show_text` is false.
+	Hidden bool `json:"hidden,omitempty"`
+}
+
+// Requests returns every open request, the oldest first.
+func (p Peek) Requests() []Request {
+	if p.Request == nil {
+		return nil
+	}
+	return append([]Request{*p.Request}, p.Queued...)
+}
+
+// Peek looks at an agent, through its channel if control is on, and in its log. It changes nothing.
+// What cannot be read is left out.
+func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
+	peek := Peek{Version: 1, ID: a.ID, Can: []Action{}, Hidden: !c.Config.Privacy.ShowText}
+	var seen view
+	ch, err := c.channelOf(a)
+	if err == nil {
+		ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+		defer cancel()
+		seen, err = ch.look(ctx)
+	}
+	logged := c.readLog(a, len(seen.Requests) == 0 && a.State != agent.Working)
+	if len(seen.Requests) == 0 && a.NeedsPerson() {
+		seen.Requests = logged.Requests
+	}
+	if err == nil {
+		peek.Can = possible(a, seen)
+		if a.NeedsPerson() && !slices.Contains(peek.Can, ActionAnswer) {
+			err = unreachable(a, "only its own keyboard can answer this request")
+		}
+	}
+	if err != nil {
+		peek.WhyNot = Visible(err.Error())
+	}
+	for _, open := range seen.Requests {
+		request := open.describe()
+		if peek.Hidden {
+			request = Request{ID: request.ID, Kind: request.Kind, Tool: request.Tool}
+		}
+		if peek.Request == nil {
+			peek.Request = &request
+		} else {
+			peek.Queued = append(peek.Queued, request)
+		}
+	}
+	if peek.Hidden {
+		return peek
+	}
+	peek.Title = agent.Printable(cmp.Or(seen.Title, logged.Title))
+	if a.State.AtRest() && peek.Request == nil {
+		peek.Reply = visibleProse(cut(cmp.Or(seen.Reply, logged.Reply)))
+	}
+	return peek
+}
+
+// Screen returns the text on an agent's terminal, or "" if that cannot be read or text is hidden. It has
+// no escape sequence but, with colour, those that set colours. Agents is the whole list.
+func (c *Controller) Screen(ctx context.Context, a agent.Agent, agents []agent.Agent, colour bool) string {
+	if !c.Config.Privacy.ShowText || !isLocal(a) {
+		return ""
+	}
+	read := terminal.Controller{Env: c.Config.Env}.Read
+	if colour {
+		read = terminal.Controller{Env: c.Config.Env}.ReadColour
+	}
+	screen, _ := read(ctx, a, agents)
+	return screen
+}
+
+// possible returns the actions that a reachable agent takes in its present state.
+func possible(a agent.Agent, seen view) []Action {
+	open := seen.Requests
+	waiting := a.State == agent.NeedsInput || len(open) > 0
+	can := []Action{}
+	add := func(action Action, fits bool) {
+		if fits && !slices.Contains(seen.Cannot, action) && slices.Contains(catalogue.Lookup(a.Tool).Control.Can, string(action)) {
+			can = append(can, action)
+		}
+	}
+	add(ActionAnswer, slices.ContainsFunc(open, func(r call) bool { return r.ID != "" }))
+	add(ActionSend, !waiting)
+	add(ActionInterrupt, a.State == agent.Working || a.NeedsPerson() || len(open) > 0)
+	return can
+}

@@ -1,0 +1,249 @@
+package checkouts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
+)
+
+// Verdict says in one word what a worktree is.
+type Verdict string
+
+// The verdicts. A worktree gets the first that applies.
+const (
+	Missing  Verdict = "missing"  // its folder is not there
+	Main     Verdict = "main"     // the repository's main checkout
+	InUse    Verdict = "in_use"   // an agent or another process is in it
+	Unknown  Verdict = "unknown"  // git failed, or did not answer in time
+	Unsaved  Verdict = "unsaved"  // it holds something that exists nowhere else
+	Unmerged Verdict = "unmerged" // it has commits whose changes the base lacks
+	Merged   Verdict = "merged"
+)
+
+// Worktree is a checkout with its verdict. Its JSON form is a public contract.
+type Worktree struct {
+	Checkout
+	Verdict  Verdict   `json:"verdict"`
+	LastUsed time.Time `json:"last_used,omitzero"`
+	// Keep says why prune leaves it. It is "" if prune may remove it.
+	Keep string `json:"keep,omitempty"`
+	// Bytes is the space that removing it frees. Only [Reader.Plan] measures it.
+	Bytes int64 `json:"bytes,omitempty"`
+
+	siblings []worktree.Linked // every linked worktree of its repository
+	// checked and checkedGit are its files and those of its git folder, as Remove checked them.
+	checked, checkedGit inventory
+}
+
+// Report is `worktrees --json`, a public contract.
+type Report struct {
+	Version    int         `json:"version"`
+	Errors     []Error     `json:"errors"`
+	Worktrees  []*Worktree `json:"worktrees"`
+	Collisions []Collision `json:"collisions"`
+}
+
+// Query selects the worktrees to list.
+type Query struct {
+	// Dirs are folders whose repositories to list. One that is in no repository is skipped.
+	Dirs     []string
+	Presence Presence
+	// UsedBefore is the time since which a worktree must have been unused for prune to remove it.
+	UsedBefore time.Time
+}
+
+// List gives a verdict on every worktree of some repositories, the main checkout of each first.
+func (r *Reader) List(ctx context.Context, q Query) Report {
+	report := r.verdicts(ctx, q)
+	collisions, errs := r.collisions(ctx, checkoutsOf(report.Worktrees), q.Presence.Agents)
+	report.Errors = append(report.Errors, errs...)
+	report.Collisions = collisions
+	return report
+}
+
+func (r *Reader) verdicts(ctx context.Context, q Query) Report {
+	all, errs := r.find(ctx, q.Dirs)
+	r.judgeAll(ctx, all, q)
+	errs = slices.Concat(q.Presence.Errors, errs, errorsOf(checkoutsOf(all)))
+	return Report{1, append([]Error{}, unique(errs)...), all, []Collision{}}
+}
+
+func checkoutsOf(worktrees []*Worktree) []*Checkout {
+	var all []*Checkout
+	for _, w := range worktrees {
+		all = append(all, &w.Checkout)
+	}
+	return all
+}
+
+// find returns the worktrees of the repositories that dirs are in, with nothing read from them yet.
+func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error) {
+	type lookup struct {
+		dir  string
+		repo worktree.Repository
+		err  error
+	}
+	var found []*lookup
+	for _, dir := range slices.Sorted(maps.Keys(setOf(dirs))) {
+		found = append(found, &lookup{dir: dir})
+	}
+	each(r, "", found, func(l *lookup) {
+		l.err = within(ctx, r.timeout(), &l.repo, func(ctx context.Context, repo *worktree.Repository) (err error) {
+			if err = r.probe(ctx, l.dir); err == nil {
+				*repo, err = r.Resolver.Repository(l.dir)
+			}
+			return err
+		})
+	})
+	var errs []Error
+	byRepo := map[string]*lookup{}
+	for _, l := range found {
+		switch known := byRepo[l.repo.CommonDir]; {
+		case errors.Is(l.err, worktree.ErrNoRepository), errors.Is(l.err, worktree.ErrGone):
+		case l.err != nil:
+			errs = append(errs, Error{l.dir, l.err.Error()})
+		case known == nil || known.repo.Main == "":
+			byRepo[l.repo.CommonDir] = l
+		}
+	}
+	all := []*Worktree{}
+	for _, commonDir := range slices.Sorted(maps.Keys(byRepo)) {
+		repo := &repository{Repository: byRepo[commonDir].repo, reader: r}
+		linked, err := repo.Linked()
+		if err != nil {
+			errs = append(errs, Error{commonDir, err.Error()})
+		}
+		if repo.Main != "" {
+			all = append(all, &Worktree{Checkout: Checkout{Path: repo.Main, repo: repo, gitDir: commonDir}})
+		}
+		slices.SortFunc(linked, func(a, b worktree.Linked) int { return cmp.Compare(a.Path, b.Path) })
+		for _, l := range linked {
+			all = append(all, &Worktree{Checkout: Checkout{Path: l.Path, Branch: l.Branch, Err: l.Err, repo: repo, gitDir: l.GitDir}, siblings: linked})
+		}
+	}
+	return all, errs
+}
+
+func (w *Worktree) linked() bool { return w.gitDir != w.repo.CommonDir }
+
+// judgeAll reads the worktrees and gives each its verdict.
+func (r *Reader) judgeAll(ctx context.Context, all []*Worktree, q Query) {
+	// This comes first, because our own git processes work in the worktrees.
+	processes, processErr := openPaths(ctx)
+	each(r, "", all, func(w *Worktree) {
+		if w.Err == nil {
+			w.Err = within(ctx, r.timeout(), w, r.locate)
+		}
+		w.Agents = liveIn(w.Path, q.Presence.Agents)
+	})
+	present := slices.DeleteFunc(slices.Clone(all), func(w *Worktree) bool { return w.Verdict == Missing || w.Err != nil })
+	r.read(ctx, checkoutsOf(present), withIgnored)
+	each(r, "Looking for unsaved work", all, func(w *Worktree) {
+		user := cmp.Or(q.Presence.userOf(w.Path), processes.userOf(w.Path))
+		judge := func(ctx context.Context, w *Worktree) error { return r.judge(ctx, w, user, q) }
+		if err := within(ctx, r.timeout(), w, judge); err != nil {
+			w.fail(err)
+		}
+		if w.Keep == "" && processErr != nil {
+			w.Keep = "cannot tell whether a process is in it: " + processErr.Error()
+		}
+	})
+}
+
+func (w *Worktree) fail(err error) {
+	w.Err, w.Verdict, w.Keep = err, Unknown, "it could not be checked: "+err.Error()
+}
+
+// locate resolves the links in a worktree's path, or finds that it is missing.
+func (r *Reader) locate(ctx context.Context, w *Worktree) error {
+	if err := r.probe(ctx, w.Path); err != nil {
+		return err
+	}
+	// The folder itself may be there, as the mount point of a disk that is not mounted.
+	if _, err := os.Lstat(w.Path + "/.git"); fileio.Missing(err) {
+		w.Verdict = Missing
+	}
+	w.Path = fileio.RealPath(w.Path)
+	return nil
+}
+
+// judge sets Verdict, Keep and LastUsed. user says who is in the worktree, or is "".
+func (r *Reader) judge(ctx context.Context, w *Worktree, user string, q Query) error {
+	w.LastUsed = agent.Stamp(latest(w.lastWrite(), q.Presence.lastIn(w)))
+	switch {
+	case w.Verdict == Missing:
+		w.Keep = "its folder is missing, and may be on a disk that is not mounted"
+	case !w.linked():
+		w.Verdict, w.Keep = Main, "it is the main checkout"
+	case user != "":
+		w.Verdict, w.Keep = InUse, user
+	case w.Err != nil:
+		return w.Err
+	}
+	if w.Keep != "" {
+		return nil
+	}
+	unsaved, err := r.unsaved(ctx, w)
+	switch {
+	case err != nil:
+		return err
+	case unsaved != "":
+		w.Verdict, w.Keep = Unsaved, unsaved
+	case w.repo.base == "":
+		w.Verdict, w.Keep = Unmerged, "no base branch was found; name one with git config reconciler.base"
+	case w.status.head == "":
+		w.Verdict, w.Keep = Unmerged, "its branch has no commit yet"
+	case !w.Merged:
+		w.Verdict, w.Keep = Unmerged, "its work is not in "+w.Base
+	default:
+		w.Verdict, w.Keep = Merged, w.whyKeepMerged(q)
+	}
+	return nil
+}
+
+func (w *Worktree) whyKeepMerged(q Query) string {
+	switch {
+	case exists(w.gitDir + "/locked"):
+		return "it is locked; `git worktree unlock` releases it"
+	case w.Branch == w.repo.baseBranch:
+		return "it has the base branch checked out"
+	case w.LastUsed.IsZero():
+		return "its last use is not known"
+	case w.LastUsed.After(q.UsedBefore):
+		return "it was used too recently to prune"
+	case q.Presence.Incomplete != "":
+		return fmt.Sprintf("an agent may be in it unseen: %s; see `reconciler doctor`", q.Presence.Incomplete)
+	}
+	return ""
+}
+
+// lastWrite returns the latest change that can be found without walking the worktree.
+func (w *Worktree) lastWrite() time.Time {
+	paths := []string{w.gitDir + "/HEAD", w.gitDir + "/logs/HEAD", w.gitDir + "/index"}
+	if w.Changes != nil { // It has answered, so looking at it will not hang.
+		paths = append(paths, w.Path)
+		changed := slices.Concat(w.status.dirty(), w.status.ignored)
+		for _, path := range changed[:min(len(changed), MaxFiles)] {
+			paths = append(paths, filepath.Join(w.Path, path))
+		}
+	}
+	var last time.Time
+	for _, path := range paths {
+		if info, err := os.Lstat(path); err == nil {
+			last = latest(last, info.ModTime())
+		}
+	}
+	return last
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

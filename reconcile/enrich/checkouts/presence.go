@@ -1,0 +1,138 @@
+package checkouts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+)
+
+// Presence is where agents are, may be, and have been.
+type Presence struct {
+	// Agents are those that the user sees.
+	Agents []agent.Agent
+	// Folders are where they are, and where agents that have ended were.
+	Folders []string
+	// Errors are the sources that failed.
+	Errors []Error
+	// Incomplete says why there may be an agent whose folder is not known. Nothing is pruned then.
+	Incomplete string
+
+	occupied map[string]string    // by folder: who is or may be there
+	lastSeen map[string]time.Time // by folder
+}
+
+// Lately is how long after its last agent a repository is still listed.
+const Lately = 7 * 24 * time.Hour
+
+// NewPresence takes a pass as the user sees it, and one that [allow] did not restrict. An agent that
+// [allow] hides is not named, but keeps its worktree in use.
+func NewPresence(visible, all reconcile.Snapshot) Presence {
+	p := Presence{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
+	for _, failure := range all.Errors {
+		p.Errors = append(p.Errors, Error{failure.Source, failure.Error})
+		// An agent whose folder cannot be read is still listed, and keeps that folder in use.
+		if failure.Source != reconcile.WorktreeSource {
+			p.Incomplete = "the source " + failure.Source + " failed"
+		}
+	}
+	table := process.NewTable()
+	for _, v := range all.Verdicts {
+		p.Saw(v.Dir, v.UpdatedAt)
+		if filepath.IsAbs(v.Dir) && all.ObservedAt.Sub(v.UpdatedAt) < Lately {
+			p.Folders = append(p.Folders, v.Dir)
+		}
+		_, gone := table.Verify(v.Process)
+		switch {
+		case v.Fault != nil: // Its text is left out, because a file's name can be a prompt.
+			p.Incomplete = "a file of the source " + v.Source.Name + " cannot be read"
+		case v.Process.PID != 0 && errors.Is(gone, process.ErrUnverifiable):
+			p.occupied[resolved(v.Dir)] = "an agent in a container or on another host may be in it"
+		}
+	}
+	occupy := func(a agent.Agent, who string) {
+		folder := a.Worktree.Path
+		if folder == "" {
+			folder = resolved(a.Dir)
+		}
+		p.Saw(folder, a.Since)
+		if alive(a) && folder == "" {
+			p.Incomplete = "the folder of an agent is not known"
+		} else if alive(a) {
+			p.occupied[folder] = who
+			p.Saw(folder, all.ObservedAt)
+		}
+	}
+	for _, a := range all.Agents {
+		occupy(a, "an agent that [allow] hides is in it")
+	}
+	for _, a := range visible.Agents {
+		p.Folders = append(p.Folders, a.Worktree.Path)
+		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, cmp.Or(a.Name, a.ID.Short())))
+	}
+	return p
+}
+
+// resolved resolves the links in a path, unless its disk does not answer.
+func resolved(path string) string {
+	if path == "" {
+		return ""
+	}
+	return fileio.RealPath(path)
+}
+
+// Saw notes that an agent was in a folder at some time.
+func (p Presence) Saw(folder string, at time.Time) {
+	if folder != "" {
+		p.lastSeen[folder] = latest(p.lastSeen[folder], at)
+	}
+}
+
+// userOf says which agent is in the folder or below it, or returns "".
+func (p Presence) userOf(path string) string {
+	for _, folder := range slices.Sorted(maps.Keys(p.occupied)) {
+		if fileio.Within(path, folder) {
+			return p.occupied[folder]
+		}
+	}
+	return ""
+}
+
+// lastIn returns when an agent was last in a worktree.
+func (p Presence) lastIn(w *Worktree) time.Time {
+	var last time.Time
+	for folder, at := range p.lastSeen {
+		// Linked worktrees are often kept inside the main checkout, and their use is not its use.
+		if folder == w.Path || w.linked() && fileio.Within(w.Path, folder) {
+			last = latest(last, at)
+		}
+	}
+	return last
+}
+
+// openPath is a folder that a process works in, or a file that it has open or runs.
+type openPath struct {
+	pid  int
+	path string
+}
+
+type openPathList []openPath
+
+// userOf says which process is in the folder or below it, or returns "".
+func (list openPathList) userOf(path string) string {
+	for _, open := range list {
+		if fileio.Within(path, open.path) {
+			info, _ := process.NewTable().Get(open.pid)
+			return fmt.Sprintf("process %d (%s) is in it", open.pid, cmp.Or(info.Name, "ended since"))
+		}
+	}
+	return ""
+}

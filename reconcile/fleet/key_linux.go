@@ -1,9 +1,0 @@
-package fleet
-
-import "reconciler/reconcile/process"
-
-// bootID is the random id that the kernel draws at each boot, with the container, if any.
-func bootID() string {
-	here := process.Identity(process.Info{})
-	return here.Boot + here.Namespace
-}

@@ -1,0 +1,77 @@
+package worktree
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"reconciler/reconcile/system/fileio"
+)
+
+// Repository is what a set of worktrees has in common.
+type Repository struct {
+	// CommonDir holds the objects, the branches and the config. Its links are resolved.
+	CommonDir string
+	// Main is the main checkout. It is "" if the repository is bare, or if its git folder
+	// is kept elsewhere and it was found through a linked worktree.
+	Main string
+}
+
+// Linked is a repository's entry for a linked worktree, whose folder may be missing.
+type Linked struct {
+	Path   string
+	GitDir string
+	// Branch is what the HEAD file names, which in a reftable repository is nothing.
+	Branch string
+	// Err says why the entry cannot be read. Path is then the same as GitDir.
+	Err error
+}
+
+// Repository returns the repository of the checkout that holds dir, or the bare repository that dir is.
+func (r *Resolver) Repository(dir string) (Repository, error) {
+	if root, err := resolve(dir); err == nil && r.config(root+"/config").bare {
+		return Repository{CommonDir: root}, nil
+	}
+	found, err := r.locate(dir)
+	if err != nil {
+		return Repository{}, err
+	}
+	repo := Repository{CommonDir: fileio.RealPath(found.commonDir)}
+	switch main := (layout{gitDir: found.commonDir, commonDir: found.commonDir}); {
+	case r.localConfig(main).bare:
+	case found.gitDir == found.commonDir:
+		repo.Main = found.root
+	case filepath.Base(repo.CommonDir) == ".git":
+		repo.Main = filepath.Dir(repo.CommonDir)
+	}
+	return repo, nil
+}
+
+// Linked lists the linked worktrees. Unlike `git worktree list` it does not look at their
+// folders, so one on a dead network mount cannot hold it up.
+func (r Repository) Linked() ([]Linked, error) {
+	names, err := fileio.Names(r.CommonDir + "/worktrees")
+	if err != nil && !fileio.Missing(err) {
+		return nil, err
+	}
+	var all []Linked
+	for _, name := range names {
+		gitDir := filepath.Join(r.CommonDir, "worktrees", name)
+		entry := Linked{Path: gitDir, GitDir: gitDir}
+		switch gitFile, err := readLine(gitDir + "/gitdir"); {
+		case fileio.Missing(err): // Git does not count it as a worktree either.
+			continue
+		case err != nil:
+			entry.Err = err
+		case filepath.Base(gitFile) != ".git":
+			entry.Err = fmt.Errorf("%s/gitdir does not name a .git file; try git worktree repair", gitDir)
+		default:
+			entry.Path = filepath.Dir(against(gitDir, gitFile))
+		}
+		if head, _ := readLine(gitDir + "/HEAD"); headTarget(head) != reftableHead {
+			entry.Branch = strings.TrimPrefix(headTarget(head), "refs/heads/")
+		}
+		all = append(all, entry)
+	}
+	return all, nil
+}
