@@ -64,7 +64,6 @@ linters:
         observers:
           files: ["${base-path}/observers/**/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/observers/records, reconciler/observers/tail]
           deny:
             - {pkg: reconciler/observers, desc: no observer imports another}
             - {pkg: reconciler/install, desc: observers only observe}

@@ -15,9 +15,9 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers/declared"
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 )
 

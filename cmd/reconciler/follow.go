@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/config"
-	"reconciler/observers/usage"
 	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/follow/fleet"
 	"reconciler/reconcile/system/terminal"
 	"reconciler/reconcile/system/worktree"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"reconciler/observers/usage"
 	"reconciler/reconcile"
+	"reconciler/reconcile/enrich/usage"
 )
 
 // How long a pass waits for transcripts. A loop shows the rest in a later pass.

@@ -11,8 +11,8 @@ import (
 	"reconciler/config"
 	"reconciler/observers/hooks"
 	"reconciler/observers/logs"
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 )
 
 func hookCommand() command {

@@ -14,8 +14,8 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/config"
-	"reconciler/observers/usage"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/usage"
 )
 
 func usageCommand() command {

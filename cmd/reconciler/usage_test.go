@@ -13,7 +13,7 @@ import (
 
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
-	"reconciler/observers/usage"
+	"reconciler/reconcile/enrich/usage"
 )
 
 // spend records a response of Claude's with a million tokens of output.

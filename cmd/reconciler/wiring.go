@@ -13,12 +13,12 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/observers/processes"
 	"reconciler/observers/provider"
-	"reconciler/observers/records"
 	"reconciler/observers/screens"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/catalogue"
 )

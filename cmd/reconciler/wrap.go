@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/config"
-	"reconciler/observers/records"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 )
 
 func wrapCommand() command {

@@ -11,9 +11,9 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/observers/claude"
 	"reconciler/observers/hooks"
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 )
 

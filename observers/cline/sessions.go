@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 )
 
 // clockSlack allows for a start time that is worked out from the time since boot.

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 const escalated = `{"cmd": "` + canary + `", "sandbox_permissions": "require_escalated"}`

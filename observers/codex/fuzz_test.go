@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 // FuzzRollout requires of any rollout a state that can be shown, and a reason for an unknown one.

@@ -21,9 +21,9 @@ import (
 	"reconciler/observers/codex"
 	"reconciler/observers/hooks"
 	"reconciler/observers/processes"
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 // rollout is what a thread's log says of it and of its latest turn.

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/tail"
+	"reconciler/reconcile/system/tail"
 )
 
 func TestARolloutGivesTheContextAndTheLimitAsCodexShowsThem(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 )
 
 // DefaultTool is the tool of an agent that was declared without one.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 

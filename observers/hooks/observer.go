@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )

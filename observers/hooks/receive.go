@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 

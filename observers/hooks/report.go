@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 )
 
 func sample(t testing.TB, name string) string {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 

@@ -4,9 +4,9 @@ import (
 	"os"
 	"strconv"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 )
 

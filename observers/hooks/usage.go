@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 

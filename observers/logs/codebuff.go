@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 // copilotEvent is a line of events.jsonl.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"strings"
 
-	"reconciler/observers/records"
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
+	"reconciler/reconcile/system/tail"
 )
 
 // droidLine is a line of a transcript. A message's content is prose, and has no field.

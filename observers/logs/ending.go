@@ -3,11 +3,11 @@ package logs
 import (
 	"bytes"
 
-	"reconciler/observers/records"
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
+	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 // FuzzReaders requires of any log a reading that can be shown, and that a half-written line does not change.

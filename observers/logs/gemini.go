@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"time"
 
-	"reconciler/observers/records"
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 )
 
 // geminiLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the

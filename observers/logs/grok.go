@@ -7,12 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )

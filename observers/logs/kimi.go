@@ -4,10 +4,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/tail"
 )
 
 // kimiLine is a line of an agent's wire.jsonl.

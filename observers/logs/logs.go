@@ -10,12 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"reconciler/observers/records"
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 

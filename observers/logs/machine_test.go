@@ -11,9 +11,9 @@ import (
 	"reconciler/observers/hooks"
 	"reconciler/observers/logs"
 	"reconciler/observers/processes"
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/catalogue"
 )

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"strings"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
 )
 
 // ChosenName returns the name that the user gave a session, for a tool that has it only in its log.

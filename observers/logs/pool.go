@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/observers/records"
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/observers/records"
-	"reconciler/observers/tail"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
+	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/observers/tail"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/tail"
 )
 
 // geminiAsks cannot go by the trust file alone, since a variable that we do not read also gives trust.

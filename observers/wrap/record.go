@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 

@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
-	"reconciler/observers/records"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 )
 
 func TestACommandThatEndsBeforeItIsRecordedKeepsItsExitCode(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
-	"reconciler/observers/records"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )

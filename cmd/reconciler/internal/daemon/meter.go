@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/observers/usage"
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/follow/notify"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/observers/usage"
 	"reconciler/reconcile"
+	"reconciler/reconcile/enrich/usage"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/observers/usage"
 	"reconciler/reconcile"
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/resources/prices"
 )
 

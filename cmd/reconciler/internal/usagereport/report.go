@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/observers/records"
-	"reconciler/observers/usage"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/prices"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/observers/records"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/prices"
 )
 
