@@ -62,7 +62,7 @@ linters:
             - {pkg: reconciler/cmd, desc: install imports no view}
             - {pkg: reconciler/observers, desc: install imports no observer}
         observers:
-          files: ["${base-path}/observers/**/*.go", "!$test"]
+          files: ["${base-path}/observers/*/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: reconciler/observers, desc: no observer imports another}

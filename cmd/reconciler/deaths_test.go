@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/observers"
 	"reconciler/reconcile/agent"
 )
 
@@ -56,9 +57,9 @@ func TestHowHooksTellADeathFromAQuit(t *testing.T) {
 			if table := home.OK("who"); strings.Contains(table, "dropped") {
 				t.Errorf("got:\n%s", table)
 			}
-			fixture.Must(t, collectRecords(home.Config(), time.Now().Add(time.Hour)))
+			fixture.Must(t, observers.CollectRecords(home.Config(), time.Now().Add(time.Hour)))
 			wantRows(t, home, want...)
-			fixture.Must(t, collectRecords(home.Config(), time.Now().Add(8*24*time.Hour)))
+			fixture.Must(t, observers.CollectRecords(home.Config(), time.Now().Add(8*24*time.Hour)))
 			wantRows(t, home)
 		})
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/observers/declared"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
@@ -33,10 +33,6 @@ reconciler declare --id nightly --state done --last-turn failed
 reconciler declare --id "$ID" --end`,
 		setup: setupDeclare,
 	}
-}
-
-func declaredSource(cfg *config.Config) declared.Source {
-	return declared.Source{Store: store(cfg.Env, agent.Declared), TTL: cfg.Declared.TTL.Duration()}
 }
 
 func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
@@ -66,12 +62,12 @@ func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		if *end {
-			return declaredSource(cfg).End(d, time.Now())
+			return observers.Declared(cfg).End(d, time.Now())
 		}
 		if err := locateDeclaration(&d); err != nil {
 			return usagef("%w", err)
 		}
-		written, err := declaredSource(cfg).Declare(d, time.Now())
+		written, err := observers.Declared(cfg).Declare(d, time.Now())
 		if err != nil {
 			return fmt.Errorf("the agent was not recorded: %w", err)
 		}

@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/observers"
 	"reconciler/observers/declared"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 )
 
 func TestDeclareRefreshAndEnd(t *testing.T) {
@@ -89,7 +91,7 @@ func TestADeclaredAgentLivesByTheTTLInForceOrByItsProcess(t *testing.T) {
 	app, worker := home.Repo("app", "acme/app"), home.Start("worker", ".")
 	longAgo := time.Now().Add(-time.Hour)
 	for _, d := range []declared.Declaration{{ID: "timed", Details: agent.Details{Dir: app}}, {ID: "tied", Details: agent.Details{Dir: app}, Process: worker.Identity()}} {
-		_, err := declaredSource(home.Config()).Declare(d, longAgo)
+		_, err := observers.Declared(home.Config()).Declare(d, longAgo)
 		fixture.Must(t, err)
 	}
 	if got := home.Only(); got.PID != worker.PID {
@@ -190,7 +192,7 @@ func placeSample(home *fixture.Home, source string, replacements ...string) {
 	data, err := os.ReadFile(samples[0])
 	fixture.Must(home.T, err)
 	text := strings.NewReplacer(append(replacements, "/home/user", home.Dir)...).Replace(string(data))
-	home.Write(filepath.Join(store(home.Env, agent.Source{Name: source}).Dir, filepath.Base(samples[0])), text)
+	home.Write(filepath.Join(records.Open(home.Env.StateDir(), agent.Source{Name: source}).Dir, filepath.Base(samples[0])), text)
 }
 
 func TestVersion1OfADeclaredRecordIsRead(t *testing.T) {

@@ -57,7 +57,7 @@ func runHook(args []string) {
 	}
 	dir, _ := os.Getwd()
 	logged := &logs.Observer{Roots: func(string) []string { return nil }} // a hook reads no config
-	err := hooks.Receive(store(env, agent.Hooks), hooks.Call{
+	err := hooks.Receive(records.Open(env.StateDir(), agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
 		Ending: logged.Ending, Name: logs.ChosenName, Quotas: records.OpenQuotas(env.StateDir()),
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/install"
+	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/follow/fleet"
 )
@@ -53,7 +54,7 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 			err = in.printPlan(plan, snapshot.Agents, *preview)
 		}
 		if err == nil && !preview.dryRun {
-			err = errors.Join(collectRecords(cfg, time.Now()), fleet.PublishOnce(ctx, cfg, snapshot))
+			err = errors.Join(observers.CollectRecords(cfg, time.Now()), fleet.PublishOnce(ctx, cfg, snapshot))
 		}
 		if err == nil && (snapshot.SourceFailed() || plan.Failed() || *check && len(plan.Changes) > 0) {
 			return errReported

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/observers"
 	"reconciler/observers/declared"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -99,7 +100,7 @@ func TestOrderNeverMattersAndTiesBreakByTheRule(t *testing.T) {
 		home.Env = append(home.Env, "XDG_STATE_HOME="+home.Path(fmt.Sprint("state-", seed)))
 		for _, c := range claims["declared"] {
 			d := declared.Declaration{Tool: "acme", ID: c.id, State: c.state, Details: agent.Details{Dir: app, PR: c.pr}, Branch: c.branch}
-			_, err := declaredSource(home.Config()).Declare(d, c.updated)
+			_, err := observers.Declared(home.Config()).Declare(d, c.updated)
 			fixture.Must(t, err)
 		}
 		var first string

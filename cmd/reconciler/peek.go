@@ -14,6 +14,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 )
 
 func peekCommand() command {
@@ -51,7 +52,7 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 
 func newController(cfg *config.Config) *control.Controller {
 	return &control.Controller{Config: cfg, Version: version, HookedLog: func(a agent.Agent) string {
-		entries, _ := store(cfg.Env, agent.Hooks).List(a.Tool) // without its log, peek shows the rest
+		entries, _ := records.Open(cfg.Env.StateDir(), agent.Hooks).List(a.Tool) // without its log, peek shows the rest
 		for _, entry := range entries {
 			if slices.Contains(a.PIDs, entry.Process.PID) && (entry.SessionID == "" || a.KnownAs(entry.SessionID)) {
 				return entry.Turn.Transcript

@@ -51,7 +51,7 @@ func setupWrap(in *invocation, flags *pflag.FlagSet) runner {
 			runWrapped(in.env, kept, *tool, *name, argv)
 		case in.env.Check() == nil:
 			// No config is read, so a broken one cannot keep the command from starting.
-			runWrapped(in.env, store(in.env, agent.Wrapper), *tool, *name, argv)
+			runWrapped(in.env, records.Open(in.env.StateDir(), agent.Wrapper), *tool, *name, argv)
 		default:
 			wrap.Run(argv[0], argv, withWrapperPID(in.env, *tool), func(int) {}, func(wrap.Exit) {})
 		}

@@ -14,6 +14,7 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
 )
 
 // launched is a command that has printed a first line, and waits for one.
@@ -47,7 +48,7 @@ func (l *launched) finish() int {
 // whenWrapped waits for the record, which is written once the command has started.
 func whenWrapped(home *fixture.Home) agent.Agent {
 	fixture.Eventually(home.T, "the wrapper has recorded", func() bool {
-		entries, _ := store(home.Env, agent.Wrapper).List()
+		entries, _ := records.Open(home.Env.StateDir(), agent.Wrapper).List()
 		return len(entries) > 0
 	})
 	return home.Only()

@@ -1,0 +1,58 @@
+package observers
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"reconciler/config"
+	"reconciler/observers/declared"
+	"reconciler/observers/hooks"
+	"reconciler/observers/logs"
+	"reconciler/observers/processes"
+	"reconciler/observers/provider"
+	"reconciler/observers/screens"
+	"reconciler/observers/wrap"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/records"
+	"reconciler/resources/catalogue"
+)
+
+// All is the one list of sources.
+func All(cfg *config.Config, version string) []reconcile.Observer {
+	all := provider.Observers(cfg)
+	tools := Tools(cfg, version)
+	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		all = append(all, tools[name].Observers...)
+	}
+	state := cfg.Env.StateDir()
+	logged := &logs.Observer{
+		Hooks:  records.Open(state, agent.Hooks),
+		Roots:  func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
+		Expand: cfg.Env.Expand,
+	}
+	return append(all,
+		hooks.Observer{Store: logged.Hooks, Subagents: cfg.Claude.Subagents, Ending: logged.Ending},
+		logged,
+		&screens.Observer{Hooks: logged.Hooks, Roots: logged.Roots},
+		Declared(cfg),
+		wrap.Observer{Store: records.Open(state, agent.Wrapper)},
+		processes.Observer{},
+	)
+}
+
+// CollectRecords removes the records of agents that are gone.
+func CollectRecords(cfg *config.Config, now time.Time) error {
+	var errs []error
+	for _, source := range []agent.Source{agent.Hooks, agent.Declared, agent.Wrapper} {
+		errs = append(errs, records.Open(cfg.Env.StateDir(), source).Collect(now, cfg.Declared.TTL.Duration()))
+	}
+	return errors.Join(errs...)
+}
+
+// Declared is the source that `reconciler declare` writes to.
+func Declared(cfg *config.Config) declared.Source {
+	return declared.Source{Store: records.Open(cfg.Env.StateDir(), agent.Declared), TTL: cfg.Declared.TTL.Duration()}
+}
