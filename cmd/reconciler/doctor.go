@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/doctor"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/follow/notify"
@@ -84,7 +84,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 		[]doctor.Check{doctor.StateFolder(cfg.Env), doctor.Git(ctx), doctor.Roots(cfg)},
 
 		daemonChecks(ctx, cfg),
-		[]doctor.Check{doctor.AlertTargets(ctx, cfg, snapshot, daemon.Find(cfg.Env).Running), doctor.Wrappers(cfg)},
+		[]doctor.Check{doctor.AlertTargets(ctx, cfg, snapshot, heartbeat.Find(cfg.Env).Running), doctor.Wrappers(cfg)},
 		doctor.Integrations(ctx, cfg, version, snapshot),
 		doctor.OtherRoots(cfg),
 		doctor.Versions(ctx, cfg, snapshot),

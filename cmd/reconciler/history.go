@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/inbox"
@@ -50,8 +50,8 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
-		beat := daemon.LastHeartbeat(in.env)
-		presence := daemon.Find(in.env)
+		beat := heartbeat.Last(in.env)
+		presence := heartbeat.Find(in.env)
 		recording, failure := presence.Recording(now), presence.Failure(now)
 		if recording {
 			beat.LastPass = now

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/doctor"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/install/service"
@@ -82,7 +82,7 @@ func installService(ctx context.Context, in *invocation, svc service.Service) er
 	if err := checkNoOtherDaemon(ctx, in.env, svc); err != nil {
 		return err
 	}
-	before := daemon.Find(in.env)
+	before := heartbeat.Find(in.env)
 	err = svc.Install(ctx, spec, before.Heartbeat == nil || before.Heartbeat.Release != version)
 	if errors.Is(err, service.ErrNoManager) {
 		return fmt.Errorf("%w\nNothing was installed. Have your own supervisor, tmux or login script run `reconciler run`,\n"+
@@ -92,7 +92,7 @@ func installService(ctx context.Context, in *invocation, svc service.Service) er
 		return err
 	}
 	// launchd does not wait for a first pass, as systemd does.
-	for began := time.Now(); daemon.Find(in.env).Heartbeat == nil; time.Sleep(50 * time.Millisecond) {
+	for began := time.Now(); heartbeat.Find(in.env).Heartbeat == nil; time.Sleep(50 * time.Millisecond) {
 		if time.Since(began) > 30*time.Second {
 			return fmt.Errorf("the service is installed, but has made no pass; see `%s`", svc.Logs())
 		}
@@ -103,13 +103,13 @@ func installService(ctx context.Context, in *invocation, svc service.Service) er
 
 // checkNoOtherDaemon fails if a daemon runs that the service manager did not start.
 func checkNoOtherDaemon(ctx context.Context, env config.Env, svc service.Service) error {
-	if found := daemon.Find(env); found.Running && !svc.Active(ctx) {
+	if found := heartbeat.Find(env); found.Running && !svc.Active(ctx) {
 		return otherDaemonError(found)
 	}
 	return nil
 }
 
-func otherDaemonError(found daemon.Presence) error {
+func otherDaemonError(found heartbeat.Daemon) error {
 	return fmt.Errorf("a daemon that is not the service is running (pid %d); stop it, then try again", found.PID)
 }
 
@@ -128,19 +128,19 @@ func uninstallService(ctx context.Context, in *invocation, svc service.Service) 
 	if removed {
 		message = "The service is removed. Hooks and history stay; `reconciler uninstall` removes the hooks.\n"
 	}
-	if left := daemon.Find(in.env); left.Running {
+	if left := heartbeat.Find(in.env); left.Running {
 		message += fmt.Sprintf("A daemon is still running (pid %d).\n", left.PID)
 	}
 	return in.print(message)
 }
 
 func daemonChecks(ctx context.Context, cfg *config.Config) []doctor.Check {
-	return doctor.Daemon(ctx, cfg, daemon.Find(cfg.Env), localService(cfg.Env), version)
+	return doctor.Daemon(ctx, cfg, heartbeat.Find(cfg.Env), localService(cfg.Env), version)
 }
 
 func serviceStatus(ctx context.Context, in *invocation, svc service.Service) error {
 	cfg, _ := in.configOrDefault() // the checks include the daemon's own config error
-	presence := daemon.Find(in.env)
+	presence := heartbeat.Find(in.env)
 	report := doctor.Report{Checks: doctor.Daemon(ctx, cfg, presence, svc, version)}
 	if err := in.print(report.ChecksText(in.screen())); err != nil {
 		return err

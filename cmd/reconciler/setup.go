@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/changes"
-	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/doctor"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/tmuxsetup"
 	"reconciler/config"
@@ -125,7 +125,7 @@ func (s *setup) showPlan(ctx context.Context, preview previewFlags) error {
 
 func (s *setup) whyNoService(ctx context.Context) string {
 	svc := localService(s.in.env)
-	if found := daemon.Find(s.in.env); found.Running && !svc.Active(ctx) {
+	if found := heartbeat.Find(s.in.env); found.Running && !svc.Active(ctx) {
 		return fmt.Sprintf("A daemon that is not the service is running (pid %d), and does its work.", found.PID)
 	}
 	_, err := serviceSpec(s.in)
@@ -159,7 +159,7 @@ func (s *setup) installService(ctx context.Context) error {
 			s.in.report(fmt.Errorf("the service did not start: %w", err))
 		}
 	}
-	if daemon.Find(s.in.env).Running {
+	if heartbeat.Find(s.in.env).Running {
 		return nil
 	}
 	return s.say("No daemon is running, so you get no alerts or history. `reconciler run` starts one, in tmux or a login script.")

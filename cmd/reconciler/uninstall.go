@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/changes"
-	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/footprint"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install"
@@ -57,7 +57,7 @@ func setupUninstall(in *invocation, flags *pflag.FlagSet) runner {
 func (in *invocation) whatRemains(cfg *config.Config) string {
 	items := slices.Concat(serviceItems(in.env), footprint.Tmux(in.env), footprint.Metrics(cfg), in.configItems(cfg), footprint.State(in.env, false), programItems(in.env))
 	text := "\nThese remain:\n" + itemTable(in.screen(), items)
-	if daemon.Find(in.env).Running {
+	if heartbeat.Find(in.env).Running {
 		text += "The daemon is still running, and still sends alerts.\n"
 	}
 	return text + "`reconciler uninstall --purge` removes the service and reconciler's data.\n`reconciler setup` brings the hooks back.\n"

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/changes"
-	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/footprint"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/reconcile/agent"
@@ -134,7 +134,7 @@ func (p *purge) run(ctx context.Context) error {
 		return fmt.Errorf("the service could not be removed, so nothing else was: %w", err)
 	}
 	for _, env := range p.envs {
-		if found := daemon.Find(env); found.Running {
+		if found := heartbeat.Find(env); found.Running {
 			return fmt.Errorf("no hook or data was removed: %w", otherDaemonError(found))
 		}
 	}

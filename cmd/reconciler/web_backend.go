@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/web"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -33,8 +33,8 @@ func (f *followFlags) webBackend(ctx context.Context, cfg *config.Config) (*web.
 		Config: cfg, Filter: follower.filter, Pass: follower.pass, Updates: follower.updates,
 		Inbox: follower.inbox, Control: newController(cfg), Jumper: jumper, Checkouts: reader,
 		History: func(period history.Period, wanted func(history.Timeline) bool) (history.Report, error) {
-			recorded := daemon.LastHeartbeat(cfg.Env) // it may be some seconds old
-			if daemon.Find(cfg.Env).Recording(period.End) {
+			recorded := heartbeat.Last(cfg.Env) // it may be some seconds old
+			if heartbeat.Find(cfg.Env).Recording(period.End) {
 				recorded.LastPass = period.End
 			}
 			return history.Open(cfg.Env.StateDir()).Report(period, recorded.Recorded(), func(line history.Timeline) bool {

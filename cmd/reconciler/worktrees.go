@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/follow/history"
@@ -116,7 +116,7 @@ func observePresence(ctx context.Context, cfg *config.Config) checkouts.Presence
 func addHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent []string) {
 	period := history.Period{Start: now.Add(-max(checkouts.Lately, now.Sub(q.UsedBefore))), End: now}
 	journal := history.Open(cfg.Env.StateDir())
-	report, err := journal.Report(period, daemon.LastHeartbeat(cfg.Env).Recorded(), func(history.Timeline) bool { return true })
+	report, err := journal.Report(period, heartbeat.Last(cfg.Env).Recorded(), func(history.Timeline) bool { return true })
 	if err != nil {
 		q.Presence.Errors = append(q.Presence.Errors, checkouts.Error{Source: "history", Error: err.Error()})
 	}

@@ -2,8 +2,6 @@
 //
 // The loop only reloads the config and runs passes. Repair, the journal and everything else that
 // waits on a disk or a program runs in the background, so that none of it delays an alert.
-//
-// Other commands use [Find] to learn whether a daemon is running.
 package daemon
 
 import (
@@ -19,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install"
@@ -64,7 +63,7 @@ type Daemon struct {
 }
 
 // newFollowers lists everything that follows a pass. stop ends the loop with a cause.
-func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.Program, stop func(error)) followers {
+func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program install.Program, stop func(error)) followers {
 	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
 	notifier := notify.New(d.Env.Get, d.Log)
@@ -73,7 +72,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *lock, program install.P
 		notifier,
 		newConflicts(notifier, d.Log),
 		&changeLog{log: d.Log, failedAt: map[string]time.Time{}},
-		fleet.NewPublisher(d.Log, func(fault string) { d.heartbeat.edit(func(h *Heartbeat) { h.FleetError = fault }) }),
+		fleet.NewPublisher(d.Log, func(fault string) { d.heartbeat.edit(func(h *heartbeat.Beat) { h.FleetError = fault }) }),
 		inBackground(metrics.New(d.Log)),
 		inBackground(d.heartbeat),
 		inBackground(d.repair),
@@ -135,7 +134,7 @@ func (d *Daemon) runService(ctx context.Context) error {
 		d.LogWriter.Flush(time.Second)
 		// The process id stays the same, so the service manager sees no restart.
 		return fmt.Errorf("starting %s: %w", os.Args[0], syscall.Exec(os.Args[0], os.Args, d.Env))
-	case errors.Is(err, errRunning):
+	case errors.Is(err, heartbeat.ErrRunning):
 		d.Log.Error("not started", "error", err)
 		d.supervisor.alive(err.Error()) // systemd takes an exit before readiness for a failure
 		return nil
@@ -144,11 +143,11 @@ func (d *Daemon) runService(ctx context.Context) error {
 }
 
 func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
-	lock := &lock{env: d.Env}
-	if err := lock.acquire(); err != nil {
+	lock := &heartbeat.Lock{Env: d.Env}
+	if err := lock.Acquire(); err != nil {
 		return err
 	}
-	defer lock.release()
+	defer lock.Release()
 	program, err := install.Self(d.Env, d.Version)
 	if err != nil {
 		return err
@@ -191,11 +190,11 @@ func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot 
 	switch cfg, err := d.file.reload(now); {
 	case err != nil:
 		d.Log.Error("keeping the last good config", "error", err)
-		d.heartbeat.edit(func(h *Heartbeat) { h.ConfigError = err.Error() })
+		d.heartbeat.edit(func(h *heartbeat.Beat) { h.ConfigError = err.Error() })
 	case cfg != nil:
 		d.configure(cfg)
 		d.Log.Info("config reloaded", "path", cfg.Path)
-		d.heartbeat.edit(func(h *Heartbeat) { h.ConfigError = "" })
+		d.heartbeat.edit(func(h *heartbeat.Beat) { h.ConfigError = "" })
 	}
 	snapshot := d.pass.Run(ctx, now)
 	if d.meter != nil {
@@ -212,7 +211,7 @@ func (d *Daemon) notePolling(cause error) {
 	} else {
 		d.Log.Warn("some changes are seen only by polling", "error", cause)
 	}
-	d.heartbeat.edit(func(h *Heartbeat) { h.Polling = errorText(cause) })
+	d.heartbeat.edit(func(h *heartbeat.Beat) { h.Polling = errorText(cause) })
 }
 
 func errorText(err error) string {

@@ -1,13 +1,13 @@
 package daemon
 
 import (
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"os"
 	"sync"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
 	"reconciler/install/service"
 	"reconciler/reconcile"
@@ -22,26 +22,26 @@ const heartbeatEvery = 10 * time.Second
 // heartbeatWriter writes each update to the journal, and then the heartbeat if one is due. A
 // heartbeat therefore proves that the journal is complete up to its time.
 type heartbeatWriter struct {
-	lock     *lock
+	lock     *heartbeat.Lock
 	recorder *history.Recorder
 	history  bool // whether the config has it on
 	log      *slog.Logger
 	stop     func(error)
 
 	mu   sync.Mutex
-	beat Heartbeat // LastPass is zero when a write is due
+	beat heartbeat.Beat // LastPass is zero when a write is due
 }
 
-func newHeartbeatWriter(lock *lock, version string, log *slog.Logger, stop func(error)) *heartbeatWriter {
+func newHeartbeatWriter(lock *heartbeat.Lock, version string, log *slog.Logger, stop func(error)) *heartbeatWriter {
 	return &heartbeatWriter{
 		lock: lock, log: log, stop: stop,
-		recorder: history.NewRecorder(LastHeartbeat(lock.env).Recorded(), log),
-		beat:     Heartbeat{Version: 1, Release: version, PID: os.Getpid(), StartedAt: agent.Stamp(time.Now())},
+		recorder: history.NewRecorder(heartbeat.Last(lock.Env).Recorded(), log),
+		beat:     heartbeat.Beat{Version: 1, Release: version, PID: os.Getpid(), StartedAt: agent.Stamp(time.Now())},
 	}
 }
 
 // edit changes the heartbeat, and has the next update write it. Any goroutine may call it.
-func (w *heartbeatWriter) edit(change func(*Heartbeat)) {
+func (w *heartbeatWriter) edit(change func(*heartbeat.Beat)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	change(&w.beat)
@@ -51,13 +51,13 @@ func (w *heartbeatWriter) edit(change func(*Heartbeat)) {
 func (w *heartbeatWriter) Configure(cfg *config.Config) {
 	w.recorder.Configure(cfg)
 	w.history = cfg.History.Enabled
-	folders := Folders(cfg)
-	w.edit(func(h *Heartbeat) { h.Interval, h.Folders = time.Duration(cfg.Interval), folders })
+	folders := heartbeat.Folders(cfg)
+	w.edit(func(h *heartbeat.Beat) { h.Interval, h.Folders = time.Duration(cfg.Interval), folders })
 }
 
 func (w *heartbeatWriter) Follow(update reconcile.Update) {
 	w.recorder.Follow(update)
-	failure, lost := errorText(w.recorder.Err()), w.lock.lost()
+	failure, lost := errorText(w.recorder.Err()), w.lock.Lost()
 	w.mu.Lock()
 	// This compares wall clock times, so a heartbeat is due as soon as the machine wakes.
 	due := lost || failure != w.beat.HistoryError || update.ObservedAt.Sub(w.beat.LastPass).Abs() >= heartbeatEvery
@@ -71,9 +71,9 @@ func (w *heartbeatWriter) Follow(update reconcile.Update) {
 		return
 	}
 	err := w.write(beat)
-	w.lock.setFault(err)
-	switch err = errors.Join(err, trimLog(os.Stderr, service.LogPath(w.lock.env))); {
-	case errors.Is(err, errRunning):
+	w.lock.SetFault(err)
+	switch err = errors.Join(err, trimLog(os.Stderr, service.LogPath(w.lock.Env))); {
+	case errors.Is(err, heartbeat.ErrRunning):
 		w.stop(err)
 	case err != nil: // a full disk is no reason to stop alerting
 		w.log.Warn("the state folder cannot be written", "error", err)
@@ -89,22 +89,13 @@ func refusal(failures []reconcile.SourceError) string {
 	return ""
 }
 
-func (w *heartbeatWriter) write(beat Heartbeat) error {
-	if w.lock.lost() {
-		if err := w.lock.acquire(); err != nil {
+func (w *heartbeatWriter) write(beat heartbeat.Beat) error {
+	if w.lock.Lost() {
+		if err := w.lock.Acquire(); err != nil {
 			return err
 		}
 	}
-	data, err := json.Marshal(beat)
-	if err != nil {
-		return err
-	}
-	// Not renameio, which would sync the disk every few seconds.
-	path := heartbeatPath(w.lock.env)
-	if err := os.WriteFile(path+".tmp", append(data, '\n'), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".tmp", path)
+	return heartbeat.Write(w.lock.Env, beat)
 }
 
 func (w *heartbeatWriter) Close(handover bool) { w.recorder.Close(handover) }

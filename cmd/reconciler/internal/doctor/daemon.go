@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install/service"
@@ -20,7 +20,7 @@ import (
 const reinstall = "run `reconciler service install` from this shell, or restart `reconciler run`"
 
 // Daemon reports whether the daemon runs, and where it differs from this program and this shell.
-func Daemon(ctx context.Context, cfg *config.Config, presence daemon.Presence, svc service.Service, release string) []Check {
+func Daemon(ctx context.Context, cfg *config.Config, presence heartbeat.Daemon, svc service.Service, release string) []Check {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	installed := svc.Installed()
@@ -78,7 +78,7 @@ func metricsCheck(cfg *config.Config) Check {
 	return Check{"metrics", OK, cfg.Env.Abbreviate(cfg.Metrics.Textfile), ""}
 }
 
-func heartbeatCheck(beat daemon.Heartbeat, release string, now time.Time) Check {
+func heartbeatCheck(beat heartbeat.Beat, release string, now time.Time) Check {
 	detail := fmt.Sprintf("running as pid %d for %s, version %s, last heartbeat %s ago",
 		beat.PID, table.Age(beat.StartedAt, now), beat.Release, table.Age(beat.LastPass, now))
 	switch {
@@ -100,7 +100,7 @@ func foldersCheck(cfg *config.Config, theirs map[string][]string) Check {
 		return cmp.Or(strings.Join(short, ", "), "none")
 	}
 	var differences []string
-	ours := daemon.Folders(cfg)
+	ours := heartbeat.Folders(cfg)
 	for _, key := range slices.Sorted(maps.Keys(ours)) {
 		// A tool that another version does not know is no disagreement about folders.
 		if paths, known := theirs[key]; known && !slices.Equal(paths, ours[key]) {

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"time"
 
-	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -30,7 +30,7 @@ func Fleet(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot)
 	}
 	// Only the daemon learns that the server refuses the bucket or an entry, since doctor writes nothing.
 	var fault string
-	if beat := daemon.Find(cfg.Env).Heartbeat; beat != nil {
+	if beat := heartbeat.Find(cfg.Env).Heartbeat; beat != nil {
 		fault = beat.FleetError
 	}
 	if checks = append(checks, fleetBucket(cfg, found, fault)); found.Read != nil {

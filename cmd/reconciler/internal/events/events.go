@@ -8,7 +8,7 @@ import (
 	"iter"
 	"time"
 
-	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -67,8 +67,8 @@ func (s *Stream) Run(ctx context.Context) error {
 }
 
 // recorder returns the heartbeat of a daemon that is keeping the journal, or nil.
-func (s *Stream) recorder() *daemon.Heartbeat {
-	if presence := daemon.Find(s.Env); !s.Fleet && !s.unreadable && presence.Recording(time.Now()) {
+func (s *Stream) recorder() *heartbeat.Beat {
+	if presence := heartbeat.Find(s.Env); !s.Fleet && !s.unreadable && presence.Recording(time.Now()) {
 		return presence.Heartbeat
 	}
 	return nil
@@ -106,7 +106,7 @@ func (s *Stream) replay(recording bool) error {
 	if replaying && s.Fleet {
 		s.Warn("the journal knows only this machine, so there is a gap for the others")
 	} else if replaying && !recording {
-		cause := cmp.Or(daemon.Find(s.Env).Failure(began), "no daemon is keeping the journal")
+		cause := cmp.Or(heartbeat.Find(s.Env).Failure(began), "no daemon is keeping the journal")
 		s.Warn(cause + ", so there is a gap between the journal's last line and now")
 	}
 	return err
@@ -138,7 +138,7 @@ func (s *Stream) follow(ctx context.Context, emitted time.Time) {
 			return
 		}
 		if beat == nil {
-			if failure := daemon.Find(s.Env).Failure(time.Now()); failure != "" {
+			if failure := heartbeat.Find(s.Env).Failure(time.Now()); failure != "" {
 				s.Warn("transitions may be missing: " + failure)
 			}
 			return

@@ -1,9 +1,9 @@
-package daemon
+// Package heartbeat is how a daemon and other commands know of each other: the lock that it holds,
+// and the status that it writes.
+package heartbeat
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -16,8 +16,8 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Heartbeat is the status that a daemon writes to daemon.json.
-type Heartbeat struct {
+// Beat is the status that a daemon writes to daemon.json.
+type Beat struct {
 	Version   int           `json:"version"`
 	Release   string        `json:"release"`
 	PID       int           `json:"pid"`
@@ -53,18 +53,18 @@ func Folders(cfg *config.Config) map[string][]string {
 func lockPath(env config.Env) string      { return filepath.Join(env.StateDir(), "daemon.lock") }
 func heartbeatPath(env config.Env) string { return filepath.Join(env.StateDir(), "daemon.json") }
 
-// LastHeartbeat returns the latest heartbeat, or the zero value. Its daemon may have ended.
-func LastHeartbeat(env config.Env) Heartbeat {
-	var beat Heartbeat
+// Last returns the latest heartbeat, or the zero value. Its daemon may have ended.
+func Last(env config.Env) Beat {
+	var beat Beat
 	data, err := fileio.Read(heartbeatPath(env), fileio.Small)
 	if err != nil || json.Unmarshal(data, &beat) != nil || beat.Version != 1 {
-		return Heartbeat{}
+		return Beat{}
 	}
 	return beat
 }
 
 // Recorded returns the time up to which the journal is complete, or zero if that is not known.
-func (h Heartbeat) Recorded() time.Time {
+func (h Beat) Recorded() time.Time {
 	if !h.History {
 		return time.Time{}
 	}
@@ -72,112 +72,74 @@ func (h Heartbeat) Recorded() time.Time {
 }
 
 // Stalled reports whether a daemon that still runs should have made a pass by now.
-func (h Heartbeat) Stalled(now time.Time) bool { return now.Sub(h.LastPass) > h.Interval+time.Minute }
+func (h Beat) Stalled(now time.Time) bool { return now.Sub(h.LastPass) > h.Interval+time.Minute }
 
-// Presence is whether a daemon runs now.
-type Presence struct {
+// Daemon is whether a daemon runs now.
+type Daemon struct {
 	Running bool
 	PID     int // 0 if it runs in another pid namespace
 	// Heartbeat is nil until that daemon has finished a pass.
-	Heartbeat *Heartbeat
+	Heartbeat *Beat
 	// Fault is why the daemon cannot write its heartbeat, or 0.
 	Fault unix.Errno
 }
 
 // Failure returns why a running daemon is not recording, or "" if nothing is known to be wrong.
-func (p Presence) Failure(now time.Time) string {
+func (d Daemon) Failure(now time.Time) string {
 	switch {
-	case p.Fault != 0:
-		return "the daemon cannot write to the state folder: " + p.Fault.Error()
-	case p.Heartbeat == nil:
+	case d.Fault != 0:
+		return "the daemon cannot write to the state folder: " + d.Fault.Error()
+	case d.Heartbeat == nil:
 		return ""
-	case p.Heartbeat.HistoryError != "":
-		return "the daemon cannot write the journal: " + p.Heartbeat.HistoryError
-	case p.Heartbeat.Stalled(now):
+	case d.Heartbeat.HistoryError != "":
+		return "the daemon cannot write the journal: " + d.Heartbeat.HistoryError
+	case d.Heartbeat.Stalled(now):
 		return "the daemon is stuck or stopped, or the state folder does not answer"
 	}
-	if info, _ := process.NewTable().Get(p.PID); info.Stopped {
+	if info, _ := process.NewTable().Get(d.PID); info.Stopped {
 		return "the daemon is suspended"
 	}
 	return ""
 }
 
 // Recording reports whether a daemon is keeping the journal up to date.
-func (p Presence) Recording(now time.Time) bool {
-	return p.Heartbeat != nil && p.Heartbeat.History && p.Failure(now) == ""
+func (d Daemon) Recording(now time.Time) bool {
+	return d.Heartbeat != nil && d.Heartbeat.History && d.Failure(now) == ""
 }
 
 // Find asks the kernel who holds the lock, without taking it. The daemon itself must not call it:
 // closing any descriptor of a file drops a process's locks on it.
-func Find(env config.Env) Presence {
+func Find(env config.Env) Daemon {
 	file, _, err := fileio.Open(lockPath(env))
 	if err != nil {
-		return Presence{}
+		return Daemon{}
 	}
 	defer file.Close()
-	presence := holder(file)
-	if beat := LastHeartbeat(env); presence.Running && beat.Version != 0 && (beat.PID == presence.PID || presence.PID == 0) {
-		presence.Heartbeat = &beat
+	found := holder(file)
+	if beat := Last(env); found.Running && beat.Version != 0 && (beat.PID == found.PID || found.PID == 0) {
+		found.Heartbeat = &beat
 	}
-	return presence
+	return found
 }
 
-func holder(file *os.File) Presence {
+func holder(file *os.File) Daemon {
 	query := unix.Flock_t{Type: unix.F_WRLCK}
 	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) != nil || query.Type == unix.F_UNLCK {
-		return Presence{}
+		return Daemon{}
 	}
-	return Presence{Running: true, PID: max(int(query.Pid), 0), Fault: unix.Errno(query.Len)}
+	return Daemon{Running: true, PID: max(int(query.Pid), 0), Fault: unix.Errno(query.Len)}
 }
 
-var errRunning = errors.New("a daemon is already running")
-
-// lock keeps a second daemon out of the state folder. The kernel releases it when the process ends,
-// so a leftover file blocks nobody.
-type lock struct {
-	env  config.Env
-	file *os.File
-}
-
-func (l *lock) acquire() error {
-	if err := os.MkdirAll(l.env.StateDir(), 0o700); err != nil {
-		return fmt.Errorf("the state folder: %w", err)
-	}
-	file, err := os.OpenFile(lockPath(l.env), os.O_RDWR|os.O_CREATE, 0o600)
+// Write replaces the heartbeat.
+func Write(env config.Env, beat Beat) error {
+	data, err := json.Marshal(beat)
 	if err != nil {
 		return err
 	}
-	if err = unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}); err == nil {
-		l.release()
-		l.file = file
-		return nil
+	// Not renameio, which would sync the disk every few seconds.
+	path := heartbeatPath(env)
+	if err := os.WriteFile(path+".tmp", append(data, '\n'), 0o600); err != nil {
+		return err
 	}
-	defer file.Close()
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) {
-		return fmt.Errorf("%w (pid %d); `reconciler service status` tells more", errRunning, holder(file).PID)
-	}
-	return fmt.Errorf("locking %s: %w", file.Name(), err)
-}
-
-// lost reports whether the lock's file is gone, as when somebody has deleted the state folder.
-func (l *lock) lost() bool {
-	held, _ := l.file.Stat()
-	current, _ := os.Stat(lockPath(l.env))
-	return !os.SameFile(held, current)
-}
-
-// setFault tells other processes why the heartbeat cannot be written, in a way that needs no disk
-// space: the lock covers as many bytes as the error's number. With no error it covers the whole
-// file, which the kernel reports as a length of 0.
-func (l *lock) setFault(err error) {
-	_ = unix.FcntlFlock(l.file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_WRLCK}) // nobody else holds any of it
-	if errno, ok := errors.AsType[unix.Errno](err); ok {
-		_ = unix.FcntlFlock(l.file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_UNLCK, Start: int64(errno)})
-	}
-}
-
-func (l *lock) release() {
-	if l.file != nil {
-		_ = l.file.Close()
-	}
+	return os.Rename(path+".tmp", path)
 }
