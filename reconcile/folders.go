@@ -26,7 +26,7 @@ const maxFolderAge = 10 * time.Second
 
 // folder is what is known about an agent's folder.
 type folder struct {
-	worktree.Checkout
+	worktree.Location
 	realPath   string // set only with [allow] paths
 	outsideGit error  // why it is in no checkout
 	// formerRepo is the repository of a folder that has been deleted, or whose origin can no longer be
@@ -132,7 +132,7 @@ func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir stri
 		found.outsideGit = fmt.Errorf("%q: %w", dir, worktree.ErrNoRepository)
 		return found, nil
 	}
-	found.Checkout, err = find(ctx, dir)
+	found.Location, err = find(ctx, dir)
 	if errors.Is(err, worktree.ErrNoRepository) && last != nil && last.Path != "" {
 		if _, statErr := os.Lstat(filepath.Join(last.Path, ".git")); statErr == nil {
 			return found, err // the checkout is still there, and one of git's files is damaged or being written

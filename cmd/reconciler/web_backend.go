@@ -47,8 +47,8 @@ func (f *followFlags) webBackend(ctx context.Context, cfg *config.Config) (*web.
 		},
 		Worktrees: func(ctx context.Context) checkouts.Report {
 			now := time.Now()
-			q := checkouts.Query{Presence: observePresence(ctx, cfg), UsedBefore: now.Add(-24 * time.Hour)}
-			q.Dirs = append(addHistory(cfg, &q, now), q.Presence.Folders...)
+			q := checkouts.Query{Occupancy: observeOccupancy(ctx, cfg), UsedBefore: now.Add(-24 * time.Hour)}
+			q.Dirs = append(addHistory(cfg, &q, now), q.Occupancy.Folders...)
 			return reader.List(ctx, q)
 		},
 	}, nil

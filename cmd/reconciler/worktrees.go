@@ -69,10 +69,10 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 				return usagef("%w", err)
 			}
 		}
-		q := checkouts.Query{Dirs: dirs, Presence: observePresence(ctx, cfg), UsedBefore: usedBefore}
+		q := checkouts.Query{Dirs: dirs, Occupancy: observeOccupancy(ctx, cfg), UsedBefore: usedBefore}
 		recent := addHistory(cfg, &q, now)
 		if !pruning || len(dirs) == 0 {
-			q.Dirs = append(append(q.Dirs, "."), append(recent, q.Presence.Folders...)...)
+			q.Dirs = append(append(q.Dirs, "."), append(recent, q.Occupancy.Folders...)...)
 		}
 		if pruning {
 			return prune{in, cfg, reader, q, *asJSON, *dryRun, *yes}.run(ctx)
@@ -86,7 +86,7 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 		case len(report.Worktrees) == 0:
 			return in.print("No worktrees: this folder is in no git repository, and no agent is in one.\n" + in.screen().Unread(report.Errors))
 		}
-		return in.print(in.screen().Worktrees(report, q.Presence.Agents, time.Now()))
+		return in.print(in.screen().Worktrees(report, q.Occupancy.Agents, time.Now()))
 	}
 }
 
@@ -94,21 +94,21 @@ func newCheckoutReader(cfg *config.Config, resolver *worktree.Resolver) *checkou
 	return checkouts.NewReader(cfg, resolver)
 }
 
-// observePresence makes a pass, and another without [allow] if that could have hidden an agent.
-func observePresence(ctx context.Context, cfg *config.Config) checkouts.Presence {
+// observeOccupancy makes a pass, and another without [allow] if that could have hidden an agent.
+func observeOccupancy(ctx context.Context, cfg *config.Config) checkouts.Occupancy {
 	visible := newPass(cfg).Run(ctx, time.Now())
 	if len(cfg.Allow.Paths) == 0 && len(cfg.Allow.Repos) == 0 {
-		return checkouts.NewPresence(visible, visible)
+		return checkouts.NewOccupancy(visible, visible)
 	}
 	unrestricted := *cfg
 	unrestricted.Allow = config.Allow{}
-	presence := checkouts.NewPresence(visible, newPass(&unrestricted).Run(ctx, time.Now()))
+	occupancy := checkouts.NewOccupancy(visible, newPass(&unrestricted).Run(ctx, time.Now()))
 	// An agent that has ended was not checked against [allow], so its repository is not listed.
-	presence.Folders = nil
+	occupancy.Folders = nil
 	for _, a := range visible.Agents {
-		presence.Folders = append(presence.Folders, a.Worktree.Path)
+		occupancy.Folders = append(occupancy.Folders, a.Worktree.Path)
 	}
-	return presence
+	return occupancy
 }
 
 // addHistory tells the query when the journal last saw an agent in each checkout, and returns the
@@ -118,11 +118,11 @@ func addHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent [
 	journal := history.Open(cfg.Env.StateDir())
 	report, err := journal.Report(period, heartbeat.Last(cfg.Env).Recorded(), func(history.Timeline) bool { return true })
 	if err != nil {
-		q.Presence.Errors = append(q.Presence.Errors, checkouts.Error{Source: "history", Error: err.Error()})
+		q.Occupancy.Errors = append(q.Occupancy.Errors, checkouts.Error{Source: "history", Error: err.Error()})
 	}
 	for _, line := range report.Agents {
 		last := line.Spans[len(line.Spans)-1].End
-		q.Presence.Saw(line.Worktree.Path, last)
+		q.Occupancy.Saw(line.Worktree.Path, last)
 		if now.Sub(last) < checkouts.Lately {
 			recent = append(recent, line.Worktree.Path)
 		}

@@ -43,10 +43,10 @@ func (p prune) run(ctx context.Context) error {
 		return err
 	}
 	report := pruneReport{plan, []string{}}
-	planned := slices.DeleteFunc(slices.Clone(plan.Worktrees), func(w *checkouts.Worktree) bool { return w.Keep != "" })
+	planned := slices.DeleteFunc(slices.Clone(plan.Worktrees), func(w *checkouts.Assessment) bool { return w.Keep != "" })
 	// A worktree's own error is its reason in the plan.
 	others := slices.DeleteFunc(slices.Clone(plan.Errors), func(e checkouts.Error) bool {
-		return slices.ContainsFunc(plan.Worktrees, func(w *checkouts.Worktree) bool { return strings.HasSuffix(w.Keep, e.Error) })
+		return slices.ContainsFunc(plan.Worktrees, func(w *checkouts.Assessment) bool { return strings.HasSuffix(w.Keep, e.Error) })
 	})
 	if err := p.say(p.in.screen().PrunePlan(plan, time.Now()) + summary(planned) + p.in.screen().Unread(others)); err != nil {
 		return err
@@ -71,7 +71,7 @@ func (p prune) say(text string) error {
 	return p.in.print(text)
 }
 
-func summary(planned []*checkouts.Worktree) string {
+func summary(planned []*checkouts.Assessment) string {
 	if len(planned) == 0 {
 		return "Nothing to remove.\n"
 	}
@@ -101,10 +101,10 @@ func (p prune) confirm() (bool, error) {
 }
 
 // remove goes on after a worktree that fails, and notes each outcome in the report.
-func (p prune) remove(ctx context.Context, planned []*checkouts.Worktree, report *pruneReport) error {
+func (p prune) remove(ctx context.Context, planned []*checkouts.Assessment, report *pruneReport) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	observe := func() checkouts.Presence { return observePresence(ctx, p.cfg) }
+	observe := func() checkouts.Occupancy { return observeOccupancy(ctx, p.cfg) }
 	var freed int64
 	var failures []error
 	for _, w := range planned {

@@ -160,7 +160,7 @@ func TestReadingChangesNothing(t *testing.T) {
 		const checksums = `find . -type f -exec cksum {} + | sort; find . | sort`
 		before := h.sh(checksums)
 		q := h.query()
-		q.Presence.Agents = h.agentsIn("x", "y")
+		q.Occupancy.Agents = h.agentsIn("x", "y")
 		report := h.reader.List(t.Context(), q)
 		if len(report.Collisions) != 1 || len(report.Errors) > 0 {
 			t.Errorf("want one conflict and no error, got %s", fixture.JSON(t, report))

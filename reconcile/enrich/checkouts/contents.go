@@ -22,13 +22,13 @@ import (
 // worktree clean, so that its index is the same as its HEAD commit.
 type contents struct {
 	reader *Reader
-	w      *Worktree
+	w      *Assessment
 	index  func() ([]indexEntry, error)
 	// disposable holds the ignored folders that may go, relative to the top folder.
 	disposable map[string]bool
 }
 
-func (r *Reader) newContents(ctx context.Context, w *Worktree) *contents {
+func (r *Reader) newContents(ctx context.Context, w *Assessment) *contents {
 	index := sync.OnceValues(func() ([]indexEntry, error) { return r.readIndex(ctx, w.Path) })
 	return &contents{reader: r, w: w, index: index, disposable: map[string]bool{}}
 }

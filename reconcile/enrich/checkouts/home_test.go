@@ -64,18 +64,18 @@ func (h *home) sh(script string, args ...string) string {
 	return result.Stdout
 }
 
-func nobody() checkouts.Presence { return presenceOf(reconcile.Snapshot{}) }
+func nobody() checkouts.Occupancy { return occupancyOf(reconcile.Snapshot{}) }
 
-func presenceOf(snapshot reconcile.Snapshot) checkouts.Presence {
-	return checkouts.NewPresence(snapshot, snapshot)
+func occupancyOf(snapshot reconcile.Snapshot) checkouts.Occupancy {
+	return checkouts.NewOccupancy(snapshot, snapshot)
 }
 
 // query admits worktrees of any age.
 func (h *home) query() checkouts.Query {
-	return checkouts.Query{Dirs: []string{h.Path("app")}, Presence: nobody(), UsedBefore: time.Now().Add(time.Hour)}
+	return checkouts.Query{Dirs: []string{h.Path("app")}, Occupancy: nobody(), UsedBefore: time.Now().Add(time.Hour)}
 }
 
-func (h *home) row(report checkouts.Report, name string) *checkouts.Worktree {
+func (h *home) row(report checkouts.Report, name string) *checkouts.Assessment {
 	h.t.Helper()
 	for _, w := range report.Worktrees {
 		if w.Path == h.Path(name) {

@@ -30,8 +30,8 @@ const (
 	Merged   Verdict = "merged"
 )
 
-// Worktree is a checkout with its verdict. Its JSON form is a public contract.
-type Worktree struct {
+// Assessment is a checkout with its verdict. Its JSON form is a public contract.
+type Assessment struct {
 	Checkout
 	Verdict  Verdict   `json:"verdict"`
 	LastUsed time.Time `json:"last_used,omitzero"`
@@ -47,17 +47,17 @@ type Worktree struct {
 
 // Report is `worktrees --json`, a public contract.
 type Report struct {
-	Version    int         `json:"version"`
-	Errors     []Error     `json:"errors"`
-	Worktrees  []*Worktree `json:"worktrees"`
-	Collisions []Collision `json:"collisions"`
+	Version    int           `json:"version"`
+	Errors     []Error       `json:"errors"`
+	Worktrees  []*Assessment `json:"worktrees"`
+	Collisions []Collision   `json:"collisions"`
 }
 
 // Query selects the worktrees to list.
 type Query struct {
 	// Dirs are folders whose repositories to list. One that is in no repository is skipped.
-	Dirs     []string
-	Presence Presence
+	Dirs      []string
+	Occupancy Occupancy
 	// UsedBefore is the time since which a worktree must have been unused for prune to remove it.
 	UsedBefore time.Time
 }
@@ -65,7 +65,7 @@ type Query struct {
 // List gives a verdict on every worktree of some repositories, the main checkout of each first.
 func (r *Reader) List(ctx context.Context, q Query) Report {
 	report := r.verdicts(ctx, q)
-	collisions, errs := r.collisions(ctx, checkoutsOf(report.Worktrees), q.Presence.Agents)
+	collisions, errs := r.collisions(ctx, checkoutsOf(report.Worktrees), q.Occupancy.Agents)
 	report.Errors = append(report.Errors, errs...)
 	report.Collisions = collisions
 	return report
@@ -74,11 +74,11 @@ func (r *Reader) List(ctx context.Context, q Query) Report {
 func (r *Reader) verdicts(ctx context.Context, q Query) Report {
 	all, errs := r.find(ctx, q.Dirs)
 	r.judgeAll(ctx, all, q)
-	errs = slices.Concat(q.Presence.Errors, errs, errorsOf(checkoutsOf(all)))
+	errs = slices.Concat(q.Occupancy.Errors, errs, errorsOf(checkoutsOf(all)))
 	return Report{1, append([]Error{}, unique(errs)...), all, []Collision{}}
 }
 
-func checkoutsOf(worktrees []*Worktree) []*Checkout {
+func checkoutsOf(worktrees []*Assessment) []*Checkout {
 	var all []*Checkout
 	for _, w := range worktrees {
 		all = append(all, &w.Checkout)
@@ -87,7 +87,7 @@ func checkoutsOf(worktrees []*Worktree) []*Checkout {
 }
 
 // find returns the worktrees of the repositories that dirs are in, with nothing read from them yet.
-func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error) {
+func (r *Reader) find(ctx context.Context, dirs []string) ([]*Assessment, []Error) {
 	type lookup struct {
 		dir  string
 		repo worktree.Repository
@@ -116,7 +116,7 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error)
 			byRepo[l.repo.CommonDir] = l
 		}
 	}
-	all := []*Worktree{}
+	all := []*Assessment{}
 	for _, commonDir := range slices.Sorted(maps.Keys(byRepo)) {
 		repo := &repository{Repository: byRepo[commonDir].repo, reader: r}
 		linked, err := repo.Linked()
@@ -124,33 +124,33 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Worktree, []Error)
 			errs = append(errs, Error{commonDir, err.Error()})
 		}
 		if repo.Main != "" {
-			all = append(all, &Worktree{Checkout: Checkout{Path: repo.Main, repo: repo, gitDir: commonDir}})
+			all = append(all, &Assessment{Checkout: Checkout{Path: repo.Main, repo: repo, gitDir: commonDir}})
 		}
 		slices.SortFunc(linked, func(a, b worktree.Linked) int { return cmp.Compare(a.Path, b.Path) })
 		for _, l := range linked {
-			all = append(all, &Worktree{Checkout: Checkout{Path: l.Path, Branch: l.Branch, Err: l.Err, repo: repo, gitDir: l.GitDir}, siblings: linked})
+			all = append(all, &Assessment{Checkout: Checkout{Path: l.Path, Branch: l.Branch, Err: l.Err, repo: repo, gitDir: l.GitDir}, siblings: linked})
 		}
 	}
 	return all, errs
 }
 
-func (w *Worktree) linked() bool { return w.gitDir != w.repo.CommonDir }
+func (w *Assessment) linked() bool { return w.gitDir != w.repo.CommonDir }
 
 // judgeAll reads the worktrees and gives each its verdict.
-func (r *Reader) judgeAll(ctx context.Context, all []*Worktree, q Query) {
+func (r *Reader) judgeAll(ctx context.Context, all []*Assessment, q Query) {
 	// This comes first, because our own git processes work in the worktrees.
 	processes, processErr := openPaths(ctx)
-	each(r, "", all, func(w *Worktree) {
+	each(r, "", all, func(w *Assessment) {
 		if w.Err == nil {
 			w.Err = within(ctx, r.timeout(), w, r.locate)
 		}
-		w.Agents = liveIn(w.Path, q.Presence.Agents)
+		w.Agents = liveIn(w.Path, q.Occupancy.Agents)
 	})
-	present := slices.DeleteFunc(slices.Clone(all), func(w *Worktree) bool { return w.Verdict == Missing || w.Err != nil })
+	present := slices.DeleteFunc(slices.Clone(all), func(w *Assessment) bool { return w.Verdict == Missing || w.Err != nil })
 	r.read(ctx, checkoutsOf(present), withIgnored)
-	each(r, "Looking for unsaved work", all, func(w *Worktree) {
-		user := cmp.Or(q.Presence.userOf(w.Path), processes.userOf(w.Path))
-		judge := func(ctx context.Context, w *Worktree) error { return r.judge(ctx, w, user, q) }
+	each(r, "Looking for unsaved work", all, func(w *Assessment) {
+		user := cmp.Or(q.Occupancy.userOf(w.Path), processes.userOf(w.Path))
+		judge := func(ctx context.Context, w *Assessment) error { return r.judge(ctx, w, user, q) }
 		if err := within(ctx, r.timeout(), w, judge); err != nil {
 			w.fail(err)
 		}
@@ -160,12 +160,12 @@ func (r *Reader) judgeAll(ctx context.Context, all []*Worktree, q Query) {
 	})
 }
 
-func (w *Worktree) fail(err error) {
+func (w *Assessment) fail(err error) {
 	w.Err, w.Verdict, w.Keep = err, Unknown, "it could not be checked: "+err.Error()
 }
 
 // locate resolves the links in a worktree's path, or finds that it is missing.
-func (r *Reader) locate(ctx context.Context, w *Worktree) error {
+func (r *Reader) locate(ctx context.Context, w *Assessment) error {
 	if err := r.probe(ctx, w.Path); err != nil {
 		return err
 	}
@@ -178,8 +178,8 @@ func (r *Reader) locate(ctx context.Context, w *Worktree) error {
 }
 
 // judge sets Verdict, Keep and LastUsed. user says who is in the worktree, or is "".
-func (r *Reader) judge(ctx context.Context, w *Worktree, user string, q Query) error {
-	w.LastUsed = agent.Stamp(latest(w.lastWrite(), q.Presence.lastIn(w)))
+func (r *Reader) judge(ctx context.Context, w *Assessment, user string, q Query) error {
+	w.LastUsed = agent.Stamp(latest(w.lastWrite(), q.Occupancy.lastIn(w)))
 	switch {
 	case w.Verdict == Missing:
 		w.Keep = "its folder is missing, and may be on a disk that is not mounted"
@@ -211,7 +211,7 @@ func (r *Reader) judge(ctx context.Context, w *Worktree, user string, q Query) e
 	return nil
 }
 
-func (w *Worktree) whyKeepMerged(q Query) string {
+func (w *Assessment) whyKeepMerged(q Query) string {
 	switch {
 	case exists(w.gitDir + "/locked"):
 		return "it is locked; `git worktree unlock` releases it"
@@ -221,14 +221,14 @@ func (w *Worktree) whyKeepMerged(q Query) string {
 		return "its last use is not known"
 	case w.LastUsed.After(q.UsedBefore):
 		return "it was used too recently to prune"
-	case q.Presence.Incomplete != "":
-		return fmt.Sprintf("an agent may be in it unseen: %s; see `reconciler doctor`", q.Presence.Incomplete)
+	case q.Occupancy.Incomplete != "":
+		return fmt.Sprintf("an agent may be in it unseen: %s; see `reconciler doctor`", q.Occupancy.Incomplete)
 	}
 	return ""
 }
 
 // lastWrite returns the latest change that can be found without walking the worktree.
-func (w *Worktree) lastWrite() time.Time {
+func (w *Assessment) lastWrite() time.Time {
 	paths := []string{w.gitDir + "/HEAD", w.gitDir + "/logs/HEAD", w.gitDir + "/index"}
 	if w.Changes != nil { // It has answered, so looking at it will not hang.
 		paths = append(paths, w.Path)

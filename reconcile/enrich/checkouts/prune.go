@@ -23,8 +23,8 @@ const slowStep = 10 * time.Minute
 // remove: every file is read. Those whose Keep is still "" are to be removed.
 func (r *Reader) Plan(ctx context.Context, q Query) Report {
 	report := r.verdicts(ctx, q)
-	candidates := slices.DeleteFunc(slices.Clone(report.Worktrees), func(w *Worktree) bool { return w.Keep != "" })
-	each(r, "Checking every file", candidates, func(w *Worktree) {
+	candidates := slices.DeleteFunc(slices.Clone(report.Worktrees), func(w *Assessment) bool { return w.Keep != "" })
+	each(r, "Checking every file", candidates, func(w *Assessment) {
 		r.audit(ctx, w, q)
 		w.checked = nil // Remove takes its own.
 	})
@@ -33,8 +33,8 @@ func (r *Reader) Plan(ctx context.Context, q Query) Report {
 }
 
 // audit checks every file of a merged worktree, and sets Keep if one of them must stay.
-func (r *Reader) audit(ctx context.Context, w *Worktree, q Query) {
-	err := within(ctx, slowStep, w, func(ctx context.Context, w *Worktree) error {
+func (r *Reader) audit(ctx context.Context, w *Assessment, q Query) {
+	err := within(ctx, slowStep, w, func(ctx context.Context, w *Assessment) error {
 		files, reason, err := takeInventory(ctx, w.Path)
 		if reason == "" && err == nil {
 			reason, err = r.newContents(ctx, w).unsavedAmongAll(ctx, files)
@@ -63,15 +63,15 @@ func (r *Reader) audit(ctx context.Context, w *Worktree, q Query) {
 
 // Remove checks a worktree of a plan again from the start, and removes it if it still may go. Its
 // branch stays. kept says why it was not removed. observe must make a new pass each time.
-func (r *Reader) Remove(ctx context.Context, planned *Worktree, usedBefore time.Time, observe func() Presence) (kept string, err error) {
+func (r *Reader) Remove(ctx context.Context, planned *Assessment, usedBefore time.Time, observe func() Occupancy) (kept string, err error) {
 	quiet := *r
 	quiet.Progress = nil
-	w, kept := quiet.recheck(ctx, planned, Query{Presence: observe(), UsedBefore: usedBefore})
+	w, kept := quiet.recheck(ctx, planned, Query{Occupancy: observe(), UsedBefore: usedBefore})
 	if kept != "" {
 		return kept, nil
 	}
 	// Reading every file took time, in which an agent can have started or a file been written.
-	presence := observe()
+	occupancy := observe()
 	files, reason, err := takeInventory(ctx, w.Path)
 	if err != nil {
 		return "", err
@@ -84,7 +84,7 @@ func (r *Reader) Remove(ctx context.Context, planned *Worktree, usedBefore time.
 	if err != nil {
 		return "", err
 	}
-	if kept := cmp.Or(reason, presence.userOf(w.Path), processes.userOf(w.Path), w.whyKeepMerged(Query{Presence: presence, UsedBefore: usedBefore})); kept != "" {
+	if kept := cmp.Or(reason, occupancy.userOf(w.Path), processes.userOf(w.Path), w.whyKeepMerged(Query{Occupancy: occupancy, UsedBefore: usedBefore})); kept != "" {
 		return kept, nil
 	}
 	if !slices.Equal(files, w.checked) || !slices.Equal(gitFiles, w.checkedGit) {
@@ -102,9 +102,9 @@ func (r *Reader) Remove(ctx context.Context, planned *Worktree, usedBefore time.
 }
 
 // recheck reads a worktree as if for the first time.
-func (r *Reader) recheck(ctx context.Context, planned *Worktree, q Query) (w *Worktree, kept string) {
+func (r *Reader) recheck(ctx context.Context, planned *Assessment, q Query) (w *Assessment, kept string) {
 	all, _ := r.find(ctx, []string{cmp.Or(planned.repo.Main, planned.Path)})
-	i := slices.IndexFunc(all, func(w *Worktree) bool { return w.gitDir == planned.gitDir })
+	i := slices.IndexFunc(all, func(w *Assessment) bool { return w.gitDir == planned.gitDir })
 	if i < 0 {
 		return nil, "it is no longer a worktree of its repository"
 	}
@@ -124,7 +124,7 @@ func (r *Reader) recheck(ctx context.Context, planned *Worktree, q Query) (w *Wo
 }
 
 // gitDirFiles returns the files of a worktree's own git folder, which a commit or a checkout changes.
-func (w *Worktree) gitDirFiles(ctx context.Context) (files inventory, err error) {
+func (w *Assessment) gitDirFiles(ctx context.Context) (files inventory, err error) {
 	err = walk(ctx, w.gitDir, ".", func(path string, _ fs.DirEntry) error {
 		var stat unix.Stat_t
 		// Git renews the time of a shared index whenever it reads it.

@@ -159,7 +159,7 @@ func TestRemoveChecksAgain(t *testing.T) {
 				t.Fatalf("%s is not in the plan: %s", name, planned.Keep)
 			}
 			looks := 0
-			kept, err := h.reader.Remove(t.Context(), planned, q.UsedBefore, func() checkouts.Presence {
+			kept, err := h.reader.Remove(t.Context(), planned, q.UsedBefore, func() checkouts.Occupancy {
 				if looks++; looks == look {
 					h.sh(`cd $1; `+script, name)
 				}
@@ -179,9 +179,9 @@ func TestWhoKeepsAWorktree(t *testing.T) {
 	h.sh(`tree one; tree one-more; tree shell; tree reader; ln -s one ~/link`)
 	h.Start("sh", "shell/src")
 	h.Start("editor", ".").Do("exec 7<reader/a")
-	plan := func(p checkouts.Presence) checkouts.Report {
+	plan := func(p checkouts.Occupancy) checkouts.Report {
 		q := h.query()
-		q.Presence = p
+		q.Occupancy = p
 		return h.reader.Plan(t.Context(), q)
 	}
 	for _, name := range []string{"shell", "reader"} {
@@ -191,10 +191,10 @@ func TestWhoKeepsAWorktree(t *testing.T) {
 	}
 	working := reconcile.Snapshot{Agents: h.agentsIn("one")}
 	unresolved := reconcile.Snapshot{Agents: []agent.Agent{{ID: agent.NewID("bot", "x"), Details: agent.Details{Dir: h.Path("link/src")}}}}
-	for name, p := range map[string]checkouts.Presence{
-		"an agent":                           presenceOf(working),
-		"an agent that [allow] hides":        checkouts.NewPresence(reconcile.Snapshot{}, working),
-		"an agent whose checkout is unknown": presenceOf(unresolved),
+	for name, p := range map[string]checkouts.Occupancy{
+		"an agent":                           occupancyOf(working),
+		"an agent that [allow] hides":        checkouts.NewOccupancy(reconcile.Snapshot{}, working),
+		"an agent whose checkout is unknown": occupancyOf(unresolved),
 	} {
 		report := plan(p)
 		if w := h.row(report, "one"); w.Verdict != checkouts.InUse {
@@ -205,7 +205,7 @@ func TestWhoKeepsAWorktree(t *testing.T) {
 		}
 	}
 	failed := reconcile.Snapshot{Errors: []reconcile.SourceError{{Source: "codex", Error: "timeout"}}}
-	if w := h.row(plan(presenceOf(failed)), "one"); !strings.Contains(w.Keep, "codex failed") {
+	if w := h.row(plan(occupancyOf(failed)), "one"); !strings.Contains(w.Keep, "codex failed") {
 		t.Errorf("while a source fails, it is kept because %q", w.Keep)
 	}
 }
@@ -217,7 +217,7 @@ func TestLastUse(t *testing.T) {
 		find old built visited app/.git/worktrees -exec touch -t 202001010000 {} +; touch built/node_modules/x/y`)
 	q := h.query()
 	q.UsedBefore = time.Now().Add(-24 * time.Hour)
-	q.Presence.Saw(h.Path("visited"), time.Now().Add(-time.Hour))
+	q.Occupancy.Saw(h.Path("visited"), time.Now().Add(-time.Hour))
 	plan := h.reader.Plan(t.Context(), q)
 	for name, want := range map[string]string{"old": "", "built": "it was used too recently to prune", "visited": "it was used too recently to prune"} {
 		if got := h.row(plan, name).Keep; got != want {

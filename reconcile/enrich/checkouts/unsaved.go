@@ -16,7 +16,7 @@ import (
 
 // unsaved names something in a linked worktree that exists nowhere else, or returns "". Old commits
 // and ignored files are looked at only if the worktree is merged, as any other is kept anyway.
-func (r *Reader) unsaved(ctx context.Context, w *Worktree) (string, error) {
+func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 	state, err := readGitDir(w.gitDir)
 	switch {
 	case err != nil || state.unsaved != "":
@@ -129,7 +129,7 @@ func privateRef(refs string) (reason string, err error) {
 
 // unsavedCommits looks for a commit that only this worktree remembers: one that was made on a
 // detached HEAD and then left, for example.
-func (r *Reader) unsavedCommits(ctx context.Context, w *Worktree, state gitDirState) (string, error) {
+func (r *Reader) unsavedCommits(ctx context.Context, w *Assessment, state gitDirState) (string, error) {
 	ids := setOf(state.objects)
 	if state.reftable {
 		reason, err := r.readReftable(ctx, w, ids)
@@ -166,7 +166,7 @@ func (r *Reader) unsavedCommits(ctx context.Context, w *Worktree, state gitDirSt
 }
 
 // readReftable asks git for what other repositories keep in files, and adds the commits to ids.
-func (r *Reader) readReftable(ctx context.Context, w *Worktree, ids map[string]bool) (reason string, err error) {
+func (r *Reader) readReftable(ctx context.Context, w *Assessment, ids map[string]bool) (reason string, err error) {
 	out, err := r.git(ctx, w.Path, worktree.Call{Args: []string{"for-each-ref", "--include-root-refs", "--format=%(refname) %(objectname)",
 		"*_HEAD", "MERGE_AUTOSTASH", "refs/worktree", "refs/bisect", "refs/rewritten"}})
 	if err != nil {

@@ -56,7 +56,7 @@ func (f *repoFinder) lookUp(ctx context.Context, dir string) foundRepo {
 }
 
 // mainCheckout returns the path that all worktrees of a repository have in common.
-func mainCheckout(c worktree.Checkout) string {
+func mainCheckout(c worktree.Location) string {
 	if worktrees := filepath.Dir(c.GitDir); filepath.Base(worktrees) == "worktrees" && c.GitDir != filepath.Join(c.Path, ".git") {
 		return strings.TrimSuffix(filepath.Dir(worktrees), "/.git")
 	}

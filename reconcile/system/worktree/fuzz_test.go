@@ -19,7 +19,7 @@ func FuzzGitFiles(f *testing.F) {
 			write(t, dir+"/"+path, text)
 		}
 		got, err := NewResolver(nil).Find(t.Context(), dir)
-		if err != nil && got != (Checkout{}) {
+		if err != nil && got != (Location{}) {
 			t.Errorf("got both %+v and %v", got, err)
 		}
 		if got.Branch != "" && !ValidBranch(got.Branch) {

@@ -39,7 +39,7 @@ func isPlainName(name string) bool {
 // Operation returns what git is in the middle of: "merge", "rebase",
 // "cherry-pick", "revert" or "". In a reftable repository, picking or reverting
 // a single commit leaves no file to see, and gives "".
-func (c Checkout) Operation() string {
+func (c Location) Operation() string {
 	has := func(name string) bool {
 		_, err := os.Lstat(c.GitDir + "/" + name)
 		return err == nil

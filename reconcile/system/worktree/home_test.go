@@ -85,7 +85,7 @@ func (h *home) sh(script string) string {
 	return strings.TrimSuffix(string(out), "\n")
 }
 
-func (h *home) find(dir string) Checkout {
+func (h *home) find(dir string) Location {
 	h.Helper()
 	checkout, err := h.resolver.Find(h.Context(), h.dir+"/"+dir)
 	must(h, err)

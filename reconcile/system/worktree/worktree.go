@@ -28,9 +28,9 @@ var (
 	ErrGone = errors.New("the folder does not exist")
 )
 
-// Checkout is one working tree of a repository.
-type Checkout struct {
-	// Path is its top folder, with links resolved.
+// Location says which checkout a folder is in.
+type Location struct {
+	// Path is the top folder of the checkout, with links resolved.
 	Path string
 	// Repo is the origin's owner/name, or "" if there is none or it is a local path.
 	Repo string
@@ -49,7 +49,7 @@ type Resolver struct {
 	configs       *fileio.Cache[settings]
 	answers       *fileio.Recent[answer]
 	checked       *sync.Map // In a batch: the settings of each config file that it has looked at.
-	finds         *fileio.Guard[string, Checkout]
+	finds         *fileio.Guard[string, Location]
 	git           *runner
 	now           func() time.Time
 	askTimeout    time.Duration
@@ -66,7 +66,7 @@ func NewResolver(env []string) *Resolver {
 		lines:         &fileio.Cache[string]{},
 		configs:       &fileio.Cache[settings]{},
 		answers:       &fileio.Recent[answer]{},
-		finds:         &fileio.Guard[string, Checkout]{},
+		finds:         &fileio.Guard[string, Location]{},
 		git:           newRunner(env),
 		now:           time.Now,
 		askTimeout:    time.Second, // It leaves a pass time to go on without the answer.
@@ -75,7 +75,7 @@ func NewResolver(env []string) *Resolver {
 }
 
 // Finder is a function that does what [Resolver.Find] does.
-type Finder func(ctx context.Context, dir string) (Checkout, error)
+type Finder func(ctx context.Context, dir string) (Location, error)
 
 // Batch returns a Finder for many lookups at one moment, which checks each config file only once.
 // It has no timeout: the caller must allow for a folder that hangs.
@@ -91,22 +91,22 @@ const findTimeout = 3 * time.Second
 // Find returns the innermost checkout that holds dir. If git has to be asked and fails, Repo or
 // Branch is what the files alone tell: that is no error. For a folder that hangs, the error wraps
 // [fileio.ErrHung].
-func (r *Resolver) Find(ctx context.Context, dir string) (Checkout, error) {
-	call := r.finds.Start(dir, func() (Checkout, error) { return r.find(ctx, dir) })
+func (r *Resolver) Find(ctx context.Context, dir string) (Location, error) {
+	call := r.finds.Start(dir, func() (Location, error) { return r.find(ctx, dir) })
 	return call.Wait(context.WithoutCancel(ctx), findTimeout)
 }
 
-func (r *Resolver) find(ctx context.Context, dir string) (Checkout, error) {
+func (r *Resolver) find(ctx context.Context, dir string) (Location, error) {
 	found, err := r.locate(dir)
 	if err != nil {
-		return Checkout{}, err
+		return Location{}, err
 	}
 	local := r.localConfig(found)
 	if local.bare && found.gitDir == found.commonDir {
-		return Checkout{}, fmt.Errorf("%s: %w: the repository is bare", dir, ErrNoRepository)
+		return Location{}, fmt.Errorf("%s: %w: the repository is bare", dir, ErrNoRepository)
 	}
 	branch := r.branch(ctx, found)
-	return Checkout{Path: found.root, Repo: r.repo(ctx, found, local, branch), Branch: branch, GitDir: found.gitDir}, nil
+	return Location{Path: found.root, Repo: r.repo(ctx, found, local, branch), Branch: branch, GitDir: found.gitDir}, nil
 }
 
 // getenv lets the last of two values win, as os/exec does.

@@ -85,7 +85,7 @@ func TestAgreesWithGit(t *testing.T) {
 			dir := cmp.Or(kind.dir, "app")
 			git := strings.Split(h.sh(`cd -P "`+dir+`"; git rev-parse --show-toplevel --absolute-git-dir
 				git ls-remote --get-url origin; git symbolic-ref -q --short HEAD || echo; git status --porcelain; echo end`), "\n")
-			want := Checkout{
+			want := Location{
 				Path: git[0], GitDir: git[1],
 				Repo:   strings.TrimPrefix(cmp.Or(kind.repo, "acme/app"), "-"),
 				Branch: strings.TrimPrefix(cmp.Or(kind.branch, "main"), "-"),

@@ -15,8 +15,8 @@ import (
 	"reconciler/reconcile/system/process"
 )
 
-// Presence is where agents are, may be, and have been.
-type Presence struct {
+// Occupancy is where agents are, may be, and have been.
+type Occupancy struct {
 	// Agents are those that the user sees.
 	Agents []agent.Agent
 	// Folders are where they are, and where agents that have ended were.
@@ -33,10 +33,10 @@ type Presence struct {
 // Lately is how long after its last agent a repository is still listed.
 const Lately = 7 * 24 * time.Hour
 
-// NewPresence takes a pass as the user sees it, and one that [allow] did not restrict. An agent that
+// NewOccupancy takes a pass as the user sees it, and one that [allow] did not restrict. An agent that
 // [allow] hides is not named, but keeps its worktree in use.
-func NewPresence(visible, all reconcile.Snapshot) Presence {
-	p := Presence{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
+func NewOccupancy(visible, all reconcile.Snapshot) Occupancy {
+	p := Occupancy{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
 	for _, failure := range all.Errors {
 		p.Errors = append(p.Errors, Error{failure.Source, failure.Error})
 		// An agent whose folder cannot be read is still listed, and keeps that folder in use.
@@ -90,14 +90,14 @@ func resolved(path string) string {
 }
 
 // Saw notes that an agent was in a folder at some time.
-func (p Presence) Saw(folder string, at time.Time) {
+func (p Occupancy) Saw(folder string, at time.Time) {
 	if folder != "" {
 		p.lastSeen[folder] = latest(p.lastSeen[folder], at)
 	}
 }
 
 // userOf says which agent is in the folder or below it, or returns "".
-func (p Presence) userOf(path string) string {
+func (p Occupancy) userOf(path string) string {
 	for _, folder := range slices.Sorted(maps.Keys(p.occupied)) {
 		if fileio.Within(path, folder) {
 			return p.occupied[folder]
@@ -107,7 +107,7 @@ func (p Presence) userOf(path string) string {
 }
 
 // lastIn returns when an agent was last in a worktree.
-func (p Presence) lastIn(w *Worktree) time.Time {
+func (p Occupancy) lastIn(w *Assessment) time.Time {
 	var last time.Time
 	for folder, at := range p.lastSeen {
 		// Linked worktrees are often kept inside the main checkout, and their use is not its use.
