@@ -51,15 +51,15 @@ func (f Filter) selectBy(agents []agent.Agent, isPrefix map[string]bool, table *
 func (f Filter) matches(a agent.Agent, table *process.Table) bool {
 	return anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
 		anyOf(f.Tools, func(tool string) bool { return tool == a.Tool }) &&
-		(a.WorktreeUnknown || f.MatchesRepo(a.Worktree.Repo)) &&
+		(a.WorktreeUnknown || f.MatchesRepo(a.Worktree.RepoName())) &&
 		anyOf(f.Worktrees, func(dir string) bool { return inWorktree(a, dir) }) &&
 		anyOf(f.PIDs, func(pid int) bool { return runsUnder(a, pid, table) }) &&
 		anyOf(f.NativeIDs, func(id string) bool { return a.KnownAs(id) || a.ID == agent.NewID(a.Tool, id) })
 }
 
-// MatchesRepo reports whether the filter admits an origin's owner/name.
+// MatchesRepo reports whether the filter admits a repository, named as by [agent.Worktree.RepoName].
 func (f Filter) MatchesRepo(repo string) bool {
-	name := repo[strings.LastIndex(repo, "/")+1:]
+	name := strings.TrimSuffix(repo[strings.LastIndex(repo, "/")+1:], ".git")
 	return MatchRepo(f.Repos, repo) || anyOf(f.Repos, func(pattern string) bool { return strings.EqualFold(pattern, name) })
 }
 

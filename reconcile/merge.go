@@ -94,7 +94,7 @@ func addWorktree(a *agent.Agent, ranked []*candidate) {
 	if found.Path == "" {
 		return
 	}
-	a.Worktree = agent.Worktree{Path: found.Path, Repo: found.Repo, Branch: found.Branch}
+	a.Worktree = agent.Worktree{Path: found.Path, Repo: found.Repo, RepoDir: found.RepoDir, Branch: found.Branch}
 	for _, c := range slices.Backward(ranked) {
 		if c.Branch != "" && c.folder.Path == found.Path && worktree.ValidBranch(c.Branch) {
 			a.Worktree.Branch = c.Branch

@@ -35,7 +35,7 @@ func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		server := mcpserver.Server{Version: version, Caller: await.FindCaller(in.env)}
 		if home, err := f.worktrees.Find(ctx, server.Caller.Dir); err == nil {
-			server.Home = agent.Worktree{Path: home.Path, Repo: home.Repo}
+			server.Home = agent.Worktree{Path: home.Path, Repo: home.Repo, RepoDir: home.RepoDir}
 		}
 		server.Open = func(ctx context.Context, selection mcpserver.Selection) (mcpserver.Source, error) {
 			f, err := follow.follower(ctx, ids)

@@ -51,8 +51,8 @@ func typos(cfg *config.Config, filter reconcile.Filter, agents []agent.Agent) (w
 	var repos, folders []string
 	for _, a := range agents {
 		tools, folders = append(tools, a.Tool), append(folders, a.Folder())
-		if a.Worktree.Repo != "" {
-			repos = append(repos, a.Worktree.Repo)
+		if a.Worktree.Path != "" {
+			repos = append(repos, a.Worktree.RepoName())
 		}
 	}
 	for _, word := range filter.IDs {

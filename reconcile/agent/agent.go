@@ -86,11 +86,15 @@ func (a Agent) Folder() string { return cmp.Or(a.Worktree.Path, a.Dir) }
 type Worktree struct {
 	Path        string `json:"path,omitempty"`
 	Repo        string `json:"repo,omitempty"`
+	RepoDir     string `json:"repo_dir,omitempty"` // for a linked worktree with no Repo: the repository's folder
 	Branch      string `json:"branch,omitempty"`
 	Uncommitted *int   `json:"uncommitted,omitempty"`
 	Ahead       *int   `json:"ahead,omitempty"`
 	Behind      *int   `json:"behind,omitempty"`
 }
+
+// RepoName is what every command calls the repository: the origin's owner/name, or else its folder.
+func (w Worktree) RepoName() string { return cmp.Or(w.Repo, w.RepoDir, w.Path) }
 
 // Terminal is where a person finds the agent.
 type Terminal struct {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"strings"
 
 	"reconciler/config"
 	"reconciler/reconcile/system/fileio"
@@ -48,17 +47,9 @@ func (f *repoFinder) lookUp(ctx context.Context, dir string) foundRepo {
 		found = foundRepo{name: f.lookUp(ctx, filepath.Dir(dir)).name, gone: true}
 	case !errors.Is(err, fileio.ErrHung):
 		if checkout, err := f.checkout(ctx, dir); err == nil {
-			found.name = cmp.Or(checkout.Repo, mainCheckout(checkout))
+			found.name = checkout.RepoName()
 		}
 	}
 	f.known[dir] = found
 	return found
-}
-
-// mainCheckout returns the path that all worktrees of a repository have in common.
-func mainCheckout(c worktree.Location) string {
-	if worktrees := filepath.Dir(c.GitDir); filepath.Base(worktrees) == "worktrees" && c.GitDir != filepath.Join(c.Path, ".git") {
-		return strings.TrimSuffix(filepath.Dir(worktrees), "/.git")
-	}
-	return c.Path
 }

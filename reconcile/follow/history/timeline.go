@@ -85,7 +85,7 @@ func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) b
 		}
 	}
 	slices.SortStableFunc(report.Agents, func(a, b Timeline) int {
-		return cmp.Or(cmp.Compare(repoName(a.Worktree), repoName(b.Worktree)), a.Spans[0].Start.Compare(b.Spans[0].Start))
+		return cmp.Or(cmp.Compare(a.Worktree.RepoName(), b.Worktree.RepoName()), a.Spans[0].Start.Compare(b.Spans[0].Start))
 	})
 	report.Repos = totals(report.Agents)
 	return report, nil
@@ -212,7 +212,7 @@ func (r *replay) end(id agent.ID, at time.Time) {
 }
 
 func (s Span) adjoins(next Span) bool {
-	return s.Status == next.Status && s.End.Equal(next.Start) && repoName(s.worktree) == repoName(next.worktree)
+	return s.Status == next.Status && s.End.Equal(next.Start) && s.worktree.RepoName() == next.worktree.RepoName()
 }
 
 // note takes the name and the ending from the agent's latest transition.

@@ -42,8 +42,6 @@ type Total struct {
 	last agent.ID
 }
 
-func repoName(tree agent.Worktree) string { return cmp.Or(tree.Repo, tree.Path) }
-
 // totals counts once the time in which a subagent and its parent were in the same state.
 func totals(timelines []Timeline) []Total {
 	spansOf := map[agent.ID][]Span{}
@@ -53,7 +51,7 @@ func totals(timelines []Timeline) []Total {
 	all, index := []Total{}, map[string]int{}
 	for _, line := range timelines {
 		for _, span := range line.Spans {
-			name := repoName(span.worktree)
+			name := span.worktree.RepoName()
 			if _, ok := index[name]; !ok {
 				index[name], all = len(all), append(all, Total{Repo: name})
 			}

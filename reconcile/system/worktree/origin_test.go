@@ -45,3 +45,17 @@ func TestConfigEditedInPlaceWithinOneTick(t *testing.T) {
 		h.expect(name, "main")
 	}
 }
+
+func TestARepositoryWithNoServerIsNamedByItsFolder(t *testing.T) {
+	h := newHome(t)
+	h.sh(`git clone -q app local; git -C local worktree add -q ../linked; git -C app worktree add -q ../named
+		git clone -q --bare app hub.git; git -C hub.git worktree add -q ../spoke
+		git clone -q --bare app nest/.bare; git -C nest/.bare worktree add -q ../egg`)
+	for dir, want := range map[string]string{
+		"named": "acme/app", "local": h.dir + "/local", "linked/web": h.dir + "/local", "spoke": h.dir + "/hub.git", "nest/egg": h.dir + "/nest",
+	} {
+		if got := h.find(dir).RepoName(); got != want {
+			t.Errorf("%s is in the repository %q, want %q", dir, got, want)
+		}
+	}
+}

@@ -75,3 +75,12 @@ func (r Repository) Linked() ([]Linked, error) {
 	}
 	return all, nil
 }
+
+// repoDir returns the folder that stands for a repository: the one that holds its .git or .bare, or
+// else the bare repository itself.
+func repoDir(commonDir string) string {
+	if name := filepath.Base(commonDir); name == ".git" || name == ".bare" {
+		return filepath.Dir(commonDir)
+	}
+	return commonDir
+}

@@ -11,6 +11,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,11 +35,17 @@ type Location struct {
 	Path string
 	// Repo is the origin's owner/name, or "" if there is none or it is a local path.
 	Repo string
+	// RepoDir is the folder of the whole repository. It is set only where there is no Repo, and Path
+	// is a linked worktree.
+	RepoDir string
 	// Branch is "" when HEAD is detached, except mid-rebase: then it is the branch being rebased.
 	Branch string
 	// GitDir holds this checkout's HEAD. It is Path/.git only in a main checkout.
 	GitDir string
 }
+
+// RepoName is what every command calls the repository: the origin's owner/name, or else its folder.
+func (l Location) RepoName() string { return cmp.Or(l.Repo, l.RepoDir, l.Path) }
 
 // Resolver finds checkouts. It is safe for concurrent use, and meant to be
 // kept: what it remembers is bounded, and checked against the disk on each call.
@@ -106,7 +113,11 @@ func (r *Resolver) find(ctx context.Context, dir string) (Location, error) {
 		return Location{}, fmt.Errorf("%s: %w: the repository is bare", dir, ErrNoRepository)
 	}
 	branch := r.branch(ctx, found)
-	return Location{Path: found.root, Repo: r.repo(ctx, found, local, branch), Branch: branch, GitDir: found.gitDir}, nil
+	location := Location{Path: found.root, Repo: r.repo(ctx, found, local, branch), Branch: branch, GitDir: found.gitDir}
+	if location.Repo == "" && found.gitDir != found.commonDir {
+		location.RepoDir = repoDir(fileio.RealPath(found.commonDir))
+	}
+	return location, nil
 }
 
 // getenv lets the last of two values win, as os/exec does.

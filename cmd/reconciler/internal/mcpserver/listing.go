@@ -43,7 +43,7 @@ func newListing(selected []agent.Agent, snapshot reconcile.Snapshot, caller awai
 		r, tree := row{Agent: a, Self: callers[a.Key()]}, a.Worktree
 		if !r.Self {
 			r.SameWorktree = tree.Path != "" && slices.ContainsFunc(own, func(w agent.Worktree) bool { return w.Path == tree.Path })
-			r.SameRepo = r.SameWorktree || tree.Repo != "" && slices.ContainsFunc(own, func(w agent.Worktree) bool { return w.Repo == tree.Repo })
+			r.SameRepo = r.SameWorktree || tree.Path != "" && slices.ContainsFunc(own, func(w agent.Worktree) bool { return w.RepoName() == tree.RepoName() })
 		}
 		result.Agents[i] = r
 	}

@@ -37,7 +37,7 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 		if start := line.Spans[0].Start; start.Before(period.Start) {
 			period.Start = start
 		}
-		rows = append(rows, Row(Plain, line.ID.Short(), line.Name, line.Tool, s.place(cmp.Or(line.Worktree.Repo, line.Worktree.Path)),
+		rows = append(rows, Row(Plain, line.ID.Short(), line.Name, line.Tool, s.place(line.Worktree.RepoName()),
 			line.Worktree.Branch, number("", line.Turns), line.Ending, durationText(line.Working), durationText(line.Waiting)))
 	}
 	period.End = report.Until
