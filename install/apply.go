@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // applier carries out plans. It holds the install lock, and is the only code in this package that
@@ -20,7 +21,7 @@ type applier struct{ lock *os.File }
 // newApplier waits for the lock, then removes the temporary files that a killed run left beside
 // the plan's targets. The plan may be out of date by then: plan again before calling apply.
 func newApplier(ctx context.Context, plan *Plan, timeout time.Duration) (applier, error) {
-	lock, err := lockInstall(ctx, plan.Config.Env, timeout)
+	lock, err := statedir.Lock(ctx, statedir.InstallLock.In(plan.Config.Env.StateDir()), timeout)
 	if err != nil {
 		return applier{}, err
 	}

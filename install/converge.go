@@ -35,7 +35,7 @@ func (in *Installer) Converge(ctx context.Context, request Request) *Plan {
 
 	// If another program writes a file first, the edit is planned again from the new content.
 	var done []*Change
-	for deadline := time.Now().Add(writerTimeout); ; sleep(ctx, quietPeriod/4) {
+	for deadline := time.Now().Add(writerTimeout); ; time.Sleep(quietPeriod / 4) {
 		plan = in.plan(ctx, request, true)
 		lastTry := time.Now().After(deadline) || ctx.Err() != nil
 		if !lastTry && slices.ContainsFunc(plan.Changes, (*Change).isRecentlyWritten) {

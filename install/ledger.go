@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"reconciler/config"
 	"reconciler/install/edit"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 const ledgerVersion = 1
@@ -50,7 +50,7 @@ func (f ledgerFile) isFor(t target) bool {
 }
 
 // LedgerPath returns where the ledger is kept.
-func LedgerPath(env config.Env) string { return filepath.Join(env.StateDir(), "install.json") }
+func LedgerPath(env config.Env) string { return statedir.Ledger.In(env.StateDir()) }
 
 // loadLedger treats a damaged ledger as empty. It returns a usable ledger even with an error.
 func loadLedger(env config.Env) (*ledger, error) {

@@ -12,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/install/edit"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/catalogue"
 )
@@ -64,7 +65,7 @@ func (in *Installer) plan(ctx context.Context, request Request, writes bool) *Pl
 	if p.Superseded {
 		return p.Plan
 	}
-	p.dirty = p.dirty || exists(lockPath(env))
+	p.dirty = p.dirty || exists(statedir.InstallLock.In(env.StateDir()))
 	p.targets = p.desired()
 	for _, t := range p.targets {
 		if !request.covers(t.tool) {

@@ -10,6 +10,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 const (
@@ -95,7 +96,7 @@ func (r *Repairer) Converge(ctx context.Context) []reconcile.Action {
 	if attempt {
 		plan, tried = r.repair(ctx, plan)
 	}
-	if errors.Is(plan.Err, errLocked) {
+	if errors.Is(plan.Err, statedir.ErrLocked) {
 		return nil // whoever has the lock is doing this work
 	}
 	plan.Changes = slices.DeleteFunc(plan.Changes, func(c *Change) bool { return !r.shouldReport(plan, c, slices.Contains(tried, c)) })

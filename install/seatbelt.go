@@ -2,13 +2,13 @@ package install
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/statedir"
 	"reconciler/resources/catalogue"
 )
 
@@ -25,7 +25,7 @@ func inSeatbelt(table *process.Table, a agent.Agent) bool {
 // seatbeltWarning opens only the records to the sandbox: the rest of the state folder holds the web
 // page's token. A hook also needs the process table, to tell which agent ran it.
 func seatbeltWarning(tool *catalogue.Tool, a agent.Agent, stateDir string) Warning {
-	records := filepath.Join(fileio.RealPath(stateDir), "records") // a profile matches resolved paths
+	records := statedir.Records.In(fileio.RealPath(stateDir)) // a profile matches resolved paths
 	return Warning{
 		tool.Name,
 		fmt.Sprintf("agent %s has reported nothing: it runs in the macOS sandbox of %s, whose built-in profiles do not let hooks write to %s",

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"html"
 	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -21,6 +19,7 @@ import (
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/web"
 	"reconciler/config"
+	"reconciler/reconcile/system/statedir"
 )
 
 func webCommand() command {
@@ -124,9 +123,9 @@ func pairing(settings config.Web, address, token string, wanted bool) string {
 
 // openInBrowser passes the link in a private file, since every user can read a command line.
 func openInBrowser(env config.Env, link string) error {
-	path := filepath.Join(env.StateDir(), "web-open.html")
+	path := statedir.WebLink.In(env.StateDir())
 	page := `<!doctype html><meta http-equiv="refresh" content="0;url=` + html.EscapeString(link) + `">`
-	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
+	if err := statedir.Write(path, []byte(page)); err != nil {
 		return err
 	}
 	opener := "xdg-open"

@@ -17,6 +17,7 @@ import (
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // platform is one system's service manager.
@@ -57,7 +58,7 @@ func For(system string, env config.Env) (Service, error) {
 }
 
 // LogPath returns where the daemon's log goes when the manager keeps none itself.
-func LogPath(env config.Env) string { return filepath.Join(env.StateDir(), "daemon.log") }
+func LogPath(env config.Env) string { return statedir.DaemonLog.In(env.StateDir()) }
 
 // Installed reports whether the file is there.
 func (s Service) Installed() bool {

@@ -4,18 +4,15 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/statedir"
 )
 
-const (
-	journalName = "actions.jsonl"
-	// maxJournal is the size at which the journal becomes actions.jsonl.1, in place of the one before.
-	maxJournal = 1 << 20
-)
+// maxJournal is the size at which the journal becomes actions.jsonl.1, in place of the one before.
+const maxJournal = 1 << 20
 
 // journalEntry is a line of the journal. It has no field for text.
 type journalEntry struct {
@@ -35,7 +32,7 @@ func openJournal(stateDir string) (journal, error) {
 	if err := os.MkdirAll(stateDir, 0o700); err != nil {
 		return journal{}, err
 	}
-	path := filepath.Join(stateDir, journalName)
+	path := statedir.Actions.In(stateDir)
 	if info, err := os.Stat(path); err == nil && info.Size() >= maxJournal {
 		_ = os.Rename(path, path+".1") // if this fails, the journal grows
 	}

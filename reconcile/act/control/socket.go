@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/statedir"
 )
 
 // socketPath is where the bridge of an agent's process listens. The name follows from the process's
@@ -19,7 +20,7 @@ import (
 func socketPath(stateDir string, host process.Info) string {
 	identity := process.Identity(host)
 	sum := sha256.Sum256([]byte(identity.NativeID() + identity.Namespace))
-	return filepath.Join(stateDir, "control", fmt.Sprintf("%x.sock", sum[:8]))
+	return filepath.Join(statedir.Sockets.In(stateDir), fmt.Sprintf("%x.sock", sum[:8]))
 }
 
 // listen binds a socket in a folder that only this user can enter.

@@ -75,7 +75,7 @@ func TestVersion1Opens(t *testing.T) {
 	home := fixture.NewHome(t)
 	const sample = `{"version":1,"visited":[{"id":"949c7c62aa00bb11","since":"2026-01-02T03:04:05Z"}],` +
 		`"origin":{"pid":7,"start":99,"tty":"pts/1","variables":["WINDOW=2"],"window":"41"},"arrived_on":"pts/4","arrived_at":"2026-01-02T03:05:00Z"}`
-	home.Write(stateFile, sample)
+	home.Write("jump.json", sample)
 	if got := fixture.JSON(t, load(home.Dir)); got != sample {
 		t.Errorf("got %s", got)
 	}
@@ -110,7 +110,7 @@ func TestAJumpMarksTheResultAsSeenAndStillGoesToSeenOnes(t *testing.T) {
 func TestABrokenStateFileDoesNotStopAJump(t *testing.T) {
 	home, jump := recording(t)
 	want := home.Declare("a", agent.NeedsInput)
-	path := home.Write(".local/state/reconciler/"+stateFile, `{"version":1,"visi`)
+	path := home.Write(".local/state/reconciler/jump.json", `{"version":1,"visi`)
 	if got := jump(); got != want {
 		t.Errorf("with a torn file: %q", got)
 	}

@@ -1,23 +1,20 @@
 package jump
 
 import (
+	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
-
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 	"reconciler/reconcile/system/terminal"
 )
 
 const (
-	stateFile    = "jump.json"
 	stateVersion = 1
+	lockTimeout  = 2 * time.Second
 )
 
 // state is what one jump leaves for the next.
@@ -76,7 +73,7 @@ func (s *state) moved(from terminal.Origin, to string, now time.Time) {
 // load takes a file that it cannot read for an empty one. That costs only a place in the queue.
 func load(dir string) state {
 	var s state
-	data, _ := fileio.Read(filepath.Join(dir, stateFile), 1<<20)
+	data, _ := fileio.Read(statedir.Jumps.In(dir), fileio.Small)
 	if json.Unmarshal(data, &s) != nil || s.Version != stateVersion {
 		return state{Version: stateVersion}
 	}
@@ -86,10 +83,9 @@ func load(dir string) state {
 // update applies a change under a lock, so that two quick key presses go to two agents. It calls
 // change even if nothing can be written.
 func update(dir string, change func(*state)) error {
-	_ = os.MkdirAll(dir, 0o700) // the write reports a failure
-	if lock, err := os.OpenFile(filepath.Join(dir, "jump.lock"), os.O_RDWR|os.O_CREATE, 0o600); err == nil {
+	lock, err := statedir.Lock(context.Background(), statedir.JumpLock.In(dir), lockTimeout)
+	if err == nil {
 		defer lock.Close()
-		_ = unix.Flock(int(lock.Fd()), unix.LOCK_EX)
 	}
 	s := load(dir)
 	change(&s)
@@ -97,5 +93,5 @@ func update(dir string, change func(*state)) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(dir, stateFile), append(data, '\n'), 0o600, renameio.WithTempDir(dir))
+	return statedir.Write(statedir.Jumps.In(dir), append(data, '\n'))
 }

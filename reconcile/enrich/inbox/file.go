@@ -2,18 +2,15 @@ package inbox
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // lockTimeout bounds the wait for a writer that was stopped while it held the lock.
@@ -48,7 +45,7 @@ func (in *Inbox) decode(data []byte) (*marks, error) {
 
 // update changes the file, with no other writer in between. It leaves a file that it cannot read.
 func (in *Inbox) update(change func(*marks)) error {
-	lock, err := in.lock()
+	lock, err := statedir.Lock(context.Background(), statedir.MarksLock.In(in.stateDir), lockTimeout)
 	if err != nil {
 		return err
 	}
@@ -76,25 +73,4 @@ func (in *Inbox) update(change func(*marks)) error {
 		return err
 	}
 	return fileio.Replace(in.path(), before, after, 0o600)
-}
-
-// lock returns a file that holds the writers' lock until it is closed.
-func (in *Inbox) lock() (*os.File, error) {
-	if err := os.MkdirAll(in.dir, 0o700); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(filepath.Join(in.dir, ".lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(2 * time.Millisecond) {
-		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			return file, nil
-		}
-		if !errors.Is(err, unix.EWOULDBLOCK) || time.Now().After(deadline) {
-			_ = file.Close()
-			return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
-		}
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // Source is how a marks file that cannot be read appears in a snapshot's errors.
@@ -21,7 +22,7 @@ const Source = "inbox"
 
 // Inbox reads and writes the marks. It is safe for concurrent use.
 type Inbox struct {
-	dir string
+	stateDir string
 	// installed is when this program was installed. It stands in for the start of the inbox until
 	// the file has been written.
 	installed func() time.Time
@@ -36,7 +37,7 @@ type Inbox struct {
 
 // Open returns the inbox in a state folder. Nothing is created until something is written.
 func Open(stateDir string) *Inbox {
-	return &Inbox{dir: filepath.Join(stateDir, "inbox"), installed: sync.OnceValue(installTime)}
+	return &Inbox{stateDir: stateDir, installed: sync.OnceValue(installTime)}
 }
 
 // installTime uses the binary's change time, which an archive or a package cannot preserve.
@@ -48,7 +49,7 @@ func installTime() time.Time {
 	return time.Now()
 }
 
-func (in *Inbox) path() string { return filepath.Join(in.dir, "marks.json") }
+func (in *Inbox) path() string { return statedir.Marks.In(in.stateDir) }
 
 // Apply sets the Name, Unseen and Muted of each row, fills Ended, and sorts both lists.
 func (in *Inbox) Apply(s *reconcile.Snapshot) {
@@ -56,7 +57,7 @@ func (in *Inbox) Apply(s *reconcile.Snapshot) {
 	if err != nil {
 		s.Errors = append(s.Errors, reconcile.SourceError{Source: Source, Error: err.Error(), Minor: true})
 	}
-	s.Folders = append(s.Folders, in.dir)
+	s.Folders = append(s.Folders, filepath.Dir(in.path()))
 	if m.MutedUntil.After(s.ObservedAt) {
 		s.MutedUntil = m.MutedUntil
 	}

@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +23,7 @@ func must(t *testing.T, err error) {
 
 func openWith(t *testing.T, content string) *Inbox {
 	in := Open(t.TempDir())
-	must(t, os.MkdirAll(in.dir, 0o700))
+	must(t, os.MkdirAll(filepath.Dir(in.path()), 0o700))
 	must(t, os.WriteFile(in.path(), []byte(content), 0o600))
 	return in
 }

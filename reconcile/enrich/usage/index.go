@@ -13,6 +13,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"reconciler/config"
+	"reconciler/reconcile/system/statedir"
 )
 
 // indexVersion is the database's user_version.
@@ -38,7 +39,7 @@ type Index struct {
 }
 
 // IndexPath returns where the index is kept.
-func IndexPath(env config.Env) string { return filepath.Join(env.StateDir(), "usage.db") }
+func IndexPath(env config.Env) string { return statedir.UsageIndex.In(env.StateDir()) }
 
 // Open opens the index at path, and creates it if need be.
 func Open(ctx context.Context, path string) (*Index, error) {

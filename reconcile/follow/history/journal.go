@@ -13,6 +13,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 const version = 1
@@ -23,7 +24,7 @@ type Journal struct {
 }
 
 // Open returns the journal in a state folder. Nothing is created until something is written.
-func Open(stateDir string) Journal { return Journal{filepath.Join(stateDir, "history")} }
+func Open(stateDir string) Journal { return Journal{statedir.History.In(stateDir)} }
 
 // Mark is the kind of a line that is not a transition.
 type Mark string

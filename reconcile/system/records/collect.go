@@ -10,6 +10,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/statedir"
 )
 
 const (
@@ -32,7 +33,7 @@ func (s Store) Collect(now time.Time, ttl time.Duration) error {
 	var errs []error
 	var expired []*Entry
 	for _, file := range files {
-		name, leftover := strings.CutSuffix(file.Name(), temporarySuffix)
+		name, leftover := strings.CutSuffix(file.Name(), statedir.TempSuffix)
 		switch {
 		case !strings.HasSuffix(strings.TrimSuffix(name, endedSuffix), ".json"):
 		case leftover:

@@ -2,15 +2,13 @@ package records
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // Quotas keeps the quotas that agents reported, in a file for each tool. A quota is the account's,
@@ -27,7 +25,7 @@ type quotaFile struct {
 }
 
 // OpenQuotas touches no file.
-func OpenQuotas(stateDir string) *Quotas { return &Quotas{dir: filepath.Join(stateDir, "quotas")} }
+func OpenQuotas(stateDir string) *Quotas { return &Quotas{dir: statedir.Quotas.In(stateDir)} }
 
 // All returns a new list. A file that cannot be read is left out, and the next report replaces it.
 func (q *Quotas) All() []agent.Quota {
@@ -59,8 +57,5 @@ func (q *Quotas) Set(tool string, quotas []agent.Quota) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(q.dir, 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(filepath.Join(q.dir, tool+".json"), data, 0o600)
+	return statedir.Write(filepath.Join(q.dir, tool+".json"), data)
 }

@@ -13,6 +13,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // Store is one source's folder of records.
@@ -24,7 +25,7 @@ type Store struct {
 
 // Open returns the store of a source. Nothing is created until something is written.
 func Open(stateDir string, source agent.Source) Store {
-	return Store{filepath.Join(stateDir, "records", source.Name), &fileio.Cache[*Entry]{}}
+	return Store{filepath.Join(statedir.Records.In(stateDir), source.Name), &fileio.Cache[*Entry]{}}
 }
 
 // Outcome is what Update does with a record.

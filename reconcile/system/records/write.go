@@ -10,15 +10,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
-const (
-	temporarySuffix = ".tmp"
-	endedSuffix     = ".ended"
-)
+const endedSuffix = ".ended"
 
-// write does not sync: a record is about a process, and does not need to outlive a power cut. The
-// lock is held, so the temporary name can be fixed, and kills cannot pile such files up.
+// write does not sync: a record is about a process, and does not need to outlive a power cut.
 func write(path string, record *Record) error {
 	data, err := json.Marshal(record)
 	if err != nil {
@@ -27,32 +24,7 @@ func write(path string, record *Record) error {
 	if len(data) > fileio.Small {
 		return fmt.Errorf("%s: the record would be %w", path, fileio.ErrTooLarge)
 	}
-	temporary := path + temporarySuffix
-	_ = os.Remove(temporary) // whatever is there could be a FIFO, or a link
-	defer os.Remove(temporary)
-	// Renaming over a file makes ext4 write the new one to disk at once. Swapping the two does not.
-	err = os.WriteFile(temporary, data, 0o600)
-	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
-		if overwrite(path, data) == nil {
-			return nil
-		}
-	}
-	if err == nil && fileio.Exchange(temporary, path) != nil {
-		err = os.Rename(temporary, path)
-	}
-	return err
-}
-
-// overwrite reuses the space that a record already has, which works on most full disks.
-func overwrite(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	if _, err = file.Write(data); err == nil {
-		err = file.Truncate(int64(len(data)))
-	}
-	return errors.Join(err, file.Close())
+	return statedir.WriteUnsynced(path, data)
 }
 
 func remove(path string) error {

@@ -32,7 +32,7 @@ func Config(cfg *config.Config, named bool) []Item {
 	if named, _ := filepath.Abs(cfg.Path); named != path && exists(named) {
 		items = append(items, Item{What: what, Path: named, Kept: "you named this file"})
 	}
-	ours := layout{files: []string{configName, "." + configName + ".reconciler-tmp-*"}}
+	ours := layout{configName, "." + configName + ".reconciler-tmp-*"}
 	switch {
 	case !exists(path):
 	case isLink(path) || isLink(dir) || isLink(filepath.Dir(dir)):

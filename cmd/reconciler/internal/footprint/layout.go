@@ -6,28 +6,31 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 )
 
 // layout names what we write in a folder. No folder is removed as a whole: a variable or a link can
 // make it one that has the user's files too, and they may have an inbox or a history of their own.
-type layout struct {
-	files   []string // patterns
-	folders map[string]layout
-}
+// Each element is a pattern for the path of a file within the folder.
+type layout []string
 
 // hasFile is false for a link or a folder, since we make neither under a file's name.
 func (l layout) hasFile(entry fs.DirEntry) bool {
-	return entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 && slices.ContainsFunc(l.files, func(pattern string) bool {
+	return entry.Type()&(fs.ModeDir|fs.ModeSymlink) == 0 && slices.ContainsFunc(l, func(pattern string) bool {
 		matched, _ := filepath.Match(pattern, entry.Name()) // the patterns are valid
 		return matched
 	})
 }
 
 // folderAt follows a link, as we did when we wrote there.
-func (l layout) folderAt(path string) (layout, bool) {
-	inner, named := l.folders[filepath.Base(path)]
-	return inner, named && isFolder(path)
+func (l layout) folderAt(path string) (inner layout, ours bool) {
+	for _, pattern := range l {
+		if rest, ok := strings.CutPrefix(pattern, filepath.Base(path)+"/"); ok {
+			inner = append(inner, rest)
+		}
+	}
+	return inner, inner != nil && isFolder(path)
 }
 
 // others returns what a folder holds that we did not write.

@@ -1,43 +1,17 @@
 package footprint
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/statedir"
 	"reconciler/resources/catalogue"
 )
 
-// stateLayout includes the temporary files that a killed process leaves.
 func stateLayout() layout {
-	const replaced = ".*.reconciler-tmp-*"
-	hash := strings.Repeat("[0-9a-f]", 16)
-	record := "*." + hash + ".json"
-	records := layout{files: []string{".lock", ".collected", record, record + ".ended", record + ".tmp", record + ".ended.tmp"}}
-	var quotas layout
-	for _, tool := range catalogue.Names() {
-		quotas.files = append(quotas.files, tool+".json", "."+tool+".json[0-9]*")
-	}
-	return layout{
-		files: []string{
-			"install.json", "install.lock", replaced,
-			"daemon.json", "daemon.json.tmp", "daemon.lock", "daemon.log", "daemon.log.1",
-			"jump.json", ".jump.json[0-9]*", "jump.lock",
-			"actions.jsonl", "actions.jsonl.1",
-			"web-token.json", ".web-token.json[0-9]*", "web-open.html",
-			"usage.db", "usage.db-wal", "usage.db-shm", "usage.db-journal", ".usage-sort-*",
-		},
-		folders: map[string]layout{
-			"records": {folders: map[string]layout{agent.Hooks.Name: records, agent.Declared.Name: records, agent.Wrapper.Name: records}},
-			"inbox":   {files: []string{"marks.json", ".lock", replaced}},
-			"history": {files: []string{strings.ReplaceAll("########T######.###Z.jsonl", "#", "[0-9]")}},
-			"control": {files: []string{hash + ".sock"}},
-			"quotas":  quotas,
-		},
-	}
+	return statedir.Patterns(catalogue.Names(), []string{agent.Hooks.Name, agent.Declared.Name, agent.Wrapper.Name})
 }
 
 // State returns the state folder, and whatever in it is not ours. With keepLedger, removing it leaves the ledger.
@@ -48,7 +22,7 @@ func State(env config.Env, keepLedger bool) []Item {
 	}
 	removed := stateLayout()
 	if keepLedger {
-		removed.files = slices.DeleteFunc(removed.files, func(name string) bool { return name == filepath.Base(install.LedgerPath(env)) })
+		removed = slices.DeleteFunc(removed, func(name string) bool { return name == string(statedir.Ledger) })
 	}
 	items := []Item{{What: "state and history", Path: dir, Remove: func() error { return removed.remove(dir) }}}
 	if isLink(dir) {

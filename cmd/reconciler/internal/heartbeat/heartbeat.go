@@ -13,6 +13,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/statedir"
 	"reconciler/resources/catalogue"
 )
 
@@ -50,8 +51,8 @@ func Folders(cfg *config.Config) map[string][]string {
 	return folders
 }
 
-func lockPath(env config.Env) string      { return filepath.Join(env.StateDir(), "daemon.lock") }
-func heartbeatPath(env config.Env) string { return filepath.Join(env.StateDir(), "daemon.json") }
+func lockPath(env config.Env) string      { return statedir.DaemonLock.In(env.StateDir()) }
+func heartbeatPath(env config.Env) string { return statedir.Heartbeat.In(env.StateDir()) }
 
 // Last returns the latest heartbeat, or the zero value. Its daemon may have ended.
 func Last(env config.Env) Beat {

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-
-	"github.com/google/renameio/v2"
 
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/statedir"
 )
 
 // Tokens keeps the page's token in the state folder. The file is read for every request, so a new
@@ -29,7 +26,7 @@ type tokenFile struct {
 const minToken = 26
 
 // OpenTokens returns the token's file in a state folder. Nothing is created yet.
-func OpenTokens(stateDir string) *Tokens { return &Tokens{filepath.Join(stateDir, "web-token.json")} }
+func OpenTokens(stateDir string) *Tokens { return &Tokens{statedir.WebToken.In(stateDir)} }
 
 // Current returns the token, and makes one if there is none.
 func (t *Tokens) Current() (string, error) {
@@ -44,10 +41,7 @@ func (t *Tokens) Current() (string, error) {
 func (t *Tokens) Replace() (string, error) {
 	token := rand.Text()
 	data, _ := json.Marshal(tokenFile{1, token}) // a number and a string cannot fail
-	if err := os.MkdirAll(filepath.Dir(t.path), 0o700); err != nil {
-		return "", err
-	}
-	return token, renameio.WriteFile(t.path, data, 0o600, renameio.WithTempDir(filepath.Dir(t.path)), renameio.WithStaticPermissions(0o600))
+	return token, statedir.Write(t.path, data)
 }
 
 func (t *Tokens) read() (string, error) {
