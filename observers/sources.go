@@ -15,6 +15,7 @@ import (
 	"reconciler/observers/screens"
 	"reconciler/observers/wrap"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
@@ -55,4 +56,13 @@ func CollectRecords(cfg *config.Config, now time.Time) error {
 // Declared is the source that `reconciler declare` writes to.
 func Declared(cfg *config.Config) declared.Source {
 	return declared.Source{Store: records.Open(cfg.Env.StateDir(), agent.Declared), TTL: cfg.Declared.TTL.Duration()}
+}
+
+// Controller looks at the agents of every tool, and acts on them.
+func Controller(cfg *config.Config, version string) *control.Controller {
+	tools := map[string]control.Tool{}
+	for name, tool := range Tools(cfg, version) {
+		tools[name] = control.Tool{Conversation: tool.Conversation, Channel: tool.Channel}
+	}
+	return &control.Controller{Config: cfg, Tools: tools}
 }

@@ -6,8 +6,15 @@ import (
 	"reconciler/config"
 	"reconciler/observers/claude"
 	"reconciler/observers/cline"
+	"reconciler/observers/codebuff"
 	"reconciler/observers/codex"
+	"reconciler/observers/copilot"
+	"reconciler/observers/gemini"
+	"reconciler/observers/pool"
+	"reconciler/observers/qwen"
 	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/enrich/conversation"
 	"reconciler/resources/catalogue"
 )
 
@@ -15,6 +22,10 @@ import (
 type Tool struct {
 	// Observers read the tool's own live state.
 	Observers []reconcile.Observer
+	// Conversation reads the prose of its transcripts.
+	Conversation conversation.Reader
+	// Channel acts on its agents, where no plugin of ours does.
+	Channel control.Opener
 }
 
 // Tools is the table of tools, by their names in the catalogue. version is reconciler's.
@@ -23,15 +34,47 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 	roots := func(tool string) func() ([]string, []error) {
 		return func() ([]string, []error) { return cfg.FindRoots(catalogue.Lookup(tool)) }
 	}
+	codexObserver := &codex.Observer{Roots: roots("codex"), Socket: cfg.Codex.Socket, Version: version}
+	messages := conversation.Reader{LastTurn: conversation.ReadMessages}
 	return map[string]Tool{
 		"claude": {
-			Observers: []reconcile.Observer{&claude.Sessions{Roots: roots("claude")}, &claude.Jobs{Roots: roots("claude")}},
+			Observers:    []reconcile.Observer{&claude.Sessions{Roots: roots("claude")}, &claude.Jobs{Roots: roots("claude")}},
+			Conversation: claude.Conversation(),
 		},
 		"cline": {
 			Observers: []reconcile.Observer{&cline.Observer{Roots: roots("cline")}},
 		},
+		"codebuff": {
+			Conversation: codebuff.Conversation(),
+		},
 		"codex": {
-			Observers: []reconcile.Observer{&codex.Observer{Roots: roots("codex"), Socket: cfg.Codex.Socket, Version: version}},
+			Observers:    []reconcile.Observer{codexObserver},
+			Conversation: codex.Conversation(),
+			Channel:      codexObserver.Channel,
+		},
+		"copilot": {
+			Conversation: copilot.Conversation(),
+		},
+		"droid": {
+			Conversation: messages,
+		},
+		"freebuff": {
+			Conversation: codebuff.Conversation(),
+		},
+		"gemini": {
+			Conversation: gemini.Conversation(),
+		},
+		"pi": {
+			Conversation: messages,
+		},
+		"pool": {
+			Conversation: pool.Conversation(),
+		},
+		"qwen": {
+			Conversation: qwen.Conversation(),
+		},
+		"vibe": {
+			Conversation: messages,
 		},
 	}
 }

@@ -12,9 +12,9 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/system/records"
 )
 
 func peekCommand() command {
@@ -51,15 +51,7 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 }
 
 func newController(cfg *config.Config) *control.Controller {
-	return &control.Controller{Config: cfg, Version: version, HookedLog: func(a agent.Agent) string {
-		entries, _ := records.Open(cfg.Env.StateDir(), agent.Hooks).List(a.Tool) // without its log, peek shows the rest
-		for _, entry := range entries {
-			if slices.Contains(a.PIDs, entry.Process.PID) && (entry.SessionID == "" || a.KnownAs(entry.SessionID)) {
-				return entry.Turn.Transcript
-			}
-		}
-		return ""
-	}}
+	return observers.Controller(cfg, version)
 }
 
 // controlTarget is the agent that a command names, with what it takes to reach it.

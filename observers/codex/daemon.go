@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/appserver"
 )
 
 const (
-	socketPath = appserver.SocketPath
 	// daemonDeadline is short because a daemon that hangs accepts a connection and never answers.
 	daemonDeadline = 500 * time.Millisecond
 )
@@ -51,7 +49,7 @@ func (s threadStatus) status() (agent.Status, error) {
 
 // askDaemon fills in each thread's live status, over one connection that only reads.
 func askDaemon(ctx context.Context, root, version string, threads []*thread) error {
-	c, err := appserver.Dial(ctx, root, version, false)
+	c, err := dialDaemon(ctx, root, version, false)
 	if err != nil {
 		return err
 	}

@@ -37,10 +37,11 @@ func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match, _ []s
 			continue
 		}
 		view.WatchFile(path)
-		r = l.withQuestion(r, filepath.Join(filepath.Dir(path), "chat-messages.json"))
+		transcript := filepath.Join(filepath.Dir(path), "chat-messages.json")
+		r = l.withQuestion(r, transcript)
 		// The launcher is what the process scan lists, so the id is the same before the first line.
 		launcher := scan.Launcher(table, match)
-		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir}})}
+		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir, Transcript: transcript}})}
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ var entries = []*entry{
 			Log:          Log{EndFormat: "claude"},
 			PluginFolder: PluginFolder{Path: "skills/reconciler", Since: "2.1.157"},
 			UsagePlugin:  UsagePlugin{Path: "skills/reconciler-usage", Source: "claude-usage.ts", Since: "2.1.358"},
-			Control: Control{Log: "claude", LogPath: "projects/*/{session}.jsonl", Channel: "plugin", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
+			Control: Control{LogPath: "projects/*/{session}.jsonl", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "skills/reconciler/hooks/protocol.ts"},
 				{Source: "reconciler-control/claude.ts", Path: "skills/reconciler/hooks/control.ts"},
 			}},
@@ -91,7 +91,7 @@ var entries = []*entry{
 				{Name: "PermissionRequest", Means: "asks-permission"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Control: Control{Log: "codex", Channel: "app-server", Can: []string{"answer", "send", "interrupt"}},
+			Control: Control{Can: []string{"answer", "send", "interrupt"}},
 			Notes: []Note{
 				{Text: "Codex runs these hooks only once you trust them: it asks at its next launch, or type /hooks."},
 			},
@@ -158,8 +158,7 @@ var entries = []*entry{
 				{Name: "Stop", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Log:     Log{Format: "droid"},
-			Control: Control{Log: "messages"},
+			Log: Log{Format: "droid"},
 		}
 	}},
 	{name: "freebuff", build: func() *Tool {
@@ -256,7 +255,7 @@ var entries = []*entry{
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
-			Control: Control{Channel: "plugin", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
+			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
 				{Source: "opencode-control.ts", Path: "plugins/reconciler-control.ts"},
@@ -312,7 +311,7 @@ var entries = []*entry{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 				{Source: "opencode-terminal.ts", Path: "plugins/reconciler/tui.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
-			Control: Control{Channel: "plugin", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
+			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
 				{Source: "opencode-control.ts", Path: "plugins/reconciler-control.ts"},
@@ -334,7 +333,7 @@ var entries = []*entry{
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "pi.ts", Path: "extensions/reconciler.ts"},
 			}},
-			Control: Control{Log: "messages", LogPath: "sessions/*/*_{session}.jsonl", Channel: "plugin", Can: []string{"send", "interrupt"}, Files: []PluginFile{
+			Control: Control{LogPath: "sessions/*/*_{session}.jsonl", Can: []string{"send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "extensions/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "extensions/reconciler-control/bridge.ts"},
 				{Source: "reconciler-control/pi.ts", Path: "extensions/reconciler-control/index.ts"},
@@ -380,7 +379,6 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Control:  Control{Log: "qwen"},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "PROJECT/.qwen"},
 		}
 	}},
@@ -411,7 +409,6 @@ var entries = []*entry{
 				{Name: "session_end", Means: "session-end", Since: "3.1.1"},
 				{Name: "pre_llm", Means: "answered", Since: "3.1.3"},
 			}},
-			Control: Control{Log: "messages"},
 		}
 	}},
 }

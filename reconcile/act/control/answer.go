@@ -1,6 +1,10 @@
 package control
 
-import "slices"
+import (
+	"slices"
+
+	"reconciler/reconcile/enrich/conversation"
+)
 
 // Answer is a person's answer to one request. Set exactly one of Approve, Deny and Replies.
 type Answer struct {
@@ -21,8 +25,8 @@ type Reply struct {
 	Text    string `json:"text,omitempty"`
 }
 
-// decision is an answer that has been checked against its request.
-type decision struct {
+// Decision is an answer that has been checked against its request.
+type Decision struct {
 	Request string `json:"request"`
 	// Approve is false for a denial, so a field that goes missing approves nothing.
 	Approve bool   `json:"approve"`
@@ -42,10 +46,10 @@ func (a Answer) Check() error {
 	return nil
 }
 
-func (a Answer) decide(request call) (decision, error) {
-	decided := decision{Request: request.ID, Approve: !a.Deny}
+func (a Answer) decide(request conversation.Call) (Decision, error) {
+	decided := Decision{Request: request.ID, Approve: !a.Deny}
 	err := a.Check()
-	switch questions := request.questions(); {
+	switch questions := request.Questions(); {
 	case err != nil:
 	case a.Message != "":
 		decided.Message, err = cleanText("message", a.Message)
@@ -66,7 +70,7 @@ func (a Answer) decide(request call) (decision, error) {
 	return decided, err
 }
 
-func (r Reply) labels(question askedQuestion) ([]string, error) {
+func (r Reply) labels(question conversation.Question) ([]string, error) {
 	switch {
 	case len(r.Choices) == 0:
 		text, err := cleanText("reply", r.Text)

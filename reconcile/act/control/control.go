@@ -13,6 +13,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
 	"reconciler/resources/catalogue"
 )
 
@@ -53,11 +54,18 @@ func invalidf(format string, args ...any) error {
 // Controller looks at agents and acts on them. It holds no state, and is safe for concurrent use.
 type Controller struct {
 	Config *config.Config
-	// Version is ours, which Codex's daemon is told.
-	Version string
-	// HookedLog returns the path of the log that an agent's hooks named, or "". It may be nil.
-	HookedLog func(agent.Agent) string
+	// Tools holds each tool's own code, by its name in the catalogue.
+	Tools map[string]Tool
 }
+
+// Tool is the code that control needs for one tool. Either part may be missing.
+type Tool struct {
+	Conversation conversation.Reader
+	Channel      Opener
+}
+
+// Opener returns the channel to an agent, for a tool that needs no plugin of ours.
+type Opener func(agent.Agent) (Channel, error)
 
 // Caller says who asks for an action.
 type Caller struct {
@@ -67,34 +75,32 @@ type Caller struct {
 	Agents []agent.Agent
 }
 
-// channel reaches one running agent. An action returns nil only once the agent's state shows it.
-type channel interface {
-	look(context.Context) (view, error)
-	answer(context.Context, decision) error
-	send(ctx context.Context, text string) error
-	interrupt(context.Context) error
+// Channel reaches one running agent. An action returns nil only once the agent's state shows it.
+type Channel interface {
+	Look(context.Context) (View, error)
+	Answer(context.Context, Decision) error
+	Send(ctx context.Context, text string) error
+	Interrupt(context.Context) error
 }
 
-// view is what a channel or a log says of an agent.
-type view struct {
-	Requests []call `json:"requests"`
-	Reply    string `json:"reply"`
-	Title    string `json:"title"`
+// View is what a channel says of an agent.
+type View struct {
+	conversation.Turn
 	// Cannot lists the actions that would not work now, though the tool has them.
 	Cannot []Action `json:"cannot"`
 }
 
 // Answer settles one request, which must still be open.
 func (c *Controller) Answer(ctx context.Context, from Caller, a agent.Agent, answer Answer) error {
-	return c.act(ctx, from, a, ActionAnswer, func(ctx context.Context, ch channel) error {
+	return c.act(ctx, from, a, ActionAnswer, func(ctx context.Context, ch Channel) error {
 		if err := CheckNotFromAgent(0, from.Agents); err != nil {
 			return err
 		}
-		seen, err := ch.look(ctx)
+		seen, err := ch.Look(ctx)
 		if err != nil {
 			return err
 		}
-		i := slices.IndexFunc(seen.Requests, func(r call) bool { return r.ID != "" && r.ID == answer.Request })
+		i := slices.IndexFunc(seen.Requests, func(r conversation.Call) bool { return r.ID != "" && r.ID == answer.Request })
 		if i < 0 {
 			return ErrStale
 		}
@@ -102,7 +108,7 @@ func (c *Controller) Answer(ctx context.Context, from Caller, a agent.Agent, ans
 		if err != nil {
 			return err
 		}
-		return ch.answer(ctx, decided)
+		return ch.Answer(ctx, decided)
 	})
 }
 
@@ -112,26 +118,26 @@ func (c *Controller) Send(ctx context.Context, from Caller, a agent.Agent, text 
 	if err != nil {
 		return err
 	}
-	return c.act(ctx, from, a, ActionSend, func(ctx context.Context, ch channel) error {
+	return c.act(ctx, from, a, ActionSend, func(ctx context.Context, ch Channel) error {
 		if a.State == agent.NeedsInput {
 			return ErrRequestOpen
 		}
-		return ch.send(ctx, text)
+		return ch.Send(ctx, text)
 	})
 }
 
 // Interrupt ends the agent's current turn.
 func (c *Controller) Interrupt(ctx context.Context, from Caller, a agent.Agent) error {
-	return c.act(ctx, from, a, ActionInterrupt, func(ctx context.Context, ch channel) error { return ch.interrupt(ctx) })
+	return c.act(ctx, from, a, ActionInterrupt, func(ctx context.Context, ch Channel) error { return ch.Interrupt(ctx) })
 }
 
-func (c *Controller) act(ctx context.Context, from Caller, a agent.Agent, action Action, do func(context.Context, channel) error) error {
+func (c *Controller) act(ctx context.Context, from Caller, a agent.Agent, action Action, do func(context.Context, Channel) error) error {
 	ch, err := c.channelOf(a)
 	if err != nil {
 		return err
 	}
 	if tool := catalogue.Lookup(a.Tool); !slices.Contains(tool.Control.Can, string(action)) {
-		return unreachable(a, "%s has no way to take an %s", tool.Title, action)
+		return Unreachable(a, "%s has no way to take an %s", tool.Title, action)
 	}
 	// Opened first, so that no action goes unrecorded.
 	journal, err := openJournal(c.Config.Env.StateDir())
@@ -156,7 +162,7 @@ func (c *Controller) CheckOn() error {
 		ErrOff, c.Config.Env.Abbreviate(c.Config.Path))
 }
 
-func (c *Controller) channelOf(a agent.Agent) (channel, error) {
+func (c *Controller) channelOf(a agent.Agent) (Channel, error) {
 	if err := c.CheckOn(); err != nil {
 		return nil, err
 	}
@@ -167,23 +173,24 @@ func (c *Controller) channelOf(a agent.Agent) (channel, error) {
 	case a.State == agent.Gone:
 		return nil, fmt.Errorf("%w: it has ended", ErrUnreachable)
 	case a.PartOfTurn:
-		return nil, unreachable(a, "it is a subagent of %s", a.Parent.Short())
+		return nil, Unreachable(a, "it is a subagent of %s", a.Parent.Short())
 	case a.State == agent.Suspended:
-		return nil, unreachable(a, "it is suspended")
+		return nil, Unreachable(a, "it is suspended")
 	}
-	switch tool.Control.Channel {
-	case catalogue.PluginChannel:
+	if open := c.Tools[a.Tool].Channel; open != nil {
+		return open(a)
+	}
+	if len(tool.Control.Files) > 0 {
 		return c.pluginChannel(a, tool)
-	case catalogue.AppServerChannel:
-		return c.codexChannel(a, tool)
 	}
-	return nil, unreachable(a, "%s has no way to do that safely", tool.Title)
+	return nil, Unreachable(a, "%s has no way to do that safely", tool.Title)
 }
 
 // isLocal reports whether a row is this machine's. In a fleet's list every row has a host.
 func isLocal(a agent.Agent) bool { return a.Source != agent.Fleet.Name }
 
-func unreachable(a agent.Agent, format string, args ...any) error {
+// Unreachable returns [ErrUnreachable] with its reason, and says how to reach the agent's terminal.
+func Unreachable(a agent.Agent, format string, args ...any) error {
 	return fmt.Errorf("%w: %s. Go to its terminal with `reconciler jump %s`", ErrUnreachable, fmt.Sprintf(format, args...), a.ID.Short())
 }
 
@@ -205,8 +212,8 @@ func cleanText(what, text string) (string, error) {
 	return text, nil
 }
 
-// poll waits until an agent's state confirms an action.
-func poll(ctx context.Context, confirmed func() (bool, error)) error {
+// Poll waits until an agent's state confirms an action.
+func Poll(ctx context.Context, confirmed func() (bool, error)) error {
 	for {
 		done, err := confirmed()
 		if ctx.Err() != nil && !done {

@@ -2,11 +2,11 @@
 // a prompt or interrupts a turn. The commands, watch and the web page all use one [Controller].
 //
 // It never types into a terminal, because keys reach whichever dialog happens to be open. It uses a
-// channel that ties an answer to one request, which the tool's catalogue file names:
+// channel that ties an answer to one request:
 //
 //   - A plugin of ours runs inside the agent. It starts [RunBridge] as a child process, which listens
 //     on a socket, checks who connects, and passes orders to the plugin.
-//   - Codex's daemon has a socket of its own.
+//   - A tool that has a socket of its own brings a [Channel] in its package.
 //
 // Looking needs no channel: without one, a request or a reply is read from the agent's log.
 //

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
 	"reconciler/reconcile/system/terminal"
 	"reconciler/resources/catalogue"
 )
@@ -48,12 +49,12 @@ func (p Peek) Requests() []Request {
 // What cannot be read is left out.
 func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 	peek := Peek{Version: 1, ID: a.ID, Can: []Action{}, Hidden: !c.Config.Privacy.ShowText}
-	var seen view
+	var seen View
 	ch, err := c.channelOf(a)
 	if err == nil {
 		ctx, cancel := context.WithTimeout(ctx, lookTimeout)
 		defer cancel()
-		seen, err = ch.look(ctx)
+		seen, err = ch.Look(ctx)
 	}
 	logged := c.readLog(a, len(seen.Requests) == 0 && a.State != agent.Working)
 	if len(seen.Requests) == 0 && a.NeedsPerson() {
@@ -62,14 +63,14 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 	if err == nil {
 		peek.Can = possible(a, seen)
 		if a.NeedsPerson() && !slices.Contains(peek.Can, ActionAnswer) {
-			err = unreachable(a, "only its own keyboard can answer this request")
+			err = Unreachable(a, "only its own keyboard can answer this request")
 		}
 	}
 	if err != nil {
 		peek.WhyNot = Visible(err.Error())
 	}
 	for _, open := range seen.Requests {
-		request := open.describe()
+		request := describe(open)
 		if peek.Hidden {
 			request = Request{ID: request.ID, Kind: request.Kind, Tool: request.Tool}
 		}
@@ -89,6 +90,22 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 	return peek
 }
 
+// readLog returns what an agent's transcript says. With current, it waits for one that lags behind the state.
+func (c *Controller) readLog(a agent.Agent, current bool) conversation.Turn {
+	reader := c.Tools[a.Tool].Conversation
+	if reader.LastTurn == nil || !isLocal(a) {
+		return conversation.Turn{}
+	}
+	path := conversation.Find(c.Config, a)
+	if path == "" {
+		return conversation.Turn{}
+	}
+	if current {
+		time.Sleep(min(reader.Lag, time.Until(a.Since.Add(reader.Lag))))
+	}
+	return reader.LastTurn(a, path)
+}
+
 // Screen returns the text on an agent's terminal, or "" if that cannot be read or text is hidden. It has
 // no escape sequence but, with colour, those that set colours. Agents is the whole list.
 func (c *Controller) Screen(ctx context.Context, a agent.Agent, agents []agent.Agent, colour bool) string {
@@ -104,7 +121,7 @@ func (c *Controller) Screen(ctx context.Context, a agent.Agent, agents []agent.A
 }
 
 // possible returns the actions that a reachable agent takes in its present state.
-func possible(a agent.Agent, seen view) []Action {
+func possible(a agent.Agent, seen View) []Action {
 	open := seen.Requests
 	waiting := a.State == agent.NeedsInput || len(open) > 0
 	can := []Action{}
@@ -113,7 +130,7 @@ func possible(a agent.Agent, seen view) []Action {
 			can = append(can, action)
 		}
 	}
-	add(ActionAnswer, slices.ContainsFunc(open, func(r call) bool { return r.ID != "" }))
+	add(ActionAnswer, slices.ContainsFunc(open, func(r conversation.Call) bool { return r.ID != "" }))
 	add(ActionSend, !waiting)
 	add(ActionInterrupt, a.State == agent.Working || a.NeedsPerson() || len(open) > 0)
 	return can

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
 	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )
@@ -38,7 +39,7 @@ type order struct {
 	// Deadline, in milliseconds since the epoch, is when the command stops waiting. The plugin drops a
 	// later order, or an agent that was stopped would carry out what was reported as failed.
 	Deadline int64     `json:"deadline"`
-	Decision *decision `json:"decision,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
 	Text     string    `json:"text,omitempty"`
 }
 
@@ -49,7 +50,7 @@ type result struct {
 	Error string `json:"error,omitempty"`
 	// Queued says that a prompt was not refused, but only the log can show that it is in the queue.
 	Queued bool `json:"queued,omitempty"`
-	view
+	View
 }
 
 const codeFromAgent = "from-agent"
@@ -79,7 +80,7 @@ type plugin struct {
 	socket string
 }
 
-func (c *Controller) pluginChannel(a agent.Agent, tool *catalogue.Tool) (channel, error) {
+func (c *Controller) pluginChannel(a agent.Agent, tool *catalogue.Tool) (Channel, error) {
 	table := process.NewTable()
 	for _, pid := range a.PIDs {
 		if host, alive := table.Get(pid); alive {
@@ -90,34 +91,35 @@ func (c *Controller) pluginChannel(a agent.Agent, tool *catalogue.Tool) (channel
 		}
 	}
 	if !c.Config.HooksOn(tool) {
-		return nil, unreachable(a, "our plugin for %s is turned off, which `reconciler install %s` undoes", tool.Title, tool.Name)
+		return nil, Unreachable(a, "our plugin for %s is turned off, which `reconciler install %s` undoes", tool.Title, tool.Name)
 	}
-	return nil, unreachable(a, "it has not loaded our control plugin, which `reconciler once` installs and %s loads when it starts", tool.Title)
+	return nil, Unreachable(a, "it has not loaded our control plugin, which `reconciler once` installs and %s loads when it starts", tool.Title)
 }
 
-func (p plugin) look(ctx context.Context) (view, error) {
+func (p plugin) Look(ctx context.Context) (View, error) {
 	r, err := p.exchange(ctx, order{Op: opLook})
 	if errors.Is(err, errUnconfirmed) {
-		err = unreachable(p.agent, "it does not respond")
+		err = Unreachable(p.agent, "it does not respond")
 	}
-	return r.view, err
+	return r.View, err
 }
 
-func (p plugin) answer(ctx context.Context, d decision) error {
+func (p plugin) Answer(ctx context.Context, d Decision) error {
 	_, err := p.exchange(ctx, order{Op: ActionAnswer, Decision: &d})
 	return err
 }
 
-func (p plugin) send(ctx context.Context, text string) error {
+func (p plugin) Send(ctx context.Context, text string) error {
 	began := time.Now()
 	r, err := p.exchange(ctx, order{Op: ActionSend, Text: text})
 	if err != nil || !r.Queued {
 		return err
 	}
-	return poll(ctx, func() (bool, error) { return p.logShowsQueued(p.agent, began), nil })
+	queued := p.Tools[p.agent.Tool].Conversation.Queued
+	return Poll(ctx, func() (bool, error) { return queued != nil && queued(conversation.Find(p.Config, p.agent), began), nil })
 }
 
-func (p plugin) interrupt(ctx context.Context) error {
+func (p plugin) Interrupt(ctx context.Context) error {
 	_, err := p.exchange(ctx, order{Op: ActionInterrupt})
 	return err
 }
@@ -125,7 +127,7 @@ func (p plugin) interrupt(ctx context.Context) error {
 func (p plugin) exchange(ctx context.Context, o order) (result, error) {
 	conn, err := dial(ctx, p.socket)
 	if err != nil {
-		return result{}, unreachable(p.agent, "the process of ours that listens for it has ended")
+		return result{}, Unreachable(p.agent, "the process of ours that listens for it has ended")
 	}
 	defer conn.Close()
 	if _, err := peerPID(conn); err != nil {

@@ -7,16 +7,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"reconciler/reconcile/enrich/conversation"
 )
 
 // Kind is what sort of answer a request wants.
-type Kind string
+type Kind = conversation.Kind
 
 // A permission or a plan is approved or denied. A question gets replies, or is denied.
 const (
-	KindPermission Kind = "permission"
-	KindQuestion   Kind = "question"
-	KindPlan       Kind = "plan"
+	KindPermission = conversation.KindPermission
+	KindQuestion   = conversation.KindQuestion
+	KindPlan       = conversation.KindPlan
 )
 
 // Request is something that an agent waits for.
@@ -42,40 +44,10 @@ type Question struct {
 	Multiple bool `json:"multiple,omitempty"`
 }
 
-// call is a request as an agent words it.
-type call struct {
-	ID    string          `json:"id"`
-	Kind  Kind            `json:"kind"`
-	Tool  string          `json:"tool"`
-	Input json.RawMessage `json:"input"`
-}
-
-// askedQuestion has the fields that the agents' question tools share.
-type askedQuestion struct {
-	ID          string `json:"id"`
-	Question    string `json:"question"`
-	Multiple    bool   `json:"multiple"`
-	MultiSelect bool   `json:"multiSelect"`
-	Options     []struct {
-		Label       string `json:"label"`
-		Description string `json:"description"`
-	} `json:"options"`
-}
-
-func (c call) questions() []askedQuestion {
-	var input struct {
-		Questions []askedQuestion `json:"questions"`
-	}
-	if c.Kind != KindQuestion || json.Unmarshal(c.Input, &input) != nil {
-		return nil
-	}
-	return input.Questions
-}
-
-func (c call) describe() Request {
+func describe(c conversation.Call) Request {
 	request := Request{ID: c.ID, Kind: cmp.Or(c.Kind, KindPermission), Tool: visibleLine(c.Tool)}
 	var texts []string
-	for _, asked := range c.questions() {
+	for _, asked := range c.Questions() {
 		question := Question{Text: Visible(cut(asked.Question)), Multiple: asked.Multiple || asked.MultiSelect}
 		for _, option := range asked.Options {
 			question.Choices = append(question.Choices, visibleLine(option.Label))
@@ -96,12 +68,12 @@ func (c call) describe() Request {
 func describeInput(input json.RawMessage) string {
 	fields, isObject := orderedFields(input)
 	if !isObject {
-		return literal(input)
+		return conversation.Literal(input)
 	}
 	var main string
 	var others []string
 	for _, f := range fields {
-		text := literal(f.value)
+		text := conversation.Literal(f.value)
 		switch {
 		case main == "" && text != "" && slices.Contains([]string{"command", "cmd", "plan", "patch"}, f.name):
 			main = text
@@ -143,15 +115,6 @@ func orderedFields(object json.RawMessage) (fields []field, isObject bool) {
 		}
 	}
 	return fields, true
-}
-
-// literal returns a string's text, and any other value's JSON.
-func literal(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) == nil {
-		return text
-	}
-	return string(value)
 }
 
 func prefixLines(prefix, text string) string {

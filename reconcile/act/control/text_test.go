@@ -5,6 +5,8 @@ import (
 	"testing"
 	"unicode"
 	"unicode/utf8"
+
+	"reconciler/reconcile/enrich/conversation"
 )
 
 func TestVisible(t *testing.T) {
@@ -37,14 +39,14 @@ func TestARequestShowsEveryArgument(t *testing.T) {
 		`{"command": ["sh", "-c", "a b"], "cmd": "other"}`:                              "[\"sh\", \"-c\", \"a b\"]\n\ncmd: other",
 		`"*** Begin Patch"`: "*** Begin Patch",
 	} {
-		if got := (call{Input: []byte(input)}).describe().Text; got != want {
+		if got := describe(conversation.Call{Input: []byte(input)}).Text; got != want {
 			t.Errorf("%s shows as %q, want %q", input, got, want)
 		}
 	}
 }
 
 func TestALongRequestIsMarkedAsCut(t *testing.T) {
-	text := call{Input: []byte(`{"command": "x` + strings.Repeat("é", maxText/2+5) + `"}`)}.describe().Text
+	text := describe(conversation.Call{Input: []byte(`{"command": "x` + strings.Repeat("é", maxText/2+5) + `"}`)}).Text
 	if want := "é\n[cut: 12 more bytes are not shown]"; !strings.HasSuffix(text, want) {
 		t.Errorf("it ends with %q, want %q", text[len(text)-50:], want)
 	}
@@ -54,7 +56,7 @@ func FuzzARequestCannotDriveATerminal(f *testing.F) {
 	f.Add(`{"command": "\u001b]0;x\u0007", "\u202e": 1}`)
 	f.Add(`{"questions": [{"question": "\u009b", "options": [{"label": "\r", "description": "\u2066"}]}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		request := call{Kind: KindQuestion, Tool: input, Input: []byte(input)}.describe()
+		request := describe(conversation.Call{Kind: KindQuestion, Tool: input, Input: []byte(input)})
 		shown := request.Tool + request.Text
 		for _, question := range request.Questions {
 			shown += strings.Join(question.Choices, "") + strings.Join(question.Notes, "")

@@ -32,6 +32,9 @@ type Log struct {
 	// Exhausted says that a walk gave out with earlier lines still unread.
 	Exhausted bool
 
+	// wholeReach, if set, replaces Reach, and long lines then come whole.
+	wholeReach int64
+
 	err     error
 	block   []byte
 	blockAt int64
@@ -43,6 +46,9 @@ type Log struct {
 func (l *Log) Backward() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		left, spare := int64(Reach), int64(maxLine)
+		if l.wholeReach > 0 {
+			left, spare = l.wholeReach, 0
+		}
 		for end := l.size; end > 0 && l.err == nil; {
 			start, found := l.lineStart(end, max(left, spare))
 			if l.Exhausted = !found || left <= 0; l.Exhausted {
@@ -62,6 +68,20 @@ func (l *Log) Backward() iter.Seq[[]byte] {
 			}
 			end = start - 1
 		}
+	}
+}
+
+// WholeLines yields a file's lines as [Log.Backward] does, but with the long ones whole, as far back as
+// reach. A file that cannot be read has none.
+func WholeLines(path string, reach int64) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		file, info, err := fileio.Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		log := Log{source: file, size: info.Size(), wholeReach: reach}
+		log.Backward()(yield)
 	}
 }
 
@@ -101,7 +121,7 @@ func (l *Log) lineStart(end, limit int64) (start int64, found bool) {
 func (l *Log) line(start, end int64) []byte {
 	var line []byte
 	switch {
-	case end-start > longLine:
+	case end-start > longLine && l.wholeReach == 0:
 		var o outline
 		for at := start; at < end && l.err == nil; at += blockSize {
 			o.write(l.load(at, min(at+blockSize, end)))

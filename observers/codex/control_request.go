@@ -1,4 +1,4 @@
-package control
+package codex
 
 import (
 	"context"
@@ -9,20 +9,21 @@ import (
 	"slices"
 	"time"
 
-	"reconciler/reconcile/appserver"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/enrich/conversation"
 )
 
 // refusalTime is how long Codex takes to report a refusal at the keyboard. It reports no approval.
 const refusalTime = 100 * time.Millisecond
 
-// codexMessage is a message of the daemon's, with the parameters that say what it is about.
-type codexMessage struct {
-	appserver.Message `json:"-"`
+// daemonMessage is a message of the daemon's, with the parameters that say what it is about.
+type daemonMessage struct {
+	rpcMessage `json:"-"`
 
 	Thread    string          `json:"threadId"`
 	Turn      string          `json:"turnId"`
 	ItemID    string          `json:"itemId"`
-	Item      codexItem       `json:"item"`
+	Item      daemonItem      `json:"item"`
 	RequestID json.RawMessage `json:"requestId"`
 	// Approval is set for a further approval within a command that is already running.
 	Approval string `json:"approvalId"`
@@ -30,7 +31,7 @@ type codexMessage struct {
 	GrantRoot string `json:"grantRoot"`
 }
 
-type codexItem struct {
+type daemonItem struct {
 	ID      string `json:"id"`
 	Status  string `json:"status"`
 	Changes []struct {
@@ -43,30 +44,30 @@ type codexItem struct {
 	} `json:"changes"`
 }
 
-func decodeCodexMessage(m appserver.Message) codexMessage {
-	decoded := codexMessage{Message: m}
+func decodeMessage(m rpcMessage) daemonMessage {
+	decoded := daemonMessage{rpcMessage: m}
 	_ = json.Unmarshal(m.Params, &decoded) // a message of another shape matches nothing
 	return decoded
 }
 
-type codexRequest struct {
-	codexMessage
-	call call
+type daemonRequest struct {
+	daemonMessage
+	call conversation.Call
 }
 
 // openRequests subscribes to each thread of the session that waits, at which the daemon sends its open
 // requests again.
-func (d *codexConn) openRequests(ctx context.Context) ([]codexRequest, error) {
+func (d *daemonConn) openRequests(ctx context.Context) ([]daemonRequest, error) {
 	family, err := d.family(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var requests []codexRequest
-	for _, thread := range slices.DeleteFunc(family, func(t codexThread) bool { return !t.waits() }) {
+	var requests []daemonRequest
+	for _, thread := range slices.DeleteFunc(family, func(t daemonThread) bool { return !t.waits() }) {
 		if err := d.Call(ctx, "thread/resume", map[string]any{"threadId": thread.ID, "excludeTurns": true}, nil); err != nil {
 			return nil, err
 		}
-		err := poll(ctx, func() (bool, error) {
+		err := control.Poll(ctx, func() (bool, error) {
 			now, err := d.read(ctx, thread.ID)
 			return err == nil && (!now.waits() || len(d.requestsOf(thread.ID)) > 0), err
 		})
@@ -74,16 +75,16 @@ func (d *codexConn) openRequests(ctx context.Context) ([]codexRequest, error) {
 			return nil, err
 		}
 		for _, message := range d.requestsOf(thread.ID) {
-			requests = append(requests, codexRequest{message, d.describe(ctx, message)})
+			requests = append(requests, daemonRequest{message, d.describe(ctx, message)})
 		}
 	}
 	return requests, nil
 }
 
-func (d *codexConn) requestsOf(thread string) []codexMessage {
-	var open []codexMessage
+func (d *daemonConn) requestsOf(thread string) []daemonMessage {
+	var open []daemonMessage
 	for _, m := range d.messages {
-		repeated := slices.ContainsFunc(open, func(o codexMessage) bool { return string(o.ID) == string(m.ID) })
+		repeated := slices.ContainsFunc(open, func(o daemonMessage) bool { return string(o.ID) == string(m.ID) })
 		if m.ID != nil && m.Thread == thread && !repeated && !d.resolved(m) {
 			open = append(open, m)
 		}
@@ -91,14 +92,14 @@ func (d *codexConn) requestsOf(thread string) []codexMessage {
 	return open
 }
 
-func (d *codexConn) resolved(request codexMessage) bool {
-	return slices.ContainsFunc(d.messages, func(m codexMessage) bool {
+func (d *daemonConn) resolved(request daemonMessage) bool {
+	return slices.ContainsFunc(d.messages, func(m daemonMessage) bool {
 		return m.Method == "serverRequest/resolved" && string(m.RequestID) == string(request.ID)
 	})
 }
 
 // describe gives an id only to a request whose approval is for this once, and can be shown whole.
-func (d *codexConn) describe(ctx context.Context, m codexMessage) call {
+func (d *daemonConn) describe(ctx context.Context, m daemonMessage) conversation.Call {
 	var input map[string]any
 	_ = json.Unmarshal(m.Params, &input) // its thread was read from it
 	for _, bookkeeping := range []string{
@@ -114,12 +115,12 @@ func (d *codexConn) describe(ctx context.Context, m codexMessage) call {
 	}
 	// The daemon's own ids start again from 0 when it restarts.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s %s", m.ID, m.Thread, m.Turn, m.ItemID, m.Approval))
-	request := call{ID: fmt.Sprintf("r%x", sum[:6]), Kind: KindPermission}
+	request := conversation.Call{ID: fmt.Sprintf("r%x", sum[:6]), Kind: conversation.KindPermission}
 	switch m.Method {
 	case "item/commandExecution/requestApproval":
 		request.Tool = "exec_command"
 	case "item/tool/requestUserInput":
-		request.Kind, request.Tool = KindQuestion, "request_user_input"
+		request.Kind, request.Tool = conversation.KindQuestion, "request_user_input"
 	case "item/fileChange/requestApproval":
 		request.Tool = "apply_patch"
 		patch := d.patchOf(ctx, m)
@@ -135,13 +136,13 @@ func (d *codexConn) describe(ctx context.Context, m codexMessage) call {
 
 // patchOf returns the changes that a request is about, which the request itself lacks. Only
 // thread/resume gives an item that is still in progress.
-func (d *codexConn) patchOf(ctx context.Context, m codexMessage) string {
-	var resumed struct{ InitialTurnsPage struct{ Data []codexTurn } }
+func (d *daemonConn) patchOf(ctx context.Context, m daemonMessage) string {
+	var resumed struct{ InitialTurnsPage struct{ Data []daemonTurn } }
 	page := map[string]any{"limit": 1, "itemsView": "full"}
 	_ = d.Call(ctx, "thread/resume", map[string]any{"threadId": m.Thread, "excludeTurns": true, "initialTurnsPage": page}, &resumed)
-	turn := append(resumed.InitialTurnsPage.Data, codexTurn{})[0] // with no patch, only the keyboard can answer
+	turn := append(resumed.InitialTurnsPage.Data, daemonTurn{})[0] // with no patch, only the keyboard can answer
 	var patch string
-	for _, item := range slices.DeleteFunc(turn.Items, func(item codexItem) bool { return item.ID != m.ItemID }) {
+	for _, item := range slices.DeleteFunc(turn.Items, func(item daemonItem) bool { return item.ID != m.ItemID }) {
 		for _, change := range item.Changes {
 			patch += change.Kind.Type + " " + change.Path
 			if change.Kind.MovePath != "" {
@@ -155,13 +156,13 @@ func (d *codexConn) patchOf(ctx context.Context, m codexMessage) string {
 
 // approveOrDeny answers a request. The daemon says that a request is resolved but not by whom, so the
 // answer is compared with what becomes of the command or the edit.
-func (d *codexConn) approveOrDeny(ctx context.Context, request codexRequest, approve bool) error {
+func (d *daemonConn) approveOrDeny(ctx context.Context, request daemonRequest, approve bool) error {
 	word := map[bool]string{true: "accept", false: "decline"}[approve]
 	if err := d.respond(ctx, request, map[string]string{"decision": word}); err != nil {
 		return err
 	}
 	resolvedAt := time.Now()
-	return poll(ctx, func() (bool, error) {
+	return control.Poll(ctx, func() (bool, error) {
 		for _, m := range d.messages {
 			ended := m.Method == "item/completed" && m.Item.ID == request.ItemID && request.Approval == ""
 			switch {
@@ -169,7 +170,7 @@ func (d *codexConn) approveOrDeny(ctx context.Context, request codexRequest, app
 			case ended && (m.Item.Status != "declined") == approve:
 				return true, nil
 			case ended, m.Method == "turn/completed" && request.Approval == "":
-				return false, ErrStale
+				return false, control.ErrStale
 			}
 		}
 		if (approve || request.Approval != "") && time.Since(resolvedAt) > refusalTime {
@@ -182,34 +183,34 @@ func (d *codexConn) approveOrDeny(ctx context.Context, request codexRequest, app
 
 // reply answers a question, and compares the answers with those that the thread's rollout then records.
 // A denial gives no answers.
-func (d *codexConn) reply(ctx context.Context, request codexRequest, decided decision, rollout string) error {
+func (d *daemonConn) reply(ctx context.Context, request daemonRequest, decided control.Decision, rollout string) error {
 	type answers map[string]map[string]map[string][]string
 	given := answers{"answers": {}}
 	for i, labels := range decided.Answers {
-		given["answers"][request.call.questions()[i].ID] = map[string][]string{"answers": labels}
+		given["answers"][request.call.Questions()[i].ID] = map[string][]string{"answers": labels}
 	}
 	if err := d.respond(ctx, request, given); err != nil {
 		return err
 	}
-	return poll(ctx, func() (bool, error) {
-		output, found := codexOutput(rollout, request.ItemID)
+	return control.Poll(ctx, func() (bool, error) {
+		output, found := callOutput(rollout, request.ItemID)
 		var taken answers
 		if found && (json.Unmarshal([]byte(output), &taken) != nil || !reflect.DeepEqual(taken, given)) {
-			return false, ErrStale
+			return false, control.ErrStale
 		}
 		return found, nil
 	})
 }
 
-func (d *codexConn) respond(ctx context.Context, request codexRequest, result any) error {
-	if d.resolved(request.codexMessage) {
-		return ErrStale
+func (d *daemonConn) respond(ctx context.Context, request daemonRequest, result any) error {
+	if d.resolved(request.daemonMessage) {
+		return control.ErrStale
 	}
-	if err := d.Respond(ctx, request.Message, result); err != nil {
+	if err := d.Respond(ctx, request.rpcMessage, result); err != nil {
 		return err
 	}
-	return poll(ctx, func() (bool, error) {
+	return control.Poll(ctx, func() (bool, error) {
 		_, err := d.read(ctx, request.Thread)
-		return d.resolved(request.codexMessage), err
+		return d.resolved(request.daemonMessage), err
 	})
 }

@@ -1,8 +1,4 @@
-// Package appserver is a client of Codex's daemon: JSON-RPC over a WebSocket over a Unix socket.
-//
-// It answers a request of the daemon's only when told to. A general JSON-RPC library replies "method
-// not found" to a request that it does not know, and Codex takes that for a denial.
-package appserver
+package codex
 
 import (
 	"context"
@@ -20,33 +16,37 @@ import (
 )
 
 const (
-	// SocketPath is where the daemon listens, within a CODEX_HOME.
-	SocketPath = "app-server-control/app-server-control.sock"
+	// socketPath is where the daemon listens, within a CODEX_HOME.
+	socketPath = "app-server-control/app-server-control.sock"
 	// clientName is ours. Codex puts it in the User-Agent of the user's model requests.
 	clientName = "reconciler"
 )
 
-// Message is a notification from the daemon or, if it has an ID, a request.
-type Message struct {
+// rpcMessage is a notification from the daemon or, if it has an ID, a request.
+type rpcMessage struct {
 	ID     json.RawMessage `json:"id"`
 	Method string          `json:"method"`
 	Params json.RawMessage `json:"params"`
 }
 
-// Conn is one connection. It is not safe for concurrent use.
-type Conn struct {
+// rpcConn is one connection to the daemon: JSON-RPC over a WebSocket over a Unix socket. It is not safe
+// for concurrent use.
+//
+// It answers a request of the daemon's only when told to. A general JSON-RPC library replies "method
+// not found" to a request that it does not know, and Codex takes that for a denial.
+type rpcConn struct {
 	// OnMessage, if set, gets each message that is not the result of a call.
-	OnMessage func(Message)
+	OnMessage func(rpcMessage)
 
 	socket *websocket.Conn
 	calls  int
 }
 
-// Dial connects to the daemon of a CODEX_HOME. The connection lasts until the context's deadline.
+// dialDaemon connects to the daemon of a CODEX_HOME. The connection lasts until the context's deadline.
 // Version is ours. Without experimental, the daemon refuses or leaves out the fields that it so labels.
-func Dial(ctx context.Context, root, version string, experimental bool) (*Conn, error) {
+func dialDaemon(ctx context.Context, root, version string, experimental bool) (*rpcConn, error) {
 	// Codex makes it a link to a short path, since a socket's address has room for about 100 bytes.
-	path, err := filepath.EvalSymlinks(filepath.Join(root, SocketPath))
+	path, err := filepath.EvalSymlinks(filepath.Join(root, socketPath))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func Dial(ctx context.Context, root, version string, experimental bool) (*Conn, 
 		return nil, err
 	}
 	socket.SetReadLimit(fileio.Large)
-	c := &Conn{socket: socket}
+	c := &rpcConn{socket: socket}
 	info := map[string]any{"clientInfo": map[string]string{"name": clientName, "version": version}}
 	if experimental {
 		info["capabilities"] = map[string]bool{"experimentalApi": true}
@@ -81,11 +81,11 @@ func Dial(ctx context.Context, root, version string, experimental bool) (*Conn, 
 }
 
 // Close does the closing handshake, without which Codex logs a warning.
-func (c *Conn) Close() { _ = c.socket.Close(websocket.StatusNormalClosure, "") }
+func (c *rpcConn) Close() { _ = c.socket.Close(websocket.StatusNormalClosure, "") }
 
 // Call calls a method, and decodes its result into result unless that is nil. A field of an unexpected
 // type is left as it was. An error has the daemon's code but not its message, which may quote prose.
-func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+func (c *rpcConn) Call(ctx context.Context, method string, params, result any) error {
 	c.calls++
 	if err := c.send(ctx, map[string]any{"id": c.calls, "method": method, "params": params}); err != nil {
 		return err
@@ -96,7 +96,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 			return err
 		}
 		var reply struct {
-			Message
+			rpcMessage
 			Result json.RawMessage `json:"result"`
 			Error  *struct {
 				Code int `json:"code"`
@@ -107,7 +107,7 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 		}
 		switch {
 		case reply.Method != "" && c.OnMessage != nil:
-			c.OnMessage(reply.Message)
+			c.OnMessage(reply.rpcMessage)
 		case reply.Method != "" || string(reply.ID) != strconv.Itoa(c.calls):
 		case reply.Error != nil:
 			return fmt.Errorf("it refused %s with code %d", method, reply.Error.Code)
@@ -121,11 +121,11 @@ func (c *Conn) Call(ctx context.Context, method string, params, result any) erro
 }
 
 // Respond answers a request of the daemon's.
-func (c *Conn) Respond(ctx context.Context, request Message, result any) error {
+func (c *rpcConn) Respond(ctx context.Context, request rpcMessage, result any) error {
 	return c.send(ctx, map[string]any{"id": request.ID, "result": result})
 }
 
-func (c *Conn) send(ctx context.Context, message map[string]any) error {
+func (c *rpcConn) send(ctx context.Context, message map[string]any) error {
 	data, err := json.Marshal(message)
 	if err != nil {
 		return err

@@ -1,4 +1,4 @@
-package control
+package claude
 
 import (
 	"bytes"
@@ -11,29 +11,36 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/system/tail"
 )
+
+// Conversation reads its transcripts.
+func Conversation() conversation.Reader {
+	return conversation.Reader{LastTurn: lastTurn, Lag: 250 * time.Millisecond, Queued: queuedSince}
+}
 
 // titleReach is how far back Claude's title is sought. Claude writes it again with each prompt.
 const titleReach = 512 << 10
 
-type claudeEntry struct {
+type proseLine struct {
 	Type    string `json:"type"`
 	CallID  string `json:"toolUseId"`
 	Message struct {
-		ID      string  `json:"id"`
-		Content content `json:"content"`
+		ID      string               `json:"id"`
+		Content conversation.Content `json:"content"`
 	} `json:"message"`
 }
 
-func readClaudeLog(a agent.Agent, path string) view {
-	var seen view
+func lastTurn(a agent.Agent, path string) conversation.Turn {
+	var seen conversation.Turn
 	if a.State != agent.Working {
-		seen = lastClaudeMessage(path)
+		seen = lastMessage(path)
 	}
 	if a.NeedsPerson() {
-		seen.Requests = append(seen.Requests, claudeSubagentRequests(a, path)...)
+		seen.Requests = append(seen.Requests, subagentRequests(a, path)...)
 	}
-	for line := range linesBackward(path, titleReach) {
+	for line := range tail.WholeLines(path, titleReach) {
 		var entry struct {
 			Title string `json:"aiTitle"`
 		}
@@ -45,57 +52,57 @@ func readClaudeLog(a agent.Agent, path string) view {
 	return seen
 }
 
-// lastClaudeMessage reads the model's last message, which has a line for each of its parts.
-func lastClaudeMessage(path string) view {
-	var t turn
+// lastMessage reads the model's last message, which has a line for each of its parts.
+func lastMessage(path string) conversation.Turn {
+	var t conversation.Turn
 	var messageID string
-	for entry := range entriesBackward[claudeEntry](path) {
+	for entry := range conversation.Backward[proseLine](path) {
 		parts := entry.Message.Content
 		switch {
 		case entry.Type == "call-started":
-			t.settle(entry.CallID)
+			t.Settle(entry.CallID)
 		case entry.Type == "user":
 			for _, p := range parts {
-				t.settle(p.ToolUseID)
+				t.Settle(p.ToolUseID)
 			}
 		case entry.Type != "assistant":
 		case messageID != "" && entry.Message.ID != messageID:
-			return t.view
+			return t
 		default:
 			messageID = cmp.Or(entry.Message.ID, "unnamed")
-			t.Reply = strings.TrimSpace(parts.text() + "\n\n" + t.Reply)
+			t.Reply = strings.TrimSpace(parts.Text() + "\n\n" + t.Reply)
 			for _, p := range slices.Backward(parts) {
 				if p.Type == "tool_use" && p.Name != "Agent" { // that call stays open while its subagent asks
-					t.call(p.ID, p.Name, p.Input)
+					t.AddCall(p.ID, p.Name, p.Input)
 				}
 			}
 			if len(t.Requests) > 0 && t.Requests[0].Tool == "ExitPlanMode" {
-				t.Requests[0].Kind = KindPlan
+				t.Requests[0].Kind = conversation.KindPlan
 			}
 		}
 	}
-	return t.view
+	return t
 }
 
-// claudeSubagentRequests reads the logs of the subagents that have written since the agent started.
-func claudeSubagentRequests(a agent.Agent, path string) []call {
-	var requests []call
+// subagentRequests reads the logs of the subagents that have written since the agent started.
+func subagentRequests(a agent.Agent, path string) []conversation.Call {
+	var requests []conversation.Call
 	dir := filepath.Join(strings.TrimSuffix(path, ".jsonl"), "subagents")
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".jsonl" && info.ModTime().After(a.StartedAt) {
-			requests = append(requests, lastClaudeMessage(filepath.Join(dir, entry.Name())).Requests...)
+			requests = append(requests, lastMessage(filepath.Join(dir, entry.Name())).Requests...)
 		}
 	}
 	return requests
 }
 
-func claudeQueuedSince(path string, since time.Time) bool {
+func queuedSince(path string, since time.Time) bool {
 	type queueEntry struct {
 		Operation string    `json:"operation"`
 		Timestamp time.Time `json:"timestamp"`
 	}
-	for entry := range entriesBackward[queueEntry](path) {
+	for entry := range conversation.Backward[queueEntry](path) {
 		if entry.Operation == "enqueue" {
 			return !entry.Timestamp.Before(since.Truncate(time.Millisecond))
 		}

@@ -1,19 +1,25 @@
-package control
+package copilot
 
 import (
 	"encoding/json"
 	"slices"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
 )
 
-type copilotEntry struct {
+// Conversation reads its transcripts.
+func Conversation() conversation.Reader {
+	return conversation.Reader{LastTurn: lastTurn}
+}
+
+type proseLine struct {
 	Type string `json:"type"`
 	// Subagent is absent from the main agent's events.
 	Subagent json.RawMessage `json:"agentId"`
 	Data     struct {
-		Content content `json:"content"`
-		CallID  string  `json:"toolCallId"`
+		Content conversation.Content `json:"content"`
+		CallID  string               `json:"toolCallId"`
 		Calls   []struct {
 			ID        string          `json:"toolCallId"`
 			Name      string          `json:"name"`
@@ -22,21 +28,21 @@ type copilotEntry struct {
 	} `json:"data"`
 }
 
-func readCopilotLog(_ agent.Agent, path string) view {
-	var t turn
-	for entry := range entriesBackward[copilotEntry](path) {
+func lastTurn(_ agent.Agent, path string) conversation.Turn {
+	var t conversation.Turn
+	for entry := range conversation.Backward[proseLine](path) {
 		switch entry.Type {
 		case "tool.execution_complete":
-			t.settle(entry.Data.CallID)
+			t.Settle(entry.Data.CallID)
 		case "assistant.message":
 			for _, c := range slices.Backward(entry.Data.Calls) {
-				t.call(c.ID, c.Name, c.Arguments)
+				t.AddCall(c.ID, c.Name, c.Arguments)
 			}
 			if entry.Subagent == nil {
-				t.Reply = entry.Data.Content.text()
-				return t.view
+				t.Reply = entry.Data.Content.Text()
+				return t
 			}
 		}
 	}
-	return t.view
+	return t
 }

@@ -1,13 +1,19 @@
-package control
+package qwen
 
 import (
 	"encoding/json"
 	"slices"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
 )
 
-type qwenEntry struct {
+// Conversation reads its transcripts.
+func Conversation() conversation.Reader {
+	return conversation.Reader{LastTurn: lastTurn}
+}
+
+type proseLine struct {
 	Type    string `json:"type"`
 	Message struct {
 		Parts []struct {
@@ -25,15 +31,15 @@ type qwenEntry struct {
 	} `json:"message"`
 }
 
-func readQwenLog(_ agent.Agent, path string) view {
-	var t turn
-	for entry := range entriesBackward[qwenEntry](path) {
+func lastTurn(_ agent.Agent, path string) conversation.Turn {
+	var t conversation.Turn
+	for entry := range conversation.Backward[proseLine](path) {
 		for _, p := range slices.Backward(entry.Message.Parts) {
 			switch {
 			case entry.Type != "assistant":
-				t.settle(p.Response.ID)
+				t.Settle(p.Response.ID)
 			case p.Call != nil:
-				t.call(p.Call.ID, p.Call.Name, p.Call.Args)
+				t.AddCall(p.Call.ID, p.Call.Name, p.Call.Args)
 			case !p.Thought:
 				t.Reply = p.Text + t.Reply
 			}
@@ -42,5 +48,5 @@ func readQwenLog(_ agent.Agent, path string) view {
 			break
 		}
 	}
-	return t.view
+	return t
 }

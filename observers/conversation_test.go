@@ -1,14 +1,17 @@
-package control
+package observers
 
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"reconciler/config"
 	"reconciler/reconcile/agent"
-	"reconciler/resources/catalogue"
+	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/system/tail"
 )
 
 func writeLog(t *testing.T, content string) string {
@@ -21,7 +24,7 @@ func writeLog(t *testing.T, content string) string {
 }
 
 // Each log has an earlier reply, the last reply, a call that has its result, and one that waits.
-var logs = map[string]string{
+var transcripts = map[string]string{
 	"claude": `{"type":"assistant","message":{"id":"m0","content":[{"type":"text","text":"Old"}]}}
 {"type":"assistant","message":{"id":"m1","content":[{"type":"text","text":"Last"}]}}
 {"type":"assistant","message":{"id":"m1","content":[{"type":"tool_use","id":"a","name":"Bash","input":{"command":"ended"}}]}}
@@ -34,7 +37,7 @@ var logs = map[string]string{
 {"type":"response_item","payload":{"type":"function_call","call_id":"a","name":"exec_command","arguments":"{\"cmd\":\"ended\"}"}}
 {"type":"response_item","payload":{"type":"function_call","call_id":"b","name":"exec_command","arguments":"{\"cmd\":\"waits\"}"}}
 {"type":"response_item","payload":{"type":"function_call_output","call_id":"a","output":"x"}}`,
-	"messages": `{"role":"assistant","content":"Old"}
+	"pi": `{"role":"assistant","content":"Old"}
 {"type":"message","message":{"role":"assistant","content":[{"type":"text","text":"Last"},{"type":"toolCall","id":"a","name":"bash","arguments":{"command":"ended"}},{"type":"toolCall","id":"b","name":"bash","arguments":{"command":"waits"}}]}}
 {"type":"message","message":{"role":"toolResult","toolCallId":"a","content":[{"type":"text","text":"x"}]}}`,
 	"qwen": `{"type":"assistant","message":{"parts":[{"text":"Old"}]}}
@@ -44,7 +47,7 @@ var logs = map[string]string{
 {"type":"assistant.message","data":{"content":"Last","toolRequests":[{"toolCallId":"a","name":"bash","arguments":{"command":"ended"}}]}}
 {"type":"tool.execution_complete","data":{"toolCallId":"a"}}
 {"type":"assistant.message","agentId":"child","data":{"content":"Child","toolRequests":[{"toolCallId":"b","name":"bash","arguments":{"command":"waits"}}]}}`,
-	"trajectory": `{"type":"assistant_message.end","assistant_message_end":{"assistant_message":"Old"}}
+	"pool": `{"type":"assistant_message.end","assistant_message_end":{"assistant_message":"Old"}}
 {"type":"assistant_message.end","assistant_message_end":{"assistant_message":"Last"}}
 {"type":"tool_call.parsed","tool_call_parsed":{"id":"a","name":"shell","args":{"cmd":"ended"}}}
 {"type":"tool_call.result","tool_call_result":{"id":"a"}}
@@ -57,17 +60,23 @@ var logs = map[string]string{
 {"$set":{"lastUpdated":"2026-01-02T03:04:05Z"}}`,
 }
 
+var callWord = regexp.MustCompile("ended|started|waits")
+
+func readerOf(tool string) conversation.Reader {
+	return Tools(config.Default(nil), "")[tool].Conversation
+}
+
 func TestLogsGiveTheLastReplyAndTheOpenCall(t *testing.T) {
-	for format, log := range logs {
+	for format, log := range transcripts {
 		variants := map[string]string{"plain": log + "\n", "BOM and CRLF": "\uFEFF" + strings.ReplaceAll(log, "\n", "\r\n")}
 		if format != "codebuff" { // its file is replaced, not appended to
 			variants["half a line"] = log + "\n" + `{"type":"assis`
 		}
 		for variant, content := range variants {
-			seen := formatOf(format).read(agent.Agent{}, writeLog(t, content))
+			seen := readerOf(format).LastTurn(agent.Agent{}, writeLog(t, content))
 			got, want := []string{seen.Reply}, []string{"Last", "waits"}
 			for _, request := range seen.Requests {
-				got = append(got, request.describe().Text)
+				got = append(got, callWord.FindString(string(request.Input)))
 			}
 			if format == "gemini" {
 				want = want[:1]
@@ -79,20 +88,12 @@ func TestLogsGiveTheLastReplyAndTheOpenCall(t *testing.T) {
 	}
 }
 
-func TestEveryLogThatTheCatalogueNamesHasAReader(t *testing.T) {
-	for _, tool := range catalogue.All() {
-		if name := tool.Control.Log; name != "" && formatOf(name).read == nil {
-			t.Errorf("%s: no reader for %q", tool.Name, name)
-		}
-	}
-}
-
 func TestLinesComeWholeUpToTheReach(t *testing.T) {
-	lines := []string{"first", strings.Repeat("a", 300<<10), "", strings.Repeat("b", 64<<10-5), "last"}
+	lines := []string{"first", strings.Repeat("a", 300<<10), strings.Repeat("b", 64<<10-5), "{}"}
 	path := writeLog(t, strings.Join(lines, "\n"))
-	for reach, want := range map[int64][]string{logReach: lines, 100 << 10: lines[2:]} {
+	for reach, want := range map[int64][]string{conversation.Reach: lines, 100 << 10: lines[2:]} {
 		var got []string
-		for line := range linesBackward(path, reach) {
+		for line := range tail.WholeLines(path, reach) {
 			got = slices.Insert(got, 0, string(line))
 		}
 		if !slices.Equal(got, want) {

@@ -1,12 +1,18 @@
-package control
+package pool
 
 import (
 	"encoding/json"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/conversation"
 )
 
-type poolEntry struct {
+// Conversation reads its transcripts.
+func Conversation() conversation.Reader {
+	return conversation.Reader{LastTurn: lastTurn}
+}
+
+type proseLine struct {
 	Type string `json:"type"`
 	Call struct {
 		ID   string          `json:"id"`
@@ -21,21 +27,21 @@ type poolEntry struct {
 	} `json:"assistant_message_end"`
 }
 
-func readPoolLog(_ agent.Agent, path string) view {
-	var t turn
-	for entry := range entriesBackward[poolEntry](path) {
+func lastTurn(_ agent.Agent, path string) conversation.Turn {
+	var t conversation.Turn
+	for entry := range conversation.Backward[proseLine](path) {
 		switch entry.Type {
 		case "tool_call.result":
-			t.settle(entry.Result.ID)
+			t.Settle(entry.Result.ID)
 		case "tool_call.parsed":
-			t.call(entry.Call.ID, entry.Call.Name, entry.Call.Args)
+			t.AddCall(entry.Call.ID, entry.Call.Name, entry.Call.Args)
 		case "assistant_message.end":
 			if t.Reply == "" {
 				t.Reply = entry.Message.Text
 			}
 		case "session.input":
-			return t.view
+			return t
 		}
 	}
-	return t.view
+	return t
 }
