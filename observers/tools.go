@@ -9,12 +9,18 @@ import (
 	"reconciler/observers/codebuff"
 	"reconciler/observers/codex"
 	"reconciler/observers/copilot"
+	"reconciler/observers/droid"
 	"reconciler/observers/gemini"
+	"reconciler/observers/grok"
+	"reconciler/observers/kimi"
+	"reconciler/observers/opencode"
+	"reconciler/observers/pi"
 	"reconciler/observers/pool"
 	"reconciler/observers/qwen"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/resources/catalogue"
 )
 
@@ -26,6 +32,8 @@ type Tool struct {
 	Conversation conversation.Reader
 	// Channel acts on its agents, where no plugin of ours does.
 	Channel control.Opener
+	// Usage reads its token counts.
+	Usage []usage.Format
 }
 
 // Tools is the table of tools, by their names in the catalogue. version is reconciler's.
@@ -40,9 +48,11 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		"claude": {
 			Observers:    []reconcile.Observer{&claude.Sessions{Roots: roots("claude")}, &claude.Jobs{Roots: roots("claude")}},
 			Conversation: claude.Conversation(),
+			Usage:        claude.Usage(),
 		},
 		"cline": {
 			Observers: []reconcile.Observer{&cline.Observer{Roots: roots("cline")}},
+			Usage:     cline.Usage(),
 		},
 		"codebuff": {
 			Conversation: codebuff.Conversation(),
@@ -51,27 +61,44 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Observers:    []reconcile.Observer{codexObserver},
 			Conversation: codex.Conversation(),
 			Channel:      codexObserver.Channel,
+			Usage:        codex.Usage(),
 		},
 		"copilot": {
 			Conversation: copilot.Conversation(),
 		},
 		"droid": {
 			Conversation: messages,
+			Usage:        droid.Usage(),
 		},
 		"freebuff": {
 			Conversation: codebuff.Conversation(),
 		},
 		"gemini": {
 			Conversation: gemini.Conversation(),
+			Usage:        gemini.Usage(),
+		},
+		"grok": {
+			Usage: grok.Usage(),
+		},
+		"kilo": {
+			Usage: opencode.KiloUsage(),
+		},
+		"kimi": {
+			Usage: kimi.Usage(),
+		},
+		"opencode": {
+			Usage: opencode.Usage(),
 		},
 		"pi": {
 			Conversation: messages,
+			Usage:        pi.Usage(),
 		},
 		"pool": {
 			Conversation: pool.Conversation(),
 		},
 		"qwen": {
 			Conversation: qwen.Conversation(),
+			Usage:        qwen.Usage(),
 		},
 		"vibe": {
 			Conversation: messages,

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/inbox"
 	"reconciler/reconcile/enrich/usage"
@@ -115,7 +116,7 @@ func (f *followFlags) passFor(cfg *config.Config) (*reconcile.Pass, *usage.Meter
 		}
 		f.cfg, f.pass = cfg, pass
 		if f.withUsage {
-			f.meter = usage.NewMeter(cfg)
+			f.meter = usage.NewMeter(cfg, observers.UsageFormats(cfg))
 		}
 	}
 	return f.pass, f.meter

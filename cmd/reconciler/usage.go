@@ -14,6 +14,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 )
@@ -100,9 +101,10 @@ func (f *usageFlags) query(ctx context.Context, now time.Time) (q usagereport.Qu
 		return q, err
 	}
 	q = usagereport.Query{Zone: now.Location(), Tools: f.filters.tools, Repos: f.filters.repos}
+	counted := observers.UsageFormats(&config.Config{}).Counted()
 	for _, tool := range q.Tools {
-		if !slices.Contains(usage.Tools(), tool) {
-			return q, usagef("--tool: no usage can be read for %q, only for %s", tool, strings.Join(usage.Tools(), ", "))
+		if !slices.Contains(counted, tool) {
+			return q, usagef("--tool: no usage can be read for %q, only for %s", tool, strings.Join(counted, ", "))
 		}
 	}
 	if len(f.by) == 0 {
@@ -141,7 +143,7 @@ func updateUsage(ctx context.Context, in *invocation, cfg *config.Config) error 
 		return err
 	}
 	defer index.Close()
-	problems, err := index.Update(ctx, cfg, in.readingProgress())
+	problems, err := index.Update(ctx, cfg, observers.UsageFormats(cfg), in.readingProgress())
 	in.warnOf(problems)
 	return err
 }

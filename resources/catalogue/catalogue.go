@@ -41,6 +41,8 @@ type Home struct {
 	Others []string `toml:"others"`
 	// Marks are entries of which such a match must have one.
 	Marks []string `toml:"marks"`
+	// Data are the folders of its sessions, written like Dirs, if those are not the roots.
+	Data []string `toml:"data"`
 }
 
 // Seatbelt is for a tool that can run itself under macOS's sandbox-exec, where its hooks cannot reach our state folder.

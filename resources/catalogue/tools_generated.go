@@ -251,7 +251,7 @@ var entries = []*entry{
 			Command:  "kilo",
 			Verified: "7.7.9",
 			Process:  Shape{Names: []string{"kilo", "kilocode"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "-v", "console", "cloud", "roll-call", "profile", "remote", "config", "worktree", "help", "pr"}, Servers: []string{"serve", "acp", "daemon"}, Viewers: []string{"attach"}, Headless: []string{"run"}, ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--worktree"}},
-			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/kilo"}},
+			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/kilo"}, Data: []string{"$XDG_DATA_HOME/kilo"}},
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
@@ -306,7 +306,7 @@ var entries = []*entry{
 			Command:  "opencode",
 			Verified: "2.2.5",
 			Process:  Shape{Names: []string{"opencode", "opencode2"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "update", "reload", "pair", "--completions", "-v"}, ManagementGroups: []string{"api", "service"}, Servers: []string{"serve", "acp", "web"}, Viewers: []string{"attach"}, Headless: []string{"run"}, ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--server"}},
-			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/opencode"}},
+			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/opencode"}, Data: []string{"$XDG_DATA_HOME/opencode"}},
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 				{Source: "opencode-terminal.ts", Path: "plugins/reconciler/tui.ts"},

@@ -1,4 +1,4 @@
-package usage
+package usage_test
 
 import (
 	"flag"
@@ -11,6 +11,7 @@ import (
 
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/enrich/usage"
 )
 
 var (
@@ -29,8 +30,8 @@ func forEachHistory(t *testing.T, test func(*testing.T, *fixture.Home, *corpus.H
 	}
 }
 
-func billed(responses []Response) map[corpus.Key]corpus.Counts {
-	return sumBy(responses, func(r Response) corpus.Key {
+func billed(responses []usage.Response) map[corpus.Key]corpus.Counts {
+	return sumBy(responses, func(r usage.Response) corpus.Key {
 		day := time.UnixMilli(r.UnixMilli).UTC().Format(time.DateOnly)
 		return corpus.Key{Day: day, Tool: r.Tool, Model: r.Model, Dir: r.Dir, Branch: r.Branch, Session: r.Session}
 	})
@@ -39,7 +40,7 @@ func billed(responses []Response) map[corpus.Key]corpus.Counts {
 func TestAGeneratedHistoryIsCountedExactlyAndNoProseIsKept(t *testing.T) {
 	forEachHistory(t, func(t *testing.T, home *fixture.Home, history *corpus.History, _ *rand.Rand) {
 		wantEqual(t, billed(read(t, home)), history.Billed)
-		if strings.Contains(home.Read(IndexPath(home.Env)), corpus.Prose) {
+		if strings.Contains(home.Read(usage.IndexPath(home.Env)), corpus.Prose) {
 			t.Error("the index holds prose")
 		}
 	})

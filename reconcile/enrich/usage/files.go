@@ -1,76 +1,20 @@
 package usage
 
 import (
-	"context"
+	"bufio"
+	"cmp"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
-	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
-
-// A format says where a tool keeps one kind of file, and how to read it.
-type format struct {
-	tool string
-	// homes lists the tool's folders. If it is empty, they are the catalogue's.
-	homes []string
-	// folders are searched within each home, depth levels down, for names that match one of patterns.
-	folders  []string
-	depth    int
-	patterns []string
-	// within, if set, is a folder that the path must pass through.
-	within string
-
-	// One of these is set.
-	line  func(r *reader, line []byte)
-	whole func(ctx context.Context, r *reader) error
-
-	// tasks, if set, returns the task list that a line holds.
-	tasks func(line []byte) (agent.Tasks, bool)
-
-	database bool
-}
-
-func formats() []*format {
-	logs := []string{"*.jsonl"}
-	return []*format{
-		{tool: "claude", folders: []string{"projects"}, depth: 6, patterns: []string{"*.jsonl", "calls.jsonl.record"}, line: readClaude, tasks: claudeTasks},
-		{tool: "codex", folders: []string{"sessions", "archived_sessions"}, depth: 3, patterns: []string{"*.jsonl", "*.jsonl.zst"}, line: readCodex, tasks: codexTasks},
-		{tool: "opencode", homes: []string{"$XDG_DATA_HOME/opencode"}, folders: []string{"."}, patterns: []string{"opencode*.db"}, whole: readOpenCode, database: true},
-		{tool: "kilo", homes: []string{"$XDG_DATA_HOME/kilo"}, folders: []string{"."}, patterns: []string{"kilo*.db"}, whole: readOpenCode, database: true},
-		{tool: "pi", folders: []string{"sessions"}, depth: 4, patterns: logs, line: readPi},
-		{tool: "gemini", folders: []string{"tmp"}, depth: 3, within: "chats", patterns: logs, line: readGemini, tasks: geminiTasks},
-		{tool: "gemini", folders: []string{"tmp"}, depth: 3, within: "chats", patterns: []string{"*.json"}, whole: readGeminiDocument},
-		{tool: "qwen", folders: []string{"projects"}, depth: 2, within: "chats", patterns: logs, line: readQwen},
-		{tool: "kimi", homes: []string{"$KIMI_CODE_HOME", "~/.kimi-code"}, folders: []string{"sessions"}, depth: 4, patterns: []string{"wire.jsonl"}, line: readKimi},
-		{tool: "grok", homes: []string{"$GROK_HOME", "~/.grok"}, folders: []string{"sessions"}, depth: 2, patterns: []string{"usage.json"}, whole: readGrok},
-		{tool: "cline", homes: []string{"$CLINE_DATA_DIR", "$CLINE_DIR/data", "~/.cline/data"}, folders: []string{"sessions"}, depth: 1, patterns: []string{"*.messages.json"}, whole: readCline},
-	}
-}
-
-// liveFormats adds the files that tell a session's sum, but not when it was used. A report cannot use those.
-func liveFormats() []*format {
-	return append(formats(), &format{
-		tool: "droid", folders: []string{"sessions"}, depth: 1,
-		patterns: []string{"*.settings.json"}, whole: readDroid,
-	})
-}
-
-// Tools lists the tools whose usage can be read.
-func Tools() []string {
-	var tools []string
-	for _, f := range formats() {
-		tools = append(tools, f.tool)
-	}
-	return slices.Compact(tools)
-}
 
 // A Problem is a file or folder that could not be read.
 type Problem struct {
@@ -79,13 +23,13 @@ type Problem struct {
 }
 
 type file struct {
-	path   string
-	format *format
+	Path   string
+	format *Format
 	stamp  fileio.Stamp
 }
 
 // stampOf counts a database's write-ahead log as part of it.
-func stampOf(path string, f *format) (fileio.Stamp, error) {
+func stampOf(path string, f *Format) (fileio.Stamp, error) {
 	var stat unix.Stat_t
 	if err := unix.Stat(path, &stat); err != nil {
 		return fileio.Stamp{}, &fs.PathError{Op: "stat", Path: path, Err: err}
@@ -94,94 +38,129 @@ func stampOf(path string, f *format) (fileio.Stamp, error) {
 		return fileio.Stamp{}, &fs.PathError{Op: "read", Path: path, Err: fileio.ErrNotRegular}
 	}
 	s := fileio.StampOf(&stat)
-	if f.database && unix.Stat(path+"-wal", &stat) == nil {
+	if f.Database && unix.Stat(path+"-wal", &stat) == nil {
 		s.Size, s.Modified = s.Size+stat.Size, max(s.Modified, stat.Mtim.Nano())
 	}
 	return s, nil
 }
 
-// A search visits the files that hold usage.
-type search struct {
-	visit func(file)
-	// These narrow the search, if they are set.
-	wants, enters func(path string) bool
+// A Search visits the files of one format.
+type Search struct {
+	// These narrow the search, if they are set. Files are offered in the order of their paths.
+	Wants, Enters func(path string) bool
 
-	problems []Problem
+	format      *Format
+	visit       func(file)
+	firstScopes map[string]Scope
+	problems    []Problem
 }
 
-func (s *search) fail(f *format, err error) {
+func (s *Search) fail(err error) {
 	if !fileio.Missing(err) { // It was deleted meanwhile, or the tool has never run.
-		s.problems = append(s.problems, Problem{f.tool, err.Error()})
+		s.problems = append(s.problems, Problem{s.format.tool, err.Error()})
 	}
 }
 
-func (s *search) all(cfg *config.Config) {
-	for _, f := range formats() {
-		s.format(cfg, f)
+// visitAll visits every file that a report counts.
+func visitAll(cfg *config.Config, formats Formats, visit func(file)) (problems []Problem) {
+	for _, tool := range formats.Counted() {
+		for _, f := range formats.of(tool) {
+			s := Search{format: f, visit: visit}
+			s.homes(cfg, f.Depth)
+			problems = append(problems, s.problems...)
+		}
 	}
+	return problems
 }
 
-func (s *search) format(cfg *config.Config, f *format) {
-	for _, home := range s.homes(cfg, f) {
-		for _, folder := range f.folders {
-			s.folder(f, filepath.Join(home, folder), f.depth)
+// homes searches the folders where the catalogue says that the tool keeps its data.
+func (s *Search) homes(cfg *config.Config, depth int) {
+	homes, hung := cfg.FindData(catalogue.Lookup(s.format.tool))
+	for _, err := range hung {
+		s.fail(err)
+	}
+	for _, home := range homes {
+		for _, folder := range s.format.Folders {
+			s.Folder(filepath.Join(home, folder), depth)
 		}
 	}
 }
 
-func (s *search) homes(cfg *config.Config, f *format) []string {
-	tool := &catalogue.Tool{Home: catalogue.Home{Dirs: f.homes}}
-	if f.homes == nil {
-		tool = catalogue.Lookup(f.tool)
-	}
-	homes, hung := cfg.FindRoots(tool)
-	for _, err := range hung {
-		s.fail(f, err)
-	}
-	return homes
-}
-
-func (s *search) folder(f *format, dir string, depth int) {
+// Folder searches dir, and depth levels below it.
+func (s *Search) Folder(dir string, depth int) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		s.fail(f, err)
+		s.fail(err)
 	}
 	for _, entry := range entries {
 		path := dir + "/" + entry.Name()
 		switch {
-		case !entry.IsDir() && f.matches(path):
-			if s.wants == nil || s.wants(path) {
-				s.file(f, path)
+		case !entry.IsDir() && s.format.matches(path):
+			if s.Wants == nil || s.Wants(path) {
+				s.file(path)
 			}
-		case depth > 0 && (entry.IsDir() || entry.Type() == fs.ModeSymlink) && entry.Name() != "tool-results":
-			if s.enters == nil || s.enters(path) {
-				s.folder(f, path, depth-1)
+		case depth > 0 && (entry.IsDir() || entry.Type() == fs.ModeSymlink) && entry.Name() != s.format.Skip:
+			if s.Enters == nil || s.Enters(path) {
+				s.Folder(path, depth-1)
 			}
 		}
 	}
 }
 
-func (s *search) file(f *format, path string) {
-	if stamp, err := stampOf(path, f); err != nil {
-		s.fail(f, err)
-	} else {
-		s.visit(file{path, f, stamp})
+func (s *Search) file(path string) {
+	stamp, err := stampOf(path, s.format)
+	if err != nil {
+		s.fail(err)
+		return
 	}
+	s.visit(file{path, s.format, stamp})
 }
 
-func (f *format) matches(path string) bool {
-	name := filepath.Base(path)
-	return (f.within == "" || strings.Contains(path, "/"+f.within+"/")) && slices.ContainsFunc(f.patterns, func(pattern string) bool {
-		prefix, suffix, wild := strings.Cut(pattern, "*")
-		return name == pattern || wild && strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix)
-	})
+// FirstScope returns the scope after a file's first line, or zero if that cannot be read yet.
+func (s *Search) FirstScope(path string) Scope {
+	if known := s.firstScopes[path]; known.Session != "" {
+		return known
+	}
+	opened, _, err := fileio.Open(path)
+	if err != nil {
+		return Scope{}
+	}
+	defer opened.Close()
+	line, _ := bufio.NewReader(io.LimitReader(opened, fileio.Small)).ReadBytes('\n')
+	r := Reader{file: file{Path: path, format: s.format}, emit: func(Response) {}}
+	s.format.Line(&r, line)
+	s.firstScopes[path] = r.Scope
+	return r.Scope
+}
+
+// Locate returns the transcript or database of each session that it finds, by the tool's own ids.
+// It lists the tool's folders, so use a path that a hook or an observer gave if there is one.
+func Locate(cfg *config.Config, formats Formats, tool string, ids ...string) map[string]string {
+	found := map[string]string{}
+	var newest int64
+	for _, f := range formats.of(tool) {
+		s := Search{format: f}
+		s.Wants = func(path string) bool {
+			return f.Database || slices.ContainsFunc(ids, func(id string) bool { return f.names(path, id) })
+		}
+		s.visit = func(file file) {
+			for _, id := range ids {
+				// Each release channel has a database. A subagent's transcript has a longer path.
+				if f.Database && file.stamp.Modified > newest || f.names(file.Path, id) && (found[id] == "" || len(file.Path) < len(found[id])) {
+					found[id] = file.Path
+				}
+			}
+			newest = max(newest, file.stamp.Modified)
+		}
+		s.homes(cfg, cmp.Or(f.SessionDepth, f.Depth))
+	}
+	return found
 }
 
 // Fingerprint returns a number that changes when a file with usage does, or 0 if there is no such
 // file. It opens no file and no database.
-func Fingerprint(cfg *config.Config) uint64 {
-	var sum digest
-	s := search{visit: func(f file) { sum += newDigest(f.path).numbers(f.stamp.Size, f.stamp.Modified, f.stamp.Changed) }}
-	s.all(cfg)
+func Fingerprint(cfg *config.Config, formats Formats) uint64 {
+	var sum Digest
+	visitAll(cfg, formats, func(f file) { sum += newDigest(f.Path).Numbers(f.stamp.Size, f.stamp.Modified, f.stamp.Changed) })
 	return uint64(sum)
 }

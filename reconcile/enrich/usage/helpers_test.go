@@ -1,4 +1,4 @@
-package usage
+package usage_test
 
 import (
 	"fmt"
@@ -10,23 +10,25 @@ import (
 
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
+	"reconciler/observers"
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/resources/prices"
 )
 
 // updateIndex brings the home's index up to date, and returns all its responses.
-func updateIndex(t *testing.T, home *fixture.Home) (responses []Response, problems []Problem) {
+func updateIndex(t *testing.T, home *fixture.Home) (responses []usage.Response, problems []usage.Problem) {
 	t.Helper()
-	index, err := Open(t.Context(), IndexPath(home.Env))
+	index, err := usage.Open(t.Context(), usage.IndexPath(home.Env))
 	fixture.Must(t, err)
 	defer index.Close()
-	problems, err = index.Update(t.Context(), home.Config(), nil)
+	problems, err = index.Update(t.Context(), home.Config(), formats(home), nil)
 	fixture.Must(t, err)
-	fixture.Must(t, index.Responses(time.Time{}, time.Time{}, func(r *Response) { responses = append(responses, *r) }))
+	fixture.Must(t, index.Responses(time.Time{}, time.Time{}, func(r *usage.Response) { responses = append(responses, *r) }))
 	return responses, problems
 }
 
 // read is updateIndex where every file must be readable.
-func read(t *testing.T, home *fixture.Home) []Response {
+func read(t *testing.T, home *fixture.Home) []usage.Response {
 	t.Helper()
 	responses, problems := updateIndex(t, home)
 	if len(problems) > 0 {
@@ -35,7 +37,7 @@ func read(t *testing.T, home *fixture.Home) []Response {
 	return responses
 }
 
-func sumBy[K comparable](responses []Response, key func(Response) K) map[K]corpus.Counts {
+func sumBy[K comparable](responses []usage.Response, key func(usage.Response) K) map[K]corpus.Counts {
 	sums := map[K]corpus.Counts{}
 	for _, r := range responses {
 		sums[key(r)] = sums[key(r)].Plus(corpus.Counts{Requests: int64(r.Requests), Input: r.Input, Output: r.Output, CacheRead: r.CacheRead, CacheWrite: r.CacheWrite})
@@ -43,7 +45,7 @@ func sumBy[K comparable](responses []Response, key func(Response) K) map[K]corpu
 	return sums
 }
 
-func sum(responses []Response) (totals Totals) {
+func sum(responses []usage.Response) (totals usage.Totals) {
 	table := prices.New(nil)
 	for _, r := range responses {
 		totals.Count(&r, table.Find(r.Model))
@@ -75,3 +77,5 @@ func appendText(t *testing.T, path, text string) {
 	_, err = f.WriteString(text)
 	fixture.Must(t, err)
 }
+
+func formats(home *fixture.Home) usage.Formats { return observers.UsageFormats(home.Config()) }

@@ -13,6 +13,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"reconciler/config"
+	"reconciler/reconcile/system/fileio/sqlitefile"
 	"reconciler/reconcile/system/statedir"
 )
 
@@ -31,11 +32,10 @@ PRAGMA user_version = 1;`
 // An Index holds every response that has been read, also after the agent has deleted its file.
 // Several processes may use one at the same time, but an Index is for one goroutine.
 //
-// An update saves its responses and its files' cursors in one transaction, and saving a response
+// A file's cursor is saved with its responses or after them, and saving a response
 // twice changes nothing. So a process that is killed, or overtaken by another, only repeats work.
 type Index struct {
-	db  *sqlite3.Conn
-	dir string // "" for one in memory
+	db *sqlite3.Conn
 }
 
 // IndexPath returns where the index is kept.
@@ -58,7 +58,6 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	index.dir = filepath.Dir(path)
 	return index, nil
 }
 
@@ -95,7 +94,7 @@ func (x *Index) prepare() error {
 
 func (x *Index) checkVersion() (exists bool, err error) {
 	version := 0
-	err = query(x.db, `PRAGMA user_version`, nil, func(row *sqlite3.Stmt) { version = row.ColumnInt(0) })
+	err = sqlitefile.Query(x.db, `PRAGMA user_version`, nil, func(row *sqlite3.Stmt) { version = row.ColumnInt(0) })
 	if version > indexVersion {
 		err = fmt.Errorf("it has version %d, from a newer reconciler", version)
 	}
@@ -119,7 +118,7 @@ func (x *Index) Close() error { return x.db.Close() }
 func (x *Index) scopes() (map[int64]*Scope, error) {
 	scopes := map[int64]*Scope{}
 	known := map[string]string{}
-	err := query(x.db, `SELECT id, tool, session, parent, model, dir, repo, branch FROM scopes`, nil, func(row *sqlite3.Stmt) {
+	err := sqlitefile.Query(x.db, `SELECT id, tool, session, parent, model, dir, repo, branch FROM scopes`, nil, func(row *sqlite3.Stmt) {
 		var s Scope
 		for i, field := range []*string{&s.Tool, &s.Session, &s.Parent, &s.Model, &s.Dir, &s.Repo, &s.Branch} {
 			text := row.ColumnRawText(i + 1)
@@ -152,7 +151,7 @@ func (x *Index) Responses(since, until time.Time, each func(*Response)) (err err
 	const statement = `SELECT scope, time, requests, input, output, cache_read, cache_write, cache_write_1h, cost
 		FROM responses WHERE time >= ? AND time < ?`
 	var r Response
-	return query(x.db, statement, []any{since.UnixMilli(), end}, func(row *sqlite3.Stmt) {
+	return sqlitefile.Query(x.db, statement, []any{since.UnixMilli(), end}, func(row *sqlite3.Stmt) {
 		r = Response{
 			Scope: scopes[row.ColumnInt64(0)], UnixMilli: row.ColumnInt64(1), Requests: int32(row.ColumnInt64(2)),
 			Tokens: Tokens{row.ColumnInt64(3), row.ColumnInt64(4), row.ColumnInt64(5), row.ColumnInt64(6), row.ColumnInt64(7)},
@@ -193,7 +192,7 @@ func complete(scopes map[int64]*Scope) {
 func (x *Index) Quotas() ([]Quota, error) {
 	quotas := []Quota{}
 	const statement = `SELECT tool, name, window_minutes, used_percent, resets_at, seen_at FROM quotas ORDER BY 1, 2, 3`
-	err := query(x.db, statement, nil, func(row *sqlite3.Stmt) {
+	err := sqlitefile.Query(x.db, statement, nil, func(row *sqlite3.Stmt) {
 		quotas = append(quotas, Quota{
 			Tool: row.ColumnText(0), Limit: row.ColumnText(1), WindowMinutes: row.ColumnInt64(2), UsedPercent: row.ColumnFloat(3),
 			ResetsAt: time.UnixMilli(row.ColumnInt64(4)).UTC(), SeenAt: time.UnixMilli(row.ColumnInt64(5)).UTC(),

@@ -1,4 +1,4 @@
-package usage
+package usage_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/enrich/usage"
 )
 
 func TestTotalsOutliveWhateverHappensToATranscript(t *testing.T) {
@@ -46,16 +47,16 @@ func TestOnlyNewBytesAreRead(t *testing.T) {
 
 func TestALineOverTheLimitCostsOnlyItself(t *testing.T) {
 	home := fixture.NewHome(t)
-	home.Append(transcriptPath, `{"type":"user","image":"`+strings.Repeat("x", maxLine)+`"}`, claudeReply("a", 10))
+	home.Append(transcriptPath, `{"type":"user","image":"`+strings.Repeat("x", usage.MaxLine)+`"}`, claudeReply("a", 10))
 	read(t, home)
 	home.Append(transcriptPath, claudeReply("b", 1))
 	wantEqual(t, sum(read(t, home)).Output, 11)
 }
 
-func TestMoreResponsesThanAreSortedInMemoryAreAllSaved(t *testing.T) {
+func TestMoreResponsesThanFitOneBatchAreAllSaved(t *testing.T) {
 	home := fixture.NewHome(t)
 	var lines strings.Builder
-	const count = 3*runLength + 1
+	const count = usage.BatchSize + 1
 	for i := range count + 1 { // The last repeats the first.
 		fmt.Fprintf(&lines, `{"message":{"id":"%d","usage":{"output_tokens":1}}}`+"\n", i%count)
 	}
@@ -106,7 +107,7 @@ func TestAnIndexOfVersion1OpensWholeAndKnowsItsResponses(t *testing.T) {
 	fixture.Must(t, err)
 	want := billed(read(t, recordedHome(t, unchanged)))
 	for _, home := range []*fixture.Home{fixture.NewHome(t), recordedHome(t, unchanged)} {
-		home.Write(IndexPath(home.Env), string(sample))
+		home.Write(usage.IndexPath(home.Env), string(sample))
 		wantEqual(t, billed(read(t, home)), want)
 	}
 }
@@ -114,7 +115,7 @@ func TestAnIndexOfVersion1OpensWholeAndKnowsItsResponses(t *testing.T) {
 func TestOnlyItsOwnerCanReadTheIndex(t *testing.T) {
 	home := fixture.NewHome(t)
 	read(t, home)
-	info, err := os.Stat(IndexPath(home.Env))
+	info, err := os.Stat(usage.IndexPath(home.Env))
 	fixture.Must(t, err)
 	wantEqual(t, info.Mode(), 0o600)
 }

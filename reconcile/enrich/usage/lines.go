@@ -30,23 +30,23 @@ type buffers struct {
 }
 
 // read brings the reader up to the end of its file. before is the file's stamp when the cursor was made.
-func (r *reader) read(ctx context.Context, b *buffers, before fileio.Stamp) error {
+func (r *Reader) read(ctx context.Context, b *buffers, before fileio.Stamp) error {
 	if before.Inode != r.stamp.Inode {
 		r.cursor = cursor{}
 	}
 	r.Scope.Tool = r.format.tool
-	if r.format.whole != nil {
-		return r.format.whole(ctx, r)
+	if r.format.Whole != nil {
+		return r.format.Whole(ctx, r)
 	}
-	f, _, err := fileio.Open(r.path)
+	f, _, err := fileio.Open(r.Path)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	compressed := strings.HasSuffix(r.path, ".zst")
+	compressed := strings.HasSuffix(r.Path, ".zst")
 	// Agents only append. A file that changed in any other way is read again, and keys tell what is new.
 	if compressed || r.stamp.Size <= before.Size || r.Offset > 0 && checksum(f, r.Offset) != r.Checksum {
-		r.cursor, r.latest = cursor{Scope: Scope{Tool: r.format.tool}}, Latest{}
+		r.cursor, r.Latest = cursor{Scope: Scope{Tool: r.format.tool}}, Latest{}
 	}
 	if compressed {
 		return r.readCompressed(ctx, b, f)
@@ -57,15 +57,15 @@ func (r *reader) read(ctx context.Context, b *buffers, before fileio.Stamp) erro
 }
 
 // checksum covers both ends of a file's first size bytes.
-func checksum(f *os.File, size int64) digest {
+func checksum(f *os.File, size int64) Digest {
 	var ends [512]byte
 	n := min(size, int64(len(ends)/2))
 	head, _ := f.ReadAt(ends[:n], 0) // a short read gives another sum, as it should
 	tail, _ := f.ReadAt(ends[head:int64(head)+n], size-n)
-	return newDigest("").bytes(ends[:head+tail])
+	return newDigest("").Bytes(ends[:head+tail])
 }
 
-func (r *reader) readCompressed(ctx context.Context, b *buffers, f *os.File) (err error) {
+func (r *Reader) readCompressed(ctx context.Context, b *buffers, f *os.File) (err error) {
 	if b.zstd == nil {
 		// With a concurrency of 1 it starts no goroutine, and needs no Close.
 		if b.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err != nil {
@@ -76,12 +76,12 @@ func (r *reader) readCompressed(ctx context.Context, b *buffers, f *os.File) (er
 		err = r.readLines(ctx, b, b.zstd)
 	}
 	if err != nil {
-		return fmt.Errorf("decompress %s: %w", r.path, err)
+		return fmt.Errorf("decompress %s: %w", r.Path, err)
 	}
 	return nil
 }
 
-func (r *reader) readLines(ctx context.Context, b *buffers, source io.Reader) error {
+func (r *Reader) readLines(ctx context.Context, b *buffers, source io.Reader) error {
 	if b.input == nil {
 		b.input = bufio.NewReaderSize(nil, 256<<10)
 	}

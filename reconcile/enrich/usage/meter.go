@@ -24,10 +24,10 @@ const (
 // A Meter adds to a snapshot what the agents' own files say of their usage, tasks and quotas. It
 // keeps its place in each file, and is safe for concurrent use.
 type Meter struct {
-	cfg    *config.Config
-	prices *prices.Table
-	tools  []string
-	quotas *records.Quotas
+	cfg     *config.Config
+	prices  *prices.Table
+	formats Formats
+	quotas  *records.Quotas
 
 	// The files are read beside the caller, so that a long or hung read delays no pass.
 	reading fileio.Guard[struct{}, struct{}]
@@ -61,12 +61,8 @@ type sighting struct {
 }
 
 // NewMeter returns a meter that has read nothing yet.
-func NewMeter(cfg *config.Config) *Meter {
-	m := &Meter{cfg: cfg, prices: cfg.Usage.PriceTable(), quotas: records.OpenQuotas(cfg.Env.StateDir())}
-	for _, f := range liveFormats() {
-		m.tools = append(m.tools, f.tool)
-	}
-	return m
+func NewMeter(cfg *config.Config, formats Formats) *Meter {
+	return &Meter{cfg: cfg, formats: formats, prices: cfg.Usage.PriceTable(), quotas: records.OpenQuotas(cfg.Env.StateDir())}
 }
 
 // Fill sets Usage, Tasks and LimitedUntil on the snapshot's agents, and its Quotas. It waits for
@@ -98,7 +94,7 @@ func (m *Meter) Fill(ctx context.Context, snapshot *reconcile.Snapshot, timeout 
 
 // keyOf returns zero for an agent that has no files of its own that can be read.
 func (m *Meter) keyOf(a *agent.Agent) sessionKey {
-	if a.PartOfTurn || !slices.Contains(m.tools, a.Tool) || a.SessionID() == "" {
+	if a.PartOfTurn || len(m.formats[a.Tool]) == 0 || a.SessionID() == "" {
 		return sessionKey{}
 	}
 	return sessionKey{a.Tool, a.SessionID()}
@@ -141,7 +137,7 @@ func (m *Meter) read(ctx context.Context, now time.Time) {
 		}
 		due = append(due, s)
 		if s.session == nil && s.transcript != "" {
-			s.session, _ = NewSession(s.tool, s.id, s.transcript) // a hook may name a log that has no usage
+			s.session, _ = NewSession(m.formats, s.tool, s.id, s.transcript) // a hook may name a log that has no usage
 		}
 		if s.session == nil {
 			missing[s.tool] = append(missing[s.tool], s.id)
@@ -155,13 +151,13 @@ func (m *Meter) read(ctx context.Context, now time.Time) {
 
 	found := map[string]map[string]string{}
 	for tool, ids := range missing {
-		found[tool] = Locate(m.cfg, tool, ids...)
+		found[tool] = Locate(m.cfg, m.formats, tool, ids...)
 	}
 	for _, s := range due {
 		var summary Summary
 		var err error
 		if path := found[s.tool][s.id]; path != "" {
-			s.session, err = NewSession(s.tool, s.id, path)
+			s.session, err = NewSession(m.formats, s.tool, s.id, path)
 		}
 		if s.session != nil {
 			summary, err = s.session.update(ctx, &m.buffers, m.prices)

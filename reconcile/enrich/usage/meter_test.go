@@ -1,4 +1,4 @@
-package usage
+package usage_test
 
 import (
 	"fmt"
@@ -9,19 +9,20 @@ import (
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/usage"
 )
 
 // meterRun is a meter over one agent, on a clock of its own.
 type meterRun struct {
 	t     *testing.T
-	meter *Meter
+	meter *usage.Meter
 	row   agent.Agent
 	now   time.Time
 }
 
 func newMeterRun(t *testing.T, home *fixture.Home, tool, id string, state agent.State) *meterRun {
 	row := agent.Agent{Tool: tool, SessionIDs: []string{id}, Status: agent.Status{State: state}}
-	return &meterRun{t, NewMeter(home.Config()), row, time.Date(2026, 10, 1, 10, 0, 0, 0, time.UTC)}
+	return &meterRun{t, usage.NewMeter(home.Config(), formats(home)), row, time.Date(2026, 10, 1, 10, 0, 0, 0, time.UTC)}
 }
 
 func (r *meterRun) snapshotAfter(wait time.Duration) reconcile.Snapshot {

@@ -16,35 +16,42 @@ import (
 // stores it as JSON.
 type cursor struct {
 	Offset   int64  `json:"offset,omitempty"`
-	Checksum digest `json:"checksum,omitempty"` // of the bytes at both ends of what has been read
+	Checksum Digest `json:"checksum,omitempty"` // of the bytes at both ends of what has been read
 
 	Scope   Scope `json:"scope"`
 	Started int64 `json:"started,omitempty"` // when the session began; earlier records are copies
 
-	SideModels map[string]string `json:"side_models,omitempty"` // Claude: the model of each kind of side call
+	SideModels map[string]string `json:"side_models,omitempty"` // the model of each kind of side call
 
-	Lineage    string `json:"lineage,omitempty"`     // Codex: the thread that this one's forks lead back to
-	HasRecords bool   `json:"has_records,omitempty"` // Codex: token_count events only repeat other records
+	Lineage    string `json:"lineage,omitempty"`     // the session that this one's forks lead back to
+	HasRecords bool   `json:"has_records,omitempty"` // the file records each response, so its running totals add nothing
 
-	Tables map[string]tableMark `json:"tables,omitempty"` // OpenCode
+	Tables map[string]TableMark `json:"tables,omitempty"` // of a database
 }
 
-// A reader turns one file into responses.
-type reader struct {
+// A TableMark is the newest row that has been read from a table. Rows change after they are
+// added, and imported ones come with old times, so it takes both.
+type TableMark struct {
+	RowID   int64 `json:"rowid"`
+	Updated int64 `json:"updated"`
+}
+
+// A Reader turns one file into responses.
+type Reader struct {
 	file
 	cursor
 	emit   func(Response)
 	quotas []Quota
-	latest Latest
-	// live is set where a Session reads its own transcript or database, and is that session's id.
-	live     string
-	latestAt int64 // OpenCode: the time of the response that latest is of
+	Latest Latest
+	// Live is set where a Session reads its own transcript or database, and is that session's id.
+	Live string
 
 	shared *Scope // a copy of Scope for responses to point to
 }
 
 // Latest is the state of a session's conversation after its last response. Zero means unknown.
 type Latest struct {
+	UnixMilli     int64 // of that response, where records come in no order
 	Model         string
 	ContextTokens int64
 	ContextWindow int64
@@ -55,20 +62,30 @@ type Latest struct {
 	LimitedUntil time.Time
 }
 
-func (r *reader) line(data []byte) {
-	r.format.line(r, data)
-	if r.live != "" && r.format.tasks != nil {
-		if tasks, found := r.format.tasks(data); found {
-			r.latest.Tasks = tasks
+func (r *Reader) line(data []byte) {
+	r.format.Line(r, data)
+	if r.Live != "" && r.format.Tasks != nil {
+		if tasks, found := r.format.Tasks(data); found {
+			r.Latest.Tasks = tasks
 		}
 	}
 }
 
-func (r *reader) digest() digest { return newDigest(r.format.tool) }
+// Key begins the key of a response.
+func (r *Reader) Key() Digest { return newDigest(r.format.tool) }
 
-// add emits a response in the current scope, unless nothing was billed for it.
-func (r *reader) add(key digest, response Response) {
-	if !response.billed() {
+// Modified is when the file had last changed as the reading began.
+func (r *Reader) Modified() time.Time { return time.Unix(0, r.stamp.Modified) }
+
+// Changed reports whether the file has changed since the reading began.
+func (r *Reader) Changed() bool {
+	now, err := stampOf(r.Path, r.format)
+	return err != nil || now != r.stamp
+}
+
+// Add emits a response in the current scope, unless nothing was billed for it.
+func (r *Reader) Add(key Digest, response Response) {
+	if !response.Billed() {
 		return
 	}
 	if r.shared == nil || *r.shared != r.Scope {
@@ -85,29 +102,31 @@ func (r *reader) add(key digest, response Response) {
 }
 
 // timeOr dates a record that has no possible time by its file.
-func (r *reader) timeOr(unixMilli int64) int64 {
-	if !possible(unixMilli) {
-		return time.Unix(0, r.stamp.Modified).UnixMilli()
+func (r *Reader) timeOr(unixMilli int64) int64 {
+	if !Possible(unixMilli) {
+		return r.Modified().UnixMilli()
 	}
 	return unixMilli
 }
 
-func possible(unixMilli int64) bool {
+// Possible reports whether a record can have that time.
+func Possible(unixMilli int64) bool {
 	const year9000 = 221845392000000
 	return unixMilli > 0 && unixMilli < year9000
 }
 
-// converse notes a response of the conversation itself, as opposed to a side call.
-func (r *reader) converse(contextTokens int64) {
+// Converse notes a response of the conversation itself, as opposed to a side call.
+func (r *Reader) Converse(contextTokens int64) {
 	if contextTokens > 0 {
-		r.latest.Model, r.latest.ContextTokens, r.latest.LimitedUntil = r.Scope.Model, contextTokens, time.Time{}
-		r.latest.Compacted = false
+		r.Latest.Model, r.Latest.ContextTokens, r.Latest.LimitedUntil = r.Scope.Model, contextTokens, time.Time{}
+		r.Latest.Compacted = false
 	}
 }
 
-func (r *reader) addQuota(q Quota, seenMilli, resetsUnix int64) {
+// AddQuota notes a figure of an account's limit.
+func (r *Reader) AddQuota(q Quota, seenMilli, resetsUnix int64) {
 	q.Tool, q.SeenAt = r.format.tool, time.UnixMilli(r.timeOr(seenMilli)).UTC()
-	if possible(resetsUnix * 1000) {
+	if Possible(resetsUnix * 1000) {
 		q.ResetsAt = time.Unix(resetsUnix, 0).UTC()
 	}
 	if q.WindowMinutes > 0 {
@@ -115,14 +134,15 @@ func (r *reader) addQuota(q Quota, seenMilli, resetsUnix int64) {
 	}
 }
 
-// set assigns text to a string, and allocates only if it differs.
-func set(field *string, text []byte) {
+// Set assigns text to a string, and allocates only if it differs.
+func Set(field *string, text []byte) {
 	if *field != string(text) {
 		*field = string(text)
 	}
 }
 
-func firstOf(texts ...[]byte) []byte {
+// FirstOf returns the first text that is not empty.
+func FirstOf(texts ...[]byte) []byte {
 	for _, text := range texts {
 		if len(text) > 0 {
 			return text
@@ -131,24 +151,34 @@ func firstOf(texts ...[]byte) []byte {
 	return nil
 }
 
-// unmarshal decodes a record into v, and reports whether it was JSON. A field of an unexpected
+// Unmarshal decodes a record into v, and reports whether it was JSON. A field of an unexpected
 // type is left at zero.
-func unmarshal(data []byte, v any) bool {
+func Unmarshal(data []byte, v any) bool {
 	err := json.Unmarshal(data, v)
 	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	return err == nil || mistyped
 }
 
-func mentions(line []byte, text string) bool { return bytes.Contains(line, []byte(text)) }
+// Mentions is a quick test of whether a line is worth decoding.
+func Mentions(line []byte, text string) bool { return bytes.Contains(line, []byte(text)) }
 
 // maxDocument is the limit for a file that is one JSON document, and so is held in memory whole.
 const maxDocument = 64 << 20
 
-// readDocument decodes such a file. Its error quotes nothing from it.
-func readDocument(path string, v any) error {
+// ReadDocument decodes such a file. Its error quotes nothing from it.
+func ReadDocument(path string, v any) error {
 	data, err := fileio.Read(path, maxDocument)
-	if err == nil && !unmarshal(fileio.TrimBOM(data), v) {
+	if err == nil && !Unmarshal(fileio.TrimBOM(data), v) {
 		return fmt.Errorf("read %s: not valid JSON", path)
 	}
 	return err
+}
+
+// UnixMilli converts an RFC 3339 time, and gives 0 for anything else.
+func UnixMilli(text []byte) int64 {
+	var t time.Time
+	if t.UnmarshalText(text) != nil {
+		return 0
+	}
+	return t.UnixMilli()
 }

@@ -1,4 +1,4 @@
-package usage
+package usage_test
 
 import (
 	"fmt"
@@ -12,8 +12,11 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"reconciler/config"
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
+	"reconciler/observers"
+	"reconciler/reconcile/enrich/usage"
 )
 
 // recordedHome has what real agents wrote, with each file's text passed through change.
@@ -75,7 +78,7 @@ func TestWhatRealAgentsWroteAddsUpToWhatTheyWereBilled(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			responses := read(t, recordedHome(t, change))
-			wantEqual(t, sumBy(responses, func(r Response) string { return r.Tool + " " + strings.TrimPrefix(r.Session, "ses_")[:8] }), want)
+			wantEqual(t, sumBy(responses, func(r usage.Response) string { return r.Tool + " " + strings.TrimPrefix(r.Session, "ses_")[:8] }), want)
 			for _, r := range responses {
 				if r.Dir != "/nowhere/app" {
 					t.Errorf("%s: the folder is %q", r.Tool, r.Dir)
@@ -86,7 +89,7 @@ func TestWhatRealAgentsWroteAddsUpToWhatTheyWereBilled(t *testing.T) {
 }
 
 func TestClaudesCostEqualsItsOwnFigure(t *testing.T) {
-	var responses []Response
+	var responses []usage.Response
 	for _, r := range read(t, recordedHome(t, unchanged)) {
 		if r.Tool == "claude" {
 			responses = append(responses, r)
@@ -144,12 +147,12 @@ func TestTheLatestFigureOfEachQuotaIsKept(t *testing.T) {
 	home.Append(transcriptPath, fmt.Sprintf(`{"type":"assistant","timestamp":"2026-10-01T10:00:00Z","quotaLimits":{"status":"rejected","resetsAt":%d,"rateLimitType":"five_hour"}}`, resets.Unix()))
 	codex("newer", seen, 42)
 	codex("older", seen.Add(-time.Minute), 10)
-	index, err := Open(t.Context(), IndexPath(home.Env))
+	index, err := usage.Open(t.Context(), usage.IndexPath(home.Env))
 	fixture.Must(t, err)
 	defer index.Close()
 	quotas, err := index.Quotas()
 	fixture.Must(t, err)
-	wantEqual(t, quotas, []Quota{
+	wantEqual(t, quotas, []usage.Quota{
 		{Tool: "claude", WindowMinutes: 300, UsedPercent: 100, ResetsAt: resets, SeenAt: seen},
 		{Tool: "codex", WindowMinutes: 300, UsedPercent: 42.5, ResetsAt: resets, SeenAt: seen},
 		{Tool: "codex", WindowMinutes: 10080, UsedPercent: 7, SeenAt: seen},
@@ -189,4 +192,23 @@ func TestKilosParentIsNotChargedForItsSubagentAgain(t *testing.T) {
 		INSERT INTO message VALUES ('a', 's', 1001, 1001, '{"cost":3,"tokens":{"output":5}}'), ('b', 'child', 1002, 1002, '{"cost":2,"tokens":{"output":5}}');
 		INSERT INTO part VALUES ('a', '{"type":"step-finish","cost":1}'), ('a', '{"type":"tool","input":{"type":"step-finish"}}')`)
 	wantEqual(t, sum(read(t, home)).Cost, 3)
+}
+
+func FuzzNoReaderPanics(f *testing.F) {
+	f.Add([]byte(claudeReply("a", 1)))
+	all := observers.UsageFormats(&config.Config{})
+	f.Fuzz(func(_ *testing.T, line []byte) {
+		for tool := range all {
+			usage.ReadLine(all, tool, line)
+		}
+	})
+}
+
+func TestNoPartOfALineCounts(t *testing.T) {
+	line, all := []byte(claudeReply("a", 123)), formats(fixture.NewHome(t))
+	for n := range line {
+		if len(usage.ReadLine(all, "claude", line[:n])) > 0 {
+			t.Errorf("%s counts", line[:n])
+		}
+	}
 }

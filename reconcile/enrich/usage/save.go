@@ -4,17 +4,27 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
+
+	"reconciler/reconcile/system/fileio/sqlitefile"
 )
 
 // A batch is what an update has read.
 type batch struct {
-	responses sorter
+	responses []row
 	scopes    map[int64]*Scope
 	quotas    []Quota
 	finished  []finishedFile
 	deleted   []string
+}
+
+// A row is a response as it is stored.
+type row struct {
+	key, scope, time int64
+	Tokens
+	cost     float64
+	requests int32
+	copied   bool
 }
 
 type finishedFile struct {
@@ -23,7 +33,7 @@ type finishedFile struct {
 }
 
 // add adds responses, and names their repositories.
-func (b *batch) add(ctx context.Context, responses []Response, repos *repoFinder) error {
+func (b *batch) add(ctx context.Context, responses []Response, repos *repoFinder) {
 	var last *Scope
 	var id int64
 	for i := range responses {
@@ -32,33 +42,23 @@ func (b *batch) add(ctx context.Context, responses []Response, repos *repoFinder
 			s := *r.Scope // its reader may still be using it
 			s.Repo, last = repos.find(ctx, &s), r.Scope
 			// With a hash for an id, processes agree on it without asking the database.
-			id = int64(newDigest(s.Tool).text(s.Session).text(s.Parent).text(s.Model).text(s.Dir).text(s.Repo).text(s.Branch))
+			id = int64(newDigest(s.Tool).Text(s.Session).Text(s.Parent).Text(s.Model).Text(s.Dir).Text(s.Repo).Text(s.Branch))
 			b.scopes[id] = &s
 		}
-		var copied int64
-		if r.copied {
-			copied = 1
-		}
-		err := b.responses.add(row{
-			r.key, id, r.UnixMilli, int64(r.Requests), r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h, int64(math.Float64bits(r.Cost)), copied,
-		})
-		if err != nil {
-			return err
-		}
+		b.responses = append(b.responses, row{r.key, id, r.UnixMilli, r.Tokens, r.Cost, r.Requests, r.Copied})
 	}
-	return nil
 }
 
 // save writes a batch in one transaction.
 func (x *Index) save(b *batch) error {
-	if len(b.scopes)+len(b.quotas)+len(b.finished)+len(b.deleted) == 0 {
+	if len(b.responses)+len(b.quotas)+len(b.finished)+len(b.deleted) == 0 {
 		return nil
 	}
 	return x.write(func() error {
 		if err := x.saveScopes(b.scopes); err != nil {
 			return err
 		}
-		if err := x.saveResponses(&b.responses); err != nil {
+		if err := x.saveResponses(b.responses); err != nil {
 			return err
 		}
 		if err := x.saveQuotas(b.quotas); err != nil {
@@ -76,14 +76,14 @@ func (x *Index) saveScopes(scopes map[int64]*Scope) error {
 	defer insert.Close()
 	for _, id := range slices.Sorted(maps.Keys(scopes)) {
 		s := scopes[id]
-		if err := run(insert, []any{id, s.Tool, s.Session, s.Parent, s.Model, s.Dir, s.Repo, s.Branch}, nil); err != nil {
+		if err := sqlitefile.Run(insert, []any{id, s.Tool, s.Session, s.Parent, s.Model, s.Dir, s.Repo, s.Branch}, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (x *Index) saveResponses(responses *sorter) error {
+func (x *Index) saveResponses(responses []row) error {
 	// The condition is Response.outranks.
 	upsert, _, err := x.db.Prepare(`INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 		SET scope = ?2, time = ?3, requests = ?4, input = ?5, output = ?6, cache_read = ?7, cache_write = ?8, cache_write_1h = ?9, cost = ?10, copied = ?11
@@ -92,27 +92,25 @@ func (x *Index) saveResponses(responses *sorter) error {
 		return err
 	}
 	defer upsert.Close()
-	const cost = 10
-	return responses.each(func(r *row) (err error) {
-		for i, n := range r {
-			if i+1 == cost {
-				err = upsert.BindFloat(cost, math.Float64frombits(uint64(n)))
-			} else {
-				err = upsert.BindInt64(i+1, n)
-			}
-			if err != nil {
-				return err
-			}
+	// Keys are hashes, and SQLite inserts them twice as fast in order. Of equal records, the first read is kept.
+	slices.SortStableFunc(responses, func(a, b row) int { return cmp.Compare(a.key, b.key) })
+	for _, r := range responses {
+		for i, n := range [...]int64{r.key, r.scope, r.time, int64(r.requests), r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h} {
+			err = cmp.Or(err, upsert.BindInt64(i+1, n))
 		}
-		return upsert.Exec()
-	})
+		err = cmp.Or(err, upsert.BindFloat(10, r.cost), upsert.BindBool(11, r.copied), upsert.Exec())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (x *Index) saveQuotas(quotas []Quota) error {
 	const upsert = `INSERT INTO quotas VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 		SET used_percent = ?4, resets_at = ?5, seen_at = ?6 WHERE ?6 >= seen_at`
 	for _, q := range quotas {
-		if err := query(x.db, upsert, []any{q.Tool, q.Limit, q.WindowMinutes, q.UsedPercent, q.ResetsAt.UnixMilli(), q.SeenAt.UnixMilli()}, nil); err != nil {
+		if err := sqlitefile.Query(x.db, upsert, []any{q.Tool, q.Limit, q.WindowMinutes, q.UsedPercent, q.ResetsAt.UnixMilli(), q.SeenAt.UnixMilli()}, nil); err != nil {
 			return err
 		}
 	}
@@ -121,7 +119,7 @@ func (x *Index) saveQuotas(quotas []Quota) error {
 
 func (x *Index) saveFiles(b *batch) error {
 	for _, path := range b.deleted {
-		if err := query(x.db, `DELETE FROM files WHERE path = ?`, []any{path}, nil); err != nil {
+		if err := sqlitefile.Query(x.db, `DELETE FROM files WHERE path = ?`, []any{path}, nil); err != nil {
 			return err
 		}
 	}
@@ -130,9 +128,9 @@ func (x *Index) saveFiles(b *batch) error {
 		return err
 	}
 	defer replace.Close()
-	slices.SortFunc(b.finished, func(a, b finishedFile) int { return cmp.Compare(a.path, b.path) })
+	slices.SortFunc(b.finished, func(a, b finishedFile) int { return cmp.Compare(a.Path, b.Path) })
 	for _, f := range b.finished {
-		if err := run(replace, []any{f.path, int64(f.stamp.Inode), f.stamp.Size, f.stamp.Modified, f.stamp.Changed, string(f.cursor)}, nil); err != nil {
+		if err := sqlitefile.Run(replace, []any{f.Path, int64(f.stamp.Inode), f.stamp.Size, f.stamp.Modified, f.stamp.Changed, string(f.cursor)}, nil); err != nil {
 			return err
 		}
 	}

@@ -1,18 +1,19 @@
-package usage
+package usage_test
 
 import (
 	"strings"
 	"testing"
 
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/resources/prices"
 )
 
-func follow(t *testing.T, home *fixture.Home, tool, id string) func() Summary {
-	session, err := NewSession(tool, id, Locate(home.Config(), tool, id)[id])
+func follow(t *testing.T, home *fixture.Home, tool, id string) func() usage.Summary {
+	session, err := usage.NewSession(formats(home), tool, id, usage.Locate(home.Config(), formats(home), tool, id)[id])
 	fixture.Must(t, err)
-	return func() Summary {
-		summary, err := session.update(t.Context(), new(buffers), prices.New(nil))
+	return func() usage.Summary {
+		summary, err := session.Update(t.Context(), prices.New(nil))
 		fixture.Must(t, err)
 		return summary
 	}

@@ -13,11 +13,14 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/fileio/sqlitefile"
 )
 
 const (
 	// handOver is how many responses a worker collects before it takes the lock.
 	handOver = 2048
+	// batchSize is how many responses are saved in one transaction. It bounds memory.
+	batchSize = 1 << 16
 	// maxWorkers bounds the memory for buffers. More would only wait for the database.
 	maxWorkers = 4
 )
@@ -35,11 +38,10 @@ func (j job) bytes() int64 { return max(j.stamp.Size-j.before.Size, 0) }
 // and is tried again next time. The error is the index's own.
 //
 // progress may be nil. It is called after each file, from one goroutine at a time, with counts of bytes.
-func (x *Index) Update(ctx context.Context, cfg *config.Config, progress func(done, total int64)) ([]Problem, error) {
+func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats, progress func(done, total int64)) ([]Problem, error) {
 	u := &update{index: x, progress: progress, repos: newRepoFinder(cfg.Env)}
-	u.batch = batch{responses: sorter{dir: x.dir}, scopes: map[int64]*Scope{}}
-	defer u.batch.responses.close()
-	if err := u.plan(cfg); err != nil {
+	u.batch = batch{scopes: map[int64]*Scope{}}
+	if err := u.plan(cfg, formats); err != nil {
 		return nil, err
 	}
 	var workers sync.WaitGroup
@@ -47,7 +49,8 @@ func (x *Index) Update(ctx context.Context, cfg *config.Config, progress func(do
 		workers.Go(func() { u.work(ctx) })
 	}
 	workers.Wait()
-	if u.err = cmp.Or(u.err, ctx.Err()); u.err == nil {
+	u.err = cmp.Or(u.err, ctx.Err())
+	if u.err == nil {
 		u.err = x.save(&u.batch)
 	}
 	slices.SortFunc(u.problems, func(a, b Problem) int { return cmp.Compare(a.Error, b.Error) })
@@ -68,22 +71,20 @@ type update struct {
 }
 
 // plan compares the files with the index.
-func (u *update) plan(cfg *config.Config) error {
+func (u *update) plan(cfg *config.Config, formats Formats) error {
 	known := map[string]fileio.Stamp{}
-	err := query(u.index.db, `SELECT inode, size, modified, changed, path FROM files`, nil, func(row *sqlite3.Stmt) {
+	err := sqlitefile.Query(u.index.db, `SELECT inode, size, modified, changed, path FROM files`, nil, func(row *sqlite3.Stmt) {
 		known[row.ColumnText(4)] = stampIn(row)
 	})
 	if err != nil {
 		return err
 	}
-	s := search{visit: func(f file) {
-		if before := known[f.path]; before != f.stamp {
+	u.problems = visitAll(cfg, formats, func(f file) {
+		if before := known[f.Path]; before != f.stamp {
 			u.jobs = append(u.jobs, job{file: f, before: before})
 		}
-		delete(known, f.path)
-	}}
-	s.all(cfg)
-	u.problems = s.problems
+		delete(known, f.Path)
+	})
 	for path := range known {
 		// It may be in a folder that only another environment names.
 		if _, err := fileio.Stat(path); fileio.Missing(err) {
@@ -109,7 +110,7 @@ func (x *Index) loadCursor(j *job) error {
 	if j.before == (fileio.Stamp{}) {
 		return nil
 	}
-	return query(x.db, `SELECT inode, size, modified, changed, cursor FROM files WHERE path = ?`, []any{j.path}, func(row *sqlite3.Stmt) {
+	return sqlitefile.Query(x.db, `SELECT inode, size, modified, changed, cursor FROM files WHERE path = ?`, []any{j.Path}, func(row *sqlite3.Stmt) {
 		j.before = stampIn(row) // another process may have moved on
 		if json.Unmarshal(row.ColumnRawText(4), &j.cursor) != nil {
 			j.cursor = nil
@@ -144,7 +145,7 @@ func (u *update) work(ctx context.Context) {
 		found = append(found, r)
 	}
 	for j, ok := u.take(ctx); ok; j, ok = u.take(ctx) {
-		r := reader{file: j.file, emit: emit}
+		r := Reader{file: j.file, emit: emit}
 		if j.cursor != nil {
 			r.cursor = *j.cursor
 		}
@@ -158,12 +159,14 @@ func (u *update) work(ctx context.Context) {
 func (u *update) collect(ctx context.Context, responses []Response) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.err == nil {
-		u.err = u.batch.add(ctx, responses, u.repos)
+	u.batch.add(ctx, responses, u.repos)
+	if len(u.batch.responses) >= batchSize && u.err == nil {
+		u.err = u.index.save(&u.batch)
+		u.batch = batch{responses: u.batch.responses[:0], scopes: map[int64]*Scope{}}
 	}
 }
 
-func (u *update) finish(j job, r *reader, err error) {
+func (u *update) finish(j job, r *Reader, err error) {
 	cursor, _ := json.Marshal(r.cursor) // it has only strings and integers
 	u.mu.Lock()
 	defer u.mu.Unlock()
@@ -175,7 +178,8 @@ func (u *update) finish(j job, r *reader, err error) {
 	} else if !fileio.Missing(err) {
 		u.problems = append(u.problems, Problem{j.format.tool, err.Error()})
 	}
-	if u.done += j.bytes(); u.progress != nil {
+	u.done += j.bytes()
+	if u.progress != nil {
 		u.progress(u.done, u.total)
 	}
 }

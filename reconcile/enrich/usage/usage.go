@@ -1,6 +1,6 @@
 // Package usage reads token counts from the files that agents keep.
 //
-// Each agent's format has a reader, in the file of that name, which turns records into a [Response]
+// Each tool has a [Format], in its package under observers, which turns records into a [Response]
 // with a key. Agents repeat a response when they stream it, fork a session or archive a log. The
 // repeats have the same key, and [Response.outranks] picks the one that counts.
 //
@@ -9,7 +9,10 @@
 // a reply or a title.
 package usage
 
-import "reconciler/reconcile/agent"
+import (
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/jsonscan"
+)
 
 // Tokens are counts that mean the same for every tool.
 type Tokens struct {
@@ -33,17 +36,17 @@ func (t *Tokens) Add(other Tokens) {
 	t.CacheWrite1h += other.CacheWrite1h
 }
 
-// withoutCache converts the counts of an agent whose input includes the cache's tokens.
-func (t Tokens) withoutCache() Tokens {
+// WithoutCache converts the counts of an agent whose input includes the cache's tokens.
+func (t Tokens) WithoutCache() Tokens {
 	t.Input = max(t.Input-t.CacheRead-t.CacheWrite, 0)
 	return t
 }
 
 // maxTokens is far more than any response has, and small enough that sums do not overflow.
-const maxTokens = 1 << 40
+const maxTokens = jsonscan.MaxInt
 
-// billed reports whether the counts are possible, and not all zero as an aborted request's are.
-func (t Tokens) billed() bool {
+// Billed reports whether the counts are possible, and not all zero as an aborted request's are.
+func (t Tokens) Billed() bool {
 	return t != Tokens{} && min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) >= 0 &&
 		max(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) < maxTokens
 }
@@ -67,19 +70,20 @@ type Response struct {
 	Cost      float64 // the agent's own figure in US dollars, or 0 if it gave none
 	Requests  int32   // 1, unless the agent records only the sum of several
 
-	copied bool // a fork took it over from another session
-	key    int64
+	Copied bool // a fork took it over from another session
+
+	key int64
 }
 
-// outranks reports whether r should count in place of another record of the same response. Claude
-// leaves an output of 1 on the early lines of a slow response, and zeroes some copies. A fork's
+// outranks reports whether r should count in place of another record of the same response. The early
+// lines of a slow response have too little output, and some copies have none. A fork's
 // copies may have later times than the original. The upsert in save.go follows the same order.
 func (r *Response) outranks(other *Response) bool {
 	switch {
 	case r.Output != other.Output:
 		return r.Output > other.Output
-	case r.copied != other.copied:
-		return other.copied
+	case r.Copied != other.Copied:
+		return other.Copied
 	}
 	return r.UnixMilli < other.UnixMilli
 }
@@ -87,33 +91,38 @@ func (r *Response) outranks(other *Response) bool {
 // A Quota is how much of one of an account's limits is used.
 type Quota = agent.Quota
 
-// A digest is a 64-bit FNV-1a hash. Keys are stored, so it must never change. hash/fnv would
+// A Digest is a 64-bit FNV-1a hash. Keys are stored, so it must never change. hash/fnv would
 // allocate for each response.
-type digest uint64
+type Digest uint64
 
-func newDigest(tool string) digest { return digest(14695981039346656037).text(tool) }
+func newDigest(tool string) Digest { return Digest(14695981039346656037).Text(tool) }
 
-func (d digest) text(s string) digest  { return mix(d, s) }
-func (d digest) bytes(b []byte) digest { return mix(d, b) }
+// Text adds s to the hash.
+func (d Digest) Text(s string) Digest { return mix(d, s) }
 
-func (d digest) numbers(values ...int64) digest {
+// Bytes is Text for bytes.
+func (d Digest) Bytes(b []byte) Digest { return mix(d, b) }
+
+// Numbers adds values to the hash.
+func (d Digest) Numbers(values ...int64) Digest {
 	for _, n := range values {
 		for shift := 0; shift < 64; shift += 8 {
-			d = (d ^ digest(byte(n>>shift))) * fnvPrime
+			d = (d ^ Digest(byte(n>>shift))) * fnvPrime
 		}
 	}
 	return d
 }
 
-func (d digest) tokens(t Tokens) digest {
-	return d.numbers(t.Input, t.Output, t.CacheRead, t.CacheWrite)
+// Tokens adds the counts to the hash.
+func (d Digest) Tokens(t Tokens) Digest {
+	return d.Numbers(t.Input, t.Output, t.CacheRead, t.CacheWrite)
 }
 
 const fnvPrime = 1099511628211
 
-func mix[T string | []byte](d digest, data T) digest {
+func mix[T string | []byte](d Digest, data T) Digest {
 	for i := range len(data) {
-		d = (d ^ digest(data[i])) * fnvPrime
+		d = (d ^ Digest(data[i])) * fnvPrime
 	}
 	return d * fnvPrime // as if a zero byte ended it
 }

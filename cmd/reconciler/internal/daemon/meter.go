@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/follow/notify"
 )
@@ -16,7 +17,7 @@ const meterTimeout = 20 * time.Millisecond
 func newMeter(cfg *config.Config) *usage.Meter {
 	if slices.Contains(cfg.Notify.On, notify.ContextFull) || slices.Contains(cfg.Notify.On, notify.Limited) ||
 		cfg.Metrics.Textfile != "" || cfg.Fleet.URL != "" && cfg.Fleet.Usage {
-		return usage.NewMeter(cfg)
+		return usage.NewMeter(cfg, observers.UsageFormats(cfg))
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/usage"
 )
@@ -43,7 +44,7 @@ func (u *usageIndexer) Follow(reconcile.Update) {
 	if !u.cfg.Usage.Background || began.Before(u.next) {
 		return
 	}
-	fingerprint := usage.Fingerprint(u.cfg)
+	fingerprint := usage.Fingerprint(u.cfg, observers.UsageFormats(u.cfg))
 	interval := time.Duration(u.cfg.Interval)
 	wait := max(time.Since(began)*lookShare, passesAfterLook*interval)
 	if fingerprint != u.indexed {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/records"
@@ -80,7 +81,7 @@ func Load(ctx context.Context, cfg *config.Config, q Query, progress func(done, 
 			return nil, err
 		}
 		defer index.Close()
-		problems, err := index.Update(ctx, cfg, progress)
+		problems, err := index.Update(ctx, cfg, observers.UsageFormats(cfg), progress)
 		if err != nil {
 			return nil, err
 		}

@@ -1,4 +1,5 @@
-package usage
+// Package opencode reads the files of OpenCode and its forks.
+package opencode
 
 import (
 	"cmp"
@@ -7,19 +8,25 @@ import (
 	"fmt"
 	"os"
 
+	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/fileio/sqlitefile"
 
 	"github.com/ncruces/go-sqlite3"
 )
 
-// A tableMark is the newest row that has been read from a table. Rows change after they are
-// added, and imported ones come with old times, so it takes both.
-type tableMark struct {
-	RowID   int64 `json:"rowid"`
-	Updated int64 `json:"updated"`
+// Usage says where OpenCode records its usage, and how to read it.
+func Usage() []usage.Format { return databaseFormat("opencode*.db", false) }
+
+// KiloUsage is Usage for Kilo, a fork of OpenCode. It adds a subagent's cost to the message that
+// started it, so the cost is taken from the message's steps.
+func KiloUsage() []usage.Format { return databaseFormat("kilo*.db", true) }
+
+func databaseFormat(pattern string, bySteps bool) []usage.Format {
+	read := func(ctx context.Context, r *usage.Reader) error { return readUsage(ctx, r, bySteps) }
+	return []usage.Format{{Folders: []string{"."}, Patterns: []string{pattern}, Whole: read, Database: true}}
 }
 
-type openCodeMessage struct {
+type usageMessage struct {
 	ModelID string              // version 1
 	Model   struct{ ID string } // version 2
 	Cost    float64
@@ -29,24 +36,24 @@ type openCodeMessage struct {
 	}
 }
 
-// readOpenCode reads the database of OpenCode or Kilo. Version 2 has tables of its own beside
+// readUsage reads the database of OpenCode or Kilo. Version 2 has tables of its own beside
 // version 1's, and copies the old messages into them under the same ids.
-func readOpenCode(ctx context.Context, r *reader) error {
-	if err := readOpenCodeTables(ctx, r); err != nil {
-		return fmt.Errorf("read %s: %w", r.path, err)
+func readUsage(ctx context.Context, r *usage.Reader, bySteps bool) error {
+	if err := readUsageTables(ctx, r, bySteps); err != nil {
+		return fmt.Errorf("read %s: %w", r.Path, err)
 	}
 	return nil
 }
 
-func readOpenCodeTables(ctx context.Context, r *reader) error {
-	_, noLog := os.Stat(r.path + "-wal")
-	db, err := sqlitefile.Open(ctx, r.path)
+func readUsageTables(ctx context.Context, r *usage.Reader, bySteps bool) error {
+	_, noLog := os.Stat(r.Path + "-wal")
+	db, err := sqlitefile.Open(ctx, r.Path)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
 	tables := map[string]bool{}
-	err = query(db, `SELECT name FROM sqlite_schema`, nil, func(row *sqlite3.Stmt) { tables[row.ColumnText(0)] = true })
+	err = sqlitefile.Query(db, `SELECT name FROM sqlite_schema`, nil, func(row *sqlite3.Stmt) { tables[row.ColumnText(0)] = true })
 	if err != nil {
 		return err
 	}
@@ -57,20 +64,19 @@ func readOpenCodeTables(ctx context.Context, r *reader) error {
 		if !tables[messages] || !tables[sessions] {
 			continue
 		}
-		if err := readOpenCodeMessages(db, r, messages, sessions); err != nil {
+		if err := readUsageMessages(db, r, messages, sessions, bySteps); err != nil {
 			return err
 		}
 	}
-	if now, err := stampOf(r.path, r.format); noLog != nil && (err != nil || now != r.stamp) {
+	if noLog != nil && r.Changed() {
 		r.Tables = nil // The agent started meanwhile, and we held no lock.
 	}
 	return nil
 }
 
-func readOpenCodeMessages(db *sqlite3.Conn, r *reader, messages, sessions string) error {
-	// Kilo adds a subagent's cost to the message that started it. The message's steps have only its own.
+func readUsageMessages(db *sqlite3.Conn, r *usage.Reader, messages, sessions string, bySteps bool) error {
 	steps := `NULL`
-	if r.format.tool == "kilo" && messages == "message" {
+	if bySteps && messages == "message" {
 		steps = `(SELECT group_concat(data, ',') FROM part WHERE message_id = m.id AND data LIKE '%"step-finish"%')`
 	}
 	// A fork copies messages under new ids, but with their old times.
@@ -81,35 +87,35 @@ func readOpenCodeMessages(db *sqlite3.Conn, r *reader, messages, sessions string
 	const lateCommit = 60_000
 	mark := r.Tables[messages]
 	args := []any{mark.RowID, mark.Updated - lateCommit}
-	if r.live != "" {
+	if r.Live != "" {
 		statement += ` AND m.session_id IN (WITH RECURSIVE family(id) AS
 			(SELECT ? UNION SELECT child.id FROM ` + sessions + ` child JOIN family ON child.parent_id = family.id) SELECT id FROM family)`
-		args = append(args, r.live)
+		args = append(args, r.Live)
 	}
-	err := query(db, statement, args, func(row *sqlite3.Stmt) {
+	err := sqlitefile.Query(db, statement, args, func(row *sqlite3.Stmt) {
 		// A time in the future must not hide later changes.
-		mark = tableMark{max(mark.RowID, row.ColumnInt64(0)), max(mark.Updated, min(row.ColumnInt64(1), r.stamp.Modified/1e6))}
-		var m openCodeMessage
-		if data := row.ColumnRawText(4); !mentions(data, `"tokens"`) || !unmarshal(data, &m) {
+		mark = usage.TableMark{RowID: max(mark.RowID, row.ColumnInt64(0)), Updated: max(mark.Updated, min(row.ColumnInt64(1), r.Modified().UnixMilli()))}
+		var m usageMessage
+		if data := row.ColumnRawText(4); !usage.Mentions(data, `"tokens"`) || !usage.Unmarshal(data, &m) {
 			return
 		}
 		r.Scope.Session, r.Scope.Parent, r.Scope.Dir = row.ColumnText(5), row.ColumnText(6), row.ColumnText(7)
 		r.Scope.Model = cmp.Or(m.ModelID, m.Model.ID)
 		t := m.Tokens
-		r.add(r.digest().bytes(row.ColumnRawText(2)), Response{
-			Tokens:    Tokens{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write},
+		r.Add(r.Key().Bytes(row.ColumnRawText(2)), usage.Response{
+			Tokens:    usage.Tokens{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write},
 			UnixMilli: row.ColumnInt64(3), Cost: costOfSteps(row.ColumnText(8), m.Cost),
 		})
-		if at := row.ColumnInt64(3); r.Scope.Session == r.live && at >= r.latestAt && t.Output > 0 {
-			r.latestAt = at
-			r.converse(t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write)
+		if at := row.ColumnInt64(3); r.Scope.Session == r.Live && at >= r.Latest.UnixMilli && t.Output > 0 {
+			r.Latest.UnixMilli = at
+			r.Converse(t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write)
 		}
 	})
 	if err != nil {
 		return err
 	}
 	if r.Tables == nil {
-		r.Tables = map[string]tableMark{}
+		r.Tables = map[string]usage.TableMark{}
 	}
 	r.Tables[messages] = mark
 	return nil
@@ -121,7 +127,7 @@ func costOfSteps(list string, messageCost float64) float64 {
 		Type string
 		Cost float64
 	}
-	unmarshal([]byte("["+list+"]"), &parts)
+	usage.Unmarshal([]byte("["+list+"]"), &parts)
 	sum, found := 0.0, false
 	for _, part := range parts {
 		if part.Type == "step-finish" {

@@ -1,26 +1,35 @@
-package usage
+// Package jsonscan picks a few fields out of large JSON lines.
+package jsonscan
 
 import (
 	"bytes"
 	"encoding/json"
 	"iter"
 	"strconv"
-	"time"
 )
 
-// A decoder picks fields out of one JSON object in a single pass, and allocates nothing. Claude and
-// Codex write gigabytes, of which a few bytes in each line matter. Unlike a JSON library, it can
+// A Decoder picks fields out of one JSON object in a single pass, and allocates nothing. Agents
+// write gigabytes, of which a few bytes in each line matter. Unlike a JSON library, it can
 // stop at the key that shows a line to be of no interest, and it checks only the nesting of what it skips.
 //
 // A method that finds a value of another type, null included, returns zero and leaves the value to be skipped.
-type decoder struct {
+type Decoder struct {
 	data   []byte
 	at     int
 	broken bool // the data is not JSON, or ends too soon
 }
 
-// peek skips white space, and returns the next byte.
-func (d *decoder) peek() byte {
+// MaxInt is the largest number that [Decoder.Int] returns.
+const MaxInt = 1 << 40
+
+// New returns a decoder at the start of data.
+func New(data []byte) *Decoder { return &Decoder{data: data} }
+
+// Broken reports whether what has been read so far is not JSON, or ends too soon.
+func (d *Decoder) Broken() bool { return d.broken }
+
+// Peek skips white space, and returns the next byte.
+func (d *Decoder) Peek() byte {
 	for ; d.at < len(d.data); d.at++ {
 		if c := d.data[d.at]; c > ' ' {
 			return c
@@ -30,10 +39,10 @@ func (d *decoder) peek() byte {
 	return 0
 }
 
-func (d *decoder) fail() { d.at, d.broken = len(d.data), true }
+func (d *Decoder) fail() { d.at, d.broken = len(d.data), true }
 
-// fields yields the keys of an object. A value that the loop's body does not read is skipped.
-func (d *decoder) fields() iter.Seq[[]byte] {
+// Fields yields the keys of an object. A value that the loop's body does not read is skipped.
+func (d *Decoder) Fields() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for more := d.open(); more; {
 			key := d.key()
@@ -47,38 +56,38 @@ func (d *decoder) fields() iter.Seq[[]byte] {
 }
 
 // open enters an object, and reports whether it has a field.
-func (d *decoder) open() bool {
-	if d.peek() != '{' {
+func (d *Decoder) open() bool {
+	if d.Peek() != '{' {
 		return false
 	}
-	if d.at++; d.peek() == '}' {
+	if d.at++; d.Peek() == '}' {
 		d.at++
 		return false
 	}
 	return true
 }
 
-func (d *decoder) key() []byte {
-	if d.peek() != '"' {
+func (d *Decoder) key() []byte {
+	if d.Peek() != '"' {
 		d.fail()
 		return nil
 	}
 	key := d.quoted()
-	if d.peek() != ':' {
+	if d.Peek() != ':' {
 		d.fail()
 		return nil
 	}
 	d.at++
-	d.peek()
+	d.Peek()
 	return key
 }
 
 // next leaves the value that began at start, and reports whether another field follows.
-func (d *decoder) next(start int) bool {
+func (d *Decoder) next(start int) bool {
 	if d.at == start {
 		d.skip()
 	}
-	switch d.peek() {
+	switch d.Peek() {
 	case ',':
 		d.at++
 		return true
@@ -91,7 +100,7 @@ func (d *decoder) next(start int) bool {
 }
 
 // quoted reads the string that begins here, and returns it with its escapes.
-func (d *decoder) quoted() []byte {
+func (d *Decoder) quoted() []byte {
 	data, start := d.data, d.at+1
 	for end := start; ; end++ {
 		n := bytes.IndexByte(data[end:], '"')
@@ -111,8 +120,8 @@ func (d *decoder) quoted() []byte {
 	}
 }
 
-func (d *decoder) skip() {
-	switch d.peek() {
+func (d *Decoder) skip() {
+	switch d.Peek() {
 	case '"':
 		d.quoted()
 	case '{', '[':
@@ -122,7 +131,7 @@ func (d *decoder) skip() {
 	}
 }
 
-func (d *decoder) skipNested() {
+func (d *Decoder) skipNested() {
 	for depth := 0; d.at < len(d.data); {
 		switch d.data[d.at] {
 		case '"':
@@ -141,7 +150,7 @@ func (d *decoder) skipNested() {
 }
 
 // literal reads a number, true, false or null.
-func (d *decoder) literal() []byte {
+func (d *Decoder) literal() []byte {
 	data, end := d.data, d.at
 	for end < len(data) && data[end] > '"' && data[end] != ',' && data[end] != '}' && data[end] != '{' {
 		end++
@@ -151,9 +160,9 @@ func (d *decoder) literal() []byte {
 	return text
 }
 
-// text reads a string. The result is valid for as long as the data is.
-func (d *decoder) text() []byte {
-	if d.peek() != '"' {
+// Text reads a string. The result is valid for as long as the data is.
+func (d *Decoder) Text() []byte {
+	if d.Peek() != '"' {
 		return nil
 	}
 	start := d.at
@@ -168,8 +177,9 @@ func (d *decoder) text() []byte {
 	return []byte(unescaped)
 }
 
-func (d *decoder) float() float64 {
-	if c := d.peek(); c != '-' && (c < '0' || c > '9') {
+// Float reads a number.
+func (d *Decoder) Float() float64 {
+	if c := d.Peek(); c != '-' && (c < '0' || c > '9') {
 		return 0
 	}
 	n, err := strconv.ParseFloat(string(d.literal()), 64)
@@ -180,44 +190,35 @@ func (d *decoder) float() float64 {
 	return n
 }
 
-// int reads a number. One that is out of range becomes ±maxTokens.
-func (d *decoder) int() int64 {
+// Int reads a number. One that is out of range becomes ±MaxInt.
+func (d *Decoder) Int() int64 {
 	var n int64
 	data, end := d.data, d.at
-	for ; end < len(data) && data[end]-'0' <= 9 && n < maxTokens; end++ {
+	for ; end < len(data) && data[end]-'0' <= 9 && n < MaxInt; end++ {
 		n = n*10 + int64(data[end]-'0')
 	}
-	if end < len(data) && (data[end] == ',' || data[end] == '}') && n < maxTokens {
+	if end < len(data) && (data[end] == ',' || data[end] == '}') && n < MaxInt {
 		d.at = end
 		return n
 	}
-	return int64(max(min(d.float(), maxTokens), -maxTokens))
+	return int64(max(min(d.Float(), MaxInt), -MaxInt))
 }
 
-// unixMilli converts an RFC 3339 time, and gives 0 for anything else.
-func unixMilli(text []byte) int64 {
-	var t time.Time
-	if t.UnmarshalText(text) != nil {
-		return 0
-	}
-	return t.UnixMilli()
-}
-
-// intField reads an object for the sake of one number.
-func (d *decoder) intField(name string) (n int64) {
-	for key := range d.fields() {
+// IntField reads an object for the sake of one number.
+func (d *Decoder) IntField(name string) (n int64) {
+	for key := range d.Fields() {
 		if string(key) == name {
-			n = d.int()
+			n = d.Int()
 		}
 	}
 	return n
 }
 
-// textField reads an object for the sake of one string.
-func (d *decoder) textField(name string) (text []byte) {
-	for key := range d.fields() {
+// TextField reads an object for the sake of one string.
+func (d *Decoder) TextField(name string) (text []byte) {
+	for key := range d.Fields() {
 		if string(key) == name {
-			text = d.text()
+			text = d.Text()
 		}
 	}
 	return text

@@ -1,4 +1,4 @@
-package usage
+package sqlitefile
 
 import (
 	"cmp"
@@ -9,18 +9,18 @@ import (
 
 // The driver's own interface is used, because database/sql allocates for every value of every row.
 
-// query runs a statement, and calls each for every row.
-func query(db *sqlite3.Conn, sql string, args []any, each func(row *sqlite3.Stmt)) error {
+// Query runs a statement, and calls each for every row.
+func Query(db *sqlite3.Conn, sql string, args []any, each func(row *sqlite3.Stmt)) error {
 	statement, _, err := db.Prepare(sql)
 	if err != nil {
 		return err
 	}
 	defer statement.Close()
-	return run(statement, args, each)
+	return Run(statement, args, each)
 }
 
-// run is query for a prepared statement. each may be nil.
-func run(statement *sqlite3.Stmt, args []any, each func(row *sqlite3.Stmt)) error {
+// Run is Query for a prepared statement. each may be nil.
+func Run(statement *sqlite3.Stmt, args []any, each func(row *sqlite3.Stmt)) error {
 	for i, arg := range args {
 		var err error
 		switch arg := arg.(type) {

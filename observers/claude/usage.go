@@ -1,0 +1,242 @@
+package claude
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/jsonscan"
+)
+
+// Usage says where Claude Code records its usage, and how to read it.
+func Usage() []usage.Format {
+	return []usage.Format{{
+		Folders: []string{"projects"}, Depth: 6, Patterns: []string{"*.jsonl", "calls.jsonl.record"}, Skip: "tool-results",
+		SessionDepth: 1, Line: readUsage, Tasks: readTasks, TaskFiles: taskFiles,
+		Subagents: func(s *usage.Search, transcript, _ string) {
+			s.Folder(strings.TrimSuffix(transcript, ".jsonl")+"/subagents", 3)
+		},
+	}}
+}
+
+// usageLine is what we take from a line of a Claude Code transcript.
+type usageLine struct {
+	id, requestID, uuid      []byte
+	session, requestSession  []byte
+	time, model, dir, branch []byte
+	tokens                   usage.Tokens
+	fast, sidechain          bool
+
+	sideCall  []byte // what a call outside the conversation was for, such as "compact"
+	sideModel []byte
+
+	compacted  bool
+	postTokens int64
+
+	limit    []byte // the kind of limit that refused a request
+	resetsAt int64
+}
+
+// readUsage reads a line of a transcript, of a subagent's, or of the record of side calls.
+// A response takes a line for each of its content blocks, and each line repeats the usage.
+func readUsage(r *usage.Reader, data []byte) {
+	var line usageLine
+	if !line.decode(jsonscan.New(data)) {
+		return
+	}
+	switch {
+	case line.sideModel != nil:
+		if r.SideModels == nil {
+			r.SideModels = map[string]string{}
+		}
+		r.SideModels[string(line.sideCall)] = string(line.sideModel)
+	case line.compacted:
+		r.Latest.ContextTokens, r.Latest.Compacted = line.postTokens, true
+	case line.limit != nil:
+		quota := agent.QuotaOfKind(string(line.limit))
+		quota.UsedPercent = 100 // Transcripts hold no other percentages.
+		r.AddQuota(quota, usage.UnixMilli(line.time), line.resetsAt)
+		if usage.Possible(line.resetsAt * 1000) {
+			r.Latest.LimitedUntil = time.Unix(line.resetsAt, 0).UTC()
+		}
+	case line.tokens.Billed() && string(line.model) != "<synthetic>":
+		line.add(r)
+	}
+}
+
+func (l *usageLine) add(r *usage.Reader) {
+	if l.sideCall != nil {
+		l.model = []byte(r.SideModels[string(l.sideCall)])
+	}
+	if l.fast { // It has prices of its own.
+		l.model = append(bytes.Clone(l.model), "[fast]"...)
+	}
+	if string(l.branch) == "HEAD" { // detached, or outside git
+		l.branch = nil
+	}
+	usage.Set(&r.Scope.Session, usage.FirstOf(l.requestSession, l.session))
+	usage.Set(&r.Scope.Model, l.model)
+	usage.Set(&r.Scope.Dir, l.dir)
+	usage.Set(&r.Scope.Branch, l.branch)
+	// Gateways leave out the request's id.
+	r.Add(r.Key().Bytes(usage.FirstOf(l.id, l.requestID, l.uuid, l.time)), usage.Response{
+		Tokens: l.tokens, UnixMilli: usage.UnixMilli(l.time),
+		Copied: len(l.requestSession) > 0 && !bytes.Equal(l.requestSession, l.session),
+	})
+	if !l.sidechain {
+		r.Converse(l.tokens.Prompt())
+	}
+}
+
+// decode reports whether the line is whole and of interest.
+func (l *usageLine) decode(d *jsonscan.Decoder) bool {
+	for key := range d.Fields() {
+		switch string(key) {
+		case "toolUseResult":
+			return false
+		case "type":
+			if kind := d.Text(); string(kind) != "assistant" && string(kind) != "attachment" && string(kind) != "system" {
+				return false
+			}
+		case "message":
+			l.decodeMessage(d)
+		case "attachment":
+			if !l.decodeAttachment(d) {
+				return false
+			}
+		case "compactMetadata":
+			l.decodeCompaction(d)
+		case "quotaLimits":
+			l.decodeLimit(d)
+		case "isSidechain":
+			l.sidechain = d.Peek() == 't'
+		case "requestId":
+			l.requestID = d.Text()
+		case "uuid":
+			l.uuid = d.Text()
+		case "timestamp":
+			l.time = d.Text()
+		case "cwd":
+			l.dir = d.Text()
+		case "gitBranch":
+			l.branch = d.Text()
+		case "sessionId":
+			l.session = d.Text()
+		case "requestSessionId":
+			l.requestSession = d.Text()
+		}
+	}
+	return !d.Broken()
+}
+
+// decodeMessage reads a message, or the answer to a side call.
+func (l *usageLine) decodeMessage(d *jsonscan.Decoder) {
+	for key := range d.Fields() {
+		switch string(key) {
+		case "id", "requestId":
+			l.id = d.Text()
+		case "model":
+			l.model = d.Text()
+		case "usage":
+			l.decodeUsage(d)
+		}
+	}
+}
+
+func (l *usageLine) decodeUsage(d *jsonscan.Decoder) {
+	for key := range d.Fields() {
+		switch string(key) {
+		case "input_tokens":
+			l.tokens.Input = d.Int()
+		case "output_tokens":
+			l.tokens.Output = d.Int()
+		case "cache_read_input_tokens":
+			l.tokens.CacheRead = d.Int()
+		case "cache_creation_input_tokens":
+			l.tokens.CacheWrite = d.Int()
+		case "cache_creation":
+			l.tokens.CacheWrite1h = d.IntField("ephemeral_1h_input_tokens")
+		case "speed":
+			l.fast = string(d.Text()) == "fast"
+		}
+	}
+}
+
+// decodeAttachment reads a side call. One line has what was sent, and a later one what came back.
+func (l *usageLine) decodeAttachment(d *jsonscan.Decoder) bool {
+	l.sideCall = []byte{}
+	for key := range d.Fields() {
+		switch string(key) {
+		case "type":
+			if string(d.Text()) != "model_call" {
+				return false
+			}
+		case "source":
+			l.sideCall = append(l.sideCall, d.Text()...)
+		case "sent":
+			l.sideModel = d.TextField("model")
+		case "came":
+			l.decodeMessage(d)
+		}
+	}
+	return true
+}
+
+func (l *usageLine) decodeCompaction(d *jsonscan.Decoder) {
+	l.compacted, l.postTokens = true, d.IntField("postTokens")
+}
+
+func (l *usageLine) decodeLimit(d *jsonscan.Decoder) {
+	rejected := false
+	for key := range d.Fields() {
+		switch string(key) {
+		case "status":
+			rejected = string(d.Text()) == "rejected"
+		case "rateLimitType":
+			l.limit = d.Text()
+		case "resetsAt":
+			l.resetsAt = d.Int()
+		}
+	}
+	if !rejected {
+		l.limit = nil
+	}
+}
+
+// readTasks reads a call of TodoWrite, which Claude Code uses where its task files are turned off.
+func readTasks(data []byte) (tasks agent.Tasks, found bool) {
+	var line struct {
+		IsSidechain bool
+		Message     struct {
+			Content []struct {
+				Type, Name string
+				Input      struct{ Todos usage.TaskList }
+			}
+		}
+	}
+	if !usage.Mentions(data, `"TodoWrite"`) || !usage.Unmarshal(data, &line) || line.IsSidechain {
+		return tasks, false
+	}
+	for _, block := range line.Message.Content {
+		if block.Type == "tool_use" && block.Name == "TodoWrite" {
+			tasks, found = block.Input.Todos.Progress(), true
+		}
+	}
+	return tasks, found
+}
+
+// taskFiles lists the files of a session's tasks. Its transcript is ROOT/projects/DIR/ID.jsonl.
+func taskFiles(transcript, id string) (paths []string) {
+	dir := filepath.Join(transcript, "../../../tasks", id)
+	names, _ := fileio.Names(dir)
+	for _, name := range names {
+		if strings.HasSuffix(name, ".json") && name[0] != '.' {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
