@@ -65,7 +65,6 @@ linters:
           files: ["${base-path}/observers/*/*.go", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: reconciler/observers, desc: no observer imports another}
             - {pkg: reconciler/install, desc: observers only observe}
             - {pkg: reconciler/cmd, desc: observers only observe}
         views:

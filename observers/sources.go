@@ -25,23 +25,36 @@ import (
 func All(cfg *config.Config, version string) []reconcile.Observer {
 	all := provider.Observers(cfg)
 	tools := Tools(cfg, version)
+	evidence := map[string]screens.Evidence{}
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
+		if tools[name].Screen != nil {
+			evidence[name] = tools[name].Screen
+		}
 		all = append(all, tools[name].Observers...)
 	}
-	state := cfg.Env.StateDir()
-	logged := &logs.Observer{
-		Hooks:  records.Open(state, agent.Hooks),
-		Roots:  func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
-		Expand: cfg.Env.Expand,
-	}
+	logged := Logs(cfg)
 	return append(all,
 		hooks.Observer{Store: logged.Hooks, Subagents: cfg.Claude.Subagents, Ending: logged.Ending},
 		logged,
-		&screens.Observer{Hooks: logged.Hooks, Roots: logged.Roots},
+		&screens.Observer{Hooks: logged.Hooks, Roots: logged.Roots, Tools: evidence},
 		Declared(cfg),
-		wrap.Observer{Store: records.Open(state, agent.Wrapper)},
+		wrap.Observer{Store: records.Open(cfg.Env.StateDir(), agent.Wrapper)},
 		processes.Observer{},
 	)
+}
+
+// Logs is the source that reads the tools' session logs.
+func Logs(cfg *config.Config) *logs.Observer {
+	formats := map[string]logs.Format{}
+	for name, tool := range Tools(cfg, "") {
+		formats[name] = tool.Log
+	}
+	return &logs.Observer{
+		Formats: formats,
+		Hooks:   records.Open(cfg.Env.StateDir(), agent.Hooks),
+		Roots:   func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
+		Expand:  cfg.Env.Expand,
+	}
 }
 
 // CollectRecords removes the records of agents that are gone.

@@ -13,10 +13,12 @@ import (
 	"reconciler/observers/gemini"
 	"reconciler/observers/grok"
 	"reconciler/observers/kimi"
+	"reconciler/observers/logs"
 	"reconciler/observers/opencode"
 	"reconciler/observers/pi"
 	"reconciler/observers/pool"
 	"reconciler/observers/qwen"
+	"reconciler/observers/screens"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/enrich/conversation"
@@ -28,6 +30,10 @@ import (
 type Tool struct {
 	// Observers read the tool's own live state.
 	Observers []reconcile.Observer
+	// Log reads its state from its session log.
+	Log logs.Format
+	// Screen tells whether it is held at a login or trust screen.
+	Screen screens.Evidence
 	// Conversation reads the prose of its transcripts.
 	Conversation conversation.Reader
 	// Channel acts on its agents, where no plugin of ours does.
@@ -49,6 +55,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Observers:    []reconcile.Observer{&claude.Sessions{Roots: roots("claude")}, &claude.Jobs{Roots: roots("claude")}},
 			Conversation: claude.Conversation(),
 			Usage:        claude.Usage(),
+			Log:          claude.Log(),
 		},
 		"cline": {
 			Observers: []reconcile.Observer{&cline.Observer{Roots: roots("cline")}},
@@ -56,6 +63,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		},
 		"codebuff": {
 			Conversation: codebuff.Conversation(),
+			Log:          codebuff.Log(),
 		},
 		"codex": {
 			Observers:    []reconcile.Observer{codexObserver},
@@ -65,26 +73,36 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		},
 		"copilot": {
 			Conversation: copilot.Conversation(),
+			Log:          copilot.Log(),
+			Screen:       new(copilot.Screen),
 		},
 		"droid": {
 			Conversation: messages,
 			Usage:        droid.Usage(),
+			Log:          droid.Log(),
 		},
 		"freebuff": {
 			Conversation: codebuff.Conversation(),
+			Log:          codebuff.Log(),
 		},
 		"gemini": {
 			Conversation: gemini.Conversation(),
 			Usage:        gemini.Usage(),
+			Log:          gemini.Log(),
+			Screen:       new(gemini.Screen),
 		},
 		"grok": {
-			Usage: grok.Usage(),
+			Usage:  grok.Usage(),
+			Log:    grok.Log(),
+			Screen: new(grok.Screen),
 		},
 		"kilo": {
 			Usage: opencode.KiloUsage(),
 		},
 		"kimi": {
-			Usage: kimi.Usage(),
+			Usage:  kimi.Usage(),
+			Log:    kimi.Log(),
+			Screen: new(kimi.Screen),
 		},
 		"opencode": {
 			Usage: opencode.Usage(),
@@ -95,10 +113,13 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		},
 		"pool": {
 			Conversation: pool.Conversation(),
+			Log:          pool.Log(),
 		},
 		"qwen": {
 			Conversation: qwen.Conversation(),
 			Usage:        qwen.Usage(),
+			Log:          qwen.Log(),
+			Screen:       new(qwen.Screen),
 		},
 		"vibe": {
 			Conversation: messages,

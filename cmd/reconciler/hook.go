@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/config"
+	"reconciler/observers"
 	"reconciler/observers/hooks"
-	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/records"
 )
@@ -56,10 +56,10 @@ func runHook(args []string) {
 		return
 	}
 	dir, _ := os.Getwd()
-	logged := &logs.Observer{Roots: func(string) []string { return nil }} // a hook reads no config
+	logged := observers.Logs(config.Default(env)) // a hook reads no config
 	err := hooks.Receive(records.Open(env.StateDir(), agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
-		Ending: logged.Ending, Name: logs.ChosenName, Quotas: records.OpenQuotas(env.StateDir()),
+		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()),
 	})
 	if err == nil {
 		timeout.Reset(drainTimeout)

@@ -10,8 +10,8 @@ import (
 	"reconciler/reconcile/system/process"
 )
 
-// openLogs returns the files in some folders that a process has open, and whose names fit.
-func openLogs(table *process.Table, pid int, folders []string, fits func(name string) bool) []string {
+// Open returns the files in some folders that a process has open, and whose names fit.
+func Open(table *process.Table, pid int, folders []string, fits func(name string) bool) []string {
 	var paths []string
 	for _, folder := range folders {
 		folder, err := filepath.EvalSymlinks(folder)
@@ -30,8 +30,8 @@ func openLogs(table *process.Table, pid int, folders []string, fits func(name st
 // maxRecent bounds the search for a log that its process does not keep open.
 const maxRecent = 50
 
-// recent returns a path within each of a folder's newest entries, whose names begin with a time.
-func recent(folder, within string) []string {
+// Recent returns a path within each of a folder's newest entries, whose names begin with a time.
+func Recent(folder, within string) []string {
 	names, _ := fileio.Names(folder) // the process scan still lists an agent whose log is not found
 	var paths []string
 	for _, name := range names[max(0, len(names)-maxRecent):] {
@@ -40,9 +40,9 @@ func recent(folder, within string) []string {
 	return paths
 }
 
-// candidates keeps the files that were written since a process started, the latest first. The only
+// Candidates keeps the files that were written since a process started, the latest first. The only
 // one that it has open needs no such stat.
-func candidates(paths []string, open bool, started time.Time) []string {
+func Candidates(paths []string, open bool, started time.Time) []string {
 	if open && len(paths) == 1 {
 		return paths
 	}
@@ -52,7 +52,7 @@ func candidates(paths []string, open bool, started time.Time) []string {
 		if err == nil {
 			written[path] = info.ModTime()
 		}
-		return written[path].Before(started.Add(-clockSlack))
+		return written[path].Before(started.Add(-ClockSlack))
 	})
 	slices.Reverse(paths) // of two with one time, the later name
 	slices.SortStableFunc(paths, func(a, b string) int { return written[b].Compare(written[a]) })

@@ -23,29 +23,29 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 	for _, entry := range entries {
 		tool := catalogue.Lookup(entry.Tool)
 		live, err := view.Processes.Verify(entry.Process)
-		path, format := l.logOf(view.Processes, tool, &entry.Record), formatOf(tool)
-		if err != nil || entry.Fault != nil || path == "" || format.read == nil {
+		path, format := l.logOf(view.Processes, tool, &entry.Record), l.Formats[entry.Tool]
+		if err != nil || entry.Fault != nil || path == "" || format.Read == nil {
 			continue
 		}
 		hooked[live.PID] = true
-		r := l.follow(view, path, format.read)
-		if format.correct != nil {
-			r = format.correct(view, &entry.Record, r)
+		r := l.Follow(view, path, format.Read)
+		if format.Correct != nil {
+			r = format.Correct(view, &entry.Record, r)
 		}
 		started := view.Processes.StartedAt(live)
-		if r = r.after(started); r.status.State == "" {
+		if r = r.After(started); r.Status.State == "" {
 			continue
 		}
 		// A log that only has turns from before the process says nothing of the present one.
-		if format.tellsAll != nil && format.tellsAll(tool, view.Processes.Args(live.PID)) && !r.last.IsZero() {
-			sessions := []session{{reading: r, id: entry.SessionID}}
-			if format.subagents != nil {
-				sessions = append(sessions, format.subagents(l, view, path, started)...)
+		if format.TellsAll != nil && format.TellsAll(tool, view.Processes.Args(live.PID)) && !r.Last.IsZero() {
+			sessions := []Session{{Reading: r, ID: entry.SessionID}}
+			if format.Subagents != nil {
+				sessions = append(sessions, format.Subagents(l, view, path, started)...)
 			}
-			observations = append(observations, combine(sessions).observation(entry.Observation(agent.Logs)))
+			observations = append(observations, Combine(sessions).Observation(entry.Observation(agent.Logs)))
 			continue
 		}
-		o := r.complete(entry.Observation(agent.Logs))
+		o := r.Complete(entry.Observation(agent.Logs))
 		// Hooks announce every turn, so a running turn in the log overrules only a hook's needs_input.
 		if o.State == agent.Unknown || o.State == agent.Working && entry.State != agent.NeedsInput {
 			o.UpdatedAt = earlier(o.UpdatedAt, entry.UpdatedAt)
@@ -64,9 +64,9 @@ func (l *Observer) logOf(table *process.Table, tool *catalogue.Tool, record *rec
 	if tool.Log.Path == "" {
 		return ""
 	}
-	roots := l.rootsOf(table, scan.Match{Info: live, Tool: tool})
+	roots := l.RootsOf(table, scan.Match{Info: live, Tool: tool})
 	for _, root := range roots {
-		path := l.findLog(root, tool.Log.Path, record.SessionID)
+		path := l.Path(root, tool.Log.Path, record.SessionID)
 		if _, err := os.Stat(path); err == nil || len(roots) == 1 {
 			return path
 		}
@@ -74,14 +74,14 @@ func (l *Observer) logOf(table *process.Table, tool *catalogue.Tool, record *rec
 	return ""
 }
 
-// rootsOf returns a tool's roots, and the one of its own that a process was started with.
-func (l *Observer) rootsOf(table *process.Table, match scan.Match) []string {
+// RootsOf returns a tool's roots, and the one of its own that a process was started with.
+func (l *Observer) RootsOf(table *process.Table, match scan.Match) []string {
 	roots := l.Roots(match.Tool.Name)
 	return slices.Concat(roots, scan.OtherRoots(table, []scan.Match{match}, roots))
 }
 
-// findLog fills in a [catalogue.Log.Path]. It returns "" if a * stands for no folder that has the session.
-func (l *Observer) findLog(root, pattern, session string) string {
+// Path fills in a [catalogue.Log.Path]. It returns "" if a * stands for no folder that has the session.
+func (l *Observer) Path(root, pattern, session string) string {
 	if !filepath.IsLocal(session) {
 		return ""
 	}

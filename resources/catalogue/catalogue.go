@@ -57,8 +57,6 @@ type Seatbelt struct {
 type Log struct {
 	// Format names a reader in observers/logs.
 	Format string `toml:"format"`
-	// EndFormat names a reader for a log that is read only after its session has ended.
-	EndFormat string `toml:"end_format"`
 	// Path is a session's log within a root, for hooks that do not name it. {session} stands for its id,
 	// and one * for any folder.
 	Path string `toml:"path"`

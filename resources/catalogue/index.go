@@ -10,6 +10,3 @@ func WithScript(script string) *Tool { return Lookup(toolOfScript(script)) }
 
 // NameWithMark returns the name of the tool that has a field among its [Hooks.Marks], or "".
 func NameWithMark(field string) string { return toolOfMark(field) }
-
-// NamesWithLog returns the names of the tools that have a [Log].
-func NamesWithLog() []string { return toolsWithLog() }

@@ -48,7 +48,6 @@ var entries = []*entry{
 				{Name: "SubagentStart", Means: "subagent-start"},
 				{Name: "SubagentStop", Means: "subagent-end"},
 			}},
-			Log:          Log{EndFormat: "claude"},
 			PluginFolder: PluginFolder{Path: "skills/reconciler", Since: "2.1.157"},
 			UsagePlugin:  UsagePlugin{Path: "skills/reconciler-usage", Source: "claude-usage.ts", Since: "2.1.358"},
 			Control: Control{LogPath: "projects/*/{session}.jsonl", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
@@ -489,8 +488,4 @@ func toolOfMark(word string) string {
 		return "grok"
 	}
 	return ""
-}
-
-func toolsWithLog() []string {
-	return []string{"codebuff", "copilot", "droid", "freebuff", "gemini", "grok", "kimi", "pool"}
 }

@@ -1,4 +1,4 @@
-package logs_test
+package observers_test
 
 import "testing"
 

@@ -1,15 +1,20 @@
-package logs
+// Package copilot holds the code for GitHub Copilot CLI.
+package copilot
 
 import (
 	"cmp"
 	"time"
 
+	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/tail"
 )
 
-// copilotEvent is a line of events.jsonl.
-type copilotEvent struct {
+// Log tells what its hooks miss.
+func Log() logs.Format { return logs.Format{Read: readState} }
+
+// stateLine is a line of events.jsonl.
+type stateLine struct {
 	Type      string    `json:"type"`
 	Timestamp tail.Time `json:"timestamp"`
 	// Subagent is absent from the main agent's events.
@@ -19,15 +24,15 @@ type copilotEvent struct {
 	} `json:"data"`
 }
 
-// readCopilot finds an interrupt, an error or an answered approval since the model was last called.
-func readCopilot(log *tail.Log) reading {
-	var found reading
+// readState finds an interrupt, an error or an answered approval since the model was last called.
+func readState(log *tail.Log) logs.Reading {
+	var found logs.Reading
 	var last time.Time
 	answered := map[string]bool{}
 	lines, understood := 0, false
 	for text := range log.Backward() {
 		lines++
-		var event copilotEvent
+		var event stateLine
 		if !tail.Decode(text, &event) || event.Type == "" || event.Timestamp.IsZero() {
 			continue
 		}
@@ -36,21 +41,21 @@ func readCopilot(log *tail.Log) reading {
 		switch main := !bool(event.Subagent); {
 		case event.Type == "permission.completed":
 			answered[event.Data.RequestID] = true
-			found = cmp.Or(found, reading{status: working(), since: at, last: at})
+			found = cmp.Or(found, logs.Reading{Status: logs.Working(), Since: at, Last: at})
 		case event.Type == "permission.requested" && !answered[event.Data.RequestID]:
-			return reading{} // the hook tells whether a person was asked
+			return logs.Reading{} // the hook tells whether a person was asked
 		case event.Type == "tool.execution_complete": // of a call that was cut short, after its hook
 			last = cmp.Or(last, at)
 		case main && event.Type == "abort":
-			return reading{status: ended(agent.Interrupted), since: at, last: cmp.Or(last, at)}
+			return logs.Reading{Status: logs.Ended(agent.Interrupted), Since: at, Last: cmp.Or(last, at)}
 		case main && event.Type == "session.error":
-			return cmp.Or(found, reading{status: ended(agent.Failed), since: at, last: at})
+			return cmp.Or(found, logs.Reading{Status: logs.Ended(agent.Failed), Since: at, Last: at})
 		case main && (event.Type == "user.message" || event.Type == "assistant.turn_start"):
 			return found
 		}
 	}
 	if lines > 0 && !understood {
-		return unknownReading("it holds no event with a type and a time, so interrupts are not seen")
+		return logs.Unknown("it holds no event with a type and a time, so interrupts are not seen")
 	}
 	return found
 }

@@ -1,4 +1,5 @@
-package logs
+// Package pool holds the code for Poolside.
+package pool
 
 import (
 	"cmp"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
@@ -17,15 +19,18 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// observePool finds the trajectory of a session that no hook reported. No record holds a pid, so it
+// Log tells what its hooks miss, and stands in for them in versions that have none.
+func Log() logs.Format { return logs.Format{Read: readState, Correct: correct, Find: find} }
+
+// find finds the trajectory of a session that no hook reported. No record holds a pid, so it
 // goes by the files that the process or its server has open, and else by its folder.
-func (l *Observer) observePool(view *reconcile.View, match scan.Match, all []scan.Match) []agent.Observation {
+func find(l *logs.Observer, view *reconcile.View, match scan.Match, all []scan.Match) []agent.Observation {
 	table := view.Processes
 	if match.Role != catalogue.Session || !table.Mine(match.PID) || scan.Launcher(table, match).PID != match.PID {
 		return nil
 	}
 	dir, started := table.Dir(match.PID), table.StartedAt(match.Info)
-	var logs, folders []string
+	var paths, folders []string
 	for _, folder := range match.Tool.Log.Dirs {
 		folders = append(folders, l.Expand(folder))
 	}
@@ -34,23 +39,23 @@ func (l *Observer) observePool(view *reconcile.View, match scan.Match, all []sca
 		switch {
 		case other.Tool != match.Tool:
 		case other.PID == match.PID || other.Parent == match.PID:
-			logs = append(logs, openLogs(table, other.PID, folders, isTrajectory)...)
+			paths = append(paths, logs.Open(table, other.PID, folders, isTrajectory)...)
 		case other.Role == catalogue.Session && table.Dir(other.PID) == dir:
 			alone = false
 		}
 	}
-	isOpen := len(logs) > 0
+	isOpen := len(paths) > 0
 	for _, folder := range folders {
 		if !isOpen && alone {
-			logs = append(logs, recent(folder, "")...)
+			paths = append(paths, logs.Recent(folder, "")...)
 		}
 	}
-	for _, path := range candidates(logs, isOpen, started) {
-		if !isTrajectory(filepath.Base(path)) || !isOpen && !sameFolder(l.read(view, path, readPool).dir, dir) {
+	for _, path := range logs.Candidates(paths, isOpen, started) {
+		if !isTrajectory(filepath.Base(path)) || !isOpen && !sameFolder(l.Read(view, path, readState).Dir, dir) {
 			continue
 		}
-		r := l.follow(view, path, readPool).after(started)
-		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(match.Info), Details: agent.Details{Dir: dir}})}
+		r := l.Follow(view, path, readState).After(started)
+		return []agent.Observation{r.Complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(match.Info), Details: agent.Details{Dir: dir}})}
 	}
 	return nil
 }
@@ -66,8 +71,8 @@ func sameFolder(logged, resolved string) bool {
 	return logged != "" && logged == resolved
 }
 
-// poolRecord is a line of a trajectory. Its body is under its type's name.
-type poolRecord struct {
+// stateLine is a line of a trajectory. Its body is under its type's name.
+type stateLine struct {
 	Type      string    `json:"type"`
 	Timestamp tail.Time `json:"timestamp"`
 	Start     struct {
@@ -92,10 +97,10 @@ const (
 	calledWithin = 5 * time.Second
 )
 
-func readPool(log *tail.Log) reading {
-	w := poolWalk{answered: map[string]bool{}}
+func readState(log *tail.Log) logs.Reading {
+	w := walk{answered: map[string]bool{}}
 	for text := range log.Backward() {
-		var record poolRecord
+		var record stateLine
 		if !tail.Decode(text, &record) || record.Type == "" {
 			w.noteUnknown("a line is not a JSON object with a type")
 		} else if w.take(&record) {
@@ -103,55 +108,55 @@ func readPool(log *tail.Log) reading {
 		}
 	}
 	switch {
-	case w.unknownLine != "" && !w.status.State.AtRest() && w.tentative.State != agent.Idle:
-		w.reading = unknownReading(w.unknownLine)
-	case w.status.State != "":
+	case w.unknownLine != "" && !w.Status.State.AtRest() && w.Tentative.State != agent.Idle:
+		w.Reading = logs.Unknown(w.unknownLine)
+	case w.Status.State != "":
 	case log.Exhausted:
-		w.reading = unknownReading("nothing near its end tells of a turn")
+		w.Reading = logs.Unknown("nothing near its end tells of a turn")
 	default:
-		w.status.State = agent.Idle
+		w.Status.State = agent.Idle
 	}
-	var first poolRecord
+	var first stateLine
 	if tail.Decode(log.First(), &first) && len(first.Start.Dirs) > 0 {
-		w.dir = first.Start.Dirs[0]
+		w.Dir = first.Start.Dirs[0]
 	}
-	return w.reading
+	return w.Reading
 }
 
-// poolWalk reads a trajectory backwards.
-type poolWalk struct {
-	reading
+// walk reads a trajectory backwards.
+type walk struct {
+	logs.Reading
 	answered map[string]bool
 	// unknownLine is the newest line that was not understood, and may have ended the turn.
 	unknownLine string
 }
 
-func (w *poolWalk) noteUnknown(problem string) {
-	if w.status.State == "" {
+func (w *walk) noteUnknown(problem string) {
+	if w.Status.State == "" {
 		w.unknownLine = cmp.Or(w.unknownLine, problem)
 	}
 }
 
 // take reads one record, and reports whether the walk is over.
-func (w *poolWalk) take(record *poolRecord) bool {
+func (w *walk) take(record *stateLine) bool {
 	kind, at := record.Type, record.Timestamp.Time
 	family, _, _ := strings.Cut(kind, ".")
 	inTurn := slices.Contains([]string{"tool_call", "thought", "assistant_message"}, family) || strings.HasPrefix(kind, "session.input")
 	switch {
-	case w.status.State.AtRest(): // an exit, which an error just before it explains
-		if kind == "session.error" && w.status.LastTurn == agent.Completed {
-			w.status = ended(agent.Failed)
+	case w.Status.State.AtRest(): // an exit, which an error just before it explains
+		if kind == "session.error" && w.Status.LastTurn == agent.Completed {
+			w.Status = logs.Ended(agent.Failed)
 		}
 		return true
-	case w.status.State != "":
+	case w.Status.State != "":
 	case kind == "session.start":
 		return true
 	case kind == "session.error":
-		w.status, w.since, w.last = ended(agent.Failed), at, at
+		w.Status, w.Since, w.Last = logs.Ended(agent.Failed), at, at
 		return true
 	case kind == "session.exit":
-		if w.status, w.since, w.last = ended(agent.Completed), at, at; strings.Contains(record.Exit.Reason, "cancel") {
-			w.status = ended(agent.Interrupted)
+		if w.Status, w.Since, w.Last = logs.Ended(agent.Completed), at, at; strings.Contains(record.Exit.Reason, "cancel") {
+			w.Status = logs.Ended(agent.Interrupted)
 		}
 		return false
 	case !inTurn:
@@ -160,7 +165,7 @@ func (w *poolWalk) take(record *poolRecord) bool {
 	case kind == "tool_call.inference.end": // only a count of tokens, in no fixed place
 		return false
 	default:
-		w.status, w.last = working(), at
+		w.Status, w.Last = logs.Working(), at
 		w.expect(kind)
 	}
 	switch kind {
@@ -168,37 +173,37 @@ func (w *poolWalk) take(record *poolRecord) bool {
 		w.answered[record.Result.ID] = true
 	case "tool_call.parsed":
 		if record.Call.Name == "question" && !w.answered[record.Call.ID] {
-			w.status, w.since, w.tentative = waiting(agent.Question), at, agent.Status{}
+			w.Status, w.Since, w.Tentative = logs.Waiting(agent.Question), at, agent.Status{}
 			return true
 		}
 	case "session.input":
-		w.since = at
+		w.Since = at
 		return true
 	}
 	return kind == "session.exit" || kind == "session.start"
 }
 
 // expect notes what it will mean if the newest record is followed by silence.
-func (w *poolWalk) expect(kind string) {
+func (w *walk) expect(kind string) {
 	switch kind {
 	case "tool_call.approval.request":
-		w.tentative, w.quietFor = waiting(agent.Permission), approvedWithin
+		w.Tentative, w.QuietFor = logs.Waiting(agent.Permission), approvedWithin
 	case "assistant_message.end":
-		w.tentative, w.quietFor = ended(agent.Completed), calledWithin
+		w.Tentative, w.QuietFor = logs.Ended(agent.Completed), calledWithin
 	}
 }
 
-// correctPool fits a reading to a session that has hooks.
-func correctPool(view *reconcile.View, hook *records.Record, r reading) reading {
+// correct fits a reading to a session that has hooks.
+func correct(view *reconcile.View, hook *records.Record, r logs.Reading) logs.Reading {
 	switch {
 	// The request and the tool's hook come in no known order.
-	case r.status.State == agent.NeedsInput && !hook.State.AtRest():
-		r.last = view.Now
+	case r.Status.State == agent.NeedsInput && !hook.State.AtRest():
+		r.Last = view.Now
 	// The hook for a turn's end does not say how it ended.
-	case hook.LastTurn == agent.Completed && (r.status.LastTurn == agent.Failed || r.status.LastTurn == agent.Interrupted):
-		r.last = view.Now
-	case r.status == r.tentative: // the hook for a turn's end is better than a guess from silence
-		return reading{}
+	case hook.LastTurn == agent.Completed && (r.Status.LastTurn == agent.Failed || r.Status.LastTurn == agent.Interrupted):
+		r.Last = view.Now
+	case r.Status == r.Tentative: // the hook for a turn's end is better than a guess from silence
+		return logs.Reading{}
 	}
 	return r
 }

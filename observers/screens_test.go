@@ -1,4 +1,4 @@
-package screens
+package observers_test
 
 import (
 	"os"
@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/observers"
+	"reconciler/observers/screens"
 	"reconciler/reconcile"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
 )
-
-func TestMain(m *testing.M) { fixture.Main(m) }
 
 type files = map[string]string
 
@@ -78,11 +78,11 @@ func TestEvidence(t *testing.T) {
 					p.Do("exec 7<" + fixture.Quote(path))
 				}
 			}
-			s := start{
-				Match: scan.Match{Info: info}, view: &reconcile.View{Processes: table, Now: time.Now().Add(time.Minute)},
-				root: h.Path("root"), dir: p.Dir, started: table.StartedAt(info), hooked: c.hooked,
+			s := screens.Start{
+				Match: scan.Match{Info: info}, View: &reconcile.View{Processes: table, Now: time.Now().Add(time.Minute)},
+				Root: h.Path("root"), Dir: p.Dir, Started: table.StartedAt(info), Hooked: c.hooked,
 			}
-			if got := evidenceOf(tool)(new(Observer), s); got != c.ask {
+			if got := observers.Tools(h.Config(), "")[tool].Screen.Asks(s); got != c.ask {
 				t.Errorf("got %t, want %t", got, c.ask)
 			}
 		})

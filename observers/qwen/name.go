@@ -1,30 +1,21 @@
-package logs
+// Package qwen holds the code for Qwen Code.
+package qwen
 
 import (
 	"bytes"
 	"strings"
 
+	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/tail"
 )
 
-// ChosenName returns the name that the user gave a session, for a tool that has it only in its log.
-// known is the name that an earlier call returned, which stands if the end of the log tells nothing.
-func ChosenName(tool, path, known string) string {
-	if tool != "qwen" || path == "" {
-		return known
-	}
-	var logs tail.Cache[string]
-	name, _, err := logs.Read(path, func(log *tail.Log) string { return qwenName(log, known) })
-	if err != nil {
-		return known
-	}
-	return name
-}
+// Log has the name that the user gave a session.
+func Log() logs.Format { return logs.Format{Name: readName} }
 
-// qwenName returns the latest title, if the user typed it. Qwen Code also marks a title as manual
+// readName returns the latest title, if the user typed it. Qwen Code also marks a title as manual
 // where a model wrote it for a bare /rename, or /branch took it from the first prompt.
-func qwenName(log *tail.Log, known string) string {
+func readName(log *tail.Log, known string) string {
 	var title string
 	typed := map[string]bool{known: true}
 	for data := range log.Backward() {

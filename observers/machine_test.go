@@ -1,4 +1,4 @@
-package logs_test
+package observers_test
 
 import (
 	"fmt"
@@ -8,14 +8,12 @@ import (
 	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/observers"
 	"reconciler/observers/hooks"
-	"reconciler/observers/logs"
 	"reconciler/observers/processes"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
-	"reconciler/resources/catalogue"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }
@@ -39,13 +37,9 @@ type machine struct {
 func newMachine(t *testing.T) *machine {
 	m := &machine{Home: fixture.NewHome(t), t: t}
 	m.Repo("app", "acme/app")
-	store, cfg := records.Open(m.Env.StateDir(), agent.Hooks), m.Config()
-	observer := &logs.Observer{
-		Hooks: store, Expand: cfg.Env.Expand,
-		Roots: func(tool string) []string { return cfg.Roots(catalogue.Lookup(tool)) },
-	}
+	observer := observers.Logs(m.Config())
 	m.pass = &reconcile.Pass{
-		Observers: []reconcile.Observer{observer, hooks.Observer{Store: store}, processes.Observer{}},
+		Observers: []reconcile.Observer{observer, hooks.Observer{Store: observer.Hooks}, processes.Observer{}},
 		Worktrees: worktree.NewResolver(m.Env), Deadline: time.Minute,
 	}
 	return m

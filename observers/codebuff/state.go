@@ -1,4 +1,5 @@
-package logs
+// Package codebuff holds the code for Codebuff and Freebuff, which are one program.
+package codebuff
 
 import (
 	"bytes"
@@ -7,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
@@ -15,33 +17,38 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// observeCodebuff serves Freebuff too: they are one program, and share one folder. A log's path names
+// Log is all that tells of its state.
+func Log() logs.Format { return logs.Format{Find: new(finder).find} }
+
+type finder struct{ questions tail.Cache[bool] }
+
+// find serves Freebuff too: they are one program, and share one folder. A log's path names
 // neither the product nor the working folder, but each line has its writer's pid.
-func (l *Observer) observeCodebuff(view *reconcile.View, match scan.Match, _ []scan.Match) []agent.Observation {
+func (f *finder) find(l *logs.Observer, view *reconcile.View, match scan.Match, _ []scan.Match) []agent.Observation {
 	table := view.Processes
 	if match.Role != catalogue.Session || !table.Mine(match.PID) {
 		return nil
 	}
 	dir, started := table.Dir(match.PID), table.StartedAt(match.Info)
 	roots := l.Roots(match.Tool.Name)
-	logs := openLogs(table, match.PID, roots, func(name string) bool { return name == "log.jsonl" })
-	isOpen := len(logs) > 0
+	paths := logs.Open(table, match.PID, roots, func(name string) bool { return name == "log.jsonl" })
+	isOpen := len(paths) > 0
 	for _, root := range roots {
 		if !isOpen {
-			logs = append(logs, recent(filepath.Join(root, "projects", filepath.Base(dir), "chats"), "log.jsonl")...)
+			paths = append(paths, logs.Recent(filepath.Join(root, "projects", filepath.Base(dir), "chats"), "log.jsonl")...)
 		}
 	}
-	for _, path := range candidates(logs, isOpen, started) {
-		r := l.read(view, path, readCodebuff)
-		if r.pid != match.PID && (!isOpen || r.problem == "") {
+	for _, path := range logs.Candidates(paths, isOpen, started) {
+		r := l.Read(view, path, ReadState)
+		if r.PID != match.PID && (!isOpen || r.Problem == "") {
 			continue
 		}
 		view.WatchFile(path)
 		transcript := filepath.Join(filepath.Dir(path), "chat-messages.json")
-		r = l.withQuestion(r, transcript)
+		r = f.withQuestion(r, transcript)
 		// The launcher is what the process scan lists, so the id is the same before the first line.
 		launcher := scan.Launcher(table, match)
-		return []agent.Observation{r.complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir, Transcript: transcript}})}
+		return []agent.Observation{r.Complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir, Transcript: transcript}})}
 	}
 	return nil
 }
@@ -82,7 +89,7 @@ func (m *marker) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-type codebuffLine struct {
+type stateLine struct {
 	Timestamp tail.Time `json:"timestamp"`
 	PID       int       `json:"pid"`
 	Marker    marker    `json:"msg"`
@@ -95,44 +102,44 @@ type codebuffLine struct {
 	} `json:"data"`
 }
 
-// readCodebuff goes by turn markers alone: the log is silent during a long command, and gets
+// ReadState goes by turn markers alone: the log is silent during a long command, and gets
 // unrelated lines while idle. It reads the newest writer's lines, since --continue appends to an old log.
-func readCodebuff(log *tail.Log) reading {
-	var r reading
+func ReadState(log *tail.Log) logs.Reading {
+	var r logs.Reading
 	lines, stepped := 0, false
 	for text := range log.Backward() {
 		lines++
-		var line codebuffLine
+		var line stateLine
 		if !tail.Decode(text, &line) || line.PID == 0 {
 			continue
 		}
-		if r.pid = cmp.Or(r.pid, line.PID); line.PID != r.pid || r.takeCodebuff(&line) {
+		if r.PID = cmp.Or(r.PID, line.PID); line.PID != r.PID || take(&r, &line) {
 			break
 		}
 		stepped = stepped || bool(line.Data.Iteration)
 	}
-	unknown := func(problem string) { r.status.State, r.problem = agent.Unknown, problem }
+	unknown := func(problem string) { r.Status.State, r.Problem = agent.Unknown, problem }
 	switch {
-	case r.status.State != "":
-	case !r.last.IsZero(): // a step ended, and its start is out of reach
-		r.status = working()
-	case lines > 0 && r.pid == 0:
+	case r.Status.State != "":
+	case !r.Last.IsZero(): // a step ended, and its start is out of reach
+		r.Status = logs.Working()
+	case lines > 0 && r.PID == 0:
 		unknown("no line is a JSON object with a pid")
 	case stepped || log.Exhausted:
 		unknown("no line near its end starts or ends a turn in words that are known")
 	default:
-		r.status.State = agent.Idle
+		r.Status.State = agent.Idle
 	}
 	return r
 }
 
-// takeCodebuff reads one line, going backwards, and reports whether the walk is over. While a turn
+// take reads one line, going backwards, and reports whether the walk is over. While a turn
 // is open, last is when a step last started or ended.
-func (r *reading) takeCodebuff(line *codebuffLine) bool {
-	at, over := line.Timestamp.Time, r.status.State.AtRest()
-	end := func(how agent.LastTurn) { r.status, r.since, r.last = ended(how), at, at }
+func take(r *logs.Reading, line *stateLine) bool {
+	at, over := line.Timestamp.Time, r.Status.State.AtRest()
+	end := func(how agent.LastTurn) { r.Status, r.Since, r.Last = logs.Ended(how), at, at }
 	switch m := line.Marker; {
-	case r.status == working() && m != turnStarts:
+	case r.Status == logs.Working() && m != turnStarts:
 		return m == turnEnds || m == turnFails
 	// An interrupt can be followed by the end of a step, and by a finish with an error.
 	case m == cancelled || line.Data.Error.Marker == cancelled:
@@ -145,25 +152,25 @@ func (r *reading) takeCodebuff(line *codebuffLine) bool {
 	case m == turnEnds:
 		end(agent.Completed)
 	case m == turnStarts:
-		r.status, r.since, r.last = working(), at, cmp.Or(r.last, at)
+		r.Status, r.Since, r.Last = logs.Working(), at, cmp.Or(r.Last, at)
 		return true
 	case m == stepStarts:
-		r.status, r.last = working(), cmp.Or(r.last, at)
+		r.Status, r.Last = logs.Working(), cmp.Or(r.Last, at)
 	case m == stepEnds:
-		r.last = cmp.Or(r.last, at)
+		r.Last = cmp.Or(r.Last, at)
 	}
 	return false
 }
 
 // withQuestion is best effort. ask_user logs nothing, and shows only in the saved chat, which is
 // not always saved before the answer.
-func (l *Observer) withQuestion(r reading, chat string) reading {
-	if r.status != working() {
+func (f *finder) withQuestion(r logs.Reading, chat string) logs.Reading {
+	if r.Status != logs.Working() {
 		return r
 	}
-	asks, modified, err := l.questions.Read(chat, endsWithQuestion)
-	if err == nil && asks && modified.After(r.last.Add(-scan.StartGrain)) {
-		r.status, r.since = waiting(agent.Question), modified.Truncate(time.Millisecond)
+	asks, modified, err := f.questions.Read(chat, endsWithQuestion)
+	if err == nil && asks && modified.After(r.Last.Add(-scan.StartGrain)) {
+		r.Status, r.Since = logs.Waiting(agent.Question), modified.Truncate(time.Millisecond)
 	}
 	return r
 }

@@ -1,10 +1,12 @@
-package logs
+// Package gemini holds the code for Gemini CLI.
+package gemini
 
 import (
 	"bytes"
 	"cmp"
 	"time"
 
+	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/records"
@@ -12,9 +14,12 @@ import (
 	"reconciler/reconcile/system/tail"
 )
 
-// geminiLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the
+// Log tells what its hooks miss.
+func Log() logs.Format { return logs.Format{Read: readState, Correct: correct} }
+
+// stateLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the
 // few fixed notices that matter are looked for in the line's bytes.
-type geminiLine struct {
+type stateLine struct {
 	Type      string    `json:"type"`
 	Timestamp tail.Time `json:"timestamp"`
 }
@@ -22,13 +27,13 @@ type geminiLine struct {
 // resultWithin is how soon after an interrupt the result of the call that it cut short is logged.
 const resultWithin = 2 * time.Second
 
-// readGemini finds an interrupt or an API error since the latest prompt, or else that prompt.
-func readGemini(log *tail.Log) reading {
+// readState finds an interrupt or an API error since the latest prompt, or else that prompt.
+func readState(log *tail.Log) logs.Reading {
 	var last, spoke, unclear time.Time
 	lines, understood := 0, false
 	for text := range log.Backward() {
 		lines++
-		var line geminiLine
+		var line stateLine
 		if !tail.Decode(text, &line) {
 			continue
 		}
@@ -43,40 +48,40 @@ func readGemini(log *tail.Log) reading {
 		case line.Type == "user" && has(`"content":[]`): // an outline: a long prompt, or a long result
 			last, unclear = cmp.Or(last, at), cmp.Or(unclear, at)
 		case line.Type == "user":
-			return reading{status: working(), since: at, last: at}
+			return logs.Reading{Status: logs.Working(), Since: at, Last: at}
 		case line.Type == "info" && (has(`"Request cancelled."`) || has(`"User cancelled the request."`)):
 			if unclear.Sub(at) > resultWithin {
-				return reading{}
+				return logs.Reading{}
 			}
-			return reading{status: ended(agent.Interrupted), since: at, last: cmp.Or(last, at)}
+			return logs.Reading{Status: logs.Ended(agent.Interrupted), Since: at, Last: cmp.Or(last, at)}
 		case line.Type == "error" && has(`"[API Error`):
 			if spoke.After(at) || !last.IsZero() {
-				return reading{}
+				return logs.Reading{}
 			}
-			return reading{status: ended(agent.Failed), since: at, last: at}
+			return logs.Reading{Status: logs.Ended(agent.Failed), Since: at, Last: at}
 		}
 	}
 	if lines > 0 && !understood && !log.Exhausted {
-		return unknownReading("it holds no message with a type and a time, so interrupts are not seen")
+		return logs.Unknown("it holds no message with a type and a time, so interrupts are not seen")
 	}
-	return reading{}
+	return logs.Reading{}
 }
 
-// correctGemini allows for two things that neither Gemini's hooks nor its log report correctly.
-func correctGemini(view *reconcile.View, hook *records.Record, r reading) reading {
+// correct allows for two things that neither Gemini's hooks nor its log report correctly.
+func correct(view *reconcile.View, hook *records.Record, r logs.Reading) logs.Reading {
 	switch {
 	// The hook for a turn's end also fires after an API error, and later than the log's line.
-	case r.status.LastTurn == agent.Failed && hook.LastTurn == agent.Completed:
-		r.last = view.Now
+	case r.Status.LastTurn == agent.Failed && hook.LastTurn == agent.Completed:
+		r.Last = view.Now
 	// An approval leaves no trace until the tool ends, but for the shell that runs the command.
-	case hook.WaitingFor == agent.Permission && !r.last.After(hook.UpdatedAt):
+	case hook.WaitingFor == agent.Permission && !r.Last.After(hook.UpdatedAt):
 		if started, ok := shellSince(view, hook); ok {
-			return reading{status: working(), since: started, last: started, problem: r.problem}
+			return logs.Reading{Status: logs.Working(), Since: started, Last: started, Problem: r.Problem}
 		}
 	}
 	// Gemini opens every log with a message of its own in the user's name.
-	if r.status == working() && hook.State != agent.Working {
-		return reading{}
+	if r.Status == logs.Working() && hook.State != agent.Working {
+		return logs.Reading{}
 	}
 	return r
 }

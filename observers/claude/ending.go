@@ -1,0 +1,44 @@
+package claude
+
+import (
+	"bytes"
+
+	"reconciler/observers/logs"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/tail"
+)
+
+// Log tells how a run ended, since `claude -p` kills its Stop hook as it exits.
+func Log() logs.Format { return logs.Format{End: readEnding} }
+
+// endingLine is a line of a transcript. Its content is prose, and has no field.
+type endingLine struct {
+	Type      string    `json:"type"`
+	Timestamp tail.Time `json:"timestamp"`
+	Sidechain bool      `json:"isSidechain"`
+	APIError  bool      `json:"isApiErrorMessage"`
+	Message   struct {
+		StopReason string `json:"stop_reason"`
+	} `json:"message"`
+}
+
+// readEnding tells from the last message of a transcript whether its turn has ended.
+func readEnding(log *tail.Log) logs.Reading {
+	for text := range log.Backward() {
+		var line endingLine
+		if !tail.Decode(text, &line) || line.Sidechain || line.Type != "user" && line.Type != "assistant" {
+			continue
+		}
+		r := logs.Reading{Status: logs.Working(), Last: line.Timestamp.Time}
+		switch reason := line.Message.StopReason; {
+		case line.APIError:
+			r.Status = logs.Ended(agent.Failed)
+		case line.Type == "user" && bytes.Contains(text, []byte(`"text":"[Request interrupted by user`)):
+			r.Status = logs.Ended(agent.Interrupted)
+		case reason != "" && reason != "tool_use" && reason != "pause_turn":
+			r.Status = logs.Ended(agent.Completed)
+		}
+		return r
+	}
+	return logs.Reading{}
+}
