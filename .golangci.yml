@@ -41,7 +41,7 @@ linters:
         config:
           files: ["${base-path}/config/*.go", "!$test"]
           list-mode: lax
-          allow: [reconciler/reconcile/agent, reconciler/reconcile/system/fileio, reconciler/resources]
+          allow: [reconciler/reconcile/agent, reconciler/reconcile/system/fileio, reconciler/reconcile/system/subprocess, reconciler/resources]
           deny:
             - {pkg: reconciler, desc: config imports neither install nor a follower}
         pass:

@@ -3,11 +3,12 @@ package config
 import (
 	"context"
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
+
+	"reconciler/reconcile/system/subprocess"
 )
 
 var macName struct {
@@ -30,11 +31,11 @@ func hostName() string {
 // stableMacName returns the host name that a Mac has on no network, or "". Unless HostName is set,
 // the kernel's host name is whatever DHCP or reverse DNS gives, and only without those the local name.
 func stableMacName(scutil string) string {
-	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-	defer cancel()
 	for _, setting := range []struct{ key, suffix string }{{"HostName", ""}, {"LocalHostName", ".local"}} {
-		output, err := exec.CommandContext(ctx, scutil, "--get", setting.key).Output() // exits 1 for one that is not set
-		if name := strings.TrimSpace(string(output)); err == nil && IsHostName(name) {
+		get := subprocess.Command{Argv: []string{scutil, "--get", setting.key}, Timeout: 3 * time.Second}
+		output, err := get.Output(context.Background()) // exits 1 for one that is not set
+		name := strings.TrimSpace(output)
+		if err == nil && IsHostName(name) {
 			return name + setting.suffix
 		}
 	}

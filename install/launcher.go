@@ -1,18 +1,17 @@
 package install
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"reconciler/config"
 	"reconciler/install/edit"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/subprocess"
 	"reconciler/resources"
 	"reconciler/resources/catalogue"
 )
@@ -129,16 +128,11 @@ func (p *planner) copyTarget() target {
 // TryLauncher runs the launcher as a hook does, and reports why it did not reach a reconciler. It
 // asks for the hook command's help, so nothing is recorded.
 func TryLauncher(ctx context.Context, env config.Env) error {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", launcherWord+" --help")
-	cmd.Env, cmd.WaitDelay = env, time.Second
-	output, err := cmd.CombinedOutput()
+	output, err := subprocess.Command{Argv: []string{"/bin/sh", "-c", launcherWord + " --help"}, Env: env, Timeout: probeTimeout}.Output(ctx)
 	if err != nil {
-		firstLine, _, _ := bytes.Cut(output, []byte("\n"))
-		return fmt.Errorf("%w: %.200s", err, firstLine)
+		return errors.Unwrap(err) // without the shell's name
 	}
-	if !bytes.Contains(output, []byte("reconciler hook")) {
+	if !strings.Contains(output, "reconciler hook") {
 		return fmt.Errorf("it finds no reconciler at %s or on PATH", env.Abbreviate(readLauncher(env).Binary))
 	}
 	return nil

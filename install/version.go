@@ -16,6 +16,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/subprocess"
 	"reconciler/resources/catalogue"
 )
 
@@ -140,22 +141,11 @@ func withHome(env config.Env, tool *catalogue.Tool, home string) config.Env {
 }
 
 func askVersion(ctx context.Context, binary, dir string, env config.Env) string {
-	var output headWriter
-	cmd := exec.CommandContext(ctx, binary, "--version")
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.WaitDelay = dir, env, &output, time.Second
-	// In a session of its own it cannot prompt on our terminal, and its children end with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+	output, err := subprocess.Command{
+		Argv: []string{binary, "--version"}, Dir: dir, Env: env, MaxOutput: headSize, Terminal: subprocess.Detached,
+	}.Output(ctx)
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return ""
 	}
-	return string(regexp.MustCompile(`\d{1,9}\.\d{1,9}(\.\d{1,9})?`).Find(output))
-}
-
-// headWriter keeps the start of what is written to it.
-type headWriter []byte
-
-func (w *headWriter) Write(data []byte) (int, error) {
-	*w = append(*w, data[:min(len(data), headSize-len(*w))]...)
-	return len(data), nil
+	return regexp.MustCompile(`\d{1,9}\.\d{1,9}(\.\d{1,9})?`).FindString(output)
 }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"reconciler/install"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/statedir"
+	"reconciler/reconcile/system/subprocess"
 )
 
 // platform is one system's service manager.
@@ -138,17 +138,5 @@ const controlTimeout = 2 * time.Minute
 
 // control runs a manager's own command.
 func control(ctx context.Context, env config.Env, argv ...string) (output string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env, cmd.WaitDelay = env, time.Second
-	combined, err := cmd.CombinedOutput()
-	output = strings.TrimSpace(string(combined))
-	switch {
-	case err == nil:
-		return output, nil
-	case output == "":
-		return "", fmt.Errorf("%s: %w", strings.Join(argv, " "), err)
-	}
-	return output, fmt.Errorf("%s: %s", strings.Join(argv, " "), output)
+	return subprocess.Command{Argv: argv, Name: strings.Join(argv, " "), Env: env, Timeout: controlTimeout, Terminal: subprocess.Foreground}.Output(ctx)
 }

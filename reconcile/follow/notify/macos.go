@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/subprocess"
 )
 
 const terminalNotifier = "terminal-notifier"
@@ -65,7 +66,7 @@ func (s macScreen) showByScript(ctx context.Context, n notice) error {
 
 func (s macScreen) run(ctx context.Context, argv ...string) error {
 	env := []string{"HOME=" + s.getenv("HOME"), "PATH=" + s.getenv("PATH"), "LANG=en_US.UTF-8"}
-	return Command{Argv: argv, Env: env, Timeout: desktopTimeout}.runWithInput(ctx, nil)
+	return subprocess.Command{Argv: argv, Env: env, Timeout: desktopTimeout}.Run(ctx)
 }
 
 // lineFor returns the command with an agent's id added, as a line for /bin/sh, or "" if either is

@@ -17,7 +17,7 @@ type scriptedPane struct {
 }
 
 func (s scriptedPane) ask(ctx context.Context, verb string) (string, error) {
-	output, err := s.runWithin(ctx, promptTimeout, nil, "osascript", "-e", s.script, verb, "/dev/"+s.place.tty, s.place.folder)
+	output, err := s.runWithin(ctx, promptTimeout, "", "osascript", "-e", s.script, verb, "/dev/"+s.place.tty, s.place.folder)
 	if err != nil {
 		const notPermitted = "-1743"
 		if strings.Contains(err.Error(), notPermitted) {

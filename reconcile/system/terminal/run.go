@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"reconciler/reconcile/system/subprocess"
 )
 
 const (
@@ -28,9 +29,9 @@ func (r request) with(variables ...string) request {
 	return r
 }
 
-// run returns a program's output, or an error with the last line of its standard error.
+// run returns a program's output.
 func (c Controller) run(ctx context.Context, argv ...string) (string, error) {
-	return c.runWithin(ctx, callTimeout, nil, argv...)
+	return c.runWithin(ctx, callTimeout, "", argv...)
 }
 
 func (c Controller) runJSON(ctx context.Context, result any, argv ...string) error {
@@ -44,28 +45,13 @@ func (c Controller) runJSON(ctx context.Context, result any, argv ...string) err
 	return nil
 }
 
-func (c Controller) runWithin(ctx context.Context, timeout time.Duration, input []byte, argv ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = c.Env, &stdout, &stderr
-	if input != nil {
-		cmd.Stdin = bytes.NewReader(input)
+func (c Controller) runWithin(ctx context.Context, timeout time.Duration, input string, argv ...string) (string, error) {
+	// kitten talks to its terminal through the tty.
+	output, err := subprocess.Command{Argv: argv, Env: c.Env, Stdin: input, Timeout: timeout, Terminal: subprocess.Foreground}.Output(ctx)
+	if errors.Is(err, exec.ErrWaitDelay) { // a command that opens a window may leave it running, with our pipes
+		return output, nil
 	}
-	// A command that opens a window may leave it running, with our pipes.
-	cmd.WaitDelay = 200 * time.Millisecond
-	switch err := cmd.Run(); {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay):
-		return stdout.String(), nil
-	case ctx.Err() != nil:
-		return "", fmt.Errorf("%s did not answer in time", argv[0])
-	case stderr.Len() == 0:
-		return stdout.String(), fmt.Errorf("%s: %w", argv[0], err)
-	default:
-		said := strings.TrimSpace(stderr.String())
-		return stdout.String(), fmt.Errorf("%s: %w: %.200s", argv[0], err, said[strings.LastIndexByte(said, '\n')+1:])
-	}
+	return output, err
 }
 
 // runIntoPipe serves a terminal that can only write its screen to a path, which it gets as the last

@@ -129,7 +129,7 @@ func (r request) focusAgent(ctx context.Context, target, owner agent.Agent, agen
 		return Arrival{}, err
 	}
 	input, _ := agent.JSON(target) // an agent always encodes
-	_, err = r.runWithin(ctx, promptTimeout, append(input, '\n'), r.Command...)
+	_, err = r.runWithin(ctx, promptTimeout, string(input)+"\n", r.Command...)
 	return Arrival{}, err
 }
 

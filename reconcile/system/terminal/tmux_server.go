@@ -180,7 +180,7 @@ func (r request) runsOn(tool, tty string) bool {
 
 // Tmux runs a tmux command on the server that TMUX names, or else on the default one.
 func (c Controller) Tmux(ctx context.Context, input string, args ...string) (string, error) {
-	output, err := c.runWithin(ctx, callTimeout, []byte(input), append([]string{"tmux", "-u"}, args...)...)
+	output, err := c.runWithin(ctx, callTimeout, input, append([]string{"tmux", "-u"}, args...)...)
 	return strings.TrimSuffix(output, "\n"), err
 }
 

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +9,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/subprocess"
 )
 
 // runner runs git so that it disturbs nobody, one call at a time in each checkout.
@@ -79,65 +78,23 @@ func (g *runner) run(ctx context.Context, root string, timeout time.Duration, ar
 func (g *runner) call(ctx context.Context, call Call) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
-	describe := func(err error) error { return fmt.Errorf("git %s in %s: %w", call.Args[0], call.Dir, err) }
-	cmd, err := g.command(ctx, call)
-	if err != nil {
-		return "", describe(err)
-	}
-	release := func() {}
-	if !call.Concurrent {
-		if release, err = g.claim(ctx, call.Dir); err != nil {
-			return "", describe(err)
-		}
-	}
-	var out []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		out, err = cmd.Output()
-		release()
-		done <- err
-	}()
-	select {
-	case err = <-done:
-		if err == nil {
-			return string(out), nil
-		}
-	case <-ctx.Done():
-		// Give the kill time to land, or a program that exits next leaves git behind.
-		select {
-		case <-done:
-		case <-time.After(2 * killGrace):
-		}
-	}
-	if ctx.Err() != nil {
-		return "", describe(ctx.Err())
-	}
-	return string(out), describe(withReason(err))
-}
-
-// killGrace is how long a killed git may take to close its output.
-const killGrace = 250 * time.Millisecond
-
-func (g *runner) command(ctx context.Context, call Call) (*exec.Cmd, error) {
+	name := fmt.Sprintf("git %s in %s", call.Args[0], call.Dir)
 	program, err := g.lookPath()
 	if err != nil {
-		return nil, err
+		return "", fmt.Errorf("%s: %w", name, err)
 	}
-	cmd := exec.CommandContext(ctx, program, call.argv()...)
-	cmd.Env = slices.Concat(g.env, call.Env)
+	git := subprocess.Command{Argv: append([]string{program}, call.argv()...), Name: name, Env: slices.Concat(g.env, call.Env), Stdin: call.Stdin}
 	// Git does not know a Jujutsu workspace, and would answer for a checkout around it.
 	if _, err := fileio.Stat(call.Dir + "/.jj"); err == nil {
-		cmd.Env = append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(call.Dir))
+		git.Env = append(git.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(call.Dir))
 	}
-	if call.Stdin != "" {
-		cmd.Stdin = strings.NewReader(call.Stdin)
+	if !call.Concurrent {
+		git.Ended, err = g.claim(ctx, call.Dir)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
 	}
-	// A group of its own, so that the gits it starts in submodules end with it.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = killGrace
-	return cmd, nil
+	return git.Output(ctx)
 }
 
 // lookPath searches the given environment's PATH, where exec.LookPath searches our own.
@@ -177,14 +134,4 @@ func (g *runner) claim(ctx context.Context, root string) (release func(), err er
 			return nil, ctx.Err()
 		}
 	}
-}
-
-// withReason adds the first line of git's complaint to its exit status.
-func withReason(err error) error {
-	exit, ok := errors.AsType[*exec.ExitError](err)
-	if !ok || len(exit.Stderr) == 0 {
-		return err
-	}
-	reason, _, _ := bytes.Cut(exit.Stderr, []byte("\n"))
-	return fmt.Errorf("%w: %q", err, reason)
 }

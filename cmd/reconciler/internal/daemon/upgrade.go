@@ -3,15 +3,14 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
-	"os/exec"
 	"time"
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/system/subprocess"
 )
 
 var errUpgraded = errors.New("the binary was replaced")
@@ -33,10 +32,9 @@ func (u *upgrader) Follow(reconcile.Update) {
 		return
 	}
 	u.seen = info
-	ctx, cancel := context.WithTimeout(u.ctx, 10*time.Second)
-	defer cancel()
-	if err := exec.CommandContext(ctx, u.path, "version").Run(); err != nil {
-		u.log.Warn("the binary was replaced by one that does not run", "error", fmt.Errorf("%s version: %w", u.path, err))
+	trial := subprocess.Command{Argv: []string{u.path, "version"}, Timeout: 10 * time.Second}
+	if err := trial.Run(u.ctx); err != nil {
+		u.log.Warn("the binary was replaced by one that does not run", "error", err)
 		return
 	}
 	u.log.Info("restarting as the new binary")

@@ -3,15 +3,14 @@ package daemon
 import (
 	"context"
 	"log/slog"
-	"os/exec"
 	"strings"
-	"syscall"
 	"time"
 
 	"reconciler/config"
 	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/subprocess"
 )
 
 const (
@@ -60,18 +59,18 @@ func (u *usageIndexer) Follow(reconcile.Update) {
 
 func (u *usageIndexer) update() (ok bool) {
 	var stderr strings.Builder
-	cmd := exec.CommandContext(u.ctx, u.program, "usage", "--update", "--config="+u.configFlag)
-	cmd.Env, cmd.Stderr = append([]string{"GOMAXPROCS=1"}, u.cfg.Env...), &stderr
-	err := cmd.Start()
-	if err == nil {
-		_ = syscall.Setpriority(syscall.PRIO_PROCESS, cmd.Process.Pid, 10) // it may have ended already
-		err = cmd.Wait()
+	err := subprocess.Command{
+		Argv: []string{u.program, "usage", "--update", "--config=" + u.configFlag},
+		Env:  append([]string{"GOMAXPROCS=1"}, u.cfg.Env...), Stderr: &stderr, Nice: 10, Terminal: subprocess.Foreground,
+	}.Run(u.ctx)
+	if u.ctx.Err() != nil {
+		return false
 	}
 	warning, _, _ := strings.Cut(strings.TrimPrefix(stderr.String(), "reconciler: "), "\n")
 	if warning == "" {
 		warning = errorText(err)
 	}
-	if warning != "" && warning != u.warning && u.ctx.Err() == nil {
+	if warning != "" && warning != u.warning {
 		u.log.Warn("the usage index is not up to date", "error", warning)
 	}
 	u.warning = warning

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/subprocess"
 	"reconciler/resources/catalogue"
 )
 
@@ -46,16 +46,12 @@ func StateFolder(env config.Env) Check {
 
 // Git checks for the program that `who --long` and unusual checkouts need.
 func Git(ctx context.Context) Check {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	git := exec.CommandContext(ctx, "git", "--version")
-	git.WaitDelay = time.Second
-	output, err := git.Output()
+	output, err := subprocess.Command{Argv: []string{"git", "--version"}, Timeout: 3 * time.Second}.Output(ctx)
 	if err != nil {
 		detail := fmt.Sprintf("git does not run (%v): ordinary checkouts are still read, but `who --long` has no counts", err)
 		return Check{"git", Warning, detail, "install git, or put it on PATH"}
 	}
-	return Check{"git", OK, strings.TrimSpace(string(output)), ""}
+	return Check{"git", OK, strings.TrimSpace(output), ""}
 }
 
 // Roots lists the tools' config folders that were found, and warns of a configured one that was not.
