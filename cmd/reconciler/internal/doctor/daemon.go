@@ -30,14 +30,14 @@ func Daemon(ctx context.Context, cfg *config.Config, presence heartbeat.Daemon, 
 		checks = append(checks, metricsCheck(cfg))
 	}
 	beat := presence.Heartbeat
-	if presence.Fault != 0 || beat != nil && beat.HistoryError != "" {
+	if presence.Fault != "" || beat != nil && beat.HistoryError != "" {
 		fix := "make sure that " + cfg.Env.Abbreviate(cfg.Env.StateDir()) + " is writable and its disk is not full"
 		checks = append(checks, Check{"daemon recording", Error, presence.Failure(time.Now()), fix})
 	}
 	switch {
 	case !presence.Running:
 		return append(checks, Check{"daemon", Skipped, "not running, so there is no repair, alerts, history or metrics", ""})
-	case presence.Fault != 0:
+	case presence.Fault != "":
 		return checks // its heartbeat is out of date
 	case beat == nil:
 		return append(checks, Check{"daemon", Warning, fmt.Sprintf("pid %d has not finished a pass", presence.PID), "see its log"})

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"reconciler/config"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
@@ -51,7 +49,9 @@ func Folders(cfg *config.Config) map[string][]string {
 	return folders
 }
 
-func lockPath(env config.Env) string      { return statedir.DaemonLock.In(env.StateDir()) }
+// LockPath returns the file that a daemon locks.
+func LockPath(env config.Env) string { return statedir.DaemonLock.In(env.StateDir()) }
+
 func heartbeatPath(env config.Env) string { return statedir.Heartbeat.In(env.StateDir()) }
 
 // Last returns the latest heartbeat, or the zero value. Its daemon may have ended.
@@ -78,18 +78,18 @@ func (h Beat) Stalled(now time.Time) bool { return now.Sub(h.LastPass) > h.Inter
 // Daemon is whether a daemon runs now.
 type Daemon struct {
 	Running bool
-	PID     int // 0 if it runs in another pid namespace
+	PID     int // 0 if it is not known
 	// Heartbeat is nil until that daemon has finished a pass.
 	Heartbeat *Beat
-	// Fault is why the daemon cannot write its heartbeat, or 0.
-	Fault unix.Errno
+	// Fault is why the daemon cannot write its heartbeat.
+	Fault string
 }
 
 // Failure returns why a running daemon is not recording, or "" if nothing is known to be wrong.
 func (d Daemon) Failure(now time.Time) string {
 	switch {
-	case d.Fault != 0:
-		return "the daemon cannot write to the state folder: " + d.Fault.Error()
+	case d.Fault != "":
+		return "the daemon cannot write to the state folder: " + d.Fault
 	case d.Heartbeat == nil:
 		return ""
 	case d.Heartbeat.HistoryError != "":
@@ -108,27 +108,19 @@ func (d Daemon) Recording(now time.Time) bool {
 	return d.Heartbeat != nil && d.Heartbeat.History && d.Failure(now) == ""
 }
 
-// Find asks the kernel who holds the lock, without taking it. The daemon itself must not call it:
-// closing any descriptor of a file drops a process's locks on it.
+// Find asks the kernel who holds the lock, without taking it.
 func Find(env config.Env) Daemon {
-	file, _, err := fileio.Open(lockPath(env))
+	file, _, err := fileio.Open(LockPath(env))
 	if err != nil {
 		return Daemon{}
 	}
 	defer file.Close()
 	found := holder(file)
-	if beat := Last(env); found.Running && beat.Version != 0 && (beat.PID == found.PID || found.PID == 0) {
+	beat := Last(env)
+	if found.Running && beat.Version != 0 && (beat.PID == found.PID || found.PID == 0) {
 		found.Heartbeat = &beat
 	}
 	return found
-}
-
-func holder(file *os.File) Daemon {
-	query := unix.Flock_t{Type: unix.F_WRLCK}
-	if unix.FcntlFlock(file.Fd(), unix.F_GETLK, &query) != nil || query.Type == unix.F_UNLCK {
-		return Daemon{}
-	}
-	return Daemon{Running: true, PID: max(int(query.Pid), 0), Fault: unix.Errno(query.Len)}
 }
 
 // Write replaces the heartbeat.
