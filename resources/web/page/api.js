@@ -3,16 +3,21 @@
 let token = localStorage.getItem("token") ?? "";
 
 /**
- * Takes the token from a pairing link, if the text is one.
+ * Takes the token from a pairing link, if the server accepts it. Otherwise it keeps the one it has.
  * @param {string} link
+ * @returns {Promise<string>} Why the link was not taken, or "".
  */
-export function takeToken(link) {
+export async function takeToken(link) {
   const found = /#token=([\w-]+)/.exec(link)?.[1];
-  if (found) {
-    token = found;
-    localStorage.setItem("token", token);
+  if (!found) return "That is not a pairing link. One ends in #token= and a code.";
+  try {
+    await request("paired", { signal: AbortSignal.timeout(30_000) }, found);
+  } catch (error) {
+    return error instanceof Refusal && error.status === 401 ? "That link is out of date, or wrong." : explain(error);
   }
-  return found !== undefined;
+  token = found;
+  localStorage.setItem("token", token);
+  return "";
 }
 
 /** An answer other than 200. */
@@ -30,9 +35,10 @@ export class Refusal extends Error {
 /**
  * @param {string} path
  * @param {RequestInit} options
+ * @param {string} bearer
  */
-export async function request(path, options) {
-  const response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${token}` } });
+export async function request(path, options, bearer = token) {
+  const response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${bearer}` } });
   if (response.ok) return response;
   const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
   throw new Refusal(response.status, body.error);

@@ -25,17 +25,27 @@ const reports = new Map([
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 /** @type {View | undefined} */
 let view;
-let badLink = false;
+/** Why the last pairing link was not taken. */
+let linkProblem = "";
+let checkingLink = false;
 
-function reconnect() {
-  live.link = "connecting";
-  connect();
+/** @param {string} link */
+async function pair(link) {
+  checkingLink = true;
+  linkProblem = await takeToken(link);
+  checkingLink = false;
+  if (!linkProblem) {
+    live.link = "connecting";
+    connect();
+  }
+  draw();
 }
 
 function route() {
-  if (takeToken(location.hash)) {
+  linkProblem = "";
+  if (location.hash.startsWith("#token=")) {
+    pair(location.hash);
     history.replaceState(null, "", "#/"); // the token leaves the address bar and the browser's history
-    reconnect();
   }
   view?.close();
   const [, id, host] = /^#\/agent\/([0-9a-f]+)(\/.+)?$/.exec(location.hash) ?? [];
@@ -46,9 +56,7 @@ function route() {
 function pairing() {
   /** @param {Event} event */
   const submit = (event) => {
-    badLink = !takeToken(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("link")));
-    if (!badLink) reconnect();
-    route();
+    pair(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("link")));
   };
   return h(
     "section.report",
@@ -65,13 +73,13 @@ function pairing() {
       h("input", { name: "link", type: "password", "aria-label": "The pairing link", autocomplete: "off" }),
       h("button", { type: "submit" }, "Pair"),
     ),
-    badLink && h("p.problem", { role: "alert" }, "That is not a pairing link. One ends in #token= and a code."),
+    linkProblem && h("p.problem", { role: "alert" }, linkProblem),
   );
 }
 
 /** @returns {Child} */
 function content() {
-  if (live.link === "locked") return pairing();
+  if (live.link === "locked" && !checkingLink) return pairing();
   if (reports.has(location.hash)) return view?.render();
   if (!live.list) {
     return live.link === "stale"
@@ -111,6 +119,7 @@ function frame(needed) {
       ),
       h("p.link", { role: "status" }, stale ? `Stale${since}. Reconnecting…` : isLive() && "Live"),
     ),
+    linkProblem && isLive() && h("p.problem", { role: "alert" }, `${linkProblem} This device is still paired.`),
     h(
       "main",
       { "data-stale": stale, "data-split": view !== undefined && !report && live.list !== undefined },

@@ -65,6 +65,7 @@ func (s *Server) requireToken(next http.Handler) http.Handler {
 			fail(w, refusal{http.StatusUnauthorized, errors.New("the token is missing or wrong: `reconciler web --pair` prints a link with it")})
 			return
 		}
+		s.open.protect(r)
 		next.ServeHTTP(w, r)
 	})
 }

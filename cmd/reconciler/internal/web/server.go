@@ -16,8 +16,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/net/netutil"
-
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
@@ -61,6 +59,7 @@ type Server struct {
 	http    *http.Server
 	address string
 	tokens  *Tokens
+	open    connections
 
 	backend     atomic.Pointer[Backend]
 	certificate atomic.Pointer[tls.Certificate]
@@ -83,14 +82,14 @@ func Listen(address string, backend *Backend) (*Server, error) {
 		return nil, fmt.Errorf("cannot serve the page: %w", err)
 	}
 	s.address = listener.Addr().String()
-	listener = netutil.LimitListener(listener, maxConnections)
 	if s.certificate.Load() != nil {
 		listener = tls.NewListener(listener, &tls.Config{
 			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil },
 		})
 	}
+	s.open.serving = map[net.Conn]bool{}
 	s.http = &http.Server{
-		Handler: s.guard(s.routes()), MaxHeaderBytes: maxHeader,
+		Handler: s.guard(s.routes()), MaxHeaderBytes: maxHeader, ConnState: s.open.track, ConnContext: remember,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelError), // its lines quote what clients send
 	}
@@ -123,6 +122,7 @@ func (s *Server) Close() { _ = s.http.Close() }
 func (s *Server) routes() http.Handler {
 	api := http.NewServeMux()
 	api.HandleFunc("GET /api/stream", s.stream)
+	api.HandleFunc("GET /api/paired", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, true) })
 	for pattern, handle := range map[string]handler{
 		"GET /api/agents":    s.agents,
 		"GET /api/history":   s.history,
