@@ -82,9 +82,12 @@ func (w Web) LocalURL(address string) string {
 	return "http://" + net.JoinHostPort(host, port)
 }
 
-// AgentURL returns the address of an agent's page, without the token, or "" if no page is configured.
+// AgentURL returns the address of an agent's page for another device, without the token, or "" if
+// none is known.
 func (w Web) AgentURL(id string) string {
-	if w.PublicURL == "" && w.Listen == "" {
+	host, _, _ := net.SplitHostPort(w.Listen)
+	ip, _ := netip.ParseAddr(host)
+	if w.PublicURL == "" && (host == "" || ip.IsUnspecified() || IsLoopback(host)) {
 		return ""
 	}
 	return w.URL(w.Listen) + "/#/agent/" + id

@@ -58,6 +58,7 @@ func TestTheCommandGetsOneEventForEachAlertAndNoneOnARestart(t *testing.T) {
 	become("waiting", "permission prompt", "needs_input")
 	awaitAlerts(t, home, "claude acme/app permission")
 
+	awaitStoredAlerts(home, `"sent":true`)
 	d.Stop(syscall.SIGKILL)
 	d = home.StartDaemon()
 	d.Await("transition", "to=needs_input")
@@ -226,4 +227,8 @@ func TestADesktopNoticeIsTextAndIsWithdrawnOnceAnswered(t *testing.T) {
 	server.await(t, 5, "claude has a question / "+place+" / 0")
 	d.Stop(syscall.SIGTERM)
 	server.await(t, 6, "close 5")
+	home.StartDaemon()
+	server.await(t, 7, "claude has a question / "+place+" / 0")
+	session.SetStatus("busy", "")
+	server.await(t, 8, "close 7")
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/doctor"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/hack/fixture"
 )
 
@@ -97,12 +98,24 @@ func TestThereIsOneDaemonAndWhatAKillLeavesStopsNobody(t *testing.T) {
 
 func TestADaemonWhoseStateFolderIsDeletedIsStillTheOnlyOne(t *testing.T) {
 	home := daemonHome(t, "")
-	d := home.StartDaemon(often)
+	d := home.StartDaemon("--interval=1h")
 	fixture.Must(t, os.Rename(home.Env.StateDir(), home.Path("trash")))
 	awaitDoctor(home, "ok", fmt.Sprintf("running as pid %d", d.PID))
 	if result := home.Run("run"); result.Code != 1 {
 		t.Errorf("got %+v", result)
 	}
+}
+
+func TestADaemonThatLosesItsLockToAnotherStops(t *testing.T) {
+	home := daemonHome(t, "")
+	first := home.StartDaemon("--interval=1h")
+	first.Signal(syscall.SIGSTOP)
+	fixture.Must(t, os.Remove(heartbeat.LockPath(home.Env)))
+	second := home.StartDaemon()
+	if code := first.Stop(syscall.SIGCONT); code != 1 {
+		t.Errorf("the first daemon's exit code is %d, want 1", code)
+	}
+	awaitDoctor(home, "ok", fmt.Sprintf("running as pid %d", second.PID))
 }
 
 func TestTheConfigAppliesWithoutARestartAndABrokenOneIsToldOnce(t *testing.T) {

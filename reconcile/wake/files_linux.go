@@ -25,7 +25,8 @@ type Files struct {
 	changed func()
 	watcher *fsnotify.Watcher
 	watched map[string]fs.FileInfo
-	// wanted holds the watched folders whose entries all count, and the single entries of the others.
+	// wanted is true for the watched folders whose entries all count, and for the single entries of
+	// the others. It is false for those other folders.
 	wanted atomic.Pointer[map[string]bool]
 }
 
@@ -48,6 +49,7 @@ func (f *Files) Watch(paths []string) (err error) {
 			err = fmt.Errorf("watching files: over the limit of %d folders", maxFolders)
 		} else if info != nil {
 			folders[folder], wanted[entry] = info, true
+			wanted[folder] = wanted[folder] || folder == entry
 		}
 	}
 	f.wanted.Store(&wanted)
@@ -106,7 +108,8 @@ func (f *Files) relevant(event fsnotify.Event) bool {
 	}
 	name := filepath.Base(event.Name)
 	scratch := strings.HasPrefix(name, ".") || strings.HasSuffix(name, ".tmp")
-	return (*wanted)[event.Name] || (*wanted)[filepath.Dir(event.Name)] && !scratch
+	_, named := (*wanted)[event.Name] // a watched folder itself can be moved or removed
+	return named || (*wanted)[filepath.Dir(event.Name)] && !scratch
 }
 
 // Close ends all watching.

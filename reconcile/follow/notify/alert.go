@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 )
@@ -22,6 +23,14 @@ const (
 	completed  = "completed"
 	failed     = "failed"
 	died       = "died"
+)
+
+// The targets of alerts.
+const (
+	Desktop    = "desktop"
+	Tmux       = "tmux"
+	OwnCommand = "command"
+	Ntfy       = "ntfy"
 )
 
 // alert is a transition that is worth a person's attention.
@@ -38,6 +47,14 @@ type alert struct {
 	// limitedUntil is set where a rate limit is the cause, and contextPercent for ContextFull.
 	limitedUntil   time.Time
 	contextPercent int
+}
+
+// rowAlert makes an alert about how an agent stands, where no transition leads to that.
+func rowAlert(kind string, a agent.Agent, snapshot reconcile.Snapshot) alert {
+	return alert{kind: kind, dir: a.Dir, open: context.Background(), Transition: agent.Transition{
+		Version: 1, Time: agent.Stamp(snapshot.ObservedAt), Host: cmp.Or(a.Host, snapshot.Host), ID: a.ID, Tool: a.Tool, Name: a.Name,
+		Parent: a.Parent, To: a.State, WaitingFor: a.WaitingFor, LastTurn: a.LastTurn, ExitCode: a.ExitCode, Died: a.Died, Worktree: a.Worktree,
+	}}
 }
 
 func (a alert) title() string {

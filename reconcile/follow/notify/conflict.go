@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"time"
+	"slices"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
@@ -13,10 +13,28 @@ import (
 // Conflict is the kind of alert, in [notify] on, for two checkouts that can no longer be merged.
 const Conflict = "conflict"
 
-// SendConflict queues an alert for a conflict that was found after the turn that t ended. It never
-// waits, and may be called from any goroutine.
+// SendConflict queues an alert for a conflict that was found after the turn that t ended, unless that
+// conflict has had one. It never waits, and may be called from any goroutine.
 func (n *Notifier) SendConflict(t agent.Transition, collision checkouts.Collision) {
-	n.send(alert{Transition: t, kind: Conflict, open: context.Background(), collision: &collision})
+	pair, known := [2]string(collision.Worktrees), false
+	n.change(func(s *stored) {
+		known = slices.Contains(s.Conflicts, pair)
+		if !known && !n.closed {
+			s.Conflicts = append(s.Conflicts, pair)
+		}
+	})
+	if !known {
+		n.send(alert{Transition: t, kind: Conflict, open: context.Background(), collision: &collision})
+	}
+}
+
+// ForgetConflicts lets the pairs of checkouts whose conflict is over have an alert again. over may be slow.
+func (n *Notifier) ForgetConflicts(over func(pair [2]string) bool) {
+	n.mu.Lock()
+	pairs := slices.Clone(n.stored.Conflicts)
+	n.mu.Unlock()
+	pairs = slices.DeleteFunc(pairs, over)
+	n.change(func(s *stored) { s.Conflicts = pairs })
 }
 
 // conflictPlace names both checkouts and the first file.
@@ -26,15 +44,4 @@ func conflictPlace(c *checkouts.Collision) string {
 		text += fmt.Sprintf(" and %d more", len(c.Files)-1)
 	}
 	return agent.Printable(text)
-}
-
-// event is what the command gets: the transition, and what else the alert is about.
-func (a alert) event() any {
-	return struct {
-		agent.Transition
-		Conflict       *checkouts.Collision `json:"conflict,omitempty"`
-		Reminder       bool                 `json:"reminder,omitempty"`
-		LimitedUntil   time.Time            `json:"limited_until,omitzero"`
-		ContextPercent int                  `json:"context_percent,omitempty"`
-	}{a.Transition, a.collision, a.reminder, a.limitedUntil, a.contextPercent}
 }

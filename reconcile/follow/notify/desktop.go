@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"log/slog"
 	"runtime"
 	"slices"
 	"sync"
@@ -39,27 +38,35 @@ func newScreen(getenv func(string) string) screen {
 }
 
 // showAll shows alerts until the queue is closed and every notice of a prompt is withdrawn.
-func showAll(ctx context.Context, screen screen, queue <-chan alert, log *slog.Logger) {
+func (n *Notifier) showAll(ctx context.Context, screen screen) {
 	defer screen.close()
 	var withdrawals sync.WaitGroup
 	defer withdrawals.Wait()
 	var shownAt time.Time
-	for first := range queue {
-		for _, alerts := range group(collect(first, queue, max(batchDelay, minBatchInterval-time.Since(shownAt)))) {
+	for first := range n.desktop {
+		for _, alerts := range group(collect(first, n.desktop, max(batchDelay, minBatchInterval-time.Since(shownAt)))) {
 			shownAt = time.Now()
-			n := noticeOf(alerts)
-			withdraw, err := screen.show(ctx, n)
-			if err != nil {
-				log.Warn("an alert was not sent", "target", "desktop", "error", err)
-			}
-			if withdraw != nil && n.stays {
+			notice := noticeOf(alerts)
+			withdraw, err := screen.show(ctx, notice)
+			n.finish(ctx, Desktop, err, alerts...)
+			if withdraw != nil && notice.stays {
 				withdrawals.Go(func() {
-					for _, a := range alerts {
-						<-a.open.Done()
-					}
+					n.awaitAnswers(alerts)
 					withdraw(ctx)
 				})
 			}
+		}
+	}
+}
+
+// awaitAnswers also returns when the notifier closes, since nothing could withdraw the notice later.
+// The next daemon then shows it again.
+func (n *Notifier) awaitAnswers(alerts []alert) {
+	for _, a := range alerts {
+		select {
+		case <-a.open.Done():
+		case <-n.closing:
+			n.keep(a.deliveryTo(Desktop))
 		}
 	}
 }

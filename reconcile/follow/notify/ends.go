@@ -27,7 +27,8 @@ func (m *agentState) gone(t agent.Transition, a agent.Agent, minTurn time.Durati
 	return ""
 }
 
-// briefRuns returns an alert for each run that died or failed too soon to have had a transition.
+// briefRuns returns an alert for each run that died or failed too soon to have had a transition, or
+// while no daemon ran.
 func (r *rules) briefRuns(update reconcile.Update) (alerts []alert) {
 	if len(update.Ended)+len(r.noticed) == 0 {
 		return nil
@@ -41,7 +42,9 @@ func (r *rules) briefRuns(update reconcile.Update) (alerts []alert) {
 	noticed := make(map[agent.ID]time.Time, len(update.Ended))
 	for _, a := range update.Ended {
 		at, known := r.noticed[a.ID]
-		if !known && a.Since.After(r.began) && update.ObservedAt.Sub(a.Since) < maxAlertAge {
+		_, wasInTurn := r.earlier[a.ID]
+		recent := a.Since.After(r.began) && update.ObservedAt.Sub(a.Since) < maxAlertAge
+		if !known && (recent || wasInTurn && a.Parent == "") {
 			at = update.ObservedAt
 		}
 		switch {
@@ -49,7 +52,7 @@ func (r *rules) briefRuns(update reconcile.Update) (alerts []alert) {
 		case slices.ContainsFunc(tracked, a.ContinuesAs):
 			at = time.Time{}
 		case update.ObservedAt.Sub(at) >= reconcile.Settle:
-			at, alerts = time.Time{}, append(alerts, endAlert(a, update.Host))
+			at, alerts = time.Time{}, append(alerts, endAlert(a, update.Snapshot))
 		}
 		noticed[a.ID] = at
 	}
@@ -57,16 +60,13 @@ func (r *rules) briefRuns(update reconcile.Update) (alerts []alert) {
 	return alerts
 }
 
-func endAlert(a agent.Agent, host string) alert {
-	t := agent.Transition{
-		Version: 1, Time: a.Since, Host: cmp.Or(a.Host, host), ID: a.ID, Tool: a.Tool, Name: a.Name,
-		To: agent.Gone, LastTurn: a.LastTurn, ExitCode: a.ExitCode, Died: a.Died, Worktree: a.Worktree,
-	}
-	kind := failed
+func endAlert(a agent.Agent, snapshot reconcile.Snapshot) alert {
+	made := rowAlert(failed, a, snapshot)
+	made.Time = a.Since
 	if a.Died {
-		kind = died
+		made.kind = died
 	}
-	return alert{Transition: t, kind: kind, dir: a.Dir, open: context.Background()}
+	return made
 }
 
 // reminders repeats the alert of each prompt that has waited for another period. The notice of the

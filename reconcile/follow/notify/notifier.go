@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -36,12 +37,18 @@ type Notifier struct {
 	// pushSlots bounds the pushes that wait, and pushTurn is held by the one that is being sent.
 	pushSlots, pushTurn chan struct{}
 	closing             chan struct{}
+	ctx                 context.Context // ends when the wait at Close is over
 	abort               context.CancelFunc
 	running             sync.WaitGroup
+	// inherited is what the previous daemon left unsent, and this one has not taken up yet.
+	inherited []*delivery
+	// changed asks for a write of stored. Closing stopped asks for the last one, which closes saved.
+	changed, stopped, saved chan struct{}
 
 	mu     sync.Mutex
 	cfg    *config.Config
 	latest reconcile.Snapshot
+	stored stored
 	closed bool
 }
 
@@ -50,17 +57,31 @@ type job struct {
 	command Command
 }
 
-// New starts a notifier. getenv finds the session's bus.
-func New(getenv func(string) string, log *slog.Logger) *Notifier {
+// New starts a notifier, which continues from what the previous one has stored.
+func New(env config.Env, log *slog.Logger) *Notifier {
 	ctx, abort := context.WithCancel(context.Background())
 	n := &Notifier{
-		log: log, abort: abort, queue: make(chan *alert, maxQueued),
+		log: log, ctx: ctx, abort: abort, queue: make(chan *alert, maxQueued),
 		desktop: make(chan alert, maxQueued), tmux: make(chan alert, maxQueued), commands: make(chan *job, maxQueued),
 		pushSlots: make(chan struct{}, maxQueued), pushTurn: make(chan struct{}, 1), closing: make(chan struct{}),
+		changed: make(chan struct{}, 1), stopped: make(chan struct{}), saved: make(chan struct{}),
 	}
+	earlier, err := load(env)
+	if err != nil {
+		log.Warn("alerts that were waiting may be lost", "error", err)
+	}
+	n.rules = rules{restarted: earlier.Version != 0, earlier: earlier.Turns}
+	n.usage.sessions, n.inherited = earlier.Usage, slices.Clone(earlier.Unsent)
+	n.stored = earlier
+	n.stored.Failures = map[string]Failure{}
+	maps.Copy(n.stored.Failures, earlier.Failures)
+	go func() {
+		defer close(n.saved)
+		n.saveAll(env, n.stopped)
+	}()
 	n.running.Go(func() { n.dispatchAll(ctx) })
 	n.running.Go(func() { n.announceAll(ctx) })
-	n.running.Go(func() { showAll(ctx, newScreen(getenv), n.desktop, log) })
+	n.running.Go(func() { n.showAll(ctx, newScreen(env.Get)) })
 	n.running.Go(func() { n.runAll(ctx) })
 	return n
 }
@@ -69,6 +90,9 @@ func New(getenv func(string) string, log *slog.Logger) *Notifier {
 func (n *Notifier) Configure(cfg *config.Config) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if n.cfg != nil {
+		n.stored.forgetFailures(n.cfg.Notify, cfg.Notify)
+	}
 	n.cfg = cfg
 }
 
@@ -76,12 +100,16 @@ func (n *Notifier) Configure(cfg *config.Config) {
 func (n *Notifier) Follow(update reconcile.Update) {
 	n.mu.Lock()
 	n.latest = update.Snapshot
+	n.stored.followRenames(update.Renamed)
 	settings := n.cfg.Notify
 	n.mu.Unlock()
-	for _, a := range n.usage.alerts(update, settings, n.rules.alerts(update, settings.MinTurn.Duration())) {
-		n.send(a)
-	}
-	for _, a := range n.rules.reminders(update, time.Duration(settings.RemindAfter)) {
+	alerts := n.rules.alerts(update, settings.MinTurn.Duration())
+	n.resend(n.ctx, update)
+	alerts = n.usage.alerts(update, settings, alerts)
+	alerts = append(alerts, n.rules.reminders(update, time.Duration(settings.RemindAfter))...)
+	turns := n.rules.turns()
+	n.change(func(s *stored) { s.Version, s.Turns, s.Usage = 1, turns, n.usage.sessions })
+	for _, a := range alerts {
 		n.send(a)
 	}
 }
@@ -110,26 +138,24 @@ func offer[T any](queue chan<- T, value T) bool {
 
 func (n *Notifier) runAll(ctx context.Context) {
 	for job := range n.commands {
-		if job.open.Err() != nil || ctx.Err() != nil {
-			continue
-		}
-		if err := job.command.run(ctx, job.event()); err != nil {
-			n.log.Warn("an alert was not sent", "target", "command", "error", err)
+		if job.open.Err() == nil {
+			n.finish(ctx, OwnCommand, job.command.run(ctx, job.event()), job.alert)
 		}
 	}
 }
 
-// Close withdraws the notices of open prompts, and gives what is queued a moment to go out.
+// Close withdraws the notices of open prompts, and gives what is queued a moment to go out. It stores the rest.
 func (n *Notifier) Close(bool) {
 	n.mu.Lock()
 	n.closed = true
 	n.mu.Unlock()
-	n.rules.close()
 	close(n.closing)
 	close(n.queue)
 	defer time.AfterFunc(closeTimeout, n.abort).Stop()
 	n.running.Wait()
 	n.abort()
+	close(n.stopped)
+	<-n.saved
 }
 
 // Trial is the result of a test alert for one target.
@@ -153,19 +179,19 @@ func Try(ctx context.Context, cfg *config.Config, host string) []Trial {
 		screen := newScreen(cfg.Env.Get)
 		_, err := screen.show(ctx, notice{title: "reconciler", body: "This is a test alert."})
 		screen.close()
-		trials = append(trials, Trial{"desktop", err, screen.ifUnseen()})
+		trials = append(trials, Trial{Desktop, err, screen.ifUnseen()})
 	}
 	if settings.Tmux {
 		if reached, err := terminalsOf(cfg).Announce(ctx, "reconciler: This is a test alert."); reached > 0 || err != nil {
-			trials = append(trials, Trial{Target: "tmux", Err: err})
+			trials = append(trials, Trial{Target: Tmux, Err: err})
 		}
 	}
 	if len(settings.Command) > 0 {
-		trials = append(trials, Trial{Target: "command", Err: commandOf(cfg).run(ctx, event)})
+		trials = append(trials, Trial{Target: OwnCommand, Err: commandOf(cfg).run(ctx, event)})
 	}
 	if settings.Ntfy.URL != "" {
 		p := push{Title: "reconciler", Message: "This is a test alert.", Priority: defaultPriority}
-		trials = append(trials, Trial{Target: "ntfy", Err: post(ctx, settings.Ntfy, p)})
+		trials = append(trials, Trial{Target: Ntfy, Err: post(ctx, settings.Ntfy, p)})
 	}
 	return trials
 }

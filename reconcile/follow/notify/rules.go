@@ -19,6 +19,10 @@ type rules struct {
 	agents               map[agent.ID]*agentState
 	// noticed has the time at which each ended row was first listed. It is zero once no alert is due.
 	noticed map[agent.ID]time.Time
+	// restarted means that the previous daemon has left what it knew. earlier has the agents that were
+	// in a turn then, until every source has answered.
+	restarted bool
+	earlier   map[agent.ID]storedTurn
 }
 
 // agentState is what the rules keep about an agent between its transitions.
@@ -37,6 +41,14 @@ type prompt struct {
 	answer     context.CancelFunc
 	sent       bool
 	remindedAt time.Time
+	// quiet means that it may have had its alert before this daemon began, so only reminders are sent.
+	quiet bool
+}
+
+func (m *agentState) ask(a alert) {
+	m.answer()
+	m.prompt = &prompt{alert: a}
+	m.prompt.open, m.prompt.answer = context.WithCancel(context.Background())
 }
 
 func (m *agentState) answer() {
@@ -51,20 +63,29 @@ func (r *rules) alerts(update reconcile.Update, minTurn time.Duration) []alert {
 	if r.agents == nil {
 		r.began, r.agents = update.ObservedAt, map[agent.ID]*agentState{}
 		for _, a := range update.Agents {
-			r.agents[a.ID] = preexisting(a)
+			r.agents[a.ID] = r.preexisting(a, update.Snapshot)
+		}
+	}
+	for _, a := range update.Agents {
+		_, wasInTurn := r.earlier[a.ID]
+		if m := r.agents[a.ID]; wasInTurn && (m == nil || m.status.State == "") {
+			r.agents[a.ID] = r.preexisting(a, update.Snapshot)
 		}
 	}
 	if r.firstComplete.IsZero() && len(update.Errors) == 0 {
 		r.firstComplete = update.ObservedAt
 	}
 	alerts := r.briefRuns(update)
+	if !r.firstComplete.IsZero() || update.ObservedAt.Sub(r.began) > maxAlertAge {
+		r.earlier = nil
+	}
 	if len(update.Transitions) == 0 {
 		return alerts
 	}
 	settled := index(update.Settled)
 	for _, t := range update.Transitions {
 		a := settled[t.ID]
-		m := r.stateOf(a, t)
+		m := r.stateOf(a, t, update.Snapshot)
 		var kind string
 		if t.To == agent.Gone {
 			a = lastRow(update, t.ID)
@@ -94,19 +115,7 @@ func index(agents []agent.Agent) map[agent.ID]agent.Agent {
 	return byID
 }
 
-// preexisting returns the state of an agent that was already there, which gives no alert.
-func preexisting(a agent.Agent) *agentState {
-	if a.State == agent.Unknown {
-		return &agentState{}
-	}
-	m := &agentState{status: a.Status, turnEnded: a.TurnEndedAt}
-	if a.State == agent.Working || a.NeedsPerson() {
-		m.turnBegan = a.Since
-	}
-	return m
-}
-
-func (r *rules) stateOf(a agent.Agent, t agent.Transition) *agentState {
+func (r *rules) stateOf(a agent.Agent, t agent.Transition, snapshot reconcile.Snapshot) *agentState {
 	m := r.agents[t.ID]
 	if m == nil {
 		m = cmp.Or(r.agents[t.PreviousID], &agentState{})
@@ -116,7 +125,7 @@ func (r *rules) stateOf(a agent.Agent, t agent.Transition) *agentState {
 	late := r.firstComplete.IsZero() || !t.Time.After(r.firstComplete)
 	old := late && a.Since.Before(r.began) || t.To.AtRest() && t.Time.Sub(a.Since) > maxAlertAge
 	if old && m.status.State == "" && a.ID != "" {
-		m = preexisting(a)
+		m = r.preexisting(a, snapshot)
 	}
 	r.agents[t.ID] = m
 	return m
@@ -129,9 +138,7 @@ func (m *agentState) follow(t agent.Transition, a agent.Agent, minTurn time.Dura
 	case status.NeedsPerson():
 		// Learning what a prompt is for does not make it another.
 		if !before.NeedsPerson() || before.WaitingFor != "" && status.WaitingFor != "" && before != status {
-			m.answer()
-			open, answer := context.WithCancel(context.Background())
-			m.prompt = &prompt{alert: alert{Transition: t, kind: needsInput, dir: a.Dir, open: open}, answer: answer}
+			m.ask(alert{Transition: t, kind: needsInput, dir: a.Dir})
 		}
 		m.turnBegan = cmp.Or(m.turnBegan, t.Time)
 	case t.To == agent.Working:
@@ -189,7 +196,9 @@ func (r *rules) prompts(settled []agent.Agent, current map[agent.ID]agent.Agent)
 				continue
 			}
 			m.prompt.sent, childSent[a.Parent] = true, true
-			alerts = append(alerts, m.prompt.alert)
+			if !m.prompt.quiet {
+				alerts = append(alerts, m.prompt.alert)
+			}
 		}
 	}
 	return alerts
@@ -198,11 +207,4 @@ func (r *rules) prompts(settled []agent.Agent, current map[agent.ID]agent.Agent)
 func (r *rules) sent(id agent.ID) bool {
 	m := r.agents[id]
 	return m != nil && m.prompt != nil && m.prompt.sent
-}
-
-// close ends every prompt: no daemon will be left to withdraw its notice.
-func (r *rules) close() {
-	for _, m := range r.agents {
-		m.answer()
-	}
 }

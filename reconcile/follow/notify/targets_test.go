@@ -3,7 +3,6 @@ package notify
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,7 +44,7 @@ func (s listedScreen) expect(t *testing.T, want ...string) {
 func TestTheDesktopGroupsBurstsAndDropsWhatHasCleared(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		screen, queue := make(listedScreen, 20), make(chan alert, 20)
-		go showAll(t.Context(), screen, queue, slog.New(slog.DiscardHandler))
+		go (&Notifier{desktop: queue}).showAll(t.Context(), screen)
 		defer close(queue)
 		send := func(kind, branch string) context.CancelFunc {
 			open, answer := context.WithCancel(t.Context())

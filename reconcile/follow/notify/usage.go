@@ -2,7 +2,6 @@ package notify
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -25,13 +24,13 @@ const sameLimit = 5 * time.Minute
 // usageRules picks the alerts that come from figures, and not from transitions. Its zero value is ready.
 type usageRules struct {
 	began    time.Time
-	sessions map[string]usageState
+	sessions map[agent.ID]usageState
 }
 
 // usageState is what has been alerted for one session.
 type usageState struct {
-	limitedUntil time.Time
-	contextFull  bool
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	ContextFull  bool      `json:"context_full,omitempty"`
 }
 
 // alerts adds to those of an update's transitions. A turn that a limit has failed gets one alert, not two.
@@ -40,16 +39,16 @@ func (r *usageRules) alerts(update reconcile.Update, settings config.Notify, ale
 	if first {
 		r.began = update.ObservedAt
 	}
-	sessions := map[string]usageState{}
+	sessions := map[agent.ID]usageState{}
 	for _, a := range update.Agents {
-		key := a.Tool + " " + cmp.Or(a.SessionID(), string(a.ID))
+		key := agent.NewID(a.Tool, cmp.Or(a.SessionID(), string(a.ID)))
 		before := r.sessions[key]
 		state := before
 		if percent := a.Usage.ContextPercent; percent != nil {
-			state.contextFull = *percent >= settings.ContextPercent
+			state.ContextFull = *percent >= settings.ContextPercent
 		}
 		if !a.LimitedUntil.IsZero() {
-			state.limitedUntil = a.LimitedUntil
+			state.LimitedUntil = a.LimitedUntil
 			alerts = explainFailure(alerts, a, slices.Contains(settings.On, Limited))
 		}
 		if state != (usageState{}) {
@@ -59,10 +58,10 @@ func (r *usageRules) alerts(update reconcile.Update, settings config.Notify, ale
 		if first || a.State.AtRest() && !a.Since.IsZero() && a.Since.Before(r.began) {
 			continue
 		}
-		if state.limitedUntil.After(before.limitedUntil.Add(sameLimit)) {
+		if state.LimitedUntil.After(before.LimitedUntil.Add(sameLimit)) {
 			alerts = append(alerts, usageAlert(Limited, a, update.Snapshot))
 		}
-		if state.contextFull && !before.contextFull {
+		if state.ContextFull && !before.ContextFull {
 			alerts = append(alerts, usageAlert(ContextFull, a, update.Snapshot))
 		}
 	}
@@ -84,10 +83,8 @@ func explainFailure(alerts []alert, a agent.Agent, drop bool) []alert {
 }
 
 func usageAlert(kind string, a agent.Agent, snapshot reconcile.Snapshot) alert {
-	made := alert{kind: kind, dir: a.Dir, open: context.Background(), Transition: agent.Transition{
-		Version: 1, Time: agent.Stamp(snapshot.ObservedAt), Host: snapshot.Host, ID: a.ID, Tool: a.Tool, Name: a.Name, Parent: a.Parent,
-		From: a.State, To: a.State, WaitingFor: a.WaitingFor, LastTurn: a.LastTurn, Worktree: a.Worktree,
-	}}
+	made := rowAlert(kind, a, snapshot)
+	made.From = a.State
 	if kind == Limited {
 		made.limitedUntil = a.LimitedUntil
 	} else {

@@ -22,6 +22,7 @@ var (
 	Heartbeat   = file("daemon.json")
 	DaemonLock  = file("daemon.lock")
 	DaemonLog   = file("daemon.log", "daemon.log.1")
+	Alerts      = file("alerts.json")
 	Jumps       = file("jump.json")
 	JumpLock    = file("jump.lock")
 	Actions     = file("actions.jsonl", "actions.jsonl.1")

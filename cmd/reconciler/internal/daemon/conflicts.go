@@ -1,9 +1,11 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"log/slog"
-	"maps"
 	"slices"
 
 	"reconciler/config"
@@ -11,6 +13,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/follow/notify"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/worktree"
 )
 
@@ -21,8 +24,6 @@ type conflicts struct {
 	notifier *notify.Notifier
 	log      *slog.Logger
 	reader   *checkouts.Reader // nil while the alert is off
-	// told holds the pairs of checkouts whose conflict has been alerted, and is not known to be over.
-	told map[[2]string]bool
 }
 
 // interruptible is a background follower whose work is cancelled at Close, not waited for.
@@ -38,7 +39,7 @@ func (f interruptible) Close(handover bool) {
 
 func newConflicts(notifier *notify.Notifier, log *slog.Logger) Follower {
 	ctx, cancel := context.WithCancel(context.Background())
-	return interruptible{inBackground(&conflicts{ctx: ctx, notifier: notifier, log: log, told: map[[2]string]bool{}}), cancel}
+	return interruptible{inBackground(&conflicts{ctx: ctx, notifier: notifier, log: log}), cancel}
 }
 
 func (c *conflicts) Configure(cfg *config.Config) {
@@ -74,22 +75,24 @@ func (c *conflicts) Follow(update reconcile.Update) {
 			continue
 		}
 		pair := [2]string(collision.Worktrees)
-		if current[pair] = true; !c.told[pair] {
-			t, ok := ended[pair[0]]
-			if !ok {
-				t = ended[pair[1]]
-			}
-			c.notifier.SendConflict(t, collision)
-		}
+		current[pair] = true
+		c.notifier.SendConflict(cmp.Or(ended[pair[0]], ended[pair[1]]), collision)
 	}
 	for _, failure := range activity.Errors {
 		c.log.Warn("conflicts could not be checked", "worktree", failure.Source, "error", failure.Error)
 	}
 	if len(activity.Errors) == 0 {
-		maps.DeleteFunc(c.told, func(pair [2]string, _ bool) bool { return activity.At(pair[0]) != nil || activity.At(pair[1]) != nil })
+		c.notifier.ForgetConflicts(func(pair [2]string) bool {
+			checked := activity.At(pair[0]) != nil || activity.At(pair[1]) != nil
+			return !current[pair] && (checked || isMissing(pair[0]) || isMissing(pair[1]))
+		})
 	}
-	maps.Copy(c.told, current)
 	c.log.Debug("conflicts checked", "found", len(current))
+}
+
+func isMissing(path string) bool {
+	_, err := fileio.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func endsTurn(t agent.Transition) bool {

@@ -66,7 +66,7 @@ type Daemon struct {
 func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program install.Program, stop func(error)) followers {
 	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
-	notifier := notify.New(d.Env.Get, d.Log)
+	notifier := notify.New(d.Env, d.Log)
 	notifier.Jump, notifier.JumpCommand = jumpOnClick, jumpCommand(d.Env, d.ConfigFlag, program)
 	all := followers{
 		notifier,
@@ -201,7 +201,7 @@ func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot 
 		d.meter.Fill(ctx, &snapshot, meterTimeout)
 	}
 	actions, folders := d.repair.results()
-	snapshot.Actions, snapshot.Folders = actions, slices.Concat(snapshot.Folders, d.file.paths(), folders)
+	snapshot.Actions, snapshot.Folders = actions, slices.Concat(snapshot.Folders, d.file.paths(), folders, []string{heartbeat.LockPath(d.Env)})
 	return snapshot
 }
 

@@ -14,7 +14,6 @@ import (
 	"reconciler/config"
 	"reconciler/install/service"
 	"reconciler/reconcile/follow/metrics"
-	"reconciler/reconcile/follow/notify"
 )
 
 const reinstall = "run `reconciler service install` from this shell, or restart `reconciler run`"
@@ -111,28 +110,4 @@ func foldersCheck(cfg *config.Config, theirs map[string][]string) Check {
 		return Check{name, Warning, strings.Join(differences, "\n"), reinstall}
 	}
 	return Check{name, OK, "the same as this shell's", ""}
-}
-
-// Alerts reports how a test alert fared.
-func Alerts(trials []notify.Trial) []Check {
-	if len(trials) == 0 {
-		return []Check{{"alert", Error, "there is nowhere to send it", "set notify.desktop, notify.command or notify.ntfy.url, or attach to tmux"}}
-	}
-	fixes := map[string]string{
-		"desktop": "run it in a desktop session with a notification server, or set notify.desktop = false",
-		"tmux":    "check that `tmux list-clients` works in this shell, or set notify.tmux = false",
-		"command": "correct notify.command",
-		"ntfy":    "check url and token_file under [notify.ntfy], and that this machine can reach the server",
-	}
-	var checks []Check
-	for _, trial := range trials {
-		check := Check{trial.Target + " alert", OK, "sent", ""}
-		if trial.Err != nil {
-			check.Status, check.Detail, check.Fix = Error, trial.Err.Error(), fixes[trial.Target]
-		} else if trial.IfUnseen != "" {
-			check.Status, check.Detail, check.Fix = Warning, "handed to macOS, which does not say whether it was shown", trial.IfUnseen
-		}
-		checks = append(checks, check)
-	}
-	return checks
 }

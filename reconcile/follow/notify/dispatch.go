@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -50,16 +51,39 @@ func (n *Notifier) dispatchAll(ctx context.Context) {
 		}
 		n.log.Debug("alert", "id", a.ID, "kind", a.kind)
 		n.pushLater(ctx, *a, row, cfg.Notify.Ntfy, 0)
-		a.click, a.clickLine = func() { n.jumpTo(ctx, a.ID) }, n.JumpCommand.lineFor(a.ID)
-		for target, taken := range map[string]bool{
-			"desktop": !cfg.Notify.Desktop || offer(n.desktop, *a),
-			"tmux":    !cfg.Notify.Tmux || offer(n.tmux, *a),
-			"command": len(cfg.Notify.Command) == 0 || offer(n.commands, &job{*a, commandOf(cfg)}),
-		} {
-			if !taken {
-				n.log.Warn("an alert was dropped: too many are waiting", "target", target)
-			}
+		for _, target := range []string{Desktop, Tmux, OwnCommand} {
+			n.deliver(ctx, target, *a, cfg)
 		}
+	}
+}
+
+var errTooMany = errors.New("too many alerts are waiting, so one was dropped")
+
+// deliver queues an alert for a target on this machine, if that is on.
+func (n *Notifier) deliver(ctx context.Context, target string, a alert, cfg *config.Config) {
+	a.click, a.clickLine = func() { n.jumpTo(ctx, a.ID) }, n.JumpCommand.lineFor(a.ID)
+	taken := true
+	switch {
+	case target == Desktop && cfg.Notify.Desktop:
+		taken = offer(n.desktop, a)
+	case target == Tmux && cfg.Notify.Tmux:
+		taken = offer(n.tmux, a)
+	case target == OwnCommand && len(cfg.Notify.Command) > 0:
+		taken = offer(n.commands, &job{a, commandOf(cfg)})
+	}
+	if !taken {
+		n.report(target, errTooMany)
+	}
+}
+
+// finish takes the result of an attempt. One that the end of this daemon cut short is left to the next.
+func (n *Notifier) finish(ctx context.Context, target string, err error, alerts ...alert) {
+	if err == nil || ctx.Err() == nil {
+		n.report(target, err)
+		return
+	}
+	for _, a := range alerts {
+		n.keep(a.deliveryTo(target))
 	}
 }
 
@@ -79,7 +103,8 @@ func (n *Notifier) jumpTo(ctx context.Context, id agent.ID) {
 func (n *Notifier) announceAll(ctx context.Context) {
 	for first := range n.tmux {
 		var texts []string
-		for _, alerts := range group(collect(first, n.tmux, batchDelay)) {
+		round := collect(first, n.tmux, batchDelay)
+		for _, alerts := range group(round) {
 			notice := noticeOf(alerts)
 			if len(alerts) == 1 && notice.body != "" {
 				notice.title += ": " + notice.body
@@ -90,9 +115,8 @@ func (n *Notifier) announceAll(ctx context.Context) {
 			continue
 		}
 		_, _, cfg := n.find("")
-		if _, err := terminalsOf(cfg).Announce(ctx, strings.Join(texts, "; ")); err != nil {
-			n.log.Warn("an alert was not sent", "target", "tmux", "error", err)
-		}
+		_, err := terminalsOf(cfg).Announce(ctx, strings.Join(texts, "; "))
+		n.finish(ctx, Tmux, err, round...)
 	}
 }
 
@@ -101,18 +125,18 @@ func Reachable(ctx context.Context, cfg *config.Config) (targets []string) {
 	if cfg.Notify.Desktop {
 		screen := newScreen(cfg.Env.Get)
 		if screen.available(ctx) {
-			targets = append(targets, "desktop")
+			targets = append(targets, Desktop)
 		}
 		screen.close()
 	}
 	if cfg.Notify.Tmux && terminalsOf(cfg).TmuxClients(ctx) > 0 {
-		targets = append(targets, "tmux")
+		targets = append(targets, Tmux)
 	}
 	if len(cfg.Notify.Command) > 0 {
-		targets = append(targets, "command")
+		targets = append(targets, OwnCommand)
 	}
 	if cfg.Notify.Ntfy.URL != "" {
-		targets = append(targets, "ntfy")
+		targets = append(targets, Ntfy)
 	}
 	return targets
 }
