@@ -5,12 +5,12 @@ package claude
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 )
 
 const tool = "claude"
@@ -41,9 +41,9 @@ func readJSON[T any](ctx context.Context, cache *fileio.Cache[*file[T]], path st
 		torn := false
 		decoded, err := cache.Load(path, fileio.Small, func(data []byte, modified time.Time) (*file[T], error) {
 			f := &file[T]{modified: modified}
-			err := json.Unmarshal(fileio.TrimBOM(data), &f.content)
-			if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-				f.note = fmt.Sprintf("%s: %s has a type that was not understood", path, wrong.Field)
+			skipped, err := lenient.Skipped(json.Unmarshal(fileio.TrimBOM(data), &f.content))
+			if skipped != "" {
+				f.note = fmt.Sprintf("%s: %s has a type that was not understood", path, skipped)
 			} else if err != nil {
 				torn = time.Since(modified).Abs() < tornFor
 				return nil, fileio.MarkPartial(fmt.Errorf("%s: not the JSON object that Claude writes: %w", path, err), data, modified)

@@ -5,6 +5,7 @@ import (
 
 	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -13,10 +14,10 @@ func Log() logs.Format { return logs.Format{End: readEnding} }
 
 // endingLine is a line of a transcript. Its content is prose, and has no field.
 type endingLine struct {
-	Type      string    `json:"type"`
-	Timestamp tail.Time `json:"timestamp"`
-	Sidechain bool      `json:"isSidechain"`
-	APIError  bool      `json:"isApiErrorMessage"`
+	Type      string       `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
+	Sidechain bool         `json:"isSidechain"`
+	APIError  bool         `json:"isApiErrorMessage"`
 	Message   struct {
 		StopReason string `json:"stop_reason"`
 	} `json:"message"`
@@ -26,7 +27,7 @@ type endingLine struct {
 func readEnding(log *tail.Log) logs.Reading {
 	for text := range log.Backward() {
 		var line endingLine
-		if !tail.Decode(text, &line) || line.Sidechain || line.Type != "user" && line.Type != "assistant" {
+		if !lenient.Decode(text, &line) || line.Sidechain || line.Type != "user" && line.Type != "assistant" {
 			continue
 		}
 		r := logs.Reading{Status: logs.Working(), Last: line.Timestamp.Time}

@@ -10,6 +10,7 @@ import (
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/jsonscan"
+	"reconciler/reconcile/system/lenient"
 )
 
 // Usage says where Claude Code records its usage, and how to read it.
@@ -218,7 +219,7 @@ func readTasks(data []byte) (tasks agent.Tasks, found bool) {
 			}
 		}
 	}
-	if !usage.Mentions(data, `"TodoWrite"`) || !usage.Unmarshal(data, &line) || line.IsSidechain {
+	if !usage.Mentions(data, `"TodoWrite"`) || !lenient.Decode(data, &line) || line.IsSidechain {
 		return tasks, false
 	}
 	for _, block := range line.Message.Content {

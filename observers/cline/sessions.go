@@ -12,6 +12,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/scan"
 	"reconciler/reconcile/system/tail"
 )
@@ -21,11 +22,11 @@ const clockSlack = 2 * time.Second
 
 // manifest is sessions/ID/ID.json. Its prompt and title are prose, and have no field.
 type manifest struct {
-	PID         int          `json:"pid"`
-	Status      string       `json:"status"`
-	Dir         string       `json:"cwd"`
-	Interactive bool         `json:"interactive"`
-	Ended       tail.Present `json:"ended_at"`
+	PID         int             `json:"pid"`
+	Status      string          `json:"status"`
+	Dir         string          `json:"cwd"`
+	Interactive bool            `json:"interactive"`
+	Ended       lenient.Present `json:"ended_at"`
 	modified    time.Time
 }
 
@@ -211,7 +212,7 @@ func lastMessage(log *tail.Log) (last message) {
 	text := log.End()
 	end := bytes.LastIndex(text, []byte("\n    }\n  ]"))
 	if start := bytes.LastIndex(text[:max(end, 0)], []byte("\n    {\n")); start >= 0 {
-		tail.Decode(bytes.TrimSpace(text[start:end+len("\n    }")]), &last)
+		lenient.Decode(bytes.TrimSpace(text[start:end+len("\n    }")]), &last)
 	}
 	return last
 }
@@ -222,7 +223,7 @@ func asksForLogin(data []byte, _ time.Time) (bool, error) {
 	var file struct {
 		Current   string `json:"lastUsedProvider"`
 		Providers map[string]struct {
-			Settings struct{ Auth, APIKey tail.Present }
+			Settings struct{ Auth, APIKey lenient.Present }
 		}
 	}
 	err := json.Unmarshal(fileio.TrimBOM(data), &file)

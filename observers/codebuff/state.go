@@ -11,6 +11,7 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
 	"reconciler/reconcile/system/tail"
@@ -90,12 +91,12 @@ func (m *marker) UnmarshalJSON(data []byte) error {
 }
 
 type stateLine struct {
-	Timestamp tail.Time `json:"timestamp"`
-	PID       int       `json:"pid"`
-	Marker    marker    `json:"msg"`
+	Timestamp lenient.Time `json:"timestamp"`
+	PID       int          `json:"pid"`
+	Marker    marker       `json:"msg"`
 	Data      struct {
-		OutputType string       `json:"outputType"`
-		Iteration  tail.Present `json:"iteration"`
+		OutputType string          `json:"outputType"`
+		Iteration  lenient.Present `json:"iteration"`
 		Error      struct {
 			Marker marker `json:"message"`
 		} `json:"error"`
@@ -110,7 +111,7 @@ func ReadState(log *tail.Log) logs.Reading {
 	for text := range log.Backward() {
 		lines++
 		var line stateLine
-		if !tail.Decode(text, &line) || line.PID == 0 {
+		if !lenient.Decode(text, &line) || line.PID == 0 {
 			continue
 		}
 		if r.PID = cmp.Or(r.PID, line.PID); line.PID != r.PID || take(&r, &line) {

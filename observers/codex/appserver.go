@@ -13,6 +13,7 @@ import (
 	"github.com/coder/websocket"
 
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 )
 
 const (
@@ -102,7 +103,7 @@ func (c *rpcConn) Call(ctx context.Context, method string, params, result any) e
 				Code int `json:"code"`
 			} `json:"error"`
 		}
-		if err := json.Unmarshal(data, &reply); err != nil && !errors.As(err, new(*json.UnmarshalTypeError)) {
+		if !lenient.Decode(data, &reply) {
 			return errors.New("its answer is not JSON")
 		}
 		switch {

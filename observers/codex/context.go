@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -45,7 +46,7 @@ func (r *rollout) readUsage(log *tail.Log) {
 			return
 		}
 		var count tokenCount
-		if !bytes.Contains(text[:min(len(text), 384)], []byte(`"token_count"`)) || !tail.Decode(text, &count) || count.Payload.Type != "token_count" {
+		if !bytes.Contains(text[:min(len(text), 384)], []byte(`"token_count"`)) || !lenient.Decode(text, &count) || count.Payload.Type != "token_count" {
 			continue
 		}
 		info, limits := count.Payload.Info, count.Payload.Limits

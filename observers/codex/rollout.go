@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -48,8 +49,8 @@ type call struct {
 
 // line is any line of a rollout. Messages, commands and their output have no field.
 type line struct {
-	Timestamp tail.Time `json:"timestamp"`
-	Type      string    `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
+	Type      string       `json:"type"`
 	Payload   struct {
 		Type   string `json:"type"`
 		Role   string `json:"role"`
@@ -59,8 +60,8 @@ type line struct {
 			ID   string `json:"id"`
 			Type string `json:"type"`
 		} `json:"item"`
-		Error tail.Present `json:"error"`
-		Reply tail.Present `json:"last_agent_message"`
+		Error lenient.Present `json:"error"`
+		Reply lenient.Present `json:"last_agent_message"`
 
 		Cwd        string `json:"cwd"`
 		Model      string `json:"model"`
@@ -71,8 +72,8 @@ type line struct {
 		Origin     string `json:"thread_source"`
 		Originator string `json:"originator"`
 		Source     struct {
-			Subagent tail.Present `json:"subagent"`
-			Internal tail.Present `json:"internal"`
+			Subagent lenient.Present `json:"subagent"`
+			Internal lenient.Present `json:"internal"`
 		} `json:"source"`
 	} `json:"payload"`
 }
@@ -92,7 +93,7 @@ func readRollout(log *tail.Log) rollout {
 	w.readUsage(log)
 
 	var first line
-	if tail.Decode(log.First(), &first) && first.Type == "session_meta" {
+	if lenient.Decode(log.First(), &first) && first.Type == "session_meta" {
 		meta := first.Payload
 		w.parent, w.dir = meta.Parent, cmp.Or(w.dir, meta.Cwd)
 		w.headless = meta.Originator == "codex_exec"
@@ -133,7 +134,7 @@ type walk struct {
 func (w *walk) take(text []byte) bool {
 	w.lines++
 	var l line
-	if !tail.Decode(text, &l) || l.Type == "" {
+	if !lenient.Decode(text, &l) || l.Type == "" {
 		w.noteUnknownLine("a line is not a JSON object with a type")
 		return false
 	}

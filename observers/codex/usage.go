@@ -9,6 +9,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/jsonscan"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/worktree"
 )
 
@@ -242,8 +243,8 @@ func readTasks(data []byte) (agent.Tasks, bool) {
 		Payload struct{ Type, Name, Arguments string }
 	}
 	var arguments struct{ Plan usage.TaskList }
-	found := usage.Mentions(data, `"update_plan"`) && usage.Unmarshal(data, &line) && line.Payload.Type == "function_call" &&
-		line.Payload.Name == "update_plan" && usage.Unmarshal([]byte(line.Payload.Arguments), &arguments)
+	found := usage.Mentions(data, `"update_plan"`) && lenient.Decode(data, &line) && line.Payload.Type == "function_call" &&
+		line.Payload.Name == "update_plan" && lenient.Decode([]byte(line.Payload.Arguments), &arguments)
 	return arguments.Plan.Progress(), found
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -15,10 +16,10 @@ func Log() logs.Format { return logs.Format{Read: readState} }
 
 // stateLine is a line of events.jsonl.
 type stateLine struct {
-	Type      string    `json:"type"`
-	Timestamp tail.Time `json:"timestamp"`
+	Type      string       `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
 	// Subagent is absent from the main agent's events.
-	Subagent tail.Present `json:"agentId"`
+	Subagent lenient.Present `json:"agentId"`
 	Data     struct {
 		RequestID string `json:"requestId"`
 	} `json:"data"`
@@ -33,7 +34,7 @@ func readState(log *tail.Log) logs.Reading {
 	for text := range log.Backward() {
 		lines++
 		var event stateLine
-		if !tail.Decode(text, &event) || event.Type == "" || event.Timestamp.IsZero() {
+		if !lenient.Decode(text, &event) || event.Type == "" || event.Timestamp.IsZero() {
 			continue
 		}
 		understood = true

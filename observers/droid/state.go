@@ -8,6 +8,7 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
@@ -20,9 +21,9 @@ func Log() logs.Format {
 
 // stateLine is a line of a transcript. A message's content is prose, and has no field.
 type stateLine struct {
-	Type      string    `json:"type"`
-	Timestamp tail.Time `json:"timestamp"`
-	Reason    string    `json:"reason"`
+	Type      string       `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
+	Reason    string       `json:"reason"`
 	Message   struct {
 		// Visibility is set for notices, such as that a hook ran.
 		Visibility string `json:"visibility"`
@@ -36,7 +37,7 @@ func readState(log *tail.Log) logs.Reading {
 	for text := range log.Backward() {
 		lines++
 		var line stateLine
-		if !tail.Decode(text, &line) || line.Type == "" {
+		if !lenient.Decode(text, &line) || line.Type == "" {
 			continue
 		}
 		understood = true

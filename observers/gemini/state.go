@@ -9,6 +9,7 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
 	"reconciler/reconcile/system/tail"
@@ -20,8 +21,8 @@ func Log() logs.Format { return logs.Format{Read: readState, Correct: correct} }
 // stateLine is a message, or an edit of earlier ones. Its content is prose, and has no field: the
 // few fixed notices that matter are looked for in the line's bytes.
 type stateLine struct {
-	Type      string    `json:"type"`
-	Timestamp tail.Time `json:"timestamp"`
+	Type      string       `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
 }
 
 // resultWithin is how soon after an interrupt the result of the call that it cut short is logged.
@@ -34,7 +35,7 @@ func readState(log *tail.Log) logs.Reading {
 	for text := range log.Backward() {
 		lines++
 		var line stateLine
-		if !tail.Decode(text, &line) {
+		if !lenient.Decode(text, &line) {
 			continue
 		}
 		has := func(part string) bool { return bytes.Contains(text, []byte(part)) }

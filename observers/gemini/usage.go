@@ -9,6 +9,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 )
 
 // Usage says where Gemini CLI records its usage, and how to read it.
@@ -47,7 +48,7 @@ func readUsage(r *usage.Reader, data []byte) {
 		SessionID string // on the first line
 	}
 	switch {
-	case !usage.Unmarshal(data, &line):
+	case !lenient.Decode(data, &line):
 	case line.SessionID != "":
 		beginUsage(r, line.SessionID)
 	default:
@@ -100,7 +101,7 @@ func readTasks(data []byte) (tasks agent.Tasks, found bool) {
 			Args         struct{ Todos usage.TaskList }
 		}
 	}
-	if !usage.Mentions(data, `"write_todos"`) || !usage.Unmarshal(data, &line) {
+	if !usage.Mentions(data, `"write_todos"`) || !lenient.Decode(data, &line) {
 		return tasks, false
 	}
 	for _, call := range line.ToolCalls {

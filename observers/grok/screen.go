@@ -8,6 +8,7 @@ import (
 
 	"reconciler/observers/screens"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -27,12 +28,12 @@ func (o *Screen) Asks(s screens.Start) bool {
 	shownAt, _, err := o.logs.At(string(own)).Read(s.OpenFile("unified.jsonl"), func(log *tail.Log) time.Time {
 		for text := range log.Backward() {
 			var line struct {
-				Time    tail.Time `json:"ts"`
-				Message string    `json:"msg"`
-				Session string    `json:"sid"`
+				Time    lenient.Time `json:"ts"`
+				Message string       `json:"msg"`
+				Session string       `json:"sid"`
 			}
 			switch {
-			case !bytes.Contains(text, own) || !tail.Decode(text, &line):
+			case !bytes.Contains(text, own) || !lenient.Decode(text, &line):
 			case line.Session != "":
 				return time.Time{}
 			case line.Message == "pager started":

@@ -12,6 +12,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
 	"reconciler/reconcile/system/tail"
@@ -31,10 +32,10 @@ const (
 
 // stateLine is a line of a session's events.jsonl.
 type stateLine struct {
-	Type    string    `json:"type"`
-	Time    tail.Time `json:"ts"`
-	Tool    string    `json:"tool_name"`
-	Outcome string    `json:"outcome"`
+	Type    string       `json:"type"`
+	Time    lenient.Time `json:"ts"`
+	Tool    string       `json:"tool_name"`
+	Outcome string       `json:"outcome"`
 }
 
 // ReadState finds the end of the latest turn, or else what its latest step waits for.
@@ -49,7 +50,7 @@ func ReadState(log *tail.Log) logs.Reading {
 		}
 		lines++
 		var event stateLine
-		if !tail.Decode(text, &event) || event.Type == "" || event.Time.IsZero() {
+		if !lenient.Decode(text, &event) || event.Type == "" || event.Time.IsZero() {
 			continue
 		}
 		understood = true
@@ -102,10 +103,10 @@ func outcomeOf(outcome string) agent.LastTurn {
 
 // registered is an item of active_sessions.json: the session that a terminal shows.
 type registered struct {
-	ID       string    `json:"session_id"`
-	PID      int       `json:"pid"`
-	Dir      string    `json:"cwd"`
-	OpenedAt tail.Time `json:"opened_at"`
+	ID       string       `json:"session_id"`
+	PID      int          `json:"pid"`
+	Dir      string       `json:"cwd"`
+	OpenedAt lenient.Time `json:"opened_at"`
 	log      string
 }
 

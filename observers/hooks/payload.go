@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/resources/catalogue"
 )
 
@@ -72,10 +73,9 @@ func decode(input io.Reader, limit int64, into any) error {
 	if first, _, err := buffered.ReadRune(); err == nil && first != '\uFEFF' {
 		_ = buffered.UnreadRune()
 	}
-	err := json.NewDecoder(buffered).Decode(into)
-	wrong, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	_, err := lenient.Skipped(json.NewDecoder(buffered).Decode(into))
 	switch {
-	case err == nil, errors.Is(err, io.EOF), mistyped && wrong.Field != "":
+	case err == nil, errors.Is(err, io.EOF):
 		return nil
 	case limited.N == 0:
 		return errTooLarge

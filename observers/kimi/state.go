@@ -9,6 +9,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
@@ -35,7 +36,7 @@ func readState(log *tail.Log) logs.Reading {
 	for text := range log.Backward() {
 		lines++
 		var line stateLine
-		if !tail.Decode(text, &line) || line.Type == "" {
+		if !lenient.Decode(text, &line) || line.Type == "" {
 			continue
 		}
 		understood = true

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/lenient"
 )
 
 // Usage says where Kimi Code records its usage, and how to read it.
@@ -25,7 +26,7 @@ func readUsage(r *usage.Reader, data []byte) {
 		Time                 int64
 		Usage                struct{ InputOther, Output, InputCacheRead, InputCacheCreation int64 }
 	}
-	if !usage.Unmarshal(data, &line) || line.Type != "usage.record" {
+	if !lenient.Decode(data, &line) || line.Type != "usage.record" {
 		return
 	}
 	if r.Scope.Session == "" {

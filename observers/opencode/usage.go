@@ -10,6 +10,7 @@ import (
 
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/fileio/sqlitefile"
+	"reconciler/reconcile/system/lenient"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -96,7 +97,7 @@ func readUsageMessages(db *sqlite3.Conn, r *usage.Reader, messages, sessions str
 		// A time in the future must not hide later changes.
 		mark = usage.TableMark{RowID: max(mark.RowID, row.ColumnInt64(0)), Updated: max(mark.Updated, min(row.ColumnInt64(1), r.Modified().UnixMilli()))}
 		var m usageMessage
-		if data := row.ColumnRawText(4); !usage.Mentions(data, `"tokens"`) || !usage.Unmarshal(data, &m) {
+		if data := row.ColumnRawText(4); !usage.Mentions(data, `"tokens"`) || !lenient.Decode(data, &m) {
 			return
 		}
 		r.Scope.Session, r.Scope.Parent, r.Scope.Dir = row.ColumnText(5), row.ColumnText(6), row.ColumnText(7)
@@ -127,7 +128,7 @@ func costOfSteps(list string, messageCost float64) float64 {
 		Type string
 		Cost float64
 	}
-	usage.Unmarshal([]byte("["+list+"]"), &parts)
+	lenient.Decode([]byte("["+list+"]"), &parts)
 	sum, found := 0.0, false
 	for _, part := range parts {
 		if part.Type == "step-finish" {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/lenient"
 )
 
 // Usage says where Pi records its usage, and how to read it.
@@ -30,7 +31,7 @@ func readUsage(r *usage.Reader, data []byte) {
 			Usage       *tokenUsage
 		}
 	}
-	if !usage.Unmarshal(data, &entry) {
+	if !lenient.Decode(data, &entry) {
 		return
 	}
 	at := usage.UnixMilli([]byte(entry.Timestamp))

@@ -12,6 +12,7 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/scan"
@@ -73,8 +74,8 @@ func sameFolder(logged, resolved string) bool {
 
 // stateLine is a line of a trajectory. Its body is under its type's name.
 type stateLine struct {
-	Type      string    `json:"type"`
-	Timestamp tail.Time `json:"timestamp"`
+	Type      string       `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
 	Start     struct {
 		Dirs []string `json:"working_directories"`
 	} `json:"session_start"`
@@ -101,7 +102,7 @@ func readState(log *tail.Log) logs.Reading {
 	w := walk{answered: map[string]bool{}}
 	for text := range log.Backward() {
 		var record stateLine
-		if !tail.Decode(text, &record) || record.Type == "" {
+		if !lenient.Decode(text, &record) || record.Type == "" {
 			w.noteUnknown("a line is not a JSON object with a type")
 		} else if w.take(&record) {
 			break
@@ -117,7 +118,7 @@ func readState(log *tail.Log) logs.Reading {
 		w.Status.State = agent.Idle
 	}
 	var first stateLine
-	if tail.Decode(log.First(), &first) && len(first.Start.Dirs) > 0 {
+	if lenient.Decode(log.First(), &first) && len(first.Start.Dirs) > 0 {
 		w.Dir = first.Start.Dirs[0]
 	}
 	return w.Reading

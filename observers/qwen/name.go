@@ -7,6 +7,7 @@ import (
 
 	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -26,7 +27,7 @@ func readName(log *tail.Log, known string) string {
 			Subtype       string
 			SystemPayload struct{ CustomTitle, RawCommand string }
 		}
-		if !tail.Decode(data, &line) {
+		if !lenient.Decode(data, &line) {
 			continue
 		}
 		words := strings.Fields(line.SystemPayload.RawCommand)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/lenient"
 )
 
 // Usage says where Qwen Code records its usage, and how to read it.
@@ -43,7 +44,7 @@ func readUsage(r *usage.Reader, data []byte) {
 			}
 		}
 	}
-	if !usage.Unmarshal(data, &line) {
+	if !lenient.Decode(data, &line) {
 		return
 	}
 	switch event := line.SystemPayload.UIEvent; {

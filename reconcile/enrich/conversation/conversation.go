@@ -13,6 +13,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
@@ -60,7 +61,7 @@ func Backward[Entry any](path string) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for line := range tail.WholeLines(path, Reach) {
 			var entry Entry
-			if tail.Decode(line, &entry) && !yield(entry) {
+			if lenient.Decode(line, &entry) && !yield(entry) {
 				return
 			}
 		}

@@ -2,8 +2,6 @@ package usage
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -149,14 +147,6 @@ func FirstOf(texts ...[]byte) []byte {
 		}
 	}
 	return nil
-}
-
-// Unmarshal decodes a record into v, and reports whether it was JSON. A field of an unexpected
-// type is left at zero.
-func Unmarshal(data []byte, v any) bool {
-	err := json.Unmarshal(data, v)
-	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return err == nil || mistyped
 }
 
 // Mentions is a quick test of whether a line is worth decoding.

@@ -8,7 +8,6 @@ package tail
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io"
 	"iter"
 
@@ -148,12 +147,4 @@ func (l *Log) load(start, end int64) []byte {
 		l.err = err
 	}
 	return l.block
-}
-
-// Decode reads a line into a struct, and reports whether it was a JSON object. A field of another
-// type is left as it was, since one name often means different things in different kinds of line.
-func Decode(line []byte, into any) bool {
-	err := json.Unmarshal(line, into)
-	wrong, isType := errors.AsType[*json.UnmarshalTypeError](err)
-	return err == nil && line[0] == '{' || isType && wrong.Field != ""
 }

@@ -43,7 +43,7 @@ func TestLinesComeNewestFirstHoweverTheFileWasSaved(t *testing.T) {
 			t.Errorf("%s: the first line is %q", name, first)
 		}
 	}
-	if empty := logOf(""); len(backward(empty))+len(empty.First())+len(empty.End()) > 0 || Decode(empty.First(), &struct{}{}) {
+	if empty := logOf(""); len(backward(empty))+len(empty.First())+len(empty.End()) > 0 {
 		t.Error("an empty log has something in it")
 	}
 }
@@ -146,24 +146,6 @@ func TestALogThatShrinksDuringTheWalkIsReadAgain(t *testing.T) {
 	})
 	if err != nil || !slices.Equal(got, []string{"1"}) {
 		t.Errorf("%q, error %v", got, err)
-	}
-}
-
-func TestAnOddFieldCostsOnlyItself(t *testing.T) {
-	var line struct {
-		At      Time
-		N       int
-		Null, X Present
-		Type    string
-	}
-	if !Decode([]byte(`{"at":"9999-12-31T23:00:00-05:00","n":"one","null":null,"x":{},"type":"a"}`), &line) ||
-		!line.At.IsZero() || bool(line.Null || !line.X) || line.Type != "a" {
-		t.Errorf("%+v", line)
-	}
-	for _, text := range []string{"null", "[]", "7", "{", "text"} {
-		if Decode([]byte(text), &line) {
-			t.Errorf("%s passed for an object", text)
-		}
 	}
 }
 
