@@ -15,6 +15,7 @@ import (
 	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/config"
 	"reconciler/observers"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 )
@@ -148,7 +149,7 @@ func updateUsage(ctx context.Context, in *invocation, cfg *config.Config) error 
 	return err
 }
 
-func (in *invocation) warnOf(problems []usage.Problem) {
+func (in *invocation) warnOf(problems []reconcile.SourceError) {
 	for _, problem := range problems {
 		fmt.Fprintf(in.stderr, "reconciler: %s: %s\n", problem.Source, agent.Printable(problem.Error))
 	}

@@ -104,9 +104,9 @@ func placesLooked(cfg *config.Config) []string {
 // longSnapshot is `who --long --json`.
 type longSnapshot struct {
 	reconcile.Snapshot
-	Worktrees  []*checkouts.Checkout `json:"worktrees"`
-	Collisions []checkouts.Collision `json:"collisions"`
-	GitErrors  []checkouts.Error     `json:"git_errors,omitempty"`
+	Worktrees  []*checkouts.Checkout   `json:"worktrees"`
+	Collisions []checkouts.Collision   `json:"collisions"`
+	GitErrors  []reconcile.SourceError `json:"git_errors,omitempty"`
 }
 
 // whoLong lists agents with what git says about their checkouts.

@@ -17,6 +17,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
+	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/follow/history"
 	"reconciler/reconcile/system/fileio"
@@ -118,7 +119,7 @@ func addHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent [
 	journal := history.Open(cfg.Env.StateDir())
 	report, err := journal.Report(period, heartbeat.Last(cfg.Env).Recorded(), func(history.Timeline) bool { return true })
 	if err != nil {
-		q.Occupancy.Errors = append(q.Occupancy.Errors, checkouts.Error{Source: "history", Error: err.Error()})
+		q.Occupancy.Errors = append(q.Occupancy.Errors, reconcile.SourceError{Source: "history", Error: err.Error()})
 	}
 	for _, line := range report.Agents {
 		last := line.Spans[len(line.Spans)-1].End

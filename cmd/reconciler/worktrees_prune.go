@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 )
@@ -45,7 +45,7 @@ func (p prune) run(ctx context.Context) error {
 	report := pruneReport{plan, []string{}}
 	planned := slices.DeleteFunc(slices.Clone(plan.Worktrees), func(w *checkouts.Assessment) bool { return w.Keep != "" })
 	// A worktree's own error is its reason in the plan.
-	others := slices.DeleteFunc(slices.Clone(plan.Errors), func(e checkouts.Error) bool {
+	others := slices.DeleteFunc(slices.Clone(plan.Errors), func(e reconcile.SourceError) bool {
 		return slices.ContainsFunc(plan.Worktrees, func(w *checkouts.Assessment) bool { return strings.HasSuffix(w.Keep, e.Error) })
 	})
 	if err := p.say(p.in.screen().PrunePlan(plan, time.Now()) + summary(planned) + p.in.screen().Unread(others)); err != nil {
@@ -90,14 +90,11 @@ func (p prune) confirm() (bool, error) {
 	if !term.IsTerminal(int(os.Stdin.Fd())) || !term.IsTerminal(int(p.in.stdout.Fd())) {
 		return false, usagef("nothing was removed: there is no terminal to ask on, so prune needs --yes")
 	}
-	if err := p.in.print("Remove? [y/N] "); err != nil {
-		return false, err
-	}
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+	agreed, err := p.in.confirm("Remove?", false)
+	if agreed {
 		return true, nil
 	}
-	return false, p.in.print("Nothing was removed.\n")
+	return false, cmp.Or(err, p.in.print("Nothing was removed.\n"))
 }
 
 // remove goes on after a worktree that fails, and notes each outcome in the report.
@@ -119,7 +116,7 @@ func (p prune) remove(ctx context.Context, planned []*checkouts.Assessment, repo
 			return errInterrupted
 		case err != nil:
 			w.Keep, line = err.Error(), "Could not remove "+path
-			report.Errors = append(report.Errors, checkouts.Error{Source: w.Path, Error: err.Error()})
+			report.Errors = append(report.Errors, reconcile.SourceError{Source: w.Path, Error: err.Error()})
 			failures = append(failures, err)
 		default:
 			w.Keep, line = kept, "Kept "+path+": "+kept

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"reconciler/config"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/worktree"
 )
@@ -103,13 +104,7 @@ type Activity struct {
 	Checkouts  []*Checkout // in the order of their paths
 	Collisions []Collision
 	// Errors says which checkouts could not be read, and which pairs could not be merged on trial.
-	Errors []Error
-}
-
-// Error is something that could not be read: a folder, or a source of agents.
-type Error struct {
-	Source string `json:"source"`
-	Error  string `json:"error"`
+	Errors []reconcile.SourceError
 }
 
 // At returns the checkout whose top folder is path, or nil.
@@ -197,11 +192,11 @@ func liveIn(path string, agents []agent.Agent) []agent.ID {
 
 func alive(a agent.Agent) bool { return a.State != agent.Done && a.State != agent.Gone }
 
-func errorsOf(all []*Checkout) []Error {
-	errs := []Error{}
+func errorsOf(all []*Checkout) []reconcile.SourceError {
+	errs := []reconcile.SourceError{}
 	for _, c := range all {
 		if c.Err != nil {
-			errs = append(errs, Error{c.Path, c.Err.Error()})
+			errs = append(errs, reconcile.SourceError{Source: c.Path, Error: c.Err.Error()})
 		}
 	}
 	return errs

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
@@ -103,7 +104,7 @@ func (c *Checkout) touched() []string {
 }
 
 // collisions compares the checkouts that have live agents. Pairs that share no file cost no git.
-func (r *Reader) collisions(ctx context.Context, all []*Checkout, agents []agent.Agent) ([]Collision, []Error) {
+func (r *Reader) collisions(ctx context.Context, all []*Checkout, agents []agent.Agent) ([]Collision, []reconcile.SourceError) {
 	byRepo := map[*repository][]*side{}
 	for _, c := range all {
 		if len(c.Agents) > 0 && c.Changes != nil {
@@ -111,7 +112,7 @@ func (r *Reader) collisions(ctx context.Context, all []*Checkout, agents []agent
 		}
 	}
 	collisions := SharedCheckouts(agents)
-	var errs []Error
+	var errs []reconcile.SourceError
 	for repo, sides := range byRepo {
 		pairs := overlapping(sides)
 		if len(pairs) == 0 {
@@ -131,7 +132,7 @@ func (r *Reader) collisions(ctx context.Context, all []*Checkout, agents []agent
 		}
 		for _, p := range pairs {
 			if p.err != nil {
-				errs = append(errs, Error{p.a.Path, "cannot tell whether it conflicts with " + p.b.Path + ": " + p.err.Error()})
+				errs = append(errs, reconcile.SourceError{Source: p.a.Path, Error: "cannot tell whether it conflicts with " + p.b.Path + ": " + p.err.Error()})
 			}
 			if len(p.files) > 0 {
 				collisions = append(collisions, Collision{p.kind, []string{p.a.Path, p.b.Path}, p.files, slices.Concat(p.a.Agents, p.b.Agents)})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/worktree"
@@ -47,10 +48,10 @@ type Assessment struct {
 
 // Report is `worktrees --json`, a public contract.
 type Report struct {
-	Version    int           `json:"version"`
-	Errors     []Error       `json:"errors"`
-	Worktrees  []*Assessment `json:"worktrees"`
-	Collisions []Collision   `json:"collisions"`
+	Version    int                     `json:"version"`
+	Errors     []reconcile.SourceError `json:"errors"`
+	Worktrees  []*Assessment           `json:"worktrees"`
+	Collisions []Collision             `json:"collisions"`
 }
 
 // Query selects the worktrees to list.
@@ -75,7 +76,7 @@ func (r *Reader) verdicts(ctx context.Context, q Query) Report {
 	all, errs := r.find(ctx, q.Dirs)
 	r.judgeAll(ctx, all, q)
 	errs = slices.Concat(q.Occupancy.Errors, errs, errorsOf(checkoutsOf(all)))
-	return Report{1, append([]Error{}, unique(errs)...), all, []Collision{}}
+	return Report{1, append([]reconcile.SourceError{}, unique(errs)...), all, []Collision{}}
 }
 
 func checkoutsOf(worktrees []*Assessment) []*Checkout {
@@ -87,7 +88,7 @@ func checkoutsOf(worktrees []*Assessment) []*Checkout {
 }
 
 // find returns the worktrees of the repositories that dirs are in, with nothing read from them yet.
-func (r *Reader) find(ctx context.Context, dirs []string) ([]*Assessment, []Error) {
+func (r *Reader) find(ctx context.Context, dirs []string) ([]*Assessment, []reconcile.SourceError) {
 	type lookup struct {
 		dir  string
 		repo worktree.Repository
@@ -105,13 +106,13 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Assessment, []Erro
 			return err
 		})
 	})
-	var errs []Error
+	var errs []reconcile.SourceError
 	byRepo := map[string]*lookup{}
 	for _, l := range found {
 		switch known := byRepo[l.repo.CommonDir]; {
 		case errors.Is(l.err, worktree.ErrNoRepository), errors.Is(l.err, worktree.ErrGone):
 		case l.err != nil:
-			errs = append(errs, Error{l.dir, l.err.Error()})
+			errs = append(errs, reconcile.SourceError{Source: l.dir, Error: l.err.Error()})
 		case known == nil || known.repo.Main == "":
 			byRepo[l.repo.CommonDir] = l
 		}
@@ -121,7 +122,7 @@ func (r *Reader) find(ctx context.Context, dirs []string) ([]*Assessment, []Erro
 		repo := &repository{Repository: byRepo[commonDir].repo, reader: r}
 		linked, err := repo.Linked()
 		if err != nil {
-			errs = append(errs, Error{commonDir, err.Error()})
+			errs = append(errs, reconcile.SourceError{Source: commonDir, Error: err.Error()})
 		}
 		if repo.Main != "" {
 			all = append(all, &Assessment{Checkout: Checkout{Path: repo.Main, repo: repo, gitDir: commonDir}})

@@ -22,7 +22,7 @@ type Occupancy struct {
 	// Folders are where they are, and where agents that have ended were.
 	Folders []string
 	// Errors are the sources that failed.
-	Errors []Error
+	Errors []reconcile.SourceError
 	// Incomplete says why there may be an agent whose folder is not known. Nothing is pruned then.
 	Incomplete string
 
@@ -38,7 +38,7 @@ const Lately = 7 * 24 * time.Hour
 func NewOccupancy(visible, all reconcile.Snapshot) Occupancy {
 	p := Occupancy{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
 	for _, failure := range all.Errors {
-		p.Errors = append(p.Errors, Error{failure.Source, failure.Error})
+		p.Errors = append(p.Errors, failure)
 		// An agent whose folder cannot be read is still listed, and keeps that folder in use.
 		if failure.Source != reconcile.WorktreeSource {
 			p.Incomplete = "the source " + failure.Source + " failed"

@@ -12,15 +12,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reconciler/config"
+	"reconciler/reconcile"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
-
-// A Problem is a file or folder that could not be read.
-type Problem struct {
-	Source string `json:"source"` // the tool, or "index"
-	Error  string `json:"error"`
-}
 
 type file struct {
 	Path   string
@@ -52,17 +47,17 @@ type Search struct {
 	format      *Format
 	visit       func(file)
 	firstScopes map[string]Scope
-	problems    []Problem
+	problems    []reconcile.SourceError
 }
 
 func (s *Search) fail(err error) {
 	if !fileio.Missing(err) { // It was deleted meanwhile, or the tool has never run.
-		s.problems = append(s.problems, Problem{s.format.tool, err.Error()})
+		s.problems = append(s.problems, reconcile.SourceError{Source: s.format.tool, Error: err.Error()})
 	}
 }
 
 // visitAll visits every file that a report counts.
-func visitAll(cfg *config.Config, formats Formats, visit func(file)) (problems []Problem) {
+func visitAll(cfg *config.Config, formats Formats, visit func(file)) (problems []reconcile.SourceError) {
 	for _, tool := range formats.Counted() {
 		for _, f := range formats.of(tool) {
 			s := Search{format: f, visit: visit}

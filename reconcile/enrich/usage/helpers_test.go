@@ -11,12 +11,13 @@ import (
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
 	"reconciler/observers"
+	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/resources/prices"
 )
 
 // updateIndex brings the home's index up to date, and returns all its responses.
-func updateIndex(t *testing.T, home *fixture.Home) (responses []usage.Response, problems []usage.Problem) {
+func updateIndex(t *testing.T, home *fixture.Home) (responses []usage.Response, problems []reconcile.SourceError) {
 	t.Helper()
 	index, err := usage.Open(t.Context(), usage.IndexPath(home.Env))
 	fixture.Must(t, err)

@@ -8,6 +8,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/lenient"
 )
 
 // A cursor is how far a file has been read, and what a reader needs to go on from there. The index
@@ -158,7 +159,7 @@ const maxDocument = 64 << 20
 // ReadDocument decodes such a file. Its error quotes nothing from it.
 func ReadDocument(path string, v any) error {
 	data, err := fileio.Read(path, maxDocument)
-	if err == nil && !Unmarshal(fileio.TrimBOM(data), v) {
+	if err == nil && !lenient.Decode(fileio.TrimBOM(data), v) {
 		return fmt.Errorf("read %s: not valid JSON", path)
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"reconciler/config"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/fileio/sqlitefile"
@@ -38,7 +39,7 @@ func (j job) bytes() int64 { return max(j.stamp.Size-j.before.Size, 0) }
 // and is tried again next time. The error is the index's own.
 //
 // progress may be nil. It is called after each file, from one goroutine at a time, with counts of bytes.
-func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats, progress func(done, total int64)) ([]Problem, error) {
+func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats, progress func(done, total int64)) ([]reconcile.SourceError, error) {
 	u := &update{index: x, progress: progress, repos: newRepoFinder(cfg.Env)}
 	u.batch = batch{scopes: map[int64]*Scope{}}
 	if err := u.plan(cfg, formats); err != nil {
@@ -53,7 +54,7 @@ func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats,
 	if u.err == nil {
 		u.err = x.save(&u.batch)
 	}
-	slices.SortFunc(u.problems, func(a, b Problem) int { return cmp.Compare(a.Error, b.Error) })
+	slices.SortFunc(u.problems, func(a, b reconcile.SourceError) int { return cmp.Compare(a.Error, b.Error) })
 	return slices.Compact(u.problems), u.err
 }
 
@@ -66,7 +67,7 @@ type update struct {
 	jobs        []job
 	done, total int64
 	batch       batch
-	problems    []Problem
+	problems    []reconcile.SourceError
 	err         error
 }
 
@@ -176,7 +177,7 @@ func (u *update) finish(j job, r *Reader, err error) {
 	if err == nil {
 		u.batch.finished = append(u.batch.finished, finishedFile{j.file, cursor})
 	} else if !fileio.Missing(err) {
-		u.problems = append(u.problems, Problem{j.format.tool, err.Error()})
+		u.problems = append(u.problems, reconcile.SourceError{Source: j.format.tool, Error: err.Error()})
 	}
 	u.done += j.bytes()
 	if u.progress != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 )
@@ -140,7 +141,7 @@ func (s Screen) collisions(all []checkouts.Collision) string {
 }
 
 // Unread says what could not be read.
-func (s Screen) Unread(errs []checkouts.Error) string {
+func (s Screen) Unread(errs []reconcile.SourceError) string {
 	var text string
 	for _, failure := range errs {
 		text += s.Paint(Red, agent.Printable(s.Path(failure.Source)+": "+failure.Error)) + "\n"

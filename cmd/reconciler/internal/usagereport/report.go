@@ -12,6 +12,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/observers"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/records"
@@ -34,16 +35,16 @@ func DefaultSince(now time.Time) time.Time {
 
 // A Report is the output of `usage --json`.
 type Report struct {
-	Version        int             `json:"version"`
-	By             []Key           `json:"by"`
-	Since          time.Time       `json:"since,omitzero"`
-	Until          time.Time       `json:"until,omitzero"`
-	Prices         prices.Credit   `json:"prices"`
-	Errors         []usage.Problem `json:"errors"`
-	UnpricedModels []string        `json:"unpriced_models"`
-	Total          Row             `json:"total"`
-	Rows           []Row           `json:"rows"`
-	Quotas         []usage.Quota   `json:"quotas"`
+	Version        int                     `json:"version"`
+	By             []Key                   `json:"by"`
+	Since          time.Time               `json:"since,omitzero"`
+	Until          time.Time               `json:"until,omitzero"`
+	Prices         prices.Credit           `json:"prices"`
+	Errors         []reconcile.SourceError `json:"errors"`
+	UnpricedModels []string                `json:"unpriced_models"`
+	Total          Row                     `json:"total"`
+	Rows           []Row                   `json:"rows"`
+	Quotas         []usage.Quota           `json:"quotas"`
 	// Repos lists the repositories with usage in the period, whatever the query's Tools and Repos are.
 	Repos []string `json:"-"`
 }
@@ -97,7 +98,7 @@ func Load(ctx context.Context, cfg *config.Config, q Query, progress func(done, 
 	}
 	report, err := load(usage.OpenInMemory(ctx))
 	if err == nil {
-		report.Errors = append(report.Errors, usage.Problem{Source: "index", Error: indexErr.Error() + "; only the transcripts that still exist are counted"})
+		report.Errors = append(report.Errors, reconcile.SourceError{Source: "index", Error: indexErr.Error() + "; only the transcripts that still exist are counted"})
 	}
 	return report, err
 }
@@ -114,7 +115,7 @@ func Build(index *usage.Index, cfg *config.Config, q Query) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{
-		Version: 1, By: q.By, Since: q.Since, Until: q.Until, Prices: g.prices.Credit(), Errors: []usage.Problem{},
+		Version: 1, By: q.By, Since: q.Since, Until: q.Until, Prices: g.prices.Credit(), Errors: []reconcile.SourceError{},
 		UnpricedModels: append([]string{}, slices.Sorted(maps.Keys(g.unpriced))...),
 		Rows:           g.rows(),
 		Repos:          slices.Sorted(maps.Keys(g.repos)),
