@@ -18,6 +18,7 @@ type Filter struct {
 	States    []agent.State
 	Tools     []string
 	Repos     []string // as in [allow], or a name with no owner
+	Branches  []string // names, or patterns such as fix/*
 	Worktrees []string // real paths: a checkout's top folder, or a folder outside git
 	PIDs      []int    // the agent's process, or an ancestor of it
 	NativeIDs []string
@@ -52,6 +53,7 @@ func (f Filter) matches(a agent.Agent, table *process.Table) bool {
 	return anyOf(f.States, func(state agent.State) bool { return state == a.State }) &&
 		anyOf(f.Tools, func(tool string) bool { return tool == a.Tool }) &&
 		(a.WorktreeUnknown || f.MatchesRepo(a.Worktree.RepoName())) &&
+		(a.WorktreeUnknown || f.MatchesBranch(a.Worktree.Branch)) &&
 		anyOf(f.Worktrees, func(dir string) bool { return inWorktree(a, dir) }) &&
 		anyOf(f.PIDs, func(pid int) bool { return runsUnder(a, pid, table) }) &&
 		anyOf(f.NativeIDs, func(id string) bool { return a.KnownAs(id) || a.ID == agent.NewID(a.Tool, id) })
@@ -61,6 +63,14 @@ func (f Filter) matches(a agent.Agent, table *process.Table) bool {
 func (f Filter) MatchesRepo(repo string) bool {
 	name := strings.TrimSuffix(repo[strings.LastIndex(repo, "/")+1:], ".git")
 	return MatchRepo(f.Repos, repo) || anyOf(f.Repos, func(pattern string) bool { return strings.EqualFold(pattern, name) })
+}
+
+// MatchesBranch reports whether the filter admits a branch. A pattern that ends in * admits any rest.
+func (f Filter) MatchesBranch(branch string) bool {
+	return anyOf(f.Branches, func(pattern string) bool {
+		prefix, isPattern := strings.CutSuffix(pattern, "*")
+		return branch == pattern || isPattern && branch != "" && strings.HasPrefix(branch, prefix)
+	})
 }
 
 func anyOf[T any](values []T, matches func(T) bool) bool {
@@ -160,5 +170,10 @@ func (f Filter) Narrow(s Snapshot) (Snapshot, error) {
 
 // IsZero reports whether the filter has no condition.
 func (f Filter) IsZero() bool {
-	return len(f.IDs)+len(f.States)+len(f.Tools)+len(f.Repos)+len(f.Worktrees)+len(f.PIDs)+len(f.NativeIDs) == 0
+	return len(f.IDs)+len(f.States)+len(f.Tools)+len(f.Repos)+len(f.Branches)+len(f.Worktrees)+len(f.PIDs)+len(f.NativeIDs) == 0
+}
+
+// Places returns the conditions that also apply to what an agent did in the past.
+func (f Filter) Places() Filter {
+	return Filter{Tools: f.Tools, Repos: f.Repos, Branches: f.Branches, Worktrees: f.Worktrees}
 }

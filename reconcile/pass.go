@@ -23,8 +23,6 @@ type Pass struct {
 	Allow     Allow
 	Worktrees *worktree.Resolver
 	Deadline  time.Duration // if not the default
-	// Annotate adds to the snapshot what no source knows, such as the user's own marks. It may be nil.
-	Annotate func(*Snapshot)
 	// Converge is nil in a read-only pass.
 	Converge func(context.Context) []Action
 
@@ -81,9 +79,6 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 		Folders:    slices.Compact(view.folders),
 	}
 	snapshot.Dropped, snapshot.DroppedFailures = countDropped(candidates, agents)
-	if p.Annotate != nil {
-		p.Annotate(&snapshot)
-	}
 	snapshot.Took = time.Since(began)
 	return snapshot
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/act/control"
 )
 
@@ -62,16 +63,16 @@ func setupAnswer(in *invocation, flags *pflag.FlagSet) runner {
 		case given && answer.Check() != nil:
 			return usagef("%w", answer.Check())
 		}
-		target, err := findControlTarget(ctx, in, args[0], true)
+		selected, a, err := in.selectControlled(ctx, args[0])
 		if err != nil {
 			return err
 		}
 		if !given {
-			if answer, err = askForAnswer(ctx, in, target, answer.Request); err != nil {
+			if answer, err = askForAnswer(in, selected.backend.Control.Peek(ctx, a), answer.Request); err != nil {
 				return err
 			}
 		}
-		return controlError(target.Answer(ctx, target.caller, target.agent, answer))
+		return selected.do(ctx, app.Action{Verb: app.Answer, Answer: answer}, a)
 	}
 }
 
@@ -90,8 +91,7 @@ func parseChoices(text string) ([]int, error) {
 var errUnanswered = errors.New("left unanswered")
 
 // askForAnswer shows the request with that id, or else the oldest, and reads an answer to it.
-func askForAnswer(ctx context.Context, in *invocation, target controlTarget, id string) (control.Answer, error) {
-	peek := target.Peek(ctx, target.agent)
+func askForAnswer(in *invocation, peek control.Peek, id string) (control.Answer, error) {
 	requests := peek.Requests()
 	i := slices.IndexFunc(requests, func(r control.Request) bool { return r.ID != "" && r.ID == cmp.Or(id, r.ID) })
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/manual"
 	"reconciler/reconcile/agent"
 )
@@ -36,7 +37,7 @@ func setupCompletion(in *invocation, _ *pflag.FlagSet) runner {
 		what := strings.Join(args, " ")
 		if what == "man" {
 			filters := pflag.NewFlagSet("", pflag.ContinueOnError)
-			addFilterFlags(filters)
+			addFilters(in, filters)
 			return in.print(manual.ManPage(manualCommands(), filters, tagline, version))
 		}
 		script, ok := manual.Script(what)
@@ -69,11 +70,10 @@ func agentsToComplete(ctx context.Context, in *invocation, words []string) []age
 	flags.ParseErrorsAllowlist.UnknownFlags, flags.Usage = true, func() {}
 	flags.StringVar(&in.configFlag, "config", "", "")
 	_ = flags.Parse(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == "=" }))
-	cfg, err := in.config()
+	backend, err := in.backend()
 	if err != nil {
 		return nil
 	}
-	pass := newPass(cfg)
-	pass.Deadline = completionTimeout
-	return pass.Run(ctx, time.Now()).Rows()
+	backend.Pass.Deadline = completionTimeout
+	return backend.Snapshot(ctx, app.Query{}).Rows()
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/observers"
 	"reconciler/observers/declared"
 	"reconciler/reconcile/agent"
@@ -40,7 +41,7 @@ func setupDeclare(in *invocation, flags *pflag.FlagSet) runner {
 	flags.StringVar(&d.ID, "id", "", "your own `ID` for the agent: any text up to 256 bytes")
 	flags.StringVar(&d.Tool, "tool", "", "its `TOOL` (default: whichever has that id, else \"declared\")")
 	flags.StringVar(&d.Name, "name", "", "show it under this `NAME`")
-	flags.StringVar((*string)(&d.State), "state", "", "its `STATE`: "+joinStates(declared.States())+" (at first: working)")
+	flags.StringVar((*string)(&d.State), "state", "", "its `STATE`: "+app.StateNames(declared.States())+" (at first: working)")
 	flags.StringVar((*string)(&d.LastTurn), "last-turn", "", "the `RESULT` of its last turn: completed, failed or interrupted")
 	flags.StringVar(&d.Dir, "worktree", "", "the `DIR` that it works in (at first: the current folder)")
 	flags.StringVar(&d.Branch, "branch", "", "show this `BRANCH` instead of git's")
@@ -89,7 +90,7 @@ func checkDeclaration(d declared.Declaration, flags *pflag.FlagSet, end bool) er
 	case flags.Changed("name") && agent.CheckName(d.Name) != nil:
 		return fmt.Errorf("--name: %w", agent.CheckName(d.Name))
 	case flags.Changed("state") && !slices.Contains(declared.States(), d.State):
-		return fmt.Errorf("--state: %.40q is not one of %s", d.State, joinStates(declared.States()))
+		return fmt.Errorf("--state: %.40q is not one of %s", d.State, app.StateNames(declared.States()))
 	case flags.Changed("last-turn") && !slices.Contains([]agent.LastTurn{agent.Completed, agent.Failed, agent.Interrupted}, d.LastTurn):
 		return fmt.Errorf("--last-turn: %.40q is not one of completed, failed, interrupted", d.LastTurn)
 	case flags.Changed("last-turn") && d.State != "" && !d.State.AtRest():

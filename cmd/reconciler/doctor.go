@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/doctor"
 	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/config"
@@ -31,24 +31,24 @@ func setupDoctor(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
 	strict := flags.Bool("strict", false, "exit 1 on warnings too")
 	testAlert := flags.Bool("test-alert", false, "also send an alert through each target in [notify]")
-	filters := addFilterFlags(flags)
+	selector := addFilters(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		if err := in.env.Check(); err != nil {
 			return usagef("%w", err)
 		}
 		// A broken config is the first thing to report, and no reason to stop looking.
 		cfg, configErr := in.configOrDefault()
-		pass := newPass(cfg)
-		filter, err := filters.filter(ctx, pass.Worktrees, ids)
+		backend := app.New(cfg, version)
+		q, err := selector.check(ctx, backend, ids)
 		if err != nil {
 			return err
 		}
-		snapshot := pass.Run(ctx, time.Now())
+		snapshot := backend.Snapshot(ctx, q)
 		checks := append([]doctor.Check{doctor.Config(cfg, configErr)}, checkSetup(ctx, cfg, snapshot)...)
 		if *testAlert && configErr == nil {
 			checks = append(checks, doctor.Alerts(notify.Try(ctx, cfg, snapshot.Host))...)
 		}
-		report := doctor.NewReport(checks, snapshot, filter)
+		report := doctor.NewReport(checks, snapshot, q.Filter)
 		if *asJSON {
 			err = in.printJSON(report)
 		} else {

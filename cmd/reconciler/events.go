@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
+	"iter"
 	"os"
 	"os/signal"
 	"syscall"
@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sys/unix"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/events"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
@@ -30,25 +32,27 @@ reconciler events --since 1h --state needs_input`,
 
 func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 	since := flags.String("since", "", "first replay the journal from this far back: a `TIME` such as 90m, 7d or today")
-	follow := addFollowFlags(in, flags)
+	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
-		f, err := follow.follower(ctx, ids)
+		backend, q, err := selector.open(ctx, ids)
 		if err != nil {
 			return err
 		}
 		began := time.Now()
-		stream := events.Stream{Env: in.env, Updates: f.updates, Fleet: follow.fleet}
-		stream.Warn = func(text string) { fmt.Fprintln(in.stderr, "reconciler:", agent.Printable(text)) }
+		stream := events.Stream{Env: in.env, Fleet: q.Fleet, Warn: in.warn}
+		stream.Updates = func(ctx context.Context) iter.Seq[reconcile.Update] { return backend.Updates(ctx, q) }
 		if flags.Changed("since") {
-			if stream.Since, err = parseSince(*since, began); err != nil {
+			if stream.Since, err = app.ParseSince(*since, began); err != nil {
 				return err
 			}
 		}
 		// A replay can have names that no agent has any longer.
-		if !f.filter.IsZero() && !flags.Changed("since") && !follow.fleet {
-			if _, _, err := f.snapshot(ctx); err != nil {
+		if !q.Filter.IsZero() && !flags.Changed("since") && !q.Fleet {
+			selected, err := backend.Select(ctx, q)
+			if err != nil {
 				return err
 			}
+			in.warnOfEach(selected.Warnings)
 		}
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
 		defer stop()
@@ -58,7 +62,7 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 				stop()
 			}
 		}()
-		filter := events.NewTransitionFilter(f.filter, func() []agent.Agent { return f.pass(ctx, time.Now()).Agents })
+		filter := events.NewTransitionFilter(q.Filter, func() []agent.Agent { return backend.Snapshot(ctx, q).Agents })
 		var failure error
 		stream.Emit = func(t agent.Transition) {
 			if failure == nil && filter.Match(t, t.Time.After(began.Add(-time.Minute))) {

@@ -1,100 +1,112 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
-	"reconciler/config"
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/system/fileio"
-	"reconciler/reconcile/system/worktree"
 )
 
-// filterFlags are the flags that select agents. They mean the same in every command.
-type filterFlags struct {
-	states, tools, repos []string
-	worktrees, nativeIDs []string
-	pids                 []int
-	given                func(name string) bool
-	// arguments holds the names that an MCP call has for the flags. It is nil on the command line.
-	arguments map[string]string
+// selector holds the flags that select agents. They mean the same in every command.
+type selector struct {
+	in       *invocation
+	flags    *pflag.FlagSet
+	criteria app.Criteria
+	// query is what the command wants to know about agents. Its filter is set by [selector.open].
+	query app.Query
 }
 
-// called is a flag's name as whoever gave it knows it.
-func (f *filterFlags) called(flag string) string { return cmp.Or(f.arguments[flag], "--"+flag) }
-
-func addFilterFlags(flags *pflag.FlagSet) *filterFlags {
-	f := &filterFlags{given: flags.Changed}
-	flags.StringSliceVar(&f.states, "state", nil, "only agents in this `STATE`: "+joinStates(agent.States()))
-	flags.StringSliceVar(&f.tools, "tool", nil, "only this `TOOL`")
-	flags.StringSliceVar(&f.repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
-	flags.StringArrayVar(&f.worktrees, "worktree", nil, "only the worktree that holds `DIR`")
-	flags.IntSliceVar(&f.pids, "pid", nil, "only this `PID` and its descendants")
-	flags.StringArrayVar(&f.nativeIDs, "native-id", nil, "only the agent that its tool calls `ID`")
-	return f
+// addPlaceFilters declares the filters that also apply to what an agent did in the past.
+func addPlaceFilters(in *invocation, flags *pflag.FlagSet) *selector {
+	s := &selector{in: in, flags: flags}
+	flags.StringSliceVar(&s.criteria.Tools, "tool", nil, "only this `TOOL`")
+	flags.StringSliceVar(&s.criteria.Repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
+	flags.StringArrayVar(&s.criteria.Branches, "branch", nil, "only this `BRANCH`, or those that match a pattern such as fix/*")
+	flags.StringArrayVar(&s.criteria.Worktrees, "worktree", nil, "only the worktree that holds `DIR`")
+	return s
 }
 
-// filter checks the flags, and adds the ids and names that came as arguments.
-func (f *filterFlags) filter(ctx context.Context, worktrees *worktree.Resolver, ids []string) (reconcile.Filter, error) {
-	filter := reconcile.Filter{Tools: f.tools, Repos: f.repos, PIDs: f.pids, NativeIDs: f.nativeIDs}
-	// A script's unset variable must not select every agent.
-	for name, values := range map[string][]string{"state": f.states, "tool": f.tools, "repo": f.repos, "worktree": f.worktrees, "native-id": f.nativeIDs} {
-		if slices.Contains(values, "") || len(values) == 0 && f.given != nil && f.given(name) {
-			return filter, usagef("%s has an empty value", f.called(name))
-		}
-	}
-	for _, id := range ids {
-		if agent.CheckName(id) != nil {
-			if f.arguments != nil {
-				return filter, usagef("ids: %.80q is not an agent's name, its id or the start of one; list_agents gives them", id)
-			}
-			return filter, usagef("%.80q is not an agent's name, its id or the start of one%s", id, nativeIDHint)
-		}
-		filter.IDs = append(filter.IDs, id)
-	}
-	for _, state := range f.states {
-		if !slices.Contains(agent.States(), agent.State(state)) {
-			return filter, usagef("%s: %q is not one of %s", f.called("state"), state, joinStates(agent.States()))
-		}
-		filter.States = append(filter.States, agent.State(state))
-	}
-	for _, tool := range f.tools {
-		if err := agent.CheckTool(tool); err != nil {
-			return filter, usagef("%s: %w", f.called("tool"), err)
-		}
-	}
-	if i := slices.IndexFunc(f.repos, func(repo string) bool {
-		return !config.IsRepoPattern(repo) && !config.IsRepoPattern("owner/"+repo) || repo == "*"
-	}); i >= 0 {
-		return filter, usagef("%s: %q is not NAME, OWNER/NAME or OWNER/*", f.called("repo"), f.repos[i])
-	}
-	if len(f.pids) > 0 && slices.Min(f.pids) <= 0 {
-		return filter, usagef("--pid: %d is not a process id", slices.Min(f.pids))
-	}
-	for _, dir := range f.worktrees {
-		dir, err := filepath.Abs(dir)
-		if err != nil {
-			return filter, fmt.Errorf("%s: the current folder is gone; give an absolute path (%w)", f.called("worktree"), err)
-		}
-		if checkout, err := worktrees.Find(ctx, dir); err == nil {
-			dir = checkout.Path
-		}
-		filter.Worktrees = append(filter.Worktrees, fileio.RealPath(dir))
-	}
-	return filter, nil
+// addFilters declares every filter.
+func addFilters(in *invocation, flags *pflag.FlagSet) *selector {
+	s := addPlaceFilters(in, flags)
+	flags.StringSliceVar(&s.criteria.States, "state", nil, "only agents in this `STATE`: "+app.StateNames(agent.States()))
+	flags.IntSliceVar(&s.criteria.PIDs, "pid", nil, "only this `PID` and its descendants")
+	flags.StringArrayVar(&s.criteria.NativeIDs, "native-id", nil, "only the agent that its tool calls `ID`")
+	return s
 }
 
-func joinStates(states []agent.State) string {
-	words := make([]string, len(states))
-	for i, state := range states {
-		words[i] = string(state)
+// addViewFlags is for a command that only looks at agents, and so can cover a fleet.
+func addViewFlags(in *invocation, flags *pflag.FlagSet) *selector {
+	s := addFilters(in, flags)
+	s.query.Terminals = true
+	flags.BoolVar(&s.query.Fleet, "fleet", false, "cover every host of the fleet")
+	return s
+}
+
+// open loads the settings and checks the flags, with the words that came as arguments.
+func (s *selector) open(ctx context.Context, words []string) (*app.Backend, app.Query, error) {
+	backend, err := s.in.backend()
+	if err != nil {
+		return nil, app.Query{}, err
 	}
-	return strings.Join(words, ", ")
+	q, err := s.check(ctx, backend, words)
+	return backend, q, err
+}
+
+func (s *selector) check(ctx context.Context, backend *app.Backend, words []string) (q app.Query, err error) {
+	q, criteria := s.query, s.criteria
+	criteria.Words = words
+	// pflag reads an empty value as an empty list, which would select every agent.
+	for name, values := range map[string][]string{"state": criteria.States, "tool": criteria.Tools, "repo": criteria.Repos} {
+		if s.flags != nil && s.flags.Changed(name) && len(values) == 0 {
+			return q, usagef("--%s has an empty value", name)
+		}
+	}
+	if cfg := backend.Config; q.Fleet && cfg.Fleet.URL == "" {
+		return q, usagef("--fleet needs a server: set url under [fleet] in %s, or RECONCILER_FLEET_URL", cfg.Env.Abbreviate(cfg.Path))
+	}
+	q.Filter, err = backend.Filter(ctx, criteria)
+	return q, err
+}
+
+// selection is the agents that a command is about, with the means to act on them.
+type selection struct {
+	app.Selection
+	in      *invocation
+	backend *app.Backend
+	filter  reconcile.Filter
+}
+
+// selectAgents makes one pass, and warns of what may be a typo in the filter.
+func (s *selector) selectAgents(ctx context.Context, words []string) (selection, error) {
+	backend, q, err := s.open(ctx, words)
+	if err != nil {
+		return selection{}, err
+	}
+	selected, err := backend.Select(ctx, q)
+	s.in.warnOfEach(selected.Warnings)
+	return selection{selected, s.in, backend, q.Filter}, err
+}
+
+// selectOne finds the agent that a word means, for a command that takes no filter.
+func (in *invocation) selectOne(ctx context.Context, word string) (selection, agent.Agent, error) {
+	selected, err := (&selector{in: in}).selectAgents(ctx, []string{word})
+	if err != nil {
+		return selected, agent.Agent{}, err
+	}
+	rows := slices.Concat(selected.Agents, selected.Ended)
+	if len(rows) == 0 {
+		return selected, agent.Agent{}, app.ErrNoMatch
+	}
+	return selected, rows[0], nil
+}
+
+// do carries out an action on some agents.
+func (s selection) do(ctx context.Context, action app.Action, agents ...agent.Agent) error {
+	action.Agents = agents
+	return s.in.arrive(s.backend.Do(ctx, s.in.caller(s.All), action))
 }

@@ -1,17 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"reconciler/cmd/reconciler/internal/heartbeat"
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/enrich/inbox"
 	"reconciler/reconcile/follow/history"
 )
 
@@ -29,70 +27,50 @@ reconciler history --json`,
 }
 
 func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
-	sinceFlag := flags.String("since", "24h", "go back this far: a `TIME` such as 90m, 7d or today")
+	since := flags.String("since", "24h", sinceUsage)
+	until := flags.String("until", "", untilUsage)
 	asJSON := flags.Bool("json", false, "print JSON")
-	filters := addFilterFlags(flags)
+	selector := addFilters(in, flags)
 	_ = flags.MarkHidden("pid") // it exists
-	return func(ctx context.Context, ids []string) error {
-		cfg, err := in.config()
+	return func(ctx context.Context, words []string) error {
+		backend, q, err := selector.open(ctx, words)
 		if err != nil {
 			return err
-		}
-		filter, err := filters.filter(ctx, newPass(cfg).Worktrees, ids)
-		if err != nil {
-			return err
-		}
-		if len(filter.PIDs) > 0 {
-			return usagef("--pid: the journal keeps no process ids")
 		}
 		now := agent.Stamp(time.Now())
-		since, err := parseSince(*sinceFlag, now)
+		period := history.Period{End: now}
+		if flags.Changed("until") {
+			end, err := app.ParseUntil(*until, now.Local())
+			if err != nil {
+				return err
+			}
+			period.End = agent.Stamp(slices.MinFunc([]time.Time{end, now}, time.Time.Compare))
+		}
+		start, err := app.ParseSince(*since, now.Local())
 		if err != nil {
 			return err
 		}
-		beat := heartbeat.Last(in.env)
-		presence := heartbeat.Find(in.env)
-		recording, failure := presence.Recording(now), presence.Failure(now)
-		if recording {
-			beat.LastPass = now
+		if !flags.Changed("since") {
+			start = period.End.Add(-24 * time.Hour)
 		}
-		period := history.Period{Start: agent.Stamp(since), End: now}
-		// The journal has a name only from the agent's next change of state.
-		names, err := inbox.Open(in.env.StateDir()).Names()
-		if err != nil {
-			in.warn(err.Error())
+		period.Start = agent.Stamp(start)
+		if flags.Changed("until") && !period.Start.Before(period.End) {
+			return usagef("--since %s is not before --until %s", *since, *until)
 		}
-		var all []agent.Agent
-		report, err := history.Open(in.env.StateDir()).Report(period, beat.Recorded(), func(line history.Timeline) bool {
-			line.Name = cmp.Or(names[line.ID], line.Name)
-			last := agent.Agent{ID: line.ID, Tool: line.Tool, Details: agent.Details{Name: line.Name}, Status: line.Spans[len(line.Spans)-1].Status, Worktree: line.Worktree}
-			all = append(all, last)
-			return len(filter.Select([]agent.Agent{last})) > 0
-		})
+		report, err := backend.History(q.Filter, period)
 		if err != nil {
 			return err
 		}
-		for i, line := range report.Agents {
-			report.Agents[i].Name = cmp.Or(names[line.ID], line.Name)
-		}
-		if err := filter.CheckNames(all); err != nil {
-			return badSelection(err)
-		}
-		for _, text := range typos(cfg, filter, all) {
-			in.warn(text)
-		}
-		if failure != "" {
-			fmt.Fprintln(in.stderr, "reconciler: the latest history is missing:", agent.Printable(failure))
+		in.warnOfEach(report.Warnings)
+		if report.Failure != "" {
+			in.warn("the latest history is missing: " + report.Failure)
 		}
 		if *asJSON {
 			return in.printJSON(report)
 		}
-		text := in.screen().History(report, time.Local)
-		switch {
-		case !cfg.History.Enabled:
-			text += "History is turned off in the config.\n"
-		case !recording && failure == "":
-			text += "No daemon is recording; `reconciler service install` starts one.\n"
+		text := in.screen().History(report.Report, time.Local)
+		for _, note := range report.Notes {
+			text += note + "\n"
 		}
 		if report.Skipped > 0 {
 			text += "Left out: " + table.Count(report.Skipped, "line") + " of the journal that could not be read.\n"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/hack/fixture"
 )
 
@@ -113,13 +114,13 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 
 func TestSinceTakesADateAsItsLocalMidnight(t *testing.T) {
 	now := time.Date(2026, 1, 2, 9, 0, 0, 0, time.FixedZone("", 5*3600))
-	switch got, err := parseSince("2026-01-02", now); {
+	switch got, err := app.ParseSince("2026-01-02", now); {
 	case err != nil:
 		t.Errorf("want err == nil; got %v, %v", got, err)
 	case now.Sub(got) != 9*time.Hour:
 		t.Errorf("want now.Sub(got) == 9*time.Hour; got %v, %v", got, err)
 	}
-	if _, err := parseSince("2026-01-03", now); err == nil {
+	if _, err := app.ParseSince("2026-01-03", now); err == nil {
 		t.Error("tomorrow is taken")
 	}
 }
@@ -127,7 +128,7 @@ func TestSinceTakesADateAsItsLocalMidnight(t *testing.T) {
 func TestSinceTakesDays(t *testing.T) {
 	now := time.Now()
 	for text, want := range map[string]time.Duration{"90m": 90 * time.Minute, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "d": -1, "1.5d": -1, "1d-2h": -1, "99999999d": -1, "32767d2562047h": -1, "": -1} {
-		switch got, err := parseSince(text, now); {
+		switch got, err := app.ParseSince(text, now); {
 		case (err != nil) != (want < 0):
 			t.Errorf("want (err != nil) == (want < 0); %q: got %s, %v", text, now.Sub(got), err)
 		case err == nil && now.Sub(got) != want:

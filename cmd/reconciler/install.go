@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/changes"
 	"reconciler/config"
 	"reconciler/install"
@@ -87,7 +87,7 @@ func (in *invocation) applyToggles(ctx context.Context, request install.Request,
 	plan := planOrApply(ctx, installer, request, preview.dryRun)
 	var running []agent.Agent
 	if len(plan.Changes) > 0 && !preview.dryRun {
-		running = newPass(cfg).Run(ctx, time.Now()).Agents
+		running = app.New(cfg, version).Snapshot(ctx, app.Query{}).Agents
 	}
 	if err = in.printPlan(plan, running, preview); err == nil && plan.Failed() {
 		err = errReported

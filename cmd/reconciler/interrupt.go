@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"reconciler/cmd/reconciler/internal/app"
+
 	"github.com/spf13/pflag"
 )
 
@@ -19,11 +21,11 @@ It exits 0 once the turn has ended, and 1 if none was running.`,
 				if len(args) != 1 {
 					return usagef("interrupt takes one id, but got %d", len(args))
 				}
-				target, err := findControlTarget(ctx, in, args[0], true)
+				selected, a, err := in.selectControlled(ctx, args[0])
 				if err != nil {
 					return err
 				}
-				return target.Interrupt(ctx, target.caller, target.agent)
+				return selected.do(ctx, app.Action{Verb: app.Interrupt}, a)
 			}
 		},
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -9,8 +10,10 @@ import (
 
 	"golang.org/x/term"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
@@ -64,4 +67,28 @@ func exitAfterSignal(grace time.Duration, signals ...os.Signal) {
 		}
 		os.Exit(128 + int(first.(syscall.Signal)))
 	}()
+}
+
+func (in *invocation) warn(text string) {
+	fmt.Fprintln(in.stderr, "reconciler: "+agent.Printable(text))
+}
+
+func (in *invocation) warnOfEach(texts []string) {
+	for _, text := range texts {
+		in.warn(text)
+	}
+}
+
+// backend loads the settings, and returns the backend for them.
+func (in *invocation) backend() (*app.Backend, error) {
+	cfg, err := in.config()
+	if err != nil {
+		return nil, err
+	}
+	return app.New(cfg, version), nil
+}
+
+// caller describes this command to the backend. all is the snapshot in which it found its agents.
+func (in *invocation) caller(all reconcile.Snapshot) app.Caller {
+	return app.Caller{Interface: "cli", HasTerminal: in.hasTerminal(), Agents: all.Rows()}
 }

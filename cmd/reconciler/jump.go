@@ -2,15 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"os"
-	"time"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/reconcile"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
-
-	"reconciler/reconcile/act/jump"
-	"reconciler/reconcile/system/terminal"
 )
 
 func jumpCommand() command {
@@ -30,85 +28,54 @@ reconciler jump --back`,
 	}
 }
 
-type jumpOptions struct {
-	back bool
-	// pendingOnly stays in place when no agent waits and no result is unseen.
-	pendingOnly bool
-}
-
 func setupJump(in *invocation, flags *pflag.FlagSet) runner {
-	var options jumpOptions
-	flags.BoolVar(&options.back, "back", false, "return to where you were before you jumped")
-	follow := &followFlags{in: in, filters: addFilterFlags(flags)}
-	return func(ctx context.Context, ids []string) error {
-		if len(ids) > 1 {
-			return usagef("jump takes one id, but got %d", len(ids))
+	back := flags.Bool("back", false, "return to where you were before you jumped")
+	selector := addFilters(in, flags)
+	return func(ctx context.Context, words []string) error {
+		if len(words) > 1 {
+			return usagef("jump takes one id, but got %d", len(words))
 		}
-		arrival, err := follow.jump(ctx, ids, options)
+		if *back {
+			return in.arrive(jumpBack(ctx, selector, words))
+		}
+		selected, err := selector.selectAgents(ctx, words)
 		if err != nil {
 			return err
 		}
-		return in.arrive(arrival)
+		return in.arrive(selected.backend.JumpAmong(ctx, in.caller(selected.All), selected.Rows(), selected.filter))
 	}
 }
 
-func (f *followFlags) jump(ctx context.Context, ids []string, options jumpOptions) (terminal.Arrival, error) {
-	f.unlabelled = true
-	follower, err := f.follower(ctx, ids)
+func jumpBack(ctx context.Context, selector *selector, words []string) (app.Outcome, error) {
+	backend, q, err := selector.open(ctx, words)
 	if err != nil {
-		return terminal.Arrival{}, err
+		return app.Outcome{}, err
 	}
-	jumper, filter := follower.jumper(f.in.hasTerminal()), follower.filter
-	if options.back {
-		if !filter.IsZero() {
-			return terminal.Arrival{}, usagef("--back takes no id and no filter")
-		}
-		return jumper.Back(ctx)
+	if !q.Filter.IsZero() {
+		return app.Outcome{}, usagef("--back takes no id and no filter")
 	}
-	snapshot := follower.pass(ctx, time.Now())
-	narrowed, err := follower.narrow(snapshot)
+	return backend.JumpBack(ctx, selector.in.caller(reconcile.Snapshot{}))
+}
+
+// jumpToPending stays in place when no agent waits and no result is unseen.
+func jumpToPending(ctx context.Context, in *invocation) (app.Outcome, error) {
+	selected, err := (&selector{in: in}).selectAgents(ctx, nil)
 	if err != nil {
-		return terminal.Arrival{}, err
+		return app.Outcome{}, err
 	}
-	all, selected := snapshot.Rows(), narrowed.Rows()
-	named := len(filter.IDs)+len(filter.NativeIDs)+len(filter.PIDs)+len(filter.States)+len(filter.Worktrees) > 0
-	switch pending, finished := jump.Pending(selected), jump.Finished(selected); {
-	case len(pending) > 0:
-		return jumper.Next(ctx, pending, all)
-	case options.pendingOnly:
-		return terminal.Arrival{Note: "no agent needs you"}, nil
-	case len(selected) == 0 && filter.IsZero():
-		return terminal.Arrival{}, errors.New("no agents are running")
-	case len(selected) == 0:
-		return terminal.Arrival{}, errNoMatch
-	case len(selected) == 1 && named:
-		return jumper.To(ctx, selected[0], all)
-	case len(finished) > 0:
-		arrival, err := jumper.Next(ctx, finished, all)
-		// From a key of the user's, tmux would open this note over the pane.
-		if arrival.Note == "" && f.in.hasTerminal() {
-			arrival.Note = "no agent needs you; you have seen this result already"
-		}
-		return arrival, err
-	}
-	return terminal.Arrival{}, errors.New("no agent needs input or has finished; name one by its id")
+	return selected.backend.JumpToPending(ctx, in.caller(selected.All), selected.Rows())
 }
 
-func (f *follower) jumper(hasTerminal bool) jump.Jumper {
-	return jump.Jumper{
-		Terminals: terminal.Controller{Env: f.cfg.Env, Command: f.cfg.Jump.Command, HasTerminal: hasTerminal},
-		MarkSeen:  f.inbox.MarkSeen,
-	}
-}
-
-// arrive does what a jump leaves to do.
-func (in *invocation) arrive(arrival terminal.Arrival) error {
+// arrive does what an action leaves to do, unless it has failed.
+func (in *invocation) arrive(outcome app.Outcome, err error) error {
 	switch {
-	case arrival.Attach != nil:
-		arrival.Attach.Stdin, arrival.Attach.Stdout, arrival.Attach.Stderr = os.Stdin, in.stdout, in.stderr
-		return arrival.Attach.Run()
-	case arrival.Note != "":
-		in.warn(arrival.Note)
+	case err != nil:
+		return err
+	case outcome.Attach != nil:
+		outcome.Attach.Stdin, outcome.Attach.Stdout, outcome.Attach.Stderr = os.Stdin, in.stdout, in.stderr
+		return outcome.Attach.Run()
+	case outcome.Note != "":
+		in.warn(outcome.Note)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
 )
@@ -88,13 +89,12 @@ func holds(pid int, kind string) bool {
 func TestTheCallsOfAnMCPServerShareOnePassUntilTheConfigChanges(t *testing.T) {
 	home := fixture.NewHome(t)
 	home.Configure(runsProvider)
-	var flags followFlags
-	first, _ := flags.passFor(home.Config())
-	if again, _ := flags.passFor(home.Config()); again != first {
+	first := app.New(home.Config(), version)
+	if first.Reconfigured(home.Config()) != first {
 		t.Error("a second call has its own pass, which would start a hung source again")
 	}
 	home.Configure("")
-	if again, _ := flags.passFor(home.Config()); again == first {
+	if first.Reconfigured(home.Config()) == first {
 		t.Error("a change of config is ignored")
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/agent"
 )
 
@@ -107,6 +108,9 @@ func (in *invocation) report(err error) int {
 	exit, ok := errors.AsType[exitError](err)
 	if !ok {
 		exit = exitError{1, err}
+	}
+	if !ok && app.IsInvalid(err) {
+		exit.code = 2
 	}
 	if exit.cause != nil {
 		fmt.Fprint(in.stderr, "reconciler: ")

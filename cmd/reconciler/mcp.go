@@ -26,40 +26,17 @@ codex mcp add reconciler -- reconciler mcp --repo 'acme/*'`,
 }
 
 func setupMCP(in *invocation, flags *pflag.FlagSet) runner {
-	follow := addFollowFlags(in, flags)
-	follow.withUsage = true
-	return func(ctx context.Context, ids []string) error {
-		f, err := follow.follower(ctx, ids)
+	selector := addViewFlags(in, flags)
+	selector.query.Usage = true
+	return func(ctx context.Context, words []string) error {
+		backend, q, err := selector.open(ctx, words)
 		if err != nil {
 			return err
 		}
-		server := mcpserver.Server{Version: version, Caller: await.FindCaller(in.env)}
-		if home, err := f.worktrees.Find(ctx, server.Caller.Dir); err == nil {
-			server.Home = agent.Worktree{Path: home.Path, Repo: home.Repo, RepoDir: home.RepoDir}
-		}
-		server.Open = func(ctx context.Context, selection mcpserver.Selection) (mcpserver.Source, error) {
-			f, err := follow.follower(ctx, ids)
-			if err != nil {
-				return mcpserver.Source{}, err
-			}
-			asked := filterFlags{
-				states: selection.States, tools: selection.Tools, repos: listOf(selection.Repo), worktrees: listOf(selection.Worktree),
-				arguments: map[string]string{"state": "states", "tool": "tools", "repo": "repo", "worktree": "worktree"},
-			}
-			filter, err := asked.filter(ctx, f.worktrees, selection.IDs)
-			return mcpserver.Source{Filter: filter, Within: f.filter, Updates: f.updates, Pass: f.pass, Checkouts: newCheckoutReader(f.cfg, f.worktrees)}, err
-		}
+		server := &mcpserver.Server{Backend: backend, Query: q, LoadConfig: in.config, Caller: await.FindCaller(in.env)}
 		if err := server.Serve(ctx, &mcp.IOTransport{Reader: os.Stdin, Writer: agent.JSONWriter{Out: in.stdout}}); err != nil {
 			return fmt.Errorf("serving MCP, which is JSON-RPC on standard input and output: %w", err)
 		}
 		return nil
 	}
-}
-
-// listOf is a list of one, or of none for an empty value.
-func listOf(value string) []string {
-	if value == "" {
-		return nil
-	}
-	return []string{value}
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 )
@@ -27,20 +29,16 @@ reconciler mute --off`,
 func setupMute(in *invocation, flags *pflag.FlagSet) runner {
 	length := durationFlag(flags, "for", 0, "mute for this `DURATION`, such as 30m or 1d")
 	off := flags.Bool("off", false, "alert again; with no id or filter, for every agent")
-	follow := &followFlags{in: in, filters: addFilterFlags(flags)}
+	selector := addFilters(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		if flags.Changed("for") && (*off || *length <= 0) {
 			return usagef("--for takes a length of time above 0, and does not go with --off")
 		}
-		f, err := follow.follower(ctx, ids)
+		selected, err := selector.selectAgents(ctx, ids)
 		if err != nil {
 			return err
 		}
-		snapshot, _, err := f.snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		everything := f.filter.IsZero()
+		everything := selected.filter.IsZero()
 		if everything && *length == 0 {
 			*length = time.Hour
 		}
@@ -49,32 +47,27 @@ func setupMute(in *invocation, flags *pflag.FlagSet) runner {
 		if *length > 0 {
 			until, howLong = time.Now().Add(*length), "for "+table.Span(*length)
 		}
+		var done string
 		switch {
 		case everything && *off:
-			if err := f.inbox.MuteAll(time.Time{}); err != nil {
-				return err
-			}
-			if err := f.inbox.Unmute(snapshot.Agents...); err != nil {
-				return err
-			}
-			return in.print("No alert is muted.\n")
+			done = "Alerts are on again for every agent.\n"
+			err = cmp.Or(selected.do(ctx, app.Action{Verb: app.MuteAll}), selected.do(ctx, app.Action{Verb: app.Unmute}, selected.Agents...))
 		case everything:
-			if err := f.inbox.MuteAll(until); err != nil {
-				return err
-			}
-			return in.print("All alerts are muted " + howLong + ".\n")
-		case len(snapshot.Agents) == 0:
-			return errNoMatch
+			done = "All alerts are muted " + howLong + ".\n"
+			err = selected.do(ctx, app.Action{Verb: app.MuteAll, Until: until})
+		case len(selected.Agents) == 0:
+			err = app.ErrNoMatch
 		case *off:
-			if err := f.inbox.Unmute(snapshot.Agents...); err != nil {
-				return err
-			}
-			return in.print(unmuted(snapshot))
+			done = unmuted(selected.Snapshot)
+			err = selected.do(ctx, app.Action{Verb: app.Unmute}, selected.Agents...)
+		default:
+			done = "Muted " + table.Count(len(selected.Agents), "agent") + " " + howLong + ".\n"
+			err = selected.do(ctx, app.Action{Verb: app.Mute, Until: until}, selected.Agents...)
 		}
-		if err := f.inbox.Mute(until, snapshot.Agents...); err != nil {
+		if err != nil {
 			return err
 		}
-		return in.print("Muted " + table.Count(len(snapshot.Agents), "agent") + " " + howLong + ".\n")
+		return in.print(done)
 	}
 }
 

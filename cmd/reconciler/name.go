@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/agent"
 )
 
@@ -24,7 +24,6 @@ reconciler name login-bug`,
 }
 
 func setupName(in *invocation, _ *pflag.FlagSet) runner {
-	follow := &followFlags{in: in, filters: &filterFlags{}}
 	return func(ctx context.Context, args []string) error {
 		var name string
 		switch len(args) {
@@ -37,22 +36,10 @@ func setupName(in *invocation, _ *pflag.FlagSet) runner {
 		if err := agent.CheckName(name); err != nil && name != "" {
 			return usagef("%w", err)
 		}
-		f, err := follow.follower(ctx, args[:1])
+		selected, a, err := in.selectOne(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		snapshot, _, err := f.snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		switch {
-		case len(snapshot.Agents) > 0:
-			return f.inbox.SetName(snapshot.Agents[0], name)
-		case len(snapshot.Ended) > 0:
-			return f.inbox.SetName(snapshot.Ended[0], name)
-		}
-		return errNoMatch
+		return selected.do(ctx, app.Action{Verb: app.Name, Text: name}, a)
 	}
 }
-
-var errNoMatch = errors.New("no agent matches")

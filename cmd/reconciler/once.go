@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/install"
 	"reconciler/observers"
 	"reconciler/reconcile"
@@ -39,18 +40,18 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		var plan *install.Plan
-		pass := newPass(cfg)
-		pass.Converge = func(ctx context.Context) []reconcile.Action {
+		backend := app.New(cfg, version)
+		backend.Pass.Converge = func(ctx context.Context) []reconcile.Action {
 			plan = planOrApply(ctx, installer, install.Request{}, preview.dryRun)
 			return plan.Actions()
 		}
-		snapshot := pass.Run(ctx, time.Now())
+		snapshot := backend.Snapshot(ctx, app.Query{})
 		if *asJSON {
 			err = in.printJSON(struct {
 				reconcile.Snapshot
 				Actions []reconcile.Action `json:"actions"`
 			}{snapshot, snapshot.Actions})
-		} else if err = in.print(listing(in.screen(), cfg, snapshot, len(snapshot.Agents), nil) + "\n"); err == nil {
+		} else if err = in.print(listing(in.screen(), cfg, app.Selection{Snapshot: snapshot, All: snapshot}, nil) + "\n"); err == nil {
 			err = in.printPlan(plan, snapshot.Agents, *preview)
 		}
 		if err == nil && !preview.dryRun {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/observers"
 	"reconciler/observers/declared"
@@ -136,3 +138,5 @@ func checkWinners(t *testing.T, seed uint64, claims map[string][]claim, agents [
 		}
 	}
 }
+
+func newPass(cfg *config.Config) *reconcile.Pass { return app.New(cfg, version).Pass }

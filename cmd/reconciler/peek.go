@@ -1,18 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/config"
-	"reconciler/observers"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -37,57 +34,26 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 		if len(args) != 1 {
 			return usagef("peek takes one id, but got %d", len(args))
 		}
-		target, err := findControlTarget(ctx, in, args[0], false)
+		selected, a, err := in.selectOne(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		peek := target.Peek(ctx, target.agent)
-		peek.Screen = target.Screen(ctx, target.agent, target.caller.Agents, false)
+		peek := selected.backend.Control.Peek(ctx, a)
+		peek.Screen = selected.backend.Control.Screen(ctx, a, selected.All.Agents, false)
 		if *asJSON {
 			return in.printJSON(peek)
 		}
-		return in.print(formatPeek(target.agent, peek))
+		return in.print(formatPeek(a, peek))
 	}
 }
 
-func newController(cfg *config.Config) *control.Controller {
-	return observers.Controller(cfg, version)
-}
-
-// controlTarget is the agent that a command names, with what it takes to reach it.
-type controlTarget struct {
-	*control.Controller
-	agent  agent.Agent
-	caller control.Caller
-}
-
-func findControlTarget(ctx context.Context, in *invocation, id string, acts bool) (controlTarget, error) {
-	f, err := (&followFlags{in: in, filters: &filterFlags{}}).follower(ctx, []string{id})
-	if err != nil {
-		return controlTarget{}, err
+// selectControlled is selectOne for a command that needs [control]. That it is off is the first thing to say.
+func (in *invocation) selectControlled(ctx context.Context, word string) (selection, agent.Agent, error) {
+	selected, a, err := in.selectOne(ctx, word)
+	if selected.backend != nil {
+		err = cmp.Or(selected.backend.Control.CheckOn(), err)
 	}
-	controller := newController(f.cfg)
-	if err := controller.CheckOn(); err != nil && acts {
-		return controlTarget{}, err
-	}
-	all := f.pass(ctx, time.Now())
-	selected, err := f.narrow(all)
-	if err != nil {
-		return controlTarget{}, err
-	}
-	rows := selected.Rows()
-	if len(rows) == 0 {
-		return controlTarget{}, errNoMatch
-	}
-	return controlTarget{controller, rows[0], control.Caller{Interface: "cli", Agents: all.Agents}}, nil
-}
-
-// controlError makes an answer or a prompt that cannot be used a usage error.
-func controlError(err error) error {
-	if errors.Is(err, control.ErrInvalid) {
-		return usagef("%w", err)
-	}
-	return err
+	return selected, a, err
 }
 
 func formatPeek(a agent.Agent, peek control.Peek) string {

@@ -12,7 +12,6 @@ import (
 
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/config"
-	"reconciler/observers"
 )
 
 func runCommand() command {
@@ -53,8 +52,7 @@ func setupRun(in *invocation, flags *pflag.FlagSet) runner {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		d := daemon.Daemon{
 			Env: in.env, ConfigFlag: in.configFlag, Version: version, Interval: *interval, Service: *managed,
-			Log: log, LogWriter: output, NewPass: newPass, Collect: observers.CollectRecords,
-			Page: &servicePage{flags: &followFlags{in: in, filters: &filterFlags{}}, log: log},
+			Log: log, LogWriter: output,
 		}
 		err = d.Run(ctx)
 		if _, bad := errors.AsType[daemon.ConfigError](err); bad {

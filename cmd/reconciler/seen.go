@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/system/terminal"
 )
 
@@ -25,29 +26,25 @@ reconciler seen --all`,
 func setupSeen(in *invocation, flags *pflag.FlagSet) runner {
 	all := flags.Bool("all", false, "every agent")
 	pane := flags.String("pane", "", "only the agents in this tmux `PANE`, such as %3")
-	follow := &followFlags{in: in, filters: addFilterFlags(flags)}
+	selector := addFilters(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		if flags.Changed("pane") && *pane == "" {
 			return usagef("--pane has an empty value")
 		}
-		f, err := follow.follower(ctx, ids)
+		selected, err := selector.selectAgents(ctx, ids)
 		if err != nil {
 			return err
 		}
-		if f.filter.IsZero() && !*all && *pane == "" {
+		if selected.filter.IsZero() && !*all && *pane == "" {
 			return usagef("seen needs an id, a filter, --pane or --all")
 		}
-		snapshot, _, err := f.snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		rows := snapshot.Rows()
+		rows := selected.Rows()
 		if len(rows) == 0 && len(ids) > 0 {
-			return errNoMatch
+			return app.ErrNoMatch
 		}
 		if *pane != "" {
 			rows = terminal.Controller{Env: in.env}.InPane(ctx, *pane, rows)
 		}
-		return f.inbox.MarkSeen(rows...)
+		return selected.do(ctx, app.Action{Verb: app.Seen}, rows...)
 	}
 }

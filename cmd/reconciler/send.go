@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/act/control"
 )
 
@@ -38,9 +39,9 @@ func runSend(ctx context.Context, in *invocation, args []string) error {
 		}
 		text = string(data)
 	}
-	target, err := findControlTarget(ctx, in, args[0], true)
+	selected, a, err := in.selectControlled(ctx, args[0])
 	if err != nil {
 		return err
 	}
-	return controlError(target.Send(ctx, target.caller, target.agent, text))
+	return selected.do(ctx, app.Action{Verb: app.Send, Text: text}, a)
 }

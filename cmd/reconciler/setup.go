@@ -8,10 +8,10 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/changes"
 	"reconciler/cmd/reconciler/internal/doctor"
 	"reconciler/cmd/reconciler/internal/heartbeat"
@@ -167,7 +167,7 @@ func (s *setup) installService(ctx context.Context) error {
 
 // testAlert fails nothing: a machine with no desktop is set up all the same.
 func (s *setup) testAlert(ctx context.Context) error {
-	host := newPass(s.cfg).Run(ctx, time.Now()).Host
+	host := app.New(s.cfg, version).Snapshot(ctx, app.Query{}).Host
 	checks := doctor.Alerts(notify.Try(ctx, s.cfg, host))
 	for _, check := range checks {
 		var err error
@@ -253,10 +253,10 @@ func (s *setup) offerTmux(ctx context.Context) error {
 }
 
 func (s *setup) showAgents(ctx context.Context) error {
-	snapshot := newPass(s.cfg).Run(ctx, time.Now())
+	snapshot := app.New(s.cfg, version).Snapshot(ctx, app.Query{})
 	return cmp.Or(s.in.print(s.restartNote(snapshot)),
 		s.say("\n`reconciler` prints the list below, `reconciler watch` shows it live, and `reconciler uninstall` removes the hooks."),
-		s.in.print("\n"+listing(s.in.screen(), s.cfg, snapshot, len(snapshot.Agents), nil)))
+		s.in.print("\n"+listing(s.in.screen(), s.cfg, app.Selection{Snapshot: snapshot, All: snapshot}, nil)))
 }
 
 // restartNote counts the agents that started before their tools' files were changed.

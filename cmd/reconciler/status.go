@@ -25,13 +25,13 @@ reconciler status --style waybar --state needs_input`,
 
 func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
 	style := flags.String("style", "plain", "write for this `STYLE` of bar: plain, tmux or waybar")
-	follow := addFollowFlags(in, flags)
-	follow.unlabelled = true
+	selector := addViewFlags(in, flags)
+	selector.query.Terminals = false
 	return func(ctx context.Context, ids []string) error {
 		if !slices.Contains([]string{"plain", "tmux", "waybar"}, *style) {
 			return usagef("--style: %q is not one of plain, tmux, waybar", *style)
 		}
-		f, err := follow.follower(ctx, ids)
+		selected, err := selector.selectAgents(ctx, ids)
 		if err != nil {
 			// A bar does not show standard error, and an empty line would mean that nobody waits.
 			if _, broken := in.config(); broken != nil {
@@ -39,11 +39,7 @@ func setupStatus(in *invocation, flags *pflag.FlagSet) runner {
 			}
 			return err
 		}
-		snapshot, _, err := f.snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		return printStatus(in, *style, snapshot)
+		return printStatus(in, *style, selected.Snapshot)
 	}
 }
 

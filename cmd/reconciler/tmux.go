@@ -90,9 +90,10 @@ func (in *invocation) tmuxAction(ctx context.Context, server tmuxsetup.Server, a
 	var arrival terminal.Arrival
 	var err error
 	switch action {
-	case "jump", "back":
-		follow := &followFlags{in: in, filters: addFilterFlags(pflag.NewFlagSet("", pflag.ContinueOnError))}
-		arrival, err = follow.jump(ctx, nil, jumpOptions{back: action == "back", pendingOnly: true})
+	case "jump":
+		arrival, err = jumpToPending(ctx, in)
+	case "back":
+		arrival, err = jumpBack(ctx, &selector{in: in}, nil)
 	case "sidebar":
 		err = server.ToggleSidebar(ctx)
 	case "follow":
@@ -101,7 +102,7 @@ func (in *invocation) tmuxAction(ctx context.Context, server tmuxsetup.Server, a
 		return usagef("tmux: %q is not one of jump, back, sidebar, follow", action)
 	}
 	if in.hasTerminal() {
-		return errors.Join(err, in.arrive(arrival))
+		return in.arrive(arrival, err)
 	}
 	message := arrival.Note
 	if err != nil {

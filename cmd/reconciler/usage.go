@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/config"
@@ -36,16 +37,16 @@ reconciler usage --since 2026-01-01 --by month,model --csv`,
 type usageFlags struct {
 	by           []string
 	since, until string
-	filters      filterFlags
+	selector     *selector
 }
 
 func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
-	f := usageFlags{filters: filterFlags{given: flags.Changed}}
+	f := usageFlags{selector: &selector{in: in, flags: flags}}
 	flags.StringSliceVar(&f.by, "by", []string{"day"}, "group by each `KEY`: "+usageKeys())
 	flags.StringVar(&f.since, "since", "", "start at `TIME`, such as today, 7d or 2026-01-02; 30 days ago unless --until is given")
 	flags.StringVar(&f.until, "until", "", "end at `TIME`; a day is included")
-	flags.StringSliceVar(&f.filters.tools, "tool", nil, "only this `TOOL`")
-	flags.StringSliceVar(&f.filters.repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
+	flags.StringSliceVar(&f.selector.criteria.Tools, "tool", nil, "only this `TOOL`")
+	flags.StringSliceVar(&f.selector.criteria.Repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
 	asJSON := flags.Bool("json", false, "print JSON")
 	asCSV := flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	update := flags.Bool("update", false, "only bring the index up to date")
@@ -71,7 +72,7 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		for _, pattern := range query.Repos {
-			if hint := nearMiss(pattern, inFormOf(pattern, report.Repos)); hint != "" {
+			if hint := app.SuggestRepo(pattern, report.Repos); hint != "" {
 				in.warn(fmt.Sprintf("--repo: no usage is on record for %q%s", pattern, hint))
 			}
 		}
@@ -98,11 +99,12 @@ func usageKeys() string {
 }
 
 func (f *usageFlags) query(ctx context.Context, now time.Time) (q usagereport.Query, err error) {
-	if _, err := f.filters.filter(ctx, nil, nil); err != nil {
+	_, selecting, err := f.selector.open(ctx, nil)
+	if err != nil {
 		return q, err
 	}
-	q = usagereport.Query{Zone: now.Location(), Tools: f.filters.tools, Repos: f.filters.repos}
 	counted := observers.UsageFormats(&config.Config{}).Counted()
+	q = usagereport.Query{Zone: now.Location(), Tools: selecting.Filter.Tools, Repos: selecting.Filter.Repos}
 	for _, tool := range q.Tools {
 		if !slices.Contains(counted, tool) {
 			return q, usagef("--tool: no usage can be read for %q, only for %s", tool, strings.Join(counted, ", "))
@@ -120,15 +122,15 @@ func (f *usageFlags) query(ctx context.Context, now time.Time) (q usagereport.Qu
 			q.By = append(q.By, key)
 		}
 	}
-	if f.filters.given("until") {
-		if q.Until, err = parseUntil(f.until, now); err != nil {
+	if f.selector.flags.Changed("until") {
+		if q.Until, err = app.ParseUntil(f.until, now); err != nil {
 			return q, err
 		}
 	} else {
 		q.Since = usagereport.DefaultSince(now)
 	}
-	if f.filters.given("since") {
-		if q.Since, err = parseSince(f.since, now); err != nil {
+	if f.selector.flags.Changed("since") {
+		if q.Since, err = app.ParseSince(f.since, now); err != nil {
 			return q, err
 		}
 	}

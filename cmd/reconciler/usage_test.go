@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/ncruces/go-sqlite3"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/enrich/usage"
@@ -239,9 +240,9 @@ func TestSinceAndUntilTakeNamedDays(t *testing.T) {
 	for text, want := range map[string]string{
 		"today": "Sep 6 01:00 to Sep 7 00:00", "yesterday": "Sep 5 00:00 to Sep 6 01:00", "2026-09-06": "Sep 6 01:00 to Sep 7 00:00", "2h": "Sep 6 07:00 to Sep 6 07:00",
 	} {
-		since, err := parseSince(text, now)
+		since, err := app.ParseSince(text, now)
 		fixture.Must(t, err)
-		until, err := parseUntil(text, now)
+		until, err := app.ParseUntil(text, now)
 		fixture.Must(t, err)
 		if got := fmt.Sprint(since.Format("Jan 2 15:04"), " to ", until.Format("Jan 2 15:04")); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)

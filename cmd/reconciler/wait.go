@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/await"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -39,7 +39,7 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 	check := flags.Bool("check", false, "exit 4 unless every selected agent completed")
 	timeout := durationFlag(flags, "timeout", 0, "give up after this `DURATION`, such as 90s, 10m or 1d")
 	asJSON := flags.Bool("json", false, "print JSON")
-	follow := addFollowFlags(in, flags)
+	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, ids []string) (err error) {
 		if request.Goal, err = await.ParseGoal(*words); err != nil {
 			return usagef("--for: %w", err)
@@ -50,25 +50,25 @@ func setupWait(in *invocation, flags *pflag.FlagSet) runner {
 		if request.Count < 0 || *timeout < 0 {
 			return usagef("--count and --timeout cannot be negative")
 		}
-		f, err := follow.follower(ctx, ids)
+		backend, q, err := selector.open(ctx, ids)
 		if err != nil {
 			return err
 		}
-		request.Filter, request.Caller, request.Exited = f.filter, await.FindCaller(in.env), *check
+		request.Filter, request.Caller, request.Exited = q.Filter, await.FindCaller(in.env), *check
 		request.Failing = func(failure reconcile.SourceError) {
-			fmt.Fprintln(in.stderr, agent.Printable("reconciler: "+failure.Source+" is failing, so agents may be missing: "+failure.Error))
+			in.warn(failure.Source + " is failing, so agents may be missing: " + failure.Error)
 		}
 		if *timeout > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeout(ctx, *timeout)
 			defer cancel()
 		}
-		result, err := await.Until(f.updates(ctx), request)
+		result, err := await.Until(backend.Updates(ctx, q), request)
 		if err != nil {
-			return badSelection(err)
+			return app.ExplainSelection(err)
 		}
 		if len(result.Agents) == 0 {
-			f.warnOfTypos(result.Last)
+			in.warnOfEach(backend.Typos(q.Filter, result.Last))
 		}
 		return cmp.Or(printWaited(in, result, *asJSON), waitExit(result, *check))
 	}

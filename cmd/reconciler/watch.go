@@ -16,7 +16,6 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
-	"reconciler/reconcile/follow/history"
 	"reconciler/reconcile/system/process"
 )
 
@@ -36,10 +35,10 @@ tmux split-window -hbf -l 30 reconciler watch`,
 
 func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 	quitOnJump := flags.Bool("quit-on-jump", false, "quit after a jump, as a popup should")
-	follow := addFollowFlags(in, flags)
-	follow.withUsage = true
+	selector := addViewFlags(in, flags)
+	selector.query.Usage = true
 	return func(ctx context.Context, ids []string) error {
-		f, err := follow.follower(ctx, ids)
+		backend, q, err := selector.open(ctx, ids)
 		if err != nil {
 			return err
 		}
@@ -50,12 +49,7 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 		daemon.Tune()
 		self, _ := process.NewTable().Get(os.Getpid())
 		return watch.Run(ctx, watch.Options{
-			Screen: in.screen(), Filter: f.filter, Updates: f.updates,
-			History:      history.Open(in.env.StateDir()).Transitions,
-			Checkouts:    newCheckoutReader(f.cfg, f.worktrees),
-			Control:      newController(f.cfg),
-			Inbox:        f.inbox,
-			Jump:         f.jumper(true).To,
+			Screen: in.screen(), Backend: backend, Query: q,
 			QuitOnJump:   *quitOnJump,
 			TTY:          self.TTY,
 			Integrations: watch.Integrations{List: in.integrations, Diff: in.toggleDiff, Toggle: in.toggle},

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/daemon"
 	"reconciler/cmd/reconciler/internal/web"
 	"reconciler/config"
@@ -40,7 +41,7 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 	open := flags.Bool("open", false, "open the page in your browser")
 	pair := flags.Bool("pair", false, "only print the link, with a QR code for a phone")
 	newToken := flags.Bool("new-token", false, "only replace the token, which locks out every open page, and print the new link")
-	follow := addFollowFlags(in, flags)
+	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, _ []string) error {
 		cfg, err := in.config()
 		if err != nil {
@@ -59,7 +60,7 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 		serving := !*pair && !*newToken
 		if serving {
 			daemon.Tune()
-			server, err := startPage(ctx, follow, cfg, address)
+			server, err := startPage(ctx, selector, cfg, address)
 			if err != nil {
 				return err
 			}
@@ -86,13 +87,14 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 	}
 }
 
-func startPage(ctx context.Context, follow *followFlags, cfg *config.Config, address string) (*web.Server, error) {
-	follow.fleet = follow.fleet || cfg.Web.Fleet
-	backend, err := follow.webBackend(ctx, cfg)
+func startPage(ctx context.Context, selector *selector, cfg *config.Config, address string) (*web.Server, error) {
+	selector.query.Fleet = selector.query.Fleet || cfg.Web.Fleet
+	backend := app.New(cfg, version)
+	q, err := selector.check(ctx, backend, nil)
 	if err != nil {
 		return nil, err
 	}
-	server, err := web.Listen(address, backend)
+	server, err := web.Listen(address, web.NewBackend(backend, q))
 	if errors.Is(err, syscall.EADDRINUSE) {
 		err = fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair --open` prints the link and opens it; else choose a port with --listen", err)
 	}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -33,24 +33,21 @@ reconciler who --json --state needs_input`,
 func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
 	long := flags.BoolP("long", "l", false, "add git's changes and collisions, tokens, cost, quota, pid and source")
-	follow := addFollowFlags(in, flags)
-	return func(ctx context.Context, ids []string) error {
-		follow.withUsage = *long
-		f, err := follow.follower(ctx, ids)
-		if err != nil {
+	selector := addViewFlags(in, flags)
+	return func(ctx context.Context, words []string) error {
+		selector.query.Usage = *long
+		selected, err := selector.selectAgents(ctx, words)
+		switch {
+		case err != nil:
 			return err
+		case *long:
+			err = whoLong(ctx, in, selected, *asJSON)
+		case *asJSON:
+			err = in.printJSON(selected.Snapshot)
+		default:
+			err = in.print(listing(in.screen(), selected.backend.Config, selected.Selection, nil))
 		}
-		if *long {
-			return whoLong(ctx, in, f, *asJSON)
-		}
-		snapshot, found, err := f.snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		if *asJSON {
-			return cmp.Or(in.printJSON(snapshot), fleetError(snapshot))
-		}
-		return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, found, nil)), fleetError(snapshot))
+		return cmp.Or(err, fleetError(selected.Snapshot))
 	}
 }
 
@@ -64,9 +61,9 @@ func fleetError(snapshot reconcile.Snapshot) error {
 	return nil
 }
 
-// listing is the table with its footer. found counts the agents there were before any filter.
-// activity is nil without --long.
-func listing(screen table.Screen, cfg *config.Config, snapshot reconcile.Snapshot, found int, activity *checkouts.Activity) string {
+// listing is the table with its footer. activity is nil without --long.
+func listing(screen table.Screen, cfg *config.Config, selected app.Selection, activity *checkouts.Activity) string {
+	snapshot, found := selected.Snapshot, len(selected.All.Agents)+len(selected.All.Ended)
 	var body string
 	if activity == nil {
 		body = screen.Agents(snapshot.Rows(), snapshot.ObservedAt, false)
@@ -101,42 +98,18 @@ func placesLooked(cfg *config.Config) []string {
 	return append(places, "hook, wrapper and declared records in "+cfg.Env.Abbreviate(cfg.Env.StateDir()), "your processes")
 }
 
-// longSnapshot is `who --long --json`.
-type longSnapshot struct {
-	reconcile.Snapshot
-	Worktrees  []*checkouts.Checkout   `json:"worktrees"`
-	Collisions []checkouts.Collision   `json:"collisions"`
-	GitErrors  []reconcile.SourceError `json:"git_errors,omitempty"`
-}
-
 // whoLong lists agents with what git says about their checkouts.
-func whoLong(ctx context.Context, in *invocation, f *follower, asJSON bool) error {
-	// An agent collides with those that the filter leaves out too.
-	whole := f.pass(ctx, time.Now())
-	snapshot, err := f.narrow(whole)
-	if err != nil {
+func whoLong(ctx context.Context, in *invocation, selected selection, asJSON bool) error {
+	for _, failure := range selected.UsageErrors {
+		in.warn("cannot read usage: " + failure.Error)
+	}
+	reader := selected.backend.CheckoutReader()
+	long, err := withProgress(ctx, in, reader, func(ctx context.Context) app.LongSnapshot { return selected.WithChanges(ctx, reader) })
+	switch {
+	case err != nil:
 		return err
+	case asJSON:
+		return in.printJSON(long)
 	}
-	for _, failure := range snapshot.UsageErrors {
-		in.warn("cannot read usage: " + agent.Printable(failure.Error))
-	}
-	all := whole.Agents
-	reader := newCheckoutReader(f.cfg, f.worktrees)
-	reader.Timeout = 5 * time.Second
-	activity, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Activity {
-		return reader.Around(ctx, snapshot.Agents, all)
-	})
-	if err != nil {
-		return err
-	}
-	for i := range snapshot.Agents {
-		tree := &snapshot.Agents[i].Worktree
-		if c := activity.At(tree.Path); c != nil {
-			tree.Uncommitted, tree.Ahead, tree.Behind = c.Status()
-		}
-	}
-	if asJSON {
-		return cmp.Or(in.printJSON(longSnapshot{snapshot, activity.Checkouts, activity.Collisions, activity.Errors}), fleetError(snapshot))
-	}
-	return cmp.Or(in.print(listing(in.screen(), f.cfg, snapshot, len(all)+len(whole.Ended), &activity)), fleetError(snapshot))
+	return in.print(listing(in.screen(), selected.backend.Config, selected.Selection, &long.Activity))
 }

@@ -15,11 +15,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
-	"reconciler/cmd/reconciler/internal/heartbeat"
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/config"
-	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/checkouts"
-	"reconciler/reconcile/follow/history"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/worktree"
 )
@@ -53,7 +51,7 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 			return usagef("--dry-run and --yes are only for `worktrees prune`")
 		}
 		now := time.Now()
-		usedBefore, err := parseSince(*olderThan, now)
+		usedBefore, err := app.ParseSince(*olderThan, now)
 		if err != nil {
 			return usagef("--older-than: %q is not a length of time, such as 90m, 12h or 7d", *olderThan)
 		}
@@ -70,8 +68,8 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 				return usagef("%w", err)
 			}
 		}
-		q := checkouts.Query{Dirs: dirs, Occupancy: observeOccupancy(ctx, cfg), UsedBefore: usedBefore}
-		recent := addHistory(cfg, &q, now)
+		q := checkouts.Query{Dirs: dirs, Occupancy: app.New(cfg, version).ObserveOccupancy(ctx), UsedBefore: usedBefore}
+		recent := app.AddHistory(cfg, &q, now)
 		if !pruning || len(dirs) == 0 {
 			q.Dirs = append(append(q.Dirs, "."), append(recent, q.Occupancy.Folders...)...)
 		}
@@ -93,42 +91,6 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 
 func newCheckoutReader(cfg *config.Config, resolver *worktree.Resolver) *checkouts.Reader {
 	return checkouts.NewReader(cfg, resolver)
-}
-
-// observeOccupancy makes a pass, and another without [allow] if that could have hidden an agent.
-func observeOccupancy(ctx context.Context, cfg *config.Config) checkouts.Occupancy {
-	visible := newPass(cfg).Run(ctx, time.Now())
-	if len(cfg.Allow.Paths) == 0 && len(cfg.Allow.Repos) == 0 {
-		return checkouts.NewOccupancy(visible, visible)
-	}
-	unrestricted := *cfg
-	unrestricted.Allow = config.Allow{}
-	occupancy := checkouts.NewOccupancy(visible, newPass(&unrestricted).Run(ctx, time.Now()))
-	// An agent that has ended was not checked against [allow], so its repository is not listed.
-	occupancy.Folders = nil
-	for _, a := range visible.Agents {
-		occupancy.Folders = append(occupancy.Folders, a.Worktree.Path)
-	}
-	return occupancy
-}
-
-// addHistory tells the query when the journal last saw an agent in each checkout, and returns the
-// checkouts that had one lately.
-func addHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent []string) {
-	period := history.Period{Start: now.Add(-max(checkouts.Lately, now.Sub(q.UsedBefore))), End: now}
-	journal := history.Open(cfg.Env.StateDir())
-	report, err := journal.Report(period, heartbeat.Last(cfg.Env).Recorded(), func(history.Timeline) bool { return true })
-	if err != nil {
-		q.Occupancy.Errors = append(q.Occupancy.Errors, reconcile.SourceError{Source: "history", Error: err.Error()})
-	}
-	for _, line := range report.Agents {
-		last := line.Spans[len(line.Spans)-1].End
-		q.Occupancy.Saw(line.Worktree.Path, last)
-		if now.Sub(last) < checkouts.Lately {
-			recent = append(recent, line.Worktree.Path)
-		}
-	}
-	return recent
 }
 
 // untilInterrupted returns a context that a signal ends, so that git is stopped and its temporary

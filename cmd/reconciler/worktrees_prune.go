@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -101,7 +102,7 @@ func (p prune) confirm() (bool, error) {
 func (p prune) remove(ctx context.Context, planned []*checkouts.Assessment, report *pruneReport) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	observe := func() checkouts.Occupancy { return observeOccupancy(ctx, p.cfg) }
+	observe := func() checkouts.Occupancy { return app.New(p.cfg, version).ObserveOccupancy(ctx) }
 	var freed int64
 	var failures []error
 	for _, w := range planned {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
@@ -45,7 +46,7 @@ func TestWhoLongShowsChangesAndCollisions(t *testing.T) {
 	home.Declare("r", agent.Idle, "--worktree", "right")
 	// The filter leaves out the other agent, but not the collision with it.
 	wantTexts(t, home.OK("who", "--long", left.Short()), "1 commit +1 -0", "  both +1 -0\n", "conflict: ~/left and ~/right, in both")
-	long := fixture.Decode[longSnapshot](t, home.OK("who", "--long", "--json", left.Short()))
+	long := fixture.Decode[app.LongSnapshot](t, home.OK("who", "--long", "--json", left.Short()))
 	switch {
 	case len(long.Worktrees) != 1:
 		t.Fatalf("want len(long.Worktrees) == 1; got %s", fixture.JSON(t, long))

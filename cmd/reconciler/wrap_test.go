@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -147,7 +148,7 @@ func TestWrapRefusals(t *testing.T) {
 func TestVersion1OfAWrapperRecordIsRead(t *testing.T) {
 	home := fixture.NewHome(t)
 	placeSample(home, "wrapper")
-	snapshot := newPass(home.Config()).Run(t.Context(), time.Now())
+	snapshot := app.New(home.Config(), version).Snapshot(t.Context(), app.Query{})
 	if !slices.ContainsFunc(snapshot.Verdicts, func(v reconcile.Verdict) bool {
 		return v.Tool == "nightly" && v.Process.PID == 4242 && v.Process.Start == 180344 && v.Terminal.Tmux == "%3" && v.ExitCode != nil && *v.ExitCode == 139
 	}) {

@@ -5,6 +5,7 @@ package inbox
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,8 +52,8 @@ func installTime() time.Time {
 
 func (in *Inbox) path() string { return statedir.Marks.In(in.stateDir) }
 
-// Apply sets the Name, Unseen and Muted of each row, fills Ended, and sorts both lists.
-func (in *Inbox) Apply(s *reconcile.Snapshot) {
+// Enrich sets the Name, Unseen and Muted of each row, fills Ended, and sorts both lists.
+func (in *Inbox) Enrich(_ context.Context, s *reconcile.Snapshot) {
 	m, err := in.load()
 	if err != nil {
 		s.Errors = append(s.Errors, reconcile.SourceError{Source: Source, Error: err.Error(), Minor: true})

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,7 +36,7 @@ func openSample(t *testing.T) *Inbox {
 }
 
 func applied(in *Inbox, s reconcile.Snapshot) reconcile.Snapshot {
-	in.Apply(&s)
+	in.Enrich(context.Background(), &s)
 	return s
 }
 

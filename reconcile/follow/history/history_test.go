@@ -72,7 +72,7 @@ func (d *diary) passes(n int, agents string) {
 }
 
 func (d *diary) report(since time.Time) Report {
-	report, err := d.Report(Period{agent.Stamp(since), agent.Stamp(time.Now())}, time.Now(), func(Timeline) bool { return true })
+	report, err := d.Report(Period{agent.Stamp(since), agent.Stamp(time.Now())}, time.Now())
 	fixture.Must(d, err)
 	return report
 }

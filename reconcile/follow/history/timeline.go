@@ -59,9 +59,9 @@ type Report struct {
 	Skipped int      `json:"skipped_lines"`
 }
 
-// Report adds up a period for the agents that keep selects. lastPass is the time of the daemon's last
+// Report adds up a period. lastPass is the time of the daemon's last
 // heartbeat: unless the journal ends with a Stop, its last states held until then.
-func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) bool) (Report, error) {
+func (j Journal) Report(period Period, lastPass time.Time) (Report, error) {
 	r := replay{
 		period: period, renamed: map[agent.ID]agent.ID{},
 		timelines: map[agent.ID]*Timeline{}, open: map[agent.ID]agent.Transition{},
@@ -80,15 +80,28 @@ func (j Journal) Report(period Period, lastPass time.Time, keep func(Timeline) b
 		}
 		slices.SortStableFunc(line.Spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
 		line.Turns = countTurns(line.Spans)
-		if keep(*line) {
-			report.Agents = append(report.Agents, *line)
-		}
+		report.Agents = append(report.Agents, *line)
 	}
 	slices.SortStableFunc(report.Agents, func(a, b Timeline) int {
 		return cmp.Or(cmp.Compare(a.Worktree.RepoName(), b.Worktree.RepoName()), a.Spans[0].Start.Compare(b.Spans[0].Start))
 	})
 	report.Repos = totals(report.Agents)
 	return report, nil
+}
+
+// Only returns the report of the agents that keep selects.
+func (r Report) Only(keep func(Timeline) bool) Report {
+	r.Agents = slices.DeleteFunc(slices.Clone(r.Agents), func(line Timeline) bool { return !keep(line) })
+	r.Repos = totals(r.Agents)
+	return r
+}
+
+// Last returns the agent as it last was in the period.
+func (line *Timeline) Last() agent.Agent {
+	return agent.Agent{
+		ID: line.ID, Tool: line.Tool, Details: agent.Details{Name: line.Name}, Parent: line.Parent,
+		Status: line.Spans[len(line.Spans)-1].Status, Worktree: line.Worktree,
+	}
 }
 
 // replay turns entries into spans and gaps, cut to a period.

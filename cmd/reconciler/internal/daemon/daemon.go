@@ -17,13 +17,14 @@ import (
 	"syscall"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install"
+	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/inbox"
-	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/follow/fleet"
 	"reconciler/reconcile/follow/metrics"
 	"reconciler/reconcile/follow/notify"
@@ -44,19 +45,15 @@ type Daemon struct {
 	Service   bool
 	Log       *slog.Logger
 	LogWriter *LogWriter // the one behind Log
-	NewPass   func(*config.Config) *reconcile.Pass
-	// Collect deletes the records of agents that have ended.
-	Collect func(*config.Config, time.Time) error
-	// Page serves the web page, when the config asks for that.
-	Page Follower
 
 	binary     fs.FileInfo // as it was at the start
 	file       *configFile
 	supervisor *supervisor
 	loop       reconcile.Loop
 	wake       func()
-	pass       *reconcile.Pass
-	meter      *usage.Meter // nil while nothing needs it
+	backend    *app.Backend
+	pass       func(context.Context, time.Time) reconcile.Snapshot
+	page       *page
 	followers  followers
 	heartbeat  *heartbeatWriter
 	repair     *repair
@@ -68,6 +65,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
 	notifier := notify.New(d.Env, d.Log)
 	notifier.Jump, notifier.JumpCommand = jumpOnClick, jumpCommand(d.Env, d.ConfigFlag, program)
+	d.page = &page{log: d.Log}
 	all := followers{
 		notifier,
 		newConflicts(notifier, d.Log),
@@ -76,10 +74,10 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program
 		inBackground(metrics.New(d.Log)),
 		inBackground(d.heartbeat),
 		inBackground(d.repair),
-		inBackground(d.Page),
+		inBackground(d.page),
 		inBackground(&health{ctx: ctx, log: d.Log, program: program}),
 		inBackground(&marksKeeper{inbox: inbox.Open(d.Env.StateDir()), log: d.Log}),
-		inBackground(&collector{collect: d.Collect, log: d.Log}),
+		inBackground(&collector{collect: observers.CollectRecords, log: d.Log}),
 		inBackground(&usageIndexer{ctx: ctx, program: program.Path, configFlag: d.ConfigFlag, log: d.Log}),
 	}
 	if d.Service {
@@ -160,6 +158,7 @@ func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
 	d.Log.Info("started", "version", d.Version, "pid", os.Getpid(), "interval", d.loop.Interval)
 	for update := range wake.Updates(running, &d.loop, d.notePolling) {
 		d.followers.Follow(update)
+		d.backend.Feed.Publish(update)
 		if dropped := d.LogWriter.Flush(10 * time.Millisecond); dropped > 0 {
 			d.Log.Error("log lines were dropped while the log was not read", "lines", dropped)
 		}
@@ -178,12 +177,20 @@ func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
 func (d *Daemon) configure(cfg *config.Config) {
 	d.loop.Interval = d.supervisor.limit(cmp.Or(d.Interval, time.Duration(cfg.Interval)))
 	cfg.Interval = config.Duration(d.loop.Interval)
-	pass := d.NewPass(cfg)
-	if d.pass != nil {
-		pass.Inherit(d.pass)
+	if d.backend == nil {
+		d.backend = app.New(cfg, d.Version)
+		d.backend.Feed = &app.Feed{Wake: d.wake}
 	}
-	d.pass, d.meter = pass, newMeter(cfg)
+	d.backend = d.backend.Reconfigured(cfg)
+	d.pass = d.backend.LoopPass(app.Query{Usage: needsUsage(cfg)})
+	d.page.backend.Store(d.backend)
 	d.followers.Configure(cfg)
+}
+
+// needsUsage reports whether anything that is turned on needs the agents' usage.
+func needsUsage(cfg *config.Config) bool {
+	return slices.Contains(cfg.Notify.On, notify.ContextFull) || slices.Contains(cfg.Notify.On, notify.Limited) ||
+		cfg.Metrics.Textfile != "" || cfg.Fleet.URL != "" && cfg.Fleet.Usage
 }
 
 func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot {
@@ -196,10 +203,7 @@ func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot 
 		d.Log.Info("config reloaded", "path", cfg.Path)
 		d.heartbeat.edit(func(h *heartbeat.Beat) { h.ConfigError = "" })
 	}
-	snapshot := d.pass.Run(ctx, now)
-	if d.meter != nil {
-		d.meter.Fill(ctx, &snapshot, meterTimeout)
-	}
+	snapshot := d.pass(ctx, now)
 	actions, folders := d.repair.results()
 	snapshot.Actions, snapshot.Folders = actions, slices.Concat(snapshot.Folders, d.file.paths(), folders, []string{heartbeat.LockPath(d.Env)})
 	return snapshot

@@ -6,16 +6,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
+	"sync"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/await"
+	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/enrich/checkouts"
 )
 
 // Selection is the filter that a call may give.
@@ -24,32 +25,55 @@ type Selection struct {
 	States   []string `json:"states,omitempty" jsonschema:"only agents in these states: needs_input, working, idle, done, suspended, unknown"`
 	Tools    []string `json:"tools,omitempty" jsonschema:"only these tools, such as claude or codex"`
 	Repo     string   `json:"repo,omitempty" jsonschema:"only this repository, as owner/name or owner/*"`
+	Branch   string   `json:"branch,omitempty" jsonschema:"only this git branch"`
 	Worktree string   `json:"worktree,omitempty" jsonschema:"only the git worktree that holds this folder; . is your own"`
 }
 
-// Source is what one call looks through.
-type Source struct {
-	Filter  reconcile.Filter // the call's
-	Within  reconcile.Filter // the command line's, which no call can widen
-	Updates func(context.Context) iter.Seq[reconcile.Update]
-	Pass    func(context.Context, time.Time) reconcile.Snapshot
-	// Checkouts asks git what agents have changed.
-	Checkouts *checkouts.Reader
+// Server answers one client. Set its exported fields, then call Serve once.
+type Server struct {
+	Backend *app.Backend
+	// Query has the command line's filter, which no call can widen.
+	Query app.Query
+	// LoadConfig is called for each call, so that a change of config needs no new session.
+	LoadConfig func() (*config.Config, error)
+	Caller     await.Caller
+
+	home agent.Worktree // that the server was started in, if any
+	mu   sync.Mutex     // guards Backend, since calls can overlap
 }
 
-// Server answers one client.
-type Server struct {
-	Version string
-	Caller  await.Caller
-	// Home is the worktree that the server was started in, if any.
-	Home agent.Worktree
-	// Open returns the source for one call. Calls can overlap.
-	Open func(context.Context, Selection) (Source, error)
+// open returns the backend for one call, and the call's own filter.
+func (s *Server) open(ctx context.Context, selection Selection) (*app.Backend, reconcile.Filter, error) {
+	cfg, err := s.LoadConfig()
+	if err != nil {
+		return nil, reconcile.Filter{}, err
+	}
+	s.mu.Lock()
+	s.Backend = s.Backend.Reconfigured(cfg)
+	backend := s.Backend
+	s.mu.Unlock()
+	filter, err := backend.Filter(ctx, app.Criteria{
+		Words: selection.IDs, States: selection.States, Tools: selection.Tools,
+		Repos: listOf(selection.Repo), Branches: listOf(selection.Branch), Worktrees: listOf(selection.Worktree),
+		Arguments: map[string]string{"state": "states", "tool": "tools", "repo": "repo", "branch": "branch", "worktree": "worktree"},
+	})
+	return backend, filter, err
+}
+
+// listOf is a list of one, or of none for an empty value.
+func listOf(value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{value}
 }
 
 // Serve answers until the client hangs up.
-func (s Server) Serve(ctx context.Context, transport mcp.Transport) error {
-	server := mcp.NewServer(&mcp.Implementation{Name: "reconciler", Version: s.Version}, nil)
+func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
+	if home, err := s.Backend.Pass.Worktrees.Find(ctx, s.Caller.Dir); err == nil {
+		s.home = agent.Worktree{Path: home.Path, Repo: home.Repo}
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "reconciler", Version: s.Backend.Version}, nil)
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "list_agents", Annotations: readOnly, InputSchema: inputSchema[Selection](),
@@ -83,18 +107,18 @@ type listOutput struct {
 	Ended []agent.Agent `json:"ended,omitempty" jsonschema:"agents that died or failed, and that the user has not yet seen"`
 }
 
-func (s Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Selection) (*mcp.CallToolResult, listOutput, error) {
-	source, err := s.Open(ctx, selection)
+func (s *Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Selection) (*mcp.CallToolResult, listOutput, error) {
+	backend, filter, err := s.open(ctx, selection)
 	if err != nil {
 		return nil, listOutput{}, err
 	}
-	snapshot := source.Pass(ctx, time.Now())
+	snapshot := backend.Snapshot(ctx, s.Query)
 	// The command line's filter comes first, since the error for an ambiguous name lists its agents.
-	selected, err := source.Filter.Narrow(reconcile.Snapshot{Agents: source.Within.Select(snapshot.Agents), Ended: source.Within.Select(snapshot.Ended)})
+	selected, err := filter.Narrow(reconcile.Snapshot{Agents: s.Query.Filter.Select(snapshot.Agents), Ended: s.Query.Filter.Select(snapshot.Ended)})
 	if err != nil {
 		return nil, listOutput{}, err
 	}
-	return nil, listOutput{newListing(selected.Agents, snapshot, s.Caller, s.Home), selected.Ended}, nil
+	return nil, listOutput{newListing(selected.Agents, snapshot, s.Caller, s.home), selected.Ended}, nil
 }
 
 // The default is short of the minute after which clients commonly give up on a call.
@@ -117,7 +141,7 @@ type waitOutput struct {
 	listing
 }
 
-func (s Server) wait(ctx context.Context, _ *mcp.CallToolRequest, input waitInput) (*mcp.CallToolResult, waitOutput, error) {
+func (s *Server) wait(ctx context.Context, _ *mcp.CallToolRequest, input waitInput) (*mcp.CallToolResult, waitOutput, error) {
 	goal, err := await.ParseGoal(input.For)
 	switch {
 	case err != nil:
@@ -127,14 +151,14 @@ func (s Server) wait(ctx context.Context, _ *mcp.CallToolRequest, input waitInpu
 	case input.Count < 0:
 		return nil, waitOutput{}, fmt.Errorf("count: %d is negative", input.Count)
 	}
-	source, err := s.Open(ctx, input.Selection)
+	backend, filter, err := s.open(ctx, input.Selection)
 	if err != nil {
 		return nil, waitOutput{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(input.Timeout, defaultTimeout)*float64(time.Second)))
 	defer cancel()
-	result, err := await.Until(source.Updates(ctx), await.Request{
-		Filter: source.Filter, Within: source.Within, Goal: goal, Any: input.Any, Next: input.Next, Count: input.Count, Caller: s.Caller,
+	result, err := await.Until(backend.Updates(ctx, s.Query), await.Request{
+		Filter: filter, Within: s.Query.Filter, Goal: goal, Any: input.Any, Next: input.Next, Count: input.Count, Caller: s.Caller,
 	})
-	return nil, waitOutput{result.Outcome, newListing(result.Agents, result.Last, s.Caller, s.Home)}, err
+	return nil, waitOutput{result.Outcome, newListing(result.Agents, result.Last, s.Caller, s.home)}, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -35,7 +34,7 @@ type touchedWorktree struct {
 	MoreFiles int      `json:"more_files,omitempty"`
 }
 
-func (s Server) addWhoTouched(server *mcp.Server, annotations *mcp.ToolAnnotations) {
+func (s *Server) addWhoTouched(server *mcp.Server, annotations *mcp.ToolAnnotations) {
 	mcp.AddTool(server, &mcp.Tool{
 		Name: "who_touched", Annotations: annotations, InputSchema: inputSchema[touchedInput](),
 		Description: "Before you edit a file, ask which other running agents have changed it in their git worktrees of the same repository. " +
@@ -43,15 +42,15 @@ func (s Server) addWhoTouched(server *mcp.Server, annotations *mcp.ToolAnnotatio
 	}, s.whoTouched)
 }
 
-func (s Server) whoTouched(ctx context.Context, _ *mcp.CallToolRequest, input touchedInput) (*mcp.CallToolResult, touchedOutput, error) {
+func (s *Server) whoTouched(ctx context.Context, _ *mcp.CallToolRequest, input touchedInput) (*mcp.CallToolResult, touchedOutput, error) {
 	if input.Path == "" {
 		return nil, touchedOutput{}, errors.New("path: give a file or folder; . is your working folder")
 	}
-	source, err := s.Open(ctx, Selection{})
+	backend, _, err := s.open(ctx, Selection{})
 	if err != nil {
 		return nil, touchedOutput{}, err
 	}
-	snapshot := source.Pass(ctx, time.Now())
+	snapshot := backend.Snapshot(ctx, s.Query)
 	callers := s.Caller.Among(snapshot.Agents)
 	// An agent can move after it has started its servers, so its row is more accurate than our folder.
 	dir := s.Caller.Dir
@@ -62,14 +61,14 @@ func (s Server) whoTouched(ctx context.Context, _ *mcp.CallToolRequest, input to
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	others := slices.DeleteFunc(source.Within.Select(snapshot.Agents), func(a agent.Agent) bool { return callers[a.Key()] })
-	touches, unread, err := source.Checkouts.Touching(ctx, path, others)
+	others := slices.DeleteFunc(s.Query.Filter.Select(snapshot.Agents), func(a agent.Agent) bool { return callers[a.Key()] })
+	touches, unread, err := backend.CheckoutReader().Touching(ctx, path, others)
 	if errors.Is(err, worktree.ErrNoRepository) {
 		return nil, touchedOutput{}, errors.New("path: it is not in a git checkout")
 	} else if err != nil {
 		return nil, touchedOutput{}, errors.New("path: its git checkout cannot be read")
 	}
-	listed := newListing(others, snapshot, s.Caller, s.Home)
+	listed := newListing(others, snapshot, s.Caller, s.home)
 	output := touchedOutput{Worktrees: []touchedWorktree{}, Unread: unread, FailedSources: listed.FailedSources}
 	for _, touch := range touches {
 		agents := slices.DeleteFunc(slices.Clone(listed.Agents), func(r row) bool { return !slices.Contains(touch.Agents, r.ID) })

@@ -1,14 +1,13 @@
 package watch
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
@@ -19,7 +18,7 @@ const requestChanged = "The request on screen has just changed, so that key did 
 // can reports whether an agent takes an action now. If not, it says why.
 func (m *model) can(a agent.Agent, action control.Action) bool {
 	peek, known := m.peek(a)
-	switch err := m.Control.CheckOn(); {
+	switch err := m.Backend.Control.CheckOn(); {
 	case err != nil:
 		m.say(err.Error() + "\nThen start watch again.")
 	case m.acting[a.Key()]:
@@ -113,9 +112,7 @@ func (m *model) addReply(a agent.Agent, reply control.Reply, typed *input) tea.C
 
 func (m *model) answer(a agent.Agent, answer control.Answer, done string, typed *input) tea.Cmd {
 	peek, _ := m.peek(a)
-	return m.act(a, done, typed, len(peek.Queued) == 0, func(ctx context.Context, from control.Caller) error {
-		return m.Control.Answer(ctx, from, a, answer)
-	})
+	return m.act(a, done, typed, len(peek.Queued) == 0, app.Action{Verb: app.Answer, Answer: answer})
 }
 
 // interrupt asks for the key twice, since the selection can move to another agent when one ends.
@@ -128,23 +125,18 @@ func (m *model) interrupt(a agent.Agent, confirmed bool) tea.Cmd {
 		m.notice = table.Cell{Text: "Press x again to interrupt " + m.title(a) + ".", Style: table.Alert}
 		return nil
 	}
-	return m.act(a, "Interrupted", nil, false, func(ctx context.Context, from control.Caller) error {
-		return m.Control.Interrupt(ctx, from, a)
-	})
+	return m.act(a, "Interrupted", nil, false, app.Action{Verb: app.Interrupt})
 }
 
 // act does something to an agent in the background. If that fails, what was typed for it is kept as a
 // draft. If it succeeds and settles the agent, the selection moves on.
-func (m *model) act(a agent.Agent, done string, typed *input, settles bool, do func(context.Context, control.Caller) error) tea.Cmd {
-	from, title := control.Caller{Interface: "watch", Agents: m.latest.Agents}, m.title(a)
+func (m *model) act(a agent.Agent, done string, typed *input, settles bool, action app.Action) tea.Cmd {
+	from, title := m.caller(), m.title(a)
+	action.Agents = []agent.Agent{a}
 	m.acting[a.Key()] = true
 	m.notice = faint("Waiting for " + title + "…")
 	return func() tea.Msg {
-		err := do(m.ctx, from)
-		var unsaved error
-		if err == nil {
-			unsaved = m.Inbox.MarkSeen(a)
-		}
+		outcome, err := m.Backend.Do(m.ctx, from, action)
 		return finish(func() tea.Cmd {
 			delete(m.acting, a.Key())
 			m.polls.refreshes++
@@ -152,11 +144,11 @@ func (m *model) act(a agent.Agent, done string, typed *input, settles bool, do f
 				m.keepDraft(typed)
 				err = errors.Join(err, errors.New("your text is kept as a draft"))
 			}
-			if err := cmp.Or(err, unsaved); err != nil {
+			if err != nil {
 				m.fail(fmt.Errorf("%s: %w", title, err))
 				return nil
 			}
-			m.notice = table.Cell{Text: done + ": " + title, Style: table.Green}
+			m.notice = table.Cell{Text: joinWords("; ", done+": "+title, outcome.Note), Style: table.Green}
 			if settles && m.input == nil {
 				m.list.advance(a.Key())
 				m.pane.zoomed = false

@@ -146,7 +146,7 @@ func (m *model) repoPoll(repo string, agents []agent.Agent) poll {
 	slices.Sort(states)
 	return poll{[2]any{repoKey{repo, strings.Join(states, "\n"), m.git.edits[repo], m.git.visit}, p.reads}, func(ctx context.Context) tea.Msg {
 		at := time.Now()
-		return repoMsg{m.Checkouts.Active(ctx, agents), at}
+		return repoMsg{m.checkouts.Active(ctx, agents), at}
 	}, p}
 }
 
@@ -163,7 +163,7 @@ func (m *model) checkoutPoll(a agent.Agent) poll {
 	}
 	return poll{checkoutKey{momentOf(a), a.Worktree.Path, m.git.visit}, func(ctx context.Context) tea.Msg {
 		at := time.Now()
-		return checkoutMsg{reading{m.Checkouts.Checkout(ctx, a.Worktree.Path), at}, a.Worktree.Repo, working}
+		return checkoutMsg{reading{m.checkouts.Checkout(ctx, a.Worktree.Path), at}, a.Worktree.Repo, working}
 	}, p}
 }
 
@@ -296,7 +296,7 @@ func (m *model) openDiff(a agent.Agent) tea.Cmd {
 		})
 	}
 	return func() tea.Msg {
-		cmd, done, err := m.Checkouts.DiffCommand(m.ctx, a.Worktree.Path)
+		cmd, done, err := m.checkouts.DiffCommand(m.ctx, a.Worktree.Path)
 		if err != nil {
 			return closed(err)
 		}

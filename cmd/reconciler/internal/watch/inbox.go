@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/terminal"
 )
@@ -12,10 +13,16 @@ import (
 // muteAllFor is how long M stops every alert.
 const muteAllFor = time.Hour
 
+func (m *model) caller() app.Caller {
+	return app.Caller{Interface: "watch", HasTerminal: true, Agents: m.latest.local}
+}
+
 // save writes to the inbox in the background. The next pass shows the result.
-func (m *model) save(write func() error) tea.Cmd {
+func (m *model) save(action app.Action, agents ...agent.Agent) tea.Cmd {
+	from := m.caller()
+	action.Agents = agents
 	return func() tea.Msg {
-		err := write()
+		_, err := m.Backend.Do(m.ctx, from, action)
 		if err == nil {
 			return nil
 		}
@@ -28,16 +35,16 @@ func (m *model) save(write func() error) tea.Cmd {
 
 func (m *model) markSeen(a agent.Agent) tea.Cmd {
 	m.list.advance(a.Key())
-	return m.save(func() error { return m.Inbox.MarkSeen(a) })
+	return m.save(app.Action{Verb: app.Seen}, a)
 }
 
 func (m *model) toggleMute(a agent.Agent) tea.Cmd {
 	if a.Muted {
 		m.say("Alerts are on again for " + m.title(a) + ".")
-		return m.save(func() error { return m.Inbox.Unmute(a) })
+		return m.save(app.Action{Verb: app.Unmute}, a)
 	}
 	m.say("Alerts are muted for " + m.title(a) + ".")
-	return m.save(func() error { return m.Inbox.Mute(time.Time{}, a) })
+	return m.save(app.Action{Verb: app.Mute}, a)
 }
 
 func (m *model) toggleMuteAll() tea.Cmd {
@@ -45,12 +52,14 @@ func (m *model) toggleMuteAll() tea.Cmd {
 	if !m.latest.MutedUntil.After(m.now) {
 		until = m.now.Add(muteAllFor)
 	}
-	return m.save(func() error { return m.Inbox.MuteAll(until) })
+	return m.save(app.Action{Verb: app.MuteAll, Until: until})
 }
 
 func (m *model) jump(a agent.Agent) tea.Cmd {
-	all := m.latest.local
-	return func() tea.Msg { return m.arrive(m.Jump(m.ctx, a, all)) }
+	from := m.caller()
+	return func() tea.Msg {
+		return m.arrive(m.Backend.Do(m.ctx, from, app.Action{Verb: app.Jump, Agents: []agent.Agent{a}}))
+	}
 }
 
 func (m *model) arrive(arrival terminal.Arrival, err error) finish {

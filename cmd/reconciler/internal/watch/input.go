@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
@@ -177,7 +177,7 @@ func (m *model) submit(in *input) tea.Cmd {
 		if err := agent.CheckName(text); err != nil && !blank {
 			return refuse(err)
 		}
-		return m.save(func() error { return m.Inbox.SetName(a, text) })
+		return m.save(app.Action{Verb: app.Name, Text: text}, a)
 	case in.purpose == denyInput:
 		if blank {
 			text = ""
@@ -186,7 +186,7 @@ func (m *model) submit(in *input) tea.Cmd {
 	case blank:
 		return nil
 	case in.purpose == promptInput:
-		return m.act(a, "Sent", in, false, func(ctx context.Context, from control.Caller) error { return m.Control.Send(ctx, from, a, text) })
+		return m.act(a, "Sent", in, false, app.Action{Verb: app.Send, Text: text})
 	case m.request.agent != in.agent || m.request.ID != in.request:
 		return refuse(control.ErrStale)
 	}

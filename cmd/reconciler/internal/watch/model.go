@@ -12,6 +12,7 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/checkouts"
 )
 
 type model struct {
@@ -31,10 +32,11 @@ type model struct {
 	timeline timeline
 	tools    toolsTab
 
-	polls  polls
-	peeks  map[agent.Key]peeked
-	screen screenMsg
-	git    gitReadings
+	polls     polls
+	peeks     map[agent.Key]peeked
+	screen    screenMsg
+	git       gitReadings
+	checkouts *checkouts.Reader
 
 	input  *input
 	drafts map[draftKey]string
@@ -56,7 +58,8 @@ type model struct {
 func newModel(ctx context.Context, options Options) *model {
 	m := &model{
 		Options: options, ctx: ctx, clock: time.Now, theme: theme{Screen: options.Screen}, timeline: timeline{},
-		peeks: map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
+		checkouts: options.Backend.CheckoutReader(),
+		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
 	}
 	m.list = newList(m.title)
 	return m
@@ -166,7 +169,7 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 	}
 	return func() tea.Msg {
 		// Without a journal the timeline begins now.
-		transitions, _ := m.History(n.ObservedAt.Add(-timelinePeriod))
+		transitions, _ := m.Backend.Transitions(n.ObservedAt.Add(-timelinePeriod))
 		return historyMsg(transitions)
 	}
 }

@@ -50,7 +50,7 @@ func (m *model) peekPolls() (wanted []poll) {
 	add := func(a agent.Agent, selected bool, p pace) {
 		shown[a.Key()] = true
 		wanted = append(wanted, poll{peekKey{momentOf(a), selected}, func(ctx context.Context) tea.Msg {
-			return peeked{momentOf(a), m.Control.Peek(ctx, a)}
+			return peeked{momentOf(a), m.Backend.Control.Peek(ctx, a)}
 		}, p})
 	}
 	if a, ok := m.list.selection(); ok && !m.onTools {
@@ -109,7 +109,7 @@ func (m *model) screenPolls() []poll {
 		if tty := terminal.Owner(a, all).Terminal.TTY; a.State == agent.Gone || tty != "" && tty == m.TTY {
 			return screenMsg{key: a.Key()}
 		}
-		return screenMsg{a.Key(), screenLines(m.Control.Screen(ctx, a, all, m.Screen.Colour))}
+		return screenMsg{a.Key(), screenLines(m.Backend.Control.Screen(ctx, a, all, m.Screen.Colour))}
 	}, p}}
 }
 

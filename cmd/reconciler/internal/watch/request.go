@@ -83,7 +83,7 @@ func (m *model) drawRequest(a agent.Agent, width int) (lines []line, end int) {
 	end = len(lines)
 	switch {
 	case answerable:
-	case errors.Is(m.Control.CheckOn(), control.ErrOff):
+	case errors.Is(m.Backend.Control.CheckOn(), control.ErrOff):
 		lines = append(lines, paragraph("Control is off. Enter jumps there; y says how to answer from here.", table.Faint, width)...)
 	default:
 		lines = append(lines, paragraph("Only its own keyboard can answer. Enter jumps there.", table.Faint, width)...)

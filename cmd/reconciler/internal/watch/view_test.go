@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/hack/fixture"
@@ -20,7 +21,7 @@ import (
 func newTestModel(t *testing.T) *model {
 	cfg := &config.Config{}
 	cfg.Control.Enabled = true
-	return newModel(t.Context(), Options{Screen: table.Screen{Colour: true, Path: strings.TrimSpace}, Control: &control.Controller{Config: cfg}})
+	return newModel(t.Context(), Options{Screen: table.Screen{Colour: true, Path: strings.TrimSpace}, Backend: app.New(cfg, "test")})
 }
 
 // text draws a frame, and returns it without its colours.

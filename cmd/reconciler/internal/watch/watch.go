@@ -18,25 +18,17 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
-	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/enrich/checkouts"
-	"reconciler/reconcile/enrich/inbox"
-	"reconciler/reconcile/system/terminal"
 )
 
 // Options are the view's dependencies.
 type Options struct {
 	Screen       table.Screen
-	Filter       reconcile.Filter
-	Updates      func(context.Context) iter.Seq[reconcile.Update]
-	History      func(since time.Time) ([]agent.Transition, error)
-	Checkouts    *checkouts.Reader
-	Control      *control.Controller
-	Inbox        *inbox.Inbox
-	Jump         func(ctx context.Context, target agent.Agent, all []agent.Agent) (terminal.Arrival, error)
+	Backend      *app.Backend
+	Query        app.Query
 	QuitOnJump   bool
 	TTY          string // the view's own terminal, such as pts/4
 	Integrations Integrations
@@ -57,7 +49,7 @@ func Run(ctx context.Context, options Options) error {
 	program := tea.NewProgram(m, tea.WithFPS(frameRate), tea.WithColorProfile(profile))
 	m.send = program.Send
 	defer m.polls.wait(cancel)
-	go feed(options.Updates(ctx), options.Filter, program.Send)
+	go feed(options.Backend.Updates(ctx, options.Query), options.Query.Filter, program.Send)
 	if _, err := program.Run(); !errors.Is(err, tea.ErrInterrupted) {
 		return err
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
@@ -15,7 +15,8 @@ import (
 // agents is `who --json`.
 func (s *Server) agents(r *http.Request) (any, error) {
 	backend := s.backend.Load()
-	return backend.Filter.Narrow(backend.Pass(r.Context(), time.Now()))
+	selected, err := backend.Select(r.Context(), backend.Query)
+	return selected.Snapshot, err
 }
 
 // target is a request about one agent of this machine.
@@ -33,10 +34,10 @@ func (s *Server) withAgent(do func(context.Context, target) (any, error)) handle
 		if latest, _ := s.feed.current(); latest != nil && r.Method == http.MethodGet {
 			t.all = *latest
 		} else {
-			t.all = t.Pass(r.Context(), time.Now())
+			t.all = t.Snapshot(r.Context(), app.Query{Terminals: true})
 		}
 		t.all.Agents, t.all.Ended = local(t.all.Agents), local(t.all.Ended)
-		rows := t.Filter.Select(t.all.Rows())
+		rows := t.Query.Filter.Select(t.all.Rows())
 		i := slices.IndexFunc(rows, func(a agent.Agent) bool { return string(a.ID) == r.PathValue("id") })
 		if i < 0 {
 			return nil, refusal{http.StatusNotFound, errors.New("no agent of this machine has that id")}
@@ -55,8 +56,11 @@ func local(agents []agent.Agent) []agent.Agent {
 	return agents
 }
 
-func (t target) caller() control.Caller {
-	return control.Caller{Interface: "web", Agents: t.all.Agents}
+// do carries out an action on the agent. A phone that goes to sleep must not cut it off halfway.
+func (t target) do(ctx context.Context, action app.Action) (any, error) {
+	action.Agents = []agent.Agent{t.agent}
+	outcome, err := t.Do(context.WithoutCancel(ctx), app.Caller{Interface: "web", Agents: t.all.Rows()}, action)
+	return done{outcome.Note}, err
 }
 
 // done is the answer to an action that has worked.
@@ -78,40 +82,26 @@ func answer(ctx context.Context, t target) (any, error) {
 	if err := checkClient(t.request, t.all.Agents); err != nil {
 		return nil, err
 	}
-	// A phone that goes to sleep must not cut the answer off halfway.
-	return done{}, t.Control.Answer(context.WithoutCancel(ctx), t.caller(), t.agent, given)
+	return t.do(ctx, app.Action{Verb: app.Answer, Answer: given})
 }
 
-func send(ctx context.Context, t target) (any, error) {
-	var body struct {
-		Text string `json:"text"`
+// act does any action but an answer. The body has the text of a prompt or the name, where one is needed.
+func act(verb app.Verb) func(context.Context, target) (any, error) {
+	return func(ctx context.Context, t target) (any, error) {
+		var body struct {
+			Text string `json:"text"`
+			Name string `json:"name"`
+		}
+		var err error
+		if verb == app.Send || verb == app.Name {
+			err = decodeBody(t.request, &body)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if verb == app.Name {
+			body.Text = body.Name
+		}
+		return t.do(ctx, app.Action{Verb: verb, Text: body.Text})
 	}
-	if err := decodeBody(t.request, &body); err != nil {
-		return nil, err
-	}
-	return done{}, t.Control.Send(context.WithoutCancel(ctx), t.caller(), t.agent, body.Text)
-}
-
-func interrupt(ctx context.Context, t target) (any, error) {
-	return done{}, t.Control.Interrupt(context.WithoutCancel(ctx), t.caller(), t.agent)
-}
-
-func rename(_ context.Context, t target) (any, error) {
-	var body struct {
-		Name string `json:"name"`
-	}
-	if err := decodeBody(t.request, &body); err != nil {
-		return nil, err
-	}
-	if err := agent.CheckName(body.Name); err != nil && body.Name != "" {
-		return nil, refusal{http.StatusBadRequest, err}
-	}
-	return done{}, t.Inbox.SetName(t.agent, body.Name)
-}
-
-func markSeen(_ context.Context, t target) (any, error) { return done{}, t.Inbox.MarkSeen(t.agent) }
-
-func jumpTo(ctx context.Context, t target) (any, error) {
-	arrival, err := t.Jumper.To(ctx, t.agent, t.all.Rows())
-	return done{arrival.Note}, err
 }

@@ -62,8 +62,8 @@ func (f *feed) start() {
 	f.stop = stop
 	backend := f.backend
 	go func() {
-		lists := newLister(backend.Filter, backend.Config.Control.Enabled)
-		for update := range backend.Updates(ctx) {
+		lists := newLister(backend.Query.Filter, backend.Config.Control.Enabled)
+		for update := range backend.Updates(ctx, backend.Query) {
 			f.publish(ctx, update.Snapshot, lists.take(update))
 		}
 	}()

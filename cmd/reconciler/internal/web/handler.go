@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -36,7 +37,7 @@ func fail(w http.ResponseWriter, err error) {
 	status := http.StatusConflict // the agent or its state is in the way
 	if refused, ok := errors.AsType[refusal](err); ok {
 		status = refused.status
-	} else if errors.Is(err, control.ErrInvalid) {
+	} else if app.IsInvalid(err) {
 		status = http.StatusBadRequest
 	} else if errors.Is(err, control.ErrOff) || errors.Is(err, control.ErrFromAgent) {
 		status = http.StatusForbidden

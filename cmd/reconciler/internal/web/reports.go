@@ -29,10 +29,12 @@ func (s *Server) history(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	backend, id, now := s.backend.Load(), agent.ID(r.URL.Query().Get("id")), agent.Stamp(time.Now())
-	return backend.History(history.Period{Start: now.Add(-time.Duration(hours) * time.Hour), End: now}, func(line history.Timeline) bool {
-		return id == "" || line.ID == id
-	})
+	backend, now := s.backend.Load(), agent.Stamp(time.Now())
+	report, err := backend.History(backend.Query.Filter.Places(), history.Period{Start: now.Add(-time.Duration(hours) * time.Hour), End: now})
+	if id := agent.ID(r.URL.Query().Get("id")); id != "" {
+		report.Report = report.Only(func(line history.Timeline) bool { return line.ID == id })
+	}
+	return report, err
 }
 
 // usage is `usage --json` for the last days, once for each of the page's charts.
@@ -46,7 +48,7 @@ func (s *Server) usage(r *http.Request) (any, error) {
 	backend, firstDay := s.backend.Load(), time.Now().AddDate(0, 0, 1-days).Format(time.DateOnly)
 	reports := map[string]any{"first_day": firstDay}
 	for _, key := range []string{"day", "model", "repo"} {
-		if reports[key], err = backend.Usage(r.Context(), key, firstDay); err != nil {
+		if reports[key], err = backend.UsageInChild(r.Context(), backend.Query.Filter, key, firstDay); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +59,8 @@ func (s *Server) usage(r *http.Request) (any, error) {
 func (s *Server) worktrees(r *http.Request) (any, error) {
 	s.reports.Lock()
 	defer s.reports.Unlock()
-	return s.backend.Load().Worktrees(r.Context()), nil
+	backend := s.backend.Load()
+	return backend.Worktrees(r.Context(), backend.checkouts), nil
 }
 
 var errNoCheckout = errors.New("the agent is in no git checkout")
@@ -67,10 +70,10 @@ func changes(ctx context.Context, t target) (any, error) {
 	if path == "" {
 		return nil, errNoCheckout
 	}
-	activity := t.Checkouts.Around(ctx, []agent.Agent{t.agent}, t.all.Agents)
+	activity := t.checkouts.Around(ctx, []agent.Agent{t.agent}, t.all.Agents)
 	checkout := activity.At(path)
 	if checkout == nil { // the agent has ended
-		checkout = t.Checkouts.Checkout(ctx, path)
+		checkout = t.checkouts.Checkout(ctx, path)
 	}
 	if checkout.Changes == nil {
 		return nil, checkout.Err
@@ -88,6 +91,6 @@ func diff(ctx context.Context, t target) (any, error) {
 	if t.agent.Worktree.Path == "" {
 		return nil, errNoCheckout
 	}
-	text, cut, err := t.Checkouts.Diff(ctx, t.agent.Worktree.Path, maxDiff)
+	text, cut, err := t.checkouts.Diff(ctx, t.agent.Worktree.Path, maxDiff)
 	return map[string]any{"diff": control.Visible(text), "cut": cut}, err
 }

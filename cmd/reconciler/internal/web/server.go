@@ -3,12 +3,9 @@
 package web
 
 import (
-	"context"
 	"crypto/tls"
-	"encoding/json"
 	"fmt"
 	"io/fs"
-	"iter"
 	"log/slog"
 	"net"
 	"net/http"
@@ -16,13 +13,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"reconciler/config"
-	"reconciler/reconcile"
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/act/control"
-	"reconciler/reconcile/act/jump"
 	"reconciler/reconcile/enrich/checkouts"
-	"reconciler/reconcile/enrich/inbox"
-	"reconciler/reconcile/follow/history"
 	page "reconciler/resources/web"
 )
 
@@ -38,20 +31,17 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-// Backend is what the page reads and acts through. All of it follows from one config.
+// Backend is the application's backend, with the page's part of it.
 type Backend struct {
-	Config    *config.Config
-	Filter    reconcile.Filter
-	Pass      func(context.Context, time.Time) reconcile.Snapshot
-	Updates   func(context.Context) iter.Seq[reconcile.Update]
-	Inbox     *inbox.Inbox
-	Control   *control.Controller
-	Jumper    jump.Jumper
-	Checkouts *checkouts.Reader
-	History   func(history.Period, func(history.Timeline) bool) (history.Report, error)
-	// Usage is `usage --json --by KEY --since DAY`.
-	Usage     func(ctx context.Context, key, day string) (json.RawMessage, error)
-	Worktrees func(context.Context) checkouts.Report
+	*app.Backend
+	Query     app.Query
+	checkouts *checkouts.Reader
+}
+
+// NewBackend returns the backend of a page that shows what a query selects.
+func NewBackend(backend *app.Backend, q app.Query) *Backend {
+	q.Terminals, q.Usage = true, true
+	return &Backend{backend, q, backend.CheckoutReader()}
 }
 
 // Server serves the page at one address.
@@ -134,14 +124,12 @@ func (s *Server) routes() http.Handler {
 		"GET /api/agents/{id}/changes": s.withAgent(changes),
 		"GET /api/agents/{id}/diff":    s.withAgent(diff),
 
-		"POST /api/agents/{id}/answer":    s.withAgent(answer),
-		"POST /api/agents/{id}/send":      s.withAgent(send),
-		"POST /api/agents/{id}/interrupt": s.withAgent(interrupt),
-		"POST /api/agents/{id}/name":      s.withAgent(rename),
-		"POST /api/agents/{id}/seen":      s.withAgent(markSeen),
-		"POST /api/agents/{id}/jump":      s.withAgent(jumpTo),
+		"POST /api/agents/{id}/answer": s.withAgent(answer),
 	} {
 		api.Handle(pattern, handle)
+	}
+	for _, verb := range []app.Verb{app.Send, app.Interrupt, app.Name, app.Seen, app.Jump, app.Mute, app.Unmute} {
+		api.Handle("POST /api/agents/{id}/"+string(verb), s.withAgent(act(verb)))
 	}
 	files, _ := fs.Sub(page.Files, "page") // the name is valid
 	mux := http.NewServeMux()

@@ -1,10 +1,11 @@
-package main
+package daemon
 
 import (
-	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/web"
 	"reconciler/config"
 	"reconciler/reconcile"
@@ -13,10 +14,10 @@ import (
 // pageRetry is how soon the service tries again to listen at an address that was in use.
 const pageRetry = 10 * time.Second
 
-// servicePage is the daemon's follower that serves the page while [web] listen is set.
-type servicePage struct {
-	flags *followFlags
-	log   *slog.Logger
+// page serves the web page from the daemon's own updates, while [web] listen is set.
+type page struct {
+	backend atomic.Pointer[app.Backend] // set before each Configure
+	log     *slog.Logger
 
 	cfg     *config.Config
 	server  *web.Server
@@ -24,7 +25,7 @@ type servicePage struct {
 	failure string // as last logged
 }
 
-func (p *servicePage) Configure(cfg *config.Config) {
+func (p *page) Configure(cfg *config.Config) {
 	if p.server != nil && (cfg.Web.Listen != p.cfg.Web.Listen || (cfg.Web.Cert == "") != (p.cfg.Web.Cert == "")) {
 		p.Close(false)
 	}
@@ -32,31 +33,31 @@ func (p *servicePage) Configure(cfg *config.Config) {
 	p.serve()
 }
 
-func (p *servicePage) Follow(reconcile.Update) {
+func (p *page) Follow(reconcile.Update) {
 	if p.server == nil && time.Since(p.triedAt) > pageRetry {
 		p.serve()
 	}
 }
 
-func (p *servicePage) Close(bool) {
+func (p *page) Close(bool) {
 	if p.server != nil {
 		p.server.Close()
 		p.server = nil
 	}
 }
 
-func (p *servicePage) serve() {
+func (p *page) serve() {
 	if p.cfg.Web.Listen == "" {
 		return
 	}
-	p.triedAt, p.flags.fleet = time.Now(), p.cfg.Web.Fleet && p.cfg.Fleet.URL != ""
-	backend, err := p.flags.webBackend(context.Background(), p.cfg)
-	switch {
-	case err != nil:
-	case p.server != nil:
+	p.triedAt = time.Now()
+	backend := web.NewBackend(p.backend.Load(), app.Query{Fleet: p.cfg.Web.Fleet && p.cfg.Fleet.URL != ""})
+	var err error
+	if p.server != nil {
 		err = p.server.Configure(backend)
-	default:
-		if p.server, err = web.Listen(p.cfg.Web.Listen, backend); err == nil {
+	} else {
+		p.server, err = web.Listen(p.cfg.Web.Listen, backend)
+		if err == nil {
 			p.log.Info("serving the page", "address", p.server.Address())
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"strings"
@@ -7,20 +7,20 @@ import (
 	"reconciler/config"
 )
 
-// parseSince reads a --since flag. A day stands for its start.
-func parseSince(text string, now time.Time) (time.Time, error) {
+// ParseSince reads a --since flag. A day stands for its start.
+func ParseSince(text string, now time.Time) (time.Time, error) {
 	at, _, ok := parseTime(text, now)
 	if !ok || at.After(now) {
-		return now, usagef("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past time such as today, yesterday, 2026-01-02 or 2026-01-02T15:04:05Z", text)
+		return now, invalidf("--since: %q is neither a length of time, such as 90m, 24h or 7d, nor a past time such as today, yesterday, 2026-01-02 or 2026-01-02T15:04:05Z", text)
 	}
 	return at, nil
 }
 
-// parseUntil reads an --until flag. A day stands for its end.
-func parseUntil(text string, now time.Time) (time.Time, error) {
+// ParseUntil reads an --until flag. A day stands for its end.
+func ParseUntil(text string, now time.Time) (time.Time, error) {
 	at, isDay, ok := parseTime(text, now)
 	if !ok {
-		return now, usagef("--until: %q is neither a length of time, such as 90m, 24h or 7d, nor a time such as today, yesterday, 2026-01-02 or 2026-01-02T15:04:05Z", text)
+		return now, invalidf("--until: %q is neither a length of time, such as 90m, 24h or 7d, nor a time such as today, yesterday, 2026-01-02 or 2026-01-02T15:04:05Z", text)
 	}
 	if isDay {
 		return startOfDay(at, 1, at.Location()), nil

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"cmp"
@@ -18,34 +18,26 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-func (in *invocation) warn(text string) {
-	fmt.Fprintln(in.stderr, "reconciler: "+agent.Printable(text))
-}
-
 // nativeIDHint names `who`, since not every command that takes an id has the flag.
 const nativeIDHint = "; `reconciler who` lists them, and takes a tool's own id as --native-id"
 
-// badSelection is the usage error for an id or a name that is ambiguous or unknown.
-func badSelection(err error) error {
+// ExplainSelection returns the [InvalidError] for an id or a name that is ambiguous or unknown.
+func ExplainSelection(err error) error {
 	if unknown, ok := errors.AsType[*reconcile.UnknownNameError](err); ok {
-		return usagef("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Names), nativeIDHint))
+		return invalidf("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Names), nativeIDHint))
 	}
-	return usagef("%w", err)
+	return invalidf("%w", err)
 }
 
-func (f *follower) warnOfTypos(all reconcile.Snapshot) {
-	if !f.filter.IsZero() {
-		for _, text := range typos(f.cfg, f.filter, all.Rows()) {
-			f.warn(text)
-		}
-	}
-}
-
-// typos returns a warning for each value of a filter that is probably mistyped. An empty list of
+// Typos returns a warning for each value of a filter that is probably mistyped. An empty list of
 // agents would otherwise pass for an answer.
-func typos(cfg *config.Config, filter reconcile.Filter, agents []agent.Agent) (warnings []string) {
+func (b *Backend) Typos(filter reconcile.Filter, all reconcile.Snapshot) (warnings []string) {
+	if filter.IsZero() {
+		return nil
+	}
+	agents := all.Rows()
 	tools := append(slices.Clone(catalogue.Names()), declared.DefaultTool)
-	for _, provider := range cfg.Providers {
+	for _, provider := range b.Config.Providers {
 		tools = append(tools, provider.Tool)
 	}
 	var repos, folders []string
@@ -70,7 +62,7 @@ func typos(cfg *config.Config, filter reconcile.Filter, agents []agent.Agent) (w
 		}
 	}
 	for _, pattern := range filter.Repos {
-		if hint := nearMiss(pattern, inFormOf(pattern, repos)); hint != "" {
+		if hint := SuggestRepo(pattern, repos); hint != "" {
 			warnings = append(warnings, fmt.Sprintf("--repo: no agent works in %q%s", pattern, hint))
 		}
 	}
@@ -88,6 +80,11 @@ func nearMiss(word string, choices []string) string {
 		return ""
 	}
 	return config.Suggest(word, choices)
+}
+
+// SuggestRepo suggests one of some repositories for a pattern that nearly names it.
+func SuggestRepo(pattern string, repos []string) string {
+	return nearMiss(pattern, inFormOf(pattern, repos))
 }
 
 // inFormOf writes each owner/name as the pattern is written: as name, owner/name or owner/*.

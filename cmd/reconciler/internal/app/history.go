@@ -1,0 +1,72 @@
+package app
+
+import (
+	"cmp"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/heartbeat"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/history"
+)
+
+// History is `history --json`, with what a view says beside it.
+type History struct {
+	history.Report
+	// Warnings are about the filter and the names.
+	Warnings []string `json:"-"`
+	// Failure says why the daemon's latest history is missing, if it is.
+	Failure string `json:"-"`
+	// Notes say why nothing is being recorded, or what was left out.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// History adds up the journal for a period. The filter applies to each agent as it last was in it.
+func (b *Backend) History(filter reconcile.Filter, period history.Period) (History, error) {
+	if len(filter.PIDs) > 0 {
+		return History{}, invalidf("--pid: the journal keeps no process ids")
+	}
+	env, now := b.Config.Env, agent.Stamp(time.Now())
+	beat, daemon := heartbeat.Last(env), heartbeat.Find(env)
+	recording := daemon.Recording(now)
+	if recording {
+		beat.LastPass = now // the heartbeat may be some seconds old
+	}
+	whole, err := history.Open(env.StateDir()).Report(period, beat.Recorded())
+	if err != nil {
+		return History{}, err
+	}
+	result := History{Failure: daemon.Failure(now)}
+	// The journal has a name only from the agent's next change of state.
+	names, err := b.inbox.Names()
+	if err != nil {
+		result.Warnings = append(result.Warnings, err.Error())
+	}
+	all := reconcile.Snapshot{Agents: make([]agent.Agent, len(whole.Agents))}
+	for i := range whole.Agents {
+		line := &whole.Agents[i]
+		line.Name = cmp.Or(names[line.ID], line.Name)
+		all.Agents[i] = line.Last()
+	}
+	if err := filter.CheckNames(all.Agents); err != nil {
+		return History{}, ExplainSelection(err)
+	}
+	selected := map[agent.ID]bool{}
+	for _, a := range filter.Select(all.Agents) {
+		selected[a.ID] = true
+	}
+	result.Report = whole.Only(func(line history.Timeline) bool { return selected[line.ID] })
+	result.Warnings = append(result.Warnings, b.Typos(filter, all)...)
+	switch {
+	case !b.Config.History.Enabled:
+		result.Notes = append(result.Notes, "History is turned off in the config.")
+	case !recording && result.Failure == "":
+		result.Notes = append(result.Notes, "No daemon is recording; `reconciler service install` starts one.")
+	}
+	return result, nil
+}
+
+// Transitions returns the journal's transitions from a time on.
+func (b *Backend) Transitions(since time.Time) ([]agent.Transition, error) {
+	return history.Open(b.Config.Env.StateDir()).Transitions(since)
+}
