@@ -26,19 +26,11 @@ type Filter struct {
 
 // Select returns the agents that match, in their order. The result is never nil.
 func (f Filter) Select(agents []agent.Agent) []agent.Agent {
-	isPrefix := map[string]bool{}
+	isPrefix := map[string]bool{} // an id prefix wins over a name
 	for _, word := range f.IDs {
-		isPrefix[word] = startsAnID(word, agents)
+		isPrefix[word] = slices.ContainsFunc(agents, func(a agent.Agent) bool { return hasIDPrefix(a, word) })
 	}
-	return f.selectBy(agents, isPrefix, process.NewTable())
-}
-
-func startsAnID(word string, agents []agent.Agent) bool {
-	return slices.ContainsFunc(agents, func(a agent.Agent) bool { return hasIDPrefix(a, word) })
-}
-
-// selectBy is told which words are the start of some agent's id. An id prefix wins over a name.
-func (f Filter) selectBy(agents []agent.Agent, isPrefix map[string]bool, table *process.Table) []agent.Agent {
+	table := process.NewTable()
 	selected := make([]agent.Agent, 0, len(agents))
 	for _, a := range agents {
 		picked := anyOf(f.IDs, func(word string) bool { return hasIDPrefix(a, word) || !isPrefix[word] && HasID(a, word) })

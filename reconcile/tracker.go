@@ -20,9 +20,6 @@ type Update struct {
 	First bool
 	// Settled is each agent in its last settled state.
 	Settled []agent.Agent
-	// Remote has the other hosts of a fleet, whose rows are not in Agents or Settled. The first update has
-	// every host, and a later one only those that have changed. A host that has left has no rows.
-	Remote map[string]HostRows
 	// Transitions are the changes to Settled in this update.
 	Transitions []agent.Transition
 	// Renamed maps the key of each agent that has a new id in this snapshot to its new key.

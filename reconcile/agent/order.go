@@ -2,7 +2,7 @@ package agent
 
 import (
 	"cmp"
-	"slices"
+	"sort"
 )
 
 // ByUrgency orders agents as every list shows them: those that need a person, unseen failures,
@@ -37,32 +37,7 @@ func (a *Agent) urgency() int {
 	return len(States())
 }
 
-// SortByUrgency sorts a list in place. Rows are large, so it sorts small keys and then moves each row once.
+// SortByUrgency sorts a list in place.
 func SortByUrgency(agents []Agent) {
-	type key struct {
-		urgency int
-		second  int64
-		from    int
-	}
-	keys := make([]key, len(agents))
-	for i := range agents {
-		keys[i] = key{agents[i].urgency(), agents[i].Since.Unix(), i}
-	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if order := cmp.Or(cmp.Compare(a.urgency, b.urgency), cmp.Compare(a.second, b.second)); order != 0 {
-			return order
-		}
-		return CompareUrgency(&agents[a.from], &agents[b.from])
-	})
-	for start := range keys {
-		if keys[start].from == start {
-			continue
-		}
-		first, to := agents[start], start
-		for keys[to].from != start {
-			next := keys[to].from
-			agents[to], keys[to].from, to = agents[next], to, next
-		}
-		agents[to], keys[to].from = first, to
-	}
+	sort.Slice(agents, func(i, j int) bool { return CompareUrgency(&agents[i], &agents[j]) < 0 })
 }

@@ -57,9 +57,7 @@ func (r *relayed) wait(d time.Duration) {
 		r.now = r.now.Add(step)
 		r.cache.advance(r.now, retention)
 		update := r.view.update(nil, r.cache.delta(), r.now)
-		if rows, changed := update.Remote["devbox"]; changed {
-			r.listed = rows.Agents
-		}
+		r.listed = update.Agents
 		for _, t := range update.Transitions {
 			r.seen = append(r.seen, t.Worktree.Branch+">"+string(t.To))
 		}

@@ -121,8 +121,13 @@ func follow(ctx context.Context, cfg *config.Config, local LoopFunc, yield func(
 		if !yield(view.update(here, all.delta(), time.Now())) {
 			return
 		}
+		time.Sleep(coalesce)
 	}
 }
+
+// coalesce is the least time between two updates. Each lists the whole fleet, so changes that arrive
+// together share one.
+const coalesce = 50 * time.Millisecond
 
 func relay(ctx context.Context, updates iter.Seq[reconcile.Update]) <-chan reconcile.Update {
 	relayed := make(chan reconcile.Update)

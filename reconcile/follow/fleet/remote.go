@@ -20,11 +20,12 @@ type remote struct {
 	// tracker is nil while every state has settled. It holds two more copies of each row, and all that
 	// it knows is then in settled.
 	tracker *reconcile.Tracker
-	settled []agent.Agent
-	rows    []agent.Agent
-	missing []agent.Agent // Since is when each went missing
-	pending time.Time     // when a state will settle
-	recheck time.Time     // when a missing agent reaches one of its two limits
+	rows    []agent.Agent // as the host sent them
+	// listed and settled are the Agents and Settled of the last update.
+	listed, settled []agent.Agent
+	missing         []agent.Agent // Since is when each went missing
+	pending         time.Time     // when a state will settle
+	recheck         time.Time     // when a missing agent reaches one of its two limits
 }
 
 func (r *remote) take(l listing, now time.Time) {
@@ -60,14 +61,15 @@ func (r *remote) update(name string, now time.Time) reconcile.Update {
 		r.recheck = earlier(r.recheck, a.Since.Add(limit))
 	}
 	if r.tracker == nil {
-		r.tracker, r.settled = reconcile.ResumeTracker(r.settled), nil
+		r.tracker = reconcile.ResumeTracker(r.settled)
 	}
 	update := r.tracker.Update(reconcile.Snapshot{Host: name, Agents: slices.Concat(r.rows, r.missing)}, now)
 	update.Agents = slices.DeleteFunc(update.Agents, func(a agent.Agent) bool { return unlisted[a.ID] })
-	if r.pending = update.Pending; r.pending.IsZero() {
-		r.tracker, r.settled = nil, update.Settled
+	r.listed, r.settled, r.pending = update.Agents, update.Settled, update.Pending
+	if r.pending.IsZero() {
+		r.tracker = nil
 		if len(r.missing) == 0 { // the three lists are then equal, and one is kept
-			r.rows, r.missing, update.Agents = update.Settled, nil, update.Settled
+			r.rows, r.listed = r.settled, r.settled
 		}
 	}
 	return update

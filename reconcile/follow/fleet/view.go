@@ -8,18 +8,15 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-// view turns the changes of a fleet into updates. Each host has a tracker of its own, so that a change
-// on one host does not touch the rows of the others.
+// view turns the changes of a fleet into updates. Each host has a tracker of its own, since two hosts
+// can have the same id, and an agent that one host no longer lists has not always ended.
 type view struct {
 	self    string
 	local   reconcile.Update // the latest, without its changes
 	remotes map[string]*remote
-	timed   map[string]*remote // those that have something pending, or to recheck
 }
 
-func newView(self string) *view {
-	return &view{self: self, remotes: map[string]*remote{}, timed: map[string]*remote{}}
-}
+func newView(self string) *view { return &view{self: self, remotes: map[string]*remote{}} }
 
 // update takes what is new here, if anything, and in the fleet.
 func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.Update {
@@ -28,7 +25,7 @@ func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.
 		v.local.Agents, v.local.Ended = onHost(v.self, here.Agents), onHost(v.self, here.Ended)
 	}
 	update := v.local
-	update.Snapshot, update.Remote = n.addTo(update.Snapshot, v.self), map[string]reconcile.HostRows{}
+	update.Snapshot = n.addTo(update.Snapshot, v.self)
 	update.Renamed, update.Gone = map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
 	if here != nil {
 		update.First = here.First
@@ -39,30 +36,24 @@ func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.
 			v.remotes[name] = &remote{tracker: &reconcile.Tracker{}}
 		}
 		v.remotes[name].take(l, now)
-		v.track(&update, name, now)
 	}
-	for name, r := range v.timed {
-		if !earlier(r.pending, r.recheck).After(now) {
-			v.track(&update, name, now)
+	listed, settled := [][]agent.Agent{update.Agents}, [][]agent.Agent{update.Settled}
+	for name, r := range v.remotes {
+		_, changed := n.listings[name]
+		due := earlier(r.pending, r.recheck)
+		if changed || !due.IsZero() && !due.After(now) {
+			addChanges(&update, name, r.update(name, now))
 		}
-	}
-	slices.SortFunc(update.Transitions, agent.ByTime)
-	update.ObservedAt, update.Pending = agent.Stamp(now), earlier(update.Pending, v.pending())
-	return update
-}
-
-// track adds one host to an update.
-func (v *view) track(update *reconcile.Update, name string, now time.Time) {
-	r := v.remotes[name]
-	part := r.update(name, now)
-	update.Remote[name] = reconcile.HostRows{Agents: part.Agents, Settled: part.Settled}
-	addChanges(update, name, part)
-	if v.timed[name] = r; earlier(r.pending, r.recheck).IsZero() {
-		delete(v.timed, name)
-		if len(r.rows) == 0 {
+		listed, settled = append(listed, r.listed), append(settled, r.settled)
+		if len(r.rows) == 0 && earlier(r.pending, r.recheck).IsZero() {
 			delete(v.remotes, name)
 		}
 	}
+	update.Agents, update.Settled = slices.Concat(listed...), slices.Concat(settled...)
+	agent.SortByUrgency(update.Agents)
+	slices.SortFunc(update.Transitions, agent.ByTime)
+	update.ObservedAt, update.Pending = agent.Stamp(now), earlier(update.Pending, v.pending())
+	return update
 }
 
 // addChanges copies one host's changes into an update, under that host's name.
@@ -81,7 +72,7 @@ func addChanges(update *reconcile.Update, host string, part reconcile.Update) {
 }
 
 func (v *view) pending() (first time.Time) {
-	for _, r := range v.timed {
+	for _, r := range v.remotes {
 		first = earlier(first, r.pending)
 	}
 	return first

@@ -28,8 +28,8 @@ func someEntry(random *rand.Rand, host string) Entry {
 }
 
 // fromScratch reads the values as `who` does.
-func fromScratch(values map[string]put, now time.Time) (delta, reconcile.ByHost) {
-	all, rows := newCache(settings()), reconcile.ByHost{}
+func fromScratch(values map[string]put, now time.Time) (delta, map[string][]agent.Agent) {
+	all, rows := newCache(settings()), map[string][]agent.Agent{}
 	for _, value := range values {
 		all.take(value)
 	}
@@ -41,6 +41,14 @@ func fromScratch(values map[string]put, now time.Time) (delta, reconcile.ByHost)
 	return n, rows
 }
 
+func byHost(all []agent.Agent) map[string][]agent.Agent {
+	rows := map[string][]agent.Agent{}
+	for _, a := range all {
+		rows[a.Host] = append(rows[a.Host], a)
+	}
+	return rows
+}
+
 func same[T any](a, b []T) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
 
 // The hosts change, beat, and fall silent for longer than their leases. Trackers that are never dropped,
@@ -48,7 +56,7 @@ func same[T any](a, b []T) bool { return len(a)+len(b) == 0 || reflect.DeepEqual
 func TestFollowingAFleetEqualsReadingItFromScratch(t *testing.T) {
 	random, now := rand.New(rand.NewPCG(3, 4)), time.Unix(2e9, 0)
 	all, view, values := newCache(settings()), newView("laptop"), map[string]put{}
-	agents, settled, trackers := reconcile.ByHost{}, reconcile.ByHost{}, map[string]*reconcile.Tracker{}
+	trackers := map[string]*reconcile.Tracker{}
 	transitions := 0
 	for step := range 1000 {
 		now = now.Add(time.Duration(random.IntN(600)) * time.Millisecond)
@@ -64,9 +72,7 @@ func TestFollowingAFleetEqualsReadingItFromScratch(t *testing.T) {
 		all.take(value)
 		all.advance(now, retention)
 		update := view.update(nil, all.delta(), now)
-		for host, rows := range update.Remote {
-			agents[host], settled[host] = rows.Agents, rows.Settled
-		}
+		agents, settled := byHost(update.Agents), byHost(update.Settled)
 
 		n, rows := fromScratch(values, now)
 		var want reconcile.Update
@@ -88,28 +94,5 @@ func TestFollowingAFleetEqualsReadingItFromScratch(t *testing.T) {
 	}
 	if transitions == 0 {
 		t.Error("nothing settled")
-	}
-}
-
-func TestAnUpdateHasOnlyTheHostsThatChanged(t *testing.T) {
-	random, now := rand.New(rand.NewPCG(5, 6)), time.Unix(2e9, 0)
-	all, view, values := newCache(settings()), newView("laptop"), map[string]put{}
-	changed := func() string {
-		all.advance(now, retention)
-		return fmt.Sprint(slices.Sorted(maps.Keys(view.update(nil, all.delta(), now).Remote)))
-	}
-	for _, host := range []string{"a", "b", "c"} {
-		values[host] = put{key: host, value: fixture.JSON(t, someEntry(random, host)), at: now}
-		all.take(values[host])
-	}
-	got := changed()
-	all.take(values["a"]) // a heartbeat
-	all.take(put{key: "b", value: fixture.JSON(t, someEntry(random, "b")), at: now})
-	for range 3 { // the change, its settling, and then nothing
-		got += changed()
-		now = now.Add(reconcile.Settle)
-	}
-	if want := "[a b c][b][b][]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -55,11 +55,11 @@ type Result struct {
 func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) {
 	w := newWaiter(request)
 	for update := range updates {
-		selected := w.asked.Take(w.within.Take(update.Changed(update.Agents)))
-		if err := w.checkIDs(update); err != nil {
+		within := w.Within.Select(update.Agents)
+		if err := w.checkIDs(update, within); err != nil {
 			return Result{}, err
 		}
-		w.take(update, selected)
+		w.take(update, w.Filter.Select(within))
 		if result := w.decide(); result.Outcome != "" {
 			return result, nil
 		}
@@ -67,22 +67,23 @@ func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) 
 	return w.timedOut(), nil
 }
 
-func (w *waiter) checkIDs(update reconcile.Update) error {
+func (w *waiter) checkIDs(update reconcile.Update, within []agent.Agent) error {
 	if update.First && len(w.Filter.IDs)+len(w.Within.IDs) > 0 {
-		if err := errors.Join(w.Filter.CheckIDs(w.asked.Unfiltered().All()), w.Within.CheckIDs(w.within.Unfiltered().All())); err != nil {
+		if err := errors.Join(w.Filter.CheckIDs(within), w.Within.CheckIDs(update.Agents)); err != nil {
 			return err
 		}
 	}
 	// With a count, or a source that cannot be read, an agent of that name may yet appear.
 	if len(w.Filter.IDs) > 0 && len(w.matchedIDs) == 0 && w.Count == 0 && !update.Rewriting && !update.SourceFailed() {
-		return w.Filter.CheckNames(slices.Concat(w.within.Unfiltered().All(), update.Exited))
+		return w.Filter.CheckNames(slices.Concat(update.Agents, update.Exited))
 	}
 	return nil
 }
 
 // decide returns a result with no outcome while the wait goes on.
 func (w *waiter) decide() Result {
-	selected, reached, missed := w.tally.selected, w.tally.reached, w.tally.missed
+	selected := w.selected()
+	reached, missed := where(selected, w.reached), where(selected, w.missed)
 	if len(selected) < w.Count {
 		return Result{}
 	}
@@ -91,7 +92,7 @@ func (w *waiter) decide() Result {
 	case w.Any && len(reached) > 0:
 		return w.result(Reached, reached, "")
 	case !w.Any && len(missed) > 0:
-		return w.ended(missed.sorted()[0])
+		return w.ended(slices.MinFunc(missed, byUrgency))
 	case len(reached)+len(missed) < len(selected):
 		return Result{}
 	case w.last.Rewriting && (len(w.Filter.IDs) == 0 || len(unknownIDs) > 0):
@@ -101,7 +102,7 @@ func (w *waiter) decide() Result {
 	case w.last.Failed(agent.Fleet.Name) && len(w.Filter.IDs) == 0:
 		return Result{} // this machine's agents are not all of the fleet's
 	case len(missed) > 0:
-		return w.ended(missed.sorted()[0])
+		return w.ended(slices.MinFunc(missed, byUrgency))
 	case len(selected) == 0 && w.skippedCaller:
 		return w.result(Unmatched, nil, "no agent matches but the one that is calling, which is never waited for")
 	case len(selected) == 0:
@@ -133,26 +134,24 @@ func where[T any](all []T, is func(T) bool) []T {
 
 func (w *waiter) ended(e *entry) Result {
 	if e.left {
-		return w.result(Ended, w.tally.selected, fmt.Sprintf("%s %s still runs, in a folder that [allow] excludes", e.current.Tool, e.current.ID.Short()))
+		return w.result(Ended, w.selected(), fmt.Sprintf("%s %s still runs, in a folder that [allow] excludes", e.current.Tool, e.current.ID.Short()))
 	}
-	return w.result(Ended, w.tally.selected, fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
+	return w.result(Ended, w.selected(), fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
 }
 
 func (w *waiter) timedOut() Result {
-	selected := w.tally.selected
-	reason := fmt.Sprintf("timed out with %d of %d %s", len(w.tally.reached), len(selected), w.Goal)
+	selected := w.selected()
+	reason := fmt.Sprintf("timed out with %d of %d %s", len(where(selected, w.reached)), len(selected), w.Goal)
 	if len(selected) < w.Count {
 		reason = fmt.Sprintf("timed out with %d of %d matched", len(selected), w.Count)
 	}
 	return w.result(TimedOut, selected, reason)
 }
 
-func (w *waiter) result(outcome Outcome, entries entries, reason string) Result {
+func (w *waiter) result(outcome Outcome, entries []*entry, reason string) Result {
 	agents := make([]agent.Agent, len(entries))
-	for i, e := range entries.sorted() {
+	for i, e := range slices.SortedFunc(slices.Values(entries), byUrgency) {
 		agents[i] = *e.current
 	}
-	last := w.last
-	last.Agents = w.within.Unfiltered().All()
-	return Result{Outcome: outcome, Reason: reason, Agents: agents, Last: last}
+	return Result{Outcome: outcome, Reason: reason, Agents: agents, Last: w.last}
 }

@@ -23,7 +23,6 @@ func (w *waiter) selectExited(update reconcile.Update) {
 		wanted := !update.First || named && w.Count == 0 || len(w.Filter.Worktrees) > 0 && a.Unseen && !replaced
 		if wanted && w.claimIDs(a) {
 			w.entries[a.Key()] = &entry{current: &a, settled: standingOf(&a), selected: true, changed: !update.First}
-			w.count(a.Key())
 		}
 	}
 	for _, a := range slices.Concat(update.Agents, update.Exited) {

@@ -12,10 +12,7 @@ import (
 // waiter remembers every agent, since one may begin to match only later.
 type waiter struct {
 	Request
-	within, asked *reconcile.Selection // Within, and then Filter
-	entries       entries
-	// tally is kept up to date entry by entry, so that a change on one host does not visit a whole fleet.
-	tally         struct{ selected, reached, missed entries }
+	entries       map[agent.Key]*entry
 	last          reconcile.Snapshot
 	reported      map[string]bool // failing sources
 	matchedIDs    []string        // of Filter.IDs
@@ -24,19 +21,14 @@ type waiter struct {
 }
 
 func newWaiter(request Request) *waiter {
-	w := &waiter{
-		Request: request, within: reconcile.NewSelection(request.Within), asked: reconcile.NewSelection(request.Filter),
-		entries: entries{}, reported: map[string]bool{}, met: map[nativeKey]bool{},
-	}
-	w.tally.selected, w.tally.reached, w.tally.missed = entries{}, entries{}, entries{}
-	return w
+	return &waiter{Request: request, entries: map[agent.Key]*entry{}, reported: map[string]bool{}, met: map[nativeKey]bool{}}
 }
 
-type entries map[agent.Key]*entry
-
-func (all entries) sorted() []*entry {
-	return slices.SortedFunc(maps.Values(all), func(a, b *entry) int { return agent.CompareUrgency(a.current, b.current) })
+func (w *waiter) selected() []*entry {
+	return where(slices.Collect(maps.Values(w.entries)), func(e *entry) bool { return e.selected })
 }
+
+func byUrgency(a, b *entry) int { return agent.CompareUrgency(a.current, b.current) }
 
 type entry struct {
 	current *agent.Agent
@@ -52,7 +44,7 @@ type entry struct {
 }
 
 // take follows an update, of which the filters select some rows.
-func (w *waiter) take(update reconcile.Update, selected reconcile.ByHost) {
+func (w *waiter) take(update reconcile.Update, selected []agent.Agent) {
 	for from, to := range update.Renamed {
 		w.rename(from, to)
 	}
@@ -62,9 +54,6 @@ func (w *waiter) take(update reconcile.Update, selected reconcile.ByHost) {
 		w.selectExited(update)
 	}
 	w.settle(update.Settled)
-	for _, rows := range update.Remote {
-		w.settle(rows.Settled)
-	}
 	for key, a := range update.Gone {
 		if e := w.entries[key]; e != nil && e.selected {
 			e.current = &a
@@ -73,7 +62,6 @@ func (w *waiter) take(update reconcile.Update, selected reconcile.ByHost) {
 		} else {
 			delete(w.entries, key)
 		}
-		w.count(key)
 	}
 	for _, failure := range update.Errors {
 		if !w.reported[failure.Source] && w.Failing != nil {
@@ -82,22 +70,6 @@ func (w *waiter) take(update reconcile.Update, selected reconcile.ByHost) {
 		w.reported[failure.Source] = true
 	}
 	w.last = update.Snapshot
-}
-
-// count brings the tally up to date, and follows each change to an entry.
-func (w *waiter) count(key agent.Key) {
-	e := w.entries[key]
-	set := func(in entries, is bool) {
-		if is {
-			in[key] = e
-		} else {
-			delete(in, key)
-		}
-	}
-	selected := e != nil && e.selected
-	set(w.tally.selected, selected)
-	set(w.tally.reached, selected && w.reached(e))
-	set(w.tally.missed, selected && w.missed(e))
 }
 
 func (w *waiter) rename(from, to agent.Key) {
@@ -110,48 +82,37 @@ func (w *waiter) rename(from, to agent.Key) {
 		next.selected = next.selected || old.selected
 	}
 	delete(w.entries, from)
-	w.count(from)
-	w.count(to)
 }
 
 func (w *waiter) see(update reconcile.Update) {
 	callers := sync.OnceValue(func() map[agent.Key]bool { return w.Caller.Among(update.Agents) })
-	for _, rows := range update.Changed(update.Agents) {
-		for i := range rows {
-			a := &rows[i]
-			e := w.entries[a.Key()]
-			if e == nil {
-				e = &entry{caller: callers()[a.Key()]}
-				// An agent that appears as its source recovers may have been there before the wait.
-				if update.First || w.last.Failed(a.Observer) {
-					e.initial = a.Status
-				}
-				w.entries[a.Key()] = e
+	for i := range update.Agents {
+		a := &update.Agents[i]
+		e := w.entries[a.Key()]
+		if e == nil {
+			e = &entry{caller: callers()[a.Key()]}
+			// An agent that appears as its source recovers may have been there before the wait.
+			if update.First || w.last.Failed(a.Observer) {
+				e.initial = a.Status
 			}
-			if e.left { // it is back, and has not settled yet
-				e.left, e.settled = false, standing{}
-			}
-			e.current = a
-			w.count(a.Key())
+			w.entries[a.Key()] = e
 		}
+		if e.left { // it is back, and has not settled yet
+			e.left, e.settled = false, standing{}
+		}
+		e.current = a
 	}
 }
 
-func (w *waiter) selectFrom(selected reconcile.ByHost) {
-	if len(w.Filter.IDs) > 0 { // an id goes to the most urgent agent that has it, on whichever host
-		selected = reconcile.ByHost{reconcile.Here: selected.All()}
-	}
+func (w *waiter) selectFrom(selected []agent.Agent) {
 	named := len(w.Filter.IDs)+len(w.Filter.NativeIDs) > 0
-	for _, rows := range selected {
-		for _, a := range rows {
-			if a.PartOfTurn && !named || !w.claimIDs(a) {
-				continue
-			}
-			e := w.entries[a.Key()]
-			e.selected = !e.caller
-			w.skippedCaller = w.skippedCaller || e.caller
-			w.count(a.Key())
+	for _, a := range selected {
+		if a.PartOfTurn && !named || !w.claimIDs(a) {
+			continue
 		}
+		e := w.entries[a.Key()]
+		e.selected = !e.caller
+		w.skippedCaller = w.skippedCaller || e.caller
 	}
 }
 
@@ -159,7 +120,6 @@ func (w *waiter) settle(settled []agent.Agent) {
 	for i := range settled {
 		if key := settled[i].Key(); w.entries[key] != nil {
 			w.entries[key].settle(&settled[i])
-			w.count(key)
 		}
 	}
 }

@@ -18,10 +18,8 @@ func (s *Stream) followFleet(ctx context.Context) {
 		}
 		unreachable = update.Failed(agent.Fleet.Name)
 		if update.First {
-			for _, rows := range update.Changed(update.Agents) {
-				for _, a := range rows {
-					found[a.Key()] = a.Status
-				}
+			for _, a := range update.Agents {
+				found[a.Key()] = a.Status
 			}
 		}
 		for _, t := range update.Transitions {

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -40,50 +39,19 @@ const (
 // limited is the class of the agents that a rate limit has stopped, seen or not.
 const limited = "limited"
 
-// Tally counts agents. An agent counts once. Subagents are in their parent's state, and a dialog that the
-// user opened needs no attention: neither is counted. The zero value is ready for use.
-type Tally struct {
-	byClass map[string]int
-	limits  map[time.Time]int // the limited agents, by when they can go on
-}
-
-// Replace takes out agents that were counted, and counts others.
-func (t *Tally) Replace(old, agents []agent.Agent) {
-	if t.byClass == nil {
-		t.byClass, t.limits = map[string]int{}, map[time.Time]int{}
-	}
-	t.add(old, -1)
-	t.add(agents, 1)
-}
-
-func (t *Tally) add(agents []agent.Agent, each int) {
+// Counts returns a part for each kind of unseen result and each state that has agents, the most urgent first.
+// Subagents are in their parent's state, and a dialog that the user opened needs no attention: neither is counted.
+func Counts(agents []agent.Agent) []Part {
+	counts := map[string]int{}
+	var firstFree agent.Agent // the limited agent that can go on first
 	for _, a := range agents {
 		if !counted(a) {
 			continue
 		}
-		if t.byClass[class(a)] += each; class(a) != limited {
-			continue
-		}
-		if t.limits[a.LimitedUntil] += each; t.limits[a.LimitedUntil] == 0 {
-			delete(t.limits, a.LimitedUntil)
-		}
-	}
-}
-
-// Counts returns the parts of a list's tally.
-func Counts(agents []agent.Agent) []Part {
-	var t Tally
-	t.Replace(nil, agents)
-	return t.Parts()
-}
-
-// Parts returns a part for each kind of unseen result and each state that has agents, the most urgent first.
-func (t *Tally) Parts() []Part {
-	counts := t.byClass
-	var firstFree agent.Agent // the limited agent that can go on first
-	for until := range t.limits {
-		if firstFree.LimitedUntil.IsZero() || until.Before(firstFree.LimitedUntil) {
-			firstFree.LimitedUntil = until
+		kind := class(a)
+		counts[kind]++
+		if kind == limited && (counts[limited] == 1 || a.LimitedUntil.Before(firstFree.LimitedUntil)) {
+			firstFree.LimitedUntil = a.LimitedUntil
 		}
 	}
 	kinds := []Part{{failed, failed, table.Red}, {died, died, table.Red}, {table.Limited(firstFree), limited, table.Red}, {finished, finished, table.Cyan}}

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"cmp"
 	"strings"
 
 	"reconciler/reconcile/agent"
@@ -11,15 +10,8 @@ import (
 type Nested struct {
 	*agent.Agent
 	Depth int
-	// first is the most urgent of a parent and its subagents, and position is this row's among them.
-	first    *agent.Agent
-	position int
-}
-
-// CompareNested is the order of [Nest] for agents in order of urgency. A family is on one host, so
-// hosts can be nested one by one and then merged in this order.
-func CompareNested(a, b *Nested) int {
-	return cmp.Or(agent.CompareUrgency(a.first, b.first), cmp.Compare(a.position, b.position))
+	// first is the most urgent of a parent and its subagents.
+	first *agent.Agent
 }
 
 // Prefix returns what goes before a subagent's name.
@@ -48,14 +40,13 @@ func Nest(agents []agent.Agent) []Nested {
 	}
 	nested, placed := make([]Nested, 0, len(agents)), make([]bool, len(agents))
 	var first *agent.Agent
-	var start int
 	var place func(i, depth int)
 	place = func(i, depth int) {
 		if placed[i] {
 			return
 		}
 		placed[i] = true
-		nested = append(nested, Nested{&agents[i], depth, first, len(nested) - start})
+		nested = append(nested, Nested{&agents[i], depth, first})
 		for _, child := range children[agents[i].Key()] {
 			place(child, depth+1)
 		}
@@ -64,7 +55,7 @@ func Nest(agents []agent.Agent) []Nested {
 		if placed[top] {
 			continue
 		}
-		first, start = &agents[top], len(nested)
+		first = &agents[top]
 		for range 64 { // bounded, because another host's rows could make a cycle
 			parent, listed := parents[top]
 			if !listed {

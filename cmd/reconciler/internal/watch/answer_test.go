@@ -82,7 +82,7 @@ func newAsker(t *testing.T) *asker {
 	a.agent = agent.Agent{ID: agent.NewID("bot", "a"), Tool: "bot", Status: agent.Status{State: agent.NeedsInput}}
 	a.clock = func() time.Time { return a.time }
 	a.handle(tea.WindowSizeMsg{Width: 40, Height: 20})
-	a.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: []agent.Agent{a.agent}}}, reconcile.NewSelection(reconcile.Filter{})))
+	a.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: []agent.Agent{a.agent}}}, reconcile.Filter{}))
 	return a
 }
 

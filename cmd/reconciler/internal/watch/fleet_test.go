@@ -2,6 +2,7 @@ package watch
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"reconciler/cmd/reconciler/internal/statusline"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -37,9 +37,9 @@ func remoteRows(random *rand.Rand, host string, now time.Time) (rows []agent.Age
 	return rows
 }
 
-func TestAFleetsListEqualsOneArrangedFromScratch(t *testing.T) {
+func TestTheSelectionStaysOnItsAgentAsAFleetChanges(t *testing.T) {
 	random, now := rand.New(rand.NewPCG(7, 8)), time.Now()
-	m, fleet := newTestModel(t), reconcile.ByHost{}
+	m, fleet := newTestModel(t), map[string][]agent.Agent{}
 	m.clock, m.send = func() time.Time { return now }, func(tea.Msg) {}
 	m.Update(tea.WindowSizeMsg{Width: 90, Height: 20})
 	updates := func(yield func(reconcile.Update) bool) {
@@ -49,8 +49,10 @@ func TestAFleetsListEqualsOneArrangedFromScratch(t *testing.T) {
 				fleet[host] = remoteRows(random, host, now)
 			}
 			was, _ := m.list.selection()
-			yield(reconcile.Update{First: step == 0, Remote: map[string]reconcile.HostRows{host: {Agents: slices.Clone(fleet[host])}}})
-			checkList(t, m, fleet.All(), was)
+			all := slices.Concat(slices.Collect(maps.Values(fleet))...)
+			agent.SortByUrgency(all)
+			yield(reconcile.Update{First: step == 0, Snapshot: reconcile.Snapshot{Agents: all}})
+			checkSelection(t, m, was)
 			if step%50 == 49 {
 				m.list.search([]string{"", "idle"}[step/50%2])
 			}
@@ -64,29 +66,13 @@ func TestAFleetsListEqualsOneArrangedFromScratch(t *testing.T) {
 	}
 }
 
-func checkList(t *testing.T, m *model, all []agent.Agent, was agent.Agent) {
+func checkSelection(t *testing.T, m *model, was agent.Agent) {
 	t.Helper()
-	var got, want []string
-	for _, row := range m.list.rows {
-		got = append(got, fmt.Sprint(row.Name, row.State, row.Depth))
-	}
-	for _, row := range table.Nest(m.list.matching(all, strings.Fields(m.list.query))) {
-		want = append(want, fmt.Sprint(row.Name, row.State, row.Depth))
-	}
-	if !slices.Equal(got, want) {
-		t.Fatalf("got  %v\nwant %v", got, want)
-	}
-	if got, want := m.list.tally.Parts(), statusline.Counts(all); !slices.Equal(got, want) {
-		t.Fatalf("got %v, want %v", got, want)
-	}
 	selected, hasRows := m.list.selection()
 	if slices.ContainsFunc(m.list.rows, func(row *table.Nested) bool { return row.Key() == was.Key() }) && selected.Key() != was.Key() {
 		t.Fatalf("the selection moved from %s to %s", was.Name, selected.Name)
 	}
 	frame := ansi.Strip(m.frame)
-	if fresh := m.text(); frame != fresh {
-		t.Fatalf("the frame is\n%s\nand a new one\n%s", frame, fresh)
-	}
 	_, rest, _ := strings.Cut(frame, cursor)
 	if line, _, _ := strings.Cut(rest, "\n"); hasRows && !strings.Contains(line, selected.Name) {
 		t.Fatalf("%s is not at the cursor:\n%s", selected.Name, frame)

@@ -165,7 +165,7 @@ func (m *model) submit(in *input) tea.Cmd {
 		m.fail(err)
 		return nil
 	}
-	agents := slices.Concat(m.latest.local, m.list.agents[in.agent.Host])
+	agents := slices.Concat(m.latest.local, m.list.agents)
 	i := slices.IndexFunc(agents, func(a agent.Agent) bool { return a.Key() == in.agent })
 	if i < 0 {
 		return refuse(errors.New("that agent has ended; nothing was sent"))

@@ -6,18 +6,15 @@ import (
 
 	"reconciler/cmd/reconciler/internal/statusline"
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
-// list is the agents in their sections, and which of them is selected. It is arranged host by host,
-// so that a change on one host of a fleet does not visit the rows of the others.
+// list is the agents in their sections, and which of them is selected.
 type list struct {
-	agents   reconcile.ByHost // before the query; only the hosts that have any
-	tally    statusline.Tally // of agents
+	agents   []agent.Agent     // before the query
+	counts   []statusline.Part // of agents
 	title    func(agent.Agent) string
 	query    string
-	sorted   *reconcile.SortedList[table.Nested]
 	rows     []*table.Nested
 	sections []table.Section
 	at       int             // in rows
@@ -25,63 +22,39 @@ type list struct {
 	visible  []*table.Nested // the rows in the frame
 }
 
-func newList(title func(agent.Agent) string) list {
-	return list{agents: reconcile.ByHost{}, title: title, sorted: reconcile.NewSortedList(table.CompareNested)}
-}
-
 func isRemote(a *agent.Agent) bool { return a.Source == agent.Fleet.Name }
 
-// hostOf returns an agent's key in a reconcile.ByHost.
-func hostOf(a *agent.Agent) string {
-	if isRemote(a) {
-		return a.Host
-	}
-	return reconcile.Here
-}
-
-// set replaces the agents of some hosts.
-func (l *list) set(changed reconcile.ByHost) {
-	for host, agents := range changed {
-		l.tally.Replace(l.agents[host], agents)
-		if l.agents[host] = agents; len(agents) == 0 {
-			delete(l.agents, host)
-		}
-	}
-	l.arrange(changed)
+func (l *list) set(agents []agent.Agent) {
+	l.agents, l.counts = agents, statusline.Counts(agents)
+	l.arrange()
 }
 
 func (l *list) search(query string) {
 	l.query = query
-	l.arrange(l.agents)
+	l.arrange()
 }
 
 // arrange keeps the selection on its agent, wherever that moves. If it is gone, the next row is selected.
-func (l *list) arrange(changed reconcile.ByHost) {
+func (l *list) arrange() {
 	was, hadSelection := l.selection()
-	words := strings.Fields(strings.ToLower(l.query))
-	nested := make(map[string][]table.Nested, len(changed))
-	for host, agents := range changed {
-		nested[host] = table.Nest(l.matching(agents, words))
+	nested := table.Nest(l.matching(l.agents, strings.Fields(strings.ToLower(l.query))))
+	l.rows = make([]*table.Nested, len(nested))
+	for i := range nested {
+		l.rows[i] = &nested[i]
 	}
-	l.sorted.Replace(nested)
-	l.rows = l.sorted.Rows()
 	l.sections = table.Sections(l.rows)
-	if host := hostOf(&was); hadSelection && !l.selectOn(host, func(a *agent.Agent) bool { return a.ID == was.ID }) {
-		l.selectOn(host, func(a *agent.Agent) bool { return was.ContinuesAs(*a) })
+	if hadSelection && !l.selectFirst(func(a *agent.Agent) bool { return a.ID == was.ID && a.Host == was.Host }) {
+		l.selectFirst(func(a *agent.Agent) bool { return a.Host == was.Host && was.ContinuesAs(*a) })
 	}
 	l.move(0)
 }
 
-// selectOn selects the first agent of a host that matches.
-func (l *list) selectOn(host string, matches func(*agent.Agent) bool) (found bool) {
-	rows := l.sorted.Of(host)
-	for i := range rows {
-		if matches(rows[i].Agent) {
-			l.at = l.sorted.Index(&rows[i])
-			return true
-		}
+func (l *list) selectFirst(matches func(*agent.Agent) bool) (found bool) {
+	i := slices.IndexFunc(l.rows, func(row *table.Nested) bool { return matches(row.Agent) })
+	if i >= 0 {
+		l.at = i
 	}
-	return false
+	return i >= 0
 }
 
 // advance moves on from an agent that has been dealt with, to the next that waits or has an unseen result.

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 )
@@ -61,7 +59,7 @@ func newModel(ctx context.Context, options Options) *model {
 		checkouts: options.Backend.CheckoutReader(),
 		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
 	}
-	m.list = newList(m.title)
+	m.list = list{title: m.title}
 	return m
 }
 
@@ -80,28 +78,10 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	n, isUpdate := msg.(updateMsg)
-	if isUpdate && m.keepsFrame(n) {
-		return m, m.handle(n)
-	}
 	cmd := m.handle(msg)
 	m.frame = strings.Join(m.draw(), "\n")
 	m.polls.set(m.ctx, m.send, slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls()))
 	return m, tea.Batch(cmd, m.scheduleTick())
-}
-
-// keepsFrame reports whether an update only settles states that the frame shows already. Only the
-// timeline shows that.
-func (m *model) keepsFrame(n updateMsg) bool {
-	if !n.sameHere || m.pane.page == whyPage {
-		return false
-	}
-	for host, agents := range n.selected {
-		if host != reconcile.Here && !reflect.DeepEqual(agents, m.list.agents[host]) {
-			return false
-		}
-	}
-	return true
 }
 
 func (m *model) View() tea.View {
@@ -134,7 +114,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case updateMsg:
 		return m.handleUpdate(msg)
 	case historyMsg:
-		m.timeline.addHistory(msg)
+		m.timeline.addHistory(msg, m.latest.local)
 	case tick:
 		if time.Time(msg).Equal(m.nextTick) {
 			m.nextTick = time.Time{}
@@ -162,7 +142,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 	m.latest, m.loaded = n, true
 	m.list.set(n.selected)
-	m.timeline.add(n.Update)
+	m.timeline = m.timeline.after(n.Update)
 	m.forgetUnlisted()
 	if !n.First {
 		return nil

@@ -14,54 +14,44 @@ const (
 )
 
 // timeline is the latest settled states of each listed agent, the oldest first: the journal's up to
-// our start, and then those that we saw. It is kept by host, as in a reconcile.ByHost.
-type timeline map[string]map[agent.ID][]step
+// our start, and then those that we saw.
+type timeline map[agent.Key][]step
 
 type step struct {
 	time time.Time
 	agent.Status
 }
 
-func (t timeline) add(update reconcile.Update) {
-	t.addHost(reconcile.Here, update.Settled, update.Agents, update.Ended)
-	for host, rows := range update.Remote {
-		t.addHost(host, rows.Settled, rows.Agents)
-	}
-}
-
-// addHost notes a host's settled states, and forgets the agents that are neither settled nor listed.
-func (t timeline) addHost(host string, settled []agent.Agent, listed ...[]agent.Agent) {
-	old, kept := t[host], make(map[agent.ID][]step, len(settled))
-	for _, agents := range listed {
+// after notes an update's settled states, and forgets the agents that are neither settled nor listed.
+func (t timeline) after(update reconcile.Update) timeline {
+	kept := make(timeline, len(update.Settled))
+	for _, agents := range [][]agent.Agent{update.Agents, update.Ended} {
 		for i := range agents {
-			kept[agents[i].ID] = old[agents[i].ID]
+			key := agents[i].Key()
+			kept[key] = t[key]
 		}
 	}
-	for i := range settled {
-		a := &settled[i]
-		steps := old[a.ID]
+	for i := range update.Settled {
+		a := &update.Settled[i]
+		steps := t[a.Key()]
 		if len(steps) == 0 || steps[len(steps)-1].Status != a.Status {
 			steps = compactSteps(append(steps, step{a.Since, a.Status}))
 		}
-		kept[a.ID] = steps
+		kept[a.Key()] = steps
 	}
-	if t[host] = kept; len(kept) == 0 {
-		delete(t, host)
-	}
+	return kept
 }
 
 // addHistory takes the journal's transitions, which are all of this machine.
-func (t timeline) addHistory(transitions []agent.Transition) {
-	here, before := t[reconcile.Here], map[agent.ID][]step{}
+func (t timeline) addHistory(transitions []agent.Transition, local []agent.Agent) {
+	before := map[agent.ID][]step{}
 	for _, tr := range transitions {
-		if _, listed := here[tr.ID]; listed {
-			before[tr.ID] = append(before[tr.ID], step{tr.Time, tr.Status()})
-		}
+		before[tr.ID] = append(before[tr.ID], step{tr.Time, tr.Status()})
 	}
-	for id, steps := range before {
-		steps = append(steps, here[id]...)
+	for _, a := range local {
+		steps := slices.Concat(before[a.ID], t[a.Key()])
 		slices.SortStableFunc(steps, func(a, b step) int { return a.time.Compare(b.time) })
-		here[id] = compactSteps(steps)
+		t[a.Key()] = compactSteps(steps)
 	}
 }
 

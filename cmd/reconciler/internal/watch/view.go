@@ -109,7 +109,7 @@ func (m *model) header() line {
 		active = tabs[1:]
 	}
 	var words, marks line
-	for _, part := range m.list.tally.Parts() {
+	for _, part := range m.list.counts {
 		number, _, _ := strings.Cut(part.Text, " ")
 		words = append(words, table.Cell{Text: "  " + part.Text, Style: part.Style})
 		marks = append(marks, table.Cell{Text: " " + countMark(part) + number, Style: part.Style})

@@ -41,7 +41,7 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 	ask := func(request control.Request) func(*model) {
 		return func(m *model) {
 			m.handle(peeked{momentOf(agents[0]), control.Peek{Title: long, Request: &request, Can: []control.Action{control.ActionAnswer}}})
-			m.list.selectOn(reconcile.Here, func(a *agent.Agent) bool { return a.ID == agents[0].ID })
+			m.list.selectFirst(func(a *agent.Agent) bool { return a.ID == agents[0].ID })
 		}
 	}
 	for name, prepare := range map[string]func(*model){
@@ -64,7 +64,7 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 		"diff": func(m *model) { m.onTools, m.tools.plan = true, &toolPlanned{diff: "+" + long + "\r\n-\n"} },
 	} {
 		m := newTestModel(t)
-		m.handle(newUpdateMsg(reconcile.Update{Snapshot: snapshot}, reconcile.NewSelection(reconcile.Filter{})))
+		m.handle(newUpdateMsg(reconcile.Update{Snapshot: snapshot}, reconcile.Filter{}))
 		prepare(m)
 		for _, width := range []int{0, 1, 2, 3, 7, 12, 29, 30, 31, 59, 60, 99, 100, 120, 300} {
 			for _, height := range []int{0, 1, 2, 3, 4, 5, 8, 13, 40} {
@@ -92,7 +92,7 @@ func TestAnUnreachableHostIsNamed(t *testing.T) {
 	m := newTestModel(t)
 	m.handle(tea.WindowSizeMsg{Width: 80, Height: 24})
 	hosts := []reconcile.Host{{Name: "here", State: reconcile.Live}, {Name: "attic", State: reconcile.Unreachable}}
-	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Hosts: hosts}}, reconcile.NewSelection(reconcile.Filter{})))
+	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Hosts: hosts}}, reconcile.Filter{}))
 	if screen := m.text(); !strings.Contains(screen, "! unreachable: attic ") {
 		t.Errorf("got:\n%s", screen)
 	}
@@ -115,7 +115,7 @@ func TestAStaleRowDoesNotShowItsStateAsCurrent(t *testing.T) {
 	m := newTestModel(t)
 	m.handle(tea.WindowSizeMsg{Width: 80, Height: 24})
 	a := agent.Agent{ID: agent.NewID("bot", "a"), Tool: "bot", Status: agent.Status{State: agent.Working}, Stale: true}
-	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: []agent.Agent{a}}}, reconcile.NewSelection(reconcile.Filter{})))
+	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: []agent.Agent{a}}}, reconcile.Filter{}))
 	fixture.WantIn(t, m.text(), cursor+"? bot", "stale", "last seen working; its source cannot be read now")
 }
 
@@ -127,7 +127,7 @@ func TestContextCostTasksLimitsAndQuota(t *testing.T) {
 	agents[1].Usage, agents[1].LimitedUntil, agents[1].Since = agent.Usage{ContextTokens: 156_000}, until, now
 	quotas := []agent.Quota{{Tool: "codex", WindowMinutes: 300, UsedPercent: 42, ResetsAt: until, SeenAt: now.Add(-time.Hour)}}
 	m := newTestModel(t)
-	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: agents, Quotas: quotas}}, reconcile.NewSelection(reconcile.Filter{})))
+	m.handle(newUpdateMsg(reconcile.Update{Snapshot: reconcile.Snapshot{Agents: agents, Quotas: quotas}}, reconcile.Filter{}))
 	for _, width := range []int{30, 50, 80, 160} {
 		m.handle(tea.WindowSizeMsg{Width: width, Height: 30})
 		fixture.WantIn(t, m.text(), "█████░░░░░ 50%", "2/5", "$3.08", "limited until", "codex 5h 42%")

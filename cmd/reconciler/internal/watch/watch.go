@@ -59,21 +59,26 @@ func Run(ctx context.Context, options Options) error {
 // updateMsg is a pass that changed something.
 type updateMsg struct {
 	reconcile.Update
-	local []agent.Agent // this machine's, live and ended
-	// selected are those that the command line's filters select, of this machine and each host that has changed.
-	selected    reconcile.ByHost
-	anyListed   bool // before the filters
+	local       []agent.Agent // this machine's, live and ended
+	selected    []agent.Agent // those that the command line's filters select
+	anyListed   bool          // before the filters
 	unreachable []string
-	sameHere    bool // its viewState is that of the message before
 }
 
-func newUpdateMsg(update reconcile.Update, selection *reconcile.Selection) updateMsg {
-	n := updateMsg{Update: update, local: update.Agents}
+func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
+	rows := update.Agents
 	if len(update.Ended) > 0 {
-		n.local = update.Rows()
+		rows = update.Rows()
 	}
-	n.selected = selection.Take(update.Changed(n.local))
-	n.anyListed = len(selection.Unfiltered()) > 0
+	n := updateMsg{Update: update, selected: rows, anyListed: len(rows) > 0}
+	if !filter.IsZero() {
+		n.selected = filter.Select(rows)
+	}
+	for i := range rows {
+		if !isRemote(&rows[i]) {
+			n.local = append(n.local, rows[i])
+		}
+	}
 	for _, host := range update.HostsThatAre(reconcile.Unreachable) {
 		n.unreachable = append(n.unreachable, host.Name)
 	}
@@ -82,20 +87,24 @@ func newUpdateMsg(update reconcile.Update, selection *reconcile.Selection) updat
 
 // feed sends the view only the passes that change what it shows or keeps. Most passes change nothing.
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
-	var last viewState
-	selection := reconcile.NewSelection(filter)
+	var last *viewState
 	for update := range updates {
-		n := newUpdateMsg(update, selection)
-		now := n.viewState()
-		n.sameHere = !update.First && reflect.DeepEqual(now, last)
-		if hasOtherHosts := len(n.selected) > 1; !n.sameHere || hasOtherHosts || len(update.Transitions) > 0 {
+		n := newUpdateMsg(update, filter)
+		// Comparing the rows of a fleet would take longer than showing them.
+		if len(update.Hosts) > 1 {
+			last = nil
+			send(n)
+			continue
+		}
+		now := new(n.viewState())
+		if len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
 			last = now
 			send(n)
 		}
 	}
 }
 
-// viewState is what the view shows of a pass, apart from the agents of other hosts.
+// viewState is what the view shows of a pass.
 type viewState struct {
 	agents      []agent.Agent
 	reasons     []string
@@ -108,7 +117,7 @@ type viewState struct {
 
 func (n updateMsg) viewState() viewState {
 	g := viewState{
-		agents: slices.Clone(n.selected[reconcile.Here]), anyListed: n.anyListed,
+		agents: slices.Clone(n.selected), anyListed: n.anyListed,
 		errors: slices.Concat(n.Errors, n.UsageErrors), unreachable: n.unreachable, mutedUntil: n.MutedUntil, quotas: n.Quotas,
 	}
 	for i := range g.agents {

@@ -27,7 +27,7 @@ func (m *model) whyPage(a agent.Agent, width int) []line {
 	if a.PID != 0 {
 		ids = append(ids, fact("pid", table.Cell{Text: strconv.Itoa(a.PID)}, width)...)
 	}
-	for _, step := range slices.Backward(m.timeline[hostOf(&a)][a.ID]) {
+	for _, step := range slices.Backward(m.timeline[a.Key()]) {
 		steps = append(steps, fact(clock(step.time, m.now), table.Cell{Text: table.StateText(step.Status), Style: table.StateStyle(step.Status)}, width)...)
 	}
 	if len(steps) > 0 {

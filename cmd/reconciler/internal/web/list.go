@@ -12,7 +12,7 @@ import (
 
 // list is what the page's inbox shows. It is never modified.
 type list struct {
-	rows []*encodedRow
+	rows []encodedRow
 	rest []byte // a listRest
 }
 
@@ -37,7 +37,7 @@ type encodedRow struct {
 	json  json.RawMessage
 }
 
-func compareRows(a, b *encodedRow) int { return agent.CompareUrgency(a.agent, b.agent) }
+func compareRows(a, b encodedRow) int { return agent.CompareUrgency(a.agent, b.agent) }
 
 func sameRow(a, b encodedRow) bool { return bytes.Equal(a.json, b.json) }
 
@@ -69,30 +69,23 @@ func groupOf(a agent.Agent) string {
 
 func isRemote(a agent.Agent) bool { return a.Source == agent.Fleet.Name }
 
-// lister turns the updates of one loop into lists. It encodes only the hosts that an update has.
+// lister turns the updates of one loop into lists.
 type lister struct {
-	control   bool
-	selection *reconcile.Selection
-	sorted    *reconcile.SortedList[encodedRow]
-	last      *list
+	control bool
+	filter  reconcile.Filter
+	last    *list
 }
 
 func newLister(filter reconcile.Filter, control bool) *lister {
-	return &lister{control: control, selection: reconcile.NewSelection(filter), sorted: reconcile.NewSortedList(compareRows)}
+	return &lister{control: control, filter: filter}
 }
 
 // take returns the same list as before if nothing in it has changed.
 func (l *lister) take(update reconcile.Update) *list {
-	changed := map[string][]encodedRow{}
-	for host, agents := range l.selection.Take(update.Changed(update.Rows())) {
-		if rows := encodeRows(agents); !slices.EqualFunc(rows, l.sorted.Of(host), sameRow) {
-			changed[host] = rows
-		}
-	}
+	rows := encodeRows(l.filter.Select(update.Rows()))
 	rest, _ := agent.JSON(listRest{update.Errors, update.HostsThatAre(reconcile.Unreachable), l.control})
-	if l.last == nil || len(changed) > 0 || !bytes.Equal(rest, l.last.rest) {
-		l.sorted.Replace(changed)
-		l.last = &list{slices.Clone(l.sorted.Rows()), rest}
+	if l.last == nil || !slices.EqualFunc(rows, l.last.rows, sameRow) || !bytes.Equal(rest, l.last.rest) {
+		l.last = &list{rows, rest}
 	}
 	return l.last
 }
@@ -107,7 +100,7 @@ type splice struct {
 // encodeAfter returns the members of a message that brings a page from the list that it was last sent,
 // if any, to this one.
 func (l *list) encodeAfter(sent *list) []byte {
-	var old []*encodedRow
+	var old []encodedRow
 	if sent != nil {
 		old = sent.rows
 	}
@@ -116,7 +109,7 @@ func (l *list) encodeAfter(sent *list) []byte {
 }
 
 // splices compares two sorted lists. Each step's index is in the list as the steps before it leave it.
-func splices(old, rows []*encodedRow) []splice {
+func splices(old, rows []encodedRow) []splice {
 	steps := []splice{}
 	stepAt := func(at int) *splice {
 		if n := len(steps); n == 0 || steps[n-1].At+len(steps[n-1].Insert) != at {
@@ -127,7 +120,7 @@ func splices(old, rows []*encodedRow) []splice {
 	for at := 0; at < len(rows) || len(old) > 0; {
 		both := at < len(rows) && len(old) > 0
 		switch {
-		case both && (old[0] == rows[at] || sameRow(*old[0], *rows[at])):
+		case both && sameRow(old[0], rows[at]):
 			old, at = old[1:], at+1
 		case at == len(rows), both && compareRows(old[0], rows[at]) <= 0:
 			stepAt(at).Remove++

@@ -3,6 +3,7 @@ package web
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -13,7 +14,7 @@ import (
 )
 
 func TestAPageThatAppliesTheSplicesHasTheWholeList(t *testing.T) {
-	random, fleet := rand.New(rand.NewPCG(9, 10)), reconcile.ByHost{}
+	random, fleet := rand.New(rand.NewPCG(9, 10)), map[string][]agent.Agent{}
 	lists := newLister(reconcile.Filter{}, false)
 	var sent *list
 	var page []json.RawMessage
@@ -25,7 +26,9 @@ func TestAPageThatAppliesTheSplicesHasTheWholeList(t *testing.T) {
 				ID: agent.NewID("pi", fmt.Sprint(i)), Host: host, Status: agent.Status{State: agent.States()[random.IntN(2)]}, Details: agent.Details{PR: random.IntN(2)},
 			})
 		}
-		update := reconcile.Update{Remote: map[string]reconcile.HostRows{host: {Agents: fleet[host]}}}
+		var update reconcile.Update
+		update.Agents = slices.Concat(slices.Collect(maps.Values(fleet))...)
+		agent.SortByUrgency(update.Agents)
 		next := lists.take(update)
 		if lists.take(update) != next {
 			t.Fatalf("step %d: an update with nothing new made another list", step)
@@ -43,7 +46,7 @@ func TestAPageThatAppliesTheSplicesHasTheWholeList(t *testing.T) {
 		}
 		sent = next
 		var want []json.RawMessage
-		for _, row := range encodeRows(fleet.All()) {
+		for _, row := range encodeRows(update.Agents) {
 			want = append(want, row.json)
 		}
 		if got, want := fmt.Sprintf("%s", page), fmt.Sprintf("%s", want); got != want {
