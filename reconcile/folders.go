@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -91,7 +90,7 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 	defer cancel()
 	find := p.Worktrees.Batch()
 	folders, earlier := make(map[string]*folder, len(lastActive)), p.last.folders
-	var unread []string
+	calls := map[string]*fileio.Call[folder]{}
 	for dir, at := range lastActive {
 		last := earlier[dir]
 		reusable := last != nil && last.Path != "" && last.failure == nil && !p.last.foldersExpired
@@ -99,11 +98,10 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 			folders[dir] = last
 			continue
 		}
-		unread = append(unread, dir)
+		calls[dir] = p.folderCalls.Start(dir, func() (folder, error) { return readFolder(ctx, find, allow, dir, last) })
 	}
-	calls := p.folderCalls.StartAll(unread, func(dir string) (folder, error) { return readFolder(ctx, find, allow, dir, earlier[dir]) })
-	for i, dir := range slices.Backward(unread) { // the last ends last, so this waits only once
-		found, err := calls[i].Wait(ctx, timeout)
+	for dir, call := range calls {
+		found, err := call.Wait(ctx, timeout)
 		switch last := earlier[dir]; {
 		case err == nil:
 			found.readAt = now

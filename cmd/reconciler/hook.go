@@ -46,7 +46,6 @@ const (
 // Go panic gives, as a veto.
 func runHook(args []string) {
 	defer func() { _ = recover() }()
-	_ = growStack(0)
 	timeout := time.AfterFunc(hookTimeout, func() { os.Exit(0) })
 	// An agent that is still writing its payload must not get a broken pipe.
 	defer func() { _, _ = io.Copy(io.Discard, os.Stdin) }()
@@ -64,14 +63,4 @@ func runHook(args []string) {
 	if err == nil {
 		timeout.Reset(drainTimeout)
 	}
-}
-
-// growStack makes the runtime enlarge the stack once, while it is shallow. Doing so in steps, deep in
-// the JSON decoder, reads cold pages of the binary for every frame: 3% of a hook's time.
-//
-//go:noinline
-func growStack(i int) byte {
-	var frame [24 << 10]byte
-	frame[i]++
-	return frame[i/2]
 }

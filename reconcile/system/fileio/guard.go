@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 )
@@ -29,52 +28,15 @@ type Call[V any] struct {
 // Start runs f in a goroutine, or returns the call that is still running for that key.
 // A panic in f becomes its error.
 func (g *Guard[K, V]) Start(key K, f func() (V, error)) *Call[V] {
-	call, isNew := g.register(key)
-	if isNew {
-		go g.run(key, call, func(K) (V, error) { return f() })
+	registered, running := g.running.LoadOrStore(key, &Call[V]{began: time.Now(), done: make(chan struct{})})
+	call := registered.(*Call[V])
+	if !running {
+		go g.run(key, call, f)
 	}
 	return call
 }
 
-// longestQueued is how long a call of [Guard.StartAll] may wait behind others, which may have hung.
-const longestQueued = 50 * time.Millisecond
-
-// StartAll is Start for many short calls. They share a goroutine for each core, since growing a new
-// stack for each costs a third as much as reading a checkout.
-func (g *Guard[K, V]) StartAll(keys []K, f func(K) (V, error)) []*Call[V] {
-	calls, queue := make([]*Call[V], len(keys)), make(chan int, len(keys))
-	for i, key := range keys {
-		var isNew bool
-		if calls[i], isNew = g.register(key); isNew {
-			queue <- i
-		}
-	}
-	close(queue)
-	if len(queue) == 0 {
-		return calls
-	}
-	late := time.AfterFunc(longestQueued, func() {
-		for i := range queue {
-			go g.run(keys[i], calls[i], f)
-		}
-	})
-	for range min(len(queue), runtime.GOMAXPROCS(0)) {
-		go func() {
-			for i := range queue {
-				g.run(keys[i], calls[i], f)
-			}
-			late.Stop()
-		}()
-	}
-	return calls
-}
-
-func (g *Guard[K, V]) register(key K) (call *Call[V], isNew bool) {
-	registered, running := g.running.LoadOrStore(key, &Call[V]{began: time.Now(), done: make(chan struct{})})
-	return registered.(*Call[V]), !running
-}
-
-func (g *Guard[K, V]) run(key K, call *Call[V], f func(K) (V, error)) {
+func (g *Guard[K, V]) run(key K, call *Call[V], f func() (V, error)) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			call.err = fmt.Errorf("internal error: %v", cause)
@@ -82,7 +44,7 @@ func (g *Guard[K, V]) run(key K, call *Call[V], f func(K) (V, error)) {
 		g.running.Delete(key)
 		close(call.done)
 	}()
-	call.value, call.err = f(key)
+	call.value, call.err = f()
 }
 
 // Wait returns the call's result, or ErrHung once the context ends or the call has run for timeout.

@@ -2,35 +2,26 @@ package fileio
 
 import (
 	"errors"
-	"runtime"
 	"testing"
 	"time"
 )
 
-func TestCallsThatHangHoldUpNoOtherOfABatch(t *testing.T) {
-	var guard Guard[int, int]
-	hung, release := runtime.GOMAXPROCS(0), make(chan struct{})
+func TestACallThatHangsHoldsUpNoOtherAndIsNotStartedAgain(t *testing.T) {
+	var guard Guard[string, int]
+	release := make(chan struct{})
 	defer close(release)
-	keys := make([]int, hung+3)
-	for i := range keys {
-		keys[i] = i
+	hang := func() (int, error) {
+		<-release
+		return 0, nil
 	}
-	double := func(key int) (int, error) {
-		if key < hung {
-			<-release
-		}
-		return 2 * key, nil
+	hung := guard.Start("hung", hang)
+	if got, err := guard.Start("other", func() (int, error) { return 2, nil }).Wait(t.Context(), time.Minute); got != 2 || err != nil {
+		t.Errorf("the other call gave %d, %v; want 2", got, err)
 	}
-	calls := guard.StartAll(keys, double)
-	for _, key := range keys[hung:] {
-		if got, err := calls[key].Wait(t.Context(), time.Minute); got != 2*key || err != nil {
-			t.Errorf("key %d: got %d, %v", key, got, err)
-		}
+	if _, err := hung.Wait(t.Context(), 0); !errors.Is(err, ErrHung) {
+		t.Errorf("the call that hangs gave %v, want %v", err, ErrHung)
 	}
-	if _, err := calls[0].Wait(t.Context(), 0); !errors.Is(err, ErrHung) {
-		t.Errorf("the call that hangs gave %v", err)
-	}
-	if again := guard.StartAll(keys[:1], double); again[0] != calls[0] {
+	if guard.Start("hung", hang) != hung {
 		t.Error("a call that hangs was started again")
 	}
 }

@@ -3,20 +3,11 @@ package daemon
 import (
 	"runtime"
 	"runtime/debug"
-	"time"
 )
-
-// startUp is how long the daemon's one-time work takes, with room to spare.
-const startUp = 5 * time.Second
 
 // Tune sets up the whole process for a long life that is spent mostly asleep.
 func Tune() {
 	// A pass is short system calls. More threads only spin for work, and each holds memory of its own.
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(60) // the default lets a heap of 1 MiB grow to 4 between collections
-	relaxTimers()
-	time.AfterFunc(startUp, func() {
-		debug.FreeOSMemory() // the first pass parses every file
-		releaseBinary()
-	})
 }
