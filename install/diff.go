@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -34,9 +35,17 @@ func (c *Change) diff(env config.Env) string {
 	} else if c.After == nil {
 		to = os.DevNull
 	}
+	var ours map[string]bool
+	if !c.Owned() {
+		ours = c.target.ourWords()
+	}
 	var diff strings.Builder
-	for line := range strings.Lines(unifiedDiff(from, to, c.Before, c.After)) {
-		pieces := strings.Split(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), "\t")
+	for i, line := range slices.Collect(strings.Lines(unifiedDiff(from, to, c.Before, c.After))) {
+		line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+		if isContent := i >= 2 && strings.ContainsAny(line[:1], " +-"); isContent && !c.Owned() {
+			line = line[:1] + redacted(line[1:], ours)
+		}
+		pieces := strings.Split(line, "\t")
 		for i := range pieces {
 			pieces[i] = agent.Printable(pieces[i])
 		}

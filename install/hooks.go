@@ -47,16 +47,20 @@ func isOurs(tool, command string) bool {
 func wantedHooks(tool *catalogue.Tool, version string, subagents bool, held []byte) []edit.Hook {
 	var hooks []edit.Hook
 	for _, event := range tool.Hooks.Events {
-		hook := edit.Hook{
-			Event: event.Name, Matcher: cmp.Or(event.Matcher, tool.Hooks.Matcher), Command: Command(tool.Name, event.Name),
-			Timeout: tool.Hooks.Timeout, Async: tool.Hooks.Async,
-		}
+		hook := hookFor(tool, event)
 		supported := event.In(version) || version == "" && bytes.Contains(held, []byte(" "+tool.Name+" "+event.Name+" "))
 		if supported && (subagents || !event.ForSubagents()) && !slices.Contains(hooks, hook) {
 			hooks = append(hooks, hook)
 		}
 	}
 	return hooks
+}
+
+func hookFor(tool *catalogue.Tool, event catalogue.Event) edit.Hook {
+	return edit.Hook{
+		Event: event.Name, Matcher: cmp.Or(event.Matcher, tool.Hooks.Matcher), Command: Command(tool.Name, event.Name),
+		Timeout: tool.Hooks.Timeout, Async: tool.Hooks.Async,
+	}
 }
 
 // editor is the method that package edit's editors share.

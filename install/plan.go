@@ -48,8 +48,8 @@ func (p *Plan) Actions() []reconcile.Action {
 	return actions
 }
 
-// Diff returns the changes that can be made as a unified diff, safe for a terminal. A file that is
-// ours as a whole gets one line, after the others, unless full is set.
+// Diff returns the changes that can be made as a unified diff, safe for a terminal and for a log:
+// it has no word of the user's. A file that is ours as a whole gets one line, unless full is set.
 func (p *Plan) Diff(full bool) string {
 	var diff, ours string
 	for _, change := range p.Changes {

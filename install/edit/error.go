@@ -3,7 +3,9 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -45,9 +47,16 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Kind }
 
-// newError builds an Error. Parsers quote the file in their messages, so the
-// cause is cut short and made printable.
+// quotation matches where a parser's message repeats more than one character of the file.
+var quotation = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(?:\\.|[^"\\]){2,}"|'(?:\\.|[^'\\]){2,}'|` + "`.*`" + `|(literal: ).*|^\S+( is out of range)`)
+})
+
+// newError builds an Error. Parsers quote the file in their messages, and it may hold a key.
 func newError(kind error, line, column int, cause string) error {
+	if errors.Is(kind, ErrSyntax) {
+		cause = quotation().ReplaceAllString(cause, "$1…$2")
+	}
 	printable := strings.Map(func(r rune) rune {
 		if unicode.IsPrint(r) {
 			return r
