@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"reconciler/resources/catalogue"
+	"reconciler/resources/prices"
 )
 
 // Config is the effective settings.
@@ -81,7 +82,7 @@ func Default(env Env) *Config {
 		Privacy:  Privacy{ShowText: true},
 
 		Worktrees: defaultWorktrees(),
-		Usage:     Usage{Background: true},
+		Usage:     Usage{Background: true, PricesURL: prices.DefaultURL},
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 // Usage holds the settings for `reconciler usage`.
 type Usage struct {
 	Background bool    `toml:"background" doc:"the daemon keeps the index current"`
+	PricesURL  string  `toml:"prices_url" doc:"where usage --update-prices gets prices"`
 	Prices     []Price `toml:"price"`
 }
 
@@ -25,13 +26,13 @@ type Price struct {
 	CacheWrite1h *float64 `toml:"cache_write_1h" doc:"cache_write's, if left out"`
 }
 
-// PriceTable returns the embedded prices with the configured ones.
-func (u Usage) PriceTable() *prices.Table {
+// Overrides returns the configured prices by model.
+func (u Usage) Overrides() map[string]prices.Rates {
 	overrides := map[string]prices.Rates{}
 	for _, p := range u.Prices {
 		overrides[p.Model] = prices.Rates{Input: *p.Input, Output: *p.Output, CacheRead: *p.CacheRead, CacheWrite: *p.CacheWrite, CacheWrite1h: *p.CacheWrite1h}
 	}
-	return prices.New(overrides)
+	return overrides
 }
 
 func (u *Usage) normalize() error {

@@ -50,9 +50,10 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
 	asCSV := flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	update := flags.Bool("update", false, "only bring the index up to date")
+	updatePrices := flags.Bool("update-prices", false, "only download the current prices")
 	return func(ctx context.Context, _ []string) error {
-		if *asJSON && *asCSV || *update && (*asJSON || *asCSV) {
-			return usagef("give only one of --json, --csv and --update")
+		if given := slices.DeleteFunc([]bool{*asJSON, *asCSV, *update, *updatePrices}, func(set bool) bool { return !set }); len(given) > 1 {
+			return usagef("give only one of --json, --csv, --update and --update-prices")
 		}
 		now := time.Now().Truncate(time.Second)
 		query, err := f.query(ctx, now)
@@ -62,6 +63,13 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 		cfg, err := in.config()
 		if err != nil {
 			return err
+		}
+		if *updatePrices {
+			credit, err := usage.UpdatePrices(ctx, cfg, now)
+			if err != nil {
+				return err
+			}
+			return in.print(fmt.Sprintf("Prices are now those of %s on %s.\n", credit.Source, credit.Date))
 		}
 		debug.SetGCPercent(50) // Little is allocated, so this costs next to no time.
 		if *update {

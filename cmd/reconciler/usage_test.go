@@ -71,7 +71,7 @@ func TestUsageShowsTheLast30DaysByDefault(t *testing.T) {
 	for _, days := range []int{0, 28, 31} {
 		spend(home, time.Now().AddDate(0, 0, -days).Format(time.RFC3339), opus, "/app", "main")
 	}
-	fixture.WantIn(t, home.OK("usage"), "$25.00  ████", "$50.00", "Cost is at API prices", "genai-prices")
+	fixture.WantIn(t, home.OK("usage"), "$25.00  ████", "$50.00", "Cost is at API prices", "pi-ai")
 }
 
 func TestUsageNamesModelsWithNoPriceUntilTheConfigGivesOne(t *testing.T) {
@@ -85,7 +85,7 @@ func TestUsageNamesModelsWithNoPriceUntilTheConfigGivesOne(t *testing.T) {
 	if strings.Contains(text, "\x1b") {
 		t.Errorf("an escape reached the terminal: %q", text)
 	}
-	fixture.WantIn(t, home.OK("usage", "--by", "model", "--json"), `"unpriced_models":["own\u001b[2J-model"]`, `"unpriced_requests":1,"cost_usd":25}`, `"unpriced_requests":1}]`)
+	fixture.WantIn(t, home.OK("usage", "--by", "model", "--json"), `"unpriced_models":["own\u001b[2J-model"]`, `"unpriced_requests":1,"cost_usd":25,"cost_partial":true}`, `"unpriced_requests":1,"cost_partial":true}]`)
 	home.Configure("[[usage.price]]\nmodel = \"own\\u001b[2J-model\"\ninput = 1\noutput = 2.5")
 	wantLines(t, usageRows(home, "--by tool"), "claude,2,0,2000000,0,0,27.5,0")
 	home.Configure(home.OK("config"))

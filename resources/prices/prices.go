@@ -1,15 +1,18 @@
-// Package prices holds what models cost through their makers' APIs. `go run ./hack/prices`
-// regenerates table.json from Pydantic's genai-prices, whose licence is in LICENSE.
+// Package prices holds what models cost through their makers' APIs. `go run ./hack/prices` merges
+// the current prices of Pi's model catalogue into table.json. LICENSE credits the sources.
 package prices
 
 import (
 	_ "embed"
 	"encoding/json"
-	"regexp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"reconciler/reconcile/system/fileio"
 )
 
 //go:embed table.json
@@ -33,8 +36,9 @@ type Price struct {
 
 // A Model has its prices in order of time, and then of size.
 type Model struct {
-	ID     string  `json:"id"`
-	Match  Match   `json:"match"`
+	ID string `json:"id"`
+	// Match finds its other names.
+	Match  Match   `json:"match,omitzero"`
 	Prices []Price `json:"prices"`
 }
 
@@ -48,59 +52,33 @@ func (m *Model) Rates(unixMilli, prompt int64) Rates {
 	return m.Prices[0].Rates
 }
 
-// A Match is a rule for a model's names. One field is set.
-type Match struct {
-	Equals     string  `json:"equals,omitempty"`
-	StartsWith string  `json:"starts_with,omitempty"`
-	EndsWith   string  `json:"ends_with,omitempty"`
-	Contains   string  `json:"contains,omitempty"`
-	Regex      string  `json:"regex,omitempty"`
-	Or         []Match `json:"or,omitempty"`
-	And        []Match `json:"and,omitempty"`
-	Not        *Match  `json:"not,omitempty"`
-}
-
-func (m Match) matches(name string) bool {
-	switch {
-	case m.StartsWith != "":
-		return strings.HasPrefix(name, m.StartsWith)
-	case m.EndsWith != "":
-		return strings.HasSuffix(name, m.EndsWith)
-	case m.Contains != "":
-		return strings.Contains(name, m.Contains)
-	case m.Regex != "":
-		return mayMatch(m.Regex, name) && regexp.MustCompile(m.Regex).MatchString(name) // hack/prices has compiled it
-	case m.Or != nil:
-		return slices.ContainsFunc(m.Or, func(m Match) bool { return m.matches(name) })
-	case m.And != nil:
-		return !slices.ContainsFunc(m.And, func(m Match) bool { return !m.matches(name) })
-	case m.Not != nil:
-		return !m.Not.matches(name)
-	}
-	return name == m.Equals
-}
-
-// mayMatch compares the first letters of an anchored pattern, which saves compiling most patterns.
-func mayMatch(pattern, name string) bool {
-	rest, anchored := strings.CutPrefix(pattern, "^")
-	end := strings.IndexAny(rest, `\.[(*+?{$`)
-	return !anchored || end < 1 || strings.Contains(rest, "|") || strings.HasPrefix(name, rest[:end-1])
-}
-
 // Credit says where the table comes from.
 type Credit struct {
 	Source string `json:"source"`
 	Date   string `json:"date"`
 }
 
-// A File is the format of table.json.
+// A File is the format of table.json, and of a downloaded table.
 type File struct {
+	Version int `json:"version"`
 	Credit
 	Models []Model `json:"models"`
 }
 
-var embedded = sync.OnceValue(func() (f File) {
-	if err := json.Unmarshal([]byte(tableJSON), &f); err != nil {
+// Parse reads a File.
+func Parse(data []byte) (*File, error) {
+	var f File
+	err := json.Unmarshal(data, &f)
+	if err != nil || f.Version != 1 || len(f.Models) == 0 || slices.ContainsFunc(f.Models, func(m Model) bool { return len(m.Prices) == 0 }) {
+		return nil, errors.New("not a price table of version 1")
+	}
+	return &f, nil
+}
+
+// Embedded returns the table that this program was built with. Callers share it.
+var Embedded = sync.OnceValue(func() *File {
+	f, err := Parse([]byte(tableJSON))
+	if err != nil {
 		panic(err) // A test reads it.
 	}
 	return f
@@ -109,58 +87,78 @@ var embedded = sync.OnceValue(func() (f File) {
 // A Table finds the price of a model. It is safe for concurrent use.
 type Table struct {
 	overrides map[string]Rates
-	found     sync.Map // from a name to its *Model
+	files     func() ([]*File, error) // the newest first
+	found     sync.Map                // from a name to its *Tariff
 }
 
-// New returns the embedded table, with other rates for some models. It reads nothing until it is used.
-func New(overrides map[string]Rates) *Table {
-	t := &Table{overrides: map[string]Rates{}}
+// New returns the embedded table and the downloaded one, if there is one at that path, with other
+// rates for some models. It reads nothing until it is used.
+func New(downloaded string, overrides map[string]Rates) *Table {
+	t := &Table{overrides: map[string]Rates{}, files: sync.OnceValues(func() ([]*File, error) { return load(downloaded) })}
 	for name, rates := range overrides {
 		t.overrides[strings.ToLower(name)] = rates
 	}
 	return t
 }
 
-// Credit returns the source and date of the embedded table.
-func (*Table) Credit() Credit { return embedded().Credit }
+func load(path string) ([]*File, error) {
+	data, err := fileio.Read(path, maxDownload)
+	if fileio.Missing(err) {
+		return []*File{Embedded()}, nil
+	}
+	if err != nil {
+		return []*File{Embedded()}, err
+	}
+	downloaded, err := Parse(data)
+	switch {
+	case err != nil:
+		return []*File{Embedded()}, fmt.Errorf("%s: %w", path, err)
+	case downloaded.Date < Embedded().Date:
+		return []*File{Embedded(), downloaded}, nil
+	}
+	return []*File{downloaded, Embedded()}, nil
+}
 
-// Find returns the model that an agent's name for it means, or nil if it has no price.
-func (t *Table) Find(name string) *Model {
+// Newest returns the newer of the two tables. The error says why a downloaded one is not used.
+func (t *Table) Newest() (*File, error) {
+	files, err := t.files()
+	return files[0], err
+}
+
+// Find returns what an agent's name for a model costs, or nil if it has no price.
+func (t *Table) Find(name string) *Tariff {
 	found, ok := t.found.Load(name)
 	if !ok {
 		found = t.find(strings.ToLower(name))
 		t.found.Store(name, found)
 	}
-	return found.(*Model)
+	return found.(*Tariff)
 }
 
-func (t *Table) find(name string) *Model {
+func (t *Table) find(name string) *Tariff {
+	name, tiers := SplitTiers(strings.ReplaceAll(name, "[1m]", "")) // a large window costs no more
 	bare := withoutProvider(name)
-	var listed *Model
-	// The table has no prices for Claude's fast mode.
-	if models := embedded().Models; !strings.HasSuffix(bare, "[fast]") {
-		if i := slices.IndexFunc(models, func(m Model) bool { return m.Match.matches(bare) }); i >= 0 {
-			listed = &models[i]
+	var model *Model
+	files, _ := t.files()
+	for _, f := range files {
+		if model == nil {
+			model = f.find(bare)
 		}
 	}
-	names := []string{name, bare}
-	if listed != nil {
-		names = append(names, listed.ID)
+	id := bare
+	if model != nil {
+		id = model.ID
 	}
-	for _, name := range names {
-		if rates, ok := t.overrides[name]; ok {
-			return &Model{ID: name, Prices: []Price{{Rates: rates}}}
+	// A price for the name with its tiers is complete. One for the model alone is its standard price.
+	for _, suffix := range []string{tiers, ""} {
+		for _, known := range []string{name, bare, id} {
+			if rates, ok := t.overrides[known+suffix]; ok {
+				return newTariff(&Model{ID: id, Prices: []Price{{Rates: rates}}}, strings.TrimPrefix(tiers, suffix))
+			}
 		}
 	}
-	return listed
-}
-
-// withoutProvider takes off what gateways and clouds put around a name, as in anthropic/NAME and
-// us.anthropic.NAME-v1:0, and Claude Code's mark for a large window.
-func withoutProvider(name string) string {
-	name = name[strings.LastIndexByte(name, '/')+1:]
-	if _, rest, ok := strings.Cut(name, "anthropic."); ok {
-		name = strings.TrimSuffix(strings.TrimSuffix(rest, ":0"), "-v1")
+	if model == nil {
+		return nil
 	}
-	return strings.TrimSuffix(name, "[1m]")
+	return newTariff(model, tiers)
 }

@@ -47,7 +47,7 @@ func sumBy[K comparable](responses []usage.Response, key func(usage.Response) K)
 }
 
 func sum(responses []usage.Response) (totals usage.Totals) {
-	table := prices.New(nil)
+	table := prices.New("", nil)
 	for _, r := range responses {
 		totals.Count(&r, table.Find(r.Model))
 	}

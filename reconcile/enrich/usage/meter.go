@@ -62,7 +62,7 @@ type sighting struct {
 
 // NewMeter returns a meter that has read nothing yet.
 func NewMeter(cfg *config.Config, formats Formats) *Meter {
-	return &Meter{cfg: cfg, formats: formats, prices: cfg.Usage.PriceTable(), quotas: records.OpenQuotas(cfg.Env.StateDir())}
+	return &Meter{cfg: cfg, formats: formats, prices: Prices(cfg), quotas: records.OpenQuotas(cfg.Env.StateDir())}
 }
 
 // Fill sets Usage, Tasks and LimitedUntil on the snapshot's agents, and its Quotas. It waits for
@@ -177,7 +177,7 @@ func (s *Summary) fill(a *agent.Agent, now time.Time) {
 	read := agent.Usage{
 		Model: s.Model, ContextTokens: s.ContextTokens,
 		Input: s.Input, Output: s.Output, CacheRead: s.CacheRead, CacheWrite: s.CacheWrite,
-		CostUSD: s.Cost, CostPartial: s.Unpriced > 0,
+		CostUSD: s.Cost, CostPartial: s.CostPartial(),
 	}
 	if s.ContextTokens > 0 {
 		read.ContextPercent = agent.Percent(s.ContextTokens, s.ContextWindow)

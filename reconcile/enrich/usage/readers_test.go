@@ -101,12 +101,6 @@ func TestClaudesCostEqualsItsOwnFigure(t *testing.T) {
 	}
 }
 
-func TestClaudesFastModeIsAModelWithNoPrice(t *testing.T) {
-	home := fixture.NewHome(t)
-	home.Append(transcriptPath, strings.Replace(claudeReply("a", 5), `"usage":{`, `"usage":{"speed":"fast",`, 1))
-	wantEqual(t, sum(read(t, home)).Unpriced, 1)
-}
-
 func TestImpossibleCountsAreLeftOut(t *testing.T) {
 	home := fixture.NewHome(t)
 	for i, count := range []string{"-5", "1e300", "99999999999999999999999", `"7"`, "null", "[3]"} {

@@ -13,7 +13,7 @@ func follow(t *testing.T, home *fixture.Home, tool, id string) func() usage.Summ
 	session, err := usage.NewSession(formats(home), tool, id, usage.Locate(home.Config(), formats(home), tool, id)[id])
 	fixture.Must(t, err)
 	return func() usage.Summary {
-		summary, err := session.Update(t.Context(), prices.New(nil))
+		summary, err := session.Update(t.Context(), prices.New("", nil))
 		fixture.Must(t, err)
 		return summary
 	}

@@ -69,6 +69,7 @@ type Response struct {
 	UnixMilli int64
 	Cost      float64 // the agent's own figure in US dollars, or 0 if it gave none
 	Requests  int32   // 1, unless the agent records only the sum of several
+	Searches  int32   // web searches, which are billed apart
 
 	Copied bool // a fork took it over from another session
 

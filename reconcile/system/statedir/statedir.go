@@ -29,6 +29,8 @@ var (
 	WebToken    = file("web-token.json")
 	WebLink     = file("web-open.html")
 	UsageIndex  = file("usage.db", "usage.db-wal", "usage.db-shm", "usage.db-journal", ".usage-sort-*")
+	UsageCount  = file("usage-count.json")
+	Prices      = file("prices.json")
 	Marks       = file("inbox/marks.json")
 	MarksLock   = file("inbox/.lock")
 	History     = folder("history", strings.ReplaceAll("########T######.###Z.jsonl", "#", "[0-9]"))

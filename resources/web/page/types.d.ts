@@ -99,6 +99,7 @@ export type Spend = {
   cache_write: number;
   cost_usd?: number;
   unpriced_requests?: number;
+  cost_partial?: boolean;
 };
 export type Quota = {
   tool: string;

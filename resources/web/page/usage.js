@@ -20,7 +20,7 @@ const measures = {
   cost: {
     of: (spend) => spend.cost_usd ?? 0,
     text: (spend) =>
-      spend.cost_usd === undefined ? "no price" : money(spend.cost_usd) + (spend.unpriced_requests ? "+" : ""),
+      spend.cost_usd === undefined ? "no price" : money(spend.cost_usd) + (spend.cost_partial ? "+" : ""),
   },
   tokens: { of: tokens, text: (spend) => compact(tokens(spend)) },
 };

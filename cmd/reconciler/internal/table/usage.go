@@ -112,7 +112,7 @@ func usageFigures(row usagereport.Row) []string {
 	cost := Dollars(row.Cost) + " "
 	if !row.CostKnown() {
 		cost = "? "
-	} else if row.Unpriced > 0 {
+	} else if row.CostPartial() {
 		cost = Dollars(row.Cost) + "+"
 	}
 	return []string{strconv.FormatInt(row.Requests, 10), Tokens(row.Input), Tokens(row.Output), Tokens(row.CacheRead), Tokens(row.CacheWrite), cost}

@@ -35,7 +35,7 @@ func UsageCSV(w io.Writer, report *usagereport.Report) error {
 		if row.CostKnown() {
 			cost = strconv.FormatFloat(row.Dollars(), 'f', -1, 64)
 		}
-		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced, 10)))
+		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced+row.Underpriced, 10)))
 	}
 	if !ascii { // Excel reads UTF-8 only after a byte order mark.
 		records[0][0] = "\uFEFF" + records[0][0]

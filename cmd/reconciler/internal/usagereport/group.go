@@ -76,12 +76,12 @@ type series map[int64]*usage.Totals
 
 type scopeInfo struct {
 	series series
-	price  *prices.Model
+	price  *prices.Tariff
 }
 
 func newGrouper(cfg *config.Config, q Query) *grouper {
 	return &grouper{
-		query: q, byTime: slices.ContainsFunc(q.By, Key.IsPeriod), allow: reconcile.Allow(cfg.Allow), prices: cfg.Usage.PriceTable(),
+		query: q, byTime: slices.ContainsFunc(q.By, Key.IsPeriod), allow: reconcile.Allow(cfg.Allow), prices: usage.Prices(cfg),
 		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{}, repos: map[string]bool{},
 	}
 }
@@ -108,7 +108,7 @@ func (g *grouper) add(r *usage.Response) {
 		totals = new(usage.Totals)
 		info.series[day] = totals
 	}
-	if !totals.Count(r, info.price) {
+	if totals.Count(r, info.price) {
 		g.unpriced[cmp.Or(r.Model, "unknown")] = true
 	}
 }

@@ -70,8 +70,9 @@ func (r Row) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Group
 		usage.Totals
-		Cost *float64 `json:"cost_usd,omitempty"`
-	}{r.Group, r.Totals, cost})
+		Cost    *float64 `json:"cost_usd,omitempty"`
+		Partial bool     `json:"cost_partial,omitempty"`
+	}{r.Group, r.Totals, cost, r.CostPartial()})
 }
 
 // Load brings the index up to date, and builds a report from it. If the index cannot be used, the
@@ -114,12 +115,16 @@ func Build(index *usage.Index, cfg *config.Config, q Query) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	table, pricesErr := g.prices.Newest()
 	report := &Report{
-		Version: 1, By: q.By, Since: q.Since, Until: q.Until, Prices: g.prices.Credit(), Errors: []reconcile.SourceError{},
+		Version: 1, By: q.By, Since: q.Since, Until: q.Until, Prices: table.Credit, Errors: []reconcile.SourceError{},
 		UnpricedModels: append([]string{}, slices.Sorted(maps.Keys(g.unpriced))...),
 		Rows:           g.rows(),
 		Repos:          slices.Sorted(maps.Keys(g.repos)),
 		Quotas:         slices.DeleteFunc(quotas, func(quota usage.Quota) bool { return !q.admitsTool(quota.Tool) }),
+	}
+	if pricesErr != nil {
+		report.Errors = append(report.Errors, reconcile.SourceError{Source: "prices", Error: pricesErr.Error() + "; `reconciler usage --update-prices` replaces it"})
 	}
 	for _, row := range report.Rows {
 		report.Total.Add(row.Totals)
