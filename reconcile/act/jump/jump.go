@@ -2,6 +2,7 @@
 package jump
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func (j Jumper) jump(ctx context.Context, all []agent.Agent, choose func(*state)
 		return arrival, err
 	}
 	unsaved = errors.Join(j.MarkSeen(target), unsaved, update(dir, func(s *state) {
-		s.moved(here, terminal.Owner(target, all).Terminal.TTY, time.Now())
+		s.moved(here, cmp.Or(arrival.TTY, terminal.Owner(target, all).Terminal.TTY), time.Now())
 	}))
 	if unsaved != nil && arrival.Note == "" {
 		arrival.Note = fmt.Sprintf("the jump could not be recorded: %v", unsaved)

@@ -36,6 +36,8 @@ func parseStat(stat []byte) Info {
 		TTY:     linuxTTY(number(field[7])),
 		Stopped: state == 'T',
 		zombie:  state == 'Z' || state == 'X',
+
+		foreground: bytes.Equal(field[5], field[8]),
 	}
 }
 

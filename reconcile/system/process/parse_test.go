@@ -8,7 +8,7 @@ import (
 
 func TestParseStat(t *testing.T) {
 	stat := "42 (a) T 1 (b) T 7 42 42 34821 42 4194304 1 0 0 0 0 0 0 0 20 0 1 0 67086 1 1 1 1 1 1 0 0 0 0 0 0 0 0 0 17 1 0 0\n"
-	want := Info{PID: 42, Parent: 7, Name: "a) T 1 (b", Start: 67086, TTY: "pts/5", Stopped: true}
+	want := Info{PID: 42, Parent: 7, Name: "a) T 1 (b", Start: 67086, TTY: "pts/5", Stopped: true, foreground: true}
 	if got := parseStat([]byte(stat)); got != want {
 		t.Errorf("got %+v", got)
 	}

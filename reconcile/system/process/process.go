@@ -21,7 +21,8 @@ type Info struct {
 	Start   uint64 // as in agent.Process
 	TTY     string // such as pts/4; empty with no terminal
 	Stopped bool
-	zombie  bool
+
+	zombie, foreground bool
 }
 
 // Table is the process table as one pass sees it. Each fact is read at most once, so the sources

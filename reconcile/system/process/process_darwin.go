@@ -14,6 +14,8 @@ import (
 // A start time on macOS is a wall-clock time that the kernel noted, so it needs no boot id.
 func here() agent.Process { return agent.Process{Namespace: "darwin"} }
 
+const getTermios = unix.TIOCGETA
+
 // From sys/proc.h and the pseudo-terminal driver.
 const (
 	stateStopped = 4
@@ -34,6 +36,8 @@ func readInfo(pid int) (Info, error) {
 		Start:   uint64(kinfo.Proc.P_starttime.Nano() / int64(time.Millisecond)),
 		Stopped: kinfo.Proc.P_stat == stateStopped,
 		zombie:  kinfo.Proc.P_stat == stateZombie,
+
+		foreground: kinfo.Eproc.Pgid == kinfo.Eproc.Tpgid,
 	}
 	if device := uint64(uint32(kinfo.Eproc.Tdev)); unix.Major(device) == ptyMajor {
 		info.TTY = fmt.Sprintf("ttys%03d", unix.Minor(device))

@@ -13,6 +13,8 @@ import (
 	"reconciler/reconcile/agent"
 )
 
+const getTermios = unix.TCGETS
+
 // tick is USER_HZ, which Linux fixes at 100 on every architecture that we build for.
 const tick = 10 * time.Millisecond
 

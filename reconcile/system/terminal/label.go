@@ -40,6 +40,7 @@ type labelKey struct {
 // label is what an agent's ancestors and variables tell. For tmux, the server tells the rest.
 type label struct {
 	kind, text string
+	tty        string // the pane's
 	server     tmuxServer
 	at         time.Time
 }
@@ -76,7 +77,7 @@ func (l *Labeller) Label(ctx context.Context, agents []agent.Agent) {
 			continue
 		}
 		t.Kind, t.Label = known.kind, agent.Printable(known.text)
-		if link, ok := l.servers[known.server.pid].linkOn(t.TTY); ok {
+		if link, ok := l.servers[known.server.pid].linkOn(known.tty); ok {
 			t.Tmux, t.Label, t.WindowName = link.pane, agent.Printable(link.label), agent.Printable(link.windowName)
 		} else if t.Kind != "" && t.Kind != "tmux" {
 			t.Tmux = "" // inherited from the pane in which that terminal was started
@@ -87,7 +88,7 @@ func (l *Labeller) Label(ctx context.Context, agents []agent.Agent) {
 // labelOf looks up an agent. servers remembers the tmux servers that it has found, by pid.
 func (r request) labelOf(key labelKey, servers map[int]tmuxServer) label {
 	p := placeOf(r.processes, key.pid, key.tty)
-	found := label{kind: p.kind}
+	found := label{kind: p.kind, tty: p.tty}
 	variables := func() config.Env { return r.processes.Environ(key.pid, catalogue.TerminalVariables()...) }
 	switch p.kind {
 	case "tmux":

@@ -11,6 +11,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -20,6 +21,9 @@ type place struct {
 	shell    process.Info // the outermost process on the tty
 	provider process.Info // the shell's parent
 	kind     string       // the provider's, if the catalogue has it
+	pid      int          // the process that was looked up or, if wrapped, the program that shows it
+	// wrapped says that the process is on a tty of its own, which a program on this one shows.
+	wrapped bool
 	// variables and folder are an agent's. Those of other processes are not read.
 	variables config.Env
 	folder    string
@@ -62,9 +66,39 @@ func (r request) locate(ctx context.Context, a agent.Agent, agents []agent.Agent
 	return p, nil
 }
 
-// placeOf returns the place of a process, or none if it is not on that tty.
+// placeOf returns the place of a process, or none if it is not on that tty. From the tty of an
+// editor's terminal, or of a wrapper such as `script`, it goes on to the one that shows that program.
 func placeOf(processes *process.Table, pid int, tty string) place {
-	var p place
+	p := innermostPlace(processes, pid, tty)
+	for range maxNesting {
+		host, ok := hostOf(processes, p)
+		if !ok {
+			break
+		}
+		p = innermostPlace(processes, host.PID, host.TTY)
+		p.wrapped = true
+	}
+	return p
+}
+
+// hostOf returns the program that shows a place within its own terminal. A terminal emulator that was
+// started from a shell has a terminal too, but does not draw on it. An agent hides the ttys that it makes.
+func hostOf(processes *process.Table, p place) (process.Info, bool) {
+	if p.kind != "" {
+		return process.Info{}, false
+	}
+	for info := range processes.Lineage(p.provider.PID) {
+		if info.TTY == "" && catalogue.TerminalKind(info.Name) == "" { // such as Neovim's server, whose parent draws
+			continue
+		}
+		_, isAgent := scan.Recognise(processes, info)
+		return info, !isAgent && info.DrawsOnTerminal()
+	}
+	return process.Info{}, false
+}
+
+func innermostPlace(processes *process.Table, pid int, tty string) place {
+	p := place{pid: pid}
 	for info := range processes.Lineage(pid) {
 		if info.TTY != tty || tty == "" {
 			if p.tty != "" {
@@ -96,7 +130,7 @@ func (r request) running(kind string) []process.Info {
 	})
 }
 
-// maxNesting bounds the climb from a multiplexer to the terminal that its client runs in.
+// maxNesting bounds the climb from a multiplexer or a wrapper to the terminal that it runs in.
 const maxNesting = 4
 
 // outer returns the request and the place with which to continue at a multiplexer's client.

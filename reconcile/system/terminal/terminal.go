@@ -40,6 +40,8 @@ type Arrival struct {
 	Note string
 	// Attach is set if no terminal shows the agent's session. Running it shows it in the caller's.
 	Attach *exec.Cmd
+	// TTY is that of the pane, if it is known. It is not the agent's where an editor shows that.
+	TTY string
 }
 
 // pane is one tty in a terminal.
@@ -98,7 +100,11 @@ func (r request) inFront(ctx context.Context, p place) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return opened.inFront(ctx)
+	front, err := opened.inFront(ctx)
+	if front && p.wrapped {
+		return false, errors.New("its pane has the keyboard, but the program in it may show something else")
+	}
+	return front, err
 }
 
 // Focus brings an agent's pane to the front. Its error says where that agent is.
@@ -121,6 +127,7 @@ func (r request) focusAgent(ctx context.Context, target, owner agent.Agent, agen
 	// refuse to be scripted.
 	if err == nil && (len(r.Command) == 0 || p.kind == "tmux" || p.kind == "iterm2" || p.kind == "terminal.app") {
 		arrival, err := r.focus(ctx, p)
+		arrival.TTY = p.tty
 		if err == nil || len(r.Command) == 0 || p.kind == "tmux" {
 			return arrival, err
 		}
