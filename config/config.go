@@ -21,7 +21,7 @@ type Config struct {
 	// Toggles holds the <tool>-hooks keys that are set, by tool.
 	Toggles map[string]bool `toml:"-"`
 
-	Interval Duration `toml:"interval" doc:"time between passes"`
+	Interval Duration `toml:"interval" doc:"time between passes; only with the default does the daemon slow down at rest"`
 	Hooks    bool     `toml:"hooks" doc:"for tools with no <tool>-hooks toggle of their own"`
 	Wrappers bool     `toml:"wrappers" doc:"keep a launch wrapper for each tool that is present"`
 
@@ -72,7 +72,7 @@ func Default(env Env) *Config {
 	return &Config{
 		Env:      env,
 		Toggles:  map[string]bool{},
-		Interval: Duration(2 * time.Second),
+		Interval: DefaultInterval,
 		Hooks:    true,
 		Notify:   defaultNotify(),
 		Fleet:    defaultFleet(),
@@ -96,6 +96,9 @@ func (c *Config) HooksOn(tool *catalogue.Tool) bool {
 
 // ToggleKey returns the key that turns one tool's hooks on or off.
 func ToggleKey(tool string) string { return tool + "-hooks" }
+
+// DefaultInterval is the time between passes, unless the user chooses another.
+const DefaultInterval = Duration(2 * time.Second)
 
 // MinInterval keeps a mistyped unit from making the loop spin.
 const MinInterval = 10 * time.Millisecond

@@ -156,6 +156,13 @@ func TestEventsAloneBringEveryChangeToAPass(t *testing.T) {
 	d.Await("transition", "to=gone")
 }
 
+func TestAtRestItStillFindsAnAgentThatWritesNothing(t *testing.T) {
+	home := daemonHome(t, "hooks = false")
+	d := home.StartDaemon()
+	home.Start("gemini", home.Path("app"))
+	d.Await("transition", "tool=gemini")
+}
+
 func TestWithWatchesRefusedItPollsAndSaysSo(t *testing.T) {
 	home := daemonHome(t, "hooks = false")
 	// Each user namespace has a limit of its own, so this one binds nothing but the daemon.

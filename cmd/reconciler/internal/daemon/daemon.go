@@ -50,6 +50,9 @@ type Daemon struct {
 	file       *configFile
 	supervisor *supervisor
 	loop       reconcile.Loop
+	interval time.Duration // between passes, unless it rests
+	// mayRest is false if the user has chosen an interval, and polling while a watch is refused.
+	mayRest, polling bool
 	wake       func()
 	backend    *app.Backend
 	pass       func(context.Context, time.Time) reconcile.Snapshot
@@ -127,7 +130,8 @@ func (d *Daemon) runService(ctx context.Context) error {
 			cfg, err = d.file.reload(now)
 		}
 	}
-	switch err = d.serve(ctx, cfg); {
+	err = d.serve(ctx, cfg)
+	switch {
 	case errors.Is(err, errUpgraded):
 		d.LogWriter.Flush(time.Second)
 		// The process id stays the same, so the service manager sees no restart.
@@ -155,10 +159,11 @@ func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
 	d.followers = d.newFollowers(running, lock, program, stop)
 	d.configure(cfg)
 
-	d.Log.Info("started", "version", d.Version, "pid", os.Getpid(), "interval", d.loop.Interval)
+	d.Log.Info("started", "version", d.Version, "pid", os.Getpid(), "interval", d.interval)
 	for update := range wake.Updates(running, &d.loop, d.notePolling) {
 		d.followers.Follow(update)
 		d.backend.Feed.Publish(update)
+		d.loop.Interval = d.waitAfter(update)
 		if dropped := d.LogWriter.Flush(10 * time.Millisecond); dropped > 0 {
 			d.Log.Error("log lines were dropped while the log was not read", "lines", dropped)
 		}
@@ -174,9 +179,18 @@ func (d *Daemon) serve(ctx context.Context, cfg *config.Config) error {
 	return nil
 }
 
+// waitAfter returns the time until the next pass, unless an event brings that forward.
+func (d *Daemon) waitAfter(update reconcile.Update) time.Duration {
+	if !d.mayRest || d.polling || d.backend.Feed.Watched() {
+		return d.interval
+	}
+	return max(d.interval, d.supervisor.limit(restFor(update)))
+}
+
 func (d *Daemon) configure(cfg *config.Config) {
-	d.loop.Interval = d.supervisor.limit(cmp.Or(d.Interval, time.Duration(cfg.Interval)))
-	cfg.Interval = config.Duration(d.loop.Interval)
+	d.mayRest = d.Interval == 0 && cfg.Interval == config.DefaultInterval
+	d.interval = d.supervisor.limit(cmp.Or(d.Interval, time.Duration(cfg.Interval)))
+	cfg.Interval = config.Duration(d.interval)
 	if d.backend == nil {
 		d.backend = app.New(cfg, d.Version)
 		d.backend.Feed = &app.Feed{Wake: d.wake}
@@ -194,7 +208,8 @@ func needsUsage(cfg *config.Config) bool {
 }
 
 func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot {
-	switch cfg, err := d.file.reload(now); {
+	cfg, err := d.file.reload(now)
+	switch {
 	case err != nil:
 		d.Log.Error("keeping the last good config", "error", err)
 		d.heartbeat.edit(func(h *heartbeat.Beat) { h.ConfigError = err.Error() })
@@ -210,6 +225,7 @@ func (d *Daemon) runPass(ctx context.Context, now time.Time) reconcile.Snapshot 
 }
 
 func (d *Daemon) notePolling(cause error) {
+	d.polling = cause != nil
 	if cause == nil {
 		d.Log.Info("everything is watched again")
 	} else {

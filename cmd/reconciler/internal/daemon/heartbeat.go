@@ -72,7 +72,8 @@ func (w *heartbeatWriter) Follow(update reconcile.Update) {
 	}
 	err := w.write(beat)
 	w.lock.SetFault(err)
-	switch err = errors.Join(err, trimLog(os.Stderr, service.LogPath(w.lock.Env))); {
+	err = errors.Join(err, trimLog(os.Stderr, service.LogPath(w.lock.Env)))
+	switch {
 	case errors.Is(err, heartbeat.ErrRunning):
 		w.stop(err)
 	case err != nil: // a full disk is no reason to stop alerting
