@@ -50,16 +50,16 @@ type Daemon struct {
 	file       *configFile
 	supervisor *supervisor
 	loop       reconcile.Loop
-	interval time.Duration // between passes, unless it rests
+	interval   time.Duration // between passes, unless it rests
 	// mayRest is false if the user has chosen an interval, and polling while a watch is refused.
 	mayRest, polling bool
-	wake       func()
-	backend    *app.Backend
-	pass       func(context.Context, time.Time) reconcile.Snapshot
-	page       *page
-	followers  followers
-	heartbeat  *heartbeatWriter
-	repair     *repair
+	wake             func()
+	backend          *app.Backend
+	pass             func(context.Context, time.Time) reconcile.Snapshot
+	page             *page
+	followers        followers
+	heartbeat        *heartbeatWriter
+	repair           *repair
 }
 
 // newFollowers lists everything that follows a pass. stop ends the loop with a cause.

@@ -1,12 +1,15 @@
 package daemon
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/wake"
 )
 
@@ -62,7 +65,7 @@ func (all followers) Close(handover bool) {
 const maxBacklog = 10_000
 
 // background runs a follower on its own goroutine. While the follower is busy, the updates that
-// arrive are merged into one: the latest snapshot, with the transitions and actions of all.
+// arrive are merged into one: the latest snapshot, with the changes of all.
 type background struct {
 	follower    Follower
 	ready, done chan struct{}
@@ -105,12 +108,29 @@ func (b *background) Follow(update reconcile.Update) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.update != nil {
-		backlog := slices.Concat(b.update.Transitions, update.Transitions)
-		update.Transitions = backlog[max(len(backlog)-maxBacklog, 0):]
-		update.Actions = slices.Concat(b.update.Actions, update.Actions)
+		update = merged(*b.update, update)
 	}
 	b.update = &update
 	wake.Offer(b.ready)
+}
+
+// merged returns the later of two updates, with the changes of both. It modifies neither.
+func merged(earlier, later reconcile.Update) reconcile.Update {
+	backlog := slices.Concat(earlier.Transitions, later.Transitions)
+	renamed, lastRows := map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
+	for from, to := range earlier.Renamed {
+		renamed[from] = cmp.Or(later.Renamed[to], to)
+	}
+	maps.Copy(renamed, later.Renamed)
+	maps.DeleteFunc(renamed, func(from, to agent.Key) bool { return from == to })
+	maps.Copy(lastRows, earlier.Gone)
+	maps.Copy(lastRows, later.Gone)
+	if len(backlog) > maxBacklog {
+		backlog, renamed, lastRows = backlog[len(backlog)-maxBacklog:], later.Renamed, later.Gone
+	}
+	later.First, later.Actions = earlier.First, slices.Concat(earlier.Actions, later.Actions)
+	later.Transitions, later.Renamed, later.Gone = backlog, renamed, lastRows
+	return later
 }
 
 func (b *background) Close(handover bool) {

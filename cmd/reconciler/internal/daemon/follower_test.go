@@ -8,6 +8,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
 	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
@@ -45,6 +48,17 @@ func TestABlockedFollowerHoldsUpNeitherTheLoopNorTheEndAndMissesNoTransition(t *
 			t.Errorf("got %v, want %v", slow.got, want)
 		}
 	})
+}
+
+func TestMergedUpdatesKeepEveryRenameAndLastRow(t *testing.T) {
+	a, b, c, ended := agent.Key{ID: "a"}, agent.Key{ID: "b"}, agent.Key{ID: "c"}, map[agent.Key]agent.Agent{{ID: "d"}: {ID: "d"}}
+	got := merged(
+		reconcile.Update{First: true, Renamed: map[agent.Key]agent.Key{a: b}, Gone: ended},
+		reconcile.Update{Renamed: map[agent.Key]agent.Key{b: c}})
+	want := reconcile.Update{First: true, Renamed: map[agent.Key]agent.Key{a: c, b: c}, Gone: ended}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("the merged update (-want +got):\n%s", diff)
+	}
 }
 
 func TestLogLinesThatNobodyReadsAreDroppedAndCounted(t *testing.T) {
