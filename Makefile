@@ -5,6 +5,9 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 PACKAGES ?= ./...
 CCUSAGE_VERSION = 20.0.24
 CCUSAGE = bin/ccusage-$(CCUSAGE_VERSION)/ccusage
+# The release that the benchmarks take turns with.
+BASELINE_COMMIT = d32dd8e
+BASELINE = bin/baseline-$(BASELINE_COMMIT)/reconciler
 
 # A private home, process table and network where the system allows it, with Go's caches kept.
 export RECONCILER_TEST_BINARY = $(CURDIR)/bin/reconciler
@@ -51,9 +54,17 @@ demo: build isolate
 bench: override PREFIX = $(CURDIR)/bin/installed
 bench: override DESTDIR =
 bench: RECONCILER_TEST_BINARY = $(PREFIX)/bin/reconciler
-bench: install isolate $(if $(filter usage%,$(or $(ONLY),usage)),$(CCUSAGE))
-	go build -o bin/bench ./hack/bench
-	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" bin/bench $(ONLY)
+bench: install isolate $(BASELINE) $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE))
+	CGO_ENABLED=0 go build -trimpath -o bin/bench ./hack/bench
+	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" -env BASELINE="$(CURDIR)/$(BASELINE)" bin/bench $(ONLY)
+
+# The folder's name starts with _ so that no Go pattern finds the old source.
+$(BASELINE):
+	mkdir -p $(@D)/_source
+	git archive -o $(@D)/_source/all.tar $(BASELINE_COMMIT)
+	cd $(@D)/_source && tar -xf all.tar && CGO_ENABLED=0 go build -buildvcs=false -trimpath -ldflags='-s -w' -o built ./cmd/reconciler
+	install -m 755 $(@D)/_source/built $@
+	rm -rf $(@D)/_source
 
 # The native program, without the launcher that would add Node's start-up to its times.
 $(CCUSAGE):

@@ -51,30 +51,31 @@ func benchHook(b bench) {
 		"transcript_path": c.Path(".claude/projects/app/" + session.SessionID + ".jsonl"), "last_assistant_message": "The request failed.",
 	}))
 	hook := run{[]string{fixture.Binary(b), "hook", "claude", "StopFailure"}, payload}
-	times := medians(c.Home, 400, baseline(b), hook, run{argv: []string{fixture.Binary(b), "version"}},
-		run{[]string{"/bin/sh", "-c", `"$HOME/.local/share/reconciler/hook" claude StopFailure >/dev/null 2>&1 || true`}, payload})
+	hook.time(c.Home)
 	if c.Only().LastTurn != agent.Failed {
 		b.Fatalf("the hook that was timed recorded nothing")
 	}
-	b.atMost(fmt.Sprintf("hook (%.2f ms to %.2f)", millis(times[1]), millis(times[0])), "%.1fx", ratio(times[1], times[0]), 6)
-	noteWarm(b, c.Home, hook)
-	b.note(fmt.Sprintf("hook as installed, with sh and the launcher (%.2f ms)", millis(times[3])), fmt.Sprintf("%.1fx", ratio(times[3], times[0])))
-	b.note(fmt.Sprintf("version, which only starts the binary (%.2f ms)", millis(times[2])), fmt.Sprintf("%.1fx", ratio(times[2], times[0])))
+	times := medians(c.Home, 1000, run{[]string{b.baseline(), "hook", "claude", "StopFailure"}, payload}, hook,
+		run{[]string{"/bin/sh", "-c", `"$HOME/.local/share/reconciler/hook" claude StopFailure >/dev/null 2>&1 || true`}, payload})
+	b.atMost(fmt.Sprintf("hook, to the baseline (%.2f ms to %.2f)", millis(times[1]), millis(times[0])), "%.2fx", ratio(times[1], times[0]), noSlower)
+	b.note("  as installed, with sh and the launcher", fmt.Sprintf("%.2f ms", millis(times[2])))
 }
+
+// noSlower allows for the difference between two copies of one binary.
+const noSlower = 1.02
 
 func benchWho(b bench) {
 	c := newCrowd(b, 300)
-	who := run{argv: []string{fixture.Binary(b), "who", "--json"}}
+	who := func(binary string) run { return run{argv: []string{binary, "who", "--json"}} }
 	var previous time.Duration
 	for _, sessions := range []int{10, 100, 1000} {
 		c.grow(sessions)
-		times := medians(c.Home, min(200, 50_000/sessions), baseline(b), who)
-		name := fmt.Sprintf("who --json, %d sessions, 300 others (%.1f ms to %.2f)", sessions, millis(times[1]), millis(times[0]))
-		if sessions == 100 {
-			b.atMost(name, "%.1fx", ratio(times[1], times[0]), 15)
-			noteWarm(b, c.Home, who)
+		times := medians(c.Home, min(300, 30_000/sessions), who(b.baseline()), who(fixture.Binary(b)))
+		name := fmt.Sprintf("who --json, %d sessions, to the baseline (%.1f ms to %.1f)", sessions, millis(times[1]), millis(times[0]))
+		if sessions == crowdSize {
+			b.atMost(name, "%.2fx", ratio(times[1], times[0]), 0.9)
 		} else {
-			b.note(name, fmt.Sprintf("%.1fx", ratio(times[1], times[0])))
+			b.note(name, fmt.Sprintf("%.2fx", ratio(times[1], times[0])))
 		}
 		if previous > 0 {
 			b.atMost("  against a tenth of the sessions", "%.1fx", ratio(times[1], previous), 10)

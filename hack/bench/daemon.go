@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,38 +18,63 @@ import (
 
 const crowdSize = 100
 
-// benchIdle measures a daemon with the default config, for long enough to include its rarer chores.
-func benchIdle(b bench, finishedJobs int, targetPercent float64) {
-	const warmUp, window = 8 * time.Second, time.Minute
+// rest is what a daemon used while nothing happened.
+type rest struct {
+	percent, privateMiB, childFaults float64
+	logged                           int
+	written                          []string
+}
+
+// atRest runs a daemon with the default config, and measures it once its start is over.
+func (c *crowd) atRest(b bench, binary string, window time.Duration) (r rest) {
+	const warmUp = 7 * time.Second
+	fixture.Must(b, c.Command(binary, "install", "claude").Run())
+	d := c.LaunchDaemon(binary, "--log-level=info")
+	defer d.Stop(syscall.SIGTERM)
+	time.Sleep(warmUp)
+	if listed := d.Count("transition", "to=idle"); listed != crowdSize {
+		b.Fatalf("%s saw %d of %d sessions", binary, listed, crowdSize)
+	}
+	p := proc{b, d.PID}
+	began, spent, faults, logged := time.Now(), p.cpu(), p.childFaults(), len(d.Log())
+	for time.Since(began) < window {
+		time.Sleep(time.Second)
+		r.privateMiB = max(r.privateMiB, p.mib("RssAnon"))
+	}
+	r.percent = 100 * ratio(p.cpu()-spent, time.Since(began))
+	r.childFaults, r.logged, r.written = p.childFaults()-faults, len(d.Log())-logged, writtenSince(c.Home, began)
+	return r
+}
+
+func benchIdle(b bench) {
+	const window = 30 * time.Second
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
-	for i := range finishedJobs {
+	base := c.atRest(b, b.baseline(), window)
+	own := c.atRest(b, fixture.Binary(b), window)
+	b.atMost(fmt.Sprintf("daemon at rest, to the baseline (%.2f%% of a core to %.2f%%)", own.percent, base.percent), "%.2fx", own.percent/base.percent, 0.5)
+	b.atMost(fmt.Sprintf("  private memory (the baseline has %.1f MiB)", base.privateMiB), "%.1f MiB", own.privateMiB, 10)
+	b.atMost("  page faults of subprocesses", "%.0f", own.childFaults, 0)
+	b.atMost("  files written beside the heartbeat "+strings.Join(own.written, " "), "%.0f", float64(len(own.written)), 0)
+	b.atMost("  lines logged", "%.0f", float64(own.logged), 0)
+}
+
+// benchIdleJobs shows how the cost at rest grows with what Claude Code leaves behind.
+func benchIdleJobs(b bench) {
+	const jobs = 3000
+	c := newCrowd(b, 0)
+	c.grow(crowdSize)
+	for i := range jobs {
 		ended := time.Now().Add(-time.Duration(i+1) * time.Hour).Format(time.RFC3339)
 		c.Write(fmt.Sprintf(".claude/jobs/%08x/state.json", i), fixture.JSON(b, fixture.Fields{
 			"state": "done", "tempo": "idle", "sessionId": fmt.Sprintf("00000000-0000-4000-8000-%012x", i),
 			"cwd": c.sessions[i%crowdSize].Dir, "createdAt": ended, "updatedAt": ended,
 		}))
 	}
-	c.OK("install", "claude")
-	d := c.StartDaemon("--log-level=info")
-	time.Sleep(warmUp)
-	if listed := d.Count("transition", "to=idle"); listed != crowdSize {
-		b.Fatalf("the daemon saw %d of %d sessions", listed, crowdSize)
-	}
-
-	p := proc{b, d.PID}
-	began, spent, faults, logged := time.Now(), p.cpu(), p.childFaults(), len(d.Log())
-	var resident float64
-	for time.Since(began) < window {
-		time.Sleep(time.Second)
-		resident = max(resident, p.mib("VmRSS"))
-	}
-	b.atMost(fmt.Sprintf("daemon, %d idle sessions, %d old jobs: share of a core", crowdSize, finishedJobs), "%.2f%%", 100*ratio(p.cpu()-spent, time.Since(began)), targetPercent)
-	b.atMost(fmt.Sprintf("  resident at most (%.1f MiB of it private)", p.mib("RssAnon")), "%.1f MiB", resident, 20)
-	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
-	written := writtenSince(c.Home, began)
-	b.atMost("  files written beside the heartbeat "+strings.Join(written, " "), "%.0f", float64(len(written)), 0)
-	b.atMost("  lines logged", "%.0f", float64(len(d.Log())-logged), 0)
+	time.Sleep(5 * time.Second) // with the warm-up, the sessions' last change is no longer recent
+	own := c.atRest(b, fixture.Binary(b), 20*time.Second)
+	b.atMost(fmt.Sprintf("daemon at rest with %d old jobs: share of a core", jobs), "%.2f%%", own.percent, 0.5)
+	b.atMost("  private memory", "%.1f MiB", own.privateMiB, 10)
 }
 
 // writtenSince includes folders, whose times show a file that came and went.
@@ -110,7 +136,7 @@ func benchLatency(b bench) {
 
 // benchLifetimes has every agent settle and end, so that each goes through all that has a memory.
 func benchLifetimes(b bench) {
-	const batches, batch, compared = 20, 500, 5
+	const batches, batch, compared = 20, 250, 5
 	home := fixture.NewHome(b)
 	home.Configure("[metrics]\ntextfile = \"~/reconciler.prom\"\n")
 	app := home.Repo("app", "acme/app")

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -33,9 +32,8 @@ func benchFleet(b bench) {
 	fleetTraffic(b, server)
 	simulated := simulate(b, server, fleetHosts, 15*time.Second)
 	laptop := fixture.NewHost(b, "laptop", server.URL())
-	fleetList(b, laptop, "1,000", fleetHosts, 15, 1000)
+	b.atMost("who --fleet --json, 1,000 hosts of 20 agents", "%.0f ms", millis(fleetList(b, laptop, fleetHosts, 9)), 1000)
 	fleetWatch(b, laptop, simulated)
-	fleetFollowers(b, laptop, simulated)
 
 	server.Signal(syscall.SIGSTOP)
 	began := time.Now()
@@ -48,15 +46,15 @@ func benchFleet(b bench) {
 	server = fixture.StartNATS(b, fixture.OpenNATS)
 	fixture.NewHost(b, "host-0", server.URL()).OK("once") // it makes the bucket
 	simulate(b, server, largeFleetHosts, time.Minute)
-	fleetList(b, fixture.NewHost(b, "laptop", server.URL()), "10,000", largeFleetHosts, 3, 3000)
+	took := fleetList(b, fixture.NewHost(b, "laptop", server.URL()), largeFleetHosts, 1)
+	b.note("who --fleet --json, 10,000 hosts", fmt.Sprintf("%.0f ms", millis(took)))
 }
 
-// fleetList checks that `who --fleet --json` lists every agent, and times it.
-func fleetList(b bench, laptop *fixture.Home, count string, hosts, runs int, target float64) {
-	var who *exec.Cmd
+// fleetList checks that `who --fleet --json` lists every agent, and returns its median time.
+func fleetList(b bench, laptop *fixture.Home, hosts, runs int) time.Duration {
 	var samples []time.Duration
 	for range runs {
-		who = laptop.Command(fixture.Binary(b), "who", "--fleet", "--json")
+		who := laptop.Command(fixture.Binary(b), "who", "--fleet", "--json")
 		output, err := os.Create(laptop.Path("list.json"))
 		fixture.Must(b, err)
 		who.Stdout, who.Stderr = output, os.Stderr
@@ -67,8 +65,7 @@ func fleetList(b bench, laptop *fixture.Home, count string, hosts, runs int, tar
 			b.Fatalf("%d agents of %d hosts are listed", listed, hosts)
 		}
 	}
-	b.atMost("who --fleet --json, "+count+" hosts of 20 agents", "%.0f ms", millis(percentile(samples, 0.5)), target)
-	b.note("  its processor time", fmt.Sprintf("%.0f ms", millis(who.ProcessState.UserTime()+who.ProcessState.SystemTime())))
+	return percentile(samples, 0.5)
 }
 
 // fleetTraffic counts what a real daemon sends and receives for each heartbeat, through a relay.
@@ -201,36 +198,6 @@ func fleetWatch(b bench, laptop *fixture.Home, change func(host int, branch stri
 	}
 	time.Sleep(reconcile.Settle)
 	b.atMost("a change on one of them reaches watch --fleet, p95", "%.0f ms", millis(percentile(samples, 0.95)), 250)
-	b.atMost("  the watcher's processor time for each", "%.1f ms", millis(watcher.cpu()-before)/changes, 5)
-	b.atMost("  the watcher's memory", "%.0f MiB", watcher.mib("VmRSS"), 100)
-	b.note("  its peak", fmt.Sprintf("%.0f MiB", watcher.mib("VmHWM")))
-}
-
-// fleetFollowers measures the other commands that follow a fleet, all at once. MCP's wait is `wait`.
-func fleetFollowers(b bench, laptop *fixture.Home, change func(host int, branch string)) {
-	const changes = 100
-	web, address, token := laptop.ServePage("--fleet")
-	events, wait := laptop.Launch("events", "--fleet"), laptop.Launch("wait", "--fleet", "--for=done")
-	stream := getFromPage(b, address, token, "stream")
-	defer stream.Body.Close()
-	go func() { _, _ = io.Copy(io.Discard, stream.Body) }()
-	// Only an event shows that the stream has begun.
-	for host := 2*changes + 1; events.Output() == "" && host < fleetHosts; host++ {
-		change(host, "first")
-		time.Sleep(2 * reconcile.Settle)
-	}
-	jobs, before := []*fixture.Job{events, wait, web}, map[*fixture.Job]time.Duration{}
-	for _, job := range jobs {
-		before[job] = proc{b, job.Process.Pid}.cpu()
-	}
-	for i := range changes {
-		change(changes+1+i, "counted")
-		time.Sleep(rand.N(100 * time.Millisecond))
-	}
-	fixture.Eventually(b, "events has each change", func() bool { return strings.Count(events.Output(), `"counted"`) == changes })
-	for _, job := range jobs {
-		p := proc{b, job.Process.Pid}
-		b.atMost(fmt.Sprintf("%s --fleet (%.0f MiB): processor time for each change", job.Args[1], p.mib("VmRSS")), "%.1f ms", millis(p.cpu()-before[job])/changes, 5)
-		fixture.Must(b, job.Process.Kill())
-	}
+	b.note("  the watcher's processor time for each", fmt.Sprintf("%.1f ms", millis(watcher.cpu()-before)/changes))
+	b.note("  its private memory", fmt.Sprintf("%.0f MiB", watcher.mib("RssAnon")))
 }

@@ -6,7 +6,9 @@ package main
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
+	"time"
 
 	"reconciler/hack/fixture"
 )
@@ -29,6 +31,15 @@ func (b bench) atMost(name, format string, got, target float64) {
 	b.note(name, fmt.Sprintf("%-12s %s (at most %s)", fmt.Sprintf(format, got), verdict, fmt.Sprintf(format, target)))
 }
 
+// baseline returns the earlier release that this one takes turns with.
+func (b bench) baseline() string {
+	path, err := exec.LookPath(os.Getenv("BASELINE"))
+	if err != nil {
+		b.Fatalf("BASELINE must name an earlier build, as `make bench` has it: %v", err)
+	}
+	return path
+}
+
 func main() {
 	missed := false
 	for _, benchmark := range []struct {
@@ -45,8 +56,8 @@ func main() {
 		{"history", benchHistory},
 		{"wrapper", benchWrapper},
 		{"memory", benchMemory},
-		{"idle", func(b bench) { benchIdle(b, 0, 0.35) }},
-		{"idle-jobs", func(b bench) { benchIdle(b, 3000, 0.5) }},
+		{"idle", benchIdle},
+		{"idle-jobs", benchIdleJobs},
 		{"watch", benchWatch},
 		{"web", benchWeb},
 		{"control", benchControl},
@@ -54,8 +65,10 @@ func main() {
 		{"lifetimes", benchLifetimes},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], benchmark.name) {
+			began := time.Now()
 			finished := fixture.RunProgram(func(p *fixture.Program) { benchmark.run(bench{p, &missed}) })
 			missed = missed || !finished
+			fmt.Printf("(%s took %.0f s)\n\n", benchmark.name, time.Since(began).Seconds())
 		}
 	}
 	if missed {

@@ -1,9 +1,8 @@
 package main
 
 import (
-	"fmt"
+	"math/rand/v2"
 	"os"
-	"os/exec"
 	"slices"
 	"time"
 
@@ -23,20 +22,13 @@ type run struct {
 	stdin string // a file
 }
 
-// baseline is the least that starting a program can cost.
-func baseline(b bench) run {
-	path, err := exec.LookPath("true")
-	fixture.Must(b, err)
-	return run{argv: []string{path}}
-}
-
 // medians runs the commands in turn, round after round, and returns the median time of each.
 func medians(home *fixture.Home, rounds int, runs ...run) []time.Duration {
 	const warmUp = 5
 	samples := make([][]time.Duration, len(runs))
 	for range warmUp + rounds {
-		for i, r := range runs {
-			samples[i] = append(samples[i], r.time(home))
+		for _, i := range rand.Perm(len(runs)) { // so that none always finds the caches as another left them
+			samples[i] = append(samples[i], runs[i].time(home))
 		}
 	}
 	result := make([]time.Duration, len(runs))
@@ -46,7 +38,7 @@ func medians(home *fixture.Home, rounds int, runs ...run) []time.Duration {
 	return result
 }
 
-// time opens its files first and uses no pipe, so that the baseline is not padded with our own work.
+// time opens its files first and uses no pipe, so that the time is not padded with our own work.
 func (r run) time(home *fixture.Home) time.Duration {
 	if r.stdin == "" {
 		r.stdin = os.DevNull
@@ -70,14 +62,3 @@ func (r run) time(home *fixture.Home) time.Duration {
 }
 
 func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
-
-// noteWarm gives the harsher ratio. Taking turns with a larger program slows /bin/true, which then
-// finds cold caches and a sleeping core. Here each runs many times in a row.
-func noteWarm(b bench, home *fixture.Home, r run) {
-	var base, own []time.Duration
-	for range 5 {
-		base, own = append(base, medians(home, 30, baseline(b))...), append(own, medians(home, 30, r)...)
-	}
-	floor, took := percentile(base, 0.5), percentile(own, 0.5)
-	b.note(fmt.Sprintf("  each run back to back (%.2f ms to %.2f)", millis(took), millis(floor)), fmt.Sprintf("%.1fx", ratio(took, floor)))
-}

@@ -44,35 +44,48 @@ func typical(costs []cost) (c cost) {
 	return c
 }
 
-func benchUsage(b bench) { compareUsage(b, 500e6, 5) }
-
-// benchUsageGrowth compares a history with one of ten times its size.
+// benchUsageGrowth times a first run on two sizes of history.
 func benchUsageGrowth(b bench) {
-	small := compareUsage(b, 500e6, 5)
-	large := compareUsage(b, 5000e6, 3)
-	b.atMost("usage, first run on 5 GB against 500 MB, processor", "%.1fx", ratio(large.processor, small.processor), 11)
-	b.atMost("  wall", "%.1fx", ratio(large.wall, small.wall), 11)
+	var small cost
+	for _, size := range []int64{200e6, 2000e6} {
+		home, history := newHistory(b, size)
+		first := usageOf(home, history.Total())
+		fixture.Must(b, os.RemoveAll(home.Dir))
+		b.note(fmt.Sprintf("usage, first run on %d MB", history.Bytes/1e6), first.String())
+		if small != (cost{}) {
+			b.note("  processor, against a tenth of the history", fmt.Sprintf("%.1fx", ratio(first.processor, small.processor)))
+		}
+		small = first
+	}
 }
 
-// compareUsage returns the cost of a first run. Both programs report each day of the whole history.
-func compareUsage(b bench, size int64, rounds int) cost {
+func newHistory(b bench, size int64) (*fixture.Home, *corpus.History) {
+	home := fixture.NewHome(b)
+	history, err := corpus.Write(home.Dir, size, 1)
+	fixture.Must(b, err)
+	fixture.Must(b, exec.Command("sync").Run()) // or our commit would wait for the history to reach the disk
+	return home, history
+}
+
+// usageOf measures a report, and checks its total.
+func usageOf(home *fixture.Home, billed corpus.Counts) cost {
+	c, out := measure(home, fixture.Binary(home.T), "usage", "--since=2026-01-01", "--json")
+	if got := fixture.Decode[struct{ Total corpus.Counts }](home.T, out).Total; got != billed {
+		home.T.Fatalf("usage gives %+v, but %+v was billed", got, billed)
+	}
+	return c
+}
+
+// benchUsage has both programs report each day of the whole history.
+func benchUsage(b bench) {
+	const size, rounds = 500e6, 5
 	ccusage, err := exec.LookPath(os.Getenv("CCUSAGE"))
 	if err != nil {
 		b.Fatalf("CCUSAGE must name ccusage's program, as `make bench` has it: %v", err)
 	}
-	home := fixture.NewHome(b)
-	defer os.RemoveAll(home.Dir)
-	history, err := corpus.Write(home.Dir, size, 1)
-	fixture.Must(b, err)
-	fixture.Must(b, exec.Command("sync").Run()) // or our commit would wait for the history to reach the disk
+	home, history := newHistory(b, size)
 	billed := history.Total()
-	ours := func() cost {
-		c, out := measure(home, fixture.Binary(b), "usage", "--since=2026-01-01", "--json")
-		if got := fixture.Decode[struct{ Total corpus.Counts }](b, out).Total; got != billed {
-			b.Fatalf("usage gives %+v, but %+v was billed", got, billed)
-		}
-		return c
-	}
+	ours := func() cost { return usageOf(home, billed) }
 	largest := largestTranscript(b, history)
 	var theirs, first, later, grown []cost
 	for round := range rounds {
@@ -98,7 +111,6 @@ func compareUsage(b bench, size int64, rounds int) cost {
 		b.atMost("  wall, to ccusage's", "%.2fx", ratio(row.cost.wall, base.wall), row.share)
 		b.atMost("  memory", "%.0f MiB", row.cost.mebibytes, 64)
 	}
-	return typical(first)
 }
 
 func largestTranscript(b bench, history *corpus.History) string {

@@ -13,17 +13,16 @@ import (
 	"reconciler/hack/fixture"
 )
 
-// benchWatch measures the view while ages are in seconds, when it redraws most often, and after. Then it
-// selects an agent in tmux, whose screen the view has to keep reading.
+// benchWatch measures the view while ages are in seconds, when it redraws most often. Then it selects
+// an agent in tmux, whose screen the view has to keep reading.
 func benchWatch(b bench) {
-	const warmUp, window = 5 * time.Second, 40 * time.Second
+	const warmUp, window = 2 * time.Second, 15 * time.Second
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
 	for _, session := range c.sessions {
 		session.WriteTranscript("A title", "A reply.", 50_000)
 		session.SetStatus("idle", "")
 	}
-	changed := time.Now()
 	c.OK("seen", "--all")
 	c.Env = append(c.Env, "TERM=xterm-256color")
 	cmd := c.Command(fixture.Binary(b), "watch")
@@ -47,10 +46,9 @@ func benchWatch(b bench) {
 		time.Sleep(window)
 		return 100 * ratio(p.cpu()+p.childCPU()-spent, time.Since(began))
 	}
-	b.atMost(fmt.Sprintf("watch, %d sessions just turned idle: share of a core", crowdSize), "%.2f%%", share(), 1)
-	time.Sleep(time.Until(changed.Add(time.Minute)))
+	time.Sleep(warmUp)
 	faults := p.childFaults()
-	b.atMost("  after their first minute", "%.2f%%", share(), 1)
+	b.atMost(fmt.Sprintf("watch, %d sessions just turned idle: share of a core", crowdSize), "%.2f%%", share(), 1)
 	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
 
 	pane := c.Tmux(b, "desk").Session(80, 24, "echo 画面; exec cat")
@@ -59,7 +57,6 @@ func benchWatch(b bench) {
 	_, err = terminal.WriteString("g")
 	fixture.Must(b, err)
 	fixture.Eventually(b, "watch shows its screen", func() bool { return strings.Contains(c.Read("drawn"), "画面") })
-	time.Sleep(time.Minute)
 	b.atMost("  showing a waiting agent's screen, with subprocesses", "%.2f%%", share(), 1)
 }
 

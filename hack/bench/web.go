@@ -1,10 +1,10 @@
 package main
 
 import (
-	"encoding/json"
+	"bufio"
 	"fmt"
 	"net/http"
-	"slices"
+	"strings"
 	"time"
 
 	"reconciler/hack/fixture"
@@ -12,28 +12,19 @@ import (
 
 // benchWeb reads the stream as the page does. The time that a browser takes to draw is not included.
 func benchWeb(b bench) {
-	const rounds, pause, window = 40, 150 * time.Millisecond, 30 * time.Second
+	const rounds, pause, window = 40, 150 * time.Millisecond, 20 * time.Second
 	c := newCrowd(b, 0)
 	c.grow(crowdSize)
 	job, address, token := c.ServePage()
 	get := func(path string) *http.Response { return getFromPage(b, address, token, path) }
 	stream := get("stream")
 	defer stream.Body.Close()
-	messages := json.NewDecoder(stream.Body)
-	type row struct{ Group string }
-	var rows []row
+	messages := bufio.NewReader(stream.Body)
 	await := func(waiting int) {
-		for len(rows) != crowdSize || len(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Group != "waiting" })) != waiting {
-			var message struct {
-				Splices []struct {
-					At, Remove int
-					Insert     []row
-				}
-			}
-			fixture.Must(b, messages.Decode(&message))
-			for _, s := range message.Splices {
-				rows = slices.Replace(rows, s.At, s.At+s.Remove, s.Insert...)
-			}
+		for line := ""; !strings.Contains(line, `"state":"idle"`) || strings.Count(line, `"state":"needs_input"`) < waiting; {
+			var err error
+			line, err = messages.ReadString('\n')
+			fixture.Must(b, err)
 		}
 	}
 	await(0)
