@@ -43,9 +43,6 @@ func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
 }
 
 func (c *contents) unsavedInIndex(ctx context.Context) (string, error) {
-	if isPlainIndex(c.w.gitDir+"/index", len(c.w.status.head)/2) {
-		return "", nil
-	}
 	index, err := c.index()
 	if err != nil {
 		return "", err

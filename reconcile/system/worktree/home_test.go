@@ -46,7 +46,7 @@ func newHome(t *testing.T) *home {
 	h.resolver = NewResolver([]string{
 		"HOME=" + dir, "PATH=" + dir + "/bin:/usr/bin:/bin", "REAL_GIT=" + git, "GIT_DIR=/nowhere", "GIT_INDEX_FILE=/nowhere",
 	})
-	h.resolver.askTimeout, h.resolver.statusTimeout = time.Minute, time.Minute // The machine may be busy.
+	h.resolver.askTimeout = time.Minute // The machine may be busy.
 	return h
 }
 

@@ -2,6 +2,7 @@ package worktree_test
 
 import (
 	"testing"
+	"time"
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/system/worktree"
@@ -23,7 +24,8 @@ func TestAJujutsuWorkspaceIsACheckoutOfItsRepository(t *testing.T) {
 			t.Errorf("got %+v, want %q", got, want)
 		}
 	}
-	if got := resolver.Statuses(t.Context(), []string{home.Path("app/inner")}); len(got) > 0 {
-		t.Errorf("git answered for the checkout around the workspace: %v", got)
+	out, err := resolver.Git(t.Context(), worktree.Call{Dir: home.Path("app/inner"), Args: []string{"status"}, Timeout: time.Minute})
+	if err == nil {
+		t.Errorf("git answered for the checkout around the workspace: %s", out)
 	}
 }

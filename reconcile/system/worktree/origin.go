@@ -30,7 +30,7 @@ func (r *Resolver) repo(ctx context.Context, found layout, local settings, branc
 	if !ok {
 		return name
 	}
-	return repoName(origin)
+	return RepoName(origin)
 }
 
 // addIncludes follows every include, and leaves their conditions and order to git.
@@ -53,9 +53,9 @@ func (s *settings) repo() (name string, certain bool) {
 		return "", !s.inDoubt
 	}
 	origin := s.origins[0]
-	name = repoName(origin)
+	name = RepoName(origin)
 	for _, rule := range s.rewrites {
-		if rest, ok := strings.CutPrefix(origin, rule.insteadOf); ok && repoName(rule.base+rest) != name {
+		if rest, ok := strings.CutPrefix(origin, rule.insteadOf); ok && RepoName(rule.base+rest) != name {
 			return name, false
 		}
 	}
@@ -63,8 +63,8 @@ func (s *settings) repo() (name string, certain bool) {
 	return name, !s.inDoubt && !slices.Contains(s.origins, "")
 }
 
-// repoName returns the last two parts of a remote's path, or the only one.
-func repoName(remote string) string {
+// RepoName returns the last two parts of a remote's path, or the only one. It is "" for a local remote.
+func RepoName(remote string) string {
 	parts := strings.FieldsFunc(remotePath(remote), func(r rune) bool { return r == '/' })
 	// Azure DevOps writes project/_git/name, and a clone of a checkout ends in name/.git.
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "_git" || part == ".git" })

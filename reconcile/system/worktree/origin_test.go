@@ -23,8 +23,8 @@ func TestRepoName(t *testing.T) {
 		},
 	} {
 		for _, remote := range remotes {
-			if got := repoName(remote); got != want {
-				t.Errorf("repoName(%q) = %q, want %q", remote, got, want)
+			if got := RepoName(remote); got != want {
+				t.Errorf("RepoName(%q) = %q, want %q", remote, got, want)
 			}
 		}
 	}

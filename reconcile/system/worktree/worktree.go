@@ -60,7 +60,6 @@ type Resolver struct {
 	git           *runner
 	now           func() time.Time
 	askTimeout    time.Duration
-	statusTimeout time.Duration
 }
 
 // NewResolver returns a Resolver for an environment in the form of os.Environ.
@@ -77,7 +76,6 @@ func NewResolver(env []string) *Resolver {
 		git:           newRunner(env),
 		now:           time.Now,
 		askTimeout:    time.Second, // It leaves a pass time to go on without the answer.
-		statusTimeout: 5 * time.Second,
 	}
 }
 

@@ -84,13 +84,13 @@ func TestAgreesWithGit(t *testing.T) {
 			h.sh(kind.setup)
 			dir := cmp.Or(kind.dir, "app")
 			git := strings.Split(h.sh(`cd -P "`+dir+`"; git rev-parse --show-toplevel --absolute-git-dir
-				git ls-remote --get-url origin; git symbolic-ref -q --short HEAD || echo; git status --porcelain; echo end`), "\n")
+				git ls-remote --get-url origin; git symbolic-ref -q --short HEAD || echo; echo end`), "\n")
 			want := Location{
 				Path: git[0], GitDir: git[1],
 				Repo:   strings.TrimPrefix(cmp.Or(kind.repo, "acme/app"), "-"),
 				Branch: strings.TrimPrefix(cmp.Or(kind.branch, "main"), "-"),
 			}
-			if repoName(git[2]) != want.Repo || (git[3] != want.Branch && !strings.Contains(name, "rebase")) {
+			if RepoName(git[2]) != want.Repo || (git[3] != want.Branch && !strings.Contains(name, "rebase")) {
 				t.Fatalf("git says %q on %q, so the test is wrong to want %+v", git[2], git[3], want)
 			}
 			for range 3 {
@@ -101,9 +101,6 @@ func TestAgreesWithGit(t *testing.T) {
 				}
 			}
 			h.expectCalls(map[bool]int{true: 1}[kind.asksGit])
-			if status, err := h.resolver.Status(t.Context(), h.dir+"/"+dir); err != nil || status.Uncommitted != len(git)-5 {
-				t.Errorf("got %d uncommitted, %v; git lists %q", status.Uncommitted, err, git[4:])
-			}
 		})
 	}
 }

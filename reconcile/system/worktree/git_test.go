@@ -11,39 +11,17 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 )
 
-func TestStatuses(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
-	h := newHome(t)
-	h.sh(`for c in level moved gone; do git clone -q app $c; done
-		(cd app; commit a 1; touch '# new
-line'; git mv a b; echo x >web/file)
-		(cd moved; commit b 1; commit b 2; git fetch -q)
-		(cd gone; git config branch.main.merge refs/heads/deleted)`)
-	t.Chdir(h.dir)
-	got := h.resolver.Statuses(t.Context(), []string{"app", "level", "moved", "gone", "app", "deleted"})
-	want := map[string]Status{
-		"app":   {Uncommitted: 3},
-		"level": {Ahead: new(0), Behind: new(0)},
-		"moved": {Ahead: new(2), Behind: new(1)},
-		"gone":  {},
-	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
-	h.expectCalls(4)
+func (h *home) status(ctx context.Context, dir string) error {
+	_, err := h.resolver.Git(ctx, Call{Dir: dir, Args: []string{"status"}, Timeout: h.resolver.askTimeout})
+	return err
 }
 
 func TestStatusLeavesTheRepositoryAlone(t *testing.T) {
 	h := newHome(t)
 	h.sh(`cd app; git config core.fsmonitor 'touch "$HOME/monitored"; false'; touch -t 200001010000 web/file; cp .git/index ..`)
-	_, err := h.resolver.Status(t.Context(), h.dir+"/app")
-	must(t, err)
+	must(t, h.status(t.Context(), h.dir+"/app"))
 	const traces = `cmp -s index app/.git/index || echo index; test ! -e monitored || echo monitor`
 	if got := h.sh(traces); got != "" {
 		t.Errorf("our status left traces: %q", got)
@@ -55,17 +33,15 @@ func TestStatusLeavesTheRepositoryAlone(t *testing.T) {
 
 func TestNoTwinInOneCheckout(t *testing.T) {
 	h := newHome(t)
-	h.sh(`ln -s app link; git config --global url.h:other/.insteadOf https://example.com/acme/`)
+	h.sh(`git config --global url.h:other/.insteadOf https://example.com/acme/`)
 	h.fakeGit(`mkdir "$HOME/running" || exit; "$REAL_GIT" "$@"; rmdir "$HOME/running"`)
 	var callers sync.WaitGroup
-	for range 4 {
-		for _, dir := range []string{"app", "app/web", "link"} {
-			callers.Go(func() {
-				if _, err := h.resolver.Status(t.Context(), h.dir+"/"+dir); err != nil {
-					t.Error(err)
-				}
-			})
-		}
+	for range 12 {
+		callers.Go(func() {
+			if err := h.status(t.Context(), h.dir+"/app"); err != nil {
+				t.Error(err)
+			}
+		})
 	}
 	h.expect("other/app", "main")
 	callers.Wait()
@@ -81,8 +57,7 @@ func TestCancellingEndsGitAndItsChildren(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() {
-		_, err := h.resolver.Status(ctx, h.dir+"/app")
-		done <- err
+		done <- h.status(ctx, h.dir+"/app")
 	}()
 	alive, err := os.Open(h.dir + "/alive") // Returns once git's child has the other end.
 	must(t, err)
@@ -101,8 +76,8 @@ func TestHungGit(t *testing.T) {
 	h := newHome(t)
 	h.sh(`git config --global url.h:other/.insteadOf https://example.com/acme/`)
 	h.fakeGit(`exec sleep 600`)
-	h.resolver.askTimeout, h.resolver.statusTimeout = 50*time.Millisecond, 50*time.Millisecond
-	if _, err := h.resolver.Status(t.Context(), h.dir+"/app"); !errors.Is(err, context.DeadlineExceeded) {
+	h.resolver.askTimeout = 50 * time.Millisecond
+	if err := h.status(t.Context(), h.dir+"/app"); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("status: %v", err)
 	}
 	h.expect("acme/app", "main")
@@ -124,7 +99,7 @@ func TestFailingGitIsUnknownNotGone(t *testing.T) {
 	h.resolver.now = func() time.Time { return time.Now().Add(time.Hour) }
 	h.expect("acme/app", "")
 	h.expectCalls(1)
-	if _, err := h.resolver.Status(t.Context(), h.dir+"/app"); !strings.Contains(fmt.Sprint(err), "unknown repository extension") {
+	if err := h.status(t.Context(), h.dir+"/app"); !strings.Contains(fmt.Sprint(err), "unknown repository extension") {
 		t.Errorf("status: %v", err)
 	}
 }
@@ -134,7 +109,7 @@ func TestWithoutGit(t *testing.T) {
 	t.Chdir(h.dir)
 	h.resolver = NewResolver([]string{"PATH=bin"}) // A relative entry could run a checkout's own file.
 	h.expect("acme/app", "main")
-	if _, err := h.resolver.Status(t.Context(), "app"); !strings.Contains(fmt.Sprint(err), "git is not on PATH") {
+	if err := h.status(t.Context(), "app"); !strings.Contains(fmt.Sprint(err), "git is not on PATH") {
 		t.Errorf("status: %v", err)
 	}
 }
