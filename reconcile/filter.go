@@ -86,7 +86,10 @@ func inWorktree(a agent.Agent, dir string) bool {
 	if a.WorktreeUnknown {
 		return fileio.Within(dir, a.Dir) || fileio.Within(a.Dir, dir)
 	}
-	return a.Worktree.Path == dir || a.Worktree.Path == "" && a.Dir != "" && fileio.Within(dir, fileio.RealPath(a.Dir))
+	if a.Worktree.Path != "" {
+		return fileio.SameFile(a.Worktree.Path, dir)
+	}
+	return a.Dir != "" && fileio.Within(dir, fileio.RealPath(a.Dir))
 }
 
 func runsUnder(a agent.Agent, pid int, table *process.Table) bool {

@@ -4,7 +4,7 @@
 // [Reader.Active] covers the checkouts that agents are in. [Reader.List] covers every worktree of
 // some repositories, and gives each a verdict. [Reader.Plan] and [Reader.Remove] prune.
 //
-// Only Remove changes a repository. Whatever else git has to write goes to a temporary folder.
+// Only Remove and Recover change a repository. Whatever else git has to write goes to a temporary folder.
 // Each checkout costs one `git status`. Questions about commits are asked once for all the
 // checkouts of a repository, because starting git costs more than answering them.
 package checkouts
@@ -37,14 +37,16 @@ type Reader struct {
 
 // NewReader returns a Reader with the user's settings.
 func NewReader(cfg *config.Config, resolver *worktree.Resolver) *Reader {
-	return &Reader{Resolver: resolver, Base: cfg.Worktrees.Base, Disposable: cfg.Worktrees.Disposable}
+	return &Reader{Resolver: resolver, Base: cfg.Worktrees.Base, Disposable: slices.Concat(cfg.Worktrees.Disposable, cfg.Worktrees.AlsoDisposable)}
 }
 
 // Checkout is one working tree and what it has changed. Its JSON form is a public contract.
 type Checkout struct {
-	Path   string `json:"path"`
-	Repo   string `json:"repo,omitempty"`
-	Branch string `json:"branch,omitempty"`
+	Path string `json:"path"`
+	Repo string `json:"repo,omitempty"`
+	// RepoDir is as in [agent.Worktree].
+	RepoDir string `json:"repo_dir,omitempty"`
+	Branch  string `json:"branch,omitempty"`
 	// Agents are the live agents in it.
 	Agents []agent.ID `json:"agents"`
 	// Changes is nil if git could not tell.
@@ -55,13 +57,20 @@ type Checkout struct {
 	repo   *repository
 	gitDir string
 	status status
-	tip    *tip // nil if there is no commit or no base
+	began  time.Time // when the first of its agents started, if that is known
+	tips   []*tip    // one for each copy of the base branch
+	tip    *tip      // the nearest of them; nil if there is no commit or no base
 }
+
+func (c *Checkout) linked() bool { return c.gitDir != c.repo.CommonDir }
 
 // Changes compares a checkout with the commit at which it left the base branch.
 type Changes struct {
 	// Base is the base branch, such as origin/main, or "" if the repository has none.
 	Base string `json:"base,omitempty"`
+	// Since is set for the base branch itself, if it has no remote: its changes are then counted from
+	// the start of its agents.
+	Since time.Time `json:"since,omitzero"`
 	// Uncommitted counts the lines of git status: a new folder is one.
 	Uncommitted int `json:"uncommitted"`
 	// Ahead and Behind count commits.
@@ -75,7 +84,7 @@ type Changes struct {
 	// MoreFiles counts those that Files leaves out.
 	MoreFiles int `json:"more_files,omitempty"`
 	// Merged is set if the base has all that the commits changed.
-	Merged bool `json:"-"`
+	Merged bool `json:"merged,omitempty"`
 }
 
 // MaxFiles bounds [Changes.Files]. Collisions are found among all files.
@@ -139,9 +148,11 @@ func (r *Reader) Around(ctx context.Context, some, all []agent.Agent) Activity {
 	return activity
 }
 
-// Checkout reads the one checkout whose top folder is path. It fills in no agents.
-func (r *Reader) Checkout(ctx context.Context, path string) *Checkout {
+// Checkout reads the one checkout whose top folder is path. The agents, of which only those in it
+// count, tell [Changes.Since].
+func (r *Reader) Checkout(ctx context.Context, path string, agents ...agent.Agent) *Checkout {
 	c := &Checkout{Path: path}
+	c.addAgents(agents, func(folder string) bool { return folder == path })
 	r.read(ctx, []*Checkout{c}, withUpstream)
 	return c
 }
@@ -163,8 +174,10 @@ func (r *Reader) read(ctx context.Context, all []*Checkout, detail statusDetail)
 			return
 		}
 		c.Err = within(ctx, r.timeout(), c, r.countChanges)
-		if c.Err == nil && c.tip != nil {
-			c.Err = c.tip.mergedErr
+		for _, t := range c.tips {
+			if c.Err == nil && !c.Merged {
+				c.Err = t.mergedErr
+			}
 		}
 	})
 }
@@ -174,20 +187,27 @@ func checkoutsWith(agents []agent.Agent) []*Checkout {
 	byPath := map[string]*Checkout{}
 	for _, a := range agents {
 		if path := a.Worktree.Path; path != "" && byPath[path] == nil {
-			byPath[path] = &Checkout{Path: path, Agents: liveIn(path, agents)}
+			byPath[path] = &Checkout{Path: path}
+			byPath[path].addAgents(agents, func(folder string) bool { return folder == path })
 		}
 	}
 	return slices.SortedFunc(maps.Values(byPath), func(a, b *Checkout) int { return cmp.Compare(a.Path, b.Path) })
 }
 
-func liveIn(path string, agents []agent.Agent) []agent.ID {
-	ids := []agent.ID{}
-	for _, a := range agents {
-		if a.Worktree.Path == path && alive(a) {
-			ids = append(ids, a.ID)
+// addAgents notes the live agents of a checkout, and when the first began. Ended agents count for that
+// only if none is live.
+func (c *Checkout) addAgents(agents []agent.Agent, isCheckout func(path string) bool) {
+	here := slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool { return !isCheckout(a.Worktree.Path) })
+	anyLive := slices.ContainsFunc(here, alive)
+	c.Agents = []agent.ID{}
+	for _, a := range here {
+		if alive(a) {
+			c.Agents = append(c.Agents, a.ID)
+		}
+		if alive(a) == anyLive && !a.StartedAt.IsZero() && (c.began.IsZero() || a.StartedAt.Before(c.began)) {
+			c.began = a.StartedAt
 		}
 	}
-	return ids
 }
 
 func alive(a agent.Agent) bool { return a.State != agent.Done && a.State != agent.Gone }

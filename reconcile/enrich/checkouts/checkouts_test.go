@@ -3,6 +3,7 @@ package checkouts_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -87,21 +88,25 @@ func TestBase(t *testing.T) {
 func TestCollisions(t *testing.T) {
 	withEachGit(t, func(t *testing.T, git string) {
 		for name, c := range map[string]struct{ script, want string }{
-			"other files":      {`tree x; edit a 1 x; tree y; edit b 1 y`, ""},
-			"other lines":      {`tree x; edit a 1 x; commit; tree y; edit a 20 y`, "overlap a"},
-			"uncommitted":      {`tree x; edit a 1 x; edit b 1 x; tree y; edit a 1 y; edit b 20 y`, "conflict a"},
-			"committed":        {`tree x; edit a 1 x; commit; tree y; edit a 1 y; commit`, "conflict a"},
-			"new files":        {`tree x; mkdir n; echo x >n/n; tree y; mkdir n; echo y >n/n`, "conflict n/n"},
-			"deleted":          {`tree x; rm a; tree y; edit a 1 y`, "conflict a"},
-			"renamed":          {`tree x; git mv a z; edit z 1 x; tree y; edit a 1 y`, "conflict a"},
-			"file and folder":  {`tree x; echo x >n; tree y; mkdir n; echo y >n/n`, "conflict n"},
-			"stacked":          {`tree x; edit a 1 x; commit; tree y x; edit b 1 y; commit`, ""},
-			"stacked, then on": {`tree x; edit a 1 x; commit; tree y x; edit a 1 y; commit; cd ../x; edit a 1 z`, "conflict a"},
-			"already squashed": {`tree x; edit a 1 x; commit; squash x; tree y; edit a 1 y`, ""},
-			"with the base":    {`tree x; edit a 1 x; edit b 1 x; commit; main edit a 1 m; main commit; tree y; edit b 20 y`, "overlap b"},
-			"union merge":      {`cd app; echo 'c merge=union' >src/.gitattributes; commit; tree x; edit src/c 1 x; tree y; edit src/c 1 y`, "overlap src/c"},
-			"sparse":           {`tree x; git sparse-checkout set --sparse-index none; edit a 1 x; tree y; edit a 1 y; edit src/c 1 y`, "conflict a"},
-			"huge":             {`for w in x y; do tree $w; dd if=/dev/null of=huge bs=1048576 seek=50000; done`, "overlap huge"},
+			"other files":       {`tree x; edit a 1 x; tree y; edit b 1 y`, ""},
+			"other lines":       {`tree x; edit a 1 x; commit; tree y; edit a 20 y`, "overlap a"},
+			"uncommitted":       {`tree x; edit a 1 x; edit b 1 x; tree y; edit a 1 y; edit b 20 y`, "conflict a"},
+			"committed":         {`tree x; edit a 1 x; commit; tree y; edit a 1 y; commit`, "conflict a"},
+			"new files":         {`tree x; mkdir n; echo x >n/n; tree y; mkdir n; echo y >n/n`, "conflict n/n"},
+			"deleted":           {`tree x; rm a; tree y; edit a 1 y`, "conflict a"},
+			"renamed":           {`tree x; git mv a z; edit z 1 x; tree y; edit a 1 y`, "conflict a"},
+			"file and folder":   {`tree x; echo x >n; tree y; mkdir n; echo y >n/n`, "conflict n"},
+			"stacked":           {`tree x; edit a 1 x; commit; tree y x; edit b 1 y; commit`, ""},
+			"stacked, then on":  {`tree x; edit a 1 x; commit; tree y x; edit a 1 y; commit; cd ../x; edit a 1 z`, "conflict a"},
+			"already squashed":  {`tree x; edit a 1 x; commit; squash x; tree y; edit a 1 y`, ""},
+			"with the base":     {`tree x; edit a 1 x; edit b 1 x; commit; main edit a 1 m; main commit; tree y; edit b 20 y`, "conflict main a overlap b"},
+			"first one landed":  {`tree x; edit a 1 x; commit; tree y; edit a 1 y; squash x`, "conflict main a"},
+			"base, other lines": {`tree x; edit a 1 x; commit; tree y; main edit a 20 m; main commit`, ""},
+			"base moved on":     {`tree x; edit a 1 x; commit; squash x; edit b 1 x; main edit a 1 m; main edit b 20 m; main commit; tree y`, ""},
+			"base deleted it":   {`tree x; edit a 1 x; commit; main git rm -q a; main commit; tree y`, "conflict main a"},
+			"union merge":       {`cd app; echo 'c merge=union' >src/.gitattributes; commit; tree x; edit src/c 1 x; tree y; edit src/c 1 y`, "overlap src/c"},
+			"sparse":            {`tree x; git sparse-checkout set --sparse-index none; edit a 1 x; tree y; edit a 1 y; edit src/c 1 y`, "conflict a"},
+			"huge":              {`for w in x y; do tree $w; dd if=/dev/null of=huge bs=1048576 seek=50000; done`, "overlap huge"},
 		} {
 			t.Run(name, func(t *testing.T) {
 				h := newHome(t, git)
@@ -109,7 +114,7 @@ func TestCollisions(t *testing.T) {
 				activity := h.reader.Active(t.Context(), h.agentsIn("x", "y"))
 				var got []string
 				for _, collision := range activity.Collisions {
-					got = append(append(got, string(collision.Kind)), collision.Files...)
+					got = slices.Concat(got, strings.Fields(string(collision.Kind)+" "+collision.Base), collision.Files)
 				}
 				if strings.Join(got, " ") != c.want {
 					t.Errorf("got %q, want %q", got, c.want)

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -24,13 +23,14 @@ type contents struct {
 	reader *Reader
 	w      *Assessment
 	index  func() ([]indexEntry, error)
-	// disposable holds the ignored folders that may go, relative to the top folder.
-	disposable map[string]bool
+	// ignoredFolders holds the folders that git ignores as a whole, and disposable the paths in them that
+	// may go. Both are relative to the top folder.
+	ignoredFolders, disposable map[string]bool
 }
 
 func (r *Reader) newContents(ctx context.Context, w *Assessment) *contents {
 	index := sync.OnceValues(func() ([]indexEntry, error) { return r.readIndex(ctx, w.Path) })
-	return &contents{reader: r, w: w, index: index, disposable: map[string]bool{}}
+	return &contents{reader: r, w: w, index: index, ignoredFolders: map[string]bool{}, disposable: map[string]bool{}}
 }
 
 // unsavedAmongHidden checks what `git status` says nothing about: submodules, files whose edits are
@@ -63,7 +63,7 @@ func (c *contents) unsavedInIndex(ctx context.Context) (string, error) {
 }
 
 func (c *contents) unsavedIgnored(ctx context.Context) (string, error) {
-	if err := c.findDisposable(ctx); err != nil {
+	if err := c.findIgnoredFolders(ctx); err != nil {
 		return "", err
 	}
 	for _, ignored := range c.w.status.ignored {
@@ -72,7 +72,8 @@ func (c *contents) unsavedIgnored(ctx context.Context) (string, error) {
 			if c.inDisposable(path) {
 				return skip(entry)
 			}
-			if reason = nestedRepository(c.w.Path, path, entry); reason == "" {
+			reason = nestedRepository(c.w.Path, path, entry)
+			if reason == "" {
 				reason, err = c.unsavedUntracked(path, entry.Type())
 			}
 			if reason != "" {
@@ -94,7 +95,7 @@ func (c *contents) unsavedAmongAll(ctx context.Context, files inventory) (string
 	if err != nil {
 		return "", err
 	}
-	if err := c.findDisposable(ctx); err != nil {
+	if err := c.findIgnoredFolders(ctx); err != nil {
 		return "", err
 	}
 	tracked := make(map[string]indexEntry, len(index))
@@ -147,38 +148,29 @@ func (c *contents) unsavedUntracked(path string, kind fs.FileMode) (string, erro
 	if !kind.IsRegular() && kind != fs.ModeSymlink {
 		return "", nil
 	}
-	if kind == fs.ModeSymlink && c.isSpareLink(path) {
+	if isCacheFile(path) || c.reader.isClutter(&c.w.Checkout, path) {
 		return "", nil
 	}
 	if same, err := c.copiedFromMain(path); same || err != nil {
 		return "", err
 	}
-	return "the ignored file " + path + " is no copy of one in the main checkout", nil
-}
-
-// isSpareLink reports whether a link only stands in for a disposable folder, or for the main
-// checkout's file of the same path. Removal does not follow links.
-func (c *contents) isSpareLink(path string) bool {
-	own, err := os.Stat(filepath.Join(c.w.Path, path))
-	if err != nil {
-		return false
+	reason := "the ignored file " + path + " is no copy of one in the main checkout"
+	if folder := outermost(c.ignoredFolders, path); folder != "" {
+		reason += fmt.Sprintf("; if all of %s can be rebuilt, add %q to also_disposable under [worktrees]", folder, folder)
 	}
-	if own.IsDir() && c.reader.isDisposable(path) {
-		return true
-	}
-	main, err := os.Stat(filepath.Join(c.w.repo.Main, path))
-	return c.w.repo.Main != "" && err == nil && os.SameFile(own, main)
+	return reason, nil
 }
 
 // copiedFromMain reports whether the main checkout has the same bytes at the same path.
 func (c *contents) copiedFromMain(path string) (bool, error) {
-	if c.w.repo.Main == "" {
+	folder := c.w.repo.Primary
+	if folder == "" || folder == c.w.Path {
 		return false, nil
 	}
-	own, main := filepath.Join(c.w.Path, path), filepath.Join(c.w.repo.Main, path)
+	own, main := filepath.Join(c.w.Path, path), filepath.Join(folder, path)
 	// Through a link, the main checkout's file could be this very file, or one that is removed next.
 	place := filepath.Join(fileio.RealPath(filepath.Dir(main)), filepath.Base(main))
-	if place != main || slices.ContainsFunc(c.w.siblings, func(l worktree.Linked) bool { return fileio.Within(l.Path, main) }) {
+	if place != main || inNestedCheckout(folder, path) {
 		return false, nil
 	}
 	ownInfo, err := os.Lstat(own)
@@ -195,6 +187,16 @@ func (c *contents) copiedFromMain(path string) (bool, error) {
 	}
 	mainID, err := blobID(main, 2*sha256.Size)
 	return err == nil && ownID == mainID, nil
+}
+
+// inNestedCheckout reports whether a path of the checkout at root lies in another checkout.
+func inNestedCheckout(root, path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if exists(filepath.Join(root, dir, ".git")) {
+			return true
+		}
+	}
+	return false
 }
 
 // blobID returns the id that git gives a file's exact bytes, or a link's target. digits is the length of an id.

@@ -9,13 +9,14 @@ import (
 	"os/exec"
 	"slices"
 
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/worktree"
 )
 
 // DiffCommand returns the git command that shows all that a checkout has changed, new files
 // included, in the user's git pager. Attach it to the terminal, run it, and then call done.
-func (r *Reader) DiffCommand(ctx context.Context, path string) (cmd *exec.Cmd, done func(), err error) {
-	c := r.Checkout(ctx, path)
+func (r *Reader) DiffCommand(ctx context.Context, path string, agents ...agent.Agent) (cmd *exec.Cmd, done func(), err error) {
+	c := r.Checkout(ctx, path, agents...)
 	if c.Changes == nil {
 		return nil, nil, c.Err
 	}
@@ -50,8 +51,8 @@ func (r *Reader) DiffCommand(ctx context.Context, path string) (cmd *exec.Cmd, d
 var ErrNoChanges = errors.New("nothing has changed against the base")
 
 // Diff returns the first limit bytes of what DiffCommand shows, without colours, and whether there was more.
-func (r *Reader) Diff(ctx context.Context, path string, limit int) (text string, cut bool, err error) {
-	cmd, done, err := r.DiffCommand(ctx, path)
+func (r *Reader) Diff(ctx context.Context, path string, limit int, agents ...agent.Agent) (text string, cut bool, err error) {
+	cmd, done, err := r.DiffCommand(ctx, path, agents...)
 	if err != nil {
 		return "", false, err
 	}

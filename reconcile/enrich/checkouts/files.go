@@ -16,9 +16,10 @@ import (
 
 // countChanges fills in a checkout's Changes.
 func (r *Reader) countChanges(ctx context.Context, c *Checkout) error {
-	changes := &Changes{Base: c.repo.base, Uncommitted: c.status.entries}
+	changes := &Changes{Uncommitted: c.status.entries}
 	var files []File
 	if t := c.tip; t != nil {
+		changes.Base, changes.Since = t.base.name(), t.base.since
 		changes.Ahead, changes.Behind, changes.Merged, files = len(t.ahead), len(t.behind), t.merged, t.files
 	}
 	if len(c.status.tracked) > 0 && c.since() != "" {
@@ -26,10 +27,11 @@ func (r *Reader) countChanges(ctx context.Context, c *Checkout) error {
 		call := limitedTo(append(pathsOf(files), c.status.tracked...), "diff-index", "-z", "--numstat", "--find-renames", c.since())
 		call.Config = []string{largeFileSetting}
 		out, err := r.git(ctx, c.Path, call)
-		if err != nil {
+		if err == nil {
+			files, _ = parseNumstat(records(out))
+		} else if !c.repo.partial {
 			return err
 		}
-		files, _ = parseNumstat(records(out))
 	}
 	files = c.withUncommitted(files)
 	for _, file := range files {

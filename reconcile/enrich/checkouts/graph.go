@@ -11,12 +11,14 @@ import (
 // tip is a checkout's HEAD commit, as it stands to the base.
 type tip struct {
 	commit string
+	base   *base
 	// ahead holds the commits that the base lacks, and behind those that only the base has.
 	// In both, a commit comes before its parents.
-	ahead, behind []commit
+	ahead, behind graph
 	fork          string          // the merge base, or "" if the histories are unrelated
 	files         []File          // what the commits changed since fork
 	inBase        map[string]bool // some of the commits that the base descends from
+	cut           bool            // a shallow clone's base does not reach back to fork
 	merged        bool
 	mergedErr     error // why merged is not known
 }
@@ -78,13 +80,13 @@ func (repo *repository) mergeBase(ctx context.Context, commits ...string) (strin
 }
 
 // tips compares commits with the base. It starts the same few processes for one as for a hundred.
-func (repo *repository) tips(ctx context.Context, heads []string) (map[string]*tip, error) {
-	outside, err := repo.history(ctx, append([]string{"^" + repo.baseCommit}, heads...)...)
+func (b *base) tips(ctx context.Context, heads []string) (map[string]*tip, error) {
+	outside, err := b.history(ctx, append([]string{"^" + b.tipID}, heads...)...)
 	if err != nil {
 		return nil, err
 	}
 	_, _, edge := outside.split(heads...)
-	recent, err := repo.baseSince(ctx, edge)
+	recent, err := b.baseSince(ctx, edge)
 	if err != nil {
 		return nil, err
 	}
@@ -98,19 +100,22 @@ func (repo *repository) tips(ctx context.Context, heads []string) (map[string]*t
 	tips := map[string]*tip{}
 	var diverged []*tip
 	for _, head := range heads {
-		t := &tip{commit: head, inBase: inBase}
+		t := &tip{commit: head, base: b, inBase: inBase}
 		tips[head] = t
 		ahead, _, joins := outside.split(head)
-		t.ahead, t.merged = ahead, len(ahead) == 0
-		if len(joins) == 0 {
-			continue
+		t.ahead, t.merged = ahead, len(ahead) == 0 || !b.since.IsZero()
+		if len(joins) > 0 {
+			shared, behind, _ := recent.split(joins...)
+			t.behind, t.fork = behind, joins[0]
+			if len(shared) > 0 {
+				t.fork = shared[0].id
+			}
+		} else if exists(b.CommonDir + "/shallow") {
+			if err := b.rejoin(ctx, t); err != nil {
+				return nil, err
+			}
 		}
-		shared, behind, _ := recent.split(joins...)
-		t.behind, t.fork = behind, joins[0]
-		if len(shared) > 0 {
-			t.fork = shared[0].id
-		}
-		if len(ahead) > 0 {
+		if len(t.ahead) > 0 && t.fork != "" {
 			diverged = append(diverged, t)
 		}
 	}
@@ -118,30 +123,32 @@ func (repo *repository) tips(ctx context.Context, heads []string) (map[string]*t
 	for _, t := range diverged {
 		spans = append(spans, t.span())
 	}
-	files, err := repo.changedFiles(ctx, spans)
+	files, err := b.changedFiles(ctx, spans)
 	if err != nil {
 		return nil, err
 	}
 	for _, t := range diverged {
 		t.files = files[t.span()]
 	}
-	repo.findMerged(ctx, diverged)
+	if b.since.IsZero() {
+		b.findMerged(ctx, diverged)
+	}
 	return tips, nil
 }
 
 // baseSince returns the base's history back to a commit that all of joins descend from.
-func (repo *repository) baseSince(ctx context.Context, joins []string) (graph, error) {
+func (b *base) baseSince(ctx context.Context, joins []string) (graph, error) {
 	if len(joins) == 0 {
 		return nil, nil
 	}
-	floor, err := repo.mergeBase(ctx, joins...)
+	floor, err := b.mergeBase(ctx, joins...)
 	switch {
-	case err != nil || floor == repo.baseCommit:
+	case err != nil || floor == b.tipID:
 		return nil, err
 	case floor == "":
-		return repo.history(ctx, repo.baseCommit)
+		return b.history(ctx, b.tipID)
 	}
-	return repo.history(ctx, repo.baseCommit, "^"+floor)
+	return b.history(ctx, b.tipID, "^"+floor)
 }
 
 // span is the change from one commit to another.
@@ -163,11 +170,20 @@ func (repo *repository) diffTrees(ctx context.Context, spans []span, flags ...st
 
 // changedFiles returns each span's files, with their lines counted.
 func (repo *repository) changedFiles(ctx context.Context, spans []span) (map[span][]File, error) {
+	files := map[span][]File{}
 	out, err := repo.diffTrees(ctx, spans, "-z", "--numstat", "--find-renames")
+	if err != nil && repo.partial { // The lines cannot be counted.
+		paths, err := repo.changedPaths(ctx, spans)
+		for s := range paths {
+			for _, path := range paths[s] {
+				files[s] = append(files[s], File{Path: path})
+			}
+		}
+		return files, err
+	}
 	if err != nil {
 		return nil, err
 	}
-	files := map[span][]File{}
 	rest := records(out)
 	for _, s := range spans {
 		if len(rest) == 0 || rest[0] != s.to {

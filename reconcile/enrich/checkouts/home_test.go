@@ -26,6 +26,7 @@ commit() { git add -A; git commit -q -m "${1:-Work}"; }
 edit() { sed "$2s/.*/$3/" "$1" >"$1.new"; mv "$1.new" "$1"; }
 tree() { git -C "$HOME/app" worktree add -q -b "$1" "$HOME/$1" "${2:-main}"; cd "$HOME/$1"; }
 main() { (cd "$HOME/app"; "$@"); }
+cargo_target() { mkdir -p target/debug; echo x >target/debug/app; echo '# This file is a cache directory tag created by cargo.' >target/CACHEDIR.TAG; }
 squash() { main git merge -q --squash "$1" >/dev/null; main commit Squash; }
 `
 
@@ -35,7 +36,7 @@ func newHome(t *testing.T, git string, initFlags ...string) *home {
 	h.Link("git", fixture.Installed(t, git))
 	h.Write(".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[protocol \"file\"]\nallow = always\n[maintenance]\nauto = false\n")
 	h.sh(`git init -q -b main "$@" app; cd app; mkdir src
-		seq 30 >a; seq 30 >b; seq 30 >src/c; printf '.env\n*.log\nnode_modules\nsecrets/\n' >.gitignore; commit Start`, initFlags...)
+		seq 30 >a; seq 30 >b; seq 30 >src/c; printf '.env\n*.log\nnode_modules\nsecrets/\ndist/\ntarget/\n' >.gitignore; commit Start`, initFlags...)
 	h.reader = &checkouts.Reader{
 		Resolver: worktree.NewResolver(h.Env), Disposable: config.Default(h.Env).Worktrees.Disposable,
 		Timeout: 2 * time.Minute, // The machine may be busy.

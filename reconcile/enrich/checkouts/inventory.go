@@ -1,9 +1,11 @@
 package checkouts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,7 +43,8 @@ func takeInventory(ctx context.Context, root string) (files inventory, reason st
 		if err := unix.Lstat(full, &stat); err != nil {
 			return fmt.Errorf("%s: %w", full, err)
 		}
-		switch reason = nestedRepository(root, path, entry); {
+		reason = nestedRepository(root, path, entry)
+		switch {
 		case reason != "" || !entry.IsDir():
 		case stat.Dev != parent.Dev || isMountPoint(full):
 			reason = full + " is a mount point"
@@ -52,6 +55,9 @@ func takeInventory(ctx context.Context, root string) (files inventory, reason st
 			return fs.SkipAll
 		}
 		item := inventoryItem{path: path, kind: entry.Type(), stamp: fileio.StampOf(&stat), modified: time.Unix(stat.Mtim.Unix())}
+		if path == "." {
+			item.stamp.Changed = 0 // Renaming the folder changes it.
+		}
 		if entry.IsDir() || stat.Nlink == 1 {
 			item.frees = stat.Blocks * 512
 		}
@@ -59,6 +65,36 @@ func takeInventory(ctx context.Context, root string) (files inventory, reason st
 		return nil
 	})
 	return files, reason, err
+}
+
+// gitDirFiles returns the files of a worktree's own git folder, which a commit or a checkout changes.
+func gitDirFiles(ctx context.Context, gitDir string) (files inventory, err error) {
+	err = walk(ctx, gitDir, ".", func(path string, _ fs.DirEntry) error {
+		// Git renews the time of a shared index whenever it reads it.
+		if path != "." && !strings.HasPrefix(path, "sharedindex.") {
+			files = append(files, inventoryItem{path: path, stamp: fileio.StampAt(filepath.Join(gitDir, path))})
+		}
+		return nil
+	})
+	return files, err
+}
+
+// deleteFrom deletes the files that are still as the inventory has them, and the folders that this
+// leaves empty. It returns the first failure.
+func (files inventory) deleteFrom(root string) (failure error) {
+	for _, file := range slices.Backward(files) {
+		path := filepath.Join(root, file.path)
+		var stat unix.Stat_t
+		if unix.Lstat(path, &stat) != nil {
+			continue
+		}
+		now := fileio.StampOf(&stat)
+		now.Changed = file.stamp.Changed // Deleting another hard link of the file changes it.
+		if file.kind.IsDir() || now == file.stamp {
+			failure = cmp.Or(failure, os.Remove(path))
+		}
+	}
+	return failure
 }
 
 // nestedRepository says so if the entry shows that another repository is inside the worktree.

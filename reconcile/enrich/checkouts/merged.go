@@ -20,22 +20,19 @@ func (repo *repository) findMerged(ctx context.Context, tips []*tip) {
 		inBase = append(inBase, steps(t.behind)...)
 	}
 	paths, err := repo.changedPaths(ctx, unique(inBase))
-	// The base cannot have a branch's work unless it has changed each of the branch's files.
-	var possible []*tip
-	for _, t := range tips {
-		t.mergedErr = err
-		if err == nil && touchesAll(paths, steps(t.behind), pathsOf(t.files)) {
-			possible = append(possible, t)
-		}
+	if err == nil {
+		// The base cannot have a branch's work unless it has changed each of the branch's files.
+		tips = slices.DeleteFunc(slices.Clone(tips), func(t *tip) bool { return !t.cut && !touchesAll(paths, steps(t.behind), pathsOf(t.files)) })
+		err = repo.matchPatches(ctx, tips, paths)
 	}
-	if err := repo.matchPatches(ctx, possible, paths); err != nil {
-		for _, t := range possible {
+	each(repo.reader, "", tips, func(t *tip) {
+		switch {
+		case err != nil && !repo.partial: // A partial clone may lack old trees, and still have those to merge.
 			t.mergedErr = err
+		case !t.merged:
+			t.merged, t.mergedErr = repo.addsNothing(ctx, t)
 		}
-		return
-	}
-	possible = slices.DeleteFunc(possible, func(t *tip) bool { return t.merged })
-	each(repo.reader, "", possible, func(t *tip) { t.merged, t.mergedErr = repo.addsNothing(ctx, t) })
+	})
 }
 
 // steps returns the change that each commit made, but for merges and the first commit.
@@ -92,7 +89,15 @@ func (repo *repository) matchPatches(ctx context.Context, tips []*tip, basePaths
 			alike = append(append(alike, s), others...)
 		}
 	}
-	ids, err := repo.patchIDs(ctx, unique(alike))
+	alike = unique(alike)
+	ids, err := repo.patchIDs(ctx, alike)
+	if err != nil && repo.partial { // One patch that is not here must not hide the others.
+		ids, err = map[span]string{}, nil
+		for _, s := range alike {
+			id, _ := repo.patchIDs(ctx, []span{s})
+			ids[s] = id[s]
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -160,11 +165,11 @@ func (repo *repository) addsNothing(ctx context.Context, t *tip) (bool, error) {
 		return false, err
 	}
 	defer s.remove()
-	merged, conflicts, err := s.merge(ctx, repo.baseCommit, t.commit, nil)
+	merged, conflicts, err := s.mergeIntoBase(ctx, t, t.commit, nil)
 	if err != nil || len(conflicts) > 0 {
 		return false, err
 	}
-	baseTree, err := s.git(ctx, "rev-parse", repo.baseCommit+"^{tree}")
+	baseTree, err := s.git(ctx, "rev-parse", t.base.tipID+"^{tree}")
 	if err != nil || merged != baseTree {
 		return false, err
 	}

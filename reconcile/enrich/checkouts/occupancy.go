@@ -28,6 +28,7 @@ type Occupancy struct {
 
 	occupied map[string]string    // by folder: who is or may be there
 	lastSeen map[string]time.Time // by folder
+	folders  *identities
 }
 
 // Lately is how long after its last agent a repository is still listed.
@@ -36,7 +37,7 @@ const Lately = 7 * 24 * time.Hour
 // NewOccupancy takes a pass as the user sees it, and one that [allow] did not restrict. An agent that
 // [allow] hides is not named, but keeps its worktree in use.
 func NewOccupancy(visible, all reconcile.Snapshot) Occupancy {
-	p := Occupancy{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}}
+	p := Occupancy{Agents: visible.Agents, occupied: map[string]string{}, lastSeen: map[string]time.Time{}, folders: &identities{}}
 	for _, failure := range all.Errors {
 		p.Errors = append(p.Errors, failure)
 		// An agent whose folder cannot be read is still listed, and keeps that folder in use.
@@ -99,7 +100,7 @@ func (p Occupancy) Saw(folder string, at time.Time) {
 // userOf says which agent is in the folder or below it, or returns "".
 func (p Occupancy) userOf(path string) string {
 	for _, folder := range slices.Sorted(maps.Keys(p.occupied)) {
-		if fileio.Within(path, folder) {
+		if p.folders.within(path, folder) {
 			return p.occupied[folder]
 		}
 	}
@@ -111,28 +112,9 @@ func (p Occupancy) lastIn(w *Assessment) time.Time {
 	var last time.Time
 	for folder, at := range p.lastSeen {
 		// Linked worktrees are often kept inside the main checkout, and their use is not its use.
-		if folder == w.Path || w.linked() && fileio.Within(w.Path, folder) {
+		if p.folders.within(w.Path, folder) && (w.linked() || p.folders.same(w.Path, folder)) {
 			last = latest(last, at)
 		}
 	}
 	return last
-}
-
-// openPath is a folder that a process works in, or a file that it has open or runs.
-type openPath struct {
-	pid  int
-	path string
-}
-
-type openPathList []openPath
-
-// userOf says which process is in the folder or below it, or returns "".
-func (list openPathList) userOf(path string) string {
-	for _, open := range list {
-		if fileio.Within(path, open.path) {
-			info, _ := process.NewTable().Get(open.pid)
-			return fmt.Sprintf("process %d (%s) is in it", open.pid, cmp.Or(info.Name, "ended since"))
-		}
-	}
-	return ""
 }

@@ -28,6 +28,7 @@ var (
 		`echo $N >>$F; commit; squash $(git rev-parse HEAD); echo later >>~/app/$F; main commit`,
 		`mkdir -p node_modules/p; echo $N >node_modules/p/index.js`,
 		`mkdir -p src/__pycache__; echo '*' >src/__pycache__/.gitignore; echo $N >src/__pycache__/c.pyc`,
+		`cargo_target`,
 		`echo $N >"$N copy.log"; cp "$N copy.log" ~/app/`,
 		`echo $N >>$F; git stash`,
 		`echo $N >file$N; commit; git reset --hard HEAD~`,
@@ -46,6 +47,11 @@ var (
 		`echo $N >twin.log; cp twin.log ../w0/`,
 		`mkdir -p secrets/dist; echo $N >secrets/dist/key`,
 		`mkdir -p build; echo $N >build/run.log`,
+		`mkdir -p src/dist; echo $N >src/dist/version.go`,
+		`cargo_target; mkdir -p target/deploy; echo $N >target/deploy/key.json`,
+		`mkdir -p target/release; echo $N >target/notes`,
+		`mkdir -p venv/lib; echo '*' >venv/.gitignore; touch venv/pyvenv.cfg; echo $N >venv/script.py`,
+		`echo $N >.DS_Store`,
 		`git update-index --assume-unchanged $F; echo $N >>$F`,
 		`git update-index --skip-worktree $F; echo $N >>$F`,
 		`touch -t 202001010000 $F; git update-index --refresh; printf $N | dd of=$F conv=notrunc; touch -t 202001010000 $F`,
@@ -64,8 +70,8 @@ var (
 	}
 )
 
-// TestPruneLosesNothing builds random repositories and prunes them. Every commit that anything led to
-// must still be reachable, and every file's content must still be in a file or in such a commit.
+// TestPruneLosesNothing builds random repositories, kills prune in them, and prunes again. Every commit
+// that anything led to must still be reachable, and every file's content must still be in a file or in such a commit.
 func TestPruneLosesNothing(t *testing.T) {
 	withEachGit(t, func(t *testing.T, git string) {
 		fixture.Installed(t, git)
@@ -87,12 +93,19 @@ func pruneAtRandom(t *testing.T, git string, seed uint64) (removed, kept int) {
 	h := newHome(t, git)
 	script := h.scramble(seed)
 	before, branches := h.everything(), h.sh(`git -C app for-each-ref`)
-	for _, w := range h.prune().Worktrees[1:] {
-		if w.Keep == "" {
-			removed++
-		} else {
-			kept++
-		}
+	all := len(h.reader.List(t.Context(), h.query()).Worktrees)
+	steps := []string{"app/.git/reconciler-removals/*", ".reconciler-removing-*", "app/.git/reconciler-removals/*/deleting"}
+	step := steps[seed%uint64(len(steps))]
+	t.Logf("killed at %s: %v", step, h.killPrune(step))
+	h.expectWholeWorktrees()
+	if errs := h.reader.Recover(t.Context(), h.query()); len(errs) > 0 {
+		t.Errorf("the killed removal was neither finished nor undone: %v", errs)
+	}
+	h.prune()
+	kept = len(h.reader.List(t.Context(), h.query()).Worktrees) - 1
+	removed = all - 1 - kept
+	if left := h.sh(`find . -name '*reconciler-remov*'`); left != "" {
+		t.Errorf("the removals left behind:\n%s", left)
 	}
 	after := h.everything()
 	for id, place := range before {
@@ -111,7 +124,7 @@ func pruneAtRandom(t *testing.T, git string, seed uint64) (removed, kept int) {
 
 // scramble makes worktrees, does random things in them, and returns the script that did it.
 func (h *home) scramble(seed uint64) string {
-	const worktrees, singles = 9, 5
+	const worktrees, singles = 9, 6
 	random := rand.New(rand.NewPCG(seed, 0))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	script := `git init -q lib; (cd lib; echo x >x; commit); cd app; git submodule -q add ../lib lib; echo 'b filter=strip' >.gitattributes
@@ -156,6 +169,7 @@ func (h *home) everything() map[string]string {
 				found[id] = filepath.Dir(path)
 			}
 		case strings.Contains(path+"/", ".git/"), strings.Contains(path, "/node_modules/p/"), strings.Contains(path, "/__pycache__/"):
+		case strings.Contains(path, "/target/debug/"), entry.Name() == "CACHEDIR.TAG":
 		case entry.Type().IsRegular():
 			files = append(files, path)
 		}

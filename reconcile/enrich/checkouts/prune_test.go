@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
@@ -59,8 +61,21 @@ var pruneCases = []struct {
 	{"dependencies", `mkdir -p node_modules/x src/node_modules; echo x >node_modules/x/y; echo x >src/node_modules/z`, checkouts.Merged, ""},
 	{"self-ignoring-venv", `mkdir -p .venv/bin; echo '*' >.venv/.gitignore; echo x >.venv/bin/python`, checkouts.Merged, ""},
 	{"file-with-a-disposable-name", `echo only >node_modules`, checkouts.Unsaved, "node_modules"},
-	{"build-not-ignored", `mkdir build; echo only >build/.env`, checkouts.Unsaved, "build/.env"},
-	{"build-inside-ignored", `mkdir -p secrets/build; echo only >secrets/build/key`, checkouts.Unsaved, "secrets/build/key"},
+	{"venv-of-any-name", `mkdir -p env/lib; echo '*' >env/.gitignore; echo x >env/pyvenv.cfg; echo x >env/lib/x.py`, checkouts.Merged, ""},
+	{"script-in-venv", `mkdir -p .venv/bin; echo '*' >.venv/.gitignore; echo only >.venv/run.py`, checkouts.Unsaved, ".venv/run.py"},
+	{"only-named-venv", `mkdir -p venv/lib; echo '*' >venv/.gitignore; echo only >venv/lib/x.py`, checkouts.Unsaved, "ignored file venv/"},
+	{"source-named-build", `mkdir -p src/dist; echo only >src/dist/x.go`, checkouts.Unsaved, `add "src/dist" to also_disposable`},
+	{"cargo", `cargo_target; mkdir -p target/wasm32/fast/.fingerprint; cp target/CACHEDIR.TAG target/wasm32; echo x >target/wasm32/fast/app`, checkouts.Merged, ""},
+	{"key-beside-cargo", `cargo_target; mkdir target/deploy; echo only >target/deploy/key.json`, checkouts.Unsaved, "target/deploy/key.json"},
+	{"only-named-target", `mkdir -p target/release; echo only >target/release/notes`, checkouts.Unsaved, "target/release/notes"},
+	{"finder", `mkdir new; for dir in . new "$(git rev-parse --git-dir)"; do printf '\0\0\0\1Bud1' >"$dir/.DS_Store"; done`, checkouts.Merged, ""},
+	{"finder-beside-work", `mkdir new; printf '\0\0\0\1Bud1' >new/.DS_Store; echo only >new/file`, checkouts.Unsaved, "changes to new/file"},
+	{"only-named-like-finder", `echo only >.DS_Store`, checkouts.Unsaved, ".DS_Store"},
+	{"codex", `touch .codex; echo {} >"$(git rev-parse --git-dir)/codex-thread.json"`, checkouts.Merged, ""},
+	{"linked-dependencies", `ln -s ~/app/target target; ln -s ~/app/src .next`, checkouts.Merged, ""},
+	{"new-link", `ln -s src latest`, checkouts.Unsaved, "changes to latest"},
+	{"cache-not-ignored", `mkdir .next; echo only >.next/.env`, checkouts.Unsaved, ".next/.env"},
+	{"cache-inside-ignored", `mkdir -p secrets/.next; echo only >secrets/.next/key`, checkouts.Unsaved, "secrets/.next/key"},
 	{"repository-in-dependencies", `git init -q node_modules/dep`, checkouts.Unsaved, "another repository, node_modules/dep"},
 	{"mercurial-in-dependencies", `mkdir -p node_modules/dep/.hg; echo only >node_modules/dep/.hg/store`, checkouts.Unsaved, "another repository, node_modules/dep"},
 	{"bare-in-dependencies", `git init -q --bare node_modules/dep`, checkouts.Unsaved, "another repository, node_modules/dep"},
@@ -105,7 +120,7 @@ func TestPruneWithReftableAndSHA256(t *testing.T) {
 
 func testPrune(t *testing.T, h *home) {
 	// These settings hide changes from a plain git status.
-	h.sh(`cd app; echo KEY=1 >.env; git config status.showUntrackedFiles no; git config core.trustctime false
+	h.sh(`cd app; echo KEY=1 >.env; mkdir target; echo x >target/shared; git config status.showUntrackedFiles no; git config core.trustctime false
 		git config diff.ignoreSubmodules all; git config filter.strip.clean 'grep -v OUTPUT'`)
 	for _, c := range pruneCases {
 		h.sh(`W=$1; tree $W; commit() { git add -A; git -c diff.ignoreSubmodules=none commit -q -m "${1:-Work}"; }; `+c.script, c.name)
@@ -136,6 +151,9 @@ func testPrune(t *testing.T, h *home) {
 	if list := h.sh(`git -C app worktree list`); !strings.Contains(list, "[missing]") {
 		t.Errorf("the entry of the missing worktree is gone:\n%s", list)
 	}
+	if left := h.sh(`test -f app/target/shared; find . -name '*reconciler-remov*'`); left != "" {
+		t.Errorf("the removals left behind:\n%s", left)
+	}
 }
 
 func TestRemoveChecksAgain(t *testing.T) {
@@ -147,6 +165,7 @@ func TestRemoveChecksAgain(t *testing.T) {
 		"detached": `git checkout -q --detach; echo x >new; commit`,
 		"hidden":   `git update-index --assume-unchanged a; edit a 1 x`,
 		"lock":     `git worktree lock .`,
+		"unnamed":  `mkdir node_modules; echo x >node_modules/x`,
 	}
 	// Remove looks for agents twice: before it checks the files, and after.
 	for _, look := range []int{1, 2} {
@@ -226,12 +245,27 @@ func TestLastUse(t *testing.T) {
 	}
 }
 
+func TestThePlanNamesIgnoredFolders(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, "git")
+	h.sh(`tree w; cargo_target; mkdir -p src/node_modules .venv/bin; echo '*' >.venv/.gitignore; seq 100000 >src/node_modules/big`)
+	w := h.row(h.reader.Plan(t.Context(), h.query()), "w")
+	large := map[string]bool{}
+	for _, folder := range w.IgnoredFolders {
+		large[folder.Path] = folder.Bytes > w.Bytes/2
+	}
+	if diff := cmp.Diff(map[string]bool{".venv": false, "src/node_modules": true, "target": false}, large); diff != "" {
+		t.Errorf("the folders, and whether each holds most of the bytes (-want +got):\n%s", diff)
+	}
+}
+
 func TestBareRepository(t *testing.T) {
 	t.Parallel()
 	h := newHome(t, "git")
-	h.sh(`mv app source; git clone -q --bare source app; git -C app worktree add -q ../trunk main; tree done; tree env; echo x >.env`)
+	h.sh(`mv app source; git clone -q --bare source app; git -C app worktree add -q ../trunk main; tree done; tree env; echo x >.env
+		echo shared >~/trunk/.env; tree copy; cp ~/trunk/.env .`)
 	plan := h.prune()
-	for name, want := range map[string]string{"done": "", "trunk": "it has the base branch checked out", "env": "the ignored file .env is no copy of one in the main checkout"} {
+	for name, want := range map[string]string{"done": "", "copy": "", "trunk": "it has the base branch checked out", "env": "the ignored file .env is no copy of one in the main checkout"} {
 		if got := h.row(plan, name).Keep; got != want {
 			t.Errorf("%s is kept because %q, want %q", name, got, want)
 		}

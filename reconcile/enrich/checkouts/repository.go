@@ -3,7 +3,6 @@ package checkouts
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,10 +15,14 @@ type repository struct {
 	worktree.Repository
 	reader *Reader
 
-	// base is the base branch's short name and baseCommit its tip. Both are "" if there is none.
-	base, baseCommit string
-	// baseBranch is the local branch that stands for the base: main for origin/main.
+	// baseBranch is the base's name without a remote: main for origin/main. It is "" if there is none.
 	baseBranch string
+	// bases are the copies of that branch, here and at remotes, that no other copy contains.
+	bases []*base
+	// remoteBases are all its copies at remotes.
+	remoteBases []*base
+	// partial is set for a clone that has left some objects at its remote. We never fetch them.
+	partial bool
 }
 
 // git runs a command that needs no checkout.
@@ -46,112 +49,68 @@ func (repo *repository) config(ctx context.Context, pattern string) (map[string]
 	return settings, nil
 }
 
-const (
-	localPrefix  = "refs/heads/"
-	remotePrefix = "refs/remotes/"
-	originPrefix = remotePrefix + "origin/"
-)
-
-// findBase picks the first that exists of: the branch that the repository's config names, the one
-// that ours names, the origin's default branch, and the local default branch.
-func (repo *repository) findBase(ctx context.Context) error {
-	settings, err := repo.config(ctx, `^(reconciler\.base|init\.defaultbranch)$`)
-	if err != nil {
-		return err
-	}
-	named := func(name string) []string {
-		if name == "" {
-			return nil
-		}
-		return []string{originPrefix + name, localPrefix + name, remotePrefix + name, name}
-	}
-	own := settings["reconciler.base"]
-	candidates := named(own)
-	if own == "" {
-		usual := []string{"main", "master", cmp.Or(settings["init.defaultbranch"], "main"), "trunk"}
-		candidates = append(named(repo.reader.Base), originPrefix+"HEAD")
-		for _, prefix := range []string{originPrefix, localPrefix} {
-			for _, name := range usual {
-				candidates = append(candidates, prefix+name)
-			}
-		}
-	}
-	found, err := repo.pickBase(ctx, candidates)
-	switch {
-	case found || err != nil:
-		return err
-	case own != "":
-		return fmt.Errorf("git config reconciler.base names %q, which is no branch", own)
-	}
-	// The main checkout's branch is the only sign left of which one is the default.
-	head, err := repo.git(ctx, "", "symbolic-ref", "--quiet", "HEAD")
-	if saidNo(err) {
-		return nil
-	}
-	if err == nil {
-		_, err = repo.pickBase(ctx, []string{strings.TrimSpace(head)})
-	}
-	return err
-}
-
-func (repo *repository) pickBase(ctx context.Context, candidates []string) (found bool, err error) {
-	out, err := repo.git(ctx, "", append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)", "--"}, candidates...)...)
-	if err != nil {
-		return false, err
-	}
-	refs := map[string][]string{}
-	for line := range strings.Lines(out) {
-		if fields := strings.Fields(line); len(fields) >= 2 {
-			refs[fields[0]] = fields[1:]
-		}
-	}
-	for _, name := range candidates {
-		ref, ok := refs[name]
-		if !ok {
-			continue
-		}
-		if len(ref) > 1 {
-			name = ref[1]
-		}
-		repo.baseCommit = ref[0]
-		if remote, ok := strings.CutPrefix(name, remotePrefix); ok {
-			repo.base = remote
-			_, repo.baseBranch, _ = strings.Cut(remote, "/")
-		} else {
-			repo.base = strings.TrimPrefix(name, localPrefix)
-			repo.baseBranch = repo.base
-		}
-		return true, nil
-	}
-	return false, nil
-}
-
 // compare relates the checkouts of one repository to its base.
 func (r *Reader) compare(ctx context.Context, group []*Checkout) {
 	repo := &repository{Repository: group[0].repo.Repository, reader: r}
-	err := repo.findBase(ctx)
-	byHead := map[string][]*Checkout{}
+	err := repo.findBases(ctx)
+	var bases []*base
+	byBase := map[*base][]*Checkout{}
 	for _, c := range group {
 		c.repo, c.Err = repo, err
-		if c.status.head != "" && repo.base != "" {
-			byHead[c.status.head] = append(byHead[c.status.head], c)
+		if err != nil || c.status.head == "" {
+			continue
+		}
+		for _, b := range repo.basesFor(ctx, c) {
+			bases, byBase[b] = append(bases, b), append(byBase[b], c)
 		}
 	}
-	if len(byHead) == 0 {
-		return
+	for _, b := range unique(bases) {
+		b.compare(ctx, byBase[b])
 	}
-	store := func(heads ...string) error {
-		tips, err := repo.tips(ctx, heads)
-		for _, head := range heads {
-			for _, c := range byHead[head] {
-				c.tip, c.Err = tips[head], err
+	for _, c := range group {
+		if len(c.tips) > 0 {
+			c.tip = slices.MinFunc(c.tips, byNearness)
+		}
+	}
+}
+
+// compare adds a tip to each checkout, or else sets its Err.
+func (b *base) compare(ctx context.Context, group []*Checkout) {
+	byHead := map[string][]*Checkout{}
+	for _, c := range group {
+		byHead[c.status.head] = append(byHead[c.status.head], c)
+	}
+	store := func(head string, t *tip, err error) {
+		for _, c := range byHead[head] {
+			if err != nil {
+				c.Err = err
+			} else {
+				c.tips = append(c.tips, t)
 			}
 		}
-		return err
 	}
 	heads := slices.Sorted(maps.Keys(byHead))
-	if store(heads...) != nil && len(heads) > 1 {
-		// One branch with a missing object must not cost the others their answer.
-		each(r, "", heads, func(head string) { _ = store(head) })
+	tips, err := b.tips(ctx, heads)
+	if err == nil || len(heads) == 1 {
+		for _, head := range heads {
+			store(head, tips[head], err)
+		}
+		return
 	}
+	// One branch with a missing object must not cost the others their answer.
+	each(b.reader, "", heads, func(head string) {
+		tips, err := b.tips(ctx, []string{head})
+		store(head, tips[head], err)
+	})
+}
+
+// byNearness puts first a base that has the work, and then the one that lacks the fewest commits.
+func byNearness(a, b *tip) int {
+	switch {
+	case a.merged == b.merged:
+		return cmp.Compare(len(a.ahead), len(b.ahead))
+	case a.merged:
+		return -1
+	}
+	return 1
 }

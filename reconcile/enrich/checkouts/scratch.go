@@ -63,6 +63,18 @@ func (s *scratch) commit(ctx context.Context, tree, parent string) (string, erro
 	return s.git(ctx, "commit-tree", "--no-gpg-sign", "-m", "Trial", "-p", parent, tree)
 }
 
+// mergeIntoBase merges a commit, which is the tip's or follows it, into the tip's base on trial.
+func (s *scratch) mergeIntoBase(ctx context.Context, t *tip, commit string, attributes map[string][]byte) (tree string, conflicts []string, err error) {
+	onto := t.base.tipID
+	if t.cut {
+		onto, err = s.commit(ctx, onto+"^{tree}", t.fork)
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	return s.merge(ctx, onto, commit, attributes)
+}
+
 // merge merges two commits on trial. attributes has the text of the .gitattributes files, by path,
 // that the merge is to follow.
 func (s *scratch) merge(ctx context.Context, ours, theirs string, attributes map[string][]byte) (tree string, conflicts []string, err error) {
@@ -78,9 +90,12 @@ func (s *scratch) merge(ctx context.Context, ours, theirs string, attributes map
 	}
 	out, err := s.gitIn(ctx, dir, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories", ours, theirs)
 	fields := records(out)
-	switch exit, _ := errors.AsType[*exec.ExitError](err); {
+	exit, _ := errors.AsType[*exec.ExitError](err)
+	switch {
 	case exit != nil && exit.ExitCode() == 129: // It does not know the flags.
 		return "", nil, errors.New("a trial merge needs git 2.38 or later")
+	case len(fields) == 0 && s.repo.partial:
+		return "", nil, fmt.Errorf("this partial clone may lack a file, which `git diff ...%.12s` there would fetch: %w", ours, err)
 	case len(fields) == 0 || err != nil && !saidNo(err):
 		return "", nil, fmt.Errorf("the trial merge failed: %w", err)
 	case err != nil && len(fields) == 1: // A conflict between folders names no file.
@@ -112,7 +127,8 @@ func (s *scratch) tree(ctx context.Context, c *Checkout, wanted map[string]bool)
 		if i >= len(c.status.tracked)+MaxFiles && !wanted[path] || isFolder(path) {
 			continue
 		}
-		switch info, err := os.Lstat(filepath.Join(c.Path, path)); {
+		info, err := os.Lstat(filepath.Join(c.Path, path))
+		switch {
 		case fileio.Missing(err) || err == nil && info.IsDir() && !exists(filepath.Join(c.Path, path, ".git")):
 			gone = append(gone, path)
 		case err == nil && info.Size() <= largeFile:
@@ -141,7 +157,8 @@ func (s *scratch) tree(ctx context.Context, c *Checkout, wanted map[string]bool)
 	var out string
 	for _, call := range append(calls, worktree.Call{Args: []string{"write-tree", "--missing-ok"}}) {
 		call.Config, call.Env = config, append(s.env(), "GIT_INDEX_FILE="+dir+"/index")
-		if out, err = s.repo.reader.git(ctx, c.Path, call); err != nil {
+		out, err = s.repo.reader.git(ctx, c.Path, call)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -1,6 +1,7 @@
 package checkouts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,11 +40,11 @@ func (r *Reader) open(ctx context.Context, c *Checkout, detail statusDetail) err
 	if err != nil {
 		return err
 	}
-	gitDir := fileio.RealPath(found.GitDir)
-	if found.Path != c.Path || c.gitDir != "" && gitDir != c.gitDir {
-		return fmt.Errorf("%s now belongs to another checkout, whose git folder is %s", c.Path, gitDir)
+	gitDir := cmp.Or(c.gitDir, fileio.RealPath(found.GitDir))
+	if found.Path != c.Path || !fileio.SameFile(found.GitDir, gitDir) {
+		return fmt.Errorf("%s now belongs to another checkout, whose git folder is %s", c.Path, found.GitDir)
 	}
-	c.Repo, c.Branch, c.gitDir = found.Repo, found.Branch, gitDir
+	c.Repo, c.RepoDir, c.Branch, c.gitDir = found.Repo, found.RepoDir, found.Branch, gitDir
 	if c.repo == nil {
 		repo, err := r.Resolver.Repository(c.Path)
 		if err != nil {
@@ -60,10 +61,16 @@ func (r *Reader) open(ctx context.Context, c *Checkout, detail statusDetail) err
 	if err != nil {
 		return err
 	}
-	if c.status, err = parseStatus(out); err != nil {
+	c.status, err = parseStatus(out)
+	if err != nil {
 		return err
 	}
-	return r.expandUntracked(ctx, c)
+	entries := c.status.untracked
+	if err := r.expandUntracked(ctx, c); err != nil {
+		return err
+	}
+	r.ignoreClutter(c, entries)
+	return nil
 }
 
 // expandUntracked replaces each new folder by its files. Another repository stays a folder.

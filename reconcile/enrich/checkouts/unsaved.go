@@ -25,11 +25,12 @@ func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 		return "it has uncommitted changes to " + someOf(w.status.dirty()), nil
 	}
 	if w.status.detached {
-		if commit, err := w.repo.firstUnreachable(ctx, []string{w.status.head}); commit != "" || err != nil {
+		commit, err := w.repo.firstUnreachable(ctx, []string{w.status.head})
+		if commit != "" || err != nil {
 			return fmt.Sprintf("commit %.12s on its detached HEAD is on no branch", commit), err
 		}
 	}
-	if !w.Merged {
+	if !w.Merged || w.Path == w.repo.Primary {
 		return "", nil
 	}
 	if reason, err := r.unsavedCommits(ctx, w, state); reason != "" || err != nil {
@@ -97,17 +98,6 @@ func readGitDir(gitDir string) (state gitDirState, err error) {
 		}
 	}
 	return state, err
-}
-
-// isBookkeeping reports whether a name in a worktree's git folder is one that holds no work.
-func isBookkeeping(name string) bool {
-	known := []string{
-		"HEAD", "commondir", "gitdir", "locked", "index", "logs", "config.worktree", "gc.log", "gitk.cache",
-		"FETCH_HEAD", "AUTO_MERGE", "MERGE_RR", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG",
-		"CLAUDE_BASE", // claude --worktree writes it
-	}
-	return slices.Contains(known, name) || strings.HasSuffix(name, "_EDITMSG") ||
-		strings.HasPrefix(name, "sharedindex.") || strings.HasPrefix(name, "fsmonitor--daemon")
 }
 
 const (

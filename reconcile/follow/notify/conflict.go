@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -10,13 +11,14 @@ import (
 	"reconciler/reconcile/enrich/checkouts"
 )
 
-// Conflict is the kind of alert, in [notify] on, for two checkouts that can no longer be merged.
+// Conflict is the kind of alert, in [notify] on, for a checkout that can no longer be merged with
+// another, or into its base.
 const Conflict = "conflict"
 
 // SendConflict queues an alert for a conflict that was found after the turn that t ended, unless that
 // conflict has had one. It never waits, and may be called from any goroutine.
 func (n *Notifier) SendConflict(t agent.Transition, collision checkouts.Collision) {
-	pair, known := [2]string(collision.Worktrees), false
+	pair, known := collision.Pair(), false
 	n.change(func(s *stored) {
 		known = slices.Contains(s.Conflicts, pair)
 		if !known && !n.closed {
@@ -37,9 +39,9 @@ func (n *Notifier) ForgetConflicts(over func(pair [2]string) bool) {
 	n.change(func(s *stored) { s.Conflicts = pairs })
 }
 
-// conflictPlace names both checkouts and the first file.
+// conflictPlace names both sides and the first file.
 func conflictPlace(c *checkouts.Collision) string {
-	text := fmt.Sprintf("%s and %s: %s", filepath.Base(c.Worktrees[0]), filepath.Base(c.Worktrees[1]), c.Files[0])
+	text := fmt.Sprintf("%s and %s: %s", filepath.Base(c.Pair()[0]), cmp.Or(c.Base, filepath.Base(c.Pair()[1])), c.Files[0])
 	if len(c.Files) > 1 {
 		text += fmt.Sprintf(" and %d more", len(c.Files)-1)
 	}

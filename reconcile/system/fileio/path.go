@@ -70,3 +70,17 @@ func resolve(path string) string {
 	}
 	return path
 }
+
+// SameFile reports whether two paths lead to one file or folder. Resolving links is not enough to
+// tell: a bind mount, or a filesystem that ignores case, gives a folder several real paths.
+func SameFile(a, b string) bool {
+	if a == b {
+		return true
+	}
+	first, err := Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := Stat(b)
+	return err == nil && os.SameFile(first, second)
+}

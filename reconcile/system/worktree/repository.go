@@ -15,6 +15,10 @@ type Repository struct {
 	// Main is the main checkout. It is "" if the repository is bare, or if its git folder
 	// is kept elsewhere and it was found through a linked worktree.
 	Main string
+	// Bare is set for a repository that has only linked worktrees.
+	Bare bool
+	// Primary is Main, or in a bare repository the worktree of the branch that HEAD names, if any.
+	Primary string
 }
 
 // Linked is a repository's entry for a linked worktree, whose folder may be missing.
@@ -29,22 +33,37 @@ type Linked struct {
 
 // Repository returns the repository of the checkout that holds dir, or the bare repository that dir is.
 func (r *Resolver) Repository(dir string) (Repository, error) {
-	if root, err := resolve(dir); err == nil && r.config(root+"/config").bare {
-		return Repository{CommonDir: root}, nil
+	root, err := resolve(dir)
+	if err == nil && r.config(root+"/config").bare {
+		return bareRepository(root), nil
 	}
 	found, err := r.locate(dir)
 	if err != nil {
 		return Repository{}, err
 	}
 	repo := Repository{CommonDir: fileio.RealPath(found.commonDir)}
-	switch main := (layout{gitDir: found.commonDir, commonDir: found.commonDir}); {
-	case r.localConfig(main).bare:
+	switch {
+	case r.localConfig(layout{gitDir: found.commonDir, commonDir: found.commonDir}).bare:
+		return bareRepository(repo.CommonDir), nil
 	case found.gitDir == found.commonDir:
 		repo.Main = found.root
 	case filepath.Base(repo.CommonDir) == ".git":
 		repo.Main = filepath.Dir(repo.CommonDir)
 	}
+	repo.Primary = repo.Main
 	return repo, nil
+}
+
+func bareRepository(commonDir string) Repository {
+	repo := Repository{CommonDir: commonDir, Bare: true}
+	head, _ := readLine(commonDir + "/HEAD")
+	linked, _ := repo.Linked() // Whoever lists them reports the error.
+	for _, l := range linked {
+		if "refs/heads/"+l.Branch == headTarget(head) {
+			repo.Primary = fileio.RealPath(l.Path)
+		}
+	}
+	return repo
 }
 
 // Linked lists the linked worktrees. Unlike `git worktree list` it does not look at their
@@ -58,7 +77,8 @@ func (r Repository) Linked() ([]Linked, error) {
 	for _, name := range names {
 		gitDir := filepath.Join(r.CommonDir, "worktrees", name)
 		entry := Linked{Path: gitDir, GitDir: gitDir}
-		switch gitFile, err := readLine(gitDir + "/gitdir"); {
+		gitFile, err := readLine(gitDir + "/gitdir")
+		switch {
 		case fileio.Missing(err): // Git does not count it as a worktree either.
 			continue
 		case err != nil:

@@ -42,6 +42,8 @@ export function changesView(id) {
     live.redraw();
   };
   /** @param {Changes} c */
+  const from = (c) => (c.since ? "since the session began" : `against ${literal(c.base ?? "the last commit")}`);
+  /** @param {Changes} c */
   const draw = (c) => [
     c.collisions && h("ul.collisions", {}, c.collisions.map(collision)),
     c.files
@@ -49,7 +51,7 @@ export function changesView(id) {
           h(
             "p.summary",
             {},
-            `${count(c.ahead, "commit")} against ${literal(c.base ?? "no base")}, ${c.uncommitted} uncommitted `,
+            `${count(c.ahead, "commit")} ${from(c)}, ${c.uncommitted} uncommitted `,
             lines(c),
           ),
           h(
@@ -72,7 +74,7 @@ export function changesView(id) {
           ),
           diff?.show("the diff", drawDiff),
         ]
-      : h("p.quiet", {}, `Nothing has changed against ${literal(c.base ?? "the base")}.`),
+      : h("p.quiet", {}, `Nothing has changed ${from(c)}.`),
   ];
   return {
     render: () => changes.show("the changes", draw),

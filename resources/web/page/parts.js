@@ -52,8 +52,8 @@ export function problems(errors) {
 }
 
 /** @param {Collision} collision */
-export function collision({ kind, worktrees, files }) {
-  const places = worktrees.map(baseName).join(" and ");
+export function collision({ kind, worktrees, base, files }) {
+  const places = worktrees.map(baseName).join(" and ") + (base ? ` and its base ${literal(base)}` : "");
   const names = files.slice(0, 8).map(literal).join(", ") + (files.length > 8 ? ` and ${files.length - 8} more` : "");
   /** @type {Record<string, [string, string]>} */
   const kinds = {

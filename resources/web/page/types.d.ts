@@ -52,9 +52,10 @@ export type Peek = {
   hidden?: boolean;
 };
 
-export type Collision = { kind: string; worktrees: string[]; files: string[] };
+export type Collision = { kind: string; worktrees: string[]; base?: string; files: string[] };
 export type Changes = {
   base?: string;
+  since?: string;
   ahead: number;
   behind: number;
   added: number;
@@ -68,7 +69,9 @@ export type Checkout = Partial<Changes> & {
   path: string;
   repo?: string;
   branch?: string;
+  repo_dir?: string;
   verdict: string;
+  description: string;
   agents: string[];
   last_used?: string;
   keep?: string;

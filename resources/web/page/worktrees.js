@@ -27,7 +27,7 @@ function item(tree) {
       baseName(tree.path),
       h("span.quiet", {}, ` ${literal(tree.branch ?? "")}`),
     ),
-    h("span.verdict", {}, h(`span.tag.${tones[tree.verdict] ?? "rest"}`, {}, tree.verdict.replace("_", " "))),
+    h("span.verdict", {}, h(`span.tag.${tones[tree.verdict] ?? "rest"}`, {}, tree.description)),
     h("span.work", {}, work && [work, " ", lines(tree)]),
     h("span.use.quiet", {}, use),
     h("span.keep.quiet", {}, tree.keep ? literal(tree.keep) : "prune may remove it"),
@@ -47,7 +47,7 @@ function draw({ worktrees, collisions, errors }) {
       problems(errors),
     ];
   }
-  const repos = Map.groupBy(worktrees, (tree) => tree.repo ?? "No origin");
+  const repos = Map.groupBy(worktrees, (tree) => tree.repo ?? tree.repo_dir ?? tree.path);
   return [
     collisions.length > 0 &&
       h(

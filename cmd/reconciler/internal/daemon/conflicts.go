@@ -17,8 +17,8 @@ import (
 	"reconciler/reconcile/system/worktree"
 )
 
-// conflicts alerts when two agents' checkouts begin to conflict. It is the only follower that runs
-// git: only if that alert is on, and only after a turn has ended.
+// conflicts alerts when an agent's checkout begins to conflict with another's, or with its base. It is
+// the only follower that runs git: only if that alert is on, and only after a turn has ended.
 type conflicts struct {
 	ctx      context.Context
 	notifier *notify.Notifier
@@ -57,7 +57,7 @@ func (c *conflicts) Follow(update reconcile.Update) {
 	}
 	ended := map[string]agent.Transition{} // by checkout
 	for _, t := range update.Transitions {
-		if endsTurn(t) && slices.ContainsFunc(update.Agents, func(a agent.Agent) bool { return mayCollide(t.Worktree, a.Worktree) }) {
+		if endsTurn(t) && t.Worktree.Path != "" {
 			ended[t.Worktree.Path] = t
 		}
 	}
@@ -74,7 +74,7 @@ func (c *conflicts) Follow(update reconcile.Update) {
 		if collision.Kind != checkouts.Conflict {
 			continue
 		}
-		pair := [2]string(collision.Worktrees)
+		pair := collision.Pair()
 		current[pair] = true
 		c.notifier.SendConflict(cmp.Or(ended[pair[0]], ended[pair[1]]), collision)
 	}
@@ -97,9 +97,4 @@ func isMissing(path string) bool {
 
 func endsTurn(t agent.Transition) bool {
 	return t.To.AtRest() && (t.From == agent.Working || t.From == agent.NeedsInput || t.From.AtRest() && t.LastTurn != "")
-}
-
-// mayCollide reports whether two checkouts can belong to one repository.
-func mayCollide(a, b agent.Worktree) bool {
-	return a.Path != "" && b.Path != "" && a.Path != b.Path && a.Repo == b.Repo
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -77,6 +78,9 @@ func (s Screen) CollisionText(c checkouts.Collision) string {
 		paths = append(paths, s.Path(path))
 	}
 	text := string(c.Kind) + ": " + strings.Join(paths, " and ")
+	if c.Base != "" {
+		text += " and its base " + c.Base
+	}
 	if c.Kind == checkouts.Shared {
 		for _, id := range c.Agents {
 			ids = append(ids, id.Short())
@@ -116,9 +120,12 @@ func (s Screen) Activity(activity checkouts.Activity) string {
 			continue
 		}
 		title := s.Path(c.Path) + ": " + CheckoutChanges(c)
-		if c.Merged && c.Ahead > 0 {
+		switch {
+		case !c.Since.IsZero():
+			title += "; on " + c.Base + " since its agents began"
+		case c.Merged && c.Ahead > 0:
 			title += "; merged into " + c.Base
-		} else if c.Base != "" {
+		case c.Base != "":
 			title += "; base " + c.Base
 		}
 		fmt.Fprintf(&out, "\n%s\n", agent.Printable(title))
@@ -179,7 +186,7 @@ func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now tim
 		if slices.Contains([]checkouts.Verdict{checkouts.Unsaved, checkouts.Merged, checkouts.InUse}, w.Verdict) && len(ids) == 0 {
 			note = w.Keep
 		}
-		row := Row(Plain, s.Path(w.Path), w.Repo, w.Branch, string(w.Verdict), strings.Join(ids, " "),
+		row := Row(Plain, s.Path(w.Path), w.Repo, w.Branch, w.Description, strings.Join(ids, " "),
 			CheckoutChanges(&w.Checkout), behind, Age(w.LastUsed, now), note)
 		row[3].Style, row[8].Style = styles[w.Verdict], Faint
 		rows = append(rows, row)
@@ -198,6 +205,7 @@ func (s Screen) PrunePlan(report checkouts.Report, now time.Time) string {
 	for _, w := range report.Worktrees {
 		if w.Keep == "" {
 			removed = append(removed, Row(Plain, s.Path(w.Path), w.Branch, Age(w.LastUsed, now), Bytes(w.Bytes)))
+			removed = append(removed, ignoredFolderRows(w.IgnoredFolders)...)
 		} else if w.Verdict != checkouts.Main {
 			kept = append(kept, Row(Plain, s.Path(w.Path), w.Keep))
 		}
@@ -209,6 +217,26 @@ func (s Screen) PrunePlan(report checkouts.Report, now time.Time) string {
 		}
 	}
 	return text
+}
+
+// ignoredFolderRows gives one row to the many folders of one name, such as __pycache__.
+func ignoredFolderRows(folders []checkouts.Folder) (rows [][]Cell) {
+	counts, sizes := map[string]int{}, map[string]int64{}
+	for _, folder := range folders {
+		counts[path.Base(folder.Path)]++
+		sizes[path.Base(folder.Path)] += folder.Bytes
+	}
+	for _, folder := range folders {
+		name := path.Base(folder.Path)
+		switch n := counts[name]; {
+		case n > shownFiles:
+			rows = append(rows, Row(Faint, fmt.Sprintf("  with %d ignored folders named %s", n, name), "", "", Bytes(sizes[name])))
+			counts[name] = 0
+		case n > 0:
+			rows = append(rows, Row(Faint, "  with the ignored "+folder.Path+"/", "", "", Bytes(folder.Bytes)))
+		}
+	}
+	return rows
 }
 
 // Bytes is a size, such as "1.5 GiB".

@@ -161,9 +161,10 @@ func (m *model) checkoutPoll(a agent.Agent) poll {
 	if working {
 		p.reads = 0
 	}
+	agents := append([]agent.Agent{a}, m.latest.local...)
 	return poll{checkoutKey{momentOf(a), a.Worktree.Path, m.git.visit}, func(ctx context.Context) tea.Msg {
 		at := time.Now()
-		return checkoutMsg{reading{m.checkouts.Checkout(ctx, a.Worktree.Path), at}, a.Worktree.Repo, working}
+		return checkoutMsg{reading{m.checkouts.Checkout(ctx, a.Worktree.Path, agents...), at}, a.Worktree.Repo, working}
 	}, p}
 }
 
@@ -197,6 +198,9 @@ func (m *model) collisionText(a agent.Agent, c checkouts.Collision) string {
 			return fmt.Sprintf("%s and %d more", strings.Join(texts[:most], ", "), len(texts)-most)
 		}
 		return strings.Join(texts, ", ")
+	}
+	if c.Base != "" {
+		return agent.Printable("with its base " + c.Base + " in " + firstOf(c.Files))
 	}
 	var others []string
 	for i := range m.latest.local {
@@ -295,8 +299,9 @@ func (m *model) openDiff(a agent.Agent) tea.Cmd {
 			return nil
 		})
 	}
+	agents := append([]agent.Agent{a}, m.latest.local...)
 	return func() tea.Msg {
-		cmd, done, err := m.checkouts.DiffCommand(m.ctx, a.Worktree.Path)
+		cmd, done, err := m.checkouts.DiffCommand(m.ctx, a.Worktree.Path, agents...)
 		if err != nil {
 			return closed(err)
 		}
