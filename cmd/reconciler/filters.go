@@ -22,8 +22,14 @@ type selector struct {
 
 // addPlaceFilters declares the filters that also apply to what an agent did in the past.
 func addPlaceFilters(in *invocation, flags *pflag.FlagSet) *selector {
-	s := &selector{in: in, flags: flags}
+	s := addCheckoutFilters(in, flags)
 	flags.StringSliceVar(&s.criteria.Tools, "tool", nil, "only this `TOOL`")
+	return s
+}
+
+// addCheckoutFilters declares the filters that also apply to a worktree with no agent.
+func addCheckoutFilters(in *invocation, flags *pflag.FlagSet) *selector {
+	s := &selector{in: in, flags: flags}
 	flags.StringSliceVar(&s.criteria.Repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
 	flags.StringArrayVar(&s.criteria.Branches, "branch", nil, "only this `BRANCH`, or those that match a pattern such as fix/*")
 	flags.StringArrayVar(&s.criteria.Worktrees, "worktree", nil, "only the worktree that holds `DIR`")

@@ -16,10 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"reconciler/cmd/reconciler/internal/app"
-	"reconciler/config"
 	"reconciler/reconcile/enrich/checkouts"
-	"reconciler/reconcile/system/fileio"
-	"reconciler/reconcile/system/worktree"
 )
 
 func worktreesCommand() command {
@@ -29,7 +26,7 @@ func worktreesCommand() command {
 		summary: "List worktrees with their changes and collisions, or remove merged ones",
 		about: "Lists the worktrees of this repository, of those named, and of those where agents are or lately were. " +
 			"prune shows a plan and asks. It removes only merged worktrees that hold nothing that exists nowhere else, " +
-			"and keeps every branch. Given a DIR, prune covers only the repositories named.",
+			"and keeps every branch. Given a DIR, prune covers only that linked worktree, or for a main checkout its repository.",
 		examples: `reconciler worktrees
 reconciler worktrees --json ~/src/app
 reconciler worktrees prune --dry-run
@@ -43,6 +40,7 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 	olderThan := flags.String("older-than", "1d", "prune only what has been unused for this `DURATION`, such as 12h or 7d")
 	dryRun := flags.Bool("dry-run", false, "for prune: only show the plan")
 	yes := flags.BoolP("yes", "y", false, "for prune: do not ask")
+	filters := addCheckoutFilters(in, flags)
 	return func(ctx context.Context, dirs []string) error {
 		pruning := len(dirs) > 0 && dirs[0] == "prune"
 		if pruning {
@@ -50,47 +48,36 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 		} else if *dryRun || *yes {
 			return usagef("--dry-run and --yes are only for `worktrees prune`")
 		}
-		now := time.Now()
-		usedBefore, err := app.ParseSince(*olderThan, now)
+		usedBefore, err := app.ParseSince(*olderThan, time.Now())
 		if err != nil {
 			return usagef("--older-than: %q is not a length of time, such as 90m, 12h or 7d", *olderThan)
 		}
-		cfg, err := in.config()
+		backend, selected, err := filters.open(ctx, nil)
 		if err != nil {
 			return err
 		}
-		reader := newCheckoutReader(cfg, worktree.NewResolver(cfg.Env))
-		for _, dir := range dirs {
-			if _, err := reader.Resolver.Find(ctx, dir); errors.Is(err, fileio.ErrHung) {
-				return fmt.Errorf("%s: %w", dir, err)
-			}
-			if _, err := reader.Resolver.Repository(dir); err != nil {
-				return usagef("%w", err)
-			}
-		}
-		q := checkouts.Query{Dirs: dirs, Occupancy: app.New(cfg, version).ObserveOccupancy(ctx), UsedBefore: usedBefore}
-		recent := app.AddHistory(cfg, &q, now)
-		if !pruning || len(dirs) == 0 {
-			q.Dirs = append(append(q.Dirs, "."), append(recent, q.Occupancy.Folders...)...)
+		scope := app.WorktreeScope{Dirs: dirs, Exact: pruning && len(dirs) > 0, Here: ".", Filter: selected.Filter, UsedBefore: usedBefore}
+		q, err := backend.WorktreeQuery(ctx, scope)
+		if err != nil {
+			return err
 		}
 		if pruning {
-			return prune{in, cfg, reader, q, *asJSON, *dryRun, *yes}.run(ctx)
+			return prune{in, backend, q, *asJSON, *dryRun, *yes}.run(ctx)
 		}
+		reader := backend.CheckoutReader()
 		report, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Report { return reader.List(ctx, q) })
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
 			return in.printJSON(report)
+		case len(report.Worktrees) == 0 && !q.Filter.IsZero():
+			return in.print("No worktree matches.\n" + in.screen().Unread(report.Errors))
 		case len(report.Worktrees) == 0:
 			return in.print("No worktrees: this folder is in no git repository, and no agent is in one.\n" + in.screen().Unread(report.Errors))
 		}
 		return in.print(in.screen().Worktrees(report, q.Occupancy.Agents, time.Now()))
 	}
-}
-
-func newCheckoutReader(cfg *config.Config, resolver *worktree.Resolver) *checkouts.Reader {
-	return checkouts.NewReader(cfg, resolver)
 }
 
 // untilInterrupted returns a context that a signal ends, so that git is stopped and its temporary

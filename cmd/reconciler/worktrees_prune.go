@@ -14,7 +14,6 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
@@ -23,8 +22,7 @@ import (
 // prune is one run of `worktrees prune`.
 type prune struct {
 	in                  *invocation
-	cfg                 *config.Config
-	reader              *checkouts.Reader
+	backend             *app.Backend
 	query               checkouts.Query
 	asJSON, dryRun, yes bool
 }
@@ -39,7 +37,16 @@ func (p prune) run(ctx context.Context) error {
 	if p.asJSON && !p.dryRun && !p.yes {
 		return usagef("prune --json cannot ask: add --dry-run or --yes")
 	}
-	plan, err := withProgress(ctx, p.in, p.reader, func(ctx context.Context) checkouts.Report { return p.reader.Plan(ctx, p.query) })
+	reader := p.backend.CheckoutReader()
+	plan, err := withProgress(ctx, p.in, reader, func(ctx context.Context) checkouts.Report {
+		var failures []reconcile.SourceError
+		if !p.dryRun {
+			failures = reader.Recover(ctx, p.query)
+		}
+		plan := reader.Plan(ctx, p.query)
+		plan.Errors = append(plan.Errors, failures...)
+		return plan
+	})
 	if err != nil {
 		return err
 	}
@@ -53,8 +60,9 @@ func (p prune) run(ctx context.Context) error {
 		return err
 	}
 	if len(planned) > 0 && !p.dryRun {
-		if agreed, err := p.confirm(); !agreed {
-			return err
+		agreed, askErr := p.confirm()
+		if !agreed {
+			return askErr
 		}
 		err = p.remove(ctx, planned, &report)
 	}
@@ -102,11 +110,10 @@ func (p prune) confirm() (bool, error) {
 func (p prune) remove(ctx context.Context, planned []*checkouts.Assessment, report *pruneReport) error {
 	ctx, stop := untilInterrupted(ctx)
 	defer stop()
-	observe := func() checkouts.Occupancy { return app.New(p.cfg, version).ObserveOccupancy(ctx) }
 	var freed int64
 	var failures []error
 	for _, w := range planned {
-		kept, err := p.reader.Remove(ctx, w, p.query.UsedBefore, observe)
+		kept, err := p.backend.RemoveWorktree(ctx, w, p.query)
 		path := p.in.screen().Path(w.Path)
 		line := "Removed " + path
 		switch {

@@ -190,3 +190,34 @@ func TestAConflictAlertsOnce(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAConflictWithTheBaseAlertsAndIsListed(t *testing.T) {
+	home := conflictingHome(t, "hooks = false\ninterval = '50ms'\n[notify]\ndesktop = false\non = ['conflict']\ncommand = ['sh', '-c', 'cat >>~/alerts']\n")
+	home.Write("alerts", "")
+	home.Git("left", "add", "both")
+	home.Git("left", "commit", "-qm", "Work")
+	home.Git("app", "merge", "-q", "left")
+	home.Declare("r", agent.Working, "--worktree", "right")
+	d := home.StartDaemon()
+	d.Await("transition", "to=working")
+	home.Declare("r", agent.Idle, "--worktree", "right")
+	fixture.Eventually(t, "the conflict is alerted", func() bool { return strings.HasSuffix(home.Read("alerts"), "\n") })
+	got := fixture.Decode[struct{ Conflict checkouts.Collision }](t, home.Read("alerts")).Conflict
+	want := checkouts.Collision{Kind: checkouts.Conflict, Worktrees: []string{home.Path("right")}, Base: "main", Files: []string{"both"}, Agents: got.Agents}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	for _, output := range []string{home.OK("worktrees"), home.OK("who", "--long")} {
+		wantTexts(t, output, "conflict: ~/right and its base main, in both")
+	}
+	pane := home.Tmux(t, "main").Session(160, 40, fixture.Quote(fixture.Binary(t))+" watch")
+	pane.Await("with its base main in both")
+}
+
+func TestARepositoryWithALocalOriginIsSelectedByItsFolder(t *testing.T) {
+	home := conflictingHome(t, "")
+	home.Git("app", "remote", "set-url", "origin", home.Path("remote/acme/app.git"))
+	id := home.Declare("l", agent.Working, "--worktree", "left")
+	wantTexts(t, home.OK("who", "--repo", "app"), id.Short())
+	wantTexts(t, home.OK("worktrees", "--repo", "app"), "~/right")
+}

@@ -1,7 +1,11 @@
 package app
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/heartbeat"
@@ -9,14 +13,56 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/follow/history"
+	"reconciler/reconcile/system/fileio"
 )
 
-// AddHistory tells the query when the journal last saw an agent in each checkout, and returns the
+// WorktreeScope says which worktrees a report covers.
+type WorktreeScope struct {
+	// Dirs must each be in a repository. With Exact they are all that is covered. Otherwise Here is
+	// covered too, and so are the repositories where agents are or lately were.
+	Dirs  []string
+	Exact bool
+	Here  string
+	// Filter counts only for repositories, branches and worktrees.
+	Filter reconcile.Filter
+	// UsedBefore is as in [checkouts.Query]. Zero means a day ago.
+	UsedBefore time.Time
+}
+
+// WorktreeQuery finds the folders of a scope, and where agents are and were.
+func (b *Backend) WorktreeQuery(ctx context.Context, scope WorktreeScope) (checkouts.Query, error) {
+	for _, dir := range scope.Dirs {
+		if _, err := b.Pass.Worktrees.Find(ctx, dir); errors.Is(err, fileio.ErrHung) {
+			return checkouts.Query{}, fmt.Errorf("%s: %w", dir, err)
+		}
+		if _, err := b.Pass.Worktrees.Repository(dir); err != nil {
+			return checkouts.Query{}, InvalidError{err}
+		}
+	}
+	now := time.Now()
+	q := checkouts.Query{
+		Dirs: scope.Dirs, Exact: scope.Exact, UsedBefore: cmp.Or(scope.UsedBefore, now.Add(-24*time.Hour)), Occupancy: b.occupancy(ctx),
+		Filter: reconcile.Filter{Repos: scope.Filter.Repos, Branches: scope.Filter.Branches, Worktrees: scope.Filter.Worktrees},
+	}
+	recent := b.addHistory(&q, now)
+	if !scope.Exact {
+		q.Dirs = slices.Concat(q.Dirs, []string{scope.Here}, q.Filter.Worktrees, recent, q.Occupancy.Folders)
+	}
+	return q, nil
+}
+
+// RemoveWorktree checks one worktree of a plan again, and removes it. kept says why it did not.
+func (b *Backend) RemoveWorktree(ctx context.Context, planned *checkouts.Assessment, q checkouts.Query) (kept string, err error) {
+	// A new backend knows nothing of earlier passes, so it cannot take an old answer for a current one.
+	observe := func() checkouts.Occupancy { return New(b.Config, b.Version).occupancy(ctx) }
+	return b.CheckoutReader().Remove(ctx, planned, q.UsedBefore, observe)
+}
+
+// addHistory tells the query when the journal last saw an agent in each checkout, and returns the
 // checkouts that had one lately.
-func AddHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent []string) {
+func (b *Backend) addHistory(q *checkouts.Query, now time.Time) (recent []string) {
 	period := history.Period{Start: now.Add(-max(checkouts.Lately, now.Sub(q.UsedBefore))), End: now}
-	journal := history.Open(cfg.Env.StateDir())
-	report, err := journal.Report(period, heartbeat.Last(cfg.Env).Recorded())
+	report, err := history.Open(b.Config.Env.StateDir()).Report(period, heartbeat.Last(b.Config.Env).Recorded())
 	if err != nil {
 		q.Occupancy.Errors = append(q.Occupancy.Errors, reconcile.SourceError{Source: "history", Error: err.Error()})
 	}
@@ -30,16 +76,8 @@ func AddHistory(cfg *config.Config, q *checkouts.Query, now time.Time) (recent [
 	return recent
 }
 
-// Worktrees lists the worktrees of the repositories where agents are or lately were.
-func (b *Backend) Worktrees(ctx context.Context, reader *checkouts.Reader) checkouts.Report {
-	now := time.Now()
-	q := checkouts.Query{Occupancy: b.ObserveOccupancy(ctx), UsedBefore: now.Add(-24 * time.Hour)}
-	q.Dirs = append(AddHistory(b.Config, &q, now), q.Occupancy.Folders...)
-	return reader.List(ctx, q)
-}
-
-// ObserveOccupancy makes a pass, and another without [allow] if that could have hidden an agent.
-func (b *Backend) ObserveOccupancy(ctx context.Context) checkouts.Occupancy {
+// occupancy makes a pass, and another without [allow] if that could have hidden an agent.
+func (b *Backend) occupancy(ctx context.Context) checkouts.Occupancy {
 	cfg := b.Config
 	visible := b.Snapshot(ctx, Query{})
 	if len(cfg.Allow.Paths) == 0 && len(cfg.Allow.Repos) == 0 {

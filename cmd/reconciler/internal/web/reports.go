@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
@@ -60,7 +61,11 @@ func (s *Server) worktrees(r *http.Request) (any, error) {
 	s.reports.Lock()
 	defer s.reports.Unlock()
 	backend := s.backend.Load()
-	return backend.Worktrees(r.Context(), backend.checkouts), nil
+	q, err := backend.WorktreeQuery(r.Context(), app.WorktreeScope{Filter: backend.Query.Filter})
+	if err != nil {
+		return nil, err
+	}
+	return backend.checkouts.List(r.Context(), q), nil
 }
 
 var errNoCheckout = errors.New("the agent is in no git checkout")
@@ -73,7 +78,7 @@ func changes(ctx context.Context, t target) (any, error) {
 	activity := t.checkouts.Around(ctx, []agent.Agent{t.agent}, t.all.Agents)
 	checkout := activity.At(path)
 	if checkout == nil { // the agent has ended
-		checkout = t.checkouts.Checkout(ctx, path)
+		checkout = t.checkouts.Checkout(ctx, path, t.agent)
 	}
 	if checkout.Changes == nil {
 		return nil, checkout.Err
@@ -91,6 +96,6 @@ func diff(ctx context.Context, t target) (any, error) {
 	if t.agent.Worktree.Path == "" {
 		return nil, errNoCheckout
 	}
-	text, cut, err := t.checkouts.Diff(ctx, t.agent.Worktree.Path, maxDiff)
+	text, cut, err := t.checkouts.Diff(ctx, t.agent.Worktree.Path, maxDiff, append([]agent.Agent{t.agent}, t.all.Agents...)...)
 	return map[string]any{"diff": control.Visible(text), "cut": cut}, err
 }
