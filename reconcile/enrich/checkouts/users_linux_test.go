@@ -64,9 +64,12 @@ func TestNothingIsRemovedFromInsideASandbox(t *testing.T) {
 	t.Parallel()
 	h := newHome(t, "git")
 	h.needNamespaces()
-	got := h.sh(`tree w; cd; cp /bin/sh bwrap
-		unshare --pid --fork --mount-proc ./bwrap -c '"$0" worktrees prune --yes --older-than 0s app; true' "$1"; test -d w`, fixture.Binary(t))
-	if !strings.Contains(got, "processes cannot be seen") {
-		t.Errorf("want the reason, got:\n%s", got)
+	h.sh(`tree w; ln -s /bin/sh ~/codex-linux-sandbox`)
+	// A user namespace denies a look at the processes outside it, as Landlock does.
+	for _, sandbox := range []string{"unshare --pid --fork --mount-proc ./codex-linux-sandbox", "setpriv --no-new-privs unshare --user --map-root-user sh"} {
+		got := h.sh(sandbox+` -c '"$0" worktrees prune --yes --older-than 0s app; true' "$1"; test -d w`, fixture.Binary(t))
+		if !strings.Contains(got, "processes cannot be seen") {
+			t.Errorf("under %s, want the reason, got:\n%s", sandbox, got)
+		}
 	}
 }

@@ -80,9 +80,10 @@ func checkVisibility(table *Table, all []Info) error {
 		return err
 	}
 	// One kind has a process table of its own. So has a container, but a user's work is inside that.
-	first, _ := table.Get(1)
-	if slices.Contains([]string{"bwrap", "apply-seccomp", "codex-linux-san", "firejail", "nsjail"}, first.Name) {
-		return fmt.Errorf("this is a sandbox, run by %s", first.Name)
+	program, _, _ := strings.Cut(strings.Join(table.Args(1), "\x00"), "\x00")
+	program = filepath.Base(program)
+	if slices.Contains([]string{"bwrap", "apply-seccomp", "codex-linux-sandbox", "firejail", "nsjail"}, program) {
+		return fmt.Errorf("this is a sandbox, run by %s", program)
 	}
 	// The other kind, Landlock, needs no_new_privs, and denies a look at every process outside it.
 	if !hasNoNewPrivs(os.Getpid()) {
