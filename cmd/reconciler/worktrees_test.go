@@ -47,11 +47,8 @@ func TestWhoLongShowsChangesAndCollisions(t *testing.T) {
 	// The filter leaves out the other agent, but not the collision with it.
 	wantTexts(t, home.OK("who", "--long", left.Short()), "1 commit +1 -0", "  both +1 -0\n", "conflict: ~/left and ~/right, in both")
 	long := fixture.Decode[app.LongSnapshot](t, home.OK("who", "--long", "--json", left.Short()))
-	switch {
-	case len(long.Worktrees) != 1:
-		t.Fatalf("want len(long.Worktrees) == 1; got %s", fixture.JSON(t, long))
-	case len(long.Collisions) != 1:
-		t.Fatalf("want len(long.Collisions) == 1; got %s", fixture.JSON(t, long))
+	if len(long.Worktrees) != 1 || len(long.Collisions) != 1 {
+		t.Fatalf("want one worktree and one collision, got %s", fixture.JSON(t, long))
 	}
 	if diff := cmp.Diff([]checkouts.File{{Path: "both", Added: 1}}, long.Worktrees[0].Files); diff != "" {
 		t.Error(diff)

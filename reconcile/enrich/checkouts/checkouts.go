@@ -186,7 +186,8 @@ func (r *Reader) read(ctx context.Context, all []*Checkout, detail statusDetail)
 func checkoutsWith(agents []agent.Agent) []*Checkout {
 	byPath := map[string]*Checkout{}
 	for _, a := range agents {
-		if path := a.Worktree.Path; path != "" && byPath[path] == nil {
+		path := a.Worktree.Path
+		if path != "" && byPath[path] == nil {
 			byPath[path] = &Checkout{Path: path}
 			byPath[path].addAgents(agents, func(folder string) bool { return folder == path })
 		}

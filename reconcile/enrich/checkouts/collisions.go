@@ -71,7 +71,8 @@ func SharedCheckouts(agents []agent.Agent) []Collision {
 		if families[a.Worktree.Path] == nil {
 			families[a.Worktree.Path] = map[agent.ID]agent.ID{}
 		}
-		if here := families[a.Worktree.Path]; here[top] == "" || a.ID == top {
+		here := families[a.Worktree.Path]
+		if here[top] == "" || a.ID == top {
 			here[top] = a.ID
 		}
 	}

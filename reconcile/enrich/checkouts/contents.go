@@ -36,7 +36,8 @@ func (r *Reader) newContents(ctx context.Context, w *Assessment) *contents {
 // unsavedAmongHidden checks what `git status` says nothing about: submodules, files whose edits are
 // hidden, and ignored files outside the disposable folders.
 func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
-	if reason, err := c.unsavedInIndex(ctx); reason != "" || err != nil {
+	reason, err := c.unsavedInIndex(ctx)
+	if reason != "" || err != nil {
 		return reason, err
 	}
 	return c.unsavedIgnored(ctx)
@@ -50,11 +51,13 @@ func (c *contents) unsavedInIndex(ctx context.Context) (string, error) {
 	for _, entry := range index {
 		switch {
 		case entry.mode == submoduleMode:
-			if inside, _ := os.ReadDir(filepath.Join(c.w.Path, entry.path)); len(inside) > 0 {
+			inside, _ := os.ReadDir(filepath.Join(c.w.Path, entry.path))
+			if len(inside) > 0 {
 				return "it has a submodule checked out, " + entry.path, nil
 			}
 		case entry.hidden && exists(filepath.Join(c.w.Path, entry.path)):
-			if reason, err := c.unsavedTracked(ctx, entry); reason != "" || err != nil {
+			reason, err := c.unsavedTracked(ctx, entry)
+			if reason != "" || err != nil {
 				return reason, err
 			}
 		}
@@ -129,7 +132,8 @@ func (c *contents) unsavedTracked(ctx context.Context, entry indexEntry) (string
 	if err != nil || own == entry.blob {
 		return "", err
 	}
-	if same, err := c.copiedFromMain(entry.path); same || err != nil {
+	same, err := c.copiedFromMain(entry.path)
+	if same || err != nil {
 		return "", err
 	}
 	// Line endings and smudge filters make a file differ from its blob.
@@ -137,7 +141,8 @@ func (c *contents) unsavedTracked(ctx context.Context, entry indexEntry) (string
 	if err != nil {
 		return "", err
 	}
-	if checkedOut, _ := hashBlob(strings.NewReader(out), int64(len(out)), len(entry.blob)); checkedOut == own {
+	checkedOut, _ := hashBlob(strings.NewReader(out), int64(len(out)), len(entry.blob))
+	if checkedOut == own {
 		return "", nil
 	}
 	return entry.path + " has changes that git status does not show", nil
@@ -151,7 +156,8 @@ func (c *contents) unsavedUntracked(path string, kind fs.FileMode) (string, erro
 	if isCacheFile(path) || c.reader.isClutter(&c.w.Checkout, path) {
 		return "", nil
 	}
-	if same, err := c.copiedFromMain(path); same || err != nil {
+	same, err := c.copiedFromMain(path)
+	if same || err != nil {
 		return "", err
 	}
 	reason := "the ignored file " + path + " is no copy of one in the main checkout"

@@ -120,7 +120,8 @@ func cargoParts(dir string) []string {
 	parts := []string{"debug", "release", "CACHEDIR.TAG", ".rustc_info.json", ".rustdoc_fingerprint.json", ".future-incompat-report.json"}
 	names, _ := fileio.Names(dir) // If it cannot be read, less is disposable.
 	for _, name := range names {
-		switch sub := filepath.Join(dir, name); {
+		sub := filepath.Join(dir, name)
+		switch {
 		case exists(sub + "/.fingerprint"), name == "doc" && exists(sub+"/crates.js"):
 			parts = append(parts, name)
 		case exists(sub + "/CACHEDIR.TAG"): // the folder of one platform, or rust-analyzer's own

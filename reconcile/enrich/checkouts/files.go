@@ -77,7 +77,8 @@ func (c *Checkout) withUncommitted(diff []File) []File {
 
 // countLines returns 0 for all but a text file. As in git, a NUL near the start makes a file binary.
 func countLines(path string) int {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largeFile {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largeFile {
 		return 0
 	}
 	data, _ := fileio.Read(path, largeFile)

@@ -85,7 +85,8 @@ func (repo *repository) matchPatches(ctx context.Context, tips []*tip, basePaths
 	}
 	var alike []span
 	for _, s := range own {
-		if others := byPaths[strings.Join(ownPaths[s], "\x00")]; len(others) > 0 && len(ownPaths[s]) > 0 {
+		others := byPaths[strings.Join(ownPaths[s], "\x00")]
+		if len(others) > 0 && len(ownPaths[s]) > 0 {
 			alike = append(append(alike, s), others...)
 		}
 	}

@@ -26,7 +26,8 @@ func (r *Reader) Recover(ctx context.Context, q Query) (errs []reconcile.SourceE
 }
 
 func recoverRemovals(ctx context.Context, commonDir string) error {
-	if records := filepath.Join(commonDir, recordsName); !exists(records) && !exists(records+".lock") {
+	folder := filepath.Join(commonDir, recordsName)
+	if !exists(folder) && !exists(folder+".lock") {
 		return nil
 	}
 	unlock, err := lockRemovals(ctx, commonDir)

@@ -131,7 +131,8 @@ func parseStatus(out string) (status, error) {
 }
 
 func (s *status) parseHeader(text string) {
-	switch name, value, _ := strings.Cut(text, " "); name {
+	name, value, _ := strings.Cut(text, " ")
+	switch name {
 	case "branch.oid":
 		if value != "(initial)" {
 			s.head = value

@@ -33,7 +33,8 @@ func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 	if !w.Merged || w.Path == w.repo.Primary {
 		return "", nil
 	}
-	if reason, err := r.unsavedCommits(ctx, w, state); reason != "" || err != nil {
+	reason, err := r.unsavedCommits(ctx, w, state)
+	if reason != "" || err != nil {
 		return reason, err
 	}
 	return r.newContents(ctx, w).unsavedAmongHidden(ctx)
@@ -109,7 +110,8 @@ const (
 func privateRef(refs string) (reason string, err error) {
 	err = filepath.WalkDir(refs, func(path string, entry fs.DirEntry, err error) error {
 		// In a reftable repository, refs/heads is a file that only keeps older gits out.
-		if name := strings.TrimPrefix(path, filepath.Dir(refs)+"/"); err == nil && !entry.IsDir() && name != "refs/heads" {
+		name := strings.TrimPrefix(path, filepath.Dir(refs)+"/")
+		if err == nil && !entry.IsDir() && name != "refs/heads" {
 			reason = hasPrivateRef + name
 		}
 		return err

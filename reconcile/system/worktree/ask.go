@@ -39,7 +39,8 @@ func (r *Resolver) ask(ctx context.Context, root, version string, args ...string
 	}
 	last.asked, last.version, last.retryAt = true, version, time.Time{}
 	last.text, last.ok = strings.TrimSuffix(out, "\n"), err == nil
-	if exit, ran := errors.AsType[*exec.ExitError](err); err != nil && (!ran || !exit.Exited()) {
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	if err != nil && (!ran || !exit.Exited()) {
 		last.retryAt = r.now().Add(retryAfter)
 	}
 	return last.text, last.ok

@@ -58,7 +58,8 @@ func (c Location) Operation() string {
 		return "revert"
 	}
 	// Between two commits of a series, only the list of what is left tells.
-	switch todo, _ := readLine(c.GitDir + "/sequencer/todo"); {
+	todo, _ := readLine(c.GitDir + "/sequencer/todo")
+	switch {
 	case strings.HasPrefix(todo, "pick "):
 		return "cherry-pick"
 	case strings.HasPrefix(todo, "revert "):

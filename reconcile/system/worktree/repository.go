@@ -88,7 +88,8 @@ func (r Repository) Linked() ([]Linked, error) {
 		default:
 			entry.Path = filepath.Dir(against(gitDir, gitFile))
 		}
-		if head, _ := readLine(gitDir + "/HEAD"); headTarget(head) != reftableHead {
+		head, _ := readLine(gitDir + "/HEAD")
+		if headTarget(head) != reftableHead {
 			entry.Branch = strings.TrimPrefix(headTarget(head), "refs/heads/")
 		}
 		all = append(all, entry)

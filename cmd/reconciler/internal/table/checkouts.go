@@ -228,7 +228,8 @@ func ignoredFolderRows(folders []checkouts.Folder) (rows [][]Cell) {
 	}
 	for _, folder := range folders {
 		name := path.Base(folder.Path)
-		switch n := counts[name]; {
+		n := counts[name]
+		switch {
 		case n > shownFiles:
 			rows = append(rows, Row(Faint, fmt.Sprintf("  with %d ignored folders named %s", n, name), "", "", Bytes(sizes[name])))
 			counts[name] = 0
