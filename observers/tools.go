@@ -72,6 +72,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Usage:        codex.Usage(),
 		},
 		"copilot": {
+			Usage:        copilot.Usage(),
 			Conversation: copilot.Conversation(),
 			Log:          copilot.Log(),
 			Screen:       new(copilot.Screen),

@@ -89,6 +89,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 		doctor.OtherRoots(cfg),
 		doctor.Versions(ctx, cfg, snapshot),
 
+		doctor.Usage(ctx, cfg),
 		doctor.Providers(cfg),
 		doctor.Fleet(ctx, cfg, snapshot),
 		doctor.Sources(cfg.Env, snapshot),

@@ -75,7 +75,8 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 		if *update {
 			return updateUsage(ctx, in, cfg)
 		}
-		report, err := usagereport.Load(ctx, cfg, query, in.readingProgress())
+		query.Progress = in.readingProgress()
+		report, err := usagereport.Load(ctx, cfg, usage.Open, query)
 		if err != nil {
 			return err
 		}

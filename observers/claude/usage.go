@@ -2,15 +2,13 @@ package claude
 
 import (
 	"bytes"
-	"path/filepath"
+	"cmp"
 	"strings"
 	"time"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
-	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/jsonscan"
-	"reconciler/reconcile/system/lenient"
 )
 
 // Usage says where Claude Code records its usage, and how to read it.
@@ -26,11 +24,12 @@ func Usage() []usage.Format {
 
 // usageLine is what we take from a line of a Claude Code transcript.
 type usageLine struct {
-	id, requestID, uuid      []byte
-	session, requestSession  []byte
-	time, model, dir, branch []byte
-	tokens                   usage.Tokens
-	fast, sidechain          bool
+	id, requestID, requestRef  []byte
+	uuid, parent               []byte
+	session, requestSession    []byte
+	time, model, dir, branch   []byte
+	user, assistant, sidechain bool
+	bill
 
 	sideCall  []byte // what a call outside the conversation was for, such as "compact"
 	sideModel []byte
@@ -47,6 +46,9 @@ type usageLine struct {
 func readUsage(r *usage.Reader, data []byte) {
 	var line usageLine
 	if !line.decode(jsonscan.New(data)) {
+		if line.user {
+			endReply(r, data)
+		}
 		return
 	}
 	switch {
@@ -64,7 +66,8 @@ func readUsage(r *usage.Reader, data []byte) {
 		if usage.Possible(line.resetsAt * 1000) {
 			r.Latest.LimitedUntil = time.Unix(line.resetsAt, 0).UTC()
 		}
-	case line.tokens.Billed() && string(line.model) != "<synthetic>":
+	case string(line.model) == "<synthetic>":
+	case line.counted || line.assistant && line.id != nil && line.model != nil:
 		line.add(r)
 	}
 }
@@ -73,23 +76,39 @@ func (l *usageLine) add(r *usage.Reader) {
 	if l.sideCall != nil {
 		l.model = []byte(r.SideModels[string(l.sideCall)])
 	}
-	if l.fast { // It has prices of its own.
-		l.model = append(bytes.Clone(l.model), "[fast]"...)
-	}
 	if string(l.branch) == "HEAD" { // detached, or outside git
 		l.branch = nil
 	}
 	usage.Set(&r.Scope.Session, usage.FirstOf(l.requestSession, l.session))
-	usage.Set(&r.Scope.Model, l.model)
 	usage.Set(&r.Scope.Dir, l.dir)
 	usage.Set(&r.Scope.Branch, l.branch)
-	// Gateways leave out the request's id.
-	r.Add(r.Key().Bytes(usage.FirstOf(l.id, l.requestID, l.uuid, l.time)), usage.Response{
-		Tokens: l.tokens, UnixMilli: usage.UnixMilli(l.time),
+	response := usage.Response{
+		Tokens: l.tokens, UnixMilli: usage.UnixMilli(l.time), Searches: l.searches, Unread: !l.counted,
 		Copied: len(l.requestSession) > 0 && !bytes.Equal(l.requestSession, l.session),
-	})
+	}
+	key, plainKey := l.keys(r)
+	if key != plainKey {
+		response.OldKey = plainKey
+	}
+	for _, call := range l.iterations {
+		if l.billedApart(call, l.model) {
+			l.setModel(r, call.model)
+			r.Add(key.Numbers(call.number), usage.Response{Tokens: call.tokens, UnixMilli: response.UnixMilli, Copied: response.Copied, Unread: !call.counted})
+		}
+	}
+	l.setModel(r, nil)
+	r.Add(key, response)
 	if !l.sidechain {
-		r.Converse(l.tokens.Prompt())
+		r.Converse(cmp.Or(l.lastPrompt, l.tokens.Prompt()))
+	}
+}
+
+// setModel names the model of an iteration, or else the reply's with its tiers.
+func (l *usageLine) setModel(r *usage.Reader, own []byte) {
+	if len(own) > 0 || l.tiers == "" {
+		usage.Set(&r.Scope.Model, usage.FirstOf(own, l.model))
+	} else {
+		r.Scope.Model = string(l.model) + l.tiers
 	}
 }
 
@@ -100,7 +119,9 @@ func (l *usageLine) decode(d *jsonscan.Decoder) bool {
 		case "toolUseResult":
 			return false
 		case "type":
-			if kind := d.Text(); string(kind) != "assistant" && string(kind) != "attachment" && string(kind) != "system" {
+			kind := d.Text()
+			l.user, l.assistant = string(kind) == "user", string(kind) == "assistant"
+			if !l.assistant && string(kind) != "attachment" && string(kind) != "system" {
 				return false
 			}
 		case "message":
@@ -117,6 +138,10 @@ func (l *usageLine) decode(d *jsonscan.Decoder) bool {
 			l.sidechain = d.Peek() == 't'
 		case "requestId":
 			l.requestID = d.Text()
+		case "requestRef":
+			l.requestRef = d.Text()
+		case "parentUuid":
+			l.parent = d.Text()
 		case "uuid":
 			l.uuid = d.Text()
 		case "timestamp":
@@ -143,26 +168,7 @@ func (l *usageLine) decodeMessage(d *jsonscan.Decoder) {
 		case "model":
 			l.model = d.Text()
 		case "usage":
-			l.decodeUsage(d)
-		}
-	}
-}
-
-func (l *usageLine) decodeUsage(d *jsonscan.Decoder) {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "input_tokens":
-			l.tokens.Input = d.Int()
-		case "output_tokens":
-			l.tokens.Output = d.Int()
-		case "cache_read_input_tokens":
-			l.tokens.CacheRead = d.Int()
-		case "cache_creation_input_tokens":
-			l.tokens.CacheWrite = d.Int()
-		case "cache_creation":
-			l.tokens.CacheWrite1h = d.IntField("ephemeral_1h_input_tokens")
-		case "speed":
-			l.fast = string(d.Text()) == "fast"
+			l.bill.decode(d)
 		}
 	}
 }
@@ -206,38 +212,4 @@ func (l *usageLine) decodeLimit(d *jsonscan.Decoder) {
 	if !rejected {
 		l.limit = nil
 	}
-}
-
-// readTasks reads a call of TodoWrite, which Claude Code uses where its task files are turned off.
-func readTasks(data []byte) (tasks agent.Tasks, found bool) {
-	var line struct {
-		IsSidechain bool
-		Message     struct {
-			Content []struct {
-				Type, Name string
-				Input      struct{ Todos usage.TaskList }
-			}
-		}
-	}
-	if !usage.Mentions(data, `"TodoWrite"`) || !lenient.Decode(data, &line) || line.IsSidechain {
-		return tasks, false
-	}
-	for _, block := range line.Message.Content {
-		if block.Type == "tool_use" && block.Name == "TodoWrite" {
-			tasks, found = block.Input.Todos.Progress(), true
-		}
-	}
-	return tasks, found
-}
-
-// taskFiles lists the files of a session's tasks. Its transcript is ROOT/projects/DIR/ID.jsonl.
-func taskFiles(transcript, id string) (paths []string) {
-	dir := filepath.Join(transcript, "../../../tasks", id)
-	names, _ := fileio.Names(dir)
-	for _, name := range names {
-		if strings.HasSuffix(name, ".json") && name[0] != '.' {
-			paths = append(paths, filepath.Join(dir, name))
-		}
-	}
-	return paths
 }

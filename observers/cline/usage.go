@@ -22,9 +22,10 @@ func readUsage(_ context.Context, r *usage.Reader) error {
 			ID        string
 			TS        int64
 			ModelInfo struct{ ID string }
-			Metrics   struct {
-				InputTokens, OutputTokens, CacheReadTokens, CacheWriteTokens int64
-				Cost                                                         float64
+			Metrics   *struct {
+				InputTokens, OutputTokens         usage.Count
+				CacheReadTokens, CacheWriteTokens int64
+				Cost                              float64
 			}
 		}
 	}
@@ -41,12 +42,16 @@ func readUsage(_ context.Context, r *usage.Reader) error {
 	r.Scope.Dir, r.Started = status.Cwd, usage.UnixMilli([]byte(status.StartedAt))
 	for _, message := range log.Messages {
 		m := message.Metrics
+		if m == nil {
+			continue
+		}
 		r.Scope.Model = message.ModelInfo.ID
-		tokens := usage.Tokens{Input: m.InputTokens, Output: m.OutputTokens, CacheRead: m.CacheReadTokens, CacheWrite: m.CacheWriteTokens}
+		tokens := usage.Tokens{Input: m.InputTokens.N, Output: m.OutputTokens.N, CacheRead: m.CacheReadTokens, CacheWrite: m.CacheWriteTokens}
 		r.Add(r.Key().Text(message.ID).Numbers(message.TS), usage.Response{
 			Tokens: tokens.WithoutCache(), UnixMilli: message.TS, Cost: m.Cost, Copied: message.TS < r.Started,
+			Unread: usage.Missing(m.InputTokens, m.OutputTokens),
 		})
-		r.Converse(m.InputTokens + m.OutputTokens)
+		r.Converse(m.InputTokens.N + m.OutputTokens.N)
 	}
 	return nil
 }

@@ -1,15 +1,13 @@
 package codex
 
 import (
+	"bytes"
 	"cmp"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/jsonscan"
-	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/worktree"
 )
 
@@ -25,14 +23,19 @@ func Usage() []usage.Format {
 type usageLine struct {
 	time, kind []byte
 	model, dir []byte
+	event      []byte // the payload's type
+
+	tier     []byte // thread_settings_applied
+	searched bool   // web_search_call
+	replied  bool   // task_complete
 
 	// session_meta
 	id, parent, forkedFrom, origin, branch []byte
 	hasBase                                bool
 
 	// token_usage_record
-	responseID []byte
-	usage      tokenUsage
+	responseID, turn []byte
+	usage            tokenUsage
 
 	// token_count
 	total, last tokenUsage
@@ -42,7 +45,8 @@ type usageLine struct {
 
 type tokenUsage struct {
 	usage.Tokens
-	total int64
+	total   int64
+	counted bool
 }
 
 type quotaWindow struct {
@@ -59,18 +63,63 @@ func readUsage(r *usage.Reader, data []byte) {
 	case "session_meta":
 		line.begin(r)
 	case "turn_context":
-		usage.Set(&r.Scope.Model, line.model)
+		setModel(r, line.model)
 		if len(line.dir) > 0 {
 			usage.Set(&r.Scope.Dir, line.dir)
 		}
 	case "token_usage_record":
-		if r.HasRecords = true; len(line.model) > 0 {
-			usage.Set(&r.Scope.Model, line.model)
+		line.record(r)
+	default:
+		line.takeEvent(r)
+	}
+}
+
+// setModel names the model with the tier that is in force. An empty name keeps the model.
+func setModel(r *usage.Reader, model []byte) {
+	if len(model) > 0 {
+		usage.Set(&r.Scope.Model, model)
+	}
+	if r.Tier != "" && !strings.HasSuffix(r.Scope.Model, r.Tier) {
+		r.Scope.Model += r.Tier
+	}
+}
+
+func (l *usageLine) record(r *usage.Reader) {
+	r.HasRecords = true
+	setModel(r, l.model)
+	response := usage.Response{Tokens: l.usage.Tokens, Unread: !l.usage.counted}
+	key := r.Key().Bytes(usage.FirstOf(l.responseID, l.time)).Tokens(l.usage.Tokens)
+	const shortestOwnID = 37 // OpenAI's are resp_ and at least 32 digits. A gateway may give every reply the same one.
+	if len(l.responseID) < shortestOwnID || !bytes.HasPrefix(l.responseID, []byte("resp_")) {
+		response.OldKey, key = key, key.Bytes(l.turn).Tokens(l.total.Tokens)
+	}
+	l.add(r, key, response)
+}
+
+func (l *usageLine) add(r *usage.Reader, key usage.Digest, response usage.Response) {
+	response.UnixMilli, response.Searches = usage.UnixMilli(l.time), r.Searches
+	r.Searches, r.Counted = 0, r.Counted || !response.Unread
+	r.Add(key, response)
+}
+
+func (l *usageLine) takeEvent(r *usage.Reader) {
+	switch string(l.event) {
+	case "token_count":
+		l.count(r)
+	case "web_search_call":
+		if l.searched {
+			r.Searches++
 		}
-		key := r.Key().Bytes(usage.FirstOf(line.responseID, line.time)).Tokens(line.usage.Tokens)
-		r.Add(key, usage.Response{Tokens: line.usage.Tokens, UnixMilli: usage.UnixMilli(line.time)})
-	case "event_msg":
-		line.count(r)
+	case "thread_settings_applied":
+		r.Scope.Model, r.Tier = strings.TrimSuffix(r.Scope.Model, r.Tier), ""
+		if tier := string(l.tier); tier != "" && tier != "default" && tier != "auto" {
+			r.Tier = "[" + strings.Replace(tier, "fast", "priority", 1) + "]"
+		}
+		setModel(r, nil)
+	case "task_complete":
+		if l.replied && !r.Counted && !r.HasRecords {
+			l.add(r, r.Key().Text(r.Lineage).Bytes(usage.FirstOf(l.turn, l.time)), usage.Response{Unread: true})
+		}
 	}
 }
 
@@ -90,9 +139,9 @@ func (l *usageLine) begin(r *usage.Reader) {
 // count takes a token_count event, which Codex repeats even when nothing new was billed.
 func (l *usageLine) count(r *usage.Reader) {
 	at := usage.UnixMilli(l.time)
-	if !r.HasRecords {
+	if !r.HasRecords && l.last.counted {
 		key := r.Key().Text(cmp.Or(r.Lineage, r.Path)).Tokens(l.total.Tokens).Tokens(l.last.Tokens)
-		r.Add(key, usage.Response{Tokens: l.last.Tokens, UnixMilli: at})
+		l.add(r, key, usage.Response{Tokens: l.last.Tokens})
 	}
 	r.Converse(l.last.total)
 	for _, w := range l.windows {
@@ -104,169 +153,4 @@ func (l *usageLine) count(r *usage.Reader) {
 		}
 		r.AddQuota(w.Quota, at, w.resetsAt)
 	}
-}
-
-// decode reports whether the line is whole and of interest.
-func (l *usageLine) decode(d *jsonscan.Decoder) bool {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "timestamp":
-			l.time = d.Text()
-		case "type":
-			switch l.kind = d.Text(); string(l.kind) {
-			case "session_meta", "turn_context", "token_usage_record", "event_msg":
-			default:
-				return false
-			}
-		case "payload":
-			if !l.decodePayload(d) {
-				return false
-			}
-		}
-	}
-	return !d.Broken()
-}
-
-func (l *usageLine) decodePayload(d *jsonscan.Decoder) bool {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "type":
-			if string(d.Text()) != "token_count" {
-				return false
-			}
-		case "id":
-			l.id = d.Text()
-		case "parent_thread_id":
-			l.parent = d.Text()
-		case "source":
-			l.decodeSource(d)
-		case "forked_from_id":
-			l.forkedFrom = d.Text()
-		case "history_base":
-			l.hasBase = d.Peek() == '{'
-		case "git":
-			l.decodeGit(d)
-		case "cwd":
-			l.dir = d.Text()
-		case "model":
-			l.model = d.Text()
-		case "response_id":
-			l.responseID = d.Text()
-		case "usage":
-			l.usage.decode(d)
-		case "info":
-			l.decodeInfo(d)
-		case "rate_limits":
-			l.decodeLimits(d)
-		}
-	}
-	return true
-}
-
-// decodeSource finds a subagent's parent where older versions put it.
-func (l *usageLine) decodeSource(d *jsonscan.Decoder) {
-	for range d.Fields() { // "subagent"
-		for range d.Fields() { // "thread_spawn"
-			l.parent = usage.FirstOf(d.TextField("parent_thread_id"), l.parent)
-		}
-	}
-}
-
-func (l *usageLine) decodeGit(d *jsonscan.Decoder) {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "repository_url":
-			l.origin = d.Text()
-		case "branch":
-			l.branch = d.Text()
-		}
-	}
-}
-
-func (l *usageLine) decodeInfo(d *jsonscan.Decoder) {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "total_token_usage":
-			l.total.decode(d)
-		case "last_token_usage":
-			l.last.decode(d)
-		}
-	}
-}
-
-func (l *usageLine) decodeLimits(d *jsonscan.Decoder) {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "limit_id":
-			l.limit = d.Text()
-		case "primary":
-			l.windows[0].decode(d)
-		case "secondary":
-			l.windows[1].decode(d)
-		}
-	}
-}
-
-func (w *quotaWindow) decode(d *jsonscan.Decoder) {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "used_percent":
-			w.UsedPercent = d.Float()
-		case "window_minutes":
-			w.WindowMinutes = d.Int()
-		case "resets_at":
-			w.resetsAt = d.Int()
-		}
-	}
-}
-
-func (u *tokenUsage) decode(d *jsonscan.Decoder) {
-	for key := range d.Fields() {
-		switch string(key) {
-		case "input_tokens":
-			u.Input = d.Int()
-		case "cached_input_tokens":
-			u.CacheRead = d.Int()
-		case "cache_write_input_tokens":
-			u.CacheWrite = d.Int()
-		case "output_tokens":
-			u.Output = d.Int()
-		case "total_tokens":
-			u.total = d.Int()
-		}
-	}
-	u.Tokens = u.WithoutCache()
-}
-
-func readTasks(data []byte) (agent.Tasks, bool) {
-	var line struct {
-		Payload struct{ Type, Name, Arguments string }
-	}
-	var arguments struct{ Plan usage.TaskList }
-	found := usage.Mentions(data, `"update_plan"`) && lenient.Decode(data, &line) && line.Payload.Type == "function_call" &&
-		line.Payload.Name == "update_plan" && lenient.Decode([]byte(line.Payload.Arguments), &arguments)
-	return arguments.Plan.Progress(), found
-}
-
-// findSubagents finds a thread's subagents. Only their first lines name their parents, but they began
-// later than those, and paths of the form sessions/YEAR/MONTH/DAY/rollout-TIME-ID.jsonl sort by time.
-func findSubagents(s *usage.Search, transcript, id string) {
-	sessions := filepath.Join(transcript, "../../../..")
-	if filepath.Base(sessions) != "sessions" {
-		return
-	}
-	family, day := []string{id}, filepath.Dir(transcript)
-	s.Enters = func(dir string) bool { return dir >= day || strings.HasPrefix(day, dir) }
-	s.Wants = func(path string) bool {
-		if path <= transcript {
-			return false
-		}
-		thread := s.FirstScope(path)
-		if thread.Parent == "" || !slices.Contains(family, thread.Parent) {
-			return false
-		}
-		family = append(family, thread.Session)
-		return true
-	}
-	s.Folder(sessions, 3)
 }

@@ -34,7 +34,10 @@ func Usage() []usage.Format {
 
 type usageMessage struct {
 	ID, Timestamp, Type, Model string
-	Tokens                     struct{ Input, Output, Cached, Thoughts, Tool int64 }
+	Tokens                     *struct { // null until the reply has ended
+		Input, Output          usage.Count
+		Cached, Thoughts, Tool int64
+	}
 }
 
 // readUsage reads a line of a Gemini CLI chat. A message is written again, whole, each time one of
@@ -84,14 +87,14 @@ func beginUsage(r *usage.Reader, session string) {
 }
 
 func (m *usageMessage) add(r *usage.Reader) {
-	if m.Type != "gemini" {
+	if m.Type != "gemini" || m.Tokens == nil {
 		return
 	}
 	r.Scope.Model = m.Model
 	t := m.Tokens
-	tokens := usage.Tokens{Input: t.Input + t.Tool, Output: t.Output + t.Thoughts, CacheRead: t.Cached}.WithoutCache()
-	r.Add(r.Key().Text(m.ID), usage.Response{Tokens: tokens, UnixMilli: usage.UnixMilli([]byte(m.Timestamp))})
-	r.Converse(t.Input)
+	tokens := usage.Tokens{Input: t.Input.N + t.Tool, Output: t.Output.N + t.Thoughts, CacheRead: t.Cached}.WithoutCache()
+	r.Add(r.Key().Text(m.ID), usage.Response{Tokens: tokens, UnixMilli: usage.UnixMilli([]byte(m.Timestamp)), Unread: usage.Missing(t.Input, t.Output)})
+	r.Converse(t.Input.N)
 }
 
 func readTasks(data []byte) (tasks agent.Tasks, found bool) {

@@ -30,8 +30,9 @@ func readUsage(_ context.Context, r *usage.Reader) error {
 		Turns []struct {
 			EndedAt    string
 			ModelUsage map[string]struct {
-				InputTokens, OutputTokens, CachedReadTokens, CacheCreationTokens int64
-				ModelCalls                                                       int32
+				InputTokens, OutputTokens             usage.Count
+				CachedReadTokens, CacheCreationTokens int64
+				ModelCalls                            int32
 			}
 		}
 	}
@@ -43,10 +44,11 @@ func readUsage(_ context.Context, r *usage.Reader) error {
 		at := usage.UnixMilli([]byte(turn.EndedAt))
 		for model, u := range turn.ModelUsage {
 			r.Scope.Model, r.Latest.Model = model, model
-			tokens := usage.Tokens{Input: u.InputTokens, Output: u.OutputTokens, CacheRead: u.CachedReadTokens, CacheWrite: u.CacheCreationTokens}
+			tokens := usage.Tokens{Input: u.InputTokens.N, Output: u.OutputTokens.N, CacheRead: u.CachedReadTokens, CacheWrite: u.CacheCreationTokens}
 			// The time has nanoseconds, and a fork's copy keeps it.
 			r.Add(r.Key().Text(turn.EndedAt).Text(model), usage.Response{
 				Tokens: tokens.WithoutCache(), UnixMilli: at, Requests: u.ModelCalls, Copied: at < usage.UnixMilli([]byte(summary.CreatedAt)),
+				Unread: usage.Missing(u.InputTokens, u.OutputTokens),
 			})
 		}
 	}

@@ -24,7 +24,10 @@ func readUsage(r *usage.Reader, data []byte) {
 	var line struct {
 		Type, AgentID, Model string
 		Time                 int64
-		Usage                struct{ InputOther, Output, InputCacheRead, InputCacheCreation int64 }
+		Usage                struct {
+			InputOther, Output                 usage.Count
+			InputCacheRead, InputCacheCreation int64
+		}
 	}
 	if !lenient.Decode(data, &line) || line.Type != "usage.record" {
 		return
@@ -40,8 +43,10 @@ func readUsage(r *usage.Reader, data []byte) {
 	}
 	r.Scope.Model = line.Model
 	u := line.Usage
-	tokens := usage.Tokens{Input: u.InputOther, Output: u.Output, CacheRead: u.InputCacheRead, CacheWrite: u.InputCacheCreation}
+	tokens := usage.Tokens{Input: u.InputOther.N, Output: u.Output.N, CacheRead: u.InputCacheRead, CacheWrite: u.InputCacheCreation}
 	// Records have no id, and a fork copies them.
-	r.Add(r.Key().Text(line.AgentID).Numbers(line.Time).Tokens(tokens), usage.Response{Tokens: tokens, UnixMilli: line.Time, Copied: line.Time < r.Started})
+	r.Add(r.Key().Text(line.AgentID).Numbers(line.Time).Tokens(tokens), usage.Response{
+		Tokens: tokens, UnixMilli: line.Time, Copied: line.Time < r.Started, Unread: usage.Missing(u.InputOther, u.Output),
+	})
 	r.Converse(tokens.Prompt() + tokens.Output)
 }

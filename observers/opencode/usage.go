@@ -31,9 +31,10 @@ type usageMessage struct {
 	ModelID string              // version 1
 	Model   struct{ ID string } // version 2
 	Cost    float64
-	Tokens  struct {
-		Input, Output, Reasoning int64
-		Cache                    struct{ Read, Write int64 }
+	Tokens  *struct {
+		Input, Output usage.Count
+		Reasoning     int64
+		Cache         struct{ Read, Write int64 }
 	}
 }
 
@@ -97,19 +98,19 @@ func readUsageMessages(db *sqlite3.Conn, r *usage.Reader, messages, sessions str
 		// A time in the future must not hide later changes.
 		mark = usage.TableMark{RowID: max(mark.RowID, row.ColumnInt64(0)), Updated: max(mark.Updated, min(row.ColumnInt64(1), r.Modified().UnixMilli()))}
 		var m usageMessage
-		if data := row.ColumnRawText(4); !usage.Mentions(data, `"tokens"`) || !lenient.Decode(data, &m) {
+		if data := row.ColumnRawText(4); !usage.Mentions(data, `"tokens"`) || !lenient.Decode(data, &m) || m.Tokens == nil {
 			return
 		}
 		r.Scope.Session, r.Scope.Parent, r.Scope.Dir = row.ColumnText(5), row.ColumnText(6), row.ColumnText(7)
 		r.Scope.Model = cmp.Or(m.ModelID, m.Model.ID)
 		t := m.Tokens
 		r.Add(r.Key().Bytes(row.ColumnRawText(2)), usage.Response{
-			Tokens:    usage.Tokens{Input: t.Input, Output: t.Output + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write},
-			UnixMilli: row.ColumnInt64(3), Cost: costOfSteps(row.ColumnText(8), m.Cost),
+			Tokens:    usage.Tokens{Input: t.Input.N, Output: t.Output.N + t.Reasoning, CacheRead: t.Cache.Read, CacheWrite: t.Cache.Write},
+			UnixMilli: row.ColumnInt64(3), Cost: costOfSteps(row.ColumnText(8), m.Cost), Unread: usage.Missing(t.Input, t.Output),
 		})
-		if at := row.ColumnInt64(3); r.Scope.Session == r.Live && at >= r.Latest.UnixMilli && t.Output > 0 {
+		if at := row.ColumnInt64(3); r.Scope.Session == r.Live && at >= r.Latest.UnixMilli && t.Output.N > 0 {
 			r.Latest.UnixMilli = at
-			r.Converse(t.Input + t.Output + t.Reasoning + t.Cache.Read + t.Cache.Write)
+			r.Converse(t.Input.N + t.Output.N + t.Reasoning + t.Cache.Read + t.Cache.Write)
 		}
 	})
 	if err != nil {

@@ -14,13 +14,14 @@ func Usage() []usage.Format {
 }
 
 type tokenUsage struct {
-	Input, Output, CacheRead, CacheWrite, CacheWrite1h int64
-	Cost                                               struct{ Total float64 }
+	Input, Output                       usage.Count
+	CacheRead, CacheWrite, CacheWrite1h int64
+	Cost                                struct{ Total float64 }
 }
 
 // readUsage reads an entry of a Pi session. A fork copies entries with their ids and times.
 func readUsage(r *usage.Reader, data []byte) {
-	if r.Offset > 0 && !usage.Mentions(data, `"usage"`) && !usage.Mentions(data, `"compaction"`) {
+	if r.Offset > 0 && !usage.Mentions(data, `"usage"`) && !usage.Mentions(data, `"compaction"`) && !usage.Mentions(data, `"assistant"`) {
 		return
 	}
 	var entry struct {
@@ -42,13 +43,18 @@ func readUsage(r *usage.Reader, data []byte) {
 		r.Latest.ContextTokens = 0
 	}
 	u := cmp.Or(entry.Message.Usage, entry.Usage)
+	if u == nil && entry.Message.Role == "assistant" && entry.Message.Model != "" {
+		u = &tokenUsage{}
+	}
 	if u == nil {
 		return
 	}
 	r.Scope.Model = cmp.Or(entry.Message.Model, entry.Model, r.Scope.Model)
-	tokens := usage.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, CacheWrite1h: u.CacheWrite1h}
+	tokens := usage.Tokens{Input: u.Input.N, Output: u.Output.N, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, CacheWrite1h: u.CacheWrite1h}
 	// An id has only 32 bits.
-	r.Add(r.Key().Text(entry.ID).Text(entry.Timestamp), usage.Response{Tokens: tokens, UnixMilli: at, Cost: u.Cost.Total, Copied: at < r.Started})
+	r.Add(r.Key().Text(entry.ID).Text(entry.Timestamp), usage.Response{
+		Tokens: tokens, UnixMilli: at, Cost: u.Cost.Total, Copied: at < r.Started, Unread: usage.Missing(u.Input, u.Output),
+	})
 	if entry.Message.Role == "assistant" {
 		r.Converse(tokens.Prompt() + tokens.Output)
 	}

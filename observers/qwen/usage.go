@@ -36,11 +36,11 @@ func readUsage(r *usage.Reader, data []byte) {
 			UIEvent struct {
 				Name     string `json:"event.name"`
 				Model    string
-				Input    int64 `json:"input_token_count"`
-				Output   int64 `json:"output_token_count"`
-				Cached   int64 `json:"cached_content_token_count"`
-				Thoughts int64 `json:"thoughts_token_count"`
-				Total    int64 `json:"total_token_count"`
+				Input    usage.Count `json:"input_token_count"`
+				Output   usage.Count `json:"output_token_count"`
+				Cached   int64       `json:"cached_content_token_count"`
+				Thoughts int64       `json:"thoughts_token_count"`
+				Total    int64       `json:"total_token_count"`
 			}
 		}
 	}
@@ -55,13 +55,13 @@ func readUsage(r *usage.Reader, data []byte) {
 	case line.Subtype == "chat_compression":
 		r.Latest.ContextTokens = line.SystemPayload.Info.NewTokenCount
 	case event.Name == eventName:
-		if event.Total == event.Input+event.Output+event.Thoughts { // Google's API counts reasoning apart.
-			event.Output += event.Thoughts
+		if event.Total == event.Input.N+event.Output.N+event.Thoughts { // Google's API counts reasoning apart.
+			event.Output.N += event.Thoughts
 		}
 		r.Scope.Session, r.Scope.Model, r.Scope.Dir, r.Scope.Branch = line.SessionID, event.Model, line.Cwd, line.GitBranch
 		r.Add(r.Key().Text(line.UUID), usage.Response{
-			Tokens:    usage.Tokens{Input: event.Input, Output: event.Output, CacheRead: event.Cached}.WithoutCache(),
-			UnixMilli: usage.UnixMilli([]byte(line.Timestamp)), Copied: line.ForkedFrom != nil,
+			Tokens:    usage.Tokens{Input: event.Input.N, Output: event.Output.N, CacheRead: event.Cached}.WithoutCache(),
+			UnixMilli: usage.UnixMilli([]byte(line.Timestamp)), Copied: line.ForkedFrom != nil, Unread: usage.Missing(event.Input, event.Output),
 		})
 	}
 }

@@ -22,7 +22,7 @@ func (t *Totals) Count(r *Response, price *prices.Tariff) (lacksPrice bool) {
 	case r.Cost > 0: // Agents write 0 for a model that they have no price for.
 		t.Cost += r.Cost
 		return false
-	case r.Tokens == Tokens{}: // Its counts could not be read.
+	case r.Unread:
 		t.Unpriced += int64(r.Requests)
 		return false
 	case price == nil:
@@ -54,7 +54,7 @@ func (t *Totals) Add(other Totals) {
 }
 
 func (t *Totals) subtract(o Totals) {
-	t.Add(Totals{-o.Requests, Tokens{-o.Input, -o.Output, -o.CacheRead, -o.CacheWrite, -o.CacheWrite1h}, -o.Searches, -o.Cost, -o.Unpriced, -o.Underpriced})
+	t.Add(Totals{-o.Requests, Tokens{}.Minus(o.Tokens), -o.Searches, -o.Cost, -o.Unpriced, -o.Underpriced})
 }
 
 // CostKnown reports whether Cost says anything. It does not if no request had a price.

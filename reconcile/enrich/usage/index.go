@@ -8,26 +8,33 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
+	"golang.org/x/sys/unix"
 
 	"reconciler/config"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/fileio/sqlitefile"
 	"reconciler/reconcile/system/statedir"
 )
 
-// indexVersion is the database's user_version.
-const indexVersion = 1
-
-const schema = `
+// migrations[n] takes the database from user_version n to the next.
+var migrations = []string{`
 CREATE TABLE files (path TEXT PRIMARY KEY, inode INTEGER, size INTEGER, modified INTEGER, changed INTEGER, cursor TEXT) WITHOUT ROWID;
 CREATE TABLE scopes (id INTEGER PRIMARY KEY, tool TEXT, session TEXT, parent TEXT, model TEXT, dir TEXT, repo TEXT, branch TEXT);
 CREATE TABLE responses (key INTEGER PRIMARY KEY, scope INTEGER, time INTEGER, requests INTEGER, input INTEGER, output INTEGER,
 	cache_read INTEGER, cache_write INTEGER, cache_write_1h INTEGER, cost REAL, copied INTEGER);
 CREATE TABLE quotas (tool TEXT, name TEXT, window_minutes INTEGER, used_percent REAL, resets_at INTEGER, seen_at INTEGER,
 	PRIMARY KEY (tool, name, window_minutes)) WITHOUT ROWID;
-PRAGMA user_version = 1;`
+PRAGMA user_version = 1;`,
+	// Every file is read again, for what version 1 left out. A response that is not has NULL for its searches.
+	`ALTER TABLE responses ADD COLUMN searches INTEGER;
+ALTER TABLE scopes ADD COLUMN log TEXT;
+DELETE FROM files;
+PRAGMA user_version = 2;`,
+}
 
 // An Index holds every response that has been read, also after the agent has deleted its file.
 // Several processes may use one at the same time, but an Index is for one goroutine.
@@ -35,7 +42,10 @@ PRAGMA user_version = 1;`
 // A file's cursor is saved with its responses or after them, and saving a response
 // twice changes nothing. So a process that is killed, or overtaken by another, only repeats work.
 type Index struct {
-	db *sqlite3.Conn
+	db        *sqlite3.Conn
+	countPath string // of its count file; "" for an index that has none
+	isCopy    bool
+	lost      Loss
 }
 
 // IndexPath returns where the index is kept.
@@ -58,11 +68,51 @@ func Open(ctx context.Context, path string) (*Index, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	index.countPath = statedir.UsageCount.In(filepath.Dir(path))
 	return index, nil
 }
 
 // OpenInMemory opens an empty index that is not saved.
 func OpenInMemory(ctx context.Context) (*Index, error) { return open(ctx, ":memory:") }
+
+// OpenCopy checks the whole index at path, and returns a copy in memory. It changes no file.
+func OpenCopy(ctx context.Context, path string) (*Index, error) {
+	db, err := sqlite3.OpenContext(ctx, ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	index := &Index{db: db, countPath: statedir.UsageCount.In(filepath.Dir(path)), isCopy: true}
+	if err := index.copyFrom(path); err != nil {
+		db.Close()
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return index, nil
+}
+
+func (x *Index) copyFrom(path string) error {
+	if _, err := os.Stat(path); fileio.Missing(err) {
+		return x.prepare()
+	}
+	if unix.Access(path, unix.W_OK) != nil || unix.Access(filepath.Dir(path), unix.W_OK) != nil {
+		return errors.New("it cannot be written to")
+	}
+	// Only a connection that may write can undo the half of a transaction that a killed update left.
+	name := (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(60000)"}).String()
+	stored, err := sqlite3.OpenFlags(name, sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	verdict := ""
+	err = sqlitefile.Query(stored, `PRAGMA quick_check(1)`, nil, func(row *sqlite3.Stmt) { verdict = row.ColumnText(0) })
+	if err != nil || verdict != "ok" {
+		return cmp.Or(err, errors.New("it is damaged"))
+	}
+	if err := x.db.Restore("main", name); err != nil {
+		return err
+	}
+	return x.prepare()
+}
 
 func open(ctx context.Context, name string) (*Index, error) {
 	db, err := sqlite3.OpenContext(ctx, name)
@@ -81,24 +131,25 @@ func (x *Index) prepare() error {
 	if err := x.db.BusyTimeout(time.Minute); err != nil {
 		return err
 	}
-	if exists, err := x.checkVersion(); exists || err != nil {
+	version, err := x.version()
+	if err != nil || version == len(migrations) {
 		return err
 	}
 	return x.write(func() error {
-		if exists, err := x.checkVersion(); exists || err != nil {
+		version, err := x.version() // another process may have been first
+		if err != nil {
 			return err
 		}
-		return x.db.Exec(schema)
+		return x.db.Exec(strings.Join(migrations[version:], "\n"))
 	})
 }
 
-func (x *Index) checkVersion() (exists bool, err error) {
-	version := 0
-	err = sqlitefile.Query(x.db, `PRAGMA user_version`, nil, func(row *sqlite3.Stmt) { version = row.ColumnInt(0) })
-	if version > indexVersion {
+func (x *Index) version() (version int, err error) {
+	err = sqlitefile.Query(x.db, `PRAGMA user_version`, nil, func(row *sqlite3.Stmt) { version = max(row.ColumnInt(0), 0) })
+	if version > len(migrations) {
 		err = fmt.Errorf("it has version %d, from a newer reconciler", version)
 	}
-	return version > 0, err
+	return version, err
 }
 
 // write runs body in a transaction that excludes other writers.
@@ -113,90 +164,3 @@ func (x *Index) write(body func() error) (err error) {
 
 // Close releases the index.
 func (x *Index) Close() error { return x.db.Close() }
-
-// scopes returns every scope by its id.
-func (x *Index) scopes() (map[int64]*Scope, error) {
-	scopes := map[int64]*Scope{}
-	known := map[string]string{}
-	err := sqlitefile.Query(x.db, `SELECT id, tool, session, parent, model, dir, repo, branch FROM scopes`, nil, func(row *sqlite3.Stmt) {
-		var s Scope
-		for i, field := range []*string{&s.Tool, &s.Session, &s.Parent, &s.Model, &s.Dir, &s.Repo, &s.Branch} {
-			text := row.ColumnRawText(i + 1)
-			if *field = known[string(text)]; *field == "" {
-				*field = string(text)
-				known[*field] = *field
-			}
-		}
-		scopes[row.ColumnInt64(0)] = &s
-	})
-	return scopes, err
-}
-
-// Responses calls each for the responses from since up to, but not including, until. A zero until
-// sets no limit. They come in no order of time, and each must not keep the pointer.
-//
-// A subagent's responses have the session at the top of its family. Where the repository is not
-// known, Repo is the folder.
-func (x *Index) Responses(since, until time.Time, each func(*Response)) (err error) {
-	defer x.db.Begin().End(&err)
-	scopes, err := x.scopes()
-	if err != nil {
-		return err
-	}
-	complete(scopes)
-	end := int64(1 << 62)
-	if !until.IsZero() {
-		end = until.UnixMilli()
-	}
-	const statement = `SELECT scope, time, requests, input, output, cache_read, cache_write, cache_write_1h, cost
-		FROM responses WHERE time >= ? AND time < ?`
-	var r Response
-	return sqlitefile.Query(x.db, statement, []any{since.UnixMilli(), end}, func(row *sqlite3.Stmt) {
-		r = Response{
-			Scope: scopes[row.ColumnInt64(0)], UnixMilli: row.ColumnInt64(1), Requests: int32(row.ColumnInt64(2)),
-			Tokens: Tokens{row.ColumnInt64(3), row.ColumnInt64(4), row.ColumnInt64(5), row.ColumnInt64(6), row.ColumnInt64(7)},
-			Cost:   row.ColumnFloat(8),
-		}
-		if r.Scope != nil {
-			each(&r)
-		}
-	})
-}
-
-// complete fills in what one scope can learn from the others.
-func complete(scopes map[int64]*Scope) {
-	type session struct{ tool, id string }
-	parents, repos := map[session]string{}, map[string]string{}
-	for _, s := range scopes {
-		if s.Parent != "" {
-			parents[session{s.Tool, s.Session}] = s.Parent
-		}
-		if s.Dir != "" {
-			repos[s.Dir] = max(repos[s.Dir], s.Repo) // any would do, but always the same one
-		}
-	}
-	for _, s := range scopes {
-		const maxDepth = 32 // ends a loop of parents
-		for range maxDepth {
-			parent, ok := parents[session{s.Tool, s.Session}]
-			if !ok {
-				break
-			}
-			s.Session = parent
-		}
-		s.Parent, s.Repo = "", cmp.Or(s.Repo, repos[s.Dir], s.Dir)
-	}
-}
-
-// Quotas returns the latest figure for each limit, also where its window has since been reset.
-func (x *Index) Quotas() ([]Quota, error) {
-	quotas := []Quota{}
-	const statement = `SELECT tool, name, window_minutes, used_percent, resets_at, seen_at FROM quotas ORDER BY 1, 2, 3`
-	err := sqlitefile.Query(x.db, statement, nil, func(row *sqlite3.Stmt) {
-		quotas = append(quotas, Quota{
-			Tool: row.ColumnText(0), Limit: row.ColumnText(1), WindowMinutes: row.ColumnInt64(2), UsedPercent: row.ColumnFloat(3),
-			ResetsAt: time.UnixMilli(row.ColumnInt64(4)).UTC(), SeenAt: time.UnixMilli(row.ColumnInt64(5)).UTC(),
-		})
-	})
-	return quotas, err
-}

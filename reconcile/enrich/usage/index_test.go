@@ -101,14 +101,28 @@ func TestWorktreesCountAsTheirRepositoryEvenOnceTheyAreRemoved(t *testing.T) {
 	wantEqual(t, requests, map[string]int{"acme/app": 4, local: 2, "/nowhere/app": 1})
 }
 
-// The sample was made from agents.txtar. If a key changed, its responses would count twice.
-func TestAnIndexOfVersion1OpensWholeAndKnowsItsResponses(t *testing.T) {
+// The samples were made from agents.txtar. If a key changed, its responses would count twice.
+func TestAnIndexOfEachVersionOpensWholeAndKnowsItsResponses(t *testing.T) {
+	want := billed(read(t, recordedHome(t, unchanged)))
+	for _, name := range []string{"testdata/index-v1.db", "testdata/index-v2.db"} {
+		sample, err := os.ReadFile(name)
+		fixture.Must(t, err)
+		for _, home := range []*fixture.Home{fixture.NewHome(t), recordedHome(t, unchanged)} {
+			home.Write(usage.IndexPath(home.Env), string(sample))
+			wantEqual(t, billed(read(t, home)), want)
+		}
+	}
+}
+
+func TestTranscriptsOfAnIndexOfVersion1AreReadAgain(t *testing.T) {
 	sample, err := os.ReadFile("testdata/index-v1.db")
 	fixture.Must(t, err)
-	want := billed(read(t, recordedHome(t, unchanged)))
-	for _, home := range []*fixture.Home{fixture.NewHome(t), recordedHome(t, unchanged)} {
-		home.Write(usage.IndexPath(home.Env), string(sample))
-		wantEqual(t, billed(read(t, home)), want)
+	searched := strings.NewReplacer(`"web_search_requests":0`, `"web_search_requests":1`).Replace
+	home := recordedHome(t, searched)
+	home.Write(usage.IndexPath(home.Env), string(sample))
+	got, want := sum(read(t, home)), sum(read(t, recordedHome(t, searched)))
+	if got.Searches == 0 || got.Searches != want.Searches || got.Requests != want.Requests {
+		t.Errorf("got %+v, want %+v, with searches", got, want)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/lenient"
+	"reconciler/resources/prices"
 )
 
 // A cursor is how far a file has been read, and what a reader needs to go on from there. The index
@@ -25,7 +26,32 @@ type cursor struct {
 	Lineage    string `json:"lineage,omitempty"`     // the session that this one's forks lead back to
 	HasRecords bool   `json:"has_records,omitempty"` // the file records each response, so its running totals add nothing
 
+	Reply    Reply  `json:"reply,omitzero"`
+	Tier     string `json:"tier,omitempty"`     // of the requests that follow
+	Searches int32  `json:"searches,omitempty"` // since the last response
+	Counted  bool   `json:"counted,omitempty"`  // the file has had counts
+
+	Sums map[string]Sum `json:"sums,omitempty"` // each model's last running total; replace it, and do not change it
+
 	Tables map[string]TableMark `json:"tables,omitempty"` // of a database
+}
+
+// A Reply is what a reader remembers of a reply that takes several lines.
+type Reply struct {
+	Key Digest `json:"key"`
+	// These are hashes of the ids on its last line.
+	ID      Digest `json:"id,omitempty"`
+	Request Digest `json:"request,omitempty"`
+	Line    Digest `json:"line,omitempty"`
+
+	Prompt int64 `json:"prompt,omitempty"`
+	Lines  int32 `json:"lines,omitempty"`
+}
+
+// A Sum is a running total that an agent wrote.
+type Sum struct {
+	Tokens
+	Requests int32 `json:"requests"`
 }
 
 // A TableMark is the newest row that has been read from a table. Rows change after they are
@@ -82,14 +108,18 @@ func (r *Reader) Changed() bool {
 	return err != nil || now != r.stamp
 }
 
-// Add emits a response in the current scope, unless nothing was billed for it.
+// Add emits a response in the current scope, unless all its counts are zero, as an aborted request's are.
 func (r *Reader) Add(key Digest, response Response) {
-	if !response.Billed() {
+	scope := r.Scope
+	if response.Unread || !response.possible() {
+		response.Unread, response.Tokens, scope.Log = true, Tokens{}, r.Path
+	} else if response.Tokens == (Tokens{}) {
 		return
 	}
-	if r.shared == nil || *r.shared != r.Scope {
-		r.shared = new(r.Scope)
+	if r.shared == nil || *r.shared != scope {
+		r.shared = new(scope)
 	}
+	response.Searches = max(response.Searches, 0)
 	response.key, response.Scope = int64(key), r.shared
 	response.Requests = max(response.Requests, 1)
 	response.CacheWrite1h = min(response.CacheWrite1h, response.CacheWrite)
@@ -117,8 +147,8 @@ func Possible(unixMilli int64) bool {
 // Converse notes a response of the conversation itself, as opposed to a side call.
 func (r *Reader) Converse(contextTokens int64) {
 	if contextTokens > 0 {
-		r.Latest.Model, r.Latest.ContextTokens, r.Latest.LimitedUntil = r.Scope.Model, contextTokens, time.Time{}
-		r.Latest.Compacted = false
+		r.Latest.Model, _ = prices.SplitTiers(r.Scope.Model)
+		r.Latest.ContextTokens, r.Latest.LimitedUntil, r.Latest.Compacted = contextTokens, time.Time{}, false
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 type repoFinder struct {
 	checkout worktree.Finder
 	known    map[string]foundRepo
+	removed  map[string]string // see RememberRepo
 }
 
 type foundRepo struct {
@@ -24,7 +25,7 @@ type foundRepo struct {
 }
 
 func newRepoFinder(env config.Env) *repoFinder {
-	return &repoFinder{worktree.NewResolver(env).Batch(), map[string]foundRepo{}}
+	return &repoFinder{worktree.NewResolver(env).Batch(), map[string]foundRepo{}, map[string]string{}}
 }
 
 // find returns the repository of a scope, or "". The checkout outranks what the agent recorded, so
@@ -42,9 +43,10 @@ func (f *repoFinder) lookUp(ctx context.Context, dir string) foundRepo {
 	if ok || !filepath.IsAbs(dir) {
 		return found
 	}
-	switch _, err := fileio.Stat(dir); {
+	_, err := fileio.Stat(dir)
+	switch {
 	case fileio.Missing(err):
-		found = foundRepo{name: f.lookUp(ctx, filepath.Dir(dir)).name, gone: true}
+		found = foundRepo{name: cmp.Or(f.removed[dir], f.lookUp(ctx, filepath.Dir(dir)).name), gone: true}
 	case !errors.Is(err, fileio.ErrHung):
 		if checkout, err := f.checkout(ctx, dir); err == nil {
 			found.name = checkout.RepoName()
@@ -52,4 +54,17 @@ func (f *repoFinder) lookUp(ctx context.Context, dir string) foundRepo {
 	}
 	f.known[dir] = found
 	return found
+}
+
+// RememberRepo notes the repository of a worktree that is about to be removed, for the transcripts that
+// have not been read yet. The note is a scope with no tool.
+func RememberRepo(ctx context.Context, env config.Env, dir string) error {
+	b := batch{scopes: map[int64]*Scope{}}
+	b.addScope(&Scope{Dir: dir, Repo: newRepoFinder(env).lookUp(ctx, dir).name})
+	index, err := Open(ctx, IndexPath(env))
+	if err != nil {
+		return err
+	}
+	defer index.Close()
+	return index.save(&b)
 }

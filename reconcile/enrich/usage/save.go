@@ -20,11 +20,11 @@ type batch struct {
 
 // A row is a response as it is stored.
 type row struct {
-	key, scope, time int64
+	key, oldKey, scope, time int64
 	Tokens
-	cost     float64
-	requests int32
-	copied   bool
+	cost               float64
+	requests, searches int32
+	copied             bool
 }
 
 type finishedFile struct {
@@ -41,12 +41,17 @@ func (b *batch) add(ctx context.Context, responses []Response, repos *repoFinder
 		if r.Scope != last {
 			s := *r.Scope // its reader may still be using it
 			s.Repo, last = repos.find(ctx, &s), r.Scope
-			// With a hash for an id, processes agree on it without asking the database.
-			id = int64(newDigest(s.Tool).Text(s.Session).Text(s.Parent).Text(s.Model).Text(s.Dir).Text(s.Repo).Text(s.Branch))
-			b.scopes[id] = &s
+			id = b.addScope(&s)
 		}
-		b.responses = append(b.responses, row{r.key, id, r.UnixMilli, r.Tokens, r.Cost, r.Requests, r.Copied})
+		b.responses = append(b.responses, row{r.key, int64(r.OldKey), id, r.UnixMilli, r.Tokens, r.Cost, r.Requests, r.Searches, r.Copied})
 	}
+}
+
+// addScope returns the scope's id. As that is a hash, processes agree on it without asking the database.
+func (b *batch) addScope(s *Scope) int64 {
+	id := newDigest(s.Tool).Text(s.Session).Text(s.Parent).Text(s.Model).Text(s.Dir).Text(s.Repo).Text(s.Branch).Text(s.Log)
+	b.scopes[int64(id)] = s
+	return int64(id)
 }
 
 // save writes a batch in one transaction.
@@ -69,14 +74,14 @@ func (x *Index) save(b *batch) error {
 }
 
 func (x *Index) saveScopes(scopes map[int64]*Scope) error {
-	insert, _, err := x.db.Prepare(`INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?, ?, ?, ?, ?)`)
+	insert, _, err := x.db.Prepare(`INSERT OR IGNORE INTO scopes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
 	for _, id := range slices.Sorted(maps.Keys(scopes)) {
 		s := scopes[id]
-		if err := sqlitefile.Run(insert, []any{id, s.Tool, s.Session, s.Parent, s.Model, s.Dir, s.Repo, s.Branch}, nil); err != nil {
+		if err := sqlitefile.Run(insert, []any{id, s.Tool, s.Session, s.Parent, s.Model, s.Dir, s.Repo, s.Branch, s.Log}, nil); err != nil {
 			return err
 		}
 	}
@@ -84,21 +89,31 @@ func (x *Index) saveScopes(scopes map[int64]*Scope) error {
 }
 
 func (x *Index) saveResponses(responses []row) error {
-	// The condition is Response.outranks.
-	upsert, _, err := x.db.Prepare(`INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-		SET scope = ?2, time = ?3, requests = ?4, input = ?5, output = ?6, cache_read = ?7, cache_write = ?8, cache_write_1h = ?9, cost = ?10, copied = ?11
-		WHERE (?6, copied, time) > (output, ?11, ?3)`)
+	// The condition is Response.outranks. Of equal records, one that version 1 saved gives way.
+	upsert, _, err := x.db.Prepare(`INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+		SET scope = ?2, time = ?3, requests = ?4, input = ?5, output = ?6, cache_read = ?7, cache_write = ?8, cache_write_1h = ?9, cost = ?10, copied = ?11,
+			searches = ?12
+		WHERE (?6, ?5 + ?7 + ?8 > 0, copied, time, searches IS NULL) > (output, input + cache_read + cache_write > 0, ?11, ?3, 0)`)
 	if err != nil {
 		return err
 	}
 	defer upsert.Close()
+	// Version 1 had one key for all the replies that a gateway gave one id, so the counts must agree too.
+	deleteOld, _, err := x.db.Prepare(`DELETE FROM responses WHERE key = ? AND searches IS NULL AND input = ? AND output <= ?`)
+	if err != nil {
+		return err
+	}
+	defer deleteOld.Close()
 	// Keys are hashes, and SQLite inserts them twice as fast in order. Of equal records, the first read is kept.
 	slices.SortStableFunc(responses, func(a, b row) int { return cmp.Compare(a.key, b.key) })
 	for _, r := range responses {
 		for i, n := range [...]int64{r.key, r.scope, r.time, int64(r.requests), r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h} {
 			err = cmp.Or(err, upsert.BindInt64(i+1, n))
 		}
-		err = cmp.Or(err, upsert.BindFloat(10, r.cost), upsert.BindBool(11, r.copied), upsert.Exec())
+		err = cmp.Or(err, upsert.BindFloat(10, r.cost), upsert.BindBool(11, r.copied), upsert.BindInt64(12, int64(r.searches)), upsert.Exec())
+		if err == nil && r.oldKey != 0 {
+			err = sqlitefile.Run(deleteOld, []any{r.oldKey, r.Input, r.Output}, nil)
+		}
 		if err != nil {
 			return err
 		}

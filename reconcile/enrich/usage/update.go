@@ -42,9 +42,11 @@ func (j job) bytes() int64 { return max(j.stamp.Size-j.before.Size, 0) }
 func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats, progress func(done, total int64)) ([]reconcile.SourceError, error) {
 	u := &update{index: x, progress: progress, repos: newRepoFinder(cfg.Env)}
 	u.batch = batch{scopes: map[int64]*Scope{}}
-	if err := u.plan(cfg, formats); err != nil {
+	surplus, err := x.surplus()
+	if err := cmp.Or(err, u.plan(cfg, formats)); err != nil {
 		return nil, err
 	}
+	changed := len(u.jobs) > 0 || surplus != 0
 	var workers sync.WaitGroup
 	for range min(len(u.jobs), runtime.GOMAXPROCS(0), maxWorkers) {
 		workers.Go(func() { u.work(ctx) })
@@ -53,6 +55,9 @@ func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats,
 	u.err = cmp.Or(u.err, ctx.Err())
 	if u.err == nil {
 		u.err = x.save(&u.batch)
+	}
+	if u.err == nil && changed {
+		u.err = x.recount(surplus < 0)
 	}
 	slices.SortFunc(u.problems, func(a, b reconcile.SourceError) int { return cmp.Compare(a.Error, b.Error) })
 	return slices.Compact(u.problems), u.err
@@ -94,13 +99,18 @@ func (u *update) plan(cfg *config.Config, formats Formats) error {
 	}
 	// Where nothing else tells a fork's copy from the original, the first to be read is kept.
 	slices.SortFunc(u.jobs, func(a, b job) int { return cmp.Compare(a.stamp.Modified, b.stamp.Modified) })
+	if len(u.jobs) > 0 {
+		err = sqlitefile.Query(u.index.db, `SELECT dir, repo FROM scopes WHERE tool = '' ORDER BY repo`, nil, func(row *sqlite3.Stmt) {
+			u.repos.removed[row.ColumnText(0)] = row.ColumnText(1)
+		})
+	}
 	for i := range u.jobs {
 		if err := u.index.loadCursor(&u.jobs[i]); err != nil {
 			return err
 		}
 		u.total += u.jobs[i].bytes()
 	}
-	return nil
+	return err
 }
 
 func stampIn(row *sqlite3.Stmt) fileio.Stamp {

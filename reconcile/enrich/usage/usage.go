@@ -36,6 +36,11 @@ func (t *Tokens) Add(other Tokens) {
 	t.CacheWrite1h += other.CacheWrite1h
 }
 
+// Minus returns t without other.
+func (t Tokens) Minus(other Tokens) Tokens {
+	return Tokens{t.Input - other.Input, t.Output - other.Output, t.CacheRead - other.CacheRead, t.CacheWrite - other.CacheWrite, t.CacheWrite1h - other.CacheWrite1h}
+}
+
 // WithoutCache converts the counts of an agent whose input includes the cache's tokens.
 func (t Tokens) WithoutCache() Tokens {
 	t.Input = max(t.Input-t.CacheRead-t.CacheWrite, 0)
@@ -45,11 +50,27 @@ func (t Tokens) WithoutCache() Tokens {
 // maxTokens is far more than any response has, and small enough that sums do not overflow.
 const maxTokens = jsonscan.MaxInt
 
-// Billed reports whether the counts are possible, and not all zero as an aborted request's are.
-func (t Tokens) Billed() bool {
-	return t != Tokens{} && min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) >= 0 &&
+func (t Tokens) possible() bool {
+	return min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) >= 0 &&
 		max(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) < maxTokens
 }
+
+// A Count is a number in a JSON record, which tells a count of zero from a missing one.
+type Count struct {
+	N     int64
+	Found bool
+}
+
+// UnmarshalJSON ignores a value that is no number.
+func (c *Count) UnmarshalJSON(data []byte) error {
+	d := jsonscan.New(data)
+	c.Found = d.AtNumber()
+	c.N = d.Int()
+	return nil
+}
+
+// Missing reports whether a record has neither of its main counts.
+func Missing(input, output Count) bool { return !input.Found && !output.Found }
 
 // A Scope is what a run of responses has in common. A field is "" where the agent does not record it.
 type Scope struct {
@@ -60,6 +81,8 @@ type Scope struct {
 	Dir     string `json:"dir,omitempty"`
 	Repo    string `json:"repo,omitempty"` // owner/name, or the main checkout's path if it has no origin
 	Branch  string `json:"branch,omitempty"`
+	// Log is the file of a response that is Unread.
+	Log string `json:"log,omitempty"`
 }
 
 // A Response is what one call of a model was billed.
@@ -72,6 +95,10 @@ type Response struct {
 	Searches  int32   // web searches, which are billed apart
 
 	Copied bool // a fork took it over from another session
+	// Unread means that it has no counts that we know. It is kept with no tokens, so that reports can say so.
+	Unread bool
+	// OldKey is the key that version 1 of the index has it under, if that differs.
+	OldKey Digest
 
 	key int64
 }
@@ -83,6 +110,8 @@ func (r *Response) outranks(other *Response) bool {
 	switch {
 	case r.Output != other.Output:
 		return r.Output > other.Output
+	case r.Unread != other.Unread:
+		return other.Unread
 	case r.Copied != other.Copied:
 		return other.Copied
 	}

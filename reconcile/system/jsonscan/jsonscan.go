@@ -44,23 +44,24 @@ func (d *Decoder) fail() { d.at, d.broken = len(d.data), true }
 // Fields yields the keys of an object. A value that the loop's body does not read is skipped.
 func (d *Decoder) Fields() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for more := d.open(); more; {
+		for more := d.open('{', '}'); more; {
 			key := d.key()
 			start := d.at
 			if d.broken || !yield(key) {
 				return
 			}
-			more = d.next(start)
+			more = d.next(start, '}')
 		}
 	}
 }
 
-// open enters an object, and reports whether it has a field.
-func (d *Decoder) open() bool {
-	if d.Peek() != '{' {
+// open enters an object or an array, and reports whether it holds anything.
+func (d *Decoder) open(begin, end byte) bool {
+	if d.Peek() != begin {
 		return false
 	}
-	if d.at++; d.Peek() == '}' {
+	d.at++
+	if d.Peek() == end {
 		d.at++
 		return false
 	}
@@ -82,8 +83,8 @@ func (d *Decoder) key() []byte {
 	return key
 }
 
-// next leaves the value that began at start, and reports whether another field follows.
-func (d *Decoder) next(start int) bool {
+// next leaves the value that began at start, and reports whether another follows.
+func (d *Decoder) next(start int, end byte) bool {
 	if d.at == start {
 		d.skip()
 	}
@@ -91,7 +92,7 @@ func (d *Decoder) next(start int) bool {
 	case ',':
 		d.at++
 		return true
-	case '}':
+	case end:
 		d.at++
 	default:
 		d.fail()
@@ -142,7 +143,8 @@ func (d *Decoder) skipNested() {
 		case '}', ']':
 			depth--
 		}
-		if d.at++; depth == 0 {
+		d.at++
+		if depth == 0 {
 			return
 		}
 	}
@@ -152,7 +154,7 @@ func (d *Decoder) skipNested() {
 // literal reads a number, true, false or null.
 func (d *Decoder) literal() []byte {
 	data, end := d.data, d.at
-	for end < len(data) && data[end] > '"' && data[end] != ',' && data[end] != '}' && data[end] != '{' {
+	for end < len(data) && data[end] > '"' && data[end] != ',' && data[end] != '}' && data[end] != ']' && data[end] != '{' {
 		end++
 	}
 	text := data[d.at:end]
@@ -179,7 +181,7 @@ func (d *Decoder) Text() []byte {
 
 // Float reads a number.
 func (d *Decoder) Float() float64 {
-	if c := d.Peek(); c != '-' && (c < '0' || c > '9') {
+	if !d.AtNumber() {
 		return 0
 	}
 	n, err := strconv.ParseFloat(string(d.literal()), 64)
@@ -222,4 +224,24 @@ func (d *Decoder) TextField(name string) (text []byte) {
 		}
 	}
 	return text
+}
+
+// Items yields the index of each item of an array. One that the loop's body does not read is skipped.
+func (d *Decoder) Items() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, more := 0, d.open('[', ']'); more; i++ {
+			d.Peek()
+			start := d.at
+			if d.broken || !yield(i) {
+				return
+			}
+			more = d.next(start, ']')
+		}
+	}
+}
+
+// AtNumber reports whether the next value is a number.
+func (d *Decoder) AtNumber() bool {
+	c := d.Peek()
+	return c == '-' || c >= '0' && c <= '9'
 }

@@ -158,7 +158,15 @@ func (s Screen) usageNotes(report *usagereport.Report, now time.Time) string {
 			note(Plain, "Quota: "+quotaText(quota, now))
 		}
 	}
-	for _, problem := range report.Errors {
+	const mostErrors = 8
+	for i, problem := range report.Errors {
+		// Those about the index and the prices come last, and are always shown.
+		if i >= mostErrors && i < len(report.Errors)-3 {
+			if i == mostErrors {
+				note(Red, "More files are named by --json.")
+			}
+			continue
+		}
 		note(Red, problem.Source+": "+s.Path(problem.Error))
 	}
 	return notes.String()

@@ -68,7 +68,8 @@ type grouper struct {
 	scopes   map[*usage.Scope]*scopeInfo // nil for one that the query leaves out
 	series   map[Group]series
 	unpriced map[string]bool
-	repos    map[string]bool // of every scope that [allow] admits
+	unread   map[string]string // from a log to its tool
+	repos    map[string]bool   // of every scope that [allow] admits
 }
 
 // A series has a group's totals for each local day since 1970, or all under 0 if time is no key.
@@ -82,7 +83,7 @@ type scopeInfo struct {
 func newGrouper(cfg *config.Config, q Query) *grouper {
 	return &grouper{
 		query: q, byTime: slices.ContainsFunc(q.By, Key.IsPeriod), allow: reconcile.Allow(cfg.Allow), prices: usage.Prices(cfg),
-		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{}, repos: map[string]bool{},
+		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{}, unread: map[string]string{}, repos: map[string]bool{},
 	}
 }
 
@@ -107,6 +108,9 @@ func (g *grouper) add(r *usage.Response) {
 	if totals == nil {
 		totals = new(usage.Totals)
 		info.series[day] = totals
+	}
+	if r.Unread {
+		g.unread[r.Log] = r.Tool
 	}
 	if totals.Count(r, info.price) {
 		g.unpriced[cmp.Or(r.Model, "unknown")] = true
