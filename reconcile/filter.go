@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // Filter selects agents. An agent must match one value of every list that is not empty. One whose
 // folder cannot be read matches any repository, since nothing shows that it is in another.
 type Filter struct {
-	IDs       []string // id prefixes, or names
+	IDs       []string // words: see [AnswersTo]
 	States    []agent.State
 	Tools     []string
 	Repos     []string // as in [allow], or a name with no owner
@@ -22,20 +21,24 @@ type Filter struct {
 	Worktrees []string // real paths: a checkout's top folder, or a folder outside git
 	PIDs      []int    // the agent's process, or an ancestor of it
 	NativeIDs []string
+	// Acts is set for a command that acts on agents. A word that could mean two of them then means both,
+	// and so is ambiguous, where otherwise an id wins over a label, and a label over a tmux window.
+	Acts bool
 }
 
 // Select returns the agents that match, in their order. The result is never nil.
 func (f Filter) Select(agents []agent.Agent) []agent.Agent {
-	isPrefix := map[string]bool{} // an id prefix wins over a name
+	picked := map[*agent.Agent]bool{}
 	for _, word := range f.IDs {
-		isPrefix[word] = slices.ContainsFunc(agents, func(a agent.Agent) bool { return hasIDPrefix(a, word) })
+		for _, a := range f.meant(word, agents) {
+			picked[a] = true
+		}
 	}
 	table := process.NewTable()
 	selected := make([]agent.Agent, 0, len(agents))
-	for _, a := range agents {
-		picked := anyOf(f.IDs, func(word string) bool { return hasIDPrefix(a, word) || !isPrefix[word] && HasID(a, word) })
-		if picked && f.matches(a, table) {
-			selected = append(selected, a)
+	for i := range agents {
+		if (len(f.IDs) == 0 || picked[&agents[i]]) && f.matches(agents[i], table) {
+			selected = append(selected, agents[i])
 		}
 	}
 	return selected
@@ -69,19 +72,6 @@ func anyOf[T any](values []T, matches func(T) bool) bool {
 	return len(values) == 0 || slices.ContainsFunc(values, matches)
 }
 
-// HasID reports whether a word is an agent's name, or a prefix of its id. Case is ignored.
-func HasID(a agent.Agent, word string) bool {
-	return a.Name != "" && strings.EqualFold(a.Name, word) || hasIDPrefix(a, word)
-}
-
-// hasIDPrefix also accepts the id that a table showed for a lower source, since a row's id can
-// change when a better source appears.
-func hasIDPrefix(a agent.Agent, prefix string) bool {
-	prefix = strings.ToLower(prefix)
-	return strings.HasPrefix(string(a.ID), prefix) || len(prefix) >= len(a.ID.Short()) &&
-		slices.ContainsFunc(a.NativeIDs, func(id string) bool { return strings.HasPrefix(string(agent.NewID(a.Tool, id)), prefix) })
-}
-
 func inWorktree(a agent.Agent, dir string) bool {
 	if a.WorktreeUnknown {
 		return fileio.Within(dir, a.Dir) || fileio.Within(a.Dir, dir)
@@ -101,65 +91,24 @@ func runsUnder(a agent.Agent, pid int, table *process.Table) bool {
 	return a.PID == pid
 }
 
-// CheckIDs reports an id prefix or a name that more than one of the agents has.
-func (f Filter) CheckIDs(agents []agent.Agent) error {
-	for _, word := range f.IDs {
-		var ids, matches []string
-		selected := Filter{IDs: []string{word}}.Select(agents)
-		for _, a := range selected {
-			ids = append(ids, string(a.ID))
-			matches = append(matches, strings.TrimSuffix(fmt.Sprintf("%s (%s in %s", a.ID.Short(), a.Tool, cmp.Or(a.Folder(), a.Host)), " in ")+")")
-		}
-		switch slices.Sort(ids); {
-		case len(slices.Compact(ids)) <= 1:
-		case hasIDPrefix(selected[0], word):
-			return fmt.Errorf("the id %q could be %s or %s: give more of it", word, ids[0], ids[1])
-		default:
-			return fmt.Errorf("%d agents are named %q, so give an id: %s", len(selected), word, strings.Join(matches, ", "))
-		}
-	}
-	return nil
-}
-
-// UnknownNameError is a word that cannot be an id, and that is the name of no agent.
-type UnknownNameError struct {
-	Word  string
-	Names []string // those that there are
-}
-
-func (e *UnknownNameError) Error() string {
-	return fmt.Sprintf("%q is not an agent's name, its id or the start of one", e.Word)
-}
-
-// CheckNames returns an [*UnknownNameError] for the first word that can select none of the agents.
-func (f Filter) CheckNames(agents []agent.Agent) error {
-	for _, word := range f.IDs {
-		if agent.IsIDPrefix(word) || slices.ContainsFunc(agents, func(a agent.Agent) bool { return HasID(a, word) }) {
-			continue
-		}
-		unknown := &UnknownNameError{Word: word}
-		for _, a := range agents {
-			if a.Name != "" {
-				unknown.Names = append(unknown.Names, a.Name)
-			}
-		}
-		return unknown
-	}
-	return nil
-}
-
-// Narrow returns the snapshot with only the agents that match, live or ended. It fails if an id or
-// a name is ambiguous, or a name is unknown.
+// Narrow returns the snapshot with only the agents that match, live or ended. It fails if a word is
+// ambiguous or unknown.
 func (f Filter) Narrow(s Snapshot) (Snapshot, error) {
 	if f.IsZero() && s.Agents != nil { // a fleet's list is too large to copy for nothing
 		return s, nil
 	}
-	if len(f.IDs) > 0 {
-		if err := cmp.Or(f.CheckIDs(s.Agents), f.CheckNames(s.Rows())); err != nil {
-			return s, err
+	rows := slices.Concat(s.Agents, s.Ended)
+	if err := cmp.Or(f.CheckAmbiguity(rows), f.CheckNames(rows)); err != nil {
+		return s, err
+	}
+	s.Agents, s.Ended = []agent.Agent{}, nil
+	for _, a := range f.Select(rows) {
+		if a.State == agent.Gone {
+			s.Ended = append(s.Ended, a)
+		} else {
+			s.Agents = append(s.Agents, a)
 		}
 	}
-	s.Agents, s.Ended = f.Select(s.Agents), f.Select(s.Ended)
 	return s, nil
 }
 

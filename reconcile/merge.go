@@ -100,6 +100,7 @@ func addWorktree(a *agent.Agent, ranked []*candidate) {
 			a.Worktree.Branch = c.Branch
 		}
 	}
+	a.OnBase = found.OnBase && a.Worktree.Branch == found.Branch
 }
 
 func addTurn(a *agent.Agent, ranked []*candidate) {

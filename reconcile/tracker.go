@@ -112,7 +112,7 @@ func (e *tracked) markGone(exited []agent.Agent, now time.Time) {
 		if a.ProcessOnly && e.settled.State != "" {
 			a.Status, a.Name, a.NativeIDs = e.settled.Status, cmp.Or(a.Name, e.settled.Name), slices.Concat(a.NativeIDs, e.settled.NativeIDs)
 		}
-		a.Name = cmp.Or(a.Name, e.settled.Name)
+		a.Name, a.Label = cmp.Or(a.Name, e.settled.Name), cmp.Or(e.settled.Label, a.Label)
 		if a.State == agent.Done {
 			a.LastTurn = cmp.Or(a.LastTurn, agent.Completed)
 		}
@@ -153,7 +153,7 @@ func (e *tracked) settle(update *Update, now time.Time) {
 
 func (u *Update) addTransition(from, to agent.Agent, at time.Time) {
 	t := agent.Transition{
-		Version: 1, Time: at, Host: cmp.Or(to.Host, u.Host), ID: to.ID, Tool: to.Tool, Name: to.Name,
+		Version: 1, Time: at, Host: cmp.Or(to.Host, u.Host), ID: to.ID, Tool: to.Tool, Name: to.Name, Label: to.Label,
 		From: from.State, To: to.State, LastTurn: to.LastTurn, WaitingFor: to.WaitingFor,
 		ExitCode: to.ExitCode, Died: to.Died, Parent: to.Parent, Worktree: to.Worktree,
 	}

@@ -23,14 +23,16 @@ type runner func(ctx context.Context, args []string) error
 
 // group is a heading of `reconciler help` and of the man page.
 type group struct {
-	title    string
+	title string
+	// brief keeps the group in the short help.
+	brief    bool
 	commands []command
 }
 
 // groups lists every command, those in daily use first.
 func groups() []group {
 	return []group{
-		{"Every day", []command{
+		{"Every day", true, []command{
 			whoCommand(),
 			watchCommand(),
 			jumpCommand(),
@@ -39,20 +41,22 @@ func groups() []group {
 			seenCommand(),
 			muteCommand(),
 		}},
-		{"Answering agents", []command{
+		{"Answering agents", true, []command{
 			peekCommand(),
 			answerCommand(),
 			sendCommand(),
 			interruptCommand(),
 		}},
-		{"Reports", []command{
+		{"Reports", true, []command{
 			historyCommand(),
 			usageCommand(),
 			worktreesCommand(),
 		}},
-		{"Setting up", []command{
+		{"Getting started", true, []command{
 			setupCommand(),
 			doctorCommand(),
+		}},
+		{"Setting up", false, []command{
 			configCommand(),
 			tmuxCommand(),
 			completionCommand(),
@@ -63,7 +67,7 @@ func groups() []group {
 			runCommand(),
 			uninstallCommand(),
 		}},
-		{"Scripts and other programs", []command{
+		{"Scripts and other programs", false, []command{
 			statusCommand(),
 			waitCommand(),
 			eventsCommand(),
@@ -72,7 +76,7 @@ func groups() []group {
 			wrapCommand(),
 			hookCommand(),
 		}},
-		{"Help", []command{
+		{"Help", false, []command{
 			helpCommand(),
 			versionCommand(),
 		}},

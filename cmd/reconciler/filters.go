@@ -18,6 +18,8 @@ type selector struct {
 	criteria app.Criteria
 	// query is what the command wants to know about agents. Its filter is set by [selector.open].
 	query app.Query
+	// acts is [reconcile.Filter.Acts].
+	acts bool
 }
 
 // addPlaceFilters declares the filters that also apply to what an agent did in the past.
@@ -42,6 +44,13 @@ func addFilters(in *invocation, flags *pflag.FlagSet) *selector {
 	flags.StringSliceVar(&s.criteria.States, "state", nil, "only agents in this `STATE`: "+app.StateNames(agent.States()))
 	flags.IntSliceVar(&s.criteria.PIDs, "pid", nil, "only this `PID` and its descendants")
 	flags.StringArrayVar(&s.criteria.NativeIDs, "native-id", nil, "only the agent that its tool calls `ID`")
+	return s
+}
+
+// addActionFilters is for a command that acts on the agents that it selects.
+func addActionFilters(in *invocation, flags *pflag.FlagSet) *selector {
+	s := addFilters(in, flags)
+	s.acts = true
 	return s
 }
 
@@ -76,6 +85,7 @@ func (s *selector) check(ctx context.Context, backend *app.Backend, words []stri
 		return q, usagef("--fleet needs a server: set url under [fleet] in %s, or RECONCILER_FLEET_URL", cfg.Env.Abbreviate(cfg.Path))
 	}
 	q.Filter, err = backend.Filter(ctx, criteria)
+	q.Filter.Acts = s.acts
 	return q, err
 }
 
@@ -99,8 +109,8 @@ func (s *selector) selectAgents(ctx context.Context, words []string) (selection,
 }
 
 // selectOne finds the agent that a word means, for a command that takes no filter.
-func (in *invocation) selectOne(ctx context.Context, word string) (selection, agent.Agent, error) {
-	selected, err := (&selector{in: in}).selectAgents(ctx, []string{word})
+func (s *selector) selectOne(ctx context.Context, word string) (selection, agent.Agent, error) {
+	selected, err := s.selectAgents(ctx, []string{word})
 	if err != nil {
 		return selected, agent.Agent{}, err
 	}

@@ -15,11 +15,12 @@ func helpCommand() command {
 		name:     "help",
 		args:     "[COMMAND]",
 		summary:  "Explain a command",
-		examples: "reconciler help who",
-		setup: func(in *invocation, _ *pflag.FlagSet) runner {
+		examples: "reconciler help who\nreconciler help --all",
+		setup: func(in *invocation, flags *pflag.FlagSet) runner {
+			all := flags.Bool("all", false, "explain every command in a line")
 			return func(_ context.Context, args []string) error {
 				if len(args) == 0 {
-					return in.print(overview())
+					return in.print(overview(*all))
 				}
 				cmd, err := findCommand(args[0])
 				if err != nil {
@@ -31,21 +32,30 @@ func helpCommand() command {
 	}
 }
 
-func overview() string {
+// overview has the daily commands, and only names the others unless all is set.
+func overview(all bool) string {
+	var others []string
 	var out strings.Builder
 	out.WriteString("reconciler: " + tagline + "\n\nUsage: reconciler [COMMAND] [FLAGS]\n")
 	for _, g := range groups() {
-		fmt.Fprintf(&out, "\n%s:\n", g.title)
+		if all || g.brief {
+			fmt.Fprintf(&out, "\n%s:\n", g.title)
+		}
 		for _, cmd := range g.commands {
 			const column = 11
 			switch {
 			case cmd.hidden:
+			case !all && !g.brief:
+				others = append(others, cmd.name)
 			case len(cmd.name) > column:
 				fmt.Fprintf(&out, "  %s\n  %*s %s\n", cmd.name, column, "", cmd.summary)
 			default:
 				fmt.Fprintf(&out, "  %-*s %s\n", column, cmd.name, cmd.summary)
 			}
 		}
+	}
+	if !all {
+		out.WriteString("\n" + fillLines("`reconciler help --all` also explains: "+strings.Join(others, ", ")+".", helpWidth) + "\n")
 	}
 	out.WriteString(`
 Examples:

@@ -57,7 +57,7 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 		if flags.Changed("until") && !period.Start.Before(period.End) {
 			return usagef("--since %s is not before --until %s", *since, *until)
 		}
-		report, err := backend.History(q.Filter, period)
+		report, err := backend.History(ctx, q.Filter, period)
 		if err != nil {
 			return err
 		}

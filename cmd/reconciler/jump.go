@@ -30,7 +30,7 @@ reconciler jump --back`,
 
 func setupJump(in *invocation, flags *pflag.FlagSet) runner {
 	back := flags.Bool("back", false, "return to where you were before you jumped")
-	selector := addFilters(in, flags)
+	selector := addActionFilters(in, flags)
 	return func(ctx context.Context, words []string) error {
 		if len(words) > 1 {
 			return usagef("jump takes one id, but got %d", len(words))

@@ -11,7 +11,11 @@ func TestMain(m *testing.M) { fixture.Main(m) }
 
 func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 	home := fixture.NewHome(t)
-	overview := home.OK("--help")
+	overview, brief := home.OK("help", "--all"), home.OK("--help")
+	if lines := strings.Count(brief, "\n"); lines > 45 {
+		t.Errorf("the short help has %d lines, want at most 45", lines)
+	}
+	fixture.WantIn(t, brief, whoCommand().summary, "help --all", "declare")
 	for _, cmd := range commands() {
 		help := home.OK(cmd.name, "--help")
 		_, examples, _ := strings.Cut(help, "Examples:")

@@ -29,7 +29,7 @@ reconciler mute --off`,
 func setupMute(in *invocation, flags *pflag.FlagSet) runner {
 	length := durationFlag(flags, "for", 0, "mute for this `DURATION`, such as 30m or 1d")
 	off := flags.Bool("off", false, "alert again; with no id or filter, for every agent")
-	selector := addFilters(in, flags)
+	selector := addActionFilters(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		if flags.Changed("for") && (*off || *length <= 0) {
 			return usagef("--for takes a length of time above 0, and does not go with --off")

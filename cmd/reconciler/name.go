@@ -36,7 +36,7 @@ func setupName(in *invocation, _ *pflag.FlagSet) runner {
 		if err := agent.CheckName(name); err != nil && name != "" {
 			return usagef("%w", err)
 		}
-		selected, a, err := in.selectOne(ctx, args[0])
+		selected, a, err := (&selector{in: in, acts: true}).selectOne(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -34,7 +34,7 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 		if len(args) != 1 {
 			return usagef("peek takes one id, but got %d", len(args))
 		}
-		selected, a, err := in.selectOne(ctx, args[0])
+		selected, a, err := (&selector{in: in}).selectOne(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 
 // selectControlled is selectOne for a command that needs [control]. That it is off is the first thing to say.
 func (in *invocation) selectControlled(ctx context.Context, word string) (selection, agent.Agent, error) {
-	selected, a, err := in.selectOne(ctx, word)
+	selected, a, err := (&selector{in: in, acts: true}).selectOne(ctx, word)
 	if selected.backend != nil {
 		err = cmp.Or(selected.backend.Control.CheckOn(), err)
 	}
@@ -57,7 +57,7 @@ func (in *invocation) selectControlled(ctx context.Context, word string) (select
 }
 
 func formatPeek(a agent.Agent, peek control.Peek) string {
-	heading := []string{a.ID.Short(), a.Name, a.Tool, table.AgentState(a), peek.Title}
+	heading := []string{a.ID.Short(), a.Label, a.Tool, new(view.RowOf(&a)).StateWithMarks(), peek.Title}
 	sections := []string{strings.Join(slices.DeleteFunc(heading, func(part string) bool { return part == "" }), "  ")}
 	for _, request := range peek.Requests() {
 		sections = append(sections, formatRequest(request))

@@ -26,7 +26,7 @@ reconciler seen --all`,
 func setupSeen(in *invocation, flags *pflag.FlagSet) runner {
 	all := flags.Bool("all", false, "every agent")
 	pane := flags.String("pane", "", "only the agents in this tmux `PANE`, such as %3")
-	selector := addFilters(in, flags)
+	selector := addActionFilters(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		if flags.Changed("pane") && *pane == "" {
 			return usagef("--pane has an empty value")

@@ -14,6 +14,8 @@ type Agent struct {
 	ID   ID     `json:"id"`
 	Host string `json:"host,omitempty"` // set only in a fleet's list
 	Tool string `json:"tool"`
+	// Label is what every view calls the agent, and selects it. It is set after the pass.
+	Label string `json:"label,omitempty"`
 	Status
 	Since  time.Time `json:"since,omitzero"`
 	Source string    `json:"source,omitempty"`
@@ -46,6 +48,8 @@ type Agent struct {
 	Stale bool `json:"-"`
 	// Observer is the name under which a failure of that source appears in a snapshot's errors.
 	Observer string `json:"-"`
+	// OnBase means that its branch is the repository's base branch.
+	OnBase bool `json:"-"`
 	// WorktreeUnknown means that the agent's folder could not be read, now or earlier.
 	WorktreeUnknown bool `json:"-"`
 

@@ -23,6 +23,15 @@ type Transition struct {
 	Died       bool       `json:"died,omitempty"`
 	Parent     ID         `json:"parent,omitempty"`
 	Worktree   Worktree   `json:"worktree,omitzero"`
+	// Label is the agent's, in a transition that has not been stored.
+	Label string `json:"-"`
+}
+
+// Agent returns what a transition tells of the agent after it.
+func (t Transition) Agent() Agent {
+	a := Agent{ID: t.ID, Tool: t.Tool, Details: Details{Name: t.Name}, Status: t.Status(), Parent: t.Parent, Worktree: t.Worktree}
+	a.Label = cmp.Or(t.Label, a.BareLabel())
+	return a
 }
 
 // Status returns the state that the transition leads to, with its detail.

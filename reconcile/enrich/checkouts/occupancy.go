@@ -77,7 +77,7 @@ func NewOccupancy(visible, all reconcile.Snapshot) Occupancy {
 	}
 	for _, a := range visible.Agents {
 		p.Folders = append(p.Folders, a.Worktree.Path)
-		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, cmp.Or(a.Name, a.ID.Short())))
+		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, cmp.Or(a.Label, a.ID.Short())))
 	}
 	return p
 }

@@ -32,8 +32,10 @@ type Span struct {
 
 // Timeline is one agent's past. Its worktree is the last that it was in.
 type Timeline struct {
-	ID       agent.ID       `json:"id"`
-	Tool     string         `json:"tool"`
+	ID   agent.ID `json:"id"`
+	Tool string   `json:"tool"`
+	// Label is set by whoever shows the report.
+	Label    string         `json:"label,omitempty"`
 	Name     string         `json:"name,omitempty"`
 	Parent   agent.ID       `json:"parent,omitempty"`
 	Worktree agent.Worktree `json:"worktree,omitzero"`
@@ -94,6 +96,15 @@ func (r Report) Only(keep func(Timeline) bool) Report {
 	r.Agents = slices.DeleteFunc(slices.Clone(r.Agents), func(line Timeline) bool { return !keep(line) })
 	r.Repos = totals(r.Agents)
 	return r
+}
+
+// Total adds up the repositories.
+func (r Report) Total() (sum Times) {
+	for _, repo := range r.Repos {
+		sum.Working += repo.Working
+		sum.Waiting += repo.Waiting
+	}
+	return sum
 }
 
 // Last returns the agent as it last was in the period.

@@ -52,7 +52,7 @@ type alert struct {
 // rowAlert makes an alert about how an agent stands, where no transition leads to that.
 func rowAlert(kind string, a agent.Agent, snapshot reconcile.Snapshot) alert {
 	return alert{kind: kind, dir: a.Dir, open: context.Background(), Transition: agent.Transition{
-		Version: 1, Time: agent.Stamp(snapshot.ObservedAt), Host: cmp.Or(a.Host, snapshot.Host), ID: a.ID, Tool: a.Tool, Name: a.Name,
+		Version: 1, Time: agent.Stamp(snapshot.ObservedAt), Host: cmp.Or(a.Host, snapshot.Host), ID: a.ID, Tool: a.Tool, Name: a.Name, Label: a.Label,
 		Parent: a.Parent, To: a.State, WaitingFor: a.WaitingFor, LastTurn: a.LastTurn, ExitCode: a.ExitCode, Died: a.Died, Worktree: a.Worktree,
 	}}
 }
@@ -77,8 +77,8 @@ func (a alert) title() string {
 	if a.reminder {
 		what = "still " + what
 	}
-	if a.Name != "" {
-		return agent.Printable(a.Name) + " (" + a.Tool + ") " + what
+	if label := a.Agent().Label; label != a.Tool {
+		return label + " (" + a.Tool + ") " + what
 	}
 	return a.Tool + " " + what
 }

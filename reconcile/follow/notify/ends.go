@@ -85,7 +85,8 @@ func (r *rules) reminders(update reconcile.Update, period time.Duration) (alerts
 		}
 		p.answer()
 		p.open, p.answer = context.WithCancel(context.Background())
-		p.remindedAt, p.reminder, p.ID, p.Name = update.ObservedAt, true, a.ID, a.Name
+		p.remindedAt, p.reminder, p.ID = update.ObservedAt, true, a.ID
+		p.Name, p.Label = a.Name, a.Label
 		alerts = append(alerts, p.alert)
 	}
 	return alerts

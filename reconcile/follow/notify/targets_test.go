@@ -55,21 +55,21 @@ func TestTheDesktopGroupsBurstsAndDropsWhatHasCleared(t *testing.T) {
 		send(needsInput, "answered")()
 		send(failed, "a")
 		send(completed, "b")
-		screen.expect(t, "pi failed / o/r (a)", "pi finished / o/r (b)")
+		screen.expect(t, "a (pi) failed / o/r (a)", "b (pi) finished / o/r (b)")
 
 		send(died, "c")
-		screen.expect(t, "pi died / o/r (c)")
+		screen.expect(t, "c (pi) died / o/r (c)")
 
 		var lines string
 		for i := range maxListed + 2 {
 			if send(completed, strconv.Itoa(i)); i < maxListed {
-				lines += fmt.Sprintf("pi finished: o/r (%d)\n", i)
+				lines += fmt.Sprintf("%d (pi) finished: o/r (%[1]d)\n", i)
 			}
 		}
 		screen.expect(t, "8 turns ended / "+lines+"and 2 more")
 
 		answers := []context.CancelFunc{send(needsInput, "a"), send(needsInput, "b"), send(needsInput, "c")}
-		screen.expect(t, "3 agents need input / pi needs input: o/r (a)\npi needs input: o/r (b)\npi needs input: o/r (c)")
+		screen.expect(t, "3 agents need input / a (pi) needs input: o/r (a)\nb (pi) needs input: o/r (b)\nc (pi) needs input: o/r (c)")
 		answers[0]()
 		answers[2]()
 		screen.expect(t)

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"bytes"
+	"cmp"
 	"hash/fnv"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ type settings struct {
 	origins     []string // Each remote.origin.url; git fetches from the first.
 	rewrites    []rewrite
 	includes    []string // Paths, whatever their conditions.
+	base        string   // reconciler.base
 	bare        bool
 	perWorktree bool   // Each worktree has a config.worktree as well.
 	inDoubt     bool   // Only git can tell what this adds up to.
@@ -33,6 +35,7 @@ func (s *settings) add(other settings) {
 	s.origins = append(slices.Clip(s.origins), other.origins...)
 	s.rewrites = append(slices.Clip(s.rewrites), other.rewrites...)
 	s.includes = append(slices.Clip(s.includes), other.includes...)
+	s.base = cmp.Or(other.base, s.base)
 	s.bare = s.bare || other.bare
 	s.inDoubt = s.inDoubt || other.inDoubt
 	s.version += "," + other.version
@@ -101,6 +104,7 @@ func parseConfig(data []byte, dir, home string) (s settings) {
 		return settings{inDoubt: true}
 	}
 	s.origins = raw.Section("remote").Subsection("origin").OptionAll("url")
+	s.base = raw.Section("reconciler").Option("base")
 	s.bare = isTrue(raw.Section("core").Option("bare"))
 	s.perWorktree = raw.Section("extensions").HasOption("worktreeConfig")
 	for _, rule := range raw.Section("url").Subsections {

@@ -19,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 )
 
@@ -40,6 +41,8 @@ type Location struct {
 	RepoDir string
 	// Branch is "" when HEAD is detached, except mid-rebase: then it is the branch being rebased.
 	Branch string
+	// OnBase means that Branch is a base branch with an unusual name, such as develop.
+	OnBase bool
 	// GitDir holds this checkout's HEAD. It is Path/.git only in a main checkout.
 	GitDir string
 }
@@ -112,10 +115,24 @@ func (r *Resolver) find(ctx context.Context, dir string) (Location, error) {
 	}
 	branch := r.branch(ctx, found)
 	location := Location{Path: found.root, Repo: r.repo(ctx, found, local, branch), Branch: branch, GitDir: found.gitDir}
+	location.OnBase = r.onBase(found, local, branch)
 	if location.Repo == "" && found.gitDir != found.commonDir {
 		location.RepoDir = repoDir(fileio.RealPath(found.commonDir))
 	}
 	return location, nil
+}
+
+// onBase reports whether a checkout is on the base branch that its repository names, by reconciler.base
+// or as the origin's default branch.
+func (r *Resolver) onBase(found layout, local settings, branch string) bool {
+	if branch == "" || agent.IsUsualBase(branch) {
+		return false
+	}
+	if local.base != "" {
+		return strings.TrimPrefix(local.base, "origin/") == branch
+	}
+	head, _ := r.knownLine(found.commonDir + "/refs/remotes/origin/HEAD") // only a clone has it
+	return strings.TrimPrefix(head, "ref: refs/remotes/origin/") == branch
 }
 
 // getenv lets the last of two values win, as os/exec does.

@@ -4,6 +4,11 @@ import { explain, post, Refusal } from "./api.js";
 import { h } from "./dom.js";
 import { isLive, live } from "./live.js";
 
+/** @param {string} verb */
+export function actionOf(verb) {
+  return live.list?.actions.find((action) => action.verb === verb);
+}
+
 export class Actions {
   busy = false;
   #outcome = { text: "", failed: false };
@@ -40,22 +45,22 @@ export class Actions {
   }
 
   /**
-   * @param {string} text
-   * @param {string} action
-   * @param {string} success
-   * @param {boolean} possible
+   * Runs one of the actions in the server's table.
+   * @param {string} verb
+   * @param {object} body
    */
-  button(text, action, success, possible) {
-    return h(
-      "button",
-      {
-        type: "button",
-        "data-key": action,
-        disabled: this.disabled || !possible,
-        click: () => this.run(action, {}, success),
-      },
-      text,
-    );
+  perform(verb, body) {
+    return this.run(verb, body, `${actionOf(verb)?.done}.`);
+  }
+
+  /**
+   * @param {string} verb
+   * @param {boolean} possible
+   * @param {() => void} [click] if more is needed than to run it
+   */
+  button(verb, possible, click = () => this.perform(verb, {})) {
+    const disabled = this.disabled || !possible;
+    return h("button", { type: "button", "data-key": verb, disabled, click }, actionOf(verb)?.title);
   }
 
   /** Forgets how the last action went, which would seem to be about a request that came later. */

@@ -2,13 +2,13 @@
 
 /** @import {Child, Peek, Row, View} from "./types.d.ts" */
 
-import { Actions, draftBox, drafts } from "./actions.js";
+import { Actions, actionOf, draftBox, drafts } from "./actions.js";
 import { changesView } from "./changes.js";
 import { timelineView } from "./day.js";
 import { h } from "./dom.js";
-import { age, compact, costOf, count, literal, nameOf, placeOf } from "./format.js";
+import { age, count, literal } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, choice, code, empty, gauge, literally } from "./parts.js";
+import { addressOf, badge, choice, code, empty, gauge, gone, literally } from "./parts.js";
 import { RequestCard } from "./request.js";
 import { Resource } from "./resource.js";
 
@@ -39,18 +39,14 @@ let chosenPanel = "Changes";
 
 /** @param {Row} row */
 function facts(row) {
-  const { usage, tasks, terminal } = row;
+  const { usage, tasks } = row;
   /** @type {[string, Child][]} */
   const all = [
     ["Tool", [row.tool, usage?.model && ` · ${literal(usage.model)}`]],
     ["Host", row.remote && literal(row.host ?? "")],
-    ["Terminal", literal(terminal?.label ?? terminal?.tty ?? "")],
-    [
-      "Context",
-      gauge(usage?.context_percent, "context used") ??
-        (usage?.context_tokens ? `${compact(usage.context_tokens)} tokens` : ""),
-    ],
-    ["Cost", costOf(row)],
+    ["Terminal", literal(row.where ?? "")],
+    ["Context", gauge(usage?.context_percent, "context used") ?? (row.context && `${row.context} tokens`)],
+    ["Cost", row.cost],
     ["Tasks", tasks && `${tasks.done} of ${tasks.total}`],
     ["Running", row.subagents ? count(row.subagents, "subagent") : ""],
   ];
@@ -82,7 +78,7 @@ export function agentView(address, id, remote) {
   /** @param {Event} event */
   const rename = async (event) => {
     const name = new FormData(/** @type {HTMLFormElement} */ (event.target)).get("name");
-    naming = !(await actions.run("name", { name: String(name).trim() }, "Named."));
+    naming = !(await actions.perform("name", { name: String(name).trim() }));
     live.redraw();
   };
   const toggleNaming = () => {
@@ -93,7 +89,7 @@ export function agentView(address, id, remote) {
   /** @param {Event} event */
   const send = async (event) => {
     const text = drafts.get(id) ?? "";
-    if (text.trim() && (await actions.run("send", { text }, "The agent has your prompt.")) && drafts.get(id) === text) {
+    if (text.trim() && (await actions.perform("send", { text })) && drafts.get(id) === text) {
       drafts.delete(id);
       live.redraw();
       /** @type {HTMLFormElement} */ (event.target).reset();
@@ -122,11 +118,11 @@ export function agentView(address, id, remote) {
           h(
             "div.verdicts",
             {},
-            actions.button("Interrupt", "interrupt", "Interrupted.", value.can.includes("interrupt")),
+            actions.button("interrupt", value.can.includes("interrupt")),
             h(
               "button",
               { type: "submit", disabled: actions.disabled || !value.can.includes("send") || !drafts.get(id)?.trim() },
-              "Send",
+              actionOf("send")?.title,
             ),
           ),
         )
@@ -149,7 +145,7 @@ export function agentView(address, id, remote) {
    */
   const local = (row, listed) => [
     // The request comes first, under a heading of fixed height, so that nothing above it can move it.
-    peek?.value && card.render(peek.value, listed && !peek.error, row.group === "waiting"),
+    peek?.value && card.render(peek.value, listed && !peek.error, row.tone === "waiting"),
     actions.outcome(),
     listed
       ? peek?.show("its request or reply", conversation)
@@ -158,13 +154,7 @@ export function agentView(address, id, remote) {
     h(
       "div.tools",
       {},
-      actions.button("Mark seen", "seen", "Marked as seen.", listed && row.unseen === true),
-      actions.button("Jump to it", "jump", "Its terminal is in front.", listed),
-      h(
-        "button",
-        { type: "button", "aria-expanded": String(naming), disabled: actions.disabled || !listed, click: toggleNaming },
-        "Name",
-      ),
+      row.actions?.map((verb) => actions.button(verb, listed, verb === "name" ? toggleNaming : undefined)),
     ),
     naming &&
       h(
@@ -201,16 +191,15 @@ export function agentView(address, id, remote) {
           back,
           empty("This agent is not listed", "It has ended, or it is on another machine. Choose one from the inbox."),
         );
-      const row = listed ?? { id, tool: last.tool, group: "rest", state: "gone" };
       return h(
         "section.agent",
-        { "data-key": address, "aria-label": nameOf(last) },
+        { "data-key": address, "aria-label": last.label },
         back,
         h(
           "div.agent-head",
           {},
-          h("h2", {}, nameOf(last), h("span.quiet", {}, peek?.value?.title && ` ${peek.value.title}`)),
-          h("p", {}, badge(row), h("span.quiet", {}, ` ${age(row.since)} · ${placeOf(last)}`)),
+          h("h2", {}, last.label, h("span.quiet", {}, peek?.value?.title && ` ${peek.value.title}`)),
+          h("p", {}, badge(listed ?? gone), h("span.quiet", {}, ` ${age(listed?.since)} · ${last.place ?? ""}`)),
         ),
         remote
           ? [facts(last), h("p.quiet", {}, "It runs on another host, so it is read-only here.")]

@@ -3,9 +3,9 @@
 /** @import {History, Period, Timeline, View} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { clock, count, duration, nameOf, placeOf } from "./format.js";
+import { clock, count, duration } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, choice, code, empty } from "./parts.js";
+import { addressOf, badge, choice, empty } from "./parts.js";
 import { Resource } from "./resource.js";
 
 const maxTimelines = 300;
@@ -50,13 +50,8 @@ function track(line, history, scale) {
     { role: "img", "aria-label": `worked ${duration(line.working_secs)}, waited ${duration(line.waiting_secs)}` },
     history.gaps.map((gap) => bar("i.gap", gap, scale, "not recorded")),
     line.spans.map((span) => {
-      const waits = span.state === "needs_input" && span.waiting_for !== "dialog";
-      return bar(
-        waits ? "i.waits" : span.state === "working" ? "i.works" : "i.rests",
-        span,
-        scale,
-        waits ? "waiting" : span.state,
-      );
+      const kind = span.tone === "waiting" ? "i.waits" : span.tone === "working" ? "i.works" : "i.rests";
+      return bar(kind, span, scale, span.text);
     }),
   );
 }
@@ -81,31 +76,24 @@ function legend() {
   );
 }
 
-function nothingRecorded() {
-  return empty(
-    "Nothing was recorded in this time",
-    "The service keeps the history. ",
-    code("reconciler service install"),
-    " starts it.",
-  );
+/** @param {History} history */
+function nothingRecorded(history) {
+  return empty("Nothing was recorded in this time", history.notes ?? "No agent was running.");
 }
 
 /** @param {History} history */
 function drawDay(history) {
-  if (history.agents.length === 0) return nothingRecorded();
+  if (history.agents.length === 0) return nothingRecorded(history);
   const scale = scaleOf(history);
-  const own = history.agents.filter((line) => !line.parent);
-  const sum = (/** @type {"working_secs" | "waiting_secs"} */ key) =>
-    duration(own.reduce((total, line) => total + line[key], 0));
   const lines = history.agents.toSorted((a, b) => b.waiting_secs - a.waiting_secs || b.working_secs - a.working_secs);
   const listed = new Set(live.list?.rows.map(addressOf));
   return [
     h(
       "dl.totals",
       {},
-      h("div", {}, h("dt", {}, "Waited for you"), h("dd", {}, sum("waiting_secs"))),
-      h("div", {}, h("dt", {}, "Worked"), h("dd", {}, sum("working_secs"))),
-      h("div", {}, h("dt", {}, "Agents"), h("dd", {}, String(own.length))),
+      h("div", {}, h("dt", {}, "Waited for you"), h("dd", {}, duration(history.total.waiting_secs))),
+      h("div", {}, h("dt", {}, "Worked"), h("dd", {}, duration(history.total.working_secs))),
+      h("div", {}, h("dt", {}, "Agents"), h("dd", {}, String(lines.length))),
     ),
     legend(),
     h("div.timeline", { "data-key": "axis" }, h("span.who", {}), axis(scale), h("span.waited.quiet", {}, "waited")),
@@ -121,8 +109,8 @@ function drawDay(history) {
             h(
               "span.who",
               {},
-              listed.has(addressOf(line)) ? h("a", { href: addressOf(line) }, nameOf(line)) : nameOf(line),
-              h("span.quiet", {}, ` ${placeOf(line)}`),
+              listed.has(addressOf(line)) ? h("a", { href: addressOf(line) }, line.label) : line.label,
+              h("span.quiet", {}, ` ${line.place ?? ""}`),
             ),
             track(line, history, scale),
             h("span.waited", {}, line.waiting_secs >= 1 && duration(line.waiting_secs)),
@@ -174,7 +162,7 @@ export function timelineView(id) {
   /** @param {History} value */
   const draw = (value) => {
     const line = value.agents[0];
-    if (!line) return nothingRecorded();
+    if (!line) return nothingRecorded(value);
     const scale = scaleOf(value);
     const length = (/** @type {Period} */ span) => duration((Date.parse(span.end) - Date.parse(span.start)) / 1000);
     return [

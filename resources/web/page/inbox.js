@@ -3,18 +3,9 @@
 /** @import {Child, List, Row} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { age, costOf, count, literal, nameOf, placeOf, stateOf } from "./format.js";
+import { age, count, literal } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, code, empty, gauge, problems } from "./parts.js";
-
-/** @type {Record<string, string>} */
-const headings = {
-  waiting: "Waiting for you",
-  failed: "Failed",
-  finished: "Finished",
-  working: "Working",
-  rest: "At rest",
-};
+import { addressOf, badge, code, empty, gauge, gone, problems } from "./parts.js";
 
 /** Rows keep their places for this long after the pointer was last on the list. */
 const holdFor = 1500;
@@ -24,23 +15,9 @@ let touchedAt = 0;
 /** @type {Map<string, Row[]>} The rows as they were last laid out, by group. */
 let groups = new Map();
 
-/** @param {Row[]} rows */
-export function countNeedingYou(rows) {
-  return rows.filter((row) => row.group === "waiting" || row.unseen).length;
-}
-
 /** @param {Row} row */
 function matches(row) {
-  const text = [
-    nameOf(row),
-    row.id,
-    row.tool,
-    row.host,
-    placeOf(row),
-    row.state,
-    stateOf(row).text,
-    row.terminal?.label,
-  ].join(" ");
+  const text = [row.label, row.id, row.tool, row.host, row.place, row.state, row.text, row.group, row.where].join(" ");
   return query.split(/\s+/).every((word) => text.toLowerCase().includes(word));
 }
 
@@ -69,17 +46,22 @@ export function inbox(list) {
       },
     }),
     h(
+      "p.counts",
+      {},
+      list.counts?.map((part) => h(`span.${part.tone}`, { "data-key": part.class }, part.text)),
+    ),
+    h(
       "div.groups",
       { pointerdown: touch, pointermove: touch },
       [...groups].map(([group, rows]) =>
         h(
           "div.group",
           { "data-key": group },
-          h("h2", {}, headings[group] ?? group, h("span.quiet", {}, ` ${rows.length}`)),
+          h("h2", {}, group, h("span.quiet", {}, ` ${rows.length}`)),
           h(
             "ul",
             {},
-            rows.map((row) => item(current.get(addressOf(row)) ?? { ...row, state: "gone", waiting_for: "" })),
+            rows.map((row) => item(current.get(addressOf(row)) ?? { ...row, ...gone })),
           ),
         ),
       ),
@@ -107,12 +89,7 @@ function nothing(list) {
 /** @param {Row} row */
 function item(row) {
   const address = addressOf(row);
-  const notes = [
-    row.name || row.window_name ? row.tool : "",
-    row.remote && literal(row.host ?? ""),
-    row.parent && "subagent",
-    row.muted && "muted",
-  ];
+  const notes = [row.tool, row.remote && literal(row.host ?? ""), row.parent && "subagent", row.muted && "muted"];
   return h(
     "li",
     { "data-key": address },
@@ -122,7 +99,8 @@ function item(row) {
       h(
         "span.name",
         {},
-        nameOf(row),
+        row.depth ? "└ " : "",
+        row.label,
         h(
           "span.quiet",
           {},
@@ -134,13 +112,13 @@ function item(row) {
       ),
       badge(row),
       h("span.age", {}, age(row.since)),
-      h("span.place", {}, placeOf(row)),
+      h("span.place", {}, row.place),
       h(
         "span.figures",
         {},
         h("span.tasks", {}, row.tasks && [`${row.tasks.done}/${row.tasks.total}`, h("span.unit", {}, " tasks")]),
-        h("span.context", {}, gauge(row.usage?.context_percent, "context used")),
-        h("span.cost", {}, costOf(row)),
+        h("span.context", {}, gauge(row.usage?.context_percent, "context used") ?? row.context),
+        h("span.cost", {}, row.cost),
       ),
     ),
   );

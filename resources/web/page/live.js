@@ -1,6 +1,6 @@
 // Follows the server's list of agents, and knows whether that list is current.
 
-/** @import {List, Row} from "./types.d.ts" */
+/** @import {List} from "./types.d.ts" */
 
 import { Refusal, request } from "./api.js";
 
@@ -10,7 +10,6 @@ const staleAfter = 12_000;
 const relayTimeout = 7000;
 
 /** @typedef {{now: number, list: List | null}} Message */
-/** @typedef {{at: number, remove: number, insert: Row[]}} Splice */
 
 export const live = {
   /** @type {List | undefined} */
@@ -90,39 +89,16 @@ async function follow(signal) {
   const response = await request("stream", { signal: AbortSignal.any([signal, silence.signal]) });
   const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
   let partial = "";
-  /** @type {Row[]} */
-  let rows = [];
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     clearTimeout(timer);
     timer = watch();
     const lines = (partial + chunk.value).split("\n");
     partial = lines.pop() ?? "";
-    for (const { now, list, splices } of lines.map((line) => JSON.parse(line))) {
-      if (list) rows = spliced(rows, splices);
-      const message = { now, list: list && { ...list, rows } };
+    for (const message of lines.map((line) => JSON.parse(line))) {
       receive(message);
       tabs.postMessage({ openedAt, message });
     }
   }
-}
-
-/**
- * A stream starts from no rows, and then sends only what has changed.
- * @param {Row[]} old
- * @param {Splice[]} splices In order. Each index counts the rows that the ones before it leave.
- */
-function spliced(old, splices) {
-  /** @type {Row[][]} */
-  const parts = [];
-  let from = 0;
-  let length = 0;
-  for (const { at, remove, insert } of splices) {
-    const kept = at - length;
-    parts.push(old.slice(from, from + kept), insert);
-    from += kept + remove;
-    length = at + insert.length;
-  }
-  return [...parts, old.slice(from)].flat();
 }
 
 /** @param {Message} message */

@@ -7,7 +7,7 @@ import { takeToken } from "./api.js";
 import { dayView } from "./day.js";
 import { h, listen, patch } from "./dom.js";
 import { clock } from "./format.js";
-import { countNeedingYou, inbox } from "./inbox.js";
+import { inbox } from "./inbox.js";
 import { onKey } from "./keys.js";
 import { connect, isLive, live, resume, stopRelaying } from "./live.js";
 import { code, empty } from "./parts.js";
@@ -129,7 +129,7 @@ function frame(needed) {
 }
 
 function draw() {
-  patch(root, h("div", {}, frame(countNeedingYou(live.list?.rows ?? []))));
+  patch(root, h("div", {}, frame(live.list?.pending ?? 0)));
 }
 
 live.redraw = draw;

@@ -1,15 +1,18 @@
 // The small pieces that several screens share.
 
-/** @import {Child, Collision, Problem, Row, Status} from "./types.d.ts" */
+/** @import {Badge, Child, Collision, Problem} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { baseName, literal, stateOf } from "./format.js";
+import { baseName, literal } from "./format.js";
+import { live } from "./live.js";
 
-/** @param {Status & Partial<Row>} agent */
-export function badge(agent) {
-  const { text, sign, tone } = stateOf(agent);
-  return h(`span.state.${tone}`, {}, h("span.sign", { "aria-hidden": "true" }, sign), text, agent.stale && " (stale)");
+/** @param {Badge} state */
+export function badge({ text, sign, tone }) {
+  return h(`span.state.${tone}`, {}, h("span.sign", { "aria-hidden": "true" }, sign), text);
 }
+
+/** @type {Badge} For an agent that has left the list. */
+export const gone = { word: "gone", text: "gone", sign: "■", tone: "quiet" };
 
 /**
  * @param {number | undefined} percent
@@ -19,7 +22,7 @@ export function gauge(percent, label) {
   if (percent === undefined) return undefined;
   return h(
     "span.gauge",
-    { "data-high": percent >= 80 },
+    { "data-high": percent >= (live.list?.high_percent ?? 100) },
     h("span.meter", { "--part": `${Math.min(percent, 100)}%`, role: "img", "aria-label": label }),
     `${Math.round(percent)}%`,
   );

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/heartbeat"
@@ -22,7 +23,7 @@ type History struct {
 }
 
 // History adds up the journal for a period. The filter applies to each agent as it last was in it.
-func (b *Backend) History(filter reconcile.Filter, period history.Period) (History, error) {
+func (b *Backend) History(ctx context.Context, filter reconcile.Filter, period history.Period) (History, error) {
 	if len(filter.PIDs) > 0 {
 		return History{}, invalidf("--pid: the journal keeps no process ids")
 	}
@@ -47,6 +48,10 @@ func (b *Backend) History(filter reconcile.Filter, period history.Period) (Histo
 		line := &whole.Agents[i]
 		line.Name = cmp.Or(names[line.ID], line.Name)
 		all.Agents[i] = line.Last()
+	}
+	b.LabelPast(ctx, all.Agents)
+	for i := range whole.Agents {
+		whole.Agents[i].Label = all.Agents[i].Label
 	}
 	if err := filter.CheckNames(all.Agents); err != nil {
 		return History{}, ExplainSelection(err)

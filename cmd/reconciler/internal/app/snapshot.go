@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"time"
 
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/follow/fleet"
 	"reconciler/reconcile/wake"
@@ -40,11 +42,27 @@ func (b *Backend) extras(q Query, usageTimeout time.Duration) (all []reconcile.E
 	return all
 }
 
+// label is the enricher that gives the agents their labels. It follows the inbox, which has their names.
+func (b *Backend) label(_ context.Context, s *reconcile.Snapshot) {
+	b.markBase(s.Agents, s.Ended)
+	reconcile.Label(s.Agents, s.Ended)
+}
+
+// markBase notes the agents that are on the base branch that the config names.
+func (b *Backend) markBase(lists ...[]agent.Agent) {
+	base := b.Config.Worktrees.Base
+	for _, agents := range lists {
+		for i := 0; i < len(agents) && base != ""; i++ {
+			agents[i].OnBase = agents[i].OnBase || agents[i].Worktree.Branch == base
+		}
+	}
+}
+
 type passFunc = func(context.Context, time.Time) reconcile.Snapshot
 
 // enriched returns a pass that also runs the enrichers: those of every snapshot, and then the extras.
 func (b *Backend) enriched(pass passFunc, extras []reconcile.Enricher) passFunc {
-	enrichers := append([]reconcile.Enricher{b.inbox}, extras...)
+	enrichers := append([]reconcile.Enricher{b.inbox, reconcile.EnricherFunc(b.label)}, extras...)
 	return func(ctx context.Context, now time.Time) reconcile.Snapshot {
 		snapshot := pass(ctx, now)
 		for _, enricher := range enrichers {
@@ -57,10 +75,12 @@ func (b *Backend) enriched(pass passFunc, extras []reconcile.Enricher) passFunc 
 // Snapshot reads everything afresh. It has every agent: [Backend.Select] applies the filter.
 func (b *Backend) Snapshot(ctx context.Context, q Query) reconcile.Snapshot {
 	pass := b.enriched(b.Pass.RunUncached, b.extras(q, usageTimeoutOnce))
-	if q.Fleet {
-		pass = fleet.Pass(b.Config, pass)
+	if !q.Fleet {
+		return pass(ctx, time.Now())
 	}
-	return pass(ctx, time.Now())
+	snapshot := fleet.Pass(b.Config, pass)(ctx, time.Now())
+	b.label(ctx, &snapshot)
+	return snapshot
 }
 
 // LoopPass returns the pass that a loop repeats, for this machine. It reuses what has not changed.
@@ -77,10 +97,18 @@ func (b *Backend) Updates(ctx context.Context, q Query) iter.Seq[reconcile.Updat
 		}
 		return wake.Updates(ctx, &reconcile.Loop{Pass: b.LoopPass(q), Interval: time.Duration(b.Config.Interval)}, nil)
 	}
-	if q.Fleet {
-		return fleet.Updates(b.Config, local)(ctx)
+	if !q.Fleet {
+		return local(ctx)
 	}
-	return local(ctx)
+	return func(yield func(reconcile.Update) bool) {
+		for update := range fleet.Updates(b.Config, local)(ctx) {
+			update.Ended = slices.Clone(update.Ended) // the next update may share them
+			b.label(ctx, &update.Snapshot)
+			if !yield(update) {
+				return
+			}
+		}
+	}
 }
 
 // Selection is a snapshot with only the agents that a filter selects.

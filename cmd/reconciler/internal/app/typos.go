@@ -24,7 +24,7 @@ const nativeIDHint = "; `reconciler who` lists them, and takes a tool's own id a
 // ExplainSelection returns the [InvalidError] for an id or a name that is ambiguous or unknown.
 func ExplainSelection(err error) error {
 	if unknown, ok := errors.AsType[*reconcile.UnknownNameError](err); ok {
-		return invalidf("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Names), nativeIDHint))
+		return invalidf("%w%s", err, cmp.Or(config.Suggest(unknown.Word, unknown.Labels), nativeIDHint))
 	}
 	return invalidf("%w", err)
 }
@@ -48,11 +48,11 @@ func (b *Backend) Typos(filter reconcile.Filter, all reconcile.Snapshot) (warnin
 		}
 	}
 	for _, word := range filter.IDs {
-		named := slices.IndexFunc(agents, func(a agent.Agent) bool { return strings.EqualFold(a.Name, word) })
+		named := slices.IndexFunc(agents, func(a agent.Agent) bool { return strings.EqualFold(a.BareLabel(), word) })
 		byID := slices.IndexFunc(agents, func(a agent.Agent) bool { return strings.HasPrefix(string(a.ID), strings.ToLower(word)) })
 		if named >= 0 && byID >= 0 && named != byID {
 			warnings = append(warnings, fmt.Sprintf("%q is taken as the start of the id %s; for the agent of that name, give %s",
-				word, agents[byID].ID.Short(), agents[named].ID.Short()))
+				word, agents[byID].ID.Short(), agents[named].Label))
 		}
 	}
 	// A script can make up a tool, and a repository can be without agents, so only a near miss is a typo.

@@ -69,7 +69,7 @@ func Until(updates iter.Seq[reconcile.Update], request Request) (Result, error) 
 
 func (w *waiter) checkIDs(update reconcile.Update, within []agent.Agent) error {
 	if update.First && len(w.Filter.IDs)+len(w.Within.IDs) > 0 {
-		if err := errors.Join(w.Filter.CheckIDs(within), w.Within.CheckIDs(update.Agents)); err != nil {
+		if err := errors.Join(w.Filter.CheckAmbiguity(within), w.Within.CheckAmbiguity(update.Agents)); err != nil {
 			return err
 		}
 	}

@@ -115,7 +115,7 @@ func TestAWaitEndsAtTheLastLineOfItsStory(t *testing.T) {
 
 func TestAPrefixOfSeveralAgentsIsRefused(t *testing.T) {
 	_, err := Until(passes([]string{"a1=idle a2=idle"}, new(0)), Request{Filter: reconcile.Filter{IDs: []string{"a"}}})
-	if err == nil || !strings.Contains(err.Error(), "give more of it") {
+	if err == nil || !strings.Contains(err.Error(), "could mean 2 agents") {
 		t.Errorf("got %v", err)
 	}
 }

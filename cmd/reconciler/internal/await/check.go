@@ -51,7 +51,7 @@ func Incomplete(agents []agent.Agent) string {
 		case a.State == agent.Idle, a.State == agent.Gone:
 			what += ", and no source tells how its turn ended"
 		}
-		parts = append(parts, fmt.Sprintf("%s (%s) %s", cmp.Or(a.Name, a.ID.Short()), a.Tool, what))
+		parts = append(parts, fmt.Sprintf("%s (%s) %s", cmp.Or(a.Label, a.BareLabel()), a.Tool, what))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -128,7 +128,7 @@ func (w *waiter) settle(settled []agent.Agent) {
 func (w *waiter) claimIDs(a agent.Agent) bool {
 	before := len(w.matchedIDs)
 	for _, id := range w.Filter.IDs {
-		if reconcile.HasID(a, id) && !w.hasMatched(id) {
+		if reconcile.AnswersTo(a, id) && !w.hasMatched(id) {
 			w.matchedIDs = append(w.matchedIDs, id)
 		}
 	}

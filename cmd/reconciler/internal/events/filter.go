@@ -19,6 +19,11 @@ type TransitionFilter struct {
 func NewTransitionFilter(filter reconcile.Filter, list func() []agent.Agent) *TransitionFilter {
 	alive := reconcile.Filter{PIDs: filter.PIDs, NativeIDs: filter.NativeIDs, Worktrees: filter.Worktrees}
 	filter.PIDs, filter.NativeIDs, filter.Worktrees = nil, nil, nil
+	if len(filter.IDs) > 0 { // a transition has no tmux window, and no folder outside git
+		for _, a := range (reconcile.Filter{IDs: filter.IDs}).Select(list()) {
+			filter.IDs = append(slices.Clip(filter.IDs), string(a.ID))
+		}
+	}
 	f := &TransitionFilter{filter: filter, alive: alive, list: list, matched: map[agent.ID]bool{}}
 	f.refresh()
 	return f
@@ -41,7 +46,7 @@ func (f *TransitionFilter) refresh() {
 func (f *TransitionFilter) Match(t agent.Transition, recent bool) bool {
 	if t.PreviousID != "" {
 		// Whatever selected the agent under its old id goes on selecting it.
-		if slices.ContainsFunc(f.filter.IDs, func(id string) bool { return reconcile.HasID(agent.Agent{ID: t.PreviousID}, id) }) {
+		if slices.ContainsFunc(f.filter.IDs, func(id string) bool { return reconcile.AnswersTo(agent.Agent{ID: t.PreviousID}, id) }) {
 			f.filter.IDs = append(slices.Clip(f.filter.IDs), string(t.ID))
 		}
 		if f.matched[t.PreviousID] {
@@ -52,7 +57,7 @@ func (f *TransitionFilter) Match(t agent.Transition, recent bool) bool {
 	if _, seen := f.matched[t.ID]; !seen && recent && t.To != agent.Gone {
 		f.refresh()
 	}
-	a := []agent.Agent{{ID: t.ID, Tool: t.Tool, Details: agent.Details{Name: t.Name}, Status: t.Status(), Worktree: t.Worktree}}
+	a := []agent.Agent{t.Agent()}
 	here := reconcile.Filter{Worktrees: f.alive.Worktrees}
 	matches := len(f.alive.Select(a)) > 0 || f.matched[t.ID] && (t.Worktree.Path == "" || len(here.Select(a)) > 0)
 	if t.To == agent.Gone && recent {

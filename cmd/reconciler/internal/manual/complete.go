@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 	"reconciler/resources/catalogue"
 )
@@ -129,7 +129,7 @@ func (c Completer) arguments(cmd Command) []candidate {
 	case "ID":
 		var candidates []candidate
 		for _, a := range c.Agents() {
-			candidates = append(candidates, candidate{a.ID.Short(), describe(a)}, candidate{a.Name, describe(a)})
+			candidates = append(candidates, candidate{a.ID.Short(), describe(a)}, candidate{a.Label, describe(a)})
 		}
 		return candidates
 	case "TOOL":
@@ -189,7 +189,7 @@ func (c Completer) fromAgents(name func(agent.Agent) candidate) (candidates []ca
 }
 
 func describe(a agent.Agent) string {
-	return strings.TrimSpace(a.Tool + ", " + table.StateText(a.Status) + " " + cmp.Or(a.Worktree.Branch, a.Worktree.Repo))
+	return strings.TrimSpace(a.Tool + ", " + view.BadgeOf(&a).Word + " " + cmp.Or(a.Worktree.Branch, a.Worktree.Repo))
 }
 
 // formatMatches formats the candidates that match. It leaves out a word that a shell would need quoted,

@@ -70,7 +70,7 @@ func TestCompletionSurvivesWhatItCannotUse(t *testing.T) {
 func TestTheManPageAndCompletionHaveAllThatHelpHas(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewHome(t)
-	page, overview := home.OK("completion", "man"), home.OK("--help")
+	page, overview := home.OK("completion", "man"), home.OK("help", "--all")
 	commands := strings.Split(strings.TrimSpace(home.OK("completion", "words", "--", "")), "\n")
 	if listed := len(regexp.MustCompile(`\n  \S`).FindAllString(strings.Split(overview, "Examples:")[0], -1)); listed != len(commands) {
 		t.Errorf("help lists %d commands, and completion %d", listed, len(commands))

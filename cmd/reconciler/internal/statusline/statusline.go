@@ -2,16 +2,15 @@
 package statusline
 
 import (
-	"cmp"
 	"fmt"
 	"html"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -29,73 +28,13 @@ const separator = ", "
 // maxNameWidth keeps the line short, in cells.
 const maxNameWidth = 24
 
-// The classes of unseen results. They are also the words of their parts.
-const (
-	failed   = "failed"
-	died     = "died"
-	finished = "finished"
-)
-
-// limited is the class of the agents that a rate limit has stopped, seen or not.
-const limited = "limited"
-
-// Counts returns a part for each kind of unseen result and each state that has agents, the most urgent first.
-// Subagents are in their parent's state, and a dialog that the user opened needs no attention: neither is counted.
-func Counts(agents []agent.Agent) []Part {
-	counts := map[string]int{}
-	var firstFree agent.Agent // the limited agent that can go on first
-	for _, a := range agents {
-		if !counted(a) {
-			continue
-		}
-		kind := class(a)
-		counts[kind]++
-		if kind == limited && (counts[limited] == 1 || a.LimitedUntil.Before(firstFree.LimitedUntil)) {
-			firstFree.LimitedUntil = a.LimitedUntil
-		}
+// parts has the counts, who has waited longest, and which source failed.
+func parts(snapshot reconcile.Snapshot) (all []Part) {
+	for _, count := range view.Counts(snapshot.Rows()) {
+		all = append(all, Part{count.Text, count.Class, table.ToneStyle(count.Tone)})
 	}
-	kinds := []Part{{failed, failed, table.Red}, {died, died, table.Red}, {table.Limited(firstFree), limited, table.Red}, {finished, finished, table.Cyan}}
-	for _, state := range agent.States() {
-		kind := Part{string(state), string(state), table.StateStyle(agent.Status{State: state})}
-		if state != agent.NeedsInput {
-			kinds = append(kinds, kind)
-			continue
-		}
-		if kind.Text = "need input"; counts[kind.Class] == 1 {
-			kind.Text = "needs input"
-		}
-		kinds = slices.Insert(kinds, 0, kind)
-	}
-	var parts []Part
-	for _, kind := range kinds {
-		if n := counts[kind.Class]; n > 0 {
-			parts = append(parts, Part{fmt.Sprintf("%d %s", n, kind.Text), kind.Class, kind.Style})
-		}
-	}
-	return parts
-}
-
-func class(a agent.Agent) string {
-	switch {
-	case table.Limited(a) != "":
-		return limited
-	case !a.Unseen:
-		return string(a.State)
-	case a.Died:
-		return died
-	case a.Failed():
-		return failed
-	}
-	return finished
-}
-
-func counted(a agent.Agent) bool { return !a.PartOfTurn && a.WaitingFor != agent.Dialog }
-
-// parts adds to the counts who has waited longest, and which source failed.
-func parts(snapshot reconcile.Snapshot) []Part {
-	all := Counts(snapshot.Rows())
-	if i := slices.IndexFunc(snapshot.Agents, func(a agent.Agent) bool { return counted(a) && a.NeedsPerson() }); i >= 0 {
-		all[0].Text += " (" + place(snapshot.Agents[i], snapshot.Host) + ")"
+	if i := slices.IndexFunc(snapshot.Agents, func(a agent.Agent) bool { return view.Counted(&a) && a.NeedsPerson() }); i >= 0 {
+		all[0].Text += " (" + label(snapshot.Agents[i], snapshot.Host) + ")"
 	}
 	if n := len(snapshot.HostsThatAre(reconcile.Unreachable)); n > 0 {
 		all = append(all, Part{"! " + table.Count(n, "host") + " unreachable", "unreachable", table.Red})
@@ -109,20 +48,13 @@ func parts(snapshot reconcile.Snapshot) []Part {
 	return all
 }
 
-// place says where an agent is. It names the host unless that is localHost.
-func place(a agent.Agent, localHost string) string {
+// label is an agent's label, and its host unless that is localHost.
+func label(a agent.Agent, localHost string) string {
+	text := table.Cut(table.NameColumn.Title, a.Label, maxNameWidth)
 	if a.Host != "" && a.Host != localHost {
-		return short(name(a)) + " on " + short(a.Host)
+		text += " on " + short(a.Host)
 	}
-	return short(name(a))
-}
-
-// name returns the agent's name or else its worktree's folder, which best tells agents apart.
-func name(a agent.Agent) string {
-	if dir := a.Folder(); dir != "" && a.Name == "" {
-		return filepath.Base(dir)
-	}
-	return cmp.Or(a.Name, a.Worktree.Branch, a.Worktree.Repo, a.Tool)
+	return text
 }
 
 func short(name string) string { return ansi.Truncate(agent.Printable(name), maxNameWidth, "…") }
@@ -189,18 +121,14 @@ func Waybar(snapshot reconcile.Snapshot) Module {
 	}
 	var rows []string
 	for _, a := range snapshot.Rows() {
-		if !counted(a) {
+		if !view.Counted(&a) {
 			continue
 		}
 		// An unseen result is counted apart from its state, which a style sheet may still ask for.
 		if a.State != agent.Gone && !slices.Contains(module.Class, string(a.State)) {
 			module.Class = append(module.Class, string(a.State))
 		}
-		who := a.Tool + " in "
-		if a.Name != "" {
-			who = a.Tool + " "
-		}
-		rows = append(rows, who+place(a, snapshot.Host)+": "+table.AgentState(a))
+		rows = append(rows, label(a, snapshot.Host)+" ("+a.Tool+"): "+new(view.RowOf(&a)).StateWithMarks())
 	}
 	if more := len(rows) - tooltipRows; more > 0 {
 		rows = append(rows[:tooltipRows], fmt.Sprintf("and %d more", more))

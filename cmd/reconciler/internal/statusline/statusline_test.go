@@ -30,15 +30,15 @@ func TestTheThreeStyles(t *testing.T) {
 	home.StartClaude("app").SetStatus("waiting", "dialog open")
 	expect(t, home, "", "", Module{Class: []string{}})
 
-	home.Declare("a", agent.Working)
-	home.StartClaude(home.Worktree("app", "<b>#1 & \x1b'é", "topic")).SetStatus("waiting", "permission prompt")
+	home.Declare("a", agent.Working, "--name", "docs")
+	home.StartClaude(home.Worktree("app", "<b>#1 & \x1b'é", "master")).SetStatus("waiting", "permission prompt")
 	name := "&lt;b&gt;#1 &amp; " + agent.Printable("\x1b") + "&#39;é"
 	expect(t, home,
 		agent.Printable("1 needs input (<b>#1 & \x1b'é), 1 working")+"\n",
 		agent.Printable("#[bold,reverse]1 needs input (<b>##1 & \x1b'é)#[nobold,noreverse], 1 working")+"\n",
 		Module{
 			Text: "1 needs input (" + name + "), 1 working", Class: []string{"needs_input", "working"},
-			Tooltip: "claude in " + name + ": needs_input (permission)\nbot in app: working",
+			Tooltip: name + " (claude): permission\ndocs (bot): working",
 		})
 	fixture.KeepsFields(t, "testdata/compat/waybar.json", home.OK("status", "--style", "waybar"))
 
@@ -79,10 +79,10 @@ func TestABrokenConfigShowsInTheBar(t *testing.T) {
 func TestTheLineStaysShort(t *testing.T) {
 	var snapshot reconcile.Snapshot
 	for i := range 200 {
-		snapshot.Agents = append(snapshot.Agents, agent.Agent{Details: agent.Details{Dir: "/" + strings.Repeat("長", 99)}, Status: agent.Status{State: agent.NeedsInput}})
+		snapshot.Agents = append(snapshot.Agents, agent.Agent{Label: strings.Repeat("長", 99) + "-1a2b", Status: agent.Status{State: agent.NeedsInput}})
 		snapshot.Errors = append(snapshot.Errors, reconcile.SourceError{Source: strconv.Itoa(i)})
 	}
-	if got, want := Plain(snapshot), "200 need input ("+strings.Repeat("長", 11)+"…), ! 200 sources failed"; got != want {
+	if got, want := Plain(snapshot), "200 need input ("+strings.Repeat("長", 9)+"…-1a2b), ! 200 sources failed"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	switch tooltip := Waybar(snapshot).Tooltip; {
@@ -95,12 +95,12 @@ func TestTheLineStaysShort(t *testing.T) {
 
 func TestAnAgentOnAnotherHostIsNamedWithIt(t *testing.T) {
 	snapshot := reconcile.Snapshot{Host: "here", Agents: []agent.Agent{
-		{Host: "<box>", Tool: "pi", Worktree: agent.Worktree{Branch: "fix"}, Status: agent.Status{State: agent.NeedsInput}},
-		{Host: "here", Tool: "pi", Details: agent.Details{Dir: "/src/app"}, Status: agent.Status{State: agent.Working}},
+		{Host: "<box>", Tool: "pi", Label: "fix", Status: agent.Status{State: agent.NeedsInput}},
+		{Host: "here", Tool: "pi", Label: "app", Status: agent.Status{State: agent.Working}},
 	}}
 	want := Module{
 		Text: "1 needs input (fix on &lt;box&gt;), 1 working", Class: []string{"needs_input", "working"},
-		Tooltip: "pi in fix on &lt;box&gt;: needs_input\npi in app: working",
+		Tooltip: "fix on &lt;box&gt; (pi): waiting\napp (pi): working",
 	}
 	if diff := cmp.Diff(want, Waybar(snapshot)); diff != "" {
 		t.Error(diff)

@@ -6,46 +6,87 @@ import (
 	"strings"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
-// Column is a column that a caller adds to the table of agents.
+// Column is a column of a list of agents.
 type Column struct {
 	Title string
-	Cell  func(agent.Agent) Cell
+	Cell  func(*view.Row) Cell
 }
 
-// Agents is the table of `who`. The extra columns come after GIT STATUS, and then those of usage.
+// TextColumn returns a column in one style.
+func TextColumn(title string, style Style, text func(*view.Row) string) Column {
+	return Column{title, func(r *view.Row) Cell { return Cell{text(r), style} }}
+}
+
+// NameColumn has the agent's label, under its parent's.
+var NameColumn = TextColumn("NAME", Plain, func(r *view.Row) string { return r.Prefix() + r.Label })
+
+// AgeColumn has the time in the present state.
+func AgeColumn(now time.Time) Column {
+	return Column{"FOR", func(r *view.Row) Cell {
+		if r.NeedsPerson() {
+			return Cell{Age(r.Since, now), ToneStyle(r.Tone)}
+		}
+		return Cell{Age(r.Since, now), Plain}
+	}}
+}
+
+// Agents is the table of `who`. The extra columns come after GIT STATUS.
 func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...Column) string {
-	rows := [][]Cell{Header("ID", "NAME", "HOST", "TOOL", "STATE", "FOR", "REPO", "BRANCH", "PR", "GIT STATUS", "WORKTREE", "TERMINAL", "PID", "SOURCE")}
-	at := slices.IndexFunc(rows[0], func(title Cell) bool { return title.Text == "GIT STATUS" }) + 1
-	extra = slices.Concat(extra, usageColumns(long))
-	for i, column := range extra {
-		rows[0] = slices.Insert(rows[0], at+i, Header(column.Title)...)
+	column := func(title string, text func(*view.Row) string) Column { return TextColumn(title, Plain, text) }
+	// Only the long list reads the files that hold the totals.
+	ifLong := func(title string, text func(*view.Row) string) Column {
+		if !long {
+			text = func(*view.Row) string { return "" }
+		}
+		return column(title, text)
 	}
-	for _, nested := range Nest(agents) {
-		a := *nested.Agent
-		var pid, source string
-		if long {
-			pid, source = number("", a.PID), a.Source
-		}
-		row := Row(Plain, a.ID.Short(), a.Name, a.Host, nested.Prefix()+a.Tool, AgentState(a), Age(a.Since, now),
-			a.Worktree.Repo, a.Worktree.Branch, number("#", a.PR), Changes(a.Worktree), s.Path(a.Folder()), TerminalText(a.Terminal), pid, source)
-		row[0].Style, row[4].Style = Faint, AgentStyle(a)
-		if a.NeedsPerson() {
-			row[5].Style = Alert
-		}
-		for i, column := range extra {
-			row = slices.Insert(row, at+i, column.Cell(a))
-		}
-		rows = append(rows, row)
-	}
-	return s.Grid(rows, []ColumnLimit{
-		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 24}, {"SOURCE", 0}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"CHANGES", 0},
-		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"COST", 0}, {"TASKS", 0}, {"CONTEXT", 0}, {"TERMINAL", 0}, {"COLLISION", 0}, {"HOST", 8},
-		{"STATE", len(agent.NeedsInput)}, {"ID", 0}, {"REPO", 0}, {"NAME", 10},
+	columns := slices.Concat([]Column{
+		TextColumn("ID", Faint, func(r *view.Row) string { return r.ID.Short() }),
+		NameColumn,
+		column("HOST", func(r *view.Row) string { return r.Host }),
+		column("TOOL", func(r *view.Row) string { return r.Tool }),
+		{"STATE", func(r *view.Row) Cell { return Cell{r.StateWithMarks(), ToneStyle(r.Tone)} }},
+		AgeColumn(now),
+		column("REPO", func(r *view.Row) string { return r.Worktree.Repo }),
+		column("BRANCH", func(r *view.Row) string { return r.Worktree.Branch }),
+		column("PR", func(r *view.Row) string { return number("#", r.PR) }),
+		column("GIT STATUS", func(r *view.Row) string { return Changes(r.Worktree) }),
+	}, extra, []Column{
+		{"CONTEXT", ContextCell},
+		column("TASKS", func(r *view.Row) string { return r.Tasks.String() }),
+		ifLong("MODEL", func(r *view.Row) string { return r.Usage.Model }),
+		ifLong("TOKENS", tokensText),
+		ifLong("COST", func(r *view.Row) string { return r.Cost }),
+		column("WORKTREE", func(r *view.Row) string { return s.Path(r.Folder()) }),
+		column("TERMINAL", func(r *view.Row) string { return r.Where }),
+		ifLong("PID", func(r *view.Row) string { return number("", r.PID) }),
+		ifLong("SOURCE", func(r *view.Row) string { return r.Source }),
 	})
+	rows := view.Rows(agents)
+	cells := make([][]Cell, len(rows)+1)
+	for _, c := range columns {
+		cells[0] = append(cells[0], Cell{c.Title, Faint})
+		for i := range rows {
+			cells[i+1] = append(cells[i+1], c.Cell(&rows[i]))
+		}
+	}
+	return s.Grid(cells, []ColumnLimit{
+		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 28}, {"SOURCE", 0}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"CHANGES", 0},
+		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"COST", 0}, {"TASKS", 0}, {"CONTEXT", 0}, {"TERMINAL", 0}, {"BRANCH", 0}, {"COLLISION", 0}, {"HOST", 8},
+		{"STATE", len("interrupted")}, {"ID", 0}, {"REPO", 0}, {"NAME", 10},
+	})
+}
+
+func tokensText(r *view.Row) string {
+	if r.Usage.Tokens() == 0 {
+		return ""
+	}
+	return view.Tokens(r.Usage.Tokens())
 }
 
 // minFolderWidth allows the folder column to be dropped only if every row has a repository.

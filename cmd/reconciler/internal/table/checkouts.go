@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
@@ -97,13 +98,13 @@ func (s Screen) CollisionText(c checkouts.Collision) string {
 // ActivityColumns are the columns that `who --long` adds.
 func ActivityColumns(activity checkouts.Activity) []Column {
 	return []Column{
-		{"CHANGES", func(a agent.Agent) Cell {
+		{"CHANGES", func(a *view.Row) Cell {
 			if c := activity.At(a.Worktree.Path); c != nil && c.Changes != nil {
 				return Cell{commitsAndLines(c), Plain}
 			}
 			return Cell{}
 		}},
-		{"COLLISION", func(a agent.Agent) Cell {
+		{"COLLISION", func(a *view.Row) Cell {
 			if found := checkouts.Involving(activity.Collisions, a.Worktree.Path); len(found) > 0 && a.State != agent.Done && a.State != agent.Gone {
 				return Cell{string(found[0].Kind), CollisionStyle(found[0].Kind)}
 			}
@@ -163,11 +164,11 @@ func paragraph(text string) string {
 	return "\n" + text
 }
 
-// Worktrees is the table of `worktrees`. An agent goes by its name, if agents gives it one.
+// Worktrees is the table of `worktrees`. An agent goes by its label, if agents gives it one.
 func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now time.Time) string {
 	names := map[agent.ID]string{}
 	for _, a := range agents {
-		names[a.ID] = a.Name
+		names[a.ID] = a.Label
 	}
 	styles := map[checkouts.Verdict]Style{
 		checkouts.Merged: Green, checkouts.Unsaved: Alert, checkouts.Unknown: Red, checkouts.Missing: Red, checkouts.Main: Faint,

@@ -69,21 +69,10 @@ const gap = 2
 // Grid aligns rows, the first of which is the header, and applies the limits in order until they
 // fit. A column with nothing under its title is left out.
 func (s Screen) Grid(rows [][]Cell, limits []ColumnLimit) string {
-	widths := measure(rows)
-	for _, c := range limits {
-		column := slices.IndexFunc(rows[0], func(cell Cell) bool { return cell.Text == c.Title })
-		excess := total(widths) - s.Width
-		switch {
-		case s.Width == 0 || excess <= 0 || column < 0:
-		case c.MinWidth == 0:
-			widths[column] = 0
-		default:
-			widths[column] = min(widths[column], max(c.MinWidth, widths[column]-excess))
-		}
-	}
+	widths := Fit(rows[0], measure(rows), limits, s.Width, gap)
 	var out strings.Builder
 	for _, row := range rows {
-		line := s.line(row, widths)
+		line := s.line(rows[0], row, widths)
 		if s.Width > 0 && limits != nil {
 			line = ansi.Truncate(line, s.Width, "…")
 		}
@@ -92,27 +81,58 @@ func (s Screen) Grid(rows [][]Cell, limits []ColumnLimit) string {
 	return out.String()
 }
 
-func (s Screen) line(row []Cell, widths []int) string {
+func (s Screen) line(header, row []Cell, widths []int) string {
 	var line strings.Builder
 	for column, cell := range row {
 		if widths[column] == 0 {
 			continue
 		}
-		text := fit(agent.Printable(cell.Text), widths[column])
+		text := Cut(header[column].Text, agent.Printable(cell.Text), widths[column])
 		line.WriteString(s.Paint(cell.Style, text))
 		line.WriteString(strings.Repeat(" ", max(widths[column]-ansi.StringWidth(text), 0)+gap))
 	}
 	return strings.TrimRight(line.String(), " ")
 }
 
-// fit cuts a path at its start, since its end tells worktrees apart, and anything else at its end.
-func fit(text string, width int) string {
-	excess := ansi.StringWidth(text) - width
+// Fit returns the widths of columns in a room, which is unlimited if 0. It applies the limits in order
+// until they fit. Then the columns that were cut get what room is left, the last to be cut first.
+func Fit(header []Cell, wanted []int, limits []ColumnLimit, room, gap int) []int {
+	widths := slices.Clone(wanted)
+	excess := func() int {
+		sum := -gap
+		for _, width := range widths {
+			sum += width + min(width, 1)*gap
+		}
+		return sum - room
+	}
+	var cut []int
+	for _, limit := range limits {
+		column := slices.IndexFunc(header, func(title Cell) bool { return title.Text == limit.Title })
+		if room > 0 && column >= 0 && excess() > 0 {
+			widths[column] = min(widths[column], limit.MinWidth)
+			cut = append(cut, column)
+		}
+	}
+	for _, column := range slices.Backward(cut) {
+		if widths[column] > 0 {
+			widths[column] = min(wanted[column], widths[column]+max(-excess(), 0))
+		}
+	}
+	return widths
+}
+
+// Cut shortens a text of the column with that title, and keeps the part that tells it from others: the
+// end of a path, both ends of a label, and the start of anything else.
+func Cut(title, text string, width int) string {
+	const labelEnd = len("-1a2b")
+	whole := ansi.StringWidth(text)
 	switch {
-	case excess <= 0:
+	case whole <= width:
 		return text
+	case title == NameColumn.Title && width >= 2*labelEnd:
+		text = ansi.Truncate(text, width-labelEnd, "…") + ansi.TruncateLeft(text, whole-labelEnd, "")
 	case strings.HasPrefix(text, "/") || strings.HasPrefix(text, "~/"):
-		text = ansi.TruncateLeft(text, excess+1, "…")
+		text = ansi.TruncateLeft(text, whole-width+1, "…")
 	}
 	return ansi.Truncate(text, width, "…")
 }
@@ -127,14 +147,4 @@ func measure(rows [][]Cell) []int {
 		}
 	}
 	return widths
-}
-
-func total(widths []int) int {
-	sum := -gap
-	for _, width := range widths {
-		if width > 0 {
-			sum += width + gap
-		}
-	}
-	return sum
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/follow/history"
 )
@@ -37,8 +38,8 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 		if start := line.Spans[0].Start; start.Before(period.Start) {
 			period.Start = start
 		}
-		rows = append(rows, Row(Plain, line.ID.Short(), line.Name, line.Tool, s.place(line.Worktree.RepoName()),
-			line.Worktree.Branch, number("", line.Turns), line.Ending, durationText(line.Working), durationText(line.Waiting)))
+		rows = append(rows, Row(Plain, line.ID.Short(), line.Label, line.Tool, s.place(line.Worktree.RepoName()),
+			line.Worktree.Branch, number("", line.Turns), view.Ending(line), durationText(line.Working), durationText(line.Waiting)))
 	}
 	period.End = report.Until
 

@@ -2,49 +2,19 @@ package table
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
-// Limited is "limited until 17:00" for an agent that a rate limit has stopped, or else "".
-func Limited(a agent.Agent) string {
-	if a.LimitedUntil.IsZero() || a.NeedsPerson() || a.State == agent.Gone {
-		return ""
-	}
-	return "limited until " + agent.Clock(a.LimitedUntil, time.Now())
-}
-
-// Context is how full a context is, such as "39%". Where the window is not known it is the size, such as "156k".
-func Context(u agent.Usage) string {
-	switch {
-	case u.ContextPercent != nil:
-		return strconv.Itoa(*u.ContextPercent) + "%"
-	case u.ContextTokens > 0:
-		return Tokens(u.ContextTokens)
-	}
-	return ""
-}
-
 // PercentStyle marks a context or a quota that is nearly used up.
 func PercentStyle(percent int) Style {
-	if percent >= 90 {
+	if percent >= view.HighPercent {
 		return Red
 	}
 	return Plain
-}
-
-// Cost is what a session has cost, or "" if that is not known. A + marks a sum that lacks a model.
-func Cost(u agent.Usage) string {
-	switch {
-	case u.CostUSD == 0:
-		return ""
-	case u.CostPartial:
-		return Dollars(u.CostUSD) + "+"
-	}
-	return Dollars(u.CostUSD)
 }
 
 // Quota is a quota in few words, such as "claude 5h 42% until 17:00".
@@ -68,27 +38,10 @@ func (s Screen) Quotas(quotas []agent.Quota, now time.Time) string {
 	return "\n" + lines.String()
 }
 
-// usageColumns are those of `who`. Only the long list reads the files that hold the totals.
-func usageColumns(long bool) []Column {
-	columns := []Column{
-		{"CONTEXT", func(a agent.Agent) Cell {
-			if percent := a.Usage.ContextPercent; percent != nil {
-				return Cell{Context(a.Usage), PercentStyle(*percent)}
-			}
-			return Cell{Context(a.Usage), Plain}
-		}},
-		{"TASKS", func(a agent.Agent) Cell { return Cell{a.Tasks.String(), Plain} }},
+// ContextCell is how full an agent's context is.
+func ContextCell(r *view.Row) Cell {
+	if percent := r.Usage.ContextPercent; percent != nil {
+		return Cell{r.Context, PercentStyle(*percent)}
 	}
-	if !long {
-		return columns
-	}
-	return append(columns,
-		Column{"MODEL", func(a agent.Agent) Cell { return Cell{a.Usage.Model, Plain} }},
-		Column{"TOKENS", func(a agent.Agent) Cell {
-			if a.Usage.Tokens() == 0 {
-				return Cell{}
-			}
-			return Cell{Tokens(a.Usage.Tokens()), Plain}
-		}},
-		Column{"COST", func(a agent.Agent) Cell { return Cell{Cost(a.Usage), Plain} }})
+	return Cell{r.Context, Plain}
 }

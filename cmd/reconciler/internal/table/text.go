@@ -1,68 +1,18 @@
 package table
 
 import (
-	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
-// StateText is a state with its detail, such as "idle (completed)".
-func StateText(status agent.Status) string {
-	if detail := cmp.Or(string(status.WaitingFor), string(status.LastTurn)); detail != "" {
-		return string(status.State) + " (" + detail + ")"
-	}
-	return string(status.State)
-}
+var toneStyles = map[view.Tone]Style{view.Waiting: Alert, view.Failed: Red, view.Finished: Cyan, view.Working: Green, view.Quiet: Faint}
 
-// AgentState is StateText with how a run ended and the inbox's marks, such as "idle (completed) unseen".
-func AgentState(a agent.Agent) string {
-	text := StateText(a.Status)
-	switch {
-	case Limited(a) != "":
-		text = Limited(a)
-	case a.Died:
-		text = string(a.State) + " (died)"
-	case a.ExitCode != nil && a.LastTurn == agent.Failed:
-		text = fmt.Sprintf("%s (failed, exit %d)", a.State, *a.ExitCode)
-	}
-	if a.Unseen {
-		text += " unseen"
-	}
-	if a.Muted {
-		text += " muted"
-	}
-	return text
-}
-
-// AgentStyle is StateStyle, and also makes unseen results stand out.
-func AgentStyle(a agent.Agent) Style {
-	switch {
-	case a.Died, Limited(a) != "":
-		return Red
-	case a.Unseen && !a.Failed():
-		return Cyan
-	}
-	return StateStyle(a.Status)
-}
-
-// StateStyle makes the agents that need a person stand out.
-func StateStyle(status agent.Status) Style {
-	switch {
-	case status.NeedsPerson():
-		return Alert
-	case status.LastTurn == agent.Failed:
-		return Red
-	case status.State == agent.Working:
-		return Green
-	case status.State == agent.Unknown, status.State == agent.Suspended, status.State == agent.Done:
-		return Faint
-	}
-	return Plain
-}
+// ToneStyle is how a terminal shows a tone.
+func ToneStyle(tone view.Tone) Style { return toneStyles[tone] }
 
 // Age is the time since a moment, or "" if that moment is not known.
 func Age(since, now time.Time) string {
@@ -101,19 +51,21 @@ func Changes(tree agent.Worktree) string {
 	return text
 }
 
-// TerminalText is the terminal's label, or else its kind, tty and tmux pane. A question mark shows a guess.
-func TerminalText(terminal agent.Terminal) string {
-	text := cmp.Or(terminal.Label, strings.TrimSpace(terminal.Kind+" "+terminal.TTY+" "+terminal.Tmux))
-	if terminal.Guessed {
-		text += "?"
-	}
-	return text
-}
-
 // Count is a number with its noun.
 func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
 	return strconv.Itoa(n) + " " + noun
+}
+
+// BriefChanges is a checkout's lines against the base, such as "+40 -3", or else its count of files.
+func BriefChanges(added, removed, files int) string {
+	switch {
+	case added+removed > 0:
+		return lineCounts(added, removed)[1:]
+	case files > 0:
+		return Count(files, "file")
+	}
+	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/usagereport"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
@@ -109,36 +110,13 @@ func alignRight(rows [][]Cell, column int) {
 }
 
 func usageFigures(row usagereport.Row) []string {
-	cost := Dollars(row.Cost) + " "
+	cost := view.Dollars(row.Cost) + " "
 	if !row.CostKnown() {
 		cost = "? "
 	} else if row.CostPartial() {
-		cost = Dollars(row.Cost) + "+"
+		cost = view.Dollars(row.Cost) + "+"
 	}
-	return []string{strconv.FormatInt(row.Requests, 10), Tokens(row.Input), Tokens(row.Output), Tokens(row.CacheRead), Tokens(row.CacheWrite), cost}
-}
-
-// Tokens is a count in three digits, such as 950, 41.0k or 2.10M.
-func Tokens(n int64) string {
-	value, unit := float64(n), 0
-	for ; value >= 999.5 && unit < 4; unit++ {
-		value /= 1000
-	}
-	decimals := 0
-	if unit > 0 && value < 9.995 {
-		decimals = 2
-	} else if unit > 0 && value < 99.95 {
-		decimals = 1
-	}
-	return strconv.FormatFloat(value, 'f', decimals, 64) + [...]string{"", "k", "M", "B", "T"}[unit]
-}
-
-// Dollars is a cost to the cent. One that is not zero never reads as zero.
-func Dollars(cost float64) string {
-	if cost > 0 && cost < 0.005 {
-		return "<$0.01"
-	}
-	return fmt.Sprintf("$%.2f", cost)
+	return []string{strconv.FormatInt(row.Requests, 10), view.Tokens(row.Input), view.Tokens(row.Output), view.Tokens(row.CacheRead), view.Tokens(row.CacheWrite), cost}
 }
 
 func usageBar(share float64, width int) string {

@@ -9,6 +9,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -122,16 +123,16 @@ func (m *model) interrupt(a agent.Agent, confirmed bool) tea.Cmd {
 	}
 	if !confirmed {
 		m.interrupting = a.Key()
-		m.notice = table.Cell{Text: "Press x again to interrupt " + m.title(a) + ".", Style: table.Alert}
+		m.notice = table.Cell{Text: "Press x again to interrupt " + a.Label + ".", Style: table.Alert}
 		return nil
 	}
-	return m.act(a, "Interrupted", nil, false, app.Action{Verb: app.Interrupt})
+	return m.act(a, view.ActionOf(app.Interrupt).Done, nil, false, app.Action{Verb: app.Interrupt})
 }
 
 // act does something to an agent in the background. If that fails, what was typed for it is kept as a
 // draft. If it succeeds and settles the agent, the selection moves on.
 func (m *model) act(a agent.Agent, done string, typed *input, settles bool, action app.Action) tea.Cmd {
-	from, title := m.caller(), m.title(a)
+	from, title := m.caller(), a.Label
 	action.Agents = []agent.Agent{a}
 	m.acting[a.Key()] = true
 	m.notice = faint("Waiting for " + title + "…")
@@ -159,7 +160,8 @@ func (m *model) act(a agent.Agent, done string, typed *input, settles bool, acti
 }
 
 // nextRequest turns to the agent's next open request.
-func (m *model) nextRequest(a agent.Agent) {
+func (m *model) nextRequest(string) {
+	a, _ := m.list.selection()
 	peek, _ := m.peek(a)
 	if requests := peek.Requests(); len(requests) > 1 {
 		at := slices.IndexFunc(requests, func(open control.Request) bool { return open.ID == m.request.ID })

@@ -207,11 +207,7 @@ func (m *model) collisionText(a agent.Agent, c checkouts.Collision) string {
 		other := &m.latest.local[i]
 		opposite := c.Kind == checkouts.Shared || other.Worktree.Path != a.Worktree.Path
 		if other.Host == a.Host && other.ID != a.ID && opposite && slices.Contains(c.Agents, other.ID) {
-			title := m.title(*other)
-			if title == m.title(a) {
-				title = tag(*other) + " " + title
-			}
-			others = append(others, title)
+			others = append(others, other.Label)
 		}
 	}
 	if c.Kind == checkouts.Shared {

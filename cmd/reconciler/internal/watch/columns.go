@@ -2,162 +2,132 @@ package watch
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
-
-// column is a column of the list.
-type column struct {
-	title string
-	// rank is the order in which columns get room. One that does not fit is left out.
-	rank int
-	// It is at least least cells wide, so that it does not move as states change. If it would be wider
-	// than usual, it gets the rest only once every column has had its turn.
-	least, usual int
-	right        bool
-	cell         func(*table.Nested) table.Cell
-	width        int
-}
 
 const (
 	// compactWidth is the width under which cells take their shortest form.
 	compactWidth = 60
-	// sidebarWidth is the width under which the mark alone gives the state, to leave room for the name.
+	// sidebarWidth is the width under which the sign alone gives the state, to leave room for the name.
 	sidebarWidth = 40
 	// measuredRows bounds the cost of a frame: only these first rows and the visible ones set the widths.
 	measuredRows = 50
-	// In a compact list, the columns after lastEssentialRank get only what whole names leave.
-	lastEssentialRank = 4
-	// rowIndent is the width of the cursor and the mark.
+	// rowIndent is the width of the cursor and the sign.
 	rowIndent = 3
 )
 
+// leastWidths keep a column from moving as states change.
+var leastWidths = map[string]int{"STATE": len("permission"), "FOR": 3}
+
+var rightAligned = []string{"FOR", "CONTEXT", "TASKS", "COST"}
+
 // grid is the columns that fit.
 type grid struct {
-	columns []column
+	columns []table.Column
+	widths  []int
 	gap     string
 }
 
 func (m *model) newGrid(hasTitles bool) grid {
-	rows := slices.Concat(m.list.rows[:min(len(m.list.rows), measuredRows)], m.list.visible)
-	if len(m.list.rows) <= measuredRows {
-		rows = m.list.rows
+	rows := m.list.rows
+	if len(rows) > measuredRows {
+		rows = slices.Concat(rows[:measuredRows], m.list.visible)
 	}
-	g := grid{columns: m.columns(rows, hasTitles), gap: "  "}
+	columns := m.columns(hasTitles)
+	header, wanted := make([]table.Cell, len(columns)), make([]int, len(columns))
+	for i, c := range columns {
+		header[i].Text = c.Title
+		for r := range rows {
+			wanted[i] = max(wanted[i], textWidth(c.Cell(&rows[r]).Text))
+		}
+		if wanted[i] > 0 && hasTitles {
+			wanted[i] = max(wanted[i], len(c.Title))
+		}
+		if wanted[i] > 0 {
+			wanted[i] = max(wanted[i], leastWidths[c.Title])
+		}
+	}
+	g := grid{gap: "  "}
 	if m.width < compactWidth {
 		g.gap = " "
 	}
-	wanted, byRank := map[*column]int{}, make([]*column, len(g.columns))
-	for i := range g.columns {
-		c := &g.columns[i]
-		byRank[i] = c
-		for _, row := range rows {
-			wanted[c] = max(wanted[c], textWidth(c.cell(row).Text))
-		}
-		if wanted[c] > 0 && hasTitles {
-			wanted[c] = max(wanted[c], len(c.title))
+	for i, width := range table.Fit(header, wanted, m.limits(columns), max(m.width-rowIndent-1, 1), len(g.gap)) {
+		if width > 0 {
+			g.columns, g.widths = append(g.columns, columns[i]), append(g.widths, width)
 		}
 	}
-	slices.SortFunc(byRank, func(a, b *column) int { return a.rank - b.rank })
-	room := m.width - rowIndent - 1 + len(g.gap)
-	for _, c := range byRank {
-		width := max(c.least, min(wanted[c], cmp.Or(c.usual, wanted[c])))
-		if wanted[c] > 0 && (width+len(g.gap) <= room || c.rank == 0) {
-			c.width, room = width, room-width-len(g.gap)
-		}
-		if name := byRank[0]; c.rank == lastEssentialRank && m.width < compactWidth {
-			more := max(0, min(wanted[name]-name.width, room))
-			name.width, room = name.width+more, room-more
-		}
-	}
-	for _, c := range byRank {
-		if more := min(wanted[c]-c.width, room); c.width > 0 && more > 0 {
-			c.width, room = c.width+more, room-more
-		}
-	}
-	if m.width < compactWidth {
-		byRank[0].width += max(room, 0)
-	}
-	g.columns = slices.DeleteFunc(g.columns, func(c column) bool { return c.width == 0 })
 	return g
 }
 
+// limits are the order in which columns are cut or left out.
+func (m *model) limits(columns []table.Column) []table.ColumnLimit {
+	limit := func(title string, width int) table.ColumnLimit {
+		return table.ColumnLimit{Title: title, MinWidth: width}
+	}
+	limits := []table.ColumnLimit{limit("TITLE", 16), limit("BRANCH", 18), limit("NAME", 26), limit("TERMINAL", 12), limit("HOST", 12), limit("TOOL", 10)}
+	for _, c := range columns {
+		if strings.HasPrefix(c.Title, "CHANGES") {
+			limits = append(limits, limit(c.Title, 0))
+		}
+	}
+	for _, title := range []string{"BRANCH", "REPO", "COST", "TASKS", "TITLE", "CONTEXT", "TERMINAL", "TOOL"} {
+		limits = append(limits, limit(title, 0))
+	}
+	return append(limits, limit("NAME", 10), limit("HOST", 0), limit("NOTE", 0), limit("FOR", 0), limit("STATE", 0), limit("NAME", 1))
+}
+
 // columns returns every column, from left to right. The name is first.
-func (m *model) columns(rows []*table.Nested, hasTitles bool) []column {
-	compact := m.width < compactWidth
-	name := column{title: "NAME", usual: min(max(m.width/4, m.width/2-16, 8), 26), cell: m.nameCell(rows)}
-	age := column{title: "FOR", rank: 2, least: 3, right: true, cell: m.ageCell}
-	columns := []column{
-		name,
-		{title: "HOST", rank: 4, usual: 12, cell: func(r *table.Nested) table.Cell { return table.Cell{Text: r.Host} }},
-		{title: "TOOL", rank: 5, usual: 10, cell: func(r *table.Nested) table.Cell { return faint(r.Tool) }},
-		{title: "STATE", rank: 1, least: len("permission"), cell: m.stateCell},
-		age,
-		{title: "NOTE", rank: 3, cell: func(r *table.Nested) table.Cell { return m.noteCell(*r.Agent, compact) }},
-		{title: "TERMINAL", rank: 6, usual: 12, cell: func(r *table.Nested) table.Cell { return faint(table.TerminalText(r.Terminal)) }},
-		{title: "BRANCH", rank: 10, usual: 18, cell: func(r *table.Nested) table.Cell {
-			if m.title(*r.Agent) == table.Place(*r.Agent) && !hasTitles {
-				return table.Cell{Text: pullRequest(*r.Agent)}
+func (m *model) columns(hasTitles bool) []table.Column {
+	columns := []table.Column{
+		table.NameColumn,
+		table.TextColumn("HOST", table.Plain, func(r *view.Row) string { return r.Host }),
+		table.TextColumn("TOOL", table.Faint, func(r *view.Row) string { return r.Tool }),
+		{Title: "STATE", Cell: m.stateCell},
+		{Title: "FOR", Cell: m.ageCell},
+		{Title: "NOTE", Cell: func(r *view.Row) table.Cell { return m.noteCell(r, m.width < compactWidth) }},
+		table.TextColumn("TERMINAL", table.Faint, func(r *view.Row) string { return r.Where }),
+		table.TextColumn("REPO", table.Plain, repoText),
+		table.TextColumn("BRANCH", table.Plain, func(r *view.Row) string {
+			if strings.HasPrefix(r.Label, r.Worktree.Branch) && r.Name == "" { // its label says that
+				return pullRequest(*r.Agent)
 			}
-			return table.Cell{Text: joinWords(" ", table.Place(*r.Agent), pullRequest(*r.Agent))}
-		}},
+			return joinWords(" ", r.Worktree.Branch, pullRequest(*r.Agent))
+		}),
 	}
 	if hasTitles {
 		columns = append(columns, m.changesColumn())
 	}
-	return append(columns, usageColumns(hasTitles)...)
+	title := table.TextColumn("TITLE", table.Faint, func(r *view.Row) string { return m.peeks[r.Key()].Title })
+	return slices.Concat(columns, usageColumns(hasTitles), []table.Column{title})
 }
 
-// tag tells an agent from another with the same title: its terminal's label, or the start of its id.
-func tag(a agent.Agent) string { return cmp.Or(a.Terminal.Label, string(a.ID[:min(4, len(a.ID))])) }
-
-// nameCell adds a tag to a title that several agents have.
-func (m *model) nameCell(rows []*table.Nested) func(*table.Nested) table.Cell {
-	first, repeated := map[string]agent.Key{}, map[string]bool{}
-	for _, row := range rows {
-		title := m.title(*row.Agent)
-		if key, seen := first[title]; row.Depth == 0 && !seen {
-			first[title] = row.Key()
-		} else if row.Depth == 0 && key != row.Key() {
-			repeated[title] = true
-		}
+func repoText(r *view.Row) string {
+	if repo := r.Worktree.RepoName(); repo != "" {
+		return path.Base(repo)
 	}
-	return func(row *table.Nested) table.Cell {
-		title := m.title(*row.Agent)
-		switch unnamed := title == table.Place(*row.Agent); {
-		case row.Depth > 0 && unnamed:
-			title = row.Tool
-		case repeated[title] && row.Depth == 0:
-			title = tag(*row.Agent) + " " + title
-		case unnamed && m.width < compactWidth:
-			title = cmp.Or(row.Worktree.Branch, title)
-			if title == "main" || title == "master" {
-				title = table.Place(*row.Agent)
-			}
-		}
-		return table.Cell{Text: row.Prefix() + title}
-	}
+	return ""
 }
 
-func (m *model) stateCell(row *table.Nested) table.Cell {
-	switch limited := table.Limited(*row.Agent); {
+func (m *model) stateCell(row *view.Row) table.Cell {
+	switch {
 	case m.width < sidebarWidth:
 		return table.Cell{}
-	case limited != "" && m.width >= titlesWidth:
-		return table.Cell{Text: limited, Style: stateStyle(*row.Agent)}
+	case m.width >= titlesWidth && !row.Stale:
+		return table.Cell{Text: row.Text, Style: table.ToneStyle(row.Tone)}
 	}
-	return table.Cell{Text: table.StateWord(*row.Agent), Style: stateStyle(*row.Agent)}
+	return table.Cell{Text: row.Word, Style: table.ToneStyle(row.Tone)}
 }
 
-func (m *model) ageCell(row *table.Nested) table.Cell {
-	cell := faint(table.Age(row.Since, m.now))
-	if row.NeedsPerson() {
-		cell.Style = stateStyle(*row.Agent)
-	}
+func (m *model) ageCell(row *view.Row) table.Cell {
+	cell := table.AgeColumn(m.now).Cell(row)
+	cell.Style = cmp.Or(cell.Style, table.Faint)
 	if unit := strings.IndexAny(cell.Text, "dh"); unit >= 0 && m.width < titlesWidth {
 		cell.Text = cell.Text[:unit+1]
 	}
@@ -165,9 +135,9 @@ func (m *model) ageCell(row *table.Nested) table.Cell {
 }
 
 // noteCell has the most serious collision, and says if the agent is muted.
-func (m *model) noteCell(a agent.Agent, compact bool) table.Cell {
+func (m *model) noteCell(a *view.Row, compact bool) table.Cell {
 	cell := faint("")
-	if collisions := m.git.collisionsOf(a); len(collisions) > 0 {
+	if collisions := m.git.collisionsOf(*a.Agent); len(collisions) > 0 {
 		cell = table.Cell{Text: string(collisions[0].Kind), Style: table.CollisionStyle(collisions[0].Kind)}
 	}
 	switch {
@@ -182,7 +152,7 @@ func (m *model) noteCell(a agent.Agent, compact bool) table.Cell {
 }
 
 // changesColumn has the time of its oldest reading in its title.
-func (m *model) changesColumn() column {
+func (m *model) changesColumn() table.Column {
 	oldest := m.now
 	for _, row := range m.list.visible {
 		if r, known := m.git.checkouts[row.Worktree.Path]; known && r.at.Before(oldest) {
@@ -193,7 +163,7 @@ func (m *model) changesColumn() column {
 	if len(when) == len(time.TimeOnly) {
 		when = when[:len("15:04")]
 	}
-	return column{title: "CHANGES " + when, rank: 11, cell: func(row *table.Nested) table.Cell {
+	return table.Column{Title: "CHANGES " + when, Cell: func(row *view.Row) table.Cell {
 		r := m.git.checkouts[row.Worktree.Path]
 		if r.Checkout == nil || r.Changes == nil || row.PartOfTurn {
 			return table.Cell{}
@@ -204,20 +174,20 @@ func (m *model) changesColumn() column {
 
 func (g grid) titles() line {
 	l := line{{Text: pad("", rowIndent)}}
-	for _, c := range g.columns {
-		l = append(l, faint(c.fit(c.title)+g.gap))
+	for i, c := range g.columns {
+		l = append(l, faint(g.fit(i, c.Title)))
 	}
 	return trimGap(l)
 }
 
-func (g grid) row(row *table.Nested, selected bool) line {
-	l := line{gutter(selected), mark(*row.Agent), {Text: " "}}
+func (g grid) row(row *view.Row, selected bool) line {
+	l := line{gutter(selected), sign(row.Badge), {Text: " "}}
 	for i, c := range g.columns {
-		cell := c.cell(row)
+		cell := c.Cell(row)
 		if i == 0 && (selected || row.Unseen) {
 			cell.Style = bold
 		}
-		l = append(l, table.Cell{Text: c.fit(cell.Text) + g.gap, Style: cell.Style})
+		l = append(l, table.Cell{Text: g.fit(i, cell.Text), Style: cell.Style})
 	}
 	return trimGap(l)
 }
@@ -228,9 +198,12 @@ func trimGap(l line) line {
 	return l
 }
 
-func (c column) fit(text string) string {
-	if c.right {
-		text = pad("", c.width-textWidth(text)) + text
+// fit returns a text at a column's width, with the gap after it.
+func (g grid) fit(column int, text string) string {
+	title, width := g.columns[column].Title, g.widths[column]
+	text = table.Cut(title, agent.Printable(text), width)
+	if slices.Contains(rightAligned, title) {
+		text = pad("", width-textWidth(text)) + text
 	}
-	return pad(text, c.width)
+	return pad(text, width) + g.gap
 }

@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -34,6 +34,7 @@ func remoteRows(random *rand.Rand, host string, now time.Time) (rows []agent.Age
 		rows = append(rows, a)
 	}
 	agent.SortByUrgency(rows)
+	reconcile.Label(rows)
 	return rows
 }
 
@@ -69,7 +70,7 @@ func TestTheSelectionStaysOnItsAgentAsAFleetChanges(t *testing.T) {
 func checkSelection(t *testing.T, m *model, was agent.Agent) {
 	t.Helper()
 	selected, hasRows := m.list.selection()
-	if slices.ContainsFunc(m.list.rows, func(row *table.Nested) bool { return row.Key() == was.Key() }) && selected.Key() != was.Key() {
+	if slices.ContainsFunc(m.list.rows, func(row view.Row) bool { return row.Key() == was.Key() }) && selected.Key() != was.Key() {
 		t.Fatalf("the selection moved from %s to %s", was.Name, selected.Name)
 	}
 	frame := ansi.Strip(m.frame)

@@ -1,11 +1,14 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -40,26 +43,25 @@ func (m *model) hints() []string {
 func (m *model) agentHints(a agent.Agent) []string {
 	peek, _ := m.peek(a)
 	hints := m.answerHints(peek)
-	add := func(hint string, fits bool) {
-		if fits {
-			hints = append(hints, hint)
+	if m.pane.zoomed {
+		hints = append(hints, "esc back")
+	}
+	row := view.RowOf(&a)
+	for _, action := range view.Actions() {
+		hint := string(action.Verb)
+		if action.Verb == app.Send && m.drafts[draftKey{a.Key(), promptInput}] != "" {
+			hint = "draft"
+		}
+		if row.Offers(action.Verb, peek.Can) {
+			hints = append(hints, action.Key+" "+hint)
 		}
 	}
-	changes := m.git.checkouts[a.Worktree.Path]
-	hasDraft := m.drafts[draftKey{a.Key(), promptInput}] != ""
-	add("esc back", m.pane.zoomed)
-	add("enter jump", true)
-	add("space seen", a.Unseen)
-	add("s send", slices.Contains(peek.Can, control.ActionSend) && !hasDraft)
-	add("s draft", slices.Contains(peek.Can, control.ActionSend) && hasDraft)
-	add("x interrupt", slices.Contains(peek.Can, control.ActionInterrupt))
-	add("D diff", changes.Checkout != nil && changes.Changes != nil && len(changes.Files) > 0)
-	add("←→ page", m.pane.drawn)
-	add("z zoom", !m.pane.zoomed)
-	add("R name", true)
-	add("m mute", !a.Muted)
-	add("m unmute", a.Muted)
-	return append(hints, "/ filter", "tab integrations", "q quit")
+	for _, b := range bindings() {
+		if b.hint != "" && (b.hinted == nil || b.hinted(m)) {
+			hints = append(hints, b.hint)
+		}
+	}
+	return hints
 }
 
 func (m *model) answerHints(peek control.Peek) (hints []string) {
@@ -94,16 +96,21 @@ func helpPage(width int) (lines []line) {
 	const columnWidth = 39
 	count := max(1, min(width/columnWidth, 4))
 	each := min(width, columnWidth)
-	blocks := [][]line{
-		keyList("Move", each, "↑↓ j k=select", "g G=first, last", "pgup pgdn=half a screen", "enter=jump to the agent",
-			"/=filter", "esc=back, or clear the filter", "tab=integrations", "q=quit"),
-		keyList("Answer", each, "y=approve this once", "n=deny, with a message", "1-9=choose", "a=type an answer",
-			"]=next request", "s=send a prompt", "x x=interrupt"),
-		keyList("Look", each, "←→ h l=turn the page", "w=why this state", "J K=scroll the details", "z=zoom the details",
-			"d=details on or off", "D=open the diff", "r=refresh"),
-		keyList("Inbox", each, "space=mark seen, and go on", "R=name", "m=mute or unmute", "M=mute all for an hour"),
-		markList(),
+	keys := map[string][]line{}
+	add := func(section, label, does string) {
+		keys[section] = append(keys[section], hanging(table.Cell{Text: " " + pad(label, 10), Style: accent}, table.Cell{Text: does}, each)...)
 	}
+	for _, action := range view.Actions() {
+		add(actSection, action.Key, action.Help)
+	}
+	for _, b := range bindings() {
+		add(b.section, cmp.Or(b.label, strings.Join(b.keys, " ")), b.help)
+	}
+	var blocks [][]line
+	for _, section := range []string{moveSection, answerSection, actSection, lookSection} {
+		blocks = append(blocks, append([]line{{{Text: " " + section, Style: bold}}}, keys[section]...))
+	}
+	blocks = append(blocks, markList())
 	columns := make([][]line, count)
 	for _, block := range blocks {
 		shortest := 0
@@ -125,32 +132,14 @@ func helpPage(width int) (lines []line) {
 	return lines
 }
 
-func keyList(title string, width int, entries ...string) []line {
-	lines := []line{{{Text: " " + title, Style: bold}}}
-	for _, entry := range entries {
-		keys, does, _ := strings.Cut(entry, "=")
-		lines = append(lines, hanging(table.Cell{Text: " " + pad(keys, 10), Style: accent}, table.Cell{Text: does}, width)...)
-	}
-	return lines
-}
-
 func markList() []line {
 	lines := []line{{{Text: " Marks", Style: bold}}}
 	add := func(mark table.Cell, meaning string) {
 		lines = append(lines, line{{Text: " "}, mark, {Text: " " + meaning}})
 	}
-	in := func(status agent.Status) table.Cell { return mark(agent.Agent{Status: status}) }
-	add(in(agent.Status{State: agent.NeedsInput}), "needs you")
-	add(in(agent.Status{State: agent.NeedsInput, WaitingFor: agent.Dialog}), "in a dialog you opened")
-	add(in(agent.Status{LastTurn: agent.Failed}), "failed or died")
-	add(table.Cell{Text: limitedMark, Style: table.Red}, "stopped by a rate limit")
-	add(mark(agent.Agent{Unseen: true}), "finished, and unseen")
-	add(in(agent.Status{State: agent.Working}), "working")
-	add(in(agent.Status{LastTurn: agent.Completed}), "finished, and seen")
-	add(in(agent.Status{State: agent.Idle}), "idle")
-	add(in(agent.Status{State: agent.Done}), "done")
-	add(in(agent.Status{State: agent.Suspended}), "suspended")
-	add(in(agent.Status{State: agent.Unknown}), "unknown or stale")
+	for _, meaning := range view.Legend() {
+		add(sign(meaning.Badge), meaning.Explanation)
+	}
 	add(table.Cell{Text: "!", Style: table.Red}, "collides with another")
 	add(faint("~"), "muted")
 	add(table.Cell{Text: "*", Style: accent}, "an uncommitted file")

@@ -33,20 +33,6 @@ func (m *model) save(action app.Action, agents ...agent.Agent) tea.Cmd {
 	}
 }
 
-func (m *model) markSeen(a agent.Agent) tea.Cmd {
-	m.list.advance(a.Key())
-	return m.save(app.Action{Verb: app.Seen}, a)
-}
-
-func (m *model) toggleMute(a agent.Agent) tea.Cmd {
-	if a.Muted {
-		m.say("Alerts are on again for " + m.title(a) + ".")
-		return m.save(app.Action{Verb: app.Unmute}, a)
-	}
-	m.say("Alerts are muted for " + m.title(a) + ".")
-	return m.save(app.Action{Verb: app.Mute}, a)
-}
-
 func (m *model) toggleMuteAll() tea.Cmd {
 	var until time.Time
 	if !m.latest.MutedUntil.After(m.now) {

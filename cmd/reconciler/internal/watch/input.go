@@ -12,6 +12,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -45,7 +46,7 @@ func (in *input) text() string { return in.before + in.after }
 
 func (m *model) openInput(p purpose, a agent.Agent) {
 	in := &input{draftKey: draftKey{a.Key(), p}, request: m.request.ID}
-	title := ansi.Truncate(agent.Printable(m.title(a)), max(m.width/4, 12), "…")
+	title := ansi.Truncate(agent.Printable(a.Label), max(m.width/4, 12), "…")
 	in.label = [...]string{"/", "Name " + title + ": ", "To " + title + ": ", "Deny " + title + ", saying: ", "Answer " + title + ": "}[p]
 	in.before = m.drafts[in.draftKey]
 	delete(m.drafts, in.draftKey)
@@ -186,7 +187,7 @@ func (m *model) submit(in *input) tea.Cmd {
 	case blank:
 		return nil
 	case in.purpose == promptInput:
-		return m.act(a, "Sent", in, false, app.Action{Verb: app.Send, Text: text})
+		return m.act(a, view.ActionOf(app.Send).Done, in, false, app.Action{Verb: app.Send, Text: text})
 	case m.request.agent != in.agent || m.request.ID != in.request:
 		return refuse(control.ErrStale)
 	}

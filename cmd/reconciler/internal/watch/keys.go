@@ -2,10 +2,13 @@ package watch
 
 import (
 	"math"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
@@ -32,21 +35,57 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.showHelp = m.distance(key) != 0
 	case m.tools.plan != nil:
 		return m.pressInPlan(key)
-	case key == "q":
-		return tea.Quit
-	case key == "?":
-		m.showHelp, m.helpTop = true, 0
-	case key == "tab", key == "shift+tab":
-		return m.showTools(!m.onTools)
-	case m.onTools:
-		return m.pressInTools(key)
-	case key == "M":
-		return m.toggleMuteAll()
-	case m.pressToLook(key):
 	default:
-		if a, ok := m.list.selection(); ok {
-			return m.pressToAct(a, key, guarded, interrupting == a.Key())
+		return m.pressBound(keyPress{key, guarded, interrupting})
+	}
+	return nil
+}
+
+// pressBound looks a key up in the bindings, and then in the actions.
+func (m *model) pressBound(press keyPress) tea.Cmd {
+	for _, b := range bindings() {
+		if slices.Contains(b.keys, press.key) && (b.everywhere || !m.onTools) {
+			return b.run(m, press)
 		}
+	}
+	if m.onTools {
+		return m.pressInTools(press.key)
+	}
+	a, selected := m.list.selection()
+	row := view.RowOf(&a)
+	var verb app.Verb
+	for _, action := range view.Actions() {
+		if action.Key == press.key && (verb == "" || row.Offers(action.Verb, nil)) { // two actions can share a key
+			verb = action.Verb
+		}
+	}
+	if !selected || verb == "" {
+		return nil
+	}
+	return m.begin(verb, a, press)
+}
+
+// begin starts an action on an agent, or asks for what it needs first.
+func (m *model) begin(verb app.Verb, a agent.Agent, press keyPress) tea.Cmd {
+	switch {
+	case verb == app.Jump:
+		return m.jump(a)
+	case verb == app.Interrupt:
+		return m.interrupt(a, press.interrupting == a.Key())
+	case verb == app.Send && m.can(a, control.ActionSend):
+		m.openInput(promptInput, a)
+	case verb == app.Send:
+		m.request.restartGuard(m.now) // the prompt's letters may follow
+	case verb == app.Seen:
+		m.list.advance(a.Key())
+		return m.save(app.Action{Verb: verb}, a)
+	case view.IsRemote(&a):
+		m.say("It runs on another host, so it is read-only here.")
+	case verb == app.Name:
+		m.openInput(nameInput, a)
+	default:
+		m.say(view.ActionOf(verb).Done + ": " + a.Label)
+		return m.save(app.Action{Verb: verb}, a)
 	}
 	return nil
 }
@@ -79,46 +118,6 @@ func (m *model) distance(key string) int {
 	return 0
 }
 
-// pressToLook handles the keys that change only what is shown, and reports whether the key was one.
-func (m *model) pressToLook(key string) bool {
-	p := &m.pane
-	switch key {
-	case "/":
-		p.zoomed = false
-		m.openInput(filterInput, agent.Agent{})
-	case "esc":
-		m.goBack()
-	case "d":
-		p.hidden, p.zoomed = !p.hidden, false
-	case "z":
-		p.zoomed = !p.zoomed
-	case "r":
-		m.polls.refreshes++
-	case "right", "l":
-		p.turnTo(p.page + 1)
-	case "left", "h":
-		p.turnTo(p.page - 1)
-	case "w":
-		if p.page == whyPage && p.drawn {
-			p.turnTo(summaryPage)
-		} else {
-			p.turnTo(whyPage)
-		}
-	case "J", "shift+down":
-		p.scroll(max(1, p.height/2))
-	case "K", "shift+up":
-		p.scroll(-max(1, p.height/2))
-	default:
-		if p.zoomed {
-			p.scroll(m.distance(key))
-		} else {
-			m.list.move(m.distance(key))
-		}
-		return m.distance(key) != 0
-	}
-	return true
-}
-
 // goBack undoes one thing: the replies so far, else the zoom, else the filter and the page.
 func (m *model) goBack() {
 	switch r := &m.request; {
@@ -132,30 +131,39 @@ func (m *model) goBack() {
 	}
 }
 
-func (m *model) pressToAct(a agent.Agent, key string, guarded, interrupting bool) tea.Cmd {
-	switch key {
-	case "enter":
-		return m.jump(a)
-	case "space":
-		return m.markSeen(a)
-	case "m":
-		return m.toggleMute(a)
-	case "R":
-		m.openInput(nameInput, a)
-	case "D":
-		return m.openDiff(a)
-	case "]":
-		m.nextRequest(a)
-	case "x":
-		return m.interrupt(a, interrupting)
-	case "s":
-		if m.can(a, control.ActionSend) {
-			m.openInput(promptInput, a)
-		} else {
-			m.request.restartGuard(m.now) // the prompt's letters may follow
-		}
-	case "y", "n", "a", "1", "2", "3", "4", "5", "6", "7", "8", "9":
-		return m.pressToAnswer(a, key, guarded)
+// move moves the selection, or scrolls a pane that is zoomed.
+func (m *model) move(key string) {
+	if m.pane.zoomed {
+		m.pane.scroll(m.distance(key))
+	} else {
+		m.list.move(m.distance(key))
 	}
-	return nil
+}
+
+func (m *model) turnPage(key string) {
+	p := &m.pane
+	switch {
+	case key == "w" && p.page == whyPage && p.drawn:
+		p.turnTo(summaryPage)
+	case key == "w":
+		p.turnTo(whyPage)
+	case key == "left", key == "h":
+		p.turnTo(p.page - 1)
+	default:
+		p.turnTo(p.page + 1)
+	}
+}
+
+func (m *model) scrollPane(key string) {
+	by := max(1, m.pane.height/2)
+	if key == "K" || key == "shift+up" {
+		by = -by
+	}
+	m.pane.scroll(by)
+}
+
+func (m *model) hasDiff() bool {
+	a, _ := m.list.selection()
+	changes := m.git.checkouts[a.Worktree.Path]
+	return changes.Checkout != nil && changes.Changes != nil && len(changes.Files) > 0
 }

@@ -4,28 +4,25 @@ import (
 	"slices"
 	"strings"
 
-	"reconciler/cmd/reconciler/internal/statusline"
-	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
 // list is the agents in their sections, and which of them is selected.
 type list struct {
-	agents   []agent.Agent     // before the query
-	counts   []statusline.Part // of agents
-	title    func(agent.Agent) string
+	agents   []agent.Agent          // before the query
+	counts   []view.Count           // of agents
+	words    func(*view.Row) string // what the query is looked for in
 	query    string
-	rows     []*table.Nested
-	sections []table.Section
-	at       int             // in rows
-	top      slot            // the first line shown
-	visible  []*table.Nested // the rows in the frame
+	rows     []view.Row
+	sections []view.Section
+	at       int        // in rows
+	top      slot       // the first line shown
+	visible  []view.Row // the rows in the frame
 }
 
-func isRemote(a *agent.Agent) bool { return a.Source == agent.Fleet.Name }
-
 func (l *list) set(agents []agent.Agent) {
-	l.agents, l.counts = agents, statusline.Counts(agents)
+	l.agents, l.counts = agents, view.Counts(agents)
 	l.arrange()
 }
 
@@ -37,12 +34,8 @@ func (l *list) search(query string) {
 // arrange keeps the selection on its agent, wherever that moves. If it is gone, the next row is selected.
 func (l *list) arrange() {
 	was, hadSelection := l.selection()
-	nested := table.Nest(l.matching(l.agents, strings.Fields(strings.ToLower(l.query))))
-	l.rows = make([]*table.Nested, len(nested))
-	for i := range nested {
-		l.rows[i] = &nested[i]
-	}
-	l.sections = table.Sections(l.rows)
+	l.rows = view.Rows(l.matching(l.agents, strings.Fields(strings.ToLower(l.query))))
+	l.sections = view.Sections(l.rows)
 	if hadSelection && !l.selectFirst(func(a *agent.Agent) bool { return a.ID == was.ID && a.Host == was.Host }) {
 		l.selectFirst(func(a *agent.Agent) bool { return a.Host == was.Host && was.ContinuesAs(*a) })
 	}
@@ -50,7 +43,7 @@ func (l *list) arrange() {
 }
 
 func (l *list) selectFirst(matches func(*agent.Agent) bool) (found bool) {
-	i := slices.IndexFunc(l.rows, func(row *table.Nested) bool { return matches(row.Agent) })
+	i := slices.IndexFunc(l.rows, func(row view.Row) bool { return matches(row.Agent) })
 	if i >= 0 {
 		l.at = i
 	}
@@ -92,12 +85,17 @@ func (l *list) matching(agents []agent.Agent, words []string) (matching []agent.
 }
 
 func (l *list) matches(a agent.Agent, words []string) bool {
-	text := strings.ToLower(strings.Join([]string{
-		l.title(a), a.Host, a.Tool, table.AgentState(a), table.StateWord(a), a.Worktree.Repo, a.Worktree.Branch,
-		pullRequest(a), folderName(a), a.Terminal.Label,
-	}, " "))
+	text := strings.ToLower(l.words(new(view.RowOf(&a))))
 	return !slices.ContainsFunc(words, func(word string) bool {
 		// Not within an id, where most short numbers occur by chance.
 		return !strings.Contains(text, word) && (len(word) < 4 || !strings.HasPrefix(string(a.ID), word))
 	})
+}
+
+// searchText has every word that the list can show of an agent.
+func (m *model) searchText(r *view.Row) string {
+	return strings.Join([]string{
+		r.Label, r.Host, r.Tool, r.StateWithMarks(), string(r.State), string(r.Group), r.Worktree.Repo, r.Worktree.Branch,
+		pullRequest(*r.Agent), folderName(*r.Agent), r.Where, r.Terminal.WindowName, m.noteCell(r, false).Text, m.peeks[r.Key()].Title,
+	}, " ")
 }

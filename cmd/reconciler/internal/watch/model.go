@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 )
@@ -59,7 +60,7 @@ func newModel(ctx context.Context, options Options) *model {
 		checkouts: options.Backend.CheckoutReader(),
 		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
 	}
-	m.list = list{title: m.title}
+	m.list = list{words: m.searchText}
 	return m
 }
 
@@ -85,9 +86,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m *model) View() tea.View {
-	view := tea.NewView(m.frame)
-	view.AltScreen, view.ReportFocus, view.MouseMode = true, true, tea.MouseModeCellMotion
-	return view
+	v := tea.NewView(m.frame)
+	v.AltScreen, v.ReportFocus, v.MouseMode = true, true, tea.MouseModeCellMotion
+	return v
 }
 
 func (m *model) handle(msg tea.Msg) tea.Cmd {
@@ -158,7 +159,7 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 func (m *model) forgetUnlisted() {
 	peeks, paths := map[agent.Key]peeked{}, map[string]bool{}
 	// Of the other hosts' agents, only the selected one is read.
-	if a, _ := m.list.selection(); m.peeks[a.Key()].key == a.Key() && isRemote(&a) {
+	if a, _ := m.list.selection(); m.peeks[a.Key()].key == a.Key() && view.IsRemote(&a) {
 		peeks[a.Key()] = m.peeks[a.Key()]
 	}
 	for i := range m.latest.local {
@@ -192,7 +193,7 @@ func (m *model) scheduleTick() tea.Cmd {
 		return nil
 	}
 	step := slowTick
-	if slices.ContainsFunc(m.list.visible, func(row *table.Nested) bool { return m.now.Sub(row.Since) < time.Minute }) {
+	if slices.ContainsFunc(m.list.visible, func(row view.Row) bool { return m.now.Sub(row.Since) < time.Minute }) {
 		step = time.Second
 		if len(m.list.rows) > manyAgents {
 			step = manyAgentsTick

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
@@ -95,7 +96,7 @@ func (m *model) paneTitle(a agent.Agent, y, width int) line {
 			tabs, turns = append(tabs, faint(" "+p.String()+" ")), append(turns, p)
 		}
 	}
-	title := m.title(a)
+	title := joinWords(": ", a.Label, m.peeks[a.Key()].Title)
 	title = " " + pad(title, min(textWidth(title), width-tabs.width()-5)) + " "
 	l := line{faint("─"), {Text: title, Style: bold}, faint(strings.Repeat("─", max(width-textWidth(title)-tabs.width()-2, 0)))}
 	for i, tab := range tabs {
@@ -138,7 +139,7 @@ func (m *model) sidePane(a agent.Agent, width, height int) []line {
 	if screen, known := m.screenOf(a); known && len(screen) == 0 && m.pane.page != changesPage {
 		return append([]line{rule("Changes", width)}, window(m.changesPage(a, width), new(0), height, "")...)
 	}
-	return screenEnd(joinWords(" ", "Screen", table.TerminalText(a.Terminal)), lines, width, height)
+	return screenEnd(joinWords(" ", "Screen", view.RowOf(&a).Where), lines, width, height)
 }
 
 // screenEnd is a title, and the last lines of a screen that fit in height.

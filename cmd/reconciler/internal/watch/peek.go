@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/terminal"
@@ -38,8 +38,6 @@ func (m *model) peek(a agent.Agent) (_ control.Peek, known bool) {
 	return control.Peek{}, false
 }
 
-func (m *model) title(a agent.Agent) string { return table.Title(a, m.peeks[a.Key()].Title) }
-
 // peekPolls follow the selected agent closely. The other rows need only their title and their request.
 func (m *model) peekPolls() (wanted []poll) {
 	type peekKey struct {
@@ -62,7 +60,7 @@ func (m *model) peekPolls() (wanted []poll) {
 	}
 	for _, row := range m.list.visible {
 		switch {
-		case shown[row.Key()], isRemote(row.Agent): // another host publishes no title and no request
+		case shown[row.Key()], view.IsRemote(row.Agent): // another host publishes no title and no request
 		case row.NeedsPerson():
 			add(*row.Agent, false, pace{shortest: time.Second, longest: 3 * time.Second})
 		case row.Name != "":

@@ -10,46 +10,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
-const limitedMark = "◷"
-
-// mark shows the state by shape alone, for a sidebar and for a screen with no colour.
-func mark(a agent.Agent) table.Cell {
-	text := "?"
-	switch {
-	case a.Stale:
-	case a.NeedsPerson():
-		text = "▲"
-	case table.Limited(a) != "":
-		text = limitedMark
-	case a.State == agent.NeedsInput:
-		text = "△"
-	case a.State == agent.Working:
-		text = "●"
-	case a.Failed():
-		text = "✗"
-	case a.Unseen:
-		text = "◆"
-	case a.State == agent.Done:
-		text = "■"
-	case a.LastTurn == agent.Completed:
-		text = "✓"
-	case a.State == agent.Idle:
-		text = "○"
-	case a.State == agent.Suspended:
-		text = "‖"
-	}
-	return table.Cell{Text: text, Style: stateStyle(a)}
-}
-
-func stateStyle(a agent.Agent) table.Style {
-	if a.Stale {
-		return table.Faint
-	}
-	return table.AgentStyle(a)
-}
+func sign(b view.Badge) table.Cell { return table.Cell{Text: b.Sign, Style: table.ToneStyle(b.Tone)} }
 
 func pullRequest(a agent.Agent) string {
 	if a.PR == 0 {
@@ -86,12 +51,12 @@ func (l *list) slots(height int, narrow bool) (slots []slot, first, last int) {
 	from, to, start := l.at-height-1, l.at+height+2, 0
 	for i, section := range l.sections {
 		for row := max(start, from); row < min(start+len(section.Rows), to); row++ {
-			if row == start && (len(l.sections) > 1 || section.Name != table.Others) {
+			if row == start && (len(l.sections) > 1 || section.Group != view.Others) {
 				slots = append(slots, slot{headingSlot, i, row})
 			}
 			rowStart := len(slots)
 			slots = append(slots, slot{rowSlot, i, row})
-			if a := l.rows[row].Agent; a.NeedsPerson() || narrow && table.Limited(*a) != "" {
+			if a := l.rows[row].Agent; a.NeedsPerson() || narrow && view.IsLimited(a) {
 				slots = append(slots, slot{detailSlot, i, row})
 			}
 			if row == l.at {
@@ -135,7 +100,7 @@ func (m *model) drawList(y, height int) (lines []line) {
 		lines = append(lines, grid.titles())
 	}
 	for i, s := range slots {
-		row, selected := l.rows[s.row], s.row == l.at
+		row, selected := &l.rows[s.row], s.row == l.at
 		// A heading stays visible as its rows scroll.
 		if s.kind == headingSlot || i == 0 && scrolled && !selected {
 			lines = append(lines, heading(l.sections[s.section]))
@@ -145,27 +110,28 @@ func (m *model) drawList(y, height int) (lines []line) {
 		if s.kind == rowSlot {
 			lines = append(lines, grid.row(row, selected))
 		} else {
-			lines = append(lines, m.detailLine(*row.Agent, selected))
+			lines = append(lines, m.detailLine(row, selected))
 		}
 	}
 	return lines
 }
 
-func heading(section table.Section) line {
-	style := map[string]table.Style{table.NeedsYou: table.Alert, table.Unseen: bold + ";" + table.Cyan, table.Others: bold}[section.Name]
-	return line{{Text: " " + section.Name, Style: style}, faint(" " + strconv.Itoa(len(section.Rows)))}
+func heading(section view.Section) line {
+	style := map[view.Group]table.Style{view.NeedsYou: table.Alert, view.Unseen: bold + ";" + table.Cyan, view.Others: bold}[section.Group]
+	return line{{Text: " " + string(section.Group), Style: style}, faint(" " + strconv.Itoa(len(section.Rows)))}
 }
 
 // detailLine says until when an agent is limited, or what it asks. If that cannot be read, it says where the agent is.
-func (m *model) detailLine(a agent.Agent, selected bool) line {
-	if limited := table.Limited(a); limited != "" {
-		return line{gutter(selected), {Text: "    " + limited, Style: stateStyle(a)}}
+func (m *model) detailLine(r *view.Row, selected bool) line {
+	a := *r.Agent
+	if view.IsLimited(r.Agent) {
+		return line{gutter(selected), {Text: "    " + r.Text, Style: table.ToneStyle(r.Tone)}}
 	}
 	peek, _ := m.peek(a)
 	if peek.Request == nil || peek.Request.Summary() == "" {
-		text := joinWords(" in ", a.Tool, cmp.Or(m.Screen.Path(a.Folder()), table.Place(a)))
+		text := joinWords(" in ", a.Tool, cmp.Or(m.Screen.Path(a.Folder()), r.Place))
 		if m.width < sidebarWidth {
-			text = table.StateWord(a) + ", " + text
+			text = r.Word + ", " + text
 		}
 		return line{gutter(selected), faint("    " + text)}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 )
 
@@ -54,22 +55,22 @@ func (m *model) facts(a agent.Agent, width int) (lines []line, few int) {
 	add := func(label, text string, style table.Style) {
 		lines = append(lines, fact(label, table.Cell{Text: text, Style: style}, width)...)
 	}
-	state := table.AgentState(a)
-	if table.Limited(a) == "" {
+	row := new(view.RowOf(&a))
+	state := row.StateWithMarks()
+	if a.Stale {
+		state += "; its source cannot be read now"
+	} else if !view.IsLimited(&a) {
 		state = joinWords(" for ", state, table.Age(a.Since, m.now))
 	}
-	if a.Stale {
-		state = "last seen " + table.AgentState(a) + "; its source cannot be read now"
-	}
-	add("state", state, stateStyle(a))
+	add("state", state, table.ToneStyle(row.Tone))
 	lines = append(lines, m.changeFacts(a, width)...)
 	few = len(lines)
-	lines = append(lines, usageFacts(a, width)...)
+	lines = append(lines, usageFacts(row, width)...)
 	subagents := ""
 	if a.Subagents > 0 {
 		subagents = table.Count(a.Subagents, "subagent")
 	}
-	add("agent", joinWords(", ", joinWords(" on ", joinWords(" in ", a.Tool, table.TerminalText(a.Terminal)), a.Host), subagents), table.Plain)
+	add("agent", joinWords(", ", joinWords(" on ", joinWords(" in ", a.Tool, row.Where), a.Host), subagents), table.Plain)
 	add("branch", joinWords(" ", a.Worktree.Repo, a.Worktree.Branch, pullRequest(a)), table.Plain)
 	add("folder", truncateLeft(m.Screen.Path(a.Folder()), width-labelWidth-1), table.Plain)
 	return lines, few

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/reconcile/agent"
+	"reconciler/cmd/reconciler/internal/view"
 )
 
 // gauge is a bar of so many cells. It is empty only at 0%, and full only from 95%.
@@ -19,34 +19,31 @@ func gauge(percent, cells int) string {
 }
 
 // contextCell is how full a context is. Where the window is not known, it has the size and no gauge.
-func contextCell(u agent.Usage, gaugeCells int) table.Cell {
-	if u.ContextPercent == nil {
-		return table.Cell{Text: table.Context(u)}
-	}
-	cell := table.Cell{Text: table.Context(u), Style: table.PercentStyle(*u.ContextPercent)}
-	if gaugeCells > 0 {
-		cell.Text = fmt.Sprintf("%s %3s", gauge(*u.ContextPercent, gaugeCells), cell.Text)
+func contextCell(r *view.Row, gaugeCells int) table.Cell {
+	cell := table.ContextCell(r)
+	if percent := r.Usage.ContextPercent; percent != nil && gaugeCells > 0 {
+		cell.Text = fmt.Sprintf("%s %3s", gauge(*percent, gaugeCells), cell.Text)
 	}
 	return cell
 }
 
-func usageColumns(wide bool) []column {
+func usageColumns(wide bool) []table.Column {
 	gaugeCells := 0
 	if wide {
 		gaugeCells = 6
 	}
-	return []column{
-		{title: "CONTEXT", rank: 7, right: true, cell: func(r *table.Nested) table.Cell { return contextCell(r.Usage, gaugeCells) }},
-		{title: "TASKS", rank: 8, right: true, cell: func(r *table.Nested) table.Cell { return table.Cell{Text: r.Tasks.String()} }},
-		{title: "COST", rank: 9, right: true, cell: func(r *table.Nested) table.Cell { return faint(table.Cost(r.Usage)) }},
+	return []table.Column{
+		{Title: "CONTEXT", Cell: func(r *view.Row) table.Cell { return contextCell(r, gaugeCells) }},
+		table.TextColumn("TASKS", table.Plain, func(r *view.Row) string { return r.Tasks.String() }),
+		table.TextColumn("COST", table.Faint, func(r *view.Row) string { return r.Cost }),
 	}
 }
 
 // usageFacts has an agent's context, tasks, model and cost.
-func usageFacts(a agent.Agent, width int) (lines []line) {
-	u, context := a.Usage, contextCell(a.Usage, 10)
+func usageFacts(a *view.Row, width int) (lines []line) {
+	u, context := a.Usage, contextCell(a, 10)
 	if u.ContextPercent != nil && u.ContextTokens > 0 && width >= sidebarWidth {
-		context.Text += ", " + table.Tokens(u.ContextTokens) + " tokens"
+		context.Text += ", " + view.Tokens(u.ContextTokens) + " tokens"
 	} else if u.ContextPercent == nil && u.ContextTokens > 0 {
 		context.Text += " tokens"
 	}
@@ -55,11 +52,11 @@ func usageFacts(a agent.Agent, width int) (lines []line) {
 		lines = append(lines, fact("tasks", table.Cell{Text: a.Tasks.String() + " done"}, width)...)
 	}
 	var cost, tokens string
-	if table.Cost(u) != "" {
-		cost = table.Cost(u) + " at API prices"
+	if a.Cost != "" {
+		cost = a.Cost + " at API prices"
 	}
 	if u.Tokens() > 0 {
-		tokens = table.Tokens(u.Tokens()) + " tokens"
+		tokens = view.Tokens(u.Tokens()) + " tokens"
 	}
 	lines = append(lines, fact("used", table.Cell{Text: joinWords(", ", cost, tokens)}, width)...)
 	return append(lines, fact("model", table.Cell{Text: u.Model}, width)...)

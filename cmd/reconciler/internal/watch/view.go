@@ -3,13 +3,12 @@ package watch
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
-	"reconciler/cmd/reconciler/internal/statusline"
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/reconcile/agent"
 )
 
 // draw returns every line of the terminal, and notes what they show: the visible rows, the request and
@@ -109,10 +108,10 @@ func (m *model) header() line {
 		active = tabs[1:]
 	}
 	var words, marks line
-	for _, part := range m.list.counts {
-		number, _, _ := strings.Cut(part.Text, " ")
-		words = append(words, table.Cell{Text: "  " + part.Text, Style: part.Style})
-		marks = append(marks, table.Cell{Text: " " + countMark(part) + number, Style: part.Style})
+	for _, count := range m.list.counts {
+		style := table.ToneStyle(count.Tone)
+		words = append(words, table.Cell{Text: "  " + count.Text, Style: style})
+		marks = append(marks, table.Cell{Text: " " + count.Sign + strconv.Itoa(count.N), Style: style})
 	}
 	for _, try := range [][2]line{{tabs, words}, {active, words}, {tabs, marks}, {active, marks}} {
 		if space := m.width - 1 - try[0].width() - try[1].width(); space >= 0 {
@@ -126,15 +125,6 @@ func (m *model) header() line {
 		}
 	}
 	return marks
-}
-
-// countMark is the mark of the agents that a part of the header counts.
-func countMark(part statusline.Part) string {
-	if part.Class == "limited" {
-		return limitedMark
-	}
-	unseen, failed := part.Class == "finished", part.Class == "failed" || part.Class == "died"
-	return mark(agent.Agent{Status: agent.Status{State: agent.State(part.Class)}, Unseen: unseen, Died: failed}).Text
 }
 
 // messages are the footer's lines above the keys, the most important first.

@@ -20,6 +20,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -75,7 +76,7 @@ func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
 		n.selected = filter.Select(rows)
 	}
 	for i := range rows {
-		if !isRemote(&rows[i]) {
+		if !view.IsRemote(&rows[i]) {
 			n.local = append(n.local, rows[i])
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -28,7 +29,8 @@ func (m *model) whyPage(a agent.Agent, width int) []line {
 		ids = append(ids, fact("pid", table.Cell{Text: strconv.Itoa(a.PID)}, width)...)
 	}
 	for _, step := range slices.Backward(m.timeline[a.Key()]) {
-		steps = append(steps, fact(clock(step.time, m.now), table.Cell{Text: table.StateText(step.Status), Style: table.StateStyle(step.Status)}, width)...)
+		state := view.PastBadge(step.Status)
+		steps = append(steps, fact(clock(step.time, m.now), table.Cell{Text: state.Text, Style: table.ToneStyle(state.Tone)}, width)...)
 	}
 	if len(steps) > 0 {
 		steps = slices.Insert(steps, 0, line{{Text: " Timeline", Style: bold}})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
@@ -49,7 +50,7 @@ func (s *Server) withAgent(do func(context.Context, target) (any, error)) handle
 
 // local returns this machine's agents as a list without the fleet has them.
 func local(agents []agent.Agent) []agent.Agent {
-	agents = slices.DeleteFunc(slices.Clone(agents), isRemote)
+	agents = slices.DeleteFunc(slices.Clone(agents), func(a agent.Agent) bool { return view.IsRemote(&a) })
 	for i := range agents {
 		agents[i].Host = ""
 	}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"sync"
 
@@ -15,7 +16,7 @@ type feed struct {
 	watchers map[chan struct{}]bool
 	stop     context.CancelFunc  // nil while no loop runs
 	latest   *reconcile.Snapshot // with this machine's agents
-	list     *list
+	list     []byte              // a List
 }
 
 // use moves a running loop to another backend.
@@ -62,21 +63,20 @@ func (f *feed) start() {
 	f.stop = stop
 	backend := f.backend
 	go func() {
-		lists := newLister(backend.Query.Filter, backend.Config.Control.Enabled)
 		for update := range backend.Updates(ctx, backend.Query) {
-			f.publish(ctx, update.Snapshot, lists.take(update))
+			f.publish(ctx, update.Snapshot, encodeList(backend, update.Snapshot))
 		}
 	}()
 }
 
-func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next *list) {
+func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if ctx.Err() != nil {
 		return
 	}
 	f.latest = &snapshot
-	if next != f.list {
+	if !bytes.Equal(next, f.list) {
 		f.list = next
 		for changed := range f.watchers {
 			wake.Offer(changed)
@@ -85,7 +85,7 @@ func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next *l
 }
 
 // current returns the latest pass and its list, or nil while there is none.
-func (f *feed) current() (*reconcile.Snapshot, *list) {
+func (f *feed) current() (*reconcile.Snapshot, []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.latest, f.list

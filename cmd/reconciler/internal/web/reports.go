@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
@@ -31,11 +32,11 @@ func (s *Server) history(r *http.Request) (any, error) {
 		return nil, err
 	}
 	backend, now := s.backend.Load(), agent.Stamp(time.Now())
-	report, err := backend.History(backend.Query.Filter.Places(), history.Period{Start: now.Add(-time.Duration(hours) * time.Hour), End: now})
+	report, err := backend.History(r.Context(), backend.Query.Filter.Places(), history.Period{Start: now.Add(-time.Duration(hours) * time.Hour), End: now})
 	if id := agent.ID(r.URL.Query().Get("id")); id != "" {
 		report.Report = report.Only(func(line history.Timeline) bool { return line.ID == id })
 	}
-	return report, err
+	return view.HistoryOf(report), err
 }
 
 // usage is `usage --json` for the last days, once for each of the page's charts.
@@ -70,6 +71,12 @@ func (s *Server) worktrees(r *http.Request) (any, error) {
 
 var errNoCheckout = errors.New("the agent is in no git checkout")
 
+// agentChanges is what an agent's checkout has changed, and the collisions that it is in.
+type agentChanges struct {
+	checkouts.Changes
+	Collisions []checkouts.Collision `json:"collisions,omitempty"`
+}
+
 func changes(ctx context.Context, t target) (any, error) {
 	path := t.agent.Worktree.Path
 	if path == "" {
@@ -83,10 +90,7 @@ func changes(ctx context.Context, t target) (any, error) {
 	if checkout.Changes == nil {
 		return nil, checkout.Err
 	}
-	return struct {
-		*checkouts.Changes
-		Collisions []checkouts.Collision `json:"collisions,omitempty"`
-	}{checkout.Changes, checkouts.Involving(activity.Collisions, path)}, nil
+	return agentChanges{*checkout.Changes, checkouts.Involving(activity.Collisions, path)}, nil
 }
 
 // maxDiff is how much of a diff is sent.

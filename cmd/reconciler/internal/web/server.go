@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/enrich/checkouts"
 	page "reconciler/resources/web"
@@ -128,8 +129,8 @@ func (s *Server) routes() http.Handler {
 	} {
 		api.Handle(pattern, handle)
 	}
-	for _, verb := range []app.Verb{app.Send, app.Interrupt, app.Name, app.Seen, app.Jump, app.Mute, app.Unmute} {
-		api.Handle("POST /api/agents/{id}/"+string(verb), s.withAgent(act(verb)))
+	for _, action := range view.Actions() {
+		api.Handle("POST /api/agents/{id}/"+string(action.Verb), s.withAgent(act(action.Verb)))
 	}
 	files, _ := fs.Sub(page.Files, "page") // the name is valid
 	mux := http.NewServeMux()

@@ -27,22 +27,20 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	_ = connection.SetReadDeadline(time.Time{}) // its passing would end the request
 	beat := time.NewTicker(beatEvery)
 	defer beat.Stop()
-	var sent *list
 	for {
-		message := []byte(`"list":null`)
+		list := []byte("null")
 		select {
 		case <-r.Context().Done():
 			return
 		case <-changed:
-			_, next := s.feed.current()
-			message, sent = next.encodeAfter(sent), next
+			_, list = s.feed.current()
 		case <-beat.C:
 		}
 		if !s.hasToken(r) {
 			return
 		}
 		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
-		_, err := fmt.Fprintf(w, "{\"now\":%d,%s}\n", time.Now().UnixMilli(), message)
+		_, err := fmt.Fprintf(w, "{\"now\":%d,\"list\":%s}\n", time.Now().UnixMilli(), list)
 		if errors.Join(err, connection.Flush()) != nil {
 			return
 		}

@@ -1,30 +1,12 @@
-package table
+package view
 
 import (
-	"strings"
-
 	"reconciler/reconcile/agent"
 )
 
-// Nested is an agent at its depth under its parents.
-type Nested struct {
-	*agent.Agent
-	Depth int
-	// first is the most urgent of a parent and its subagents.
-	first *agent.Agent
-}
-
-// Prefix returns what goes before a subagent's name.
-func (n Nested) Prefix() string {
-	if n.Depth == 0 {
-		return ""
-	}
-	return strings.Repeat(" ", min(n.Depth, 4)-1) + "└ "
-}
-
-// Nest puts subagents under their parents, keeping the order otherwise. A parent and its subagents
-// take the position of the first of them. The result points into agents.
-func Nest(agents []agent.Agent) []Nested {
+// Rows takes agents in order of urgency, and puts subagents under their parents. A parent and its
+// subagents take the position and the group of the first of them. The result points into agents.
+func Rows(agents []agent.Agent) []Row {
 	// The maps hold indexes, and only of parents and subagents: a fleet has tens of thousands of rows, and they are large.
 	children, parents := map[agent.Key][]int{}, map[int]int{}
 	for i := range agents {
@@ -38,15 +20,17 @@ func Nest(agents []agent.Agent) []Nested {
 			parents[child] = i
 		}
 	}
-	nested, placed := make([]Nested, 0, len(agents)), make([]bool, len(agents))
-	var first *agent.Agent
+	nested, placed := make([]Row, 0, len(agents)), make([]bool, len(agents))
+	var group Group
 	var place func(i, depth int)
 	place = func(i, depth int) {
 		if placed[i] {
 			return
 		}
 		placed[i] = true
-		nested = append(nested, Nested{&agents[i], depth, first})
+		row := RowOf(&agents[i])
+		row.Depth, row.Group = depth, group
+		nested = append(nested, row)
 		for _, child := range children[agents[i].Key()] {
 			place(child, depth+1)
 		}
@@ -55,7 +39,7 @@ func Nest(agents []agent.Agent) []Nested {
 		if placed[top] {
 			continue
 		}
-		first = &agents[top]
+		group = groupOf(&agents[top])
 		for range 64 { // bounded, because another host's rows could make a cycle
 			parent, listed := parents[top]
 			if !listed {

@@ -1,0 +1,49 @@
+package view
+
+import (
+	"slices"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/agent"
+)
+
+// Action is how the views offer one of the backend's actions. An answer is not among them: its keys
+// and buttons come from the request.
+type Action struct {
+	Verb app.Verb `json:"verb"`
+	// Key is its key in `watch`, and Help explains it there.
+	Key  string `json:"-"`
+	Help string `json:"-"`
+	// Title is its button on the page, and Done what to say once it has worked.
+	Title string `json:"title"`
+	Done  string `json:"done"`
+
+	// useful is nil where only a peek's `can` tells.
+	useful func(*agent.Agent) bool
+}
+
+func always(*agent.Agent) bool { return true }
+
+var actions = []Action{
+	{app.Jump, "enter", "jump to the agent", "Jump to it", "Its terminal is in front", always},
+	{app.Seen, "space", "mark seen, and go on", "Mark seen", "Marked as seen", func(a *agent.Agent) bool { return a.Unseen }},
+	{app.Send, "s", "send a prompt", "Send", "Sent", nil},
+	{app.Interrupt, "x", "interrupt, if pressed twice", "Interrupt", "Interrupted", nil},
+	{app.Name, "R", "name", "Name", "Named", always},
+	{app.Mute, "m", "mute", "Mute", "Muted", func(a *agent.Agent) bool { return !a.Muted }},
+	{app.Unmute, "m", "unmute", "Unmute", "Unmuted", func(a *agent.Agent) bool { return a.Muted }},
+}
+
+// Actions is the one table of actions, the most used first.
+func Actions() []Action { return slices.Clone(actions) }
+
+// ActionOf returns a verb's entry in the table.
+func ActionOf(verb app.Verb) Action {
+	return actions[slices.IndexFunc(actions, func(action Action) bool { return action.Verb == verb })]
+}
+
+// Offers reports whether an action is of use on a row, whose latest peek lists can.
+func (r *Row) Offers(verb app.Verb, can []control.Action) bool {
+	return slices.Contains(r.Actions, verb) || slices.Contains(can, control.Action(verb))
+}

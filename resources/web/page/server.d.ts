@@ -1,0 +1,307 @@
+// Generated from the server's Go types by `go test ./cmd/reconciler/internal/web -run PagesTypes -update`.
+
+export type Action = {
+  verb: string;
+  title: string;
+  done: string;
+};
+
+export type Ask = {
+  id?: string;
+  kind: string;
+  tool?: string;
+  text?: string;
+  choices?: string[];
+  questions?: Question[];
+};
+
+export type Badge = {
+  word: string;
+  text: string;
+  sign: string;
+  tone: string;
+};
+
+export type Changes = {
+  collisions?: Collision[];
+  base?: string;
+  since?: string;
+  uncommitted: number;
+  ahead: number;
+  behind: number;
+  added: number;
+  removed: number;
+  files?: {
+    path: string;
+    from?: string;
+    added: number;
+    removed: number;
+    uncommitted?: boolean;
+  }[];
+  more_files?: number;
+  merged?: boolean;
+};
+
+export type Checkout = {
+  verdict: string;
+  description: string;
+  no_commits?: boolean;
+  last_used?: string;
+  keep?: string;
+  bytes?: number;
+  ignored_folders?: {
+    path: string;
+    bytes: number;
+  }[];
+  path: string;
+  repo?: string;
+  repo_dir?: string;
+  branch?: string;
+  agents: string[];
+  base?: string;
+  since?: string;
+  uncommitted?: number;
+  ahead?: number;
+  behind?: number;
+  added?: number;
+  removed?: number;
+  files?: {
+    path: string;
+    from?: string;
+    added: number;
+    removed: number;
+    uncommitted?: boolean;
+  }[];
+  more_files?: number;
+  merged?: boolean;
+};
+
+export type Collision = {
+  kind: string;
+  worktrees: string[];
+  base?: string;
+  files: string[];
+  agents: string[];
+};
+
+export type History = {
+  agents: Timeline[];
+  total: {
+    working_secs: number;
+    waiting_secs: number;
+  };
+  notes?: string[];
+  version: number;
+  since: string;
+  until: string;
+  repos: {
+    repo?: string;
+    agents: number;
+    working_secs: number;
+    waiting_secs: number;
+  }[];
+  gaps: Period[];
+  skipped_lines: number;
+};
+
+export type List = {
+  rows: Row[];
+  counts?: {
+    class: string;
+    n: number;
+    text: string;
+    sign: string;
+    tone: string;
+  }[];
+  pending: number;
+  actions: Action[];
+  errors: Problem[];
+  hosts?: {
+    name: string;
+    state: string;
+    local?: boolean;
+    last_seen?: string;
+    error?: string;
+  }[];
+  high_percent: number;
+  control: boolean;
+};
+
+export type Peek = {
+  version: number;
+  id: string;
+  can: string[];
+  why_not?: string;
+  title?: string;
+  request?: Ask;
+  queued?: Ask[];
+  reply?: string;
+  screen?: string;
+  hidden?: boolean;
+};
+
+export type Period = {
+  start: string;
+  end: string;
+};
+
+export type Problem = {
+  source: string;
+  error: string;
+};
+
+export type Question = {
+  text: string;
+  choices?: string[];
+  notes?: string[];
+  multiple?: boolean;
+};
+
+export type Quota = {
+  tool: string;
+  limit?: string;
+  window_minutes: number;
+  used_percent: number;
+  resets_at?: string;
+  seen_at: string;
+};
+
+export type Report = {
+  version: number;
+  by: string[];
+  since?: string;
+  until?: string;
+  prices: {
+    source: string;
+    date: string;
+  };
+  errors: Problem[];
+  unpriced_models: string[];
+  total: Spend;
+  rows: Spend[];
+  quotas: Quota[];
+};
+
+export type Row = {
+  group: string;
+  depth?: number;
+  place?: string;
+  where?: string;
+  context?: string;
+  cost?: string;
+  remote?: boolean;
+  actions?: string[];
+  id: string;
+  host?: string;
+  tool: string;
+  label?: string;
+  since?: string;
+  source?: string;
+  pid?: number;
+  worktree?: Worktree;
+  parent?: string;
+  terminal?: {
+    tty?: string;
+    tmux?: string;
+    kind?: string;
+    label?: string;
+    guessed?: boolean;
+  };
+  exit_code?: number;
+  died?: boolean;
+  unseen?: boolean;
+  muted?: boolean;
+  word: string;
+  text: string;
+  sign: string;
+  tone: string;
+  state: string;
+  waiting_for?: string;
+  last_turn?: string;
+  name?: string;
+  started_at?: string;
+  dir?: string;
+  pr?: number;
+  subagents?: number;
+  usage?: {
+    model?: string;
+    context_tokens?: number;
+    context_percent?: number;
+    input?: number;
+    output?: number;
+    cache_read?: number;
+    cache_write?: number;
+    cost_usd?: number;
+    cost_partial?: boolean;
+  };
+  tasks?: {
+    done: number;
+    total: number;
+  };
+  limited_until?: string;
+};
+
+export type Span = {
+  word: string;
+  text: string;
+  sign: string;
+  tone: string;
+  state: string;
+  waiting_for?: string;
+  last_turn?: string;
+  start: string;
+  end: string;
+};
+
+export type Spend = {
+  day?: string;
+  week?: string;
+  month?: string;
+  tool?: string;
+  model?: string;
+  repo?: string;
+  branch?: string;
+  session?: string;
+  requests: number;
+  web_searches?: number;
+  unpriced_requests?: number;
+  input: number;
+  output: number;
+  cache_read: number;
+  cache_write: number;
+  cost_usd?: number;
+  cost_partial?: boolean;
+};
+
+export type Timeline = {
+  place?: string;
+  spans: Span[];
+  id: string;
+  tool: string;
+  label?: string;
+  name?: string;
+  parent?: string;
+  worktree?: Worktree;
+  turns: number;
+  ending?: string;
+  gone?: boolean;
+  working_secs: number;
+  waiting_secs: number;
+};
+
+export type Worktree = {
+  path?: string;
+  repo?: string;
+  repo_dir?: string;
+  branch?: string;
+  uncommitted?: number;
+  ahead?: number;
+  behind?: number;
+};
+
+export type Worktrees = {
+  version: number;
+  errors: Problem[];
+  worktrees: Checkout[];
+  collisions: Collision[];
+};
