@@ -120,11 +120,9 @@ func clean(sessions []records.Session) []records.Session {
 		if status.State == agent.Idle {
 			status.LastTurn = oneOf(s.LastTurn, agent.Completed, agent.Interrupted, agent.Failed)
 		}
-		details := agent.Details{
-			Name: agent.CleanName(s.Name), Dir: s.Dir, Subagents: max(0, s.Subagents),
-			Usage: s.Usage.Valid(), Tasks: s.Tasks.Valid(), LimitedUntil: agent.Stamp(s.LimitedUntil),
-		}
-		kept = append(kept, records.Session{ID: s.ID, Status: status, Details: details})
+		s.Status, s.Name, s.PR, s.Subagents = status, agent.CleanName(s.Name), max(0, s.PR), max(0, s.Subagents)
+		s.Usage, s.Tasks, s.LimitedUntil = s.Usage.Valid(), s.Tasks.Valid(), agent.Stamp(s.LimitedUntil)
+		kept = append(kept, s)
 	}
 	return kept
 }
@@ -164,14 +162,14 @@ func combineSessions(r *records.Record, sessions []records.Session, now time.Tim
 	if r.State.AtRest() {
 		shown.Status = r.Status // a host that closes its sessions as it exits has begun no new turn
 	}
-	r.Subagents = 0
+	subagents := 0
 	for _, s := range sessions {
-		r.Subagents += s.Subagents
+		subagents += s.Subagents
 		if rank(s) >= rank(shown) {
 			shown = s
 		}
 	}
+	shown.StartedAt, shown.Dir, shown.Subagents = r.StartedAt, cmp.Or(shown.Dir, r.Dir), subagents
+	r.SessionID, r.Details = shown.ID, shown.Details
 	r.Set(shown.Status, now)
-	r.SessionID, r.Name, r.Dir = shown.ID, shown.Name, cmp.Or(shown.Dir, r.Dir)
-	r.Usage, r.Tasks, r.LimitedUntil = shown.Usage, shown.Tasks, shown.LimitedUntil
 }

@@ -110,3 +110,16 @@ func TestAServersSessionKeepsItsTimesAndLingersAtRest(t *testing.T) {
 		t.Error("it lingers for ever")
 	}
 }
+
+func TestEveryDetailOfAReportReachesItsRow(t *testing.T) {
+	t.Parallel()
+	h := fixture.NewHome(t)
+	for _, s := range []*fixture.StandIn{h.Start("opencode", "."), h.Start("opencode", ".", "serve")} {
+		send(s, "opencode", 1, `{"id": "a", "state": "working", "pr": 7}`)
+	}
+	for _, row := range shows(t, h, "working", "working") {
+		if row.PR != 7 {
+			t.Errorf("got pull request %d, want 7", row.PR)
+		}
+	}
+}
