@@ -37,7 +37,8 @@ func Unreported(snapshot reconcile.Snapshot) map[string][]agent.Agent {
 	silent, table := map[string][]agent.Agent{}, process.NewTable()
 	for _, a := range snapshot.Agents {
 		overdue := a.Finished && a.State == agent.Idle || a.State == agent.Unknown && snapshot.ObservedAt.Sub(a.StartedAt) > silentAfter
-		if a.PID != 0 && !reported[a.ID] && (overdue || inSeatbelt(table, a)) && reportsTurns(catalogue.Lookup(a.Tool)) {
+		// A program that drives an agent decides whether that loads the user's settings.
+		if a.PID != 0 && !a.Driven && !reported[a.ID] && (overdue || inSeatbelt(table, a)) && reportsTurns(catalogue.Lookup(a.Tool)) {
 			silent[a.Tool] = append(silent[a.Tool], a)
 		}
 	}

@@ -150,3 +150,34 @@ func TestTheCommandHonoursFreebuffsFolderAndExplainsAChangedFormat(t *testing.T)
 		}
 	}
 }
+
+func TestAFreebuffThatIsKilledInATurnHasDied(t *testing.T) {
+	m := newMachine(t)
+	busy, idle := m.Start("freebuff", "app"), m.Start("codebuff", "app")
+	c := m.chat(busy, "05")
+	c.sayWith(sends, fields{"runConfig": fields{"costMode": "free"}})
+	m.Write(c.dir+"run-state.json", fixture.JSON(t, fields{"sessionState": fields{"fileContext": fields{"projectRoot": busy.Dir}}}))
+	m.chat(idle, "06").say(sends, finished)
+	busy.Kill()
+	idle.Kill()
+	if got := m.Who().Ended; len(got) != 1 || !got[0].Died || got[0].Tool != "freebuff" || got[0].Dir != busy.Dir {
+		t.Errorf("got %+v as ended, want one freebuff that died in %s", got, busy.Dir)
+	}
+}
+
+func TestASecondFreebuffAsksToTakeOver(t *testing.T) {
+	m := newMachine(t)
+	first := m.Start("freebuff", "app")
+	second := m.Start("freebuff", "app")
+	for second.Identity().Start == first.Identity().Start {
+		second.Kill()
+		second = m.Start("freebuff", "app")
+	}
+	m.chat(first, "05").say("Loaded")
+	m.chat(second, "06").say("Loaded")
+	m.Write(".config/manicode/freebuff-instance-owner.json", fixture.JSON(t, fields{"pid": first.PID}))
+	m.expect("the owner", first, "idle")
+	m.expect("the other", second, "needs_input question")
+	m.ahead = time.Hour
+	m.expect("the owner's session has run out", second, "idle")
+}

@@ -19,6 +19,7 @@ import (
 	"reconciler/observers/pool"
 	"reconciler/observers/qwen"
 	"reconciler/observers/screens"
+	"reconciler/observers/vibe"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/enrich/conversation"
@@ -63,7 +64,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		},
 		"codebuff": {
 			Conversation: codebuff.Conversation(),
-			Log:          codebuff.Log(),
+			Log:          codebuff.Log("codebuff"),
 		},
 		"codex": {
 			Observers:    []reconcile.Observer{codexObserver},
@@ -84,7 +85,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		},
 		"freebuff": {
 			Conversation: codebuff.Conversation(),
-			Log:          codebuff.Log(),
+			Log:          codebuff.Log("freebuff"),
 		},
 		"gemini": {
 			Conversation: gemini.Conversation(),
@@ -123,6 +124,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Screen:       new(qwen.Screen),
 		},
 		"vibe": {
+			Log:          vibe.Log(),
 			Conversation: messages,
 		},
 	}

@@ -11,7 +11,7 @@ import (
 
 // maxExitAge is how old the last word from an agent may be for its end to be reported. It is
 // longer than [agent.EndedKept], since an agent can wait for days before it is killed.
-const maxExitAge = 7 * 24 * time.Hour
+const maxExitAge = 2 * agent.EndedKept
 
 // The exit codes of a command that a signal ended, as a shell gives them.
 const (
@@ -103,7 +103,7 @@ func (g *group) exit() agent.Agent {
 	winner := ranked[0]
 	a := agent.Agent{ID: g.lead().ID(), Tool: winner.Tool, Status: winner.Status, Source: winner.Source.Name, Observer: winner.Observer}
 	var end agent.End
-	var active time.Time
+	var active, lostResult time.Time
 	for _, c := range ranked {
 		a.Details, a.ExitCode = a.Or(c.Details), cmp.Or(a.ExitCode, c.ExitCode)
 		a.Terminal.Tmux = cmp.Or(a.Terminal.Tmux, c.Terminal.Tmux)
@@ -118,6 +118,9 @@ func (g *group) exit() agent.Agent {
 			a.LastTurn = cmp.Or(a.LastTurn, c.LastTurn)
 		}
 		end = agent.End{At: cmp.Or(end.At, c.End.At), Quit: end.Quit || c.End.Quit, Headless: end.Headless || c.End.Headless}
+		if c.End.Lost && c.hasResult() {
+			lostResult = c.Since
+		}
 		if c.UpdatedAt.After(active) {
 			active = c.UpdatedAt
 		}
@@ -134,7 +137,14 @@ func (g *group) exit() agent.Agent {
 	if atRest && a.ExitCode == nil {
 		a.TurnBeganAt = winner.Since // a failure that was seen while it ran is not new at its end
 	}
+	if atRest && a.ResultAt.IsZero() && !end.Quit && a.LastTurn != agent.Interrupted {
+		a.ResultAt, a.TurnBeganAt = lostResult, time.Time{}
+	}
 	return a
+}
+
+func (c *candidate) hasResult() bool {
+	return c.LastTurn == agent.Completed || c.LastTurn == agent.Failed
 }
 
 // isFailure reports whether a command ended itself with an error.

@@ -14,7 +14,7 @@ type Snapshot struct {
 	Host       string        `json:"host"`
 	ObservedAt time.Time     `json:"observed_at"`
 	Agents     []agent.Agent `json:"agents"`
-	// Ended are the agents that died or whose run failed, until the user has seen that.
+	// Ended are the agents that died, whose run failed or that were closed with a result, until the user has seen that.
 	Ended   []agent.Agent `json:"ended,omitempty"`
 	Dropped int           `json:"dropped"`
 	Errors  []SourceError `json:"errors"`

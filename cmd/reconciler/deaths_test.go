@@ -59,7 +59,7 @@ func TestHowHooksTellADeathFromAQuit(t *testing.T) {
 			}
 			fixture.Must(t, observers.CollectRecords(home.Config(), time.Now().Add(time.Hour)))
 			wantRows(t, home, want...)
-			fixture.Must(t, observers.CollectRecords(home.Config(), time.Now().Add(8*24*time.Hour)))
+			fixture.Must(t, observers.CollectRecords(home.Config(), time.Now().Add(15*24*time.Hour)))
 			wantRows(t, home)
 		})
 	}

@@ -50,10 +50,10 @@ var casts = []cast{
 	{name: "pi", agent: pi},
 	{name: "gemini", agent: gemini},
 	{name: "qwen", agent: qwen},
-	{name: "copilot", agent: copilot, blind: map[string]string{"start": "unknown"}},
+	{name: "copilot", agent: copilot},
 	{name: "grok", agent: grok},
 	{name: "grok-leader", agent: grok.with("--leader"), outlives: true},
-	{name: "kimi", agent: kimi, blind: map[string]string{"start": "unknown"}},
+	{name: "kimi", agent: kimi},
 	{name: "cline", agent: cline, outlives: true},
 	{name: "cline-hub", agent: clineHub, outlives: true},
 }

@@ -80,6 +80,14 @@ func TestJobWithNoProcess(t *testing.T) {
 	}
 }
 
+func TestAJobThatNeedsOnlyAPromptIsIdle(t *testing.T) {
+	w := newWorld(t)
+	w.job("03eeb98b", fixture.Fields{"state": "working", "tempo": "blocked", "needs": "send a prompt to start", "updatedAt": time.Now()})
+	if got := describe(w.only(time.Now()).Status); got != "idle" {
+		t.Errorf("got %s, want idle", got)
+	}
+}
+
 func TestJobIsOneRowWithOneIDThroughItsLife(t *testing.T) {
 	w := newWorld(t)
 	w.job("03eeb98b", fixture.Fields{"state": "working", "tempo": "active", "updatedAt": time.Now()})

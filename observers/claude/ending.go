@@ -2,15 +2,29 @@ package claude
 
 import (
 	"bytes"
+	"context"
+	"path/filepath"
+	"strconv"
 
 	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/lenient"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/tail"
 )
 
 // Log tells how a run ended, since `claude -p` kills its Stop hook as it exits.
-func Log() logs.Format { return logs.Format{End: readEnding} }
+func Log() logs.Format { return logs.Format{End: readEnding, Name: nameInSessionFile} }
+
+// nameInSessionFile lets a hook record the name. Claude deletes that file when its terminal closes.
+func nameInSessionFile(record *records.Record) string {
+	path := filepath.Join(record.Turn.Transcript, "../../../sessions", strconv.Itoa(record.Process.PID)+".json")
+	file, err := new(Sessions).read(context.Background(), path)
+	if err != nil {
+		return record.Name
+	}
+	return agent.CleanName(file.content.chosenName())
+}
 
 // endingLine is a line of a transcript. Its content is prose, and has no field.
 type endingLine struct {

@@ -147,12 +147,22 @@ func readJob(ctx context.Context, cache *fileio.Cache[*file[job]], dir, id strin
 }
 
 type job struct {
-	State     string `json:"state"`
-	Tempo     string `json:"tempo"`
-	SessionID string `json:"sessionId"`
-	Cwd       string `json:"cwd"`
-	CreatedAt string `json:"createdAt"`
-	UpdatedAt string `json:"updatedAt"`
+	State      string     `json:"state"`
+	Tempo      string     `json:"tempo"`
+	Unprompted unprompted `json:"needs"`
+	SessionID  string     `json:"sessionId"`
+	Cwd        string     `json:"cwd"`
+	CreatedAt  string     `json:"createdAt"`
+	UpdatedAt  string     `json:"updatedAt"`
+}
+
+// unprompted says that all a job needs is a prompt, as after ←. Any other need is prose, and is not kept.
+type unprompted bool
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (u *unprompted) UnmarshalJSON(data []byte) error {
+	*u = string(data) == `"send a prompt to start"`
+	return nil
 }
 
 func (j job) observation(id string, modified time.Time, note string) agent.Observation {
@@ -181,6 +191,8 @@ func (j job) status() agent.Status {
 		return agent.Status{State: agent.Done, LastTurn: agent.Failed}
 	case j.State == "stopped":
 		return agent.Status{State: agent.Done}
+	case bool(j.Unprompted):
+		return agent.Status{State: agent.Idle}
 	case j.State == "blocked", j.Tempo == "blocked":
 		return agent.Status{State: agent.NeedsInput}
 	case j.State != "working" && j.State != "running" && j.State != "resuming":

@@ -84,6 +84,10 @@ func (s *Sessions) observe(ctx context.Context, view *reconcile.View, dir, name 
 	}
 	o = file.content.observation(view.Processes.BootTime(), file.note)
 	o.Path = path
+	if strings.HasPrefix(file.content.Entrypoint, "sdk-") {
+		live, _ := view.Processes.Verify(o.Process)
+		o.Parent = scan.HookSession(view.Processes, live)
+	}
 	return o, file.content.ParkedJobID, true
 }
 
@@ -97,6 +101,7 @@ type session struct {
 	ParkedJobID     string `json:"parkedJobId"`
 	Spare           bool   `json:"spare"`
 	Version         string `json:"version"`
+	Entrypoint      string `json:"entrypoint"`
 	Cwd             string `json:"cwd"`
 	Name            string `json:"name"`
 	NameSource      string `json:"nameSource"`
@@ -141,7 +146,7 @@ func (s *session) observation(boot time.Time, note string) agent.Observation {
 			SilentInterrupt: !hasInterruptHook(s.Version),
 		},
 	}
-	o.Name = s.chosenName()
+	o.Name, o.Driven = s.chosenName(), strings.HasPrefix(s.Entrypoint, "sdk-") || s.Entrypoint == "claude-vscode" || s.Entrypoint == "claude-desktop"
 	if s.JobID != "" {
 		o.Role = agent.Background
 	}

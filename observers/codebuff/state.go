@@ -11,6 +11,7 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
@@ -18,10 +19,19 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Log is all that tells of its state.
-func Log() logs.Format { return logs.Format{Find: new(finder).find} }
+// Log is all that tells of its state. tool is one of the two names.
+func Log(tool string) logs.Format {
+	f := &finder{tool: tool}
+	return logs.Format{Find: f.find, Killed: f.killed}
+}
 
-type finder struct{ questions tail.Cache[bool] }
+type finder struct {
+	tool      string
+	questions tail.Cache[bool]
+	turns     tail.Cache[loggedTurn]
+	folders   fileio.Cache[string]
+	owners    fileio.Cache[owner]
+}
 
 // find serves Freebuff too: they are one program, and share one folder. A log's path names
 // neither the product nor the working folder, but each line has its writer's pid.
@@ -47,9 +57,15 @@ func (f *finder) find(l *logs.Observer, view *reconcile.View, match scan.Match, 
 		view.WatchFile(path)
 		transcript := filepath.Join(filepath.Dir(path), "chat-messages.json")
 		r = f.withQuestion(r, transcript)
+		if r.Status == logs.Ended("") && f.asksToTakeOver(view, match, filepath.Join(path, "../../../../..")) {
+			r.Status, r.Since = logs.Waiting(agent.Question), started
+		}
 		// The launcher is what the process scan lists, so the id is the same before the first line.
 		launcher := scan.Launcher(table, match)
-		return []agent.Observation{r.Complete(agent.Observation{Tool: match.Tool.Name, Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir, Transcript: transcript}})}
+		return []agent.Observation{r.Complete(agent.Observation{
+			Tool: match.Tool.Name, SessionID: chatOf(path),
+			Process: process.Identity(launcher.Info), Details: agent.Details{Dir: dir, Transcript: transcript},
+		})}
 	}
 	return nil
 }

@@ -97,6 +97,8 @@ func (s *session) observations(view *reconcile.View) []agent.Observation {
 	}
 	if s.starter != nil {
 		o.Parent = s.starter.id
+	} else if s.holder.TTY == "" && !isDaemon(view.Processes, s.holder) {
+		o.Parent = scan.HookSession(view.Processes, s.holder.Info)
 	}
 	for _, t := range s.family[1:] {
 		if isOpen(t.current()) && !t.side {

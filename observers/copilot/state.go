@@ -3,16 +3,57 @@ package copilot
 
 import (
 	"cmp"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"reconciler/observers/logs"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/lenient"
+	"reconciler/reconcile/system/scan"
 	"reconciler/reconcile/system/tail"
 )
 
 // Log tells what its hooks miss.
-func Log() logs.Format { return logs.Format{Read: readState} }
+func Log() logs.Format { return logs.Format{Read: readState, Find: new(finder).find} }
+
+type finder struct{ prompts tail.Cache[time.Time] }
+
+// find reports a terminal that has had no prompt, and so has run no hook. It holds a file in its session's folder open.
+func (f *finder) find(l *logs.Observer, view *reconcile.View, match scan.Match, _ []scan.Match) []agent.Observation {
+	table := view.Processes
+	if !logs.IsTerminal(table, match) {
+		return nil
+	}
+	var folders []string
+	for _, root := range l.RootsOf(table, match) {
+		folders = append(folders, filepath.Join(root, "session-state"))
+	}
+	held := logs.Open(table, match.PID, folders, func(name string) bool { return strings.HasPrefix(name, "inuse.") })
+	for _, path := range held {
+		prompted, _, err := f.prompts.Read(filepath.Join(filepath.Dir(path), "events.jsonl"), lastPrompt)
+		if err != nil && !fileio.Missing(err) || prompted.After(table.StartedAt(match.Info)) {
+			return nil
+		}
+	}
+	if len(held) == 0 {
+		return nil
+	}
+	return []agent.Observation{logs.Unprompted(table, match)}
+}
+
+// lastPrompt returns when the model was last called or prompted.
+func lastPrompt(log *tail.Log) time.Time {
+	for text := range log.Backward() {
+		var event stateLine
+		if lenient.Decode(text, &event) && (event.Type == "user.message" || strings.HasPrefix(event.Type, "assistant.")) {
+			return event.Timestamp.Time
+		}
+	}
+	return time.Time{}
+}
 
 // stateLine is a line of events.jsonl.
 type stateLine struct {

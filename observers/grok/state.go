@@ -188,7 +188,7 @@ func (f *finder) findInServer(l *logs.Observer, view *reconcile.View, server sca
 	return observations
 }
 
-// killed reports the turns that a kill has cut short. Quitting removes a session from the registry.
+// killed reports the sessions that were killed in a turn or after one. Quitting removes a session from the registry.
 func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []agent.Observation) {
 	const tool = "grok"
 	for _, root := range l.Roots(tool) {
@@ -199,9 +199,10 @@ func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []
 				continue
 			}
 			log := l.Path(root, catalogue.Lookup(tool).Log.Path, entry.ID)
-			if s := (logs.Session{Reading: l.Read(view, log, ReadState).After(entry.OpenedAt.Time)}); s.InTurn() {
+			s := logs.Session{Reading: l.Read(view, log, ReadState).After(entry.OpenedAt.Time)}
+			if s.InTurn() || s.Status.LastTurn != "" {
 				s.Dir = entry.Dir
-				observations = append(observations, s.Observation(agent.Observation{Tool: tool, NativeID: entry.ID, Process: claim}))
+				observations = append(observations, s.Observation(agent.Observation{Tool: tool, NativeID: entry.ID, Process: claim, End: agent.End{Lost: true}}))
 			}
 		}
 	}

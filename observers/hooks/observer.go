@@ -48,10 +48,15 @@ func (h Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obse
 			continue
 		}
 		o := entry.Observation(agent.Hooks)
-		if entry.InTurn() && !entry.Quit {
-			if _, err := view.Processes.Verify(entry.Process); err != nil || entry.Closed {
-				o.Status = h.lastStatus(&entry.Record)
-			}
+		_, gone := view.Processes.Verify(entry.Process)
+		ended := gone != nil || entry.Closed
+		switch {
+		case entry.CutOff() && (ended || view.Now.Sub(entry.HungUpAt) < records.HangUpTime):
+			o.Status = agent.Status{State: agent.Working}
+		case ended && entry.InTurn() && entry.Report.Shared:
+			o.Status, o.Since = inServer(entry, entries)
+		case ended && entry.InTurn() && !entry.Quit:
+			o.Status = h.lastStatus(&entry.Record)
 		}
 		if stopHookRuns(view, entry) {
 			o.Status, o.Since = agent.Status{State: agent.Working}, cmp.Or(entry.Turn.Stop.WorkingSince, o.Since)

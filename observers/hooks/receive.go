@@ -11,6 +11,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/records"
+	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"
 )
 
@@ -24,8 +25,8 @@ type Call struct {
 	Dir         string // the hook's own working folder
 	// Ending, which may be nil, corrects the status of a session that seems to end in a turn.
 	Ending func(*records.Record) agent.Status
-	// Name, which may be nil, returns the name that a session's log gives it. known is its name so far.
-	Name func(tool, transcript, known string) string
+	// Name, which may be nil, returns the name that the tool's own files give a session.
+	Name func(*records.Record) string
 	// Quotas takes those that a usage report has.
 	Quotas *records.Quotas
 }
@@ -73,6 +74,9 @@ func Receive(store records.Store, call Call) error {
 	}
 	return from.update(store, call, p.SessionID, func(r *records.Record) records.Outcome {
 		before := *r
+		if !r.HungUpAt.IsZero() {
+			p.Reason = "other" // some tools call it a quit
+		}
 		outcome := apply(r, signal, p, call.Now)
 		if outcome == records.Write && signal == catalogue.TurnCompleted && dialect.StopCanResume && from.hook != 0 {
 			noteStop(r, &before, from.hook, call.Now)
@@ -97,7 +101,8 @@ func (call Call) updateName(r *records.Record, previousSession string, signal ca
 	if differ(previousSession, r.SessionID) {
 		r.Name = ""
 	}
-	r.Name = call.Name(call.Tool, r.Turn.Transcript, r.Name)
+	r.Tool = call.Tool
+	r.Name = call.Name(r)
 }
 
 // findExited finds the sender of a hook that has outlived its agent, as Claude's SessionEnd does.
@@ -144,10 +149,16 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 		if isNew {
 			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
 			r.Headless = !s.server && (s.TTY == "" || catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(s.PID)))
+			if r.Headless {
+				r.Parent = scan.HookSession(process.NewTable(), s.Info)
+			}
 			// A server has the environment of whichever terminal started it.
 			if !s.server {
 				r.TTY, r.Tmux = s.TTY, call.Getenv("TMUX_PANE")
 			}
+		}
+		if r.TTY != "" && s.TTY == "" && s.Name != "" { // one that has exited has no name
+			r.HungUpAt = cmp.Or(r.HungUpAt, call.Now)
 		}
 		r.Unconfirmed = s.unconfirmed && (isNew || r.Unconfirmed)
 		return change(r)

@@ -33,6 +33,8 @@ type report struct {
 	// Shared says that both a server and its terminals report the same sessions. The server's are then
 	// listed only while no live terminal reports them, and only until 5 s after their turn.
 	Shared bool `json:"shared"`
+	// HungUp says only that the host is exiting with no terminal. Such a report has no sessions.
+	HungUp bool `json:"hung_up"`
 	// Sessions has the one whose turn began or ended last at its end.
 	Sessions []records.Session `json:"sessions"`
 }
@@ -44,11 +46,33 @@ func receiveReport(store records.Store, call Call) error {
 	if err := decode(call.Input, fileio.Small, &rep); err != nil || rep.PID == 0 || rep.Sequence == 0 {
 		return cmp.Or(err, errUnnumbered)
 	}
+	if rep.HungUp {
+		return noteHangUp(store, call, &rep)
+	}
 	from, ok := findHost(store, call, &rep)
 	if !ok {
 		return nil
 	}
 	return from.update(store, call, "", func(r *records.Record) records.Outcome { return applyReport(r, &rep, call.Now) })
+}
+
+// noteHangUp finds its record by pid alone, since the host may have exited by now.
+func noteHangUp(store records.Store, call Call, rep *report) error {
+	entries, err := store.List(call.Tool)
+	for _, e := range entries {
+		if e.Process.PID != rep.PID || e.TTY == "" {
+			continue
+		}
+		host := sender{Info: process.Info{PID: rep.PID, Start: e.Process.Start}}
+		err = errors.Join(err, host.update(store, call, "", func(r *records.Record) records.Outcome {
+			if r.Version == 0 {
+				return records.Leave
+			}
+			r.HungUpAt = cmp.Or(r.HungUpAt, call.Now)
+			return records.Write
+		}))
+	}
+	return err
 }
 
 // findHost accepts a pid only if the report came from that process. Once a host has exited, its
@@ -161,6 +185,8 @@ func combineSessions(r *records.Record, sessions []records.Session, now time.Tim
 	shown := records.Session{ID: r.SessionID, Status: agent.Status{State: agent.Idle}}
 	if r.State.AtRest() {
 		shown.Status = r.Status // a host that closes its sessions as it exits has begun no new turn
+	} else if r.InTurn() && !r.HungUpAt.IsZero() {
+		shown.LastTurn = agent.Interrupted
 	}
 	subagents := 0
 	for _, s := range sessions {

@@ -73,3 +73,15 @@ func otherClients(table *process.Table, tool string, reporting map[int]bool) []t
 	}
 	return started
 }
+
+// inServer returns the state of a turn that has outlived its terminal, and when that state began.
+func inServer(terminal *records.Entry, entries []*records.Entry) (agent.Status, time.Time) {
+	for _, server := range entries {
+		for _, s := range server.Report.Sessions {
+			if server.Tool == terminal.Tool && s.ID == terminal.SessionID && s.Since.After(terminal.Since) {
+				return s.Status, s.Since
+			}
+		}
+	}
+	return terminal.Status, terminal.Since
+}

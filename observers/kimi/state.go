@@ -16,7 +16,7 @@ import (
 
 // Log tells its state, once a hook has named the session.
 func Log() logs.Format {
-	return logs.Format{Read: readState, TellsAll: func(*catalogue.Tool, []string) bool { return true }, Subagents: subagents}
+	return logs.Format{Read: readState, TellsAll: func(*catalogue.Tool, []string) bool { return true }, Subagents: subagents, Find: new(Screen).findUnprompted}
 }
 
 // stateLine is a line of an agent's wire.jsonl.

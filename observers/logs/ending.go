@@ -5,7 +5,6 @@ import (
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/records"
-	"reconciler/reconcile/system/tail"
 	"reconciler/resources/catalogue"
 )
 
@@ -35,16 +34,11 @@ func (l *Observer) Ending(record *records.Record) agent.Status {
 	return record.Status
 }
 
-// ChosenName returns the name that the user gave a session, for a tool that has it only in its log.
-// known is the name that an earlier call returned, which stands if the end of the log tells nothing.
-func (l *Observer) ChosenName(tool, path, known string) string {
-	read := l.Formats[tool].Name
-	if read == nil || path == "" {
-		return known
+// ChosenName returns the name that the user gave a session, for a tool whose hooks do not tell it.
+func (l *Observer) ChosenName(record *records.Record) string {
+	read := l.Formats[record.Tool].Name
+	if read == nil || record.Turn.Transcript == "" {
+		return record.Name
 	}
-	name, _, err := new(tail.Cache[string]).Read(path, func(log *tail.Log) string { return read(log, known) })
-	if err != nil {
-		return known
-	}
-	return name
+	return read(record)
 }

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
+	"reconciler/resources/catalogue"
 )
 
 // Open returns the files in some folders that a process has open, and whose names fit.
@@ -57,4 +60,17 @@ func Candidates(paths []string, open bool, started time.Time) []string {
 	slices.Reverse(paths) // of two with one time, the later name
 	slices.SortStableFunc(paths, func(a, b string) int { return written[b].Compare(written[a]) })
 	return paths
+}
+
+// IsTerminal reports whether a process is the user's, and takes prompts at a terminal.
+func IsTerminal(table *process.Table, match scan.Match) bool {
+	return match.Role == catalogue.Session && match.TTY != "" && table.Mine(match.PID) && !match.Tool.IsHeadless(table.Args(match.PID))
+}
+
+// Unprompted is the observation of a terminal that waits for its first prompt.
+func Unprompted(table *process.Table, match scan.Match) agent.Observation {
+	return Reading{Status: Ended("")}.Complete(agent.Observation{
+		Tool: match.Tool.Name, NativeID: scan.TerminalID(table, match), Process: process.Identity(match.Info),
+		Details: agent.Details{Dir: table.Dir(match.PID)},
+	})
 }

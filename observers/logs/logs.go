@@ -106,8 +106,8 @@ type Format struct {
 	Killed func(l *Observer, view *reconcile.View) []agent.Observation
 	// End parses a log that is read only after its session has ended.
 	End func(*tail.Log) Reading
-	// Name returns the name that the user gave the session, or known if the log does not tell.
-	Name func(log *tail.Log, known string) string
+	// Name returns the name that the user gave the session, or else the one in its record.
+	Name func(*records.Record) string
 }
 
 // Read takes a log that does not exist yet as one that says nothing.

@@ -8,11 +8,20 @@ import (
 	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/lenient"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/tail"
 )
 
 // Log has the name that the user gave a session.
-func Log() logs.Format { return logs.Format{Name: readName} }
+func Log() logs.Format { return logs.Format{Name: chosenName} }
+
+func chosenName(record *records.Record) string {
+	name, _, err := new(tail.Cache[string]).Read(record.Turn.Transcript, func(log *tail.Log) string { return readName(log, record.Name) })
+	if err != nil {
+		return record.Name
+	}
+	return name
+}
 
 // readName returns the latest title, if the user typed it. Qwen Code also marks a title as manual
 // where a model wrote it for a bare /rename, or /branch took it from the first prompt.

@@ -80,8 +80,8 @@ func (a Agent) KnownAs(id string) bool {
 // Failed reports whether the agent died, or its latest turn failed.
 func (a Agent) Failed() bool { return a.Died || a.LastTurn == Failed }
 
-// EndedKept is the longest that an agent is listed after it died or its run failed.
-const EndedKept = 24 * time.Hour
+// EndedKept is the longest that an agent is listed after it has ended with its result unseen.
+const EndedKept = 7 * 24 * time.Hour
 
 // Folder is where the agent works: its worktree, or outside git its own folder.
 func (a Agent) Folder() string { return cmp.Or(a.Worktree.Path, a.Dir) }

@@ -21,6 +21,8 @@ type Details struct {
 
 	// Transcript is the path of the session's log, if a source knows it.
 	Transcript string `json:"-"`
+	// Driven means that another program, such as an editor, gives it its prompts and answers.
+	Driven bool `json:"-"`
 	// ContextWindow is what Usage.ContextPercent is a share of, where the source reports only between turns.
 	ContextWindow int64 `json:"-"`
 }
@@ -38,6 +40,7 @@ func (d Details) Or(other Details) Details {
 		Tasks:         cmp.Or(d.Tasks, other.Tasks),
 		LimitedUntil:  cmp.Or(d.LimitedUntil, other.LimitedUntil),
 		Transcript:    cmp.Or(d.Transcript, other.Transcript),
+		Driven:        d.Driven || other.Driven,
 		ContextWindow: cmp.Or(d.ContextWindow, other.ContextWindow),
 	}
 }

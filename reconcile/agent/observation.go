@@ -52,6 +52,8 @@ type End struct {
 	At time.Time
 	// Quit means that the user ended it.
 	Quit bool
+	// Lost means that a signal or a closed terminal ended it, so its last result may not have been seen.
+	Lost bool
 	// Headless marks a run with no prompt, whose result nobody sees as it ends.
 	Headless bool
 }

@@ -36,6 +36,11 @@ type Hooks struct {
 	StopCanResume bool `toml:"stop_can_resume"`
 	// SilentRun says that a headless run has no event for its prompt, so its start is that of a turn.
 	SilentRun bool `toml:"silent_run"`
+	// TellsOfQuit says that every quit fires the hook for a session's end, so an exit without it was no quit.
+	TellsOfQuit bool `toml:"tells_of_quit"`
+	// Variables are set in the environment of its hooks, and not all in that of its commands. The first
+	// has the session's id.
+	Variables []string `toml:"variables"`
 	// PIDVariable names a variable in which the tool gives a hook the session's pid.
 	PIDVariable string `toml:"pid_variable"`
 	// Shared says that one process holds many sessions, so a session is known by its id.

@@ -10,7 +10,7 @@ type Shape struct {
 	// Names are what its executable or script may be called.
 	Names []string `toml:"names"`
 	// Scripts identify it where its name does not. Each is a path under node_modules, a module that
-	// `python -c` starts, or the last two folders and * for an executable that is named after its version.
+	// `python -c` starts, or the last two folders and * for an executable or a folder that is named after its version.
 	Scripts []string `toml:"scripts"`
 	// Management lists the subcommands and flags that start no session.
 	Management []string `toml:"management"`

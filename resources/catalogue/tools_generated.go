@@ -38,7 +38,7 @@ var entries = []*entry{
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json", "/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d/*.json", "/Library/Application Support/ClaudeCode/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.d/*.json", "/Library/Managed Preferences/com.anthropic.claudecode.plist", "/Library/Managed Preferences/$USER/com.anthropic.claudecode.plist", "remote-settings.json"}, Key: "disableAllHooks", Off: true},
 				{Files: []string{"/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d/*.json", "/Library/Application Support/ClaudeCode/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.d/*.json", "/Library/Managed Preferences/com.anthropic.claudecode.plist", "/Library/Managed Preferences/$USER/com.anthropic.claudecode.plist", "remote-settings.json"}, Key: "allowManagedHooksOnly", Off: true},
-			}, Timeout: 5, Async: true, PIDVariable: "CLAUDE_PID", Events: []Event{
+			}, Timeout: 5, Async: true, TellsOfQuit: true, Variables: []string{"CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"}, PIDVariable: "CLAUDE_PID", Events: []Event{
 				{Name: "UserPromptSubmit", Means: "turn-start"},
 				{Name: "PreToolUse", Means: "asks-question", Matcher: "AskUserQuestion"},
 				{Name: "Stop", Means: "turn-completed"},
@@ -122,7 +122,7 @@ var entries = []*entry{
 			Name:    "cursor",
 			Title:   "Cursor CLI",
 			Command: "cursor-agent",
-			Process: Shape{Names: []string{"cursor-agent"}, Management: []string{"login", "logout", "status", "whoami", "mcp", "update", "upgrade", "ls", "models", "about", "help", "-v"}, Servers: []string{"worker-server"}, Headless: []string{"-p", "--print"}, ValueFlags: []string{"--model"}},
+			Process: Shape{Names: []string{"cursor-agent"}, Scripts: []string{"cursor-agent/versions/*"}, Management: []string{"login", "logout", "status", "whoami", "mcp", "update", "upgrade", "ls", "models", "about", "help", "-v"}, Servers: []string{"worker-server", "acp"}, Headless: []string{"-p", "--print"}, ValueFlags: []string{"--model"}},
 			Home:    Home{Dirs: []string{"~/.cursor"}},
 			Hooks: Hooks{Format: "flat-json", File: "hooks.json", Timeout: 5, OptIn: true, StopCanResume: true, Marks: []string{"cursor_version"}, Payload: Payload{SessionID: "conversation_id", Cwd: "workspace_roots.0"}, Events: []Event{
 				{Name: "sessionStart", Means: "session-start"},
@@ -180,7 +180,7 @@ var entries = []*entry{
 			Home:     Home{Dirs: []string{"$GEMINI_CLI_HOME/.gemini", "~/.gemini"}},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json"}, Key: "hooksConfig.enabled"},
-			}, Comments: true, Timeout: 5000, StopCanResume: true, Events: []Event{
+			}, Comments: true, Timeout: 5000, StopCanResume: true, TellsOfQuit: true, Variables: []string{"GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR"}, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "BeforeAgent", Means: "turn-start"},
 				{Name: "Notification", Means: "asks-question", When: map[string]string{"details.type": "ask_user", "notification_type": "ToolPermission"}},
@@ -272,7 +272,7 @@ var entries = []*entry{
 			Verified: "2.1.0",
 			Process:  Shape{Names: []string{"kimi", "kimi-code"}, Management: []string{"login", "provider", "session", "export", "fork", "doctor", "vis", "migrate", "upgrade", "update", "install-desktop", "-V"}, Servers: []string{"acp", "web", "server", "rc", "remote"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "-m", "--model"}},
 			Home:     Home{Dirs: []string{"$KIMI_CODE_HOME", "~/.kimi-code"}},
-			Hooks: Hooks{Format: "toml-events", File: "config.toml", Timeout: 5, Events: []Event{
+			Hooks: Hooks{Format: "toml-events", File: "config.toml", Timeout: 5, TellsOfQuit: true, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "TurnStarted", Means: "turn-start"},
 				{Name: "Stop", Means: "turn-completed"},
@@ -367,7 +367,7 @@ var entries = []*entry{
 			Home:     Home{Dirs: []string{"$QWEN_HOME", "~/.qwen"}},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json"}, Key: "disableAllHooks", Off: true},
-			}, Comments: true, Timeout: 5000, StopCanResume: true, Events: []Event{
+			}, Comments: true, Timeout: 5000, StopCanResume: true, TellsOfQuit: true, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "UserPromptSubmit", Means: "turn-start"},
 				{Name: "PermissionRequest", Means: "asks-question", When: map[string]string{"tool_name": "ask_user_question"}},
@@ -470,6 +470,8 @@ func toolOfScript(word string) string {
 		return "claude"
 	case "@openai/codex/bin/codex.js":
 		return "codex"
+	case "cursor-agent/versions/*":
+		return "cursor"
 	case "@google/gemini-cli/bundle/gemini.js", "@google/gemini-cli/dist/index.js":
 		return "gemini"
 	case "hermes_cli.main":

@@ -1,9 +1,9 @@
-// @reconciler-version 2
+// @reconciler-version 3
 // Tells reconciler what this OpenCode 2 terminal is doing: ids, folders, states and counts, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
 
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { homedir } from "node:os";
 
 const tool = "__RECONCILER_TOOL__";
@@ -48,6 +48,7 @@ interface Context {
     listen(listener: (message: { details: HostEvent }) => void): () => void;
     location: {
       default(): Location;
+      info?(at?: Location): object | undefined;
       model?: { list(at?: Location): { id: string; providerID: string; limit: { context?: number } }[] | undefined };
     };
     session: {
@@ -202,6 +203,10 @@ function describe(ctx: Context, id: string, s: Session): Entry {
     return { ...entry, state: "needs_input", waiting_for: "question" };
   }
   if (running.some((member) => session.status(member) === "running")) return { ...entry, state: "working" };
+  // It asks for another folder when the session's own cannot be opened.
+  if (id === onScreen && location.info && !location.info(session.get(id)?.location) && !existsSync(entry.dir ?? "/")) {
+    return { ...entry, state: "needs_input", waiting_for: "question" };
+  }
   return running.length > 0 ? { ...entry, state: "unknown" } : { ...entry, state: "idle", last_turn: s.lastTurn };
 }
 
@@ -222,6 +227,16 @@ function report(ctx: Context): void {
     if (old.id && old.id !== onScreen) sessions.delete(old.id);
   }
   send({ shared: true, sessions: entries });
+}
+
+/** Whether the host still has its terminal. */
+function hasTerminal(): boolean {
+  try {
+    closeSync(openSync("/dev/tty", "r"));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 let sent = "";
@@ -263,6 +278,7 @@ export default {
     return () => {
       clearInterval(timer);
       stopListening();
+      quietly(() => hasTerminal() || send({ hung_up: true }));
     };
   },
 };

@@ -1,9 +1,9 @@
-// @reconciler-version 3
+// @reconciler-version 4
 // Tells reconciler what this agent is doing: ids, folders, states and counts, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
 
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { homedir } from "node:os";
 
 const tool = "__RECONCILER_TOOL__";
@@ -46,6 +46,7 @@ interface HostEvent {
 type Properties = NonNullable<HostEvent["properties"]>;
 
 interface Reply {
+  error?: { name?: string };
   providerID?: string;
   modelID?: string;
   tokens?: Tokens;
@@ -64,6 +65,8 @@ interface Session {
   activity: "busy" | "idle" | "unknown";
   /** There has been a prompt or a reply. A compaction or a `!command` is busy too, but is no turn. */
   inTurn: boolean;
+  /** A prompt has had no reply yet. Some errors, such as a deleted folder, end its turn with no event. */
+  unanswered?: boolean;
   /** How the turn will have ended, unless the session carries on. */
   setback?: LastTurn | undefined;
   lastTurn?: LastTurn | undefined;
@@ -121,8 +124,8 @@ function setStatus(s: Session, status: string | undefined): void {
     case "idle":
       // It comes twice after an error, and an aborted request gets no reply.
       if (wasBusy) {
-        s.lastTurn = s.setback ?? (s.inTurn ? "completed" : undefined);
-        s.inTurn = false;
+        s.lastTurn = s.setback ?? (s.unanswered ? "failed" : undefined) ?? (s.inTurn ? "completed" : undefined);
+        s.inTurn = s.unanswered = false;
       }
       s.requests.clear();
       s.activity = "idle";
@@ -174,11 +177,16 @@ const rules: Record<string, (s: Session, p: Properties) => void> = {
     if (typeof status === "object") s.figures.limited_until = limitedUntil(status.message, status.next);
   },
   "session.error": (s, p) => (s.setback = p.error?.name === "MessageAbortedError" ? "interrupted" : "failed"),
-  "chat.message": (s) => (s.inTurn = true),
+  "chat.message": (s) => {
+    s.inTurn = true;
+    s.unanswered = s.activity !== "busy";
+  },
   "session.compacted": (s) => (s.inTurn = false),
   "message.updated": (s, { info }) => {
     if (info?.role !== "assistant") return;
     s.inTurn ||= s.activity === "busy" && Boolean(info.finish);
+    if (info.finish) s.unanswered = false;
+    if (s.unanswered && info.error?.name === "MessageAbortedError") s.setback = "interrupted";
     if (!info.tokens?.output) return;
     s.figures.usage = measure(info.modelID, info.tokens, windows.get(`${info.providerID}/${info.modelID}`));
   },
@@ -251,6 +259,16 @@ function report(): void {
   const open = [...folders].map((dir): Entry => ({ dir, state: "idle" }));
   // Kilo's daemon outlives the terminals that use it, and is not told when one leaves.
   send({ needs_terminal: process.env.KILOCODE_FEATURE === "daemon", shared, sessions: [...open, ...entries] });
+}
+
+/** Whether the host still has its terminal. */
+function hasTerminal(): boolean {
+  try {
+    closeSync(openSync("/dev/tty", "r"));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 let sent = "";
@@ -361,7 +379,7 @@ function receiveFromService(ctx: ServiceContext, { type = "", location, data = {
  * share the first one's state, and only the oldest that is still set up passes events on.
  */
 function listenToService(ctx: ServiceContext): () => void {
-  const key = Symbol.for("reconciler.service.3"); // ends with this file's version
+  const key = Symbol.for("reconciler.service.4"); // ends with this file's version
   const scope = globalThis as { [key]?: { receive: typeof receiveFromService; copies: Set<AbortController> } };
   scope[key] ??= { receive: receiveFromService, copies: new Set() };
   const { receive, copies } = scope[key];
@@ -398,6 +416,7 @@ export default {
         quietly(() => windows.set(`${call.model?.providerID}/${call.model?.id}`, call.model?.limit?.context)),
       dispose: () =>
         quietly(() => {
+          if (!hasTerminal()) send({ hung_up: true });
           folders.delete(dir);
           for (const s of sessions.values()) if (s.dir === dir) sessions.delete(s.id);
           report();

@@ -1,9 +1,9 @@
-// @reconciler-version 3
+// @reconciler-version 4
 // Tells reconciler what this agent is doing: ids, folders, states, counts and the name that you gave it, never other text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall pi`.
 
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { closeSync, existsSync, openSync } from "node:fs";
 import { homedir } from "node:os";
 
 /** The parts of Pi's events that are read. Any of them can be missing. */
@@ -97,7 +97,10 @@ export default function (pi: Host): void {
     running = compacting = false;
     dialog = lastTurn = undefined;
   });
-  on("session_shutdown", () => clearInterval(fallback));
+  pi.on("session_shutdown", () => {
+    clearInterval(fallback);
+    update(() => hasTerminal() || send({ hung_up: true }));
+  });
   on("agent_start", () => {
     clearInterval(fallback);
     running = true;
@@ -141,6 +144,16 @@ function measure(context: Context): Usage | undefined {
 function waitOf(kind: string): Status["waiting_for"] {
   if (kind === "custom") return undefined;
   return kind === "confirm" ? "permission" : "question";
+}
+
+/** Whether the host still has its terminal. */
+function hasTerminal(): boolean {
+  try {
+    closeSync(openSync("/dev/tty", "r"));
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 let sent = "";

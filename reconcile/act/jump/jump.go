@@ -40,13 +40,8 @@ func (j Jumper) jump(ctx context.Context, all []agent.Agent, choose func(*state)
 		s.visit(target, all)
 	})
 	arrival, err := j.Terminals.Focus(ctx, target, all)
-	// An agent that has ended with no terminal leaves nothing to look at but this error.
-	if target.State == agent.Gone && errors.Is(err, terminal.ErrNoTerminal) && j.MarkSeen(target) == nil {
-		ending := "failed"
-		if target.Died {
-			ending = "died"
-		}
-		err = fmt.Errorf("%w; it has %s, and is now marked as seen", err, ending)
+	if target.State == agent.Gone && errors.Is(err, terminal.ErrNoTerminal) {
+		err = fmt.Errorf("%w; it has ended, and stays listed until `reconciler seen %s`", err, target.ID.Short())
 	}
 	if err != nil {
 		return arrival, err

@@ -152,15 +152,14 @@ func TestBackInTmux(t *testing.T) {
 	glass.Await("ready> reconciler jump")
 }
 
-func TestAnEndedAgentWithNoTerminalIsReportedOnce(t *testing.T) {
+func TestAnEndedAgentWithNoTerminalStaysListed(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
 	process := home.Start("bot", "app")
 	home.Declare("a", agent.Working, "--pid", strconv.Itoa(process.PID))
 	process.Kill()
-	for _, want := range []string{"it has died, and is now marked as seen", "no agents are running"} {
-		if result := home.Run("jump"); !strings.Contains(result.Stderr, want) {
-			t.Errorf("%+v", result)
-		}
+	fixture.WantIn(t, home.Run("jump").Stderr, "stays listed until `reconciler seen ")
+	if ended := home.Who().Ended; len(ended) != 1 || !ended[0].Unseen {
+		t.Errorf("got %+v as ended, want one unseen row", ended)
 	}
 }

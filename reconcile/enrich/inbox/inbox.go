@@ -71,7 +71,7 @@ func (in *Inbox) Enrich(_ context.Context, s *reconcile.Snapshot) {
 		}
 	}
 	for _, a := range s.Exited {
-		if a.Unseen && a.Failed() && s.ObservedAt.Sub(a.Since) < agent.EndedKept {
+		if a.Unseen && s.ObservedAt.Sub(a.Since) < agent.EndedKept {
 			s.Ended = append(s.Ended, a)
 		}
 	}
@@ -97,17 +97,14 @@ func (in *Inbox) annotate(a *agent.Agent, own *mark, all *marks, now time.Time) 
 		a.TurnBeganAt, a.ResultAt, a.Since = a.ResultAt, own.DiedAt, own.DiedAt
 	}
 	// A subagent's result is its parent's to read.
-	if a.ResultAt.IsZero() || a.Parent != "" || !a.ResultAt.After(own.SeenAt) {
-		return
-	}
-	if !a.TurnBeganAt.IsZero() && a.TurnBeganAt.Before(own.SeenAt) {
+	if a.ResultAt.IsZero() || a.Parent != "" || own.hasSeen(a, now) {
 		return
 	}
 	since := all.Since
 	if since.IsZero() {
 		since = in.installed()
 	}
-	a.Unseen = a.ResultAt.After(since)
+	a.Unseen = a.ResultAt.After(since) || since.After(now) // the clock was ahead at the start
 }
 
 // Names returns the names that SetName gave, also those of agents that have gone.
@@ -136,6 +133,7 @@ func (in *Inbox) MarkSeen(agents ...agent.Agent) error {
 	return in.edit(unseen, func(m *mark, a agent.Agent) {
 		// A source's clock can be ahead of ours.
 		m.SeenAt = slices.MaxFunc([]time.Time{time.Now(), a.ResultAt}, time.Time.Compare).UTC()
+		m.SeenResult = a.ResultAt.UTC()
 	})
 }
 

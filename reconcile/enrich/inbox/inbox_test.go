@@ -63,7 +63,7 @@ func TestResultsFromBeforeTheInstallAreSeen(t *testing.T) {
 	in := Open(t.TempDir())
 	in.installed = func() time.Time { return noon }
 	unseen := func(at time.Time) bool {
-		return applied(in, reconcile.Snapshot{Agents: []agent.Agent{{ID: "a", ResultAt: at}}}).Agents[0].Unseen
+		return applied(in, reconcile.Snapshot{ObservedAt: noon.Add(time.Hour), Agents: []agent.Agent{{ID: "a", ResultAt: at}}}).Agents[0].Unseen
 	}
 	if unseen(noon.Add(-time.Second)) {
 		t.Error("an old result is unseen")
@@ -75,8 +75,8 @@ func TestResultsFromBeforeTheInstallAreSeen(t *testing.T) {
 	}
 }
 
-func TestADeathIsListedForADayAtMost(t *testing.T) {
-	for after, want := range map[time.Duration]int{23 * time.Hour: 1, 25 * time.Hour: 0} {
+func TestADeathIsListedForAWeekAtMost(t *testing.T) {
+	for after, want := range map[time.Duration]int{167 * time.Hour: 1, 169 * time.Hour: 0} {
 		s := reconcile.Snapshot{ObservedAt: noon.Add(after), Exited: []agent.Agent{{ID: "c", Died: true, Since: noon, ResultAt: noon}}}
 		if got := len(applied(openSample(t), s).Ended); got != want {
 			t.Errorf("after %s: %d ended, want %d", after, got, want)
@@ -119,5 +119,23 @@ func TestTwoAgentsOnOneSessionDoNotShareAName(t *testing.T) {
 	must(t, in.SetName(rows[0], "first"))
 	if got := applied(in, reconcile.Snapshot{Agents: rows}).Agents[1].Name; got != "" {
 		t.Errorf("the second is named %q", got)
+	}
+}
+
+func TestAClockThatWasAheadHidesNoLaterResult(t *testing.T) {
+	ahead := noon.Add(8 * time.Hour)
+	for name, c := range map[string]struct {
+		seen   mark
+		result time.Time
+		want   bool
+	}{
+		"the result that was seen":        {mark{SeenAt: ahead, SeenResult: noon}, noon, true},
+		"the next result":                 {mark{SeenAt: ahead, SeenResult: noon}, noon.Add(time.Second), false},
+		"a seen result with a wrong time": {mark{SeenAt: ahead, SeenResult: ahead}, ahead, true},
+		"the next, with the right time":   {mark{SeenAt: ahead, SeenResult: ahead}, noon, false},
+	} {
+		if got := c.seen.hasSeen(&agent.Agent{ResultAt: c.result}, noon.Add(time.Minute)); got != c.want {
+			t.Errorf("%s: got seen %t, want %t", name, got, c.want)
+		}
 	}
 }

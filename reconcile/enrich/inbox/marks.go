@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -32,13 +33,28 @@ type mark struct {
 	IDs    []agent.ID `json:"ids"`
 	Name   string     `json:"name,omitempty"`
 	SeenAt time.Time  `json:"seen_at,omitzero"`
-	Muted  bool       `json:"muted,omitempty"`
+	// SeenResult is the time of the result that was seen then.
+	SeenResult time.Time `json:"seen_result,omitzero"`
+	Muted      bool      `json:"muted,omitempty"`
 	// MutedUntil ends Muted, if it is set.
 	MutedUntil time.Time `json:"muted_until,omitzero"`
 	// DiedAt is when the daemon saw the agent die. Its sources know only when it was last active.
 	DiedAt time.Time `json:"died_at,omitzero"`
 	// ListedAt is when a writer last saw the agent, to within renewAfter.
 	ListedAt time.Time `json:"listed_at"`
+}
+
+// hasSeen reports whether the agent's result is one that was marked. The clock may have been set back since.
+func (m *mark) hasSeen(a *agent.Agent, now time.Time) bool {
+	seenAt := m.SeenAt
+	if seenAt.After(now) {
+		seenAt = cmp.Or(m.SeenResult, seenAt)
+	}
+	// Sources differ a little on the time of one result. One that is well before it came after the change.
+	if a.ResultAt.Before(m.SeenResult.Add(-time.Minute)) {
+		return false
+	}
+	return !a.ResultAt.After(seenAt) || !a.TurnBeganAt.IsZero() && a.TurnBeganAt.Before(seenAt)
 }
 
 func idsOf(a agent.Agent) []agent.ID {

@@ -44,7 +44,8 @@ func (r *rules) briefRuns(update reconcile.Update) (alerts []alert) {
 		at, known := r.noticed[a.ID]
 		_, wasInTurn := r.earlier[a.ID]
 		recent := a.Since.After(r.began) && update.ObservedAt.Sub(a.Since) < maxAlertAge
-		if !known && (recent || wasInTurn && a.Parent == "") {
+		isNews := a.Died || a.Failed() && !a.ResultAt.Before(a.Since) // a result from before its end has had its alert
+		if !known && isNews && (recent || wasInTurn && a.Parent == "") {
 			at = update.ObservedAt
 		}
 		switch {

@@ -19,14 +19,14 @@ const (
 	// foreignKept is for records that may be in use elsewhere: another host's on a shared home,
 	// a container's, or a newer reconciler's.
 	foreignKept = 7 * 24 * time.Hour
-	// maxEvidence bounds the records that are kept for a death or a failure, since each pass reads them.
+	// maxEvidence bounds the records that are kept for a death or a result, since each pass reads them.
 	maxEvidence = 50
 	// collectEvery spaces out the collections that writers make.
 	collectEvery = time.Minute
 )
 
 // Collect removes the records of agents that are gone. One with no process lives for ttl. Those
-// that may show a death or a failure stay for as long as that is listed.
+// that may show a death or an unseen result stay for as long as that is listed.
 func (s Store) Collect(now time.Time, ttl time.Duration) error {
 	// Not List: a folder that has grown past the limit must still be able to shrink.
 	files, _ := os.ReadDir(s.Dir)
@@ -86,9 +86,9 @@ func (e *Entry) isEvidence(now time.Time) bool {
 	case e.ExitCode != nil:
 		return *e.ExitCode != 0 && age < kept
 	case e.NeedsPerson() && !e.Closed:
-		kept = foreignKept // it may have waited for days before it died
+		kept *= 2 // it may have waited for days before it died
 	}
-	return age < kept && (e.InTurn() || e.LastTurn == agent.Failed && e.Headless)
+	return age < kept && (e.InTurn() || e.CutOff() || e.LastTurn == agent.Failed && e.Headless || e.LastTurn != "" && e.Lost())
 }
 
 // CollectIfDue is for writers, so that the store stays bounded where no daemon runs.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
 )
 
 // version is the format's. Adding a field does not change it.
@@ -37,6 +38,8 @@ type Record struct {
 	// Closed means that the tool has reported the end of the session, and Quit that the user asked for it.
 	Closed bool `json:"closed,omitempty"`
 	Quit   bool `json:"quit,omitempty"`
+	// HungUpAt is when the process was first found to have lost its terminal.
+	HungUpAt time.Time `json:"hung_up_at,omitzero"`
 	// ExitCode is set when a wrapped command has ended.
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Turn is what hooks must remember from one event to the next.
@@ -126,6 +129,21 @@ func (r *Record) Set(status agent.Status, now time.Time) {
 // InTurn reports whether the record's last status is that of an open turn.
 func (r *Record) InTurn() bool { return r.State == agent.Working || r.NeedsPerson() }
 
+// HangUpTime is how long an agent may take to stop its turn and exit once its terminal has closed.
+const HangUpTime = 5 * time.Second
+
+// CutOff reports whether the closing of its terminal stopped a turn. Tools report that as an interrupt.
+func (r *Record) CutOff() bool {
+	after := r.Since.Sub(r.HungUpAt)
+	return !r.HungUpAt.IsZero() && after >= 0 && after < HangUpTime && r.LastTurn == agent.Interrupted
+}
+
+// Lost reports whether a session in a terminal, once it has ended, is known not to have been quit.
+func (r *Record) Lost() bool {
+	tool := catalogue.Lookup(r.Tool)
+	return !r.Quit && !r.Headless && r.TTY != "" && (r.Closed || !r.HungUpAt.IsZero() || tool != nil && tool.Hooks.TellsOfQuit)
+}
+
 // Entry is a record as it was found in the store.
 type Entry struct {
 	Record
@@ -159,7 +177,7 @@ func (e *Entry) Observation(source agent.Source) agent.Observation {
 	} else if e.Hosted {
 		o.Role = agent.Hosted
 	}
-	o.End = agent.End{Quit: e.Quit, Headless: e.Headless}
+	o.End = agent.End{Quit: e.Quit, Lost: e.Lost(), Headless: e.Headless}
 	if e.Closed || e.ExitCode != nil {
 		o.End.At = e.UpdatedAt
 	}

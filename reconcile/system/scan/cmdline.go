@@ -45,12 +45,15 @@ func RoleOf(s catalogue.Shape, args []string) catalogue.Role {
 	return catalogue.Session
 }
 
+// sharedLink is a name that the installers of several tools give a link to their program.
+const sharedLink = "agent"
+
 // mayBeTool reports whether a process of this name is worth the cost of reading its arguments.
 func mayBeTool(name string) bool {
 	if name = plainName(name); name == "" {
 		return false
 	}
-	return isVersion(name) || isRuntime(name) || catalogue.WithProcessName(name) != nil
+	return isVersion(name) || isRuntime(name) || name == sharedLink || catalogue.WithProcessName(name) != nil
 }
 
 func isVersion(name string) bool { return name != "" && strings.Trim(name, "0123456789.") == "" }
@@ -73,12 +76,17 @@ func parseCommand(name string, argv []string) (*catalogue.Tool, []string) {
 		// With its extension, a script such as pi.py is more likely the user's own.
 		return cmp.Or(byScript(script), byVersionedPath(script), byProcessName(path.Base(script)), byProcessName(name)), args
 	}
-	if tool := cmp.Or(catalogue.WithProcessName(program), byVersionedPath(argv[0])); tool != nil {
-		// A launcher that says `exec -a NAME node SCRIPT` leaves the script among the arguments.
-		if script, args := splitScript(argv[1:]); isRuntime(name) && strings.HasSuffix(script, ".js") {
-			return tool, args
-		}
-		return tool, argv[1:]
+	tool, args := cmp.Or(catalogue.WithProcessName(program), byVersionedPath(argv[0])), argv[1:]
+	if program == sharedLink {
+		tool = byProcessName(name)
+	}
+	// A launcher that says `exec -a NAME node SCRIPT` leaves the script among the arguments.
+	script, scriptArgs := splitScript(args)
+	if isRuntime(name) && strings.HasSuffix(script, ".js") {
+		tool, args = cmp.Or(tool, byVersionedPath(script)), scriptArgs
+	}
+	if tool != nil {
+		return tool, args
 	}
 	// A process may have put its subcommand in its title, as in "claude bg-spare".
 	title := strings.Fields(argv[0])
@@ -124,9 +132,12 @@ func byCode(code string) *catalogue.Tool {
 	return nil
 }
 
-// byVersionedPath knows an executable that is named after its version by the two folders above it.
+// byVersionedPath knows a program that is named after its version, or is the index.js in such a folder,
+// by the two folders above that.
 func byVersionedPath(program string) *catalogue.Tool {
-	if !isVersion(path.Base(program)) {
+	program = strings.TrimSuffix(program, "/index.js")
+	version, _, _ := strings.Cut(path.Base(program), "-")
+	if !isVersion(version) {
 		return nil
 	}
 	dir := path.Dir(program)
@@ -144,7 +155,7 @@ func byScript(script string) *catalogue.Tool {
 }
 
 // plainName undoes what packagers do to a name: Nix's .claude-wrapped (which the kernel may have
-// cut short), npm's claude.exe, a release's codex-aarch64-apple-darwin or grok-1.0.41.
+// cut short), npm's claude.exe, a release's codex-aarch64-apple-darwin, grok-1.0.41 or grok-macos-aarch64.
 func plainName(name string) string {
 	if !strings.HasPrefix(name, ".") {
 		return withoutBuild(strings.TrimSuffix(name, ".exe"))
@@ -159,10 +170,15 @@ func plainName(name string) string {
 	return name
 }
 
-// withoutBuild cuts a platform or a version off a name.
+// withoutBuild cuts a platform or a version, or both, off a name.
 func withoutBuild(name string) string {
 	program, build, _ := strings.Cut(name, "-")
-	if strings.HasPrefix(build, "aarch64-") || strings.HasPrefix(build, "x86_64-") || isVersion(build) && strings.Count(build, ".") == 2 {
+	first, rest, _ := strings.Cut(build, "-")
+	isPlatform := slices.Contains([]string{"aarch64", "x86_64"}, first) ||
+		slices.Contains([]string{"linux", "macos", "darwin"}, first) && rest != "" && slices.ContainsFunc([]string{"aarch64", "arm64", "x86_64", "x64", "amd64"}, func(arch string) bool {
+			return isStartOf(rest, arch) || isStartOf(arch, rest)
+		})
+	if isPlatform || isVersion(first) && strings.Count(first, ".") == 2 {
 		return program
 	}
 	return name

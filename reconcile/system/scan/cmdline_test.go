@@ -46,6 +46,13 @@ func TestRecognise(t *testing.T) {
 		{"codex-x86_64-un", "./codex-x86_64-unknown-linux-musl", "codex"},
 		{"codex-x86_64-un", "codex-linux-sandbox ls", "none"},
 		{"grok-1.0.41", "/u/.grok/bin/grok-1.0.41", "grok"},
+		{"grok-macos-aarch", "grok", "grok"},
+		{"grok-0.2.112-mac", "/u/.grok/bin/agent login", "grok management"},
+		{"grok-linux-x86_", "/u/.grok/downloads/grok-linux-x86_64", "grok"},
+		{"node", "/u/.local/bin/agent --use-system-ca /u/.local/share/cursor-agent/versions/2026.07.23-abc/index.js", "cursor"},
+		{"node", "/u/node /u/.local/share/cursor-agent/versions/2026.07.23-abc/index.js worker-server", "cursor server"},
+		{"node", "agent /opt/other/versions/1.2.3/index.js", "none"},
+		{"agent", "agent run", "none"},
 		{"pi-3.14", "pi-3.14", "none"},
 
 		{"node", "node /usr/bin/codex resume", "codex"},

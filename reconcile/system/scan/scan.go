@@ -2,7 +2,11 @@
 package scan
 
 import (
+	"os"
+	"path"
 	"slices"
+	"strconv"
+	"strings"
 
 	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
@@ -20,11 +24,20 @@ func Recognise(table *process.Table, info process.Info) (Match, bool) {
 	if !mayBeTool(info.Name) {
 		return Match{}, false
 	}
-	tool, args := parseCommand(info.Name, table.Args(info.PID))
+	tool, args := commandOf(table, info)
 	if tool == nil {
 		return Match{}, false
 	}
 	return Match{info, tool, RoleOf(tool.Process, args)}, true
+}
+
+func commandOf(table *process.Table, info process.Info) (*catalogue.Tool, []string) {
+	name := info.Name
+	if name == sharedLink { // Linux names a process after the link, and macOS after its target
+		target, _ := os.Readlink("/proc/" + strconv.Itoa(info.PID) + "/exe")
+		name = path.Base(strings.TrimSuffix(target, " (deleted)"))
+	}
+	return parseCommand(name, table.Args(info.PID))
 }
 
 // Runs reports whether a process runs that tool, in any role.

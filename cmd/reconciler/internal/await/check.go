@@ -20,7 +20,7 @@ func (w *waiter) selectExited(update reconcile.Update) {
 			continue
 		}
 		replaced := slices.ContainsFunc(update.Agents, func(other agent.Agent) bool { return other.Folder() == a.Folder() })
-		wanted := !update.First || named && w.Count == 0 || len(w.Filter.Worktrees) > 0 && a.Unseen && !replaced
+		wanted := !update.First || named && w.Count == 0 || len(w.Filter.Worktrees) > 0 && a.Unseen && a.Failed() && !replaced
 		if wanted && w.claimIDs(a) {
 			w.entries[a.Key()] = &entry{current: &a, settled: standingOf(&a), selected: true, changed: !update.First}
 		}
