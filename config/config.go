@@ -56,12 +56,6 @@ type Allow struct {
 	Paths []string `toml:"paths" doc:"folders; empty admits all"`
 }
 
-// Claude holds the settings for Claude Code.
-type Claude struct {
-	ExtraRoots []string `toml:"extra_roots" doc:"beside ~/.claude* and CLAUDE_CONFIG_DIR"`
-	Subagents  bool     `toml:"subagents" doc:"two more hooks, and a row for each subagent"`
-}
-
 // Declared holds the settings for `reconciler declare`.
 type Declared struct {
 	TTL Seconds `toml:"ttl_secs" doc:"how long a record lives without a refresh"`

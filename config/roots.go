@@ -54,10 +54,7 @@ func (c *Config) NamedRoots(tool *catalogue.Tool) []string {
 			dirs = append(dirs, dir)
 		}
 	}
-	if tool.Name == "claude" { // the only tool with this setting
-		dirs = append(dirs, c.Claude.ExtraRoots...)
-	}
-	return dirs
+	return append(dirs, c.ExtraRoots(tool.Name)...)
 }
 
 // otherRoots avoids filepath.Glob, which would read a [ in the home's own path as a pattern.

@@ -31,11 +31,11 @@ func (p *planner) controlTargets(tool *catalogue.Tool, root string, hooksInFolde
 			ownedInRoot(tool, root, path.Join(folder, "hooks/hooks.json"), on, func(held []byte) []byte {
 				var hooks []edit.Hook
 				if hooksInFolder {
-					hooks = wantedHooks(tool, version, p.Config.Claude.Subagents, held)
+					hooks = wantedHooks(tool, version, p.Config.ListsSubagents(), held)
 				}
 				return folderHooks(tool, hooks, withModule)
 			}),
-			ownedInRoot(tool, root, path.Join(folder, ".claude-plugin/plugin.json"), on, func([]byte) []byte {
+			ownedInRoot(tool, root, path.Join(folder, tool.PluginFolder.Manifest), on, func([]byte) []byte {
 				return indented(map[string]any{"name": programName, "version": "1.0.0", "description": folderDescription})
 			}))
 	}
@@ -84,7 +84,7 @@ func (p *planner) needsHookFolder(tool *catalogue.Tool, root string) bool {
 		return false
 	}
 	held, _ := fileio.ReadOptional(settings, fileio.Large)
-	return !bytes.Contains(held, []byte(programName+"/hook")) && canCreate(filepath.Join(root, folder.Path, ".claude-plugin/plugin.json"))
+	return !bytes.Contains(held, []byte(programName+"/hook")) && canCreate(filepath.Join(root, folder.Path, folder.Manifest))
 }
 
 // canCreate reports whether a file can be written, along with any folders that it lacks.

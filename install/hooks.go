@@ -112,7 +112,7 @@ func (p *planner) hooksTarget(tool *catalogue.Tool, root string, on bool) target
 	if !on {
 		return shared(tool, root, tool.Hooks.File, false, hooksEditor(tool, nil))
 	}
-	version, subagents := p.versionOf(tool), p.Config.Claude.Subagents
+	version, subagents := p.versionOf(tool), p.Config.ListsSubagents()
 	t := shared(tool, root, tool.Hooks.File, true, hooksEditor(tool, wantedHooks(tool, version, subagents, nil)))
 	t.version = version
 	t.converge = func(held []byte, memo edit.Memo) (edit.Result, error) {

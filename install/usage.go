@@ -15,7 +15,7 @@ func (p *planner) usageTargets(tool *catalogue.Tool, root string, on bool) []tar
 	if plugin.Path == "" {
 		return nil
 	}
-	const manifest = ".claude-plugin/plugin.json"
+	manifest := tool.PluginFolder.Manifest
 	folder := filepath.Join(root, plugin.Path)
 	if version := p.versionOf(tool); version == "" || !canCreate(filepath.Join(folder, manifest)) {
 		on = on && isFolder(folder) // it is neither added nor removed

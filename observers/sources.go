@@ -34,7 +34,7 @@ func All(cfg *config.Config, version string) []reconcile.Observer {
 	}
 	logged := Logs(cfg)
 	return append(all,
-		hooks.Observer{Store: logged.Hooks, Subagents: cfg.Claude.Subagents, Ending: logged.Ending},
+		hooks.Observer{Store: logged.Hooks, Subagents: cfg.ListsSubagents(), Ending: logged.Ending},
 		logged,
 		&screens.Observer{Hooks: logged.Hooks, Roots: logged.Roots, Tools: evidence},
 		Declared(cfg),

@@ -62,7 +62,7 @@ func groups() []group {
 			completionCommand(),
 			onceCommand(),
 			installCommand(),
-			installClaudeHookCommand(),
+			installAliasCommand(),
 			serviceCommand(),
 			runCommand(),
 			uninstallCommand(),

@@ -33,7 +33,7 @@ reconciler install claude codex`,
 	}
 }
 
-func installClaudeHookCommand() command {
+func installAliasCommand() command {
 	return command{
 		name:     "install-claude-hook",
 		summary:  "The same as `install claude`",

@@ -84,8 +84,10 @@ func listing(screen table.Screen, cfg *config.Config, selected app.Selection, ac
 
 func placesLooked(cfg *config.Config) []string {
 	var places []string
-	for _, name := range []string{"claude", "codex"} {
-		tool := catalogue.Lookup(name)
+	for _, tool := range catalogue.All() {
+		if !tool.Home.Mentioned {
+			continue
+		}
 		var roots []string
 		for _, root := range cfg.Roots(tool) {
 			roots = append(roots, cfg.Env.Abbreviate(root))

@@ -14,11 +14,14 @@ type Tool struct {
 	Command string `toml:"command"` // what a user types
 	// Verified is the newest version that the real-agent tests have been run against, if any.
 	Verified string `toml:"verified"`
-	Process  Shape  `toml:"process"`
-	Home     Home   `toml:"home"`
-	Hooks    Hooks  `toml:"hooks"`
-	Plugin   Plugin `toml:"plugin"`
-	Log      Log    `toml:"log"`
+	// GitFiles are the notes that it leaves in a worktree's git folder. They hold no work.
+	GitFiles []string `toml:"git_files"`
+
+	Process Shape  `toml:"process"`
+	Home    Home   `toml:"home"`
+	Hooks   Hooks  `toml:"hooks"`
+	Plugin  Plugin `toml:"plugin"`
+	Log     Log    `toml:"log"`
 
 	PluginFolder PluginFolder `toml:"plugin_folder"`
 	UsagePlugin  UsagePlugin  `toml:"usage_plugin"`
@@ -41,6 +44,8 @@ type Home struct {
 	Others []string `toml:"others"`
 	// Marks are entries of which such a match must have one.
 	Marks []string `toml:"marks"`
+	// Mentioned says that an empty list of agents names these folders among the places that were read.
+	Mentioned bool `toml:"mentioned"`
 	// Data are the folders of its sessions, written like Dirs, if those are not the roots.
 	Data []string `toml:"data"`
 }
@@ -55,8 +60,6 @@ type Seatbelt struct {
 
 // Log says where and how a tool logs its sessions, for a tool whose state needs that.
 type Log struct {
-	// Format names a reader in observers/logs.
-	Format string `toml:"format"`
 	// Path is a session's log within a root, for hooks that do not name it. {session} stands for its id,
 	// and one * for any folder.
 	Path string `toml:"path"`

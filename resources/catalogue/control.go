@@ -17,6 +17,8 @@ type Control struct {
 type PluginFolder struct {
 	// Path is the folder, within a root.
 	Path string `toml:"path"`
+	// Manifest is the file, within such a folder, that names the plugin.
+	Manifest string `toml:"manifest"`
 	// Since is the first version that loads it.
 	Since string `toml:"since"`
 }

@@ -33,8 +33,9 @@ var entries = []*entry{
 			Title:    "Claude Code",
 			Command:  "claude",
 			Verified: "2.1.358",
+			GitFiles: []string{"CLAUDE_BASE"},
 			Process:  Shape{Names: []string{"claude"}, Scripts: []string{"@anthropic-ai/claude-code/cli.js", "claude/versions/*"}, Management: []string{"auth", "auto-mode", "config", "doctor", "install", "kill", "login", "logout", "logs", "mcp", "migrate-installer", "plugin", "plugins", "project", "respawn", "rm", "setup-token", "stop", "update", "upgrade", "-v", "--bg", "--background", "accept-program", "import", "purge", "--desktop"}, Servers: []string{"agents", "attach", "daemon", "bg-pty-host", "bg-spare", "--bg-pty-host", "--bg-spare", "remote-control", "--chrome-native-host", "--claude-in-chrome-mcp", "--ripgrep", "gateway", "ultrareview", "--cloud", "--environment"}, Headless: []string{"-p", "--print"}, SessionVariable: "CLAUDE_CODE_SESSION_ID", ValueFlags: []string{"-p", "--print", "--model", "--permission-mode", "--agent", "--settings", "--add-dir", "--mcp-config", "-n", "--name", "-r", "--resume", "-w", "--worktree", "--effort", "--fallback-model", "--plugin-dir", "--setting-sources", "--system-prompt", "--append-system-prompt", "-d", "--debug", "--remote-control"}},
-			Home:     Home{Dirs: []string{"$CLAUDE_CONFIG_DIR", "$RECONCILER_CLAUDE_CONFIG_DIR", "~/.claude"}, Others: []string{"~/.claude*"}, Marks: []string{"sessions", "jobs"}},
+			Home:     Home{Dirs: []string{"$CLAUDE_CONFIG_DIR", "$RECONCILER_CLAUDE_CONFIG_DIR", "~/.claude"}, Others: []string{"~/.claude*"}, Marks: []string{"sessions", "jobs"}, Mentioned: true},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json", "/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d/*.json", "/Library/Application Support/ClaudeCode/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.d/*.json", "/Library/Managed Preferences/com.anthropic.claudecode.plist", "/Library/Managed Preferences/$USER/com.anthropic.claudecode.plist", "remote-settings.json"}, Key: "disableAllHooks", Off: true},
 				{Files: []string{"/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d/*.json", "/Library/Application Support/ClaudeCode/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.d/*.json", "/Library/Managed Preferences/com.anthropic.claudecode.plist", "/Library/Managed Preferences/$USER/com.anthropic.claudecode.plist", "remote-settings.json"}, Key: "allowManagedHooksOnly", Off: true},
@@ -48,7 +49,7 @@ var entries = []*entry{
 				{Name: "SubagentStart", Means: "subagent-start"},
 				{Name: "SubagentStop", Means: "subagent-end"},
 			}},
-			PluginFolder: PluginFolder{Path: "skills/reconciler", Since: "2.1.157"},
+			PluginFolder: PluginFolder{Path: "skills/reconciler", Manifest: ".claude-plugin/plugin.json", Since: "2.1.157"},
 			UsagePlugin:  UsagePlugin{Path: "skills/reconciler-usage", Source: "claude-usage.ts", Since: "2.1.358"},
 			Control: Control{LogPath: "projects/*/{session}.jsonl", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "skills/reconciler/hooks/protocol.ts"},
@@ -73,7 +74,6 @@ var entries = []*entry{
 			Command: "codebuff",
 			Process: Shape{Names: []string{"codebuff"}, Management: []string{"login", "publish", "-v"}, Servers: []string{"--terminal-command-broker"}, ValueFlags: []string{"--cwd", "--agent"}},
 			Home:    Home{Dirs: []string{"~/.config/manicode"}},
-			Log:     Log{Format: "codebuff"},
 		}
 	}},
 	{name: "codex", build: func() *Tool {
@@ -83,7 +83,7 @@ var entries = []*entry{
 			Command:  "codex",
 			Verified: "0.177.3",
 			Process:  Shape{Names: []string{"codex"}, Scripts: []string{"@openai/codex/bin/codex.js"}, Management: []string{"login", "logout", "mcp", "plugin", "completion", "update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "migrate-nfs-db", "features", "help", "-V"}, Servers: []string{"app-server", "remote-control", "exec-server", "mcp-server", "agents", "--remote", "--cloud"}, Headless: []string{"exec", "e", "review"}, SessionVariable: "CODEX_THREAD_ID", ValueFlags: []string{"-c", "--config", "-m", "--model", "-p", "--profile", "-a", "--ask-for-approval", "-s", "--sandbox", "-C", "--cd", "-i", "--image", "--enable", "--disable", "--add-dir", "--local-provider", "--env"}},
-			Home:     Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}},
+			Home:     Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}, Mentioned: true},
 			Hooks: Hooks{Format: "json", File: "hooks.json", KeepPositions: true, TrustFile: "config.toml", Switches: []Switch{
 				{Files: []string{"config.toml"}, Key: "features.hooks"},
 			}, Timeout: 3, OptIn: true, Shared: true, Events: []Event{
@@ -114,7 +114,7 @@ var entries = []*entry{
 				{Name: "Stop", Means: "turn-completed"},
 				{Name: "ErrorOccurred", Means: "error"},
 			}},
-			Log: Log{Format: "copilot", Path: "session-state/{session}/events.jsonl"},
+			Log: Log{Path: "session-state/{session}/events.jsonl"},
 		}
 	}},
 	{name: "cursor", build: func() *Tool {
@@ -157,7 +157,6 @@ var entries = []*entry{
 				{Name: "Stop", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Log: Log{Format: "droid"},
 		}
 	}},
 	{name: "freebuff", build: func() *Tool {
@@ -167,7 +166,6 @@ var entries = []*entry{
 			Command: "freebuff",
 			Process: Shape{Names: []string{"freebuff"}, Management: []string{"login", "-v"}, Servers: []string{"--terminal-command-broker"}, ValueFlags: []string{"--cwd"}},
 			Home:    Home{Dirs: []string{"$FREEBUFF_CONFIG_DIR", "~/.config/manicode"}},
-			Log:     Log{Format: "codebuff"},
 		}
 	}},
 	{name: "gemini", build: func() *Tool {
@@ -189,7 +187,6 @@ var entries = []*entry{
 				{Name: "AfterAgent", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Log:      Log{Format: "gemini"},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "~/.gemini"},
 			Notes: []Note{
 				{Text: "Gemini CLI runs no hooks in a folder that you have not trusted."},
@@ -227,7 +224,7 @@ var entries = []*entry{
 			Process:  Shape{Names: []string{"grok", "grok-native"}, Management: []string{"clone", "completions", "doctor", "du", "disk-usage", "export", "help", "inspect", "leader", "login", "logout", "mcp", "memory", "models", "plugin", "sessions", "setup", "trace", "update", "usage", "version", "v", "worktree", "wrap"}, Servers: []string{"agent", "cursor-worker"}, Headless: []string{"-p", "--single", "--prompt-file", "--prompt-json"}, ValueFlags: []string{"-p", "--single", "-m", "--model", "--agent", "--cwd", "-r", "--resume", "-s", "--session-id", "-w", "--worktree", "--rules", "--sandbox", "--permission-mode"}},
 			Home:     Home{Dirs: []string{"$GROK_HOME", "~/.grok"}},
 			Hooks:    Hooks{Marks: []string{"workspaceRoot"}},
-			Log:      Log{Format: "grok", Path: "sessions/*/{session}/events.jsonl"},
+			Log:      Log{Path: "sessions/*/{session}/events.jsonl"},
 		}
 	}},
 	{name: "hermes", build: func() *Tool {
@@ -280,7 +277,7 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Log: Log{Format: "kimi", Path: "sessions/*/{session}/agents/main/wire.jsonl"},
+			Log: Log{Path: "sessions/*/{session}/agents/main/wire.jsonl"},
 		}
 	}},
 	{name: "mimocode", build: func() *Tool {
@@ -354,7 +351,7 @@ var entries = []*entry{
 				{Name: "PostToolUse", Means: "tool-end", Since: "1.0.16"},
 				{Name: "Stop", Means: "turn-completed", Since: "1.0.16"},
 			}},
-			Log: Log{Format: "trajectory", Dirs: []string{"$XDG_STATE_HOME/poolside/trajectories", "~/Library/Application Support/poolside/trajectories"}},
+			Log: Log{Dirs: []string{"$XDG_STATE_HOME/poolside/trajectories", "~/Library/Application Support/poolside/trajectories"}},
 		}
 	}},
 	{name: "qwen", build: func() *Tool {

@@ -65,10 +65,11 @@ func Roots(cfg *config.Config) Check {
 		for _, root := range roots {
 			lines = append(lines, tool.Name+": "+cfg.Env.Abbreviate(root))
 		}
-	}
-	for _, root := range cfg.Claude.ExtraRoots {
-		if info, err := fileio.Stat(root); err != nil || !info.IsDir() {
-			return Check{"roots", Warning, cfg.Env.Abbreviate(root) + " is not a folder", "correct claude.extra_roots in the config"}
+		for _, root := range cfg.ExtraRoots(tool.Name) {
+			info, err := fileio.Stat(root)
+			if err != nil || !info.IsDir() {
+				return Check{"roots", Warning, cfg.Env.Abbreviate(root) + " is not a folder", "correct " + tool.Name + ".extra_roots in the config"}
+			}
 		}
 	}
 	if len(lines) == 0 {
