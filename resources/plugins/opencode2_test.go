@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -144,4 +145,14 @@ func TestOpenCode2sCopiesOfThePluginReportAsOne(t *testing.T) {
 	o.service.play(fields{"via": "unload"})
 	o.startTurn("b")
 	o.shows("needs_input permission", "working")
+}
+
+func TestAnOpenCode2SessionWhoseFolderIsGoneAsksForAnother(t *testing.T) {
+	t.Parallel()
+	o := newOpenCode2(t)
+	terminal := o.openTerminal("a")
+	o.shows("idle")
+	fixture.Must(t, os.Rename(o.Path("project"), o.Path("moved")))
+	terminal.show("a")
+	o.shows("needs_input question")
 }

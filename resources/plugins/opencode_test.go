@@ -91,3 +91,19 @@ func TestMiMosActorsAndInteractiveCommands(t *testing.T) {
 	h.shows("idle completed")
 	h.sentNoProse()
 }
+
+func TestATurnThatEndsWithNoReplyAndNoErrorHasFailed(t *testing.T) {
+	t.Parallel()
+	h := newMachine(t, "opencode").open()
+	turn := func(reply fields, want string) {
+		t.Helper()
+		h.play(fields{"via": "hook", "type": "chat.message", "dir": h.Path("project"), "payload": fields{"sessionID": "a"}})
+		h.status("a", "busy")
+		h.event("message.updated", fields{"sessionID": "a", "info": reply})
+		h.status("a", "idle")
+		h.shows(want)
+	}
+	turn(fields{"role": "assistant"}, "idle failed")
+	turn(fields{"role": "assistant", "error": fields{"name": "MessageAbortedError"}}, "idle interrupted")
+	turn(fields{"role": "assistant", "finish": "stop"}, "idle completed")
+}

@@ -53,7 +53,7 @@ const terminal = {
   ui: { router: { current: () => ({ type: sessionID ? "session" : "home", sessionID }) } },
   data: {
     listen: (listener: (message: unknown) => void) => bus.on("event", (details) => listener({ details })),
-    location: { default: () => location },
+    location: { default: () => location, info: () => undefined },
     session: {
       get: () => ({ location }),
       root: (id: string) => parents.get(id) ?? id,
