@@ -33,7 +33,7 @@ var entries = []*entry{
 			Title:    "Claude Code",
 			Command:  "claude",
 			Verified: "2.1.358",
-			GitFiles: []string{"CLAUDE_BASE"},
+			GitFiles: []string{"CLAUDE_BASE", "claude-desktop-worktree"},
 			Process:  Shape{Names: []string{"claude"}, Scripts: []string{"@anthropic-ai/claude-code/cli.js", "claude/versions/*"}, Management: []string{"auth", "auto-mode", "config", "doctor", "install", "kill", "login", "logout", "logs", "mcp", "migrate-installer", "plugin", "plugins", "project", "respawn", "rm", "setup-token", "stop", "update", "upgrade", "-v", "--bg", "--background", "accept-program", "import", "purge", "--desktop"}, Servers: []string{"agents", "attach", "daemon", "bg-pty-host", "bg-spare", "--bg-pty-host", "--bg-spare", "remote-control", "--chrome-native-host", "--claude-in-chrome-mcp", "--ripgrep", "gateway", "ultrareview", "--cloud", "--environment"}, Headless: []string{"-p", "--print"}, SessionVariable: "CLAUDE_CODE_SESSION_ID", ValueFlags: []string{"-p", "--print", "--model", "--permission-mode", "--agent", "--settings", "--add-dir", "--mcp-config", "-n", "--name", "-r", "--resume", "-w", "--worktree", "--effort", "--fallback-model", "--plugin-dir", "--setting-sources", "--system-prompt", "--append-system-prompt", "-d", "--debug", "--remote-control"}},
 			Home:     Home{Dirs: []string{"$CLAUDE_CONFIG_DIR", "$RECONCILER_CLAUDE_CONFIG_DIR", "~/.claude"}, Others: []string{"~/.claude*"}, Marks: []string{"sessions", "jobs"}, Mentioned: true},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
@@ -82,6 +82,7 @@ var entries = []*entry{
 			Title:    "Codex",
 			Command:  "codex",
 			Verified: "0.177.3",
+			GitFiles: []string{"codex-thread.json", "codex-synced-branch.json"},
 			Process:  Shape{Names: []string{"codex"}, Scripts: []string{"@openai/codex/bin/codex.js"}, Management: []string{"login", "logout", "mcp", "plugin", "completion", "update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "migrate-nfs-db", "features", "help", "-V"}, Servers: []string{"app-server", "remote-control", "exec-server", "mcp-server", "agents", "--remote", "--cloud"}, Headless: []string{"exec", "e", "review"}, SessionVariable: "CODEX_THREAD_ID", ValueFlags: []string{"-c", "--config", "-m", "--model", "-p", "--profile", "-a", "--ask-for-approval", "-s", "--sandbox", "-C", "--cd", "-i", "--image", "--enable", "--disable", "--add-dir", "--local-provider", "--env"}},
 			Home:     Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}, Mentioned: true},
 			Hooks: Hooks{Format: "json", File: "hooks.json", KeepPositions: true, TrustFile: "config.toml", Switches: []Switch{
@@ -246,6 +247,7 @@ var entries = []*entry{
 			Title:    "Kilo Code",
 			Command:  "kilo",
 			Verified: "7.7.9",
+			GitFiles: []string{"kilo-agent-manager-metadata.json"},
 			Process:  Shape{Names: []string{"kilo", "kilocode"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "-v", "console", "cloud", "roll-call", "profile", "remote", "config", "worktree", "help", "pr"}, Servers: []string{"serve", "acp", "daemon"}, Viewers: []string{"attach"}, Headless: []string{"run"}, ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--worktree"}},
 			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/kilo"}, Data: []string{"$XDG_DATA_HOME/kilo"}},
 			Plugin: Plugin{Files: []PluginFile{

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"reconciler/reconcile/system/fileio"
+
+	"reconciler/resources/catalogue"
 )
 
 // isClutter reports whether an untracked path holds nobody's work, whether or not git ignores it.
@@ -80,8 +82,9 @@ func isBookkeeping(name string) bool {
 	known := []string{
 		"HEAD", "commondir", "gitdir", "locked", "index", "logs", "config.worktree", "gc.log", "gitk.cache",
 		"FETCH_HEAD", "AUTO_MERGE", "MERGE_RR", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG", ".DS_Store",
-		// Agents note here how they made the worktree, and for which session.
-		"CLAUDE_BASE", "claude-desktop-worktree", "codex-thread.json", "codex-synced-branch.json", "kilo-agent-manager-metadata.json",
+	}
+	for _, tool := range catalogue.All() {
+		known = append(known, tool.GitFiles...)
 	}
 	return slices.Contains(known, name) || strings.HasSuffix(name, "_EDITMSG") ||
 		strings.HasPrefix(name, "sharedindex.") || strings.HasPrefix(name, "fsmonitor--daemon")
