@@ -36,7 +36,6 @@ type details struct {
 }
 
 func (d *details) args() []string { return d.commandLine.get(d.pid, checked(d.failure, readArgs)) }
-func (d *details) mine() bool     { return d.owned.get(d.pid, isMine) }
 func (d *details) dir() string    { return d.folder.get(d.pid, readDir) }
 
 // mountNamespace returns "" for our own.
@@ -64,7 +63,7 @@ type Name struct {
 func (t *Table) Names() ([]Name, error) { return t.names() }
 
 func (t *Table) scanNames() ([]Name, error) {
-	pids, err := listPIDs()
+	pids, err := t.listing.pids()
 	if err != nil {
 		return nil, fmt.Errorf("listing processes: %w", err)
 	}
@@ -87,7 +86,7 @@ func (t *Table) renewEntry(pid int) *entry {
 	if info, ok := t.infos.peek(pid); ok {
 		e.name = info.Name
 	} else {
-		e.name = checked(t.failure, readName)(pid)
+		e.name = checked(t.failure, t.listing.name)(pid)
 	}
 	if old != nil && old.name == e.name {
 		e.firstSeen = old.firstSeen

@@ -10,8 +10,8 @@ import (
 // failure holds an error that kept a table from reading a process that may well exist.
 type failure struct{ err atomic.Pointer[error] }
 
-// Err says that some processes could not be read, for lack of file descriptors or memory. Their
-// absence from the table then proves nothing.
+// Err says that some processes could not be read, for lack of file descriptors or memory, or in a
+// sandbox. Their absence from the table then proves nothing.
 func (t *Table) Err() error {
 	if err := t.failure.err.Load(); err != nil {
 		return *err
@@ -22,7 +22,7 @@ func (t *Table) Err() error {
 // note records an error and returns true, unless the error only means that the process has ended
 // or belongs to someone else.
 func (f *failure) note(err error) bool {
-	if !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) && !errors.Is(err, syscall.ENOMEM) {
+	if !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) && !errors.Is(err, syscall.ENOMEM) && !errors.Is(err, ErrHidden) {
 		return false
 	}
 	f.err.Store(new(fmt.Errorf("reading the process table: %w", err)))

@@ -23,11 +23,13 @@ type Info struct {
 	Stopped bool
 
 	zombie, foreground bool
+	mine               bool // only on macOS
 }
 
 // Table is the process table as one pass sees it. Each fact is read at most once, so the sources
 // share one scan and agree with each other. It is safe for concurrent use.
 type Table struct {
+	listing listing
 	infos   memo[Info]
 	files   memo[[]string]
 	entries memo[*entry]
@@ -45,7 +47,7 @@ type Table struct {
 
 // NewTable returns a table that has read nothing yet.
 func NewTable() *Table {
-	t := &Table{boot: sync.OnceValue(bootTime), created: time.Now(), failure: &failure{}}
+	t := &Table{listing: newListing(readAllInfos), boot: sync.OnceValue(bootTime), created: time.Now(), failure: &failure{}}
 	t.all, t.names = sync.OnceValues(t.scan), sync.OnceValues(t.scanNames)
 	t.innerPIDs = sync.OnceValue(t.indexInnerPIDs)
 	return t
@@ -73,7 +75,7 @@ func (t *Table) Get(pid int) (Info, bool) {
 
 // readInfo takes a process that cannot be read to be as it was in the previous table.
 func (t *Table) readInfo(pid int) Info {
-	info, err := readInfo(pid)
+	info, err := t.listing.info(pid)
 	if previous := t.previous.Load(); t.failure.note(err) && previous != nil {
 		info, _ = previous.infos.peek(pid)
 	}
@@ -84,7 +86,7 @@ func (t *Table) readInfo(pid int) Info {
 func (t *Table) All() ([]Info, error) { return t.all() }
 
 func (t *Table) scan() ([]Info, error) {
-	pids, err := listPIDs()
+	pids, err := t.listing.pids()
 	if err != nil {
 		return nil, fmt.Errorf("listing processes: %w", err)
 	}
@@ -124,7 +126,7 @@ func (t *Table) Dir(pid int) string { return t.details(pid).dir() }
 func (t *Table) CurrentDir(pid int) string { return t.HostPath(pid, readDir(pid)) }
 
 // Mine reports whether a process belongs to this user.
-func (t *Table) Mine(pid int) bool { return t.details(pid).mine() }
+func (t *Table) Mine(pid int) bool { return t.details(pid).owned.get(pid, t.isMine) }
 
 // BootTime returns when the machine started, by the wall clock as it is set now.
 func (t *Table) BootTime() time.Time { return t.boot() }

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -23,12 +24,28 @@ const (
 	ptyMajor     = 16
 )
 
-// readInfo asks sysctl, because gopsutil runs ps for a state and knows no terminals on macOS.
+// readAllInfos asks sysctl, because gopsutil runs ps for a state and knows no terminals on macOS.
+func readAllInfos() []Info {
+	found, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // listPIDs reports a refusal
+	all := make([]Info, len(found))
+	for i := range found {
+		all[i] = infoOf(&found[i])
+	}
+	return all
+}
+
 func readInfo(pid int) (Info, error) {
 	kinfo, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if errors.Is(err, unix.EPERM) { // only a sandbox refuses this
+		return Info{}, ErrHidden
+	}
 	if err != nil {
 		return Info{}, err
 	}
+	return infoOf(kinfo), nil
+}
+
+func infoOf(kinfo *unix.KinfoProc) Info {
 	info := Info{
 		PID:     int(kinfo.Proc.P_pid),
 		Parent:  int(kinfo.Eproc.Ppid),
@@ -38,11 +55,12 @@ func readInfo(pid int) (Info, error) {
 		zombie:  kinfo.Proc.P_stat == stateZombie,
 
 		foreground: kinfo.Eproc.Pgid == kinfo.Eproc.Tpgid,
+		mine:       int(kinfo.Eproc.Ucred.Uid) == os.Geteuid(),
 	}
 	if device := uint64(uint32(kinfo.Eproc.Tdev)); unix.Major(device) == ptyMajor {
 		info.TTY = fmt.Sprintf("ttys%03d", unix.Minor(device))
 	}
-	return info, nil
+	return info
 }
 
 func readName(pid int) (string, error) {
@@ -64,9 +82,9 @@ func readArgs(pid int) ([]string, error) {
 	return parseProcArgs(raw), err
 }
 
-func isMine(pid int) bool {
-	kinfo, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
-	return err == nil && int(kinfo.Eproc.Ucred.Uid) == os.Geteuid()
+func (t *Table) isMine(pid int) bool {
+	info, _ := t.Get(pid)
+	return info.mine
 }
 
 func bootTime() time.Time {

@@ -62,6 +62,9 @@ func readInfo(pid int) (Info, error) {
 	return parseStat(data), err
 }
 
+// readAllInfos returns nothing, since Linux has no such call.
+func readAllInfos() []Info { return nil }
+
 func readName(pid int) (string, error) {
 	var buffer [64]byte
 	data, err := readSmall(procPath(pid, "comm"), buffer[:])
@@ -149,7 +152,7 @@ func parseUnixSockets(table string) map[string]string {
 	return bound
 }
 
-func isMine(pid int) bool {
+func (*Table) isMine(pid int) bool {
 	var stat unix.Stat_t
 	return unix.Stat(procPath(pid, ""), &stat) == nil && int(stat.Uid) == os.Geteuid()
 }

@@ -1,8 +1,6 @@
 package process
 
 import (
-	"errors"
-	"fmt"
 	"net/netip"
 	"os"
 	"slices"
@@ -33,10 +31,10 @@ func readOpenFiles(pid int) ([]string, error) {
 func readSockets(pid int) []string { return kernel.sockets(pid) }
 
 // PathsInUse returns, for each process that we may inspect, its folder, its program and the files
-// that it has open or watches.
+// that it has open or watches. It fails with ErrHidden in a sandbox.
 func PathsInUse() (map[int][]string, error) {
 	paths := map[int][]string{}
-	return paths, inspectAll(func(pid int) error {
+	return paths, inspectEach(readAllInfos(), func(pid int) error {
 		open, watched, err := kernel.files(pid)
 		all := slices.Concat(open, watched, []string{kernel.dir(pid), kernel.program(pid)})
 		paths[pid] = slices.DeleteFunc(all, func(path string) bool { return path == "" })
@@ -47,7 +45,7 @@ func PathsInUse() (map[int][]string, error) {
 // ClientOf returns the process that has a TCP connection from client to server, or 0 if none that
 // we may inspect has.
 func ClientOf(client, server netip.AddrPort) (owner int, err error) {
-	err = inspectAll(func(pid int) error {
+	err = inspectEach(readAllInfos(), func(pid int) error {
 		found, err := kernel.connected(pid, client, server)
 		if found {
 			owner = pid
@@ -55,22 +53,4 @@ func ClientOf(client, server netip.AddrPort) (owner int, err error) {
 		return err
 	})
 	return owner, err
-}
-
-// inspectAll passes over processes that have ended or are someone else's. It fails if the kernel
-// will not describe even this one, since finding nothing would then prove nothing.
-func inspectAll(inspect func(pid int) error) error {
-	if _, err := kernel.descriptors(os.Getpid(), typeFile); err != nil {
-		return err
-	}
-	pids, err := listPIDs()
-	if err != nil {
-		return fmt.Errorf("listing processes: %w", err)
-	}
-	for _, pid := range pids {
-		if err := inspect(pid); errors.Is(err, unix.ENOMEM) {
-			return err
-		}
-	}
-	return nil
 }
