@@ -7,9 +7,9 @@ import (
 	"runtime"
 )
 
-// ghosttyScript follows the convention of scriptedPane. Ghostty 1.3 gives no tty, so there the folder
-// decides if just one terminal is in it. «property Gtty» is the tty's code, which compiles in both.
-const ghosttyScript = `on run {verb, device, agentFolder}
+// ghostty 1.3 gives no tty, so there the folder decides if just one terminal is in it.
+// «property Gtty» is the tty's code, which compiles in both.
+var ghostty = application{"com.mitchellh.ghostty", `on run {verb, device, agentFolder}
 	tell application "Ghostty"
 		set matches to {}
 		repeat with aTerminal in terminals
@@ -26,7 +26,7 @@ const ghosttyScript = `on run {verb, device, agentFolder}
 		activate
 		return "found:"
 	end tell
-end run`
+end run`}
 
 type ghosttyPane struct{ scriptedPane }
 
@@ -35,16 +35,20 @@ func (r request) openGhostty(p place) pane {
 	if runtime.GOOS != "darwin" {
 		return windowPane{request: r, place: p}
 	}
-	return ghosttyPane{scriptedPane{r, p, ghosttyScript}}
+	return ghosttyPane{scriptedPane{r, p, ghostty}}
 }
 
 func (g ghosttyPane) focus(ctx context.Context) (Arrival, error) {
 	arrival, err := g.scriptedPane.focus(ctx)
-	if err != nil {
-		limit := fmt.Errorf("%w; it takes Ghostty 1.3 or later, with `macos-applescript = true`", err)
-		return windowPane{request: g.request, place: g.place, limit: limit}.focus(ctx)
+	switch {
+	case err == nil:
+		return arrival, nil
+	case errors.Is(err, errNoSuchPane):
+		err = fmt.Errorf("this Ghostty names no tty, and not exactly one of its terminals is in %s", g.Env.Abbreviate(g.folder()))
+	case !errors.Is(err, errNotAllowed):
+		err = fmt.Errorf("%w; it takes Ghostty 1.3 or later, with `macos-applescript = true`", err)
 	}
-	return arrival, nil
+	return windowPane{request: g.request, place: g.place, limit: err}.focus(ctx)
 }
 
 func (ghosttyPane) read(context.Context) (string, error) {

@@ -1,7 +1,6 @@
 package terminal
 
-// iTermScript follows the convention of scriptedPane.
-const iTermScript = `on run {verb, device, agentFolder}
+var iTerm = application{"com.googlecode.iterm2", `on run {verb, device, agentFolder}
 	tell application "iTerm2"
 		repeat with aWindow in windows
 			repeat with aTab in tabs of aWindow
@@ -19,4 +18,4 @@ const iTermScript = `on run {verb, device, agentFolder}
 			end repeat
 		end repeat
 	end tell
-end run`
+end run`}

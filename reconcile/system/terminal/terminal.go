@@ -80,9 +80,9 @@ func (r request) open(ctx context.Context, p place) (pane, error) {
 	case "ghostty":
 		return r.openGhostty(p), nil
 	case "iterm2":
-		return scriptedPane{r, p, iTermScript}, nil
+		return scriptedPane{r, p, iTerm}, nil
 	case "terminal.app":
-		return scriptedPane{r, p, appleTerminalScript}, nil
+		return scriptedPane{r, p, appleTerminal}, nil
 	}
 	return windowPane{request: r, place: p}, nil
 }
