@@ -32,7 +32,7 @@ type screen interface {
 
 func newScreen(getenv func(string) string) screen {
 	if runtime.GOOS == "darwin" {
-		return macScreen{getenv}
+		return newMacScreen(getenv)
 	}
 	return &bus{getenv: getenv}
 }

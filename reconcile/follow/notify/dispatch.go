@@ -12,8 +12,8 @@ import (
 	"reconciler/reconcile/system/terminal"
 )
 
-// jumpTimeout bounds the jump that a click starts.
-const jumpTimeout = 10 * time.Second
+// jumpTimeout bounds the jump that a click starts, for which macOS may first ask the user.
+const jumpTimeout = 40 * time.Second
 
 // JumpFunc takes the user to an agent's terminal. all is every row of the latest pass.
 type JumpFunc func(ctx context.Context, terminals terminal.Controller, target agent.Agent, all []agent.Agent) error
@@ -61,7 +61,7 @@ var errTooMany = errors.New("too many alerts are waiting, so one was dropped")
 
 // deliver queues an alert for a target on this machine, if that is on.
 func (n *Notifier) deliver(ctx context.Context, target string, a alert, cfg *config.Config) {
-	a.click, a.clickLine = func() { n.jumpTo(ctx, a.ID) }, n.JumpCommand.lineFor(a.ID)
+	a.click, a.clickLine = func() { n.jumpTo(ctx, a.ID) }, ClickLine(cfg.Env.StateDir(), a.ID)
 	taken := true
 	switch {
 	case target == Desktop && cfg.Notify.Desktop:

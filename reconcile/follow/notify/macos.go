@@ -3,18 +3,32 @@ package notify
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
+	"time"
 
-	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/subprocess"
 )
 
 const terminalNotifier = "terminal-notifier"
 
 // macScreen shows notices on macOS. With terminal-notifier they can be clicked and withdrawn.
-type macScreen struct{ getenv func(string) string }
+type macScreen struct {
+	getenv func(string) string
+	// timeout is how long an alert waits for terminal-notifier, and sending holds a run that outlasts that.
+	timeout time.Duration
+	sending *fileio.Guard[string, bool]
+}
+
+func newMacScreen(getenv func(string) string) macScreen {
+	return macScreen{getenv, desktopTimeout, &fileio.Guard[string, bool]{}}
+}
+
+// dialogTimeout is how long terminal-notifier may wait for the user to allow notifications, as
+// version 3 does the first time.
+const dialogTimeout = 10 * time.Minute
 
 func (macScreen) close() {}
 
@@ -43,7 +57,12 @@ func (s macScreen) show(ctx context.Context, n notice) (func(context.Context), e
 	if n.clickLine != "" {
 		argv = append(argv, "-execute", literal(n.clickLine))
 	}
-	err := s.run(ctx, argv...)
+	_, err := s.sending.Start(terminalNotifier, func() (bool, error) {
+		return true, s.command(dialogTimeout, argv).Run(context.WithoutCancel(ctx))
+	}).Wait(ctx, s.timeout)
+	if errors.Is(err, fileio.ErrHung) {
+		err = errors.New("terminal-notifier has not answered, and may be asking you to allow notifications")
+	}
 	if err == nil {
 		return func(ctx context.Context) { _ = s.run(ctx, terminalNotifier, "-remove", group) }, nil // it may be dismissed
 	}
@@ -65,24 +84,10 @@ func (s macScreen) showByScript(ctx context.Context, n notice) error {
 }
 
 func (s macScreen) run(ctx context.Context, argv ...string) error {
-	env := []string{"HOME=" + s.getenv("HOME"), "PATH=" + s.getenv("PATH"), "LANG=en_US.UTF-8"}
-	return subprocess.Command{Argv: argv, Env: env, Timeout: desktopTimeout}.Run(ctx)
+	return s.command(desktopTimeout, argv).Run(ctx)
 }
 
-// lineFor returns the command with an agent's id added, as a line for /bin/sh, or "" if either is
-// missing. macOS starts terminal-notifier afresh for a click, so the line sets its own environment.
-func (c Command) lineFor(id agent.ID) string {
-	if len(c.Argv) == 0 || id == "" {
-		return ""
-	}
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	var line strings.Builder
-	for _, variable := range c.Env {
-		line.WriteString("export " + quote(variable) + "; ")
-	}
-	line.WriteString("exec")
-	for _, arg := range c.Argv {
-		line.WriteString(" " + quote(arg))
-	}
-	return line.String() + " " + quote(string(id))
+func (s macScreen) command(timeout time.Duration, argv []string) subprocess.Command {
+	env := []string{"HOME=" + s.getenv("HOME"), "PATH=" + s.getenv("PATH"), "LANG=en_US.UTF-8"}
+	return subprocess.Command{Argv: argv, Env: env, Timeout: timeout}
 }

@@ -1,13 +1,19 @@
 package notify
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/statedir"
 )
 
 // macWith has only these programs, each of which notes its arguments in a file of its name.
@@ -17,7 +23,7 @@ func macWith(t *testing.T, programs ...string) (*fixture.Home, macScreen) {
 		home.Write("bin/"+name, "#!/bin/sh\nprintf '%s\\0' \"$@\" >\"$HOME/"+name+"\"\n")
 	}
 	t.Setenv("PATH", home.Path("bin"))
-	return home, macScreen{home.Env.Get}
+	return home, newMacScreen(home.Env.Get)
 }
 
 func argumentsOf(home *fixture.Home, program string) []string {
@@ -39,11 +45,9 @@ func TestAppleScriptGetsTextAsArguments(t *testing.T) {
 func TestTerminalNotifierGetsTextAsTextAndAClickJumps(t *testing.T) {
 	home, screen := macWith(t, "osascript", terminalNotifier)
 	const odd = "it's $(echo run) `echo run` a=b\n"
-	jump := Command{
-		Argv: []string{home.Write(odd+"/reconciler", "#!/bin/sh\nprintf '%s|' \"$STATE\" \"$@\"\n"), "jump"},
-		Env:  []string{"STATE=" + odd},
-	}
-	withdraw, err := screen.show(t.Context(), notice{title: "-help", body: `("a", \b)`, clickLine: jump.lineFor("949c7c62")})
+	state, clicked := home.Path(odd), make(chan agent.ID, 1)
+	fixture.Must(t, listenForClicks(t.Context(), state, func(id agent.ID) { clicked <- id }))
+	withdraw, err := screen.show(t.Context(), notice{title: "-help", body: `("a", \b)`, clickLine: ClickLine(state, "949c7c62")})
 	fixture.Must(t, err)
 	args := argumentsOf(home, terminalNotifier)
 	if len(args) != 8 || !slices.Equal(args[:5], []string{"-title", `\-help`, "-message", `\("a", \b)`, "-group"}) || args[6] != "-execute" {
@@ -51,8 +55,11 @@ func TestTerminalNotifierGetsTextAsTextAndAClickJumps(t *testing.T) {
 	}
 	click := exec.Command("/bin/sh", "-c", args[7][1:])
 	click.Env = []string{}
-	if got := fixture.Finish(t, click); got.Stdout != odd+"|jump|949c7c62|" || args[7][0] != '\\' {
-		t.Errorf("%s gave %+v", args[7], got)
+	if got := fixture.Finish(t, click); got.Code != 0 || args[7][0] != '\\' {
+		t.Fatalf("%s gave %+v, want a line that starts with a backslash and succeeds", args[7], got)
+	}
+	if id := <-clicked; id != "949c7c62" {
+		t.Errorf("the daemon jumped to %q, want 949c7c62", id)
 	}
 	withdraw(t.Context())
 	if got := argumentsOf(home, terminalNotifier); !slices.Equal(got, []string{"-remove", args[5]}) {
@@ -69,4 +76,33 @@ func TestABrokenTerminalNotifierLosesNoAlert(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	fixture.WantIn(t, home.Read("osascript"), "claude finished")
+}
+
+func TestAClickWithNoDaemonEndsAtOnceAndMakesNoFile(t *testing.T) {
+	home := fixture.NewHome(t)
+	fixture.Finish(t, home.Command("/bin/sh", "-c", ClickLine(home.Dir, "949c7c62")))
+	// This fails if the click has made a file.
+	fixture.Must(t, syscall.Mkfifo(statedir.Clicks.In(home.Dir), 0o600))
+	if got := fixture.Finish(t, home.Command("/bin/sh", "-c", ClickLine(home.Dir, "949c7c62"))); got.Code != 0 {
+		t.Errorf("a click on a pipe that nobody reads gave %+v, want exit 0", got)
+	}
+}
+
+func TestTerminalNotifierMayWaitForItsFirstDialog(t *testing.T) {
+	home, screen := macWith(t, "osascript")
+	screen.timeout = time.Millisecond
+	fixture.Must(t, syscall.Mkfifo(home.Path("dialog"), 0o600))
+	home.Write("bin/"+terminalNotifier, "#!/bin/sh\nread -r answer <\"$HOME/dialog\"\nprintf '%s\\n' \"$answer $2\" >>\"$HOME/shown\"\n")
+	for _, title := range []string{"first", "second"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := screen.show(ctx, notice{title: title})
+		cancel()
+		fixture.WantIn(t, fmt.Sprint(err), "may be asking you to allow notifications; it went to osascript instead")
+		fixture.WantIn(t, home.Read("osascript"), title)
+	}
+	fixture.Must(t, os.WriteFile(home.Path("dialog"), []byte("allowed\n"), 0o600))
+	fixture.Eventually(t, "the one run that waited shows its alert", func() bool {
+		shown, _ := os.ReadFile(home.Path("shown"))
+		return string(shown) == "allowed \\first\n"
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -24,8 +25,6 @@ const (
 type Notifier struct {
 	// Jump is what a click on a desktop notification does. Set it before the first Follow.
 	Jump JumpFunc
-	// JumpCommand, given an id, does the same on macOS, where the click reaches another program.
-	JumpCommand Command
 
 	log      *slog.Logger
 	rules    rules
@@ -79,6 +78,11 @@ func New(env config.Env, log *slog.Logger) *Notifier {
 		defer close(n.saved)
 		n.saveAll(env, n.stopped)
 	}()
+	if runtime.GOOS == "darwin" {
+		if err := listenForClicks(ctx, env.StateDir(), func(id agent.ID) { n.jumpTo(ctx, id) }); err != nil {
+			log.Warn("a click on an alert will not jump", "error", err)
+		}
+	}
 	n.running.Go(func() { n.dispatchAll(ctx) })
 	n.running.Go(func() { n.announceAll(ctx) })
 	n.running.Go(func() { n.showAll(ctx, newScreen(env.Get)) })

@@ -25,6 +25,7 @@ var (
 	Alerts      = file("alerts.json")
 	Jumps       = file("jump.json")
 	JumpLock    = file("jump.lock")
+	Clicks      = file("clicks.fifo")
 	Actions     = file("actions.jsonl", "actions.jsonl.1")
 	WebToken    = file("web-token.json")
 	WebLink     = file("web-open.html")

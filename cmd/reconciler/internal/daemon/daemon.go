@@ -67,7 +67,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program
 	d.heartbeat = newHeartbeatWriter(lock, d.Version, d.Log, stop)
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
 	notifier := notify.New(d.Env, d.Log)
-	notifier.Jump, notifier.JumpCommand = jumpOnClick, jumpCommand(d.Env, d.ConfigFlag, program)
+	notifier.Jump = jumpOnClick
 	d.page = &page{log: d.Log}
 	all := followers{
 		notifier,

@@ -7,13 +7,10 @@ import (
 	"time"
 
 	"reconciler/config"
-	"reconciler/install"
-	"reconciler/install/service"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/jump"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/inbox"
-	"reconciler/reconcile/follow/notify"
 	"reconciler/reconcile/system/terminal"
 )
 
@@ -43,13 +40,4 @@ func (*marksKeeper) Close(bool) {}
 func jumpOnClick(ctx context.Context, terminals terminal.Controller, target agent.Agent, all []agent.Agent) error {
 	_, err := jump.Jumper{Terminals: terminals, MarkSeen: inbox.Open(terminals.Env.StateDir()).MarkSeen}.To(ctx, target, all)
 	return err
-}
-
-// jumpCommand is that command without the id, and with the service's environment. A temporary build has none.
-func jumpCommand(env config.Env, configFlag string, program install.Program) notify.Command {
-	spec, err := service.NewSpec(&config.Config{Env: env}, configFlag, program)
-	if err != nil {
-		return notify.Command{}
-	}
-	return notify.Command{Argv: []string{program.Path, "jump"}, Env: spec.Env}
 }
