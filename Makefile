@@ -25,6 +25,7 @@ build:
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/reconciler "$(DESTDIR)$(PREFIX)/bin/.reconciler.new"
+	@if [ "$$(uname)" = Darwin ]; then hack/sign.sh "$(DESTDIR)$(PREFIX)/bin/.reconciler.new"; fi
 	mv -f "$(DESTDIR)$(PREFIX)/bin/.reconciler.new" "$(DESTDIR)$(PREFIX)/bin/reconciler"
 
 isolate:

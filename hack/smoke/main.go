@@ -37,6 +37,10 @@ func checks() []check {
 		{"notification", "taken by the desktop", usual, checkNotification},
 		{"tty", "a process's terminal has its name", usual, checkTTY},
 		{"tmux", "a pane is found, read and focused", usual, checkTmux},
+		{"click", "the daemon jumps for a click on an alert", usual, checkClick},
+		{"sandbox", "prune knows that processes are hidden", usual, checkSandbox},
+		{"signature", "permissions outlast an upgrade", asksUser, checkSignature},
+		{"ghostty", "the tab of this tmux is found", asksUser, checkOwnTab},
 		{"this-terminal", "its screen is read", asksUser, checkOwnTerminal},
 	}
 }

@@ -35,8 +35,8 @@ func checkTTY(r *run) {
 	}
 }
 
-// checkTmux uses a server of its own, with a client of its own.
-func checkTmux(r *run) {
+// agentInTmux starts an agent in a window that is not in front, on a server with a client of its own.
+func agentInTmux(r *run) (*fixture.Home, fixture.Pane, agent.Agent) {
 	path, err := exec.LookPath("tmux")
 	if err != nil {
 		r.Skipf("tmux is not installed")
@@ -59,7 +59,11 @@ func checkTmux(r *run) {
 	r.await("a client is attached and the hook has run", func() bool {
 		return server.Run("list-clients") != "" && strings.Contains(pane.Screen(), "on the screen")
 	})
-	a := only(r, home)
+	return home, pane, only(r, home)
+}
+
+func checkTmux(r *run) {
+	home, pane, a := agentInTmux(r)
 	if a.Terminal.Tmux != pane.ID {
 		r.Fatalf("its pane is %q, want %s", a.Terminal.Tmux, pane.ID)
 	}
@@ -89,7 +93,7 @@ func checkOwnTerminal(r *run) {
 	home.Start("mytool", home.Repo("app", "acme/app")).Hook("mytool", "prompt-submit", "{}")
 	a, word := only(r, home), rand.Text()[:8]
 	// Ghostty cannot be read, and any terminal without a kind is known only as a window.
-	if kind := a.Terminal.Kind; kind == "" || kind == "ghostty" {
+	if a.Terminal.Kind == "" || a.Terminal.Kind == "ghostty" {
 		r.Skipf("reconciler cannot read the screen of this terminal")
 	}
 	fmt.Fprintf(tty, "reading %s (allow it if asked) %s", a.Terminal.Kind, word)
@@ -100,5 +104,27 @@ func checkOwnTerminal(r *run) {
 		}
 		return strings.Contains(screen, word)
 	})
+	// The permission has been given by now, so the script that tells which tab is in front may run.
+	if a.Terminal.Kind == "iterm2" || a.Terminal.Kind == "terminal.app" {
+		if !(terminal.Controller{Env: home.Env}).InFront(r.ctx, a, nil) {
+			r.end(look, "the screen is read, but this tab is not taken to be in front: a fault if it was")
+		}
+	}
 	r.end(passed, "the screen of "+a.Terminal.Kind+" is read")
+}
+
+// checkOwnTab jumps to the pane that it runs in, for an agent in another folder than tmux's client.
+func checkOwnTab(r *run) {
+	r.needMac()
+	if os.Getenv("TERM_PROGRAM") != "ghostty" && os.Getenv("GHOSTTY_RESOURCES_DIR") == "" || os.Getenv("TMUX") == "" {
+		r.Skipf("it is for tmux in Ghostty")
+	}
+	home := r.home()
+	inherit(home, append(catalogue.TerminalVariables(), "PATH")...)
+	home.Start("mytool", home.Repo("app", "acme/app")).Hook("mytool", "prompt-submit", "{}")
+	arrival, err := terminal.Controller{Env: home.Env, Background: true}.Focus(r.ctx, only(r, home), nil)
+	fixture.Must(r, err)
+	if arrival.Note != "" {
+		r.Fatalf("%s", arrival.Note)
+	}
 }
