@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"slices"
 	"sort"
 )
 
@@ -35,6 +36,23 @@ func (a *Agent) urgency() int {
 		}
 	}
 	return len(States())
+}
+
+// Sorted returns the rows of all the lists as one new list, in order of urgency. Rows are large and a
+// fleet has many, so it sorts pointers to them.
+func Sorted(lists ...[]Agent) []Agent {
+	var order []*Agent
+	for _, agents := range lists {
+		for i := range agents {
+			order = append(order, &agents[i])
+		}
+	}
+	slices.SortFunc(order, CompareUrgency)
+	sorted := make([]Agent, len(order))
+	for i, a := range order {
+		sorted[i] = *a
+	}
+	return sorted
 }
 
 // SortByUrgency sorts a list in place.

@@ -26,16 +26,11 @@ func Pass(cfg *config.Config, local PassFunc) PassFunc {
 		go func() { arrived <- read(ctx, cfg) }()
 		snapshot := local(ctx, now)
 		n := <-arrived
-		count := len(snapshot.Agents)
+		lists := [][]agent.Agent{onHost(cfg.Fleet.Name(), snapshot.Agents)}
 		for _, l := range n.listings {
-			count += len(l.rows)
+			lists = append(lists, l.appendTo(nil))
 		}
-		all := append(make([]agent.Agent, 0, count), onHost(cfg.Fleet.Name(), snapshot.Agents)...)
-		for _, l := range n.listings {
-			all = l.appendTo(all)
-		}
-		agent.SortByUrgency(all)
-		snapshot.Agents, snapshot.Ended = all, onHost(cfg.Fleet.Name(), snapshot.Ended)
+		snapshot.Agents, snapshot.Ended = agent.Sorted(lists...), onHost(cfg.Fleet.Name(), snapshot.Ended)
 		return n.addTo(snapshot, cfg.Fleet.Name())
 	}
 }

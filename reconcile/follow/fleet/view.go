@@ -49,8 +49,7 @@ func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.
 			delete(v.remotes, name)
 		}
 	}
-	update.Agents, update.Settled = slices.Concat(listed...), slices.Concat(settled...)
-	agent.SortByUrgency(update.Agents)
+	update.Agents, update.Settled = agent.Sorted(listed...), slices.Concat(settled...)
 	slices.SortFunc(update.Transitions, agent.ByTime)
 	update.ObservedAt, update.Pending = agent.Stamp(now), earlier(update.Pending, v.pending())
 	return update

@@ -143,7 +143,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 	m.latest, m.loaded = n, true
 	m.list.set(n.selected)
-	m.timeline = m.timeline.after(n.Update)
+	m.timeline.add(n.Update)
 	m.forgetUnlisted()
 	if !n.First {
 		return nil

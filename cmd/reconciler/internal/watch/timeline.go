@@ -22,24 +22,27 @@ type step struct {
 	agent.Status
 }
 
-// after notes an update's settled states, and forgets the agents that are neither settled nor listed.
-func (t timeline) after(update reconcile.Update) timeline {
-	kept := make(timeline, len(update.Settled))
-	for _, agents := range [][]agent.Agent{update.Agents, update.Ended} {
-		for i := range agents {
-			key := agents[i].Key()
-			kept[key] = t[key]
+// add notes an update's settled states, and forgets the agents that are no longer listed.
+func (t timeline) add(update reconcile.Update) {
+	for from := range update.Renamed {
+		delete(t, from)
+	}
+	for _, tr := range update.Transitions {
+		key := agent.Key{ID: tr.ID}
+		if len(update.Hosts) > 0 { // only a fleet's rows name their host
+			key.Host = tr.Host
+		}
+		if tr.To != agent.Gone {
+			t[key] = compactSteps(append(t[key], step{tr.Time, tr.Status()}))
+		} else if !slices.ContainsFunc(update.Ended, func(a agent.Agent) bool { return a.Key() == key }) {
+			delete(t, key)
 		}
 	}
-	for i := range update.Settled {
-		a := &update.Settled[i]
-		steps := t[a.Key()]
-		if len(steps) == 0 || steps[len(steps)-1].Status != a.Status {
-			steps = compactSteps(append(steps, step{a.Since, a.Status}))
+	if update.First { // these states began before the view did
+		for _, a := range update.Settled {
+			t[a.Key()] = []step{{a.Since, a.Status}}
 		}
-		kept[a.Key()] = steps
 	}
-	return kept
 }
 
 // addHistory takes the journal's transitions, which are all of this machine.
