@@ -67,7 +67,7 @@ func TestTheLastTransitionCarriesTheExitCode(t *testing.T) {
 		if ms < 1000 {
 			return showing(agent.Working)
 		}
-		return reconcile.Snapshot{Exited: []agent.Agent{{Tool: showing(agent.Working).Agents[0].Tool, NativeIDs: []string{"p"}, ExitCode: new(3)}}}
+		return reconcile.Snapshot{HowEnded: []agent.Agent{{Tool: showing(agent.Working).Agents[0].Tool, NativeIDs: []string{"p"}, ExitCode: new(3)}}}
 	}), "500 >working", "1500 working>gone", "exit 3")
 }
 

@@ -71,7 +71,7 @@ func (p *Pass) Run(ctx context.Context, now time.Time) Snapshot {
 		Host:       p.Host,
 		ObservedAt: agent.Stamp(now),
 		Agents:     agents,
-		Exited:     exited,
+		HowEnded:   exited,
 		Errors:     slices.Compact(failures),
 		Rewriting:  view.rewriting,
 		Actions:    actions,

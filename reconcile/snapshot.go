@@ -25,8 +25,9 @@ type Snapshot struct {
 	Quotas      []agent.Quota `json:"quotas,omitempty"`
 	UsageErrors []SourceError `json:"usage_errors,omitempty"`
 
-	// Exited are the agents whose sources still tell how they ended. Their state is Gone.
-	Exited []agent.Agent `json:"-"`
+	// HowEnded has a row for each agent that is Gone and whose sources still tell how. It is for looking
+	// up an end; the ones to show are in Ended.
+	HowEnded []agent.Agent `json:"-"`
 	// DroppedFailures is how many of Dropped died or failed, and so need no other mention.
 	DroppedFailures int `json:"-"`
 	// Rewriting means that a file is empty or half written, and may show another agent in a moment.

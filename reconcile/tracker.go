@@ -24,9 +24,9 @@ type Update struct {
 	Transitions []agent.Transition
 	// Renamed maps the key of each agent that has a new id in this snapshot to its new key.
 	Renamed map[agent.Key]agent.Key
-	// Gone holds the last row of each agent whose end has settled in this update. One that never
+	// LastRows holds the last row of each agent whose end has settled in this update. One that never
 	// settled in any other state has no transition.
-	Gone map[agent.Key]agent.Agent
+	LastRows map[agent.Key]agent.Agent
 	// Pending is when the next state will settle if it holds, or zero if none is waiting to.
 	Pending time.Time
 }
@@ -55,7 +55,7 @@ func ResumeTracker(settled []agent.Agent) *Tracker {
 
 // Update takes the snapshot of a pass that began at now.
 func (t *Tracker) Update(snapshot Snapshot, now time.Time) Update {
-	update := Update{Snapshot: snapshot, First: t.agents == nil, Renamed: map[agent.Key]agent.Key{}, Gone: map[agent.Key]agent.Agent{}}
+	update := Update{Snapshot: snapshot, First: t.agents == nil, Renamed: map[agent.Key]agent.Key{}, LastRows: map[agent.Key]agent.Agent{}}
 	if update.First {
 		t.agents = map[agent.Key]*tracked{}
 	}
@@ -71,7 +71,7 @@ func (t *Tracker) Update(snapshot Snapshot, now time.Time) Update {
 	}
 	for key, entry := range t.agents {
 		if !listed[key] {
-			entry.markGone(snapshot.Exited, now)
+			entry.markGone(snapshot.HowEnded, now)
 		}
 		entry.settle(&update, now)
 		if entry.settled.State == agent.Gone {
@@ -143,7 +143,7 @@ func (e *tracked) settle(update *Update, now time.Time) {
 	a := e.current
 	if a.State == agent.Gone {
 		a.ID = cmp.Or(e.settled.ID, a.ID) // a newer id never settled, so no transition has named it
-		update.Gone[e.current.Key()] = a
+		update.LastRows[e.current.Key()] = a
 	}
 	if a.State != agent.Gone || e.settled.State != "" {
 		update.addTransition(e.settled, a, e.since)

@@ -140,12 +140,12 @@ func daemonChecks(ctx context.Context, cfg *config.Config) []doctor.Check {
 
 func serviceStatus(ctx context.Context, in *invocation, svc service.Service) error {
 	cfg, _ := in.configOrDefault() // the checks include the daemon's own config error
-	presence := heartbeat.Find(in.env)
-	report := doctor.Report{Checks: doctor.Daemon(ctx, cfg, presence, svc, version)}
+	daemon := heartbeat.Find(in.env)
+	report := doctor.Report{Checks: doctor.Daemon(ctx, cfg, daemon, svc, version)}
 	if err := in.print(report.ChecksText(in.screen())); err != nil {
 		return err
 	}
-	if presence.Heartbeat == nil || report.Has(doctor.Error) {
+	if daemon.Heartbeat == nil || report.Has(doctor.Error) {
 		return errReported
 	}
 	return nil

@@ -5,7 +5,7 @@
 //
 //	go run ./hack/isolate -env PATH -env GOCACHE="$(go env GOCACHE)" go test ./...
 //
-// It needs Linux, and either root or unprivileged user namespaces. With -if-possible it settles for
+// It needs Linux, and either root or unprivileged user namespaces. With -if-possible it makes do with
 // the home and the environment elsewhere, and says so.
 package main
 

@@ -60,10 +60,10 @@ func lastMessage(path string) conversation.Turn {
 		parts := entry.Message.Content
 		switch {
 		case entry.Type == "call-started":
-			t.Settle(entry.CallID)
+			t.CloseCall(entry.CallID)
 		case entry.Type == "user":
 			for _, p := range parts {
-				t.Settle(p.ToolUseID)
+				t.CloseCall(p.ToolUseID)
 			}
 		case entry.Type != "assistant":
 		case messageID != "" && entry.Message.ID != messageID:

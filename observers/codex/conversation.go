@@ -62,7 +62,7 @@ func readTurn(t *conversation.Turn, path string) {
 				return
 			}
 		case "function_call_output", "custom_tool_call_output":
-			t.Settle(p.CallID)
+			t.CloseCall(p.CallID)
 		case "function_call":
 			t.AddCall(p.CallID, p.Name, p.Arguments)
 		case "custom_tool_call":

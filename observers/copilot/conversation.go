@@ -33,7 +33,7 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 	for entry := range conversation.Backward[proseLine](path) {
 		switch entry.Type {
 		case "tool.execution_complete":
-			t.Settle(entry.Data.CallID)
+			t.CloseCall(entry.Data.CallID)
 		case "assistant.message":
 			for _, c := range slices.Backward(entry.Data.Calls) {
 				t.AddCall(c.ID, c.Name, c.Arguments)

@@ -32,7 +32,7 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 	for entry := range conversation.Backward[proseLine](path) {
 		switch entry.Type {
 		case "tool_call.result":
-			t.Settle(entry.Result.ID)
+			t.CloseCall(entry.Result.ID)
 		case "tool_call.parsed":
 			t.AddCall(entry.Call.ID, entry.Call.Name, entry.Call.Args)
 		case "assistant_message.end":

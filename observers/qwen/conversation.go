@@ -37,7 +37,7 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 		for _, p := range slices.Backward(entry.Message.Parts) {
 			switch {
 			case entry.Type != "assistant":
-				t.Settle(p.Response.ID)
+				t.CloseCall(p.Response.ID)
 			case p.Call != nil:
 				t.AddCall(p.Call.ID, p.Call.Name, p.Call.Args)
 			case !p.Thought:

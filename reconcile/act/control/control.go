@@ -90,7 +90,7 @@ type View struct {
 	Cannot []Action `json:"cannot"`
 }
 
-// Answer settles one request, which must still be open.
+// Answer answers one request, which must still be open.
 func (c *Controller) Answer(ctx context.Context, from Caller, a agent.Agent, answer Answer) error {
 	return c.act(ctx, from, a, ActionAnswer, func(ctx context.Context, ch Channel) error {
 		if err := CheckNotFromAgent(0, from.Agents); err != nil {

@@ -23,9 +23,9 @@ func ReadMessages(_ agent.Agent, path string) Turn {
 	var t Turn
 	for entry := range Backward[messageEntry](path) {
 		m := cmp.Or(entry.Nested, &entry.message)
-		t.Settle(m.CallID)
+		t.CloseCall(m.CallID)
 		for _, p := range slices.Backward(m.Content) {
-			switch t.Settle(p.ToolUseID); p.Type {
+			switch t.CloseCall(p.ToolUseID); p.Type {
 			case "toolCall":
 				t.AddCall(p.ID, p.Name, p.Arguments)
 			case "tool_use":

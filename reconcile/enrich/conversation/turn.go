@@ -11,20 +11,20 @@ type Turn struct {
 	Reply    string `json:"reply"`
 	Title    string `json:"title"`
 
-	settled map[string]bool
+	closed map[string]bool
 }
 
-// Settle notes a call that has started or has its result.
-func (t *Turn) Settle(callID string) {
-	if t.settled == nil {
-		t.settled = map[string]bool{}
+// CloseCall notes a call that has started or has its result.
+func (t *Turn) CloseCall(callID string) {
+	if t.closed == nil {
+		t.closed = map[string]bool{}
 	}
-	t.settled[callID] = true
+	t.closed[callID] = true
 }
 
-// AddCall notes a tool call, which is a request unless a later line settled it.
+// AddCall notes a tool call, which is a request unless a later line closed it.
 func (t *Turn) AddCall(callID, tool string, input json.RawMessage) {
-	if t.settled[callID] {
+	if t.closed[callID] {
 		return
 	}
 	// Some logs hold the arguments as a string of JSON.

@@ -63,14 +63,14 @@ func (in *Inbox) Enrich(_ context.Context, s *reconcile.Snapshot) {
 		s.MutedUntil = m.MutedUntil
 	}
 	changed := false
-	for _, rows := range [][]agent.Agent{s.Agents, s.Exited} {
+	for _, rows := range [][]agent.Agent{s.Agents, s.HowEnded} {
 		found := m.match(rows)
 		for i := range rows {
 			in.annotate(&rows[i], cmp.Or(found[i], &unmarked), m, s.ObservedAt)
 			changed = changed || rows[i].Unseen
 		}
 	}
-	for _, a := range s.Exited {
+	for _, a := range s.HowEnded {
 		if a.Unseen && s.ObservedAt.Sub(a.Since) < agent.EndedKept {
 			s.Ended = append(s.Ended, a)
 		}
@@ -189,7 +189,7 @@ func (in *Inbox) Maintain(s reconcile.Snapshot, transitions []agent.Transition) 
 			deaths[t.ID] = t
 		}
 	}
-	died := slices.DeleteFunc(slices.Clone(s.Exited), func(a agent.Agent) bool { return !deaths[a.ID].Died })
+	died := slices.DeleteFunc(slices.Clone(s.HowEnded), func(a agent.Agent) bool { return !deaths[a.ID].Died })
 	if len(died) == 0 {
 		return in.update(func(*marks) {})
 	}

@@ -44,7 +44,7 @@ func TestTheSampleOfVersion1IsRead(t *testing.T) {
 	s := applied(openSample(t), reconcile.Snapshot{
 		ObservedAt: noon,
 		Agents:     []agent.Agent{{ID: "aaaaaaaaaaaaaaaa", ResultAt: noon.Add(-3 * time.Hour)}},
-		Exited:     []agent.Agent{{ID: "bbbbbbbbbbbbbbbb", Died: true, ResultAt: noon.AddDate(0, 0, -3)}},
+		HowEnded:   []agent.Agent{{ID: "bbbbbbbbbbbbbbbb", Died: true, ResultAt: noon.AddDate(0, 0, -3)}},
 	})
 	if len(s.Ended) != 1 {
 		t.Fatalf("a death that the daemon saw is not listed: %+v", s)
@@ -77,7 +77,7 @@ func TestResultsFromBeforeTheInstallAreSeen(t *testing.T) {
 
 func TestADeathIsListedForAWeekAtMost(t *testing.T) {
 	for after, want := range map[time.Duration]int{167 * time.Hour: 1, 169 * time.Hour: 0} {
-		s := reconcile.Snapshot{ObservedAt: noon.Add(after), Exited: []agent.Agent{{ID: "c", Died: true, Since: noon, ResultAt: noon}}}
+		s := reconcile.Snapshot{ObservedAt: noon.Add(after), HowEnded: []agent.Agent{{ID: "c", Died: true, Since: noon, ResultAt: noon}}}
 		if got := len(applied(openSample(t), s).Ended); got != want {
 			t.Errorf("after %s: %d ended, want %d", after, got, want)
 		}

@@ -48,7 +48,7 @@ func (p *published) entry(cfg *config.Config, update reconcile.Update) Entry {
 			p.ended = append(p.ended[max(len(p.ended)+1-maxEnded, 0):], id)
 		}
 	}
-	for key := range update.Gone {
+	for key := range update.LastRows {
 		delete(p.firstIDs, key.ID)
 	}
 	if !entry.complete() {

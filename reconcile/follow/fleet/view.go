@@ -26,7 +26,7 @@ func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.
 	}
 	update := v.local
 	update.Snapshot = n.addTo(update.Snapshot, v.self)
-	update.Renamed, update.Gone = map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
+	update.Renamed, update.LastRows = map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
 	if here != nil {
 		update.First = here.First
 		addChanges(&update, v.self, *here)
@@ -60,9 +60,9 @@ func addChanges(update *reconcile.Update, host string, part reconcile.Update) {
 	for from, to := range part.Renamed {
 		update.Renamed[agent.Key{Host: host, ID: from.ID}] = agent.Key{Host: host, ID: to.ID}
 	}
-	for key, a := range part.Gone {
+	for key, a := range part.LastRows {
 		a.Host = host
-		update.Gone[agent.Key{Host: host, ID: key.ID}] = a
+		update.LastRows[agent.Key{Host: host, ID: key.ID}] = a
 	}
 	for _, t := range part.Transitions {
 		t.Host = host

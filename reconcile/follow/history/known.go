@@ -76,8 +76,8 @@ func (k Known) CatchUp(update reconcile.Update, began time.Time) []agent.Transit
 	for _, id := range slices.Sorted(maps.Keys(missing)) {
 		t := missing[id]
 		t.Time, t.To, t.WaitingFor = update.ObservedAt, agent.Gone, ""
-		if i := slices.IndexFunc(update.Exited, func(a agent.Agent) bool { return a.ID == id }); i >= 0 {
-			t.LastTurn, t.Died, t.ExitCode = update.Exited[i].LastTurn, update.Exited[i].Died, update.Exited[i].ExitCode
+		if i := slices.IndexFunc(update.HowEnded, func(a agent.Agent) bool { return a.ID == id }); i >= 0 {
+			t.LastTurn, t.Died, t.ExitCode = update.HowEnded[i].LastTurn, update.HowEnded[i].Died, update.HowEnded[i].ExitCode
 		}
 		note(t)
 	}

@@ -26,7 +26,7 @@ func terminalsOf(cfg *config.Config) terminal.Controller {
 func (n *Notifier) find(id agent.ID) (agent.Agent, []agent.Agent, *config.Config) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	all := slices.Concat(n.latest.Agents, n.latest.Exited)
+	all := slices.Concat(n.latest.Agents, n.latest.HowEnded)
 	if i := slices.IndexFunc(all, func(a agent.Agent) bool { return a.ID == id }); i >= 0 {
 		return all[i], all, n.cfg
 	}

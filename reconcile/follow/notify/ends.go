@@ -95,7 +95,7 @@ func (r *rules) reminders(update reconcile.Update, period time.Duration) (alerts
 
 // lastRow returns the row of an agent whose end has settled in the update.
 func lastRow(update reconcile.Update, id agent.ID) agent.Agent {
-	for _, a := range update.Gone {
+	for _, a := range update.LastRows {
 		if a.ID == id {
 			return a
 		}

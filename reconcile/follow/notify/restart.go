@@ -71,6 +71,7 @@ func (n *Notifier) resend(ctx context.Context, update reconcile.Update) {
 		if row.ID == "" && n.rules.earlier != nil {
 			return false // its source may be slow to answer
 		}
+		a.Label = row.Label // it is not stored
 		wanted := slices.Contains(cfg.Notify.On, a.kind) && !row.Muted && update.MutedUntil.IsZero()
 		if a.kind == needsInput {
 			m := n.rules.agents[a.ID]

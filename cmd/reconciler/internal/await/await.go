@@ -75,7 +75,7 @@ func (w *waiter) checkIDs(update reconcile.Update, within []agent.Agent) error {
 	}
 	// With a count, or a source that cannot be read, an agent of that name may yet appear.
 	if len(w.Filter.IDs) > 0 && len(w.matchedIDs) == 0 && w.Count == 0 && !update.Rewriting && !update.SourceFailed() {
-		return w.Filter.CheckNames(slices.Concat(update.Agents, update.Exited))
+		return w.Filter.CheckNames(slices.Concat(update.Agents, update.HowEnded))
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 // in a worktree that is asked for. Any other may be left from an earlier run of the same script.
 func (w *waiter) selectExited(update reconcile.Update) {
 	named := len(w.Filter.IDs)+len(w.Filter.NativeIDs) > 0
-	for _, a := range w.Filter.Select(w.Within.Select(update.Exited)) {
+	for _, a := range w.Filter.Select(w.Within.Select(update.HowEnded)) {
 		if slices.ContainsFunc(a.NativeIDs, func(id string) bool { return w.met[nativeKey{a.Tool, id}] }) {
 			continue
 		}
@@ -25,7 +25,7 @@ func (w *waiter) selectExited(update reconcile.Update) {
 			w.entries[a.Key()] = &entry{current: &a, settled: standingOf(&a), selected: true, changed: !update.First}
 		}
 	}
-	for _, a := range slices.Concat(update.Agents, update.Exited) {
+	for _, a := range slices.Concat(update.Agents, update.HowEnded) {
 		for _, id := range a.NativeIDs {
 			w.met[nativeKey{a.Tool, id}] = true
 		}

@@ -54,7 +54,7 @@ func (w *waiter) take(update reconcile.Update, selected []agent.Agent) {
 		w.selectExited(update)
 	}
 	w.settle(update.Settled)
-	for key, a := range update.Gone {
+	for key, a := range update.LastRows {
 		if e := w.entries[key]; e != nil && e.selected {
 			e.current = &a
 			e.left = slices.ContainsFunc(update.Verdicts, func(v reconcile.Verdict) bool { return v.Disallowed && v.Agent == key.ID })

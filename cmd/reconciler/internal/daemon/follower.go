@@ -123,13 +123,13 @@ func merged(earlier, later reconcile.Update) reconcile.Update {
 	}
 	maps.Copy(renamed, later.Renamed)
 	maps.DeleteFunc(renamed, func(from, to agent.Key) bool { return from == to })
-	maps.Copy(lastRows, earlier.Gone)
-	maps.Copy(lastRows, later.Gone)
+	maps.Copy(lastRows, earlier.LastRows)
+	maps.Copy(lastRows, later.LastRows)
 	if len(backlog) > maxBacklog {
-		backlog, renamed, lastRows = backlog[len(backlog)-maxBacklog:], later.Renamed, later.Gone
+		backlog, renamed, lastRows = backlog[len(backlog)-maxBacklog:], later.Renamed, later.LastRows
 	}
 	later.First, later.Actions = earlier.First, slices.Concat(earlier.Actions, later.Actions)
-	later.Transitions, later.Renamed, later.Gone = backlog, renamed, lastRows
+	later.Transitions, later.Renamed, later.LastRows = backlog, renamed, lastRows
 	return later
 }
 

@@ -53,9 +53,9 @@ func TestABlockedFollowerHoldsUpNeitherTheLoopNorTheEndAndMissesNoTransition(t *
 func TestMergedUpdatesKeepEveryRenameAndLastRow(t *testing.T) {
 	a, b, c, ended := agent.Key{ID: "a"}, agent.Key{ID: "b"}, agent.Key{ID: "c"}, map[agent.Key]agent.Agent{{ID: "d"}: {ID: "d"}}
 	got := merged(
-		reconcile.Update{First: true, Renamed: map[agent.Key]agent.Key{a: b}, Gone: ended},
+		reconcile.Update{First: true, Renamed: map[agent.Key]agent.Key{a: b}, LastRows: ended},
 		reconcile.Update{Renamed: map[agent.Key]agent.Key{b: c}})
-	want := reconcile.Update{First: true, Renamed: map[agent.Key]agent.Key{a: c, b: c}, Gone: ended}
+	want := reconcile.Update{First: true, Renamed: map[agent.Key]agent.Key{a: c, b: c}, LastRows: ended}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("the merged update (-want +got):\n%s", diff)
 	}

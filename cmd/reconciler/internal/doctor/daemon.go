@@ -19,27 +19,27 @@ import (
 const reinstall = "run `reconciler service install` from this shell, or restart `reconciler run`"
 
 // Daemon reports whether the daemon runs, and where it differs from this program and this shell.
-func Daemon(ctx context.Context, cfg *config.Config, presence heartbeat.Daemon, svc service.Service, release string) []Check {
+func Daemon(ctx context.Context, cfg *config.Config, daemon heartbeat.Daemon, svc service.Service, release string) []Check {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	installed := svc.Installed()
 	active := installed && svc.Active(ctx)
-	checks := []Check{serviceCheck(cfg.Env, svc, installed, active, presence.Running)}
+	checks := []Check{serviceCheck(cfg.Env, svc, installed, active, daemon.Running)}
 	if cfg.Metrics.Textfile != "" {
 		checks = append(checks, metricsCheck(cfg))
 	}
-	beat := presence.Heartbeat
-	if presence.Fault != "" || beat != nil && beat.HistoryError != "" {
+	beat := daemon.Heartbeat
+	if daemon.Fault != "" || beat != nil && beat.HistoryError != "" {
 		fix := "make sure that " + cfg.Env.Abbreviate(cfg.Env.StateDir()) + " is writable and its disk is not full"
-		checks = append(checks, Check{"daemon recording", Error, presence.Failure(time.Now()), fix})
+		checks = append(checks, Check{"daemon recording", Error, daemon.Failure(time.Now()), fix})
 	}
 	switch {
-	case !presence.Running:
+	case !daemon.Running:
 		return append(checks, Check{"daemon", Skipped, "not running, so there is no repair, alerts, history or metrics", ""})
-	case presence.Fault != "":
+	case daemon.Fault != "":
 		return checks // its heartbeat is out of date
 	case beat == nil:
-		return append(checks, Check{"daemon", Warning, fmt.Sprintf("pid %d has not finished a pass", presence.PID), "see its log"})
+		return append(checks, Check{"daemon", Warning, fmt.Sprintf("pid %d has not finished a pass", daemon.PID), "see its log"})
 	}
 	checks = append(checks, heartbeatCheck(*beat, release, time.Now()))
 	if beat.ConfigError != "" {

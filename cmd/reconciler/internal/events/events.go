@@ -68,8 +68,8 @@ func (s *Stream) Run(ctx context.Context) error {
 
 // recorder returns the heartbeat of a daemon that is keeping the journal, or nil.
 func (s *Stream) recorder() *heartbeat.Beat {
-	if presence := heartbeat.Find(s.Env); !s.Fleet && !s.unreadable && presence.Recording(time.Now()) {
-		return presence.Heartbeat
+	if daemon := heartbeat.Find(s.Env); !s.Fleet && !s.unreadable && daemon.Recording(time.Now()) {
+		return daemon.Heartbeat
 	}
 	return nil
 }

@@ -130,8 +130,8 @@ func (m *model) interrupt(a agent.Agent, confirmed bool) tea.Cmd {
 }
 
 // act does something to an agent in the background. If that fails, what was typed for it is kept as a
-// draft. If it succeeds and settles the agent, the selection moves on.
-func (m *model) act(a agent.Agent, done string, typed *input, settles bool, action app.Action) tea.Cmd {
+// draft. If it succeeds and movesOn is set, the selection moves on.
+func (m *model) act(a agent.Agent, done string, typed *input, movesOn bool, action app.Action) tea.Cmd {
 	from, title := m.caller(), a.Label
 	action.Agents = []agent.Agent{a}
 	m.acting[a.Key()] = true
@@ -150,7 +150,7 @@ func (m *model) act(a agent.Agent, done string, typed *input, settles bool, acti
 				return nil
 			}
 			m.notice = table.Cell{Text: joinWords("; ", done+": "+title, outcome.Note), Style: table.Green}
-			if settles && m.input == nil {
+			if movesOn && m.input == nil {
 				m.list.advance(a.Key())
 				m.pane.zoomed = false
 			}
