@@ -22,7 +22,7 @@ func mayNameTools(file string) bool {
 	return strings.HasSuffix(file, "_test.go") || strings.HasPrefix(file, "hack/") ||
 		path.Dir(dir) == "observers" && catalogue.Lookup(path.Base(dir)) != nil ||
 		slices.Contains([]string{"resources/catalogue", "resources/prices"}, dir) || // prices name models
-		slices.Contains([]string{"observers/tools.go", "config/tools.go", "config/config.go"}, file) ||
+		slices.Contains([]string{"observers/tools.go", "config/tools.go", "config/config.go", "config/worktrees.go"}, file) ||
 		file == "cmd/reconciler/install.go" // it has the released command install-claude-hook
 }
 

@@ -16,6 +16,8 @@ type Tool struct {
 	Verified string `toml:"verified"`
 	// GitFiles are the notes that it leaves in a worktree's git folder. They hold no work.
 	GitFiles []string `toml:"git_files"`
+	// EmptyFiles are those that its sandbox leaves in a checkout.
+	EmptyFiles []string `toml:"empty_files"`
 
 	Process Shape  `toml:"process"`
 	Home    Home   `toml:"home"`

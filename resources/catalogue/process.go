@@ -24,6 +24,8 @@ type Shape struct {
 	Viewers []string `toml:"viewers"`
 	// Headless lists the subcommands and flags that make a run with no prompt.
 	Headless []string `toml:"headless"`
+	// Sandboxes are its programs that run a command with a process table of its own.
+	Sandboxes []string `toml:"sandboxes"`
 	// SessionVariable names a variable in which the tool gives its session id to the commands that it runs.
 	SessionVariable string `toml:"session_variable"`
 	// ValueFlags take the next word as their value, so that word is no subcommand.

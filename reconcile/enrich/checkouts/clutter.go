@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"reconciler/reconcile/system/fileio"
-
 	"reconciler/resources/catalogue"
 )
 
@@ -23,7 +22,7 @@ func (r *Reader) isClutter(c *Checkout, path string) bool {
 		return c.linked() && r.isSpareLink(c, path)
 	case !info.Mode().IsRegular():
 		return false
-	case info.Name() == ".codex": // Codex's sandbox leaves it behind.
+	case slices.ContainsFunc(catalogue.All(), func(t *catalogue.Tool) bool { return slices.Contains(t.EmptyFiles, info.Name()) }):
 		return info.Size() == 0
 	}
 	signature := map[string]string{".DS_Store": "\x00\x00\x00\x01Bud1", "Thumbs.db": "\xd0\xcf\x11\xe0"}[info.Name()]

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"reconciler/reconcile/system/fileio"
+	"reconciler/resources/catalogue"
 )
 
 // PathsInUse returns, for each process, its folder, its program, the files that it has open or has
@@ -82,7 +83,11 @@ func checkVisibility(table *Table, all []Info) error {
 	// One kind has a process table of its own. So has a container, but a user's work is inside that.
 	program, _, _ := strings.Cut(strings.Join(table.Args(1), "\x00"), "\x00")
 	program = filepath.Base(program)
-	if slices.Contains([]string{"bwrap", "apply-seccomp", "codex-linux-sandbox", "firejail", "nsjail"}, program) {
+	sandboxes := []string{"bwrap", "apply-seccomp", "firejail", "nsjail"}
+	for _, tool := range catalogue.All() {
+		sandboxes = append(sandboxes, tool.Process.Sandboxes...)
+	}
+	if slices.Contains(sandboxes, program) {
 		return fmt.Errorf("this is a sandbox, run by %s", program)
 	}
 	// The other kind, Landlock, needs no_new_privs, and denies a look at every process outside it.
