@@ -15,7 +15,7 @@ func seenCommand() command {
 		args:    "[ID...]",
 		summary: "Mark results as seen",
 		about: `A finished or failed turn is unseen until you jump to it, focus its pane, prompt the agent again or
-run this. An agent that died or failed is listed until then. Exits 1 if an id matches no agent.`,
+run this. An agent that has ended unseen is listed until then. Exits 1 if an id matches no agent.`,
 		examples: `reconciler seen login-bug
 reconciler seen --repo acme/app
 reconciler seen --all`,

@@ -104,7 +104,7 @@ func inputSchema[T any]() *jsonschema.Schema {
 
 type listOutput struct {
 	listing
-	Ended []agent.Agent `json:"ended,omitempty" jsonschema:"agents that died or failed, and that the user has not yet seen"`
+	Ended []agent.Agent `json:"ended,omitempty" jsonschema:"agents that have ended, and whose end or result the user has not yet seen"`
 }
 
 func (s *Server) list(ctx context.Context, _ *mcp.CallToolRequest, selection Selection) (*mcp.CallToolResult, listOutput, error) {
