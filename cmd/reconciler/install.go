@@ -11,6 +11,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/changes"
+	"reconciler/cmd/reconciler/internal/setup"
 	"reconciler/config"
 	"reconciler/install"
 	"reconciler/reconcile/agent"
@@ -67,6 +68,10 @@ func addPreviewFlags(flags *pflag.FlagSet) *previewFlags {
 	return &preview
 }
 
+func (p previewFlags) options(yes bool) setup.Options {
+	return setup.Options{DryRun: p.dryRun, Full: p.full, Yes: yes}
+}
+
 // check refuses --full alone: someone who wanted to read the files would get them written.
 func (p previewFlags) check() error {
 	if p.full && !p.dryRun {
@@ -84,7 +89,7 @@ func (in *invocation) applyToggles(ctx context.Context, request install.Request,
 	if err != nil {
 		return nil, err
 	}
-	plan := planOrApply(ctx, installer, request, preview.dryRun)
+	plan := setup.PlanOrApply(ctx, installer, request, preview.dryRun)
 	var running []agent.Agent
 	if len(plan.Changes) > 0 && !preview.dryRun {
 		running = app.New(cfg, version).Snapshot(ctx, app.Query{}).Agents
@@ -112,13 +117,6 @@ func (in *invocation) installer() (*config.Config, *install.Installer, error) {
 	}
 	program, err := install.Self(cfg.Env, version)
 	return cfg, install.New(cfg, program), err
-}
-
-func planOrApply(ctx context.Context, installer *install.Installer, request install.Request, preview bool) *install.Plan {
-	if preview {
-		return installer.Plan(ctx, request)
-	}
-	return installer.Converge(ctx, request)
 }
 
 // printPlan writes the changes to standard output, and the failures to standard error.

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/setup"
 	"reconciler/install"
 	"reconciler/observers"
 	"reconciler/reconcile"
@@ -42,7 +43,7 @@ func setupOnce(in *invocation, flags *pflag.FlagSet) runner {
 		var plan *install.Plan
 		backend := app.New(cfg, version)
 		backend.Pass.Converge = func(ctx context.Context) []reconcile.Action {
-			plan = planOrApply(ctx, installer, install.Request{}, preview.dryRun)
+			plan = setup.PlanOrApply(ctx, installer, install.Request{}, preview.dryRun)
 			return plan.Actions()
 		}
 		snapshot := backend.Snapshot(ctx, app.Query{})

@@ -2,19 +2,16 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/doctor"
 	"reconciler/cmd/reconciler/internal/heartbeat"
+	"reconciler/cmd/reconciler/internal/setup"
 	"reconciler/config"
-	"reconciler/install"
 	"reconciler/install/service"
-	"reconciler/reconcile/agent"
 )
 
 func serviceCommand() command {
@@ -54,20 +51,8 @@ func setupService(in *invocation, flags *pflag.FlagSet) runner {
 	}
 }
 
-func serviceSpec(in *invocation) (service.Spec, error) {
-	cfg, err := in.config()
-	if err != nil {
-		return service.Spec{}, err
-	}
-	program, err := install.Self(in.env, version)
-	if err != nil {
-		return service.Spec{}, err
-	}
-	return service.NewSpec(cfg, in.configFlag, program)
-}
-
 func printService(_ context.Context, in *invocation, svc service.Service) error {
-	spec, err := serviceSpec(in)
+	spec, err := in.installation().ServiceSpec()
 	if err != nil {
 		return err
 	}
@@ -75,48 +60,7 @@ func printService(_ context.Context, in *invocation, svc service.Service) error 
 }
 
 func installService(ctx context.Context, in *invocation, svc service.Service) error {
-	spec, err := serviceSpec(in)
-	if err != nil {
-		return err
-	}
-	if err := checkNoOtherDaemon(ctx, in.env, svc); err != nil {
-		return err
-	}
-	before := heartbeat.Find(in.env)
-	err = svc.Install(ctx, spec, before.Heartbeat == nil || before.Heartbeat.Release != version)
-	if errors.Is(err, service.ErrNoManager) {
-		return fmt.Errorf("%w\nNothing was installed. Have your own supervisor, tmux or login script run `reconciler run`,\n"+
-			"or do without: only repair, alerts, history and metrics need the daemon", err)
-	}
-	if err != nil {
-		return err
-	}
-	// launchd does not wait for a first pass, as systemd does.
-	for began := time.Now(); heartbeat.Find(in.env).Heartbeat == nil; time.Sleep(50 * time.Millisecond) {
-		if time.Since(began) > 30*time.Second {
-			return fmt.Errorf("the service is installed, but has made no pass; see `%s`", svc.Logs())
-		}
-	}
-	return in.print(fmt.Sprintf("The service is running, from %s\nIts log: %s\n",
-		agent.Printable(in.env.Abbreviate(svc.Path())), agent.Printable(svc.Logs())))
-}
-
-// checkNoOtherDaemon fails if a daemon runs that the service manager did not start.
-func checkNoOtherDaemon(ctx context.Context, env config.Env, svc service.Service) error {
-	if found := heartbeat.Find(env); found.Running && !svc.Active(ctx) {
-		return otherDaemonError(found)
-	}
-	return nil
-}
-
-func otherDaemonError(found heartbeat.Daemon) error {
-	return fmt.Errorf("a daemon that is not the service is running (pid %d); stop it, then try again", found.PID)
-}
-
-// localService is the service on this system.
-func localService(env config.Env) service.Service {
-	svc, _ := service.For(runtime.GOOS, env) // we build for no other system
-	return svc
+	return in.installation().InstallService(ctx, svc)
 }
 
 func uninstallService(ctx context.Context, in *invocation, svc service.Service) error {
@@ -135,7 +79,7 @@ func uninstallService(ctx context.Context, in *invocation, svc service.Service) 
 }
 
 func daemonChecks(ctx context.Context, cfg *config.Config) []doctor.Check {
-	return doctor.Daemon(ctx, cfg, heartbeat.Find(cfg.Env), localService(cfg.Env), version)
+	return doctor.Daemon(ctx, cfg, heartbeat.Find(cfg.Env), setup.LocalService(cfg.Env), version)
 }
 
 func serviceStatus(ctx context.Context, in *invocation, svc service.Service) error {

@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,7 +36,7 @@ func setupTmux(in *invocation, flags *pflag.FlagSet) runner {
 	flags.StringVar(&keys.Popup, "popup-key", keys.Popup, "the `KEY` that opens the popup")
 	flags.StringVar(&keys.Sidebar, "sidebar-key", keys.Sidebar, "the `KEY` that shows or hides the sidebar")
 	return func(ctx context.Context, args []string) error {
-		server, err := in.tmuxServer()
+		server, err := in.installation().TmuxServer()
 		switch {
 		case err != nil:
 			return err
@@ -64,25 +61,6 @@ func setupTmux(in *invocation, flags *pflag.FlagSet) runner {
 		}
 		return err
 	}
-}
-
-// tmuxServer names this program by its place on PATH if it has one, since that outlasts an upgrade.
-func (in *invocation) tmuxServer() (tmuxsetup.Server, error) {
-	server := tmuxsetup.Server{Terminals: terminal.Controller{Env: in.env}}
-	program, err := os.Executable()
-	if onPath, missing := exec.LookPath("reconciler"); missing == nil {
-		self, _ := os.Stat(program)
-		if other, _ := os.Stat(onPath); os.SameFile(self, other) {
-			program = onPath
-		}
-	}
-	server.Program = program
-	if in.configFlag != "" && err == nil {
-		var path string
-		path, err = filepath.Abs(in.configFlag)
-		server.Flags = []string{"--config", path}
-	}
-	return server, err
 }
 
 // tmuxAction reports in the status line. tmux would open output or a failure over the user's pane.

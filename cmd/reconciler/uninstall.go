@@ -1,15 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"errors"
+	"os"
 
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/changes"
-	"reconciler/cmd/reconciler/internal/footprint"
-	"reconciler/cmd/reconciler/internal/heartbeat"
-	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/config"
 	"reconciler/install"
 )
@@ -49,44 +48,24 @@ func setupUninstall(in *invocation, flags *pflag.FlagSet) runner {
 		case len(tools) > 0:
 			return in.print(changes.StillOn(plan))
 		}
-		return in.print(in.whatRemains(plan.Config))
+		return in.print(in.installation().WhatRemains(plan.Config))
 	}
 }
 
-// whatRemains lists what is left once the hooks are gone.
-func (in *invocation) whatRemains(cfg *config.Config) string {
-	items := slices.Concat(serviceItems(in.env), footprint.Tmux(in.env), footprint.Metrics(cfg), in.configItems(cfg), footprint.State(in.env, false), programItems(in.env))
-	text := "\nThese remain:\n" + itemTable(in.screen(), items)
-	if heartbeat.Find(in.env).Running {
-		text += "The daemon is still running, and still sends alerts.\n"
+func runPurge(ctx context.Context, in *invocation, preview previewFlags, yes bool) error {
+	if err := cmp.Or(preview.check(), in.env.Check()); err != nil {
+		return usagef("%w", err)
 	}
-	return text + "`reconciler uninstall --purge` removes the service and reconciler's data.\n`reconciler setup` brings the hooks back.\n"
-}
-
-func (in *invocation) configItems(cfg *config.Config) []footprint.Item {
+	if !yes && !preview.dryRun && !in.hasTerminal() {
+		return usagef("nothing was removed: there is no terminal to ask on, so --purge needs --yes; --dry-run shows what it would remove")
+	}
+	cfg, err := in.configOrDefault()
 	_, named := config.Locate(in.env, in.configFlag)
-	return footprint.Config(cfg, named)
-}
-
-func serviceItems(env config.Env) []footprint.Item {
-	return footprint.Service(localService(env).Path())
-}
-
-func programItems(env config.Env) []footprint.Item {
-	program, err := install.Self(env, version)
-	if err != nil || program.Transient {
-		return nil
+	if named && errors.Is(err, os.ErrNotExist) {
+		return usagef("%w", err)
 	}
-	return []footprint.Item{{What: "binary", Path: program.Path, Kept: "delete it, or remove its package"}}
-}
-
-func itemTable(screen table.Screen, items []footprint.Item) string {
-	rows := [][]table.Cell{table.Header("WHAT", "WHERE", "NOTE")}
-	for _, item := range items {
-		rows = append(rows, table.Row(table.Plain, item.What, screen.Path(item.Path), screen.Path(item.Kept)))
+	if err != nil {
+		in.warn(err.Error() + "; going on without the config")
 	}
-	if len(rows) == 1 {
-		return ""
-	}
-	return screen.Grid(rows, nil)
+	return reported(in.installation().Purge(ctx, cfg, preview.options(yes)))
 }

@@ -13,6 +13,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/changes"
 	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/setup"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/watch"
 	"reconciler/install"
@@ -122,5 +123,5 @@ func (in *invocation) togglePlan(ctx context.Context, tool string, on, preview b
 	if on {
 		request.Verb = install.Install
 	}
-	return planOrApply(ctx, installer, request, preview), nil
+	return setup.PlanOrApply(ctx, installer, request, preview), nil
 }
