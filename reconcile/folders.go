@@ -102,7 +102,8 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 	}
 	for dir, call := range calls {
 		found, err := call.Wait(ctx, timeout)
-		switch last := earlier[dir]; {
+		last := earlier[dir]
+		switch {
 		case err == nil:
 			found.readAt = now
 			if last != nil && found.Repo == "" {
@@ -122,7 +123,8 @@ func (p *Pass) readFolders(ctx context.Context, now time.Time, allow Allow, last
 // readFolder takes the folder's earlier result, or nil.
 func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir string, last *folder) (found folder, err error) {
 	if len(allow.Paths) > 0 {
-		if found.realPath, err = fileio.TryRealPath(dir); err != nil || !allow.admitsPath(found.realPath) {
+		found.realPath, err = fileio.TryRealPath(dir)
+		if err != nil || !allow.admitsPath(found.realPath) {
 			return found, err
 		}
 	}
@@ -144,7 +146,8 @@ func readFolder(ctx context.Context, find worktree.Finder, allow Allow, dir stri
 
 // checkFolder takes [allow] with its links resolved, and as it was written.
 func (c *candidate) checkFolder(resolved, written Allow) {
-	switch f := c.folder; {
+	f := c.folder
+	switch {
 	case !resolved.admitsPath(cmp.Or(f.realPath, c.Dir)) && (f.failure == nil || !written.admitsPath(c.Dir)):
 		c.drop("[allow] paths does not admit %q", c.Dir)
 		c.excluded, c.Disallowed = true, true

@@ -28,7 +28,8 @@ func merge(view *View, candidates []*candidate) []agent.Agent {
 
 	rows := make([]*row, 0, len(groups))
 	for _, g := range groups {
-		switch role := g.lead().Role; {
+		role := g.lead().Role
+		switch {
 		case role == agent.HostedIfShown && !g.has(ownsProcess):
 			g.dropAll(noTerminal)
 		case role == agent.Viewer:
@@ -72,7 +73,8 @@ func (g *group) agent(view *View) agent.Agent {
 	addWorktree(&a, ranked)
 	g.addProcess(&a, view, ranked)
 	addTurn(&a, ranked)
-	if a.LimitedUntil = agent.Stamp(a.LimitedUntil); !a.LimitedUntil.After(view.Now) {
+	a.LimitedUntil = agent.Stamp(a.LimitedUntil)
+	if !a.LimitedUntil.After(view.Now) {
 		a.LimitedUntil = time.Time{}
 	}
 	a.Since, a.StartedAt = agent.Stamp(a.Since), agent.Stamp(a.StartedAt)

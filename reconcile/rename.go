@@ -57,7 +57,8 @@ func lazyIndex(agents []agent.Agent, ids func(agent.Agent) []string) func() map[
 
 // rename hands an entry on to the agent with newKey. It returns false if the two are different agents.
 func (t *Tracker) rename(update *Update, old *tracked, newKey agent.Key, sameSession bool, now time.Time) bool {
-	switch next := t.agents[newKey]; {
+	next := t.agents[newKey]
+	switch {
 	case next == nil:
 		t.agents[newKey] = old
 	case !old.current.ProcessOnly && !sameSession:

@@ -88,7 +88,8 @@ func (d *descriptors) sync(found map[string]fs.FileInfo) (err error) {
 		if _, active := watches[path]; active {
 			continue
 		}
-		switch stop, openErr := d.open(path, func() { d.event(path) }); {
+		stop, openErr := d.open(path, func() { d.event(path) })
+		switch {
 		case openErr == nil:
 			watches[path] = descriptor{info, stop}
 			d.changed() // it may have changed since the caller read it

@@ -43,7 +43,8 @@ func (f *Files) start() (err error) {
 	if f.started {
 		return nil
 	}
-	if f.queue, err = unix.Kqueue(); err != nil {
+	f.queue, err = unix.Kqueue()
+	if err != nil {
 		return err
 	}
 	if err := f.change(unix.Kevent_t{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD}); err != nil {

@@ -37,7 +37,8 @@ func NewFiles(changed func()) *Files { return &Files{changed: changed} }
 // path that does not exist yet, is watched from the nearest folder above it.
 func (f *Files) Watch(paths []string) (err error) {
 	if f.watcher == nil {
-		if f.watcher, err = fsnotify.NewWatcher(); err != nil {
+		f.watcher, err = fsnotify.NewWatcher()
+		if err != nil {
 			return fmt.Errorf("watching files: %w", err)
 		}
 		go f.listen(f.watcher)
@@ -70,7 +71,8 @@ func (f *Files) sync(folders map[string]fs.FileInfo) (err error) {
 		if active[folder] {
 			continue
 		}
-		switch addErr := f.watcher.Add(folder); {
+		addErr := f.watcher.Add(folder)
+		switch {
 		case addErr == nil && !os.SameFile(info, f.watched[folder]), errors.Is(addErr, fs.ErrNotExist):
 			f.changed() // it may have changed since the caller read it
 		case addErr != nil:

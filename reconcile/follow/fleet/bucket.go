@@ -111,7 +111,8 @@ func HowToEnlarge(bucket string) string {
 
 // explainWrite gives the cause and the fix when a write is refused for lack of room.
 func (l *link) explainWrite(err error) error {
-	switch refusal, refused := errors.AsType[*jetstream.APIError](err); {
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	switch {
 	case refused && refusal.ErrorCode == codeStoreFailed && strings.Contains(refusal.Description, "maximum bytes"):
 		return fmt.Errorf("the bucket %s is full: %s", l.config.Bucket, HowToEnlarge(l.config.Bucket))
 	case refused && (refusal.ErrorCode == codeAccountResources || refusal.ErrorCode == codeResources):

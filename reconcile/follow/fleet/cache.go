@@ -130,7 +130,8 @@ func (c *cache) delta() delta {
 	for _, name := range c.removed {
 		n.listings[name] = listing{}
 	}
-	if c.removed = nil; c.sorted == nil {
+	c.removed = nil
+	if c.sorted == nil {
 		c.sorted = slices.SortedFunc(maps.Values(c.hosts), func(a, b *host) int { return cmp.Compare(a.name, b.name) })
 	}
 	for _, h := range c.sorted {

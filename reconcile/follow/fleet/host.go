@@ -31,7 +31,8 @@ func (h *host) take(value []byte, stored time.Time) {
 		return // a heartbeat
 	}
 	entry, err := decode(h.name, value)
-	if h.listedAs, h.fault = "", err; err == nil {
+	h.listedAs, h.fault = "", err
+	if err == nil {
 		h.value, h.entry = value, entry
 	}
 }

@@ -98,7 +98,8 @@ func (w *watch) follow() error {
 				return errStalled
 			}
 			var err error
-			if awaited, err = w.link.probe(w.bucket); err != nil {
+			awaited, err = w.link.probe(w.bucket)
+			if err != nil {
 				return err
 			}
 			if !awaited.Created.Equal(w.began.Created) {

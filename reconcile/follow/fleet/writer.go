@@ -22,7 +22,8 @@ type writer struct {
 func newWriter(l *link) (*writer, error) {
 	bucket, _, err := l.open()
 	if errors.Is(err, ErrNoBucket) {
-		if err = l.create(); err == nil {
+		err = l.create()
+		if err == nil {
 			bucket, _, err = l.open()
 		}
 	}

@@ -36,7 +36,8 @@ func (a *appender) full(now time.Time) bool {
 
 func (a *appender) begin(now time.Time, opening []Entry) error {
 	// Names must increase even if the clock was set back.
-	if a.segment = a.segment.Add(time.Millisecond); now.After(a.segment) {
+	a.segment = a.segment.Add(time.Millisecond)
+	if now.After(a.segment) {
 		a.segment = agent.Stamp(now)
 	}
 	if err := a.write(opening); err != nil {

@@ -53,7 +53,8 @@ func (r *Reader) Read(each func(Entry)) error {
 		if segment.After(r.segment) {
 			r.segment, r.offset = segment, 0
 		}
-		switch err := r.readSegment(last, each); {
+		err := r.readSegment(last, each)
+		switch {
 		case errors.Is(err, fileio.ErrNotRegular), errors.Is(err, syscall.ELOOP):
 			r.Skipped++
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
@@ -93,7 +94,8 @@ func (r *Reader) readSegment(growing bool, each func(Entry)) error {
 
 func (r *Reader) take(line []byte, each func(Entry)) {
 	var entry Entry
-	switch err := json.Unmarshal(fileio.TrimBOM(line), &entry); {
+	err := json.Unmarshal(fileio.TrimBOM(line), &entry)
+	switch {
 	case len(line) <= len("\r\n"):
 	case err != nil || !entry.valid():
 		r.Skipped++

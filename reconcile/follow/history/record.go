@@ -62,7 +62,8 @@ func (r *Recorder) Follow(update reconcile.Update) {
 	if now.Sub(update.ObservedAt).Abs() > maxDelay {
 		return // the machine slept within this pass, and the next one catches up
 	}
-	if r.err = r.record(update, now); r.err != nil {
+	r.err = r.record(update, now)
+	if r.err != nil {
 		r.log.Warn("history is not being written", "error", r.err)
 		r.known, r.failedAt = nil, now // the time until it works again becomes a gap
 	}
@@ -131,7 +132,8 @@ func (r *Recorder) resume(observed, now time.Time) ([]Entry, error) {
 	}
 	if !open {
 		var err error
-		if open, err = r.loadTail(now); err != nil {
+		open, err = r.loadTail(now)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -159,7 +161,8 @@ func (r *Recorder) loadTail(now time.Time) (open bool, err error) {
 	var last time.Time
 	reader := r.files.journal.Since(now)
 	err = reader.Read(func(entry Entry) {
-		if open = entry.Mark != Stop; entry.ID != "" {
+		open = entry.Mark != Stop
+		if entry.ID != "" {
 			r.known.Note(entry.Transition)
 		}
 		// Lines before the last Start do not count, since the clock may have been ahead then.

@@ -137,7 +137,8 @@ func (r *replay) take(entry Entry) {
 		r.stop(r.latest) // in case the Stop was lost
 		stopped := r.current.End
 		r.start(entry.Time)
-		if r.marked, r.resumed = entry.Time, entry.Time; entry.Time.Sub(stopped).Abs() < minGap {
+		r.marked, r.resumed = entry.Time, entry.Time
+		if entry.Time.Sub(stopped).Abs() < minGap {
 			r.resumed = stopped
 		}
 	default:

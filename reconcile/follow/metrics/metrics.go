@@ -64,7 +64,8 @@ func (t *Textfile) resume() {
 		if space < 0 || err != nil {
 			continue
 		}
-		switch name, labels, _ := strings.Cut(strings.TrimSuffix(line[:space], "}"), "{"); {
+		name, labels, _ := strings.Cut(strings.TrimSuffix(line[:space], "}"), "{")
+		switch {
 		case counters[name] != nil:
 			counters[name][labels] = max(counters[name][labels], value)
 		case name == "last_success_timestamp_seconds" && t.lastSuccess.IsZero():

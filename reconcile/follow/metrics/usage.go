@@ -26,7 +26,8 @@ func usage(snapshot reconcile.Snapshot) string {
 	}
 	for _, q := range snapshot.Quotas {
 		labels := label("tool", q.Tool) + "," + label("limit", q.Limit) + "," + label("window", q.Window())
-		if used[labels] = q.UsedPercent / 100; !q.ResetsAt.IsZero() {
+		used[labels] = q.UsedPercent / 100
+		if !q.ResetsAt.IsZero() {
 			resets[labels] = q.ResetsAt.Unix()
 		}
 	}

@@ -80,7 +80,8 @@ func (b *bus) show(ctx context.Context, n notice) (func(context.Context), error)
 	ctx, cancel := context.WithTimeout(ctx, desktopTimeout)
 	defer cancel()
 	var capabilities []string
-	switch err := b.conn.Object(service, object).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&capabilities); {
+	err := b.conn.Object(service, object).CallWithContext(ctx, service+".GetCapabilities", 0).Store(&capabilities)
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("no notification server answered within %s", desktopTimeout)
 	case err != nil:

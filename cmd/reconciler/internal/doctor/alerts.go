@@ -17,7 +17,8 @@ import (
 // last one got there. A target that this shell cannot reach either, such as a server's desktop, is left out.
 func AlertTargets(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot, running bool) Check {
 	const name = "alerts"
-	switch settings := cfg.Notify; {
+	settings := cfg.Notify
+	switch {
 	case len(settings.On) == 0, !settings.Desktop && !settings.Tmux && len(settings.Command) == 0 && settings.Ntfy.URL == "":
 		return Check{name, Skipped, "turned off in [notify]", ""}
 	case !running:

@@ -33,7 +33,8 @@ func Fleet(ctx context.Context, cfg *config.Config, snapshot reconcile.Snapshot)
 	if beat := heartbeat.Find(cfg.Env).Heartbeat; beat != nil {
 		fault = beat.FleetError
 	}
-	if checks = append(checks, fleetBucket(cfg, found, fault)); found.Read != nil {
+	checks = append(checks, fleetBucket(cfg, found, fault))
+	if found.Read != nil {
 		return checks
 	}
 	checks = append(checks, fleetSize(cfg, found, value), fleetPublishing(cfg, found, fault), Check{"fleet hosts", OK, table.HostCounts(found.Seen), ""})

@@ -139,7 +139,8 @@ func (r Report) Text(screen table.Screen) string {
 // briefNativeID shortens an id that we generated. It drops a process's start time and boot id, and
 // the folder of a file that the reason already names.
 func (o Observation) briefNativeID() string {
-	switch parts := strings.Split(o.NativeID, ":"); {
+	parts := strings.Split(o.NativeID, ":")
+	switch {
 	case len(parts) == 4 && parts[0] == "process":
 		return agent.ProcessPrefix + parts[1]
 	case filepath.IsAbs(o.NativeID) && strings.Contains(o.Reason, o.NativeID):
