@@ -47,7 +47,9 @@ func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 			return usagef("watch needs a terminal; for a pipe or a file use `reconciler events` or `reconciler who`")
 		}
 		exitAfterSignal(2*time.Second, syscall.SIGTERM)
-		daemon.Tune()
+		if !q.Fleet { // a fleet's list is worth a second core
+			daemon.Tune()
+		}
 		self, _ := process.NewTable().Get(os.Getpid())
 		return watch.Run(ctx, watch.Options{
 			Screen: in.screen(), Backend: backend, Query: q,
