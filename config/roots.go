@@ -37,14 +37,6 @@ func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, errs []error) 
 	return roots, errs
 }
 
-// FindData is FindRoots for the folders where a tool keeps its sessions.
-func (c *Config) FindData(tool *catalogue.Tool) (dirs []string, errs []error) {
-	if len(tool.Home.Data) > 0 {
-		tool = &catalogue.Tool{Home: catalogue.Home{Dirs: tool.Home.Data}}
-	}
-	return c.FindRoots(tool)
-}
-
 // NamedRoots returns the folders that the catalogue, the environment and the config name for a
 // tool, whether or not they exist. The first is the one that the tool itself would create.
 func (c *Config) NamedRoots(tool *catalogue.Tool) []string {

@@ -59,8 +59,10 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Log:          claude.Log(),
 		},
 		"cline": {
-			Observers: []reconcile.Observer{&cline.Observer{Roots: roots("cline")}},
-			Usage:     cline.Usage(),
+			Observers: []reconcile.Observer{&cline.Observer{
+				Roots: roots("cline"), SessionDir: func(root string) string { return cfg.SessionDir(catalogue.Lookup("cline"), root) },
+			}},
+			Usage: cline.Usage(),
 		},
 		"codebuff": {
 			Conversation: codebuff.Conversation(),

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -27,6 +28,9 @@ func main() {
 		return
 	}
 	in := &invocation{env: os.Environ(), stdout: os.Stdout, stderr: os.Stderr}
+	if zone := in.env.RuleZone(); zone != nil {
+		time.Local = zone
+	}
 	os.Exit(in.report(dispatch(context.Background(), in, os.Args[1:])))
 }
 

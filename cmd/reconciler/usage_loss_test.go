@@ -102,3 +102,13 @@ func TestALogWhoseCountsCannotBeReadIsNamed(t *testing.T) {
 		fixture.WantIn(t, home.OK("usage", "--json"), log, `"cost_usd":25,"cost_partial":true`)
 	}
 }
+
+func TestSpendStaysWithItsRepositoryWhenAWorktreeIsPrunedBeforeItIsRead(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	app := home.Repo("app", "acme/app")
+	linked := home.Worktree("app", "app-fix", "fix")
+	spend(home, time.Now().Format(time.RFC3339), opus, linked+"/src", "fix")
+	fixture.WantIn(t, home.OK("worktrees", "prune", "--older-than=0s", "--yes", app), "Removed 1 worktree")
+	wantLines(t, usageRows(home, "--by repo"), "acme/app,1,0,1000000,0,0,25,0")
+}

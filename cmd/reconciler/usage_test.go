@@ -60,6 +60,8 @@ func TestUsageGroupsByLocalTimeAndFilters(t *testing.T) {
 	} {
 		t.Run(args, func(t *testing.T) { wantLines(t, usageRows(home, args), want...) })
 	}
+	home.Env = append(home.Env, "TZ=JST-9")
+	wantLines(t, usageRows(home, "--until 2025-12-01"), "2025-11-01,"+one, "2025-11-03,"+two)
 	home.Configure(`allow.repos = ["acme/app"]`)
 	wantLines(t, usageRows(home, "--since 2025-01-01 --by repo"), "acme/app,"+one)
 }

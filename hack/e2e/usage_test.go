@@ -30,7 +30,8 @@ type billing struct {
 }
 
 type usageRow struct {
-	Repo          string
+	Repo, Model   string
+	Partial       bool `json:"cost_partial"`
 	Requests      int64
 	Input, Output int64
 	CacheRead     int64   `json:"cache_read"`
@@ -105,6 +106,7 @@ func TestUsageEqualsWhatWasBilled(t *testing.T) {
 		{agent: gemini, story: geminiBilling, sessions: 1, compaction: "state_snapshot", unrecorded: []string{"state_snapshot"}},
 		{agent: qwen, story: qwenBilling, sessions: 2, compaction: "state_snapshot"},
 		{agent: kimi, story: kimiBilling, sessions: 2, compaction: "Create a handoff summary"},
+		{agent: copilot, story: copilotBilling, sessions: 1, compaction: "second"},
 		{agent: grok, story: grokBilling, sessions: 2, compaction: "faithful, concise summary",
 			unrecorded: []string{"faithful, concise summary", "dashboard line", "session title"}},
 	} {
@@ -131,7 +133,8 @@ func (b billing) check(m *machine) {
 			}
 		}
 		got := m.usage().Total
-		if got.Cost = 0; got != billed {
+		got.Cost, got.Partial = 0, false
+		if got != billed {
 			return fmt.Errorf("usage gives %+v, but the model billed %+v", got, billed)
 		}
 		return nil
@@ -255,4 +258,61 @@ func grokBilling(m *machine, dir string) {
 	m.headless(grok, dir, `grok --continue --fork-session -p "second SAY"`)
 	m.headless(grok, dir, `grok --continue -p /compact`)
 	m.headless(grok, dir, `grok --continue -p "third SAY"`)
+}
+
+func copilotBilling(m *machine, dir string) {
+	m.headless(copilot, dir, `copilot --allow-all -p 'first TOOL task {"prompt": "errand SAY", "description": "Errand", "name": "errand", "agent_type": "general-purpose"}'`)
+	m.awaitSubagent()
+	m.headless(copilot, dir, `copilot --allow-all --continue -p "USE 1000 50 120000 0 second RUN true"`)
+	m.headless(copilot, dir, `copilot --allow-all --continue -p "third SAY"`)
+}
+
+// These agents choose a model by themselves. When one of them gets a new default, update resources/prices.
+func TestDefaultModelsHaveAPrice(t *testing.T) {
+	for _, c := range []struct {
+		agent
+		line string
+	}{
+		{claude, `claude -p SAY`},
+		{codex, `sed -i '/^model = /d' ~/.codex/config.toml && codex exec SAY`},
+		{gemini, `env -u GEMINI_MODEL gemini -p SAY`},
+	} {
+		t.Run(c.tool, func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				m.headless(c.agent, m.repo("app"), c.line)
+				report := m.usage("--by", "model")
+				m.Logf("%+v", report.Rows)
+				if len(report.Rows) == 0 || slices.ContainsFunc(report.Rows, func(row usageRow) bool { return row.Cost == 0 || row.Partial }) {
+					m.Errorf("got %+v, want a whole price for each model", report.Rows)
+				}
+			})
+		})
+	}
+}
+
+func TestClaudesFiguresMoveDuringATurnAndAgreeInEveryView(t *testing.T) {
+	isolated(t, func(m *machine) {
+		dir := m.repo("app")
+		m.install(claude, dir)
+		describe := func(f figures) string {
+			return fmt.Sprintf("%s %d $%.2f", f.State, f.Usage.ContextTokens, f.Usage.CostUSD)
+		}
+		term := m.start(claude.with("--allowedTools Bash"), dir)
+		term.prompt("USE 100000 10000 0 0 RUN tail -f /dev/null")
+		m.expectFigures("working 100000 $0.60", describe)
+		m.expectFigures("working 100000 $0.60", describe, "--long")
+		if cost := m.usage().Total.Cost; math.Abs(cost-0.6) > 0.005 {
+			m.Errorf("usage gives $%v, want $0.60", cost)
+		}
+		term.press("Escape")
+		m.expect("claude idle interrupted")
+		term.prompt("/exit")
+		m.expect()
+
+		m.step("a fork")
+		term = m.start(claude.with("--continue --fork-session"), dir)
+		term.turn("forked", "SAY USE 50000 0 0 0")
+		m.expectFigures("idle 50000 $0.20", describe, "--long")
+		m.expectFigures("idle 50000 $0.00", describe) // Claude's own figure would have the original's in it.
+	})
 }

@@ -62,7 +62,7 @@ func searchPath(env config.Env) string {
 func folderVariables() []string {
 	names := []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}
 	for _, tool := range catalogue.All() {
-		for _, dir := range slices.Concat(tool.Home.Dirs, tool.Home.Others) {
+		for _, dir := range slices.Concat(tool.Home.Dirs, tool.Home.Others, tool.Home.Sessions) {
 			first, _, _ := strings.Cut(dir, "/")
 			if name, ok := strings.CutPrefix(first, "$"); ok {
 				names = append(names, name)

@@ -14,7 +14,7 @@ import (
 // Usage says where Claude Code records its usage, and how to read it.
 func Usage() []usage.Format {
 	return []usage.Format{{
-		Folders: []string{"projects"}, Depth: 6, Patterns: []string{"*.jsonl", "calls.jsonl.record"}, Skip: "tool-results",
+		Depth: 6, Patterns: []string{"*.jsonl", "calls.jsonl.record"}, Skip: "tool-results",
 		SessionDepth: 1, Line: readUsage, Tasks: readTasks, TaskFiles: taskFiles,
 		Subagents: func(s *usage.Search, transcript, _ string) {
 			s.Folder(strings.TrimSuffix(transcript, ".jsonl")+"/subagents", 3)

@@ -29,6 +29,8 @@ func source() agent.Source { return agent.Source{Name: "cline-session", Priority
 type Observer struct {
 	// Roots returns Cline's data folders, and an error for each that cannot be used.
 	Roots func() ([]string, []error)
+	// SessionDir returns the folder of a root's sessions.
+	SessionDir func(root string) string
 
 	indexes   fileio.Recent[index]
 	listings  fileio.Recent[index]

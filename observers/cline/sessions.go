@@ -62,7 +62,7 @@ type index struct {
 // recentManifests looks through all sessions, since any can be resumed. It does so again only after a
 // change to their folder or to the database in which Cline mirrors each manifest.
 func (c *Observer) recentManifests(now time.Time, root string, since time.Time) ([]string, error) {
-	folder := filepath.Join(root, "sessions")
+	folder := c.SessionDir(root)
 	known := c.indexes.At(root)
 	found := index{stamps: [2]fileio.Stamp{fileio.StampAt(folder), fileio.StampAt(filepath.Join(root, "db", "sessions.db-wal"))}, since: since}
 	if found.stamps == known.stamps && since.Sub(known.since).Abs() < clockSlack {
@@ -84,7 +84,7 @@ func (c *Observer) recentManifests(now time.Time, root string, since time.Time) 
 // sessions returns the sessions of some processes.
 func (c *Observer) sessions(view *reconcile.View, root string, matches []scan.Match) ([]session, error) {
 	table := view.Processes
-	view.Watch(filepath.Join(root, "sessions"))
+	view.Watch(c.SessionDir(root))
 	earliest := view.Now
 	for _, match := range matches {
 		if started := table.StartedAt(match.Info); started.Before(earliest) {
@@ -117,7 +117,7 @@ const maxKilled = 10
 
 // killed reports the turns that a kill has cut short, which leaves a manifest as it was.
 func (c *Observer) killed(view *reconcile.View, root string, matches []scan.Match) (observations []agent.Observation) {
-	folder, newest := filepath.Join(root, "sessions"), c.listings.At(root)
+	folder, newest := c.SessionDir(root), c.listings.At(root)
 	if stamp := fileio.StampAt(folder); stamp != newest.stamps[0] {
 		*newest = index{}
 		ids, err := fileio.Names(folder) // a failure is reported while Cline runs

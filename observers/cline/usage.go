@@ -10,7 +10,7 @@ import (
 // Usage says where Cline records its usage, and how to read it.
 func Usage() []usage.Format {
 	return []usage.Format{{
-		Folders: []string{"sessions"}, Depth: 1, Patterns: []string{"*.messages.json"}, Whole: readUsage,
+		Depth: 1, Patterns: []string{"*.messages.json"}, Whole: readUsage,
 		Subagents: func(s *usage.Search, transcript, _ string) { s.Folder(filepath.Dir(transcript), 0) },
 	}}
 }

@@ -14,7 +14,7 @@ import (
 // Usage says where Codex records its usage, and how to read it.
 func Usage() []usage.Format {
 	return []usage.Format{{
-		Folders: []string{"sessions", "archived_sessions"}, Depth: 3, Patterns: []string{"*.jsonl", "*.jsonl.zst"},
+		Depth: 3, Patterns: []string{"*.jsonl", "*.jsonl.zst"},
 		Line: readUsage, Tasks: readTasks, Subagents: findSubagents,
 	}}
 }

@@ -12,7 +12,7 @@ import (
 
 // Usage says where Copilot CLI records its usage, and how to read it.
 func Usage() []usage.Format {
-	return []usage.Format{{Folders: []string{"session-state"}, Depth: 1, Patterns: []string{"events.jsonl"}, Line: readUsage}}
+	return []usage.Format{{Depth: 1, Patterns: []string{"events.jsonl"}, Line: readUsage}}
 }
 
 // tokenUsage has the cache's tokens in its input, and reasoning in its output.

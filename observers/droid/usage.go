@@ -11,7 +11,7 @@ import (
 
 // Usage says where Droid records its usage, and how to read it.
 func Usage() []usage.Format {
-	return []usage.Format{{Folders: []string{"sessions"}, Depth: 1, Patterns: []string{"*.settings.json"}, Whole: readUsage, SumOnly: true}}
+	return []usage.Format{{Depth: 1, Patterns: []string{"*.settings.json"}, Whole: readUsage, SumOnly: true}}
 }
 
 // readUsage reads ID.settings.json, which has only the sum of a Droid session so far.

@@ -15,7 +15,7 @@ import (
 // Usage says where Gemini CLI records its usage, and how to read it.
 func Usage() []usage.Format {
 	chats := usage.Format{
-		Folders: []string{"tmp"}, Depth: 3, Within: "chats",
+		Depth: 3, Within: "chats",
 		ShortID: func(id string) string {
 			start, _, _ := strings.Cut(id, "-")
 			return start

@@ -198,7 +198,7 @@ func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []
 			if _, gone := view.Processes.Verify(claim); gone == nil {
 				continue
 			}
-			log := l.Path(root, catalogue.Lookup(tool).Log.Path, entry.ID)
+			log := l.Path(root, catalogue.Lookup(tool).LogInRoot(), entry.ID)
 			s := logs.Session{Reading: l.Read(view, log, ReadState).After(entry.OpenedAt.Time)}
 			if s.InTurn() || s.Status.LastTurn != "" {
 				s.Dir = entry.Dir
@@ -217,7 +217,7 @@ func (f *finder) entries(l *logs.Observer, view *reconcile.View, match scan.Matc
 		entries, _ := f.registries.Load(filepath.Join(root, registryFile), fileio.Small, decodeJSON) // the open logs still tell
 		for _, entry := range entries {
 			if entry.PID == view.Processes.OwnPID(match.PID) && entry.OpenedAt.After(started) {
-				entry.log = l.Path(root, match.Tool.Log.Path, entry.ID)
+				entry.log = l.Path(root, match.Tool.LogInRoot(), entry.ID)
 				own = append(own, entry)
 			}
 		}

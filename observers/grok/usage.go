@@ -10,7 +10,7 @@ import (
 
 // Usage says where Grok records its usage, and how to read it.
 func Usage() []usage.Format {
-	return []usage.Format{{Folders: []string{"sessions"}, Depth: 2, Patterns: []string{"usage.json"}, Whole: readUsage}}
+	return []usage.Format{{Depth: 2, Patterns: []string{"usage.json"}, Whole: readUsage}}
 }
 
 // readUsage reads a Grok session's usage.json, which has a sum for each turn and model.

@@ -11,7 +11,7 @@ import (
 // Usage says where Kimi Code records its usage, and how to read it.
 func Usage() []usage.Format {
 	return []usage.Format{{
-		Folders: []string{"sessions"}, Depth: 4, Patterns: []string{"wire.jsonl"}, Line: readUsage,
+		Depth: 4, Patterns: []string{"wire.jsonl"}, Line: readUsage,
 		Subagents: func(s *usage.Search, transcript, _ string) { s.Folder(filepath.Join(transcript, "../.."), 1) },
 	}}
 }

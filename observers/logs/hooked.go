@@ -61,12 +61,12 @@ func (l *Observer) logOf(table *process.Table, tool *catalogue.Tool, record *rec
 	if filepath.IsAbs(record.Turn.Transcript) {
 		return table.HostPath(live.PID, record.Turn.Transcript)
 	}
-	if tool.Log.Path == "" {
+	if tool.LogInRoot() == "" {
 		return ""
 	}
 	roots := l.RootsOf(table, scan.Match{Info: live, Tool: tool})
 	for _, root := range roots {
-		path := l.Path(root, tool.Log.Path, record.SessionID)
+		path := l.Path(root, tool.LogInRoot(), record.SessionID)
 		if _, err := os.Stat(path); err == nil || len(roots) == 1 {
 			return path
 		}
@@ -80,7 +80,7 @@ func (l *Observer) RootsOf(table *process.Table, match scan.Match) []string {
 	return slices.Concat(roots, scan.OtherRoots(table, []scan.Match{match}, roots))
 }
 
-// Path fills in a [catalogue.Log.Path]. It returns "" if a * stands for no folder that has the session.
+// Path fills in a [catalogue.Tool.LogInRoot]. It returns "" if a * stands for no folder that has the session.
 func (l *Observer) Path(root, pattern, session string) string {
 	if !filepath.IsLocal(session) {
 		return ""

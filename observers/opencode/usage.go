@@ -24,7 +24,7 @@ func KiloUsage() []usage.Format { return databaseFormat("kilo*.db", true) }
 
 func databaseFormat(pattern string, bySteps bool) []usage.Format {
 	read := func(ctx context.Context, r *usage.Reader) error { return readUsage(ctx, r, bySteps) }
-	return []usage.Format{{Folders: []string{"."}, Patterns: []string{pattern}, Whole: read, Database: true}}
+	return []usage.Format{{Patterns: []string{pattern}, Whole: read, Database: true}}
 }
 
 type usageMessage struct {

@@ -10,7 +10,7 @@ import (
 
 // Usage says where Pi records its usage, and how to read it.
 func Usage() []usage.Format {
-	return []usage.Format{{Folders: []string{"sessions"}, Depth: 4, Patterns: []string{"*.jsonl"}, Line: readUsage}}
+	return []usage.Format{{Depth: 4, Patterns: []string{"*.jsonl"}, Line: readUsage}}
 }
 
 type tokenUsage struct {

@@ -32,7 +32,7 @@ func find(l *logs.Observer, view *reconcile.View, match scan.Match, all []scan.M
 	}
 	dir, started := table.Dir(match.PID), table.StartedAt(match.Info)
 	var paths, folders []string
-	for _, folder := range match.Tool.Log.Dirs {
+	for _, folder := range match.Tool.Home.Sessions {
 		folders = append(folders, l.Expand(folder))
 	}
 	alone := true

@@ -11,7 +11,7 @@ import (
 // Usage says where Qwen Code records its usage, and how to read it.
 func Usage() []usage.Format {
 	return []usage.Format{{
-		Folders: []string{"projects"}, Depth: 2, Within: "chats", Patterns: []string{"*.jsonl"}, Line: readUsage,
+		Depth: 2, Within: "chats", Patterns: []string{"*.jsonl"}, Line: readUsage,
 		TaskFiles: func(transcript, id string) []string { // ROOT/projects/DIR/chats/ID.jsonl
 			return []string{filepath.Join(transcript, "../../../../todos", id+".json")}
 		},

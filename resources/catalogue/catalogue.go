@@ -3,7 +3,10 @@
 // After changing a file, run `go generate ./resources/catalogue`.
 package catalogue
 
-import "sync"
+import (
+	"strings"
+	"sync"
+)
 
 //go:generate go run reconciler/hack/cataloguegen tools_generated.go
 
@@ -48,8 +51,29 @@ type Home struct {
 	Marks []string `toml:"marks"`
 	// Mentioned says that an empty list of agents names these folders among the places that were read.
 	Mentioned bool `toml:"mentioned"`
-	// Data are the folders of its sessions, written like Dirs, if those are not the roots.
-	Data []string `toml:"data"`
+	// Sessions are where it keeps its sessions, the one that it prefers first. Each is written like one
+	// of Dirs, or starts with {root} or with {setting}. A later part may be a $VARIABLE too.
+	Sessions []string `toml:"sessions"`
+	Setting  Setting  `toml:"setting"`
+}
+
+// Setting is a folder that a tool's JSON settings name. A relative one is within the project.
+type Setting struct {
+	// File is within a root, and ProjectFile within a project.
+	File        string `toml:"file"`
+	ProjectFile string `toml:"project_file"`
+	// Key has dots between its levels.
+	Key string `toml:"key"`
+}
+
+// LogInRoot is [Log.File] as a path within a root, or "".
+func (t *Tool) LogInRoot() string {
+	for _, dir := range t.Home.Sessions {
+		if folder, ok := strings.CutPrefix(dir, "{root}/"); ok && t.Log.File != "" {
+			return folder + "/" + t.Log.File
+		}
+	}
+	return ""
 }
 
 // Seatbelt is for a tool that can run itself under macOS's sandbox-exec, where its hooks cannot reach our state folder.
@@ -62,11 +86,9 @@ type Seatbelt struct {
 
 // Log says where and how a tool logs its sessions, for a tool whose state needs that.
 type Log struct {
-	// Path is a session's log within a root, for hooks that do not name it. {session} stands for its id,
-	// and one * for any folder.
-	Path string `toml:"path"`
-	// Dirs are the folders of logs that are kept outside the roots, written like [Home.Dirs].
-	Dirs []string `toml:"dirs"`
+	// File is a session's log within a folder of [Home.Sessions], for hooks that do not name it. {session}
+	// stands for its id, and one * for any folder.
+	File string `toml:"file"`
 }
 
 // entry builds a tool when it is first asked for: `hook` needs one, and `who` few.

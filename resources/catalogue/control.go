@@ -2,8 +2,8 @@ package catalogue
 
 // Control says how to look at a tool's agents and act on them.
 type Control struct {
-	// LogPath is a pattern for its transcript within a root, with {session} for the session's id. If it is
-	// empty, [Log.Path] serves, or else the path that the tool's hooks give.
+	// LogPath is a pattern for its transcript within a folder of [Home.Sessions], with {session} for the session's id. If it is
+	// empty, [Log.File] serves, or else the path that the tool's hooks give.
 	LogPath string `toml:"log_path"`
 	// Can lists the actions that it takes: answer, send and interrupt.
 	Can []string `toml:"can"`

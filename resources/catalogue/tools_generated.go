@@ -35,7 +35,7 @@ var entries = []*entry{
 			Verified: "2.1.358",
 			GitFiles: []string{"CLAUDE_BASE", "claude-desktop-worktree"},
 			Process:  Shape{Names: []string{"claude"}, Scripts: []string{"@anthropic-ai/claude-code/cli.js", "claude/versions/*"}, Management: []string{"auth", "auto-mode", "config", "doctor", "install", "kill", "login", "logout", "logs", "mcp", "migrate-installer", "plugin", "plugins", "project", "respawn", "rm", "setup-token", "stop", "update", "upgrade", "-v", "--bg", "--background", "accept-program", "import", "purge", "--desktop"}, Servers: []string{"agents", "attach", "daemon", "bg-pty-host", "bg-spare", "--bg-pty-host", "--bg-spare", "remote-control", "--chrome-native-host", "--claude-in-chrome-mcp", "--ripgrep", "gateway", "ultrareview", "--cloud", "--environment"}, Headless: []string{"-p", "--print"}, SessionVariable: "CLAUDE_CODE_SESSION_ID", ValueFlags: []string{"-p", "--print", "--model", "--permission-mode", "--agent", "--settings", "--add-dir", "--mcp-config", "-n", "--name", "-r", "--resume", "-w", "--worktree", "--effort", "--fallback-model", "--plugin-dir", "--setting-sources", "--system-prompt", "--append-system-prompt", "-d", "--debug", "--remote-control"}},
-			Home:     Home{Dirs: []string{"$CLAUDE_CONFIG_DIR", "$RECONCILER_CLAUDE_CONFIG_DIR", "~/.claude"}, Others: []string{"~/.claude*"}, Marks: []string{"sessions", "jobs"}, Mentioned: true},
+			Home:     Home{Dirs: []string{"$CLAUDE_CONFIG_DIR", "$RECONCILER_CLAUDE_CONFIG_DIR", "~/.claude"}, Others: []string{"~/.claude*"}, Marks: []string{"sessions", "jobs"}, Mentioned: true, Sessions: []string{"{root}/projects", "$XDG_CONFIG_HOME/claude/projects"}},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json", "/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d/*.json", "/Library/Application Support/ClaudeCode/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.d/*.json", "/Library/Managed Preferences/com.anthropic.claudecode.plist", "/Library/Managed Preferences/$USER/com.anthropic.claudecode.plist", "remote-settings.json"}, Key: "disableAllHooks", Off: true},
 				{Files: []string{"/etc/claude-code/managed-settings.json", "/etc/claude-code/managed-settings.d/*.json", "/Library/Application Support/ClaudeCode/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.d/*.json", "/Library/Managed Preferences/com.anthropic.claudecode.plist", "/Library/Managed Preferences/$USER/com.anthropic.claudecode.plist", "remote-settings.json"}, Key: "allowManagedHooksOnly", Off: true},
@@ -51,7 +51,7 @@ var entries = []*entry{
 			}},
 			PluginFolder: PluginFolder{Path: "skills/reconciler", Manifest: ".claude-plugin/plugin.json", Since: "2.1.157"},
 			UsagePlugin:  UsagePlugin{Path: "skills/reconciler-usage", Source: "claude-usage.ts", Since: "2.1.358"},
-			Control: Control{LogPath: "projects/*/{session}.jsonl", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
+			Control: Control{LogPath: "*/{session}.jsonl", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "skills/reconciler/hooks/protocol.ts"},
 				{Source: "reconciler-control/claude.ts", Path: "skills/reconciler/hooks/control.ts"},
 			}},
@@ -64,7 +64,7 @@ var entries = []*entry{
 			Command:  "cline",
 			Verified: "3.0.76",
 			Process:  Shape{Names: []string{"cline"}, Management: []string{"auth", "config", "plugin", "skill", "connect", "mcp", "doctor", "history", "h", "hook", "schedule", "hub", "update", "version", "kanban", "-V"}, Servers: []string{"--cline-hub-daemon", "--acp"}, ValueFlags: []string{"-m", "--model", "-P", "--provider", "-k", "--key", "-c", "--cwd", "-s", "--system", "--id", "--auto-approve", "--config", "--data-dir"}},
-			Home:     Home{Dirs: []string{"$CLINE_DATA_DIR", "$CLINE_DIR/data", "~/.cline/data"}},
+			Home:     Home{Dirs: []string{"$CLINE_DATA_DIR", "$CLINE_DIR/data", "~/.cline/data"}, Sessions: []string{"$CLINE_SESSION_DATA_DIR", "{root}/sessions"}},
 		}
 	}},
 	{name: "codebuff", build: func() *Tool {
@@ -85,7 +85,7 @@ var entries = []*entry{
 			GitFiles:   []string{"codex-thread.json", "codex-synced-branch.json"},
 			EmptyFiles: []string{".codex"},
 			Process:    Shape{Names: []string{"codex"}, Scripts: []string{"@openai/codex/bin/codex.js"}, Management: []string{"login", "logout", "mcp", "plugin", "completion", "update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "migrate-nfs-db", "features", "help", "-V"}, Servers: []string{"app-server", "remote-control", "exec-server", "mcp-server", "agents", "--remote", "--cloud"}, Headless: []string{"exec", "e", "review"}, Sandboxes: []string{"codex-linux-sandbox"}, SessionVariable: "CODEX_THREAD_ID", ValueFlags: []string{"-c", "--config", "-m", "--model", "-p", "--profile", "-a", "--ask-for-approval", "-s", "--sandbox", "-C", "--cd", "-i", "--image", "--enable", "--disable", "--add-dir", "--local-provider", "--env"}},
-			Home:       Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}, Mentioned: true},
+			Home:       Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}, Mentioned: true, Sessions: []string{"{root}/sessions", "{root}/archived_sessions"}},
 			Hooks: Hooks{Format: "json", File: "hooks.json", KeepPositions: true, TrustFile: "config.toml", Switches: []Switch{
 				{Files: []string{"config.toml"}, Key: "features.hooks"},
 			}, Timeout: 3, OptIn: true, Shared: true, Events: []Event{
@@ -105,7 +105,7 @@ var entries = []*entry{
 			Command:  "copilot",
 			Verified: "1.0.102",
 			Process:  Shape{Names: []string{"copilot"}, Management: []string{"login", "app", "help", "init", "config", "update", "version", "workflow", "sessions", "memories", "plugin", "mcp", "skill", "instruction", "lsp", "sandbox", "completion", "-v"}, Servers: []string{"--server", "--headless"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "-i", "--interactive", "--model", "--agent"}},
-			Home:     Home{Dirs: []string{"$COPILOT_HOME", "~/.copilot"}},
+			Home:     Home{Dirs: []string{"$COPILOT_HOME", "~/.copilot"}, Sessions: []string{"{root}/session-state"}},
 			Hooks: Hooks{Format: "json", File: "hooks/reconciler.json", Timeout: 5, StopCanResume: true, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "UserPromptSubmit", Means: "turn-start"},
@@ -116,7 +116,7 @@ var entries = []*entry{
 				{Name: "Stop", Means: "turn-completed"},
 				{Name: "ErrorOccurred", Means: "error"},
 			}},
-			Log: Log{Path: "session-state/{session}/events.jsonl"},
+			Log: Log{File: "{session}/events.jsonl"},
 		}
 	}},
 	{name: "cursor", build: func() *Tool {
@@ -147,7 +147,7 @@ var entries = []*entry{
 			Command:  "droid",
 			Verified: "0.225.2",
 			Process:  Shape{Names: []string{"droid"}, Management: []string{"search", "find", "update", "mcp", "plugin", "computer", "doctor", "help", "-v"}, Servers: []string{"daemon", "--input-format"}, Headless: []string{"exec"}, ValueFlags: []string{"-m", "--model", "-s", "--session-id", "-f", "--file", "--cwd", "--auto", "-w", "--worktree"}},
-			Home:     Home{Dirs: []string{"$FACTORY_HOME_OVERRIDE/.factory", "~/.factory"}},
+			Home:     Home{Dirs: []string{"$FACTORY_HOME_OVERRIDE/.factory", "~/.factory"}, Sessions: []string{"{root}/sessions"}},
 			Hooks: Hooks{Format: "json", File: "settings.json", OverrideFile: "hooks.json", Comments: true, Timeout: 5, StopCanResume: true, SilentRun: true, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "UserPromptSubmit", Means: "turn-start"},
@@ -177,7 +177,7 @@ var entries = []*entry{
 			Command:  "gemini",
 			Verified: "0.72.0",
 			Process:  Shape{Names: []string{"gemini"}, Scripts: []string{"@google/gemini-cli/bundle/gemini.js", "@google/gemini-cli/dist/index.js"}, Management: []string{"mcp", "extensions", "skills", "hooks", "gemma", "models", "-v", "extension", "skill", "hook", "-l", "--list-extensions", "--list-models", "--list-sessions", "--delete-session"}, Servers: []string{"--acp", "--experimental-acp"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "-i", "--prompt-interactive", "-m", "--model", "-e", "--extensions", "-w", "--worktree", "-r", "--resume", "--approval-mode", "--include-directories"}},
-			Home:     Home{Dirs: []string{"$GEMINI_CLI_HOME/.gemini", "~/.gemini"}},
+			Home:     Home{Dirs: []string{"$GEMINI_CLI_HOME/.gemini", "~/.gemini"}, Sessions: []string{"{root}/tmp", "$GEMINI_CLI_HOME/.cache/.gemini/tmp", "~/.cache/.gemini/tmp"}},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json"}, Key: "hooksConfig.enabled"},
 			}, Comments: true, Timeout: 5000, StopCanResume: true, TellsOfQuit: true, Variables: []string{"GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR"}, Events: []Event{
@@ -224,9 +224,9 @@ var entries = []*entry{
 			Command:  "grok",
 			Verified: "1.0.41",
 			Process:  Shape{Names: []string{"grok", "grok-native"}, Management: []string{"clone", "completions", "doctor", "du", "disk-usage", "export", "help", "inspect", "leader", "login", "logout", "mcp", "memory", "models", "plugin", "sessions", "setup", "trace", "update", "usage", "version", "v", "worktree", "wrap"}, Servers: []string{"agent", "cursor-worker"}, Headless: []string{"-p", "--single", "--prompt-file", "--prompt-json"}, ValueFlags: []string{"-p", "--single", "-m", "--model", "--agent", "--cwd", "-r", "--resume", "-s", "--session-id", "-w", "--worktree", "--rules", "--sandbox", "--permission-mode"}},
-			Home:     Home{Dirs: []string{"$GROK_HOME", "~/.grok"}},
+			Home:     Home{Dirs: []string{"$GROK_HOME", "~/.grok"}, Sessions: []string{"{root}/sessions"}},
 			Hooks:    Hooks{Marks: []string{"workspaceRoot"}},
-			Log:      Log{Path: "sessions/*/{session}/events.jsonl"},
+			Log:      Log{File: "*/{session}/events.jsonl"},
 		}
 	}},
 	{name: "hermes", build: func() *Tool {
@@ -250,7 +250,7 @@ var entries = []*entry{
 			Verified: "7.7.9",
 			GitFiles: []string{"kilo-agent-manager-metadata.json"},
 			Process:  Shape{Names: []string{"kilo", "kilocode"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "-v", "console", "cloud", "roll-call", "profile", "remote", "config", "worktree", "help", "pr"}, Servers: []string{"serve", "acp", "daemon"}, Viewers: []string{"attach"}, Headless: []string{"run"}, ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--worktree"}},
-			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/kilo"}, Data: []string{"$XDG_DATA_HOME/kilo"}},
+			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/kilo"}, Sessions: []string{"$KILO_DB", "$XDG_DATA_HOME/kilo/$KILO_DB", "$XDG_DATA_HOME/kilo"}},
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
@@ -271,7 +271,7 @@ var entries = []*entry{
 			Command:  "kimi",
 			Verified: "2.1.0",
 			Process:  Shape{Names: []string{"kimi", "kimi-code"}, Management: []string{"login", "provider", "session", "export", "fork", "doctor", "vis", "migrate", "upgrade", "update", "install-desktop", "-V"}, Servers: []string{"acp", "web", "server", "rc", "remote"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "-m", "--model"}},
-			Home:     Home{Dirs: []string{"$KIMI_CODE_HOME", "~/.kimi-code"}},
+			Home:     Home{Dirs: []string{"$KIMI_CODE_HOME", "~/.kimi-code"}, Sessions: []string{"{root}/sessions"}},
 			Hooks: Hooks{Format: "toml-events", File: "config.toml", Timeout: 5, TellsOfQuit: true, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "TurnStarted", Means: "turn-start"},
@@ -280,7 +280,7 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Log: Log{Path: "sessions/*/{session}/agents/main/wire.jsonl"},
+			Log: Log{File: "*/{session}/agents/main/wire.jsonl"},
 		}
 	}},
 	{name: "mimocode", build: func() *Tool {
@@ -305,7 +305,7 @@ var entries = []*entry{
 			Command:  "opencode",
 			Verified: "2.2.5",
 			Process:  Shape{Names: []string{"opencode", "opencode2"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "update", "reload", "pair", "--completions", "-v"}, ManagementGroups: []string{"api", "service"}, Servers: []string{"serve", "acp", "web"}, Viewers: []string{"attach"}, Headless: []string{"run"}, ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--server"}},
-			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/opencode"}, Data: []string{"$XDG_DATA_HOME/opencode"}},
+			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/opencode"}, Sessions: []string{"$OPENCODE_DB", "$XDG_DATA_HOME/opencode/$OPENCODE_DB", "$XDG_DATA_HOME/opencode"}},
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 				{Source: "opencode-terminal.ts", Path: "plugins/reconciler/tui.ts"},
@@ -328,11 +328,11 @@ var entries = []*entry{
 			Command:  "pi",
 			Verified: "1.10.0",
 			Process:  Shape{Names: []string{"pi", "pi-rpc"}, Management: []string{"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp", "--list-models", "--export", "-v"}, Headless: []string{"-p", "--print"}, SessionVariable: "PI_SESSION_ID", ValueFlags: []string{"-p", "--print", "-e", "--extension", "--model", "--provider", "--mode", "--agent-dir", "-n", "--name", "--session", "--skill", "--theme"}},
-			Home:     Home{Dirs: []string{"$PI_CODING_AGENT_DIR", "~/.pi/agent"}},
+			Home:     Home{Dirs: []string{"$PI_CODING_AGENT_DIR", "~/.pi/agent"}, Sessions: []string{"$PI_CODING_AGENT_SESSION_DIR", "{setting}", "{root}/sessions"}, Setting: Setting{File: "settings.json", ProjectFile: ".pi/settings.json", Key: "sessionDir"}},
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "pi.ts", Path: "extensions/reconciler.ts"},
 			}},
-			Control: Control{LogPath: "sessions/*/*_{session}.jsonl", Can: []string{"send", "interrupt"}, Files: []PluginFile{
+			Control: Control{LogPath: "*/*_{session}.jsonl", Can: []string{"send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "extensions/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "extensions/reconciler-control/bridge.ts"},
 				{Source: "reconciler-control/pi.ts", Path: "extensions/reconciler-control/index.ts"},
@@ -345,7 +345,7 @@ var entries = []*entry{
 			Title:   "Poolside",
 			Command: "pool",
 			Process: Shape{Names: []string{"pool"}, Management: []string{"login", "logout", "config", "mcp", "update", "history", "secrets", "completion"}, Servers: []string{"acp"}},
-			Home:    Home{Dirs: []string{"~/.config/poolside"}},
+			Home:    Home{Dirs: []string{"~/.config/poolside"}, Sessions: []string{"$XDG_STATE_HOME/poolside/trajectories", "~/Library/Application Support/poolside/trajectories"}},
 			Hooks: Hooks{Format: "yaml", File: "settings.yaml", Matcher: "*", Timeout: 5, StopCanResume: true, Payload: Payload{Transcript: "trajectory_path"}, Events: []Event{
 				{Name: "SessionStart", Means: "session-start", Since: "1.0.16"},
 				{Name: "UserPromptSubmit", Means: "turn-start", Since: "1.0.16"},
@@ -354,7 +354,6 @@ var entries = []*entry{
 				{Name: "PostToolUse", Means: "tool-end", Since: "1.0.16"},
 				{Name: "Stop", Means: "turn-completed", Since: "1.0.16"},
 			}},
-			Log: Log{Dirs: []string{"$XDG_STATE_HOME/poolside/trajectories", "~/Library/Application Support/poolside/trajectories"}},
 		}
 	}},
 	{name: "qwen", build: func() *Tool {
@@ -364,7 +363,7 @@ var entries = []*entry{
 			Command:  "qwen",
 			Verified: "0.15.10",
 			Process:  Shape{Names: []string{"qwen"}, Scripts: []string{"@qwen-code/qwen-code/cli.js"}, Management: []string{"mcp", "extensions", "auth", "hooks", "channel", "review", "-v", "hook", "-l", "--list-extensions"}, Servers: []string{"--acp"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "-i", "--prompt-interactive", "-m", "--model", "-e", "--extensions", "-r", "--resume", "--approval-mode", "--include-directories", "--add-dir", "--system-prompt", "--append-system-prompt"}},
-			Home:     Home{Dirs: []string{"$QWEN_HOME", "~/.qwen"}},
+			Home:     Home{Dirs: []string{"$QWEN_HOME", "~/.qwen"}, Sessions: []string{"$QWEN_RUNTIME_DIR/projects", "{setting}/projects", "{root}/projects"}, Setting: Setting{File: "settings.json", ProjectFile: ".qwen/settings.json", Key: "advanced.runtimeOutputDir"}},
 			Hooks: Hooks{Format: "json", File: "settings.json", Switches: []Switch{
 				{Files: []string{"settings.json"}, Key: "disableAllHooks", Off: true},
 			}, Comments: true, Timeout: 5000, StopCanResume: true, TellsOfQuit: true, Events: []Event{

@@ -1,4 +1,4 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Tells reconciler this Claude Code session's model, context, cost and quota: numbers, never any text.
 // It changes nothing in the session, and takes no orders.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall claude`.
@@ -11,6 +11,7 @@ interface Measurement {
 
 /** The parts of Claude's `$` that are used. */
 interface Engine {
+  clock: { sleep(millis: number): Promise<void> };
   env: { get(name: string): Promise<string | undefined> };
   process: { run(argv: string[], options: { stdin: string }): Promise<unknown> };
   session: {
@@ -22,6 +23,7 @@ interface Engine {
 
 interface Event {
   changed?: string[];
+  status?: string;
 }
 type On = (name: string, hook: ($: Engine, e: Event, next: (e: Event) => Promise<object>) => Promise<object>) => void;
 
@@ -31,6 +33,10 @@ type On = (name: string, hook: ($: Engine, e: Event, next: (e: Event) => Promise
  */
 let full: { model: string; tokens: number | undefined } | undefined;
 let sent = "";
+/** Claude's cost goes on from that of the session that was resumed or forked, so it may not be this one's own. */
+let session: { id: string; inheritsCost: boolean } | undefined;
+let busy = false;
+let polling = false;
 /** Reports go one at a time, so that they arrive in order. Claude waits for none of them. */
 let queue: Promise<void> = Promise.resolve();
 
@@ -47,8 +53,24 @@ export function register(on: On): void {
         return report($, false);
       })
       .catch(() => {});
+    busy = e.status !== "idle";
+    if (busy && !polling) poll($).catch(() => {});
     return next(e);
   });
+}
+
+/** No measurement comes during a turn either. A report is sent only when a figure has changed. */
+async function poll($: Engine): Promise<void> {
+  polling = true;
+  try {
+    while (busy) {
+      await $.clock.sleep(1000);
+      queue = queue.then(() => report($, false)).catch(() => {});
+      await queue;
+    }
+  } finally {
+    polling = false;
+  }
 }
 
 async function report($: Engine, withQuotas: boolean): Promise<void> {
@@ -58,13 +80,15 @@ async function report($: Engine, withQuotas: boolean): Promise<void> {
     measured = await $.session.usage({ breakdown: "summary" });
     full = { model, tokens: measured.context.breakdown?.rawMaxTokens };
   }
+  const id = await $.session.id();
+  if (session?.id !== id) session = { id, inheritsCost: (measured.cost?.usd ?? 0) > 0 };
   const stdin = JSON.stringify({
     version: 1,
-    session_id: await $.session.id(),
+    session_id: id,
     model,
     context_tokens: measured.context.tokens ?? measured.context.breakdown?.totalTokens,
     context_window: full.tokens,
-    cost_usd: measured.cost?.usd,
+    cost_usd: session.inheritsCost ? undefined : measured.cost?.usd,
     quotas: measured.rateLimits?.map((q) => ({ kind: q.kind, used_percent: q.percentUsed, resets_at: q.resetsAt })),
     quotas_changed: withQuotas,
   });

@@ -39,14 +39,18 @@ func Find(cfg *config.Config, a agent.Agent) string {
 	if tool == nil || a.PartOfTurn {
 		return ""
 	}
-	pattern, session := cmp.Or(tool.Control.LogPath, tool.Log.Path), a.SessionID()
+	pattern, session := cmp.Or(tool.Control.LogPath, tool.Log.File), a.SessionID()
 	if pattern == "" || session == "" || strings.Contains(session, "/") {
 		return a.Transcript
 	}
-	for _, root := range cfg.Roots(tool) {
-		found, _ := filepath.Glob(filepath.Join(quoteGlob(root), strings.ReplaceAll(pattern, "{session}", quoteGlob(session))))
-		if len(found) > 0 {
-			return found[0]
+	pattern = strings.ReplaceAll(pattern, "{session}", quoteGlob(session))
+	dirs, _ := cfg.SessionDirs(tool, a.Dir)
+	for _, dir := range dirs {
+		// A folder that the user chose may have no folder for each project.
+		for _, within := range []string{pattern, strings.TrimPrefix(pattern, "*/")} {
+			if found, _ := filepath.Glob(filepath.Join(quoteGlob(dir), within)); len(found) > 0 {
+				return found[0]
+			}
 		}
 	}
 	return a.Transcript

@@ -2,9 +2,9 @@ package usage
 
 import (
 	"bufio"
-	"cmp"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +13,9 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/records"
 	"reconciler/resources/catalogue"
 )
 
@@ -56,27 +58,66 @@ func (s *Search) fail(err error) {
 	}
 }
 
-// visitAll visits every file that a report counts.
+// visitAll visits every file that a report counts, once.
 func visitAll(cfg *config.Config, formats Formats, visit func(file)) (problems []reconcile.SourceError) {
+	visited := map[string]bool{}
+	once := func(f file) {
+		if !visited[f.Path] {
+			visited[f.Path] = true
+			visit(f)
+		}
+	}
+	// An agent may have been given a folder that only its own environment, arguments or project name.
+	hooked, _ := records.Open(cfg.Env.StateDir(), agent.Hooks).ListWithEnded() // the list reports a failure
+	here, _ := os.Getwd()
 	for _, tool := range formats.Counted() {
+		projects, transcripts := map[string]bool{here: true}, map[string]string{}
+		for _, entry := range hooked {
+			if entry.Tool == tool {
+				projects[entry.Dir], transcripts[entry.Turn.Transcript] = true, entry.SessionID
+				for _, session := range entry.Report.Sessions {
+					projects[session.Dir] = true
+				}
+			}
+		}
 		for _, f := range formats.of(tool) {
-			s := Search{format: f, visit: visit}
-			s.homes(cfg, f.Depth)
+			s := Search{format: f, visit: once, firstScopes: map[string]Scope{}}
+			s.homes(cfg, f.Depth, slices.Sorted(maps.Keys(projects)))
+			for path, id := range transcripts {
+				if !visited[path] && filepath.IsAbs(path) && f.matches(path) {
+					s.session(path, id)
+				}
+			}
 			problems = append(problems, s.problems...)
 		}
 	}
 	return problems
 }
 
-// homes searches the folders where the catalogue says that the tool keeps its data.
-func (s *Search) homes(cfg *config.Config, depth int) {
-	homes, hung := cfg.FindData(catalogue.Lookup(s.format.tool))
-	for _, err := range hung {
+// session visits a transcript, and those of its subagents.
+func (s *Search) session(transcript, id string) {
+	if _, err := fileio.Stat(transcript); err != nil { // It is gone, hangs, or is in a sandbox.
+		return
+	}
+	s.file(transcript)
+	if s.format.Subagents != nil {
+		narrowed := *s // it may set Wants and Enters
+		s.format.Subagents(&narrowed, transcript, id)
+		s.problems = narrowed.problems
+	}
+}
+
+// homes searches where the catalogue says that the tool keeps its sessions.
+func (s *Search) homes(cfg *config.Config, depth int, projects []string) {
+	homes, errs := cfg.SessionDirs(catalogue.Lookup(s.format.tool), projects...)
+	for _, err := range errs {
 		s.fail(err)
 	}
 	for _, home := range homes {
-		for _, folder := range s.format.Folders {
-			s.Folder(filepath.Join(home, folder), depth)
+		if info, err := os.Stat(home); err == nil && s.format.Database && !info.IsDir() {
+			s.file(home)
+		} else {
+			s.Folder(home, depth)
 		}
 	}
 }
@@ -103,6 +144,9 @@ func (s *Search) Folder(dir string, depth int) {
 }
 
 func (s *Search) file(path string) {
+	if s.format.Database { // Its write-ahead log is beside the file that a link leads to.
+		path = fileio.RealPath(path)
+	}
 	stamp, err := stampOf(path, s.format)
 	if err != nil {
 		s.fail(err)
@@ -126,30 +170,6 @@ func (s *Search) FirstScope(path string) Scope {
 	s.format.Line(&r, line)
 	s.firstScopes[path] = r.Scope
 	return r.Scope
-}
-
-// Locate returns the transcript or database of each session that it finds, by the tool's own ids.
-// It lists the tool's folders, so use a path that a hook or an observer gave if there is one.
-func Locate(cfg *config.Config, formats Formats, tool string, ids ...string) map[string]string {
-	found := map[string]string{}
-	var newest int64
-	for _, f := range formats.of(tool) {
-		s := Search{format: f}
-		s.Wants = func(path string) bool {
-			return f.Database || slices.ContainsFunc(ids, func(id string) bool { return f.names(path, id) })
-		}
-		s.visit = func(file file) {
-			for _, id := range ids {
-				// Each release channel has a database. A subagent's transcript has a longer path.
-				if f.Database && file.stamp.Modified > newest || f.names(file.Path, id) && (found[id] == "" || len(file.Path) < len(found[id])) {
-					found[id] = file.Path
-				}
-			}
-			newest = max(newest, file.stamp.Modified)
-		}
-		s.homes(cfg, cmp.Or(f.SessionDepth, f.Depth))
-	}
-	return found
 }
 
 // Fingerprint returns a number that changes when a file with usage does, or 0 if there is no such

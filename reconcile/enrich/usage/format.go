@@ -12,9 +12,8 @@ import (
 
 // A Format says where a tool keeps one kind of file, and how to read it.
 type Format struct {
-	// Folders are searched within each of the tool's data folders, Depth levels down, for names that
-	// match one of Patterns. A pattern has at most one *.
-	Folders  []string
+	// The folders of the tool's sessions are searched Depth levels down, for names that match one of
+	// Patterns. A pattern has at most one *.
 	Depth    int
 	Patterns []string
 	// Within, if set, is a folder that the path must pass through. Skip is one that is not entered.
@@ -59,6 +58,16 @@ func (f Formats) of(tool string) (formats []*Format) {
 		formats = append(formats, &format)
 	}
 	return formats
+}
+
+// ofFile returns the format of one of a tool's files, or nil.
+func (f Formats) ofFile(tool, path string) *Format {
+	for _, format := range f.of(tool) {
+		if format.Database || format.matches(path) {
+			return format
+		}
+	}
+	return nil
 }
 
 func (f *Format) matches(path string) bool {

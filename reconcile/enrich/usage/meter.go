@@ -45,12 +45,12 @@ type metered struct {
 	session *Session // nil until its transcript is found; only the reading goroutine uses it
 
 	// Meter.mu guards these.
-	transcript string
-	seen       sighting
-	next       time.Time
-	wait       time.Duration
-	summary    Summary
-	err        error
+	transcript, dir string
+	seen            sighting
+	next            time.Time
+	wait            time.Duration
+	summary         Summary
+	err             error
 }
 
 // A sighting is the part of a row that changes when its session does something.
@@ -119,7 +119,7 @@ func (m *Meter) follow(agents []agent.Agent, now time.Time) (due bool) {
 		if seen := (sighting{a.Status, a.Since, a.Usage.ContextTokens}); seen != s.seen || s.next.Sub(now) > longestWait {
 			s.seen, s.next, s.wait = seen, now, 0
 		}
-		s.transcript, sessions[key] = a.Transcript, s
+		s.transcript, s.dir, sessions[key] = a.Transcript, a.Dir, s
 		due = due || !now.Before(s.next)
 	}
 	m.sessions = sessions
@@ -129,7 +129,7 @@ func (m *Meter) follow(agents []agent.Agent, now time.Time) (due bool) {
 // read updates the sessions that are due.
 func (m *Meter) read(ctx context.Context, now time.Time) {
 	var due []*metered
-	missing := map[string][]string{}
+	missing, projects := map[string][]string{}, map[string][]string{}
 	m.mu.Lock()
 	for _, s := range m.sessions {
 		if now.Before(s.next) {
@@ -140,9 +140,10 @@ func (m *Meter) read(ctx context.Context, now time.Time) {
 			s.session, _ = NewSession(m.formats, s.tool, s.id, s.transcript) // a hook may name a log that has no usage
 		}
 		if s.session == nil {
-			missing[s.tool] = append(missing[s.tool], s.id)
+			missing[s.tool], projects[s.tool] = append(missing[s.tool], s.id), append(projects[s.tool], s.dir)
 		}
-		if s.wait = min(max(2*s.wait, shortestWait), longestWait); s.session != nil && s.seen.status.State == agent.Working {
+		s.wait = min(max(2*s.wait, shortestWait), longestWait)
+		if s.session != nil && s.seen.status.State == agent.Working {
 			s.wait = shortestWait
 		}
 		s.next = now.Add(s.wait)
@@ -151,7 +152,7 @@ func (m *Meter) read(ctx context.Context, now time.Time) {
 
 	found := map[string]map[string]string{}
 	for tool, ids := range missing {
-		found[tool] = Locate(m.cfg, m.formats, tool, ids...)
+		found[tool] = Locate(m.cfg, m.formats, tool, ids, projects[tool])
 	}
 	for _, s := range due {
 		var summary Summary
@@ -172,7 +173,8 @@ func (m *Meter) read(ctx context.Context, now time.Time) {
 	m.buffers.long = nil // one long line would otherwise keep its memory for good
 }
 
-// fill completes a row. What the agent itself reported comes first.
+// fill completes a row. The agent's own report comes first, except for the cost: that is counted as a
+// report counts it, so that the two agree.
 func (s *Summary) fill(a *agent.Agent, now time.Time) {
 	read := agent.Usage{
 		Model: s.Model, ContextTokens: s.ContextTokens,
@@ -182,9 +184,12 @@ func (s *Summary) fill(a *agent.Agent, now time.Time) {
 	if s.ContextTokens > 0 {
 		read.ContextPercent = agent.Percent(s.ContextTokens, s.ContextWindow)
 	}
-	// An agent that names its window reports only between turns, so its transcript is ahead in one.
+	// An agent that names its window may report late during a turn.
 	if a.ContextWindow > 0 && s.ContextTokens > 0 && !a.State.AtRest() && !s.Compacted {
 		a.Usage.ContextTokens, a.Usage.ContextPercent = s.ContextTokens, agent.Percent(s.ContextTokens, a.ContextWindow)
+	}
+	if s.Requests > 0 {
+		a.Usage.CostUSD, a.Usage.CostPartial = 0, false
 	}
 	a.Usage = a.Usage.Or(read.Valid())
 	if a.Tasks.Total == 0 {

@@ -3,6 +3,7 @@ package usage_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,7 +79,16 @@ func TestAContextHasAPercentageOnlyWithItsWindow(t *testing.T) {
 	wantEqual(t, run.after(0).Usage, agent.Usage{Model: "unlisted", ContextTokens: 156_000, Input: 156_000})
 
 	run.row.ContextWindow, run.row.Usage = 400_000, agent.Usage{ContextTokens: 40_000, ContextPercent: new(10), CostUSD: 2}
-	wantEqual(t, run.after(0).Usage, agent.Usage{Model: "unlisted", ContextTokens: 156_000, ContextPercent: new(39), Input: 156_000, CostUSD: 2})
+	wantEqual(t, run.after(0).Usage, agent.Usage{Model: "unlisted", ContextTokens: 156_000, ContextPercent: new(39), Input: 156_000})
+}
+
+func TestTheCostComesFromTheTranscriptAndNotFromAnOlderReport(t *testing.T) {
+	home := fixture.NewHome(t)
+	inherited := strings.Replace(claudeReply("a", 9_000_000), `"sessionId"`, `"requestSessionId":"original","sessionId"`, 1)
+	home.Append(transcriptPath, inherited, claudeReply("b", 1_000_000))
+	run := newMeterRun(t, home, "claude", "one", agent.Working)
+	run.row.Usage.CostUSD = 225
+	wantEqual(t, run.after(0).Usage.CostUSD, 25)
 }
 
 func TestALimitInATranscriptHoldsUntilItsResetOrTheNextResponse(t *testing.T) {

@@ -17,6 +17,7 @@ type Session struct {
 	format   *Format
 	id, path string
 
+	main        *Reader
 	readers     map[string]*Reader
 	responses   map[int64]Response
 	totals      Totals
@@ -33,12 +34,11 @@ type Summary struct {
 
 // NewSession follows the session with a tool's own id, whose transcript or database is at path.
 func NewSession(formats Formats, tool, id, path string) (*Session, error) {
-	for _, f := range formats.of(tool) {
-		if f.matches(path) {
-			return &Session{format: f, id: id, path: path, readers: map[string]*Reader{}, responses: map[int64]Response{}, firstScopes: map[string]Scope{}}, nil
-		}
+	f := formats.ofFile(tool, path)
+	if f == nil {
+		return nil, fmt.Errorf("%s is not a transcript of %s that usage can be read from", path, tool)
 	}
-	return nil, fmt.Errorf("%s is not a transcript of %s that usage can be read from", path, tool)
+	return &Session{format: f, id: id, path: path, readers: map[string]*Reader{}, responses: map[int64]Response{}, firstScopes: map[string]Scope{}}, nil
 }
 
 var errNoTranscript = errors.New("the transcript is not there")
@@ -53,7 +53,7 @@ func (s *Session) update(ctx context.Context, b *buffers, table *prices.Table) (
 		return Summary{}, errNoTranscript
 	}
 	var summary Summary
-	if main := s.readers[s.path]; main != nil {
+	if main := s.main; main != nil {
 		if s.format.Subagents != nil {
 			s.format.Subagents(&files, s.path, main.Scope.Session)
 		}
@@ -73,8 +73,8 @@ func (s *Session) read(ctx context.Context, b *buffers, f file, table *prices.Ta
 	r := s.readers[f.Path]
 	if r == nil {
 		r = &Reader{emit: func(response Response) { s.add(response, table) }}
-		if f.Path == s.path {
-			r.Live = s.id
+		if f.Path == s.path || f.format.Database {
+			r.Live, s.main = s.id, r
 		}
 		s.readers[f.Path] = r
 	}
@@ -101,7 +101,8 @@ func (s *Session) add(r Response, table *prices.Table) {
 		replaced.Count(&old, table.Find(old.Model))
 		s.totals.subtract(replaced)
 	}
-	if s.responses[r.key] = r; !r.Copied {
+	s.responses[r.key] = r
+	if !r.Copied {
 		s.totals.Count(&r, table.Find(r.Model))
 	}
 }

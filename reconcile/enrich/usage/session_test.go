@@ -10,7 +10,7 @@ import (
 )
 
 func follow(t *testing.T, home *fixture.Home, tool, id string) func() usage.Summary {
-	session, err := usage.NewSession(formats(home), tool, id, usage.Locate(home.Config(), formats(home), tool, id)[id])
+	session, err := usage.NewSession(formats(home), tool, id, usage.Locate(home.Config(), formats(home), tool, []string{id}, nil)[id])
 	fixture.Must(t, err)
 	return func() usage.Summary {
 		summary, err := session.Update(t.Context(), prices.New("", nil))

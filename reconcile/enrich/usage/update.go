@@ -8,13 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ncruces/go-sqlite3"
-
 	"reconciler/config"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/fileio"
-	"reconciler/reconcile/system/fileio/sqlitefile"
 )
 
 const (
@@ -74,59 +71,6 @@ type update struct {
 	batch       batch
 	problems    []reconcile.SourceError
 	err         error
-}
-
-// plan compares the files with the index.
-func (u *update) plan(cfg *config.Config, formats Formats) error {
-	known := map[string]fileio.Stamp{}
-	err := sqlitefile.Query(u.index.db, `SELECT inode, size, modified, changed, path FROM files`, nil, func(row *sqlite3.Stmt) {
-		known[row.ColumnText(4)] = stampIn(row)
-	})
-	if err != nil {
-		return err
-	}
-	u.problems = visitAll(cfg, formats, func(f file) {
-		if before := known[f.Path]; before != f.stamp {
-			u.jobs = append(u.jobs, job{file: f, before: before})
-		}
-		delete(known, f.Path)
-	})
-	for path := range known {
-		// It may be in a folder that only another environment names.
-		if _, err := fileio.Stat(path); fileio.Missing(err) {
-			u.batch.deleted = append(u.batch.deleted, path)
-		}
-	}
-	// Where nothing else tells a fork's copy from the original, the first to be read is kept.
-	slices.SortFunc(u.jobs, func(a, b job) int { return cmp.Compare(a.stamp.Modified, b.stamp.Modified) })
-	if len(u.jobs) > 0 {
-		err = sqlitefile.Query(u.index.db, `SELECT dir, repo FROM scopes WHERE tool = '' ORDER BY repo`, nil, func(row *sqlite3.Stmt) {
-			u.repos.removed[row.ColumnText(0)] = row.ColumnText(1)
-		})
-	}
-	for i := range u.jobs {
-		if err := u.index.loadCursor(&u.jobs[i]); err != nil {
-			return err
-		}
-		u.total += u.jobs[i].bytes()
-	}
-	return err
-}
-
-func stampIn(row *sqlite3.Stmt) fileio.Stamp {
-	return fileio.Stamp{Inode: uint64(row.ColumnInt64(0)), Size: row.ColumnInt64(1), Modified: row.ColumnInt64(2), Changed: row.ColumnInt64(3)}
-}
-
-func (x *Index) loadCursor(j *job) error {
-	if j.before == (fileio.Stamp{}) {
-		return nil
-	}
-	return sqlitefile.Query(x.db, `SELECT inode, size, modified, changed, cursor FROM files WHERE path = ?`, []any{j.Path}, func(row *sqlite3.Stmt) {
-		j.before = stampIn(row) // another process may have moved on
-		if json.Unmarshal(row.ColumnRawText(4), &j.cursor) != nil {
-			j.cursor = nil
-		}
-	})
 }
 
 func (u *update) take(ctx context.Context) (j job, ok bool) {

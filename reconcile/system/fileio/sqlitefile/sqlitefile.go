@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"os"
 
+	"reconciler/reconcile/system/fileio"
+
 	"github.com/ncruces/go-sqlite3"
 )
 
@@ -13,7 +15,7 @@ import (
 func Open(ctx context.Context, path string) (*sqlite3.Conn, error) {
 	// Even a read-only connection would create the log and its index. Without a log, nobody has the
 	// database open, and all its rows are in the one file.
-	options := "mode=ro"
+	path, options := fileio.RealPath(path), "mode=ro"
 	if _, noLog := os.Stat(path + "-wal"); noLog != nil {
 		options += "&immutable=1"
 	}
