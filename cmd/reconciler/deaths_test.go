@@ -20,10 +20,10 @@ func TestADeathIsListedUntilItIsSeen(t *testing.T) {
 	claude.SetStatus("busy", "")
 	claude.Kill()
 	wantRows(t, home, "victim gone died unseen")
-	fixture.WantIn(t, home.OK("who"), "gone (died)", "acme/app")
+	fixture.WantIn(t, home.OK("who"), "died", "acme/app")
 	fixture.WantIn(t, home.OK("status"), "1 died")
 	fixture.WantIn(t, home.OK("doctor", "victim"), "shown as gone until you have seen it")
-	fixture.WantIn(t, home.OK("peek", "victim"), "victim  claude  gone (died)")
+	fixture.WantIn(t, home.OK("peek", "victim"), "victim  claude  died")
 	home.OK("seen", "victim")
 	wantRows(t, home)
 	if table := home.OK("who"); strings.Contains(table, "dropped") {

@@ -200,7 +200,7 @@ func TestVersion1OfADeclaredRecordIsRead(t *testing.T) {
 	app := home.Repo("app", "acme/app")
 	home.Configure("declared.ttl_secs = 3000000000")
 	placeSample(home, "declared")
-	want := `{"id":"` + string(agent.NewID("codex", "run-7")) + `","tool":"codex","state":"needs_input",` +
+	want := `{"id":"` + string(agent.NewID("codex", "run-7")) + `","tool":"codex","label":"eng-612","state":"needs_input",` +
 		`"since":"2026-01-02T03:05:00Z","source":"declared","started_at":"2026-01-02T03:04:05.678Z","dir":"` + app + `","pr":637,` +
 		`"worktree":{"path":"` + app + `","repo":"acme/app","branch":"eng-612"},"parent":"` + string(agent.NewID("codex", "run-1")) + `"}`
 	if got := fixture.JSON(t, home.Only()); got != want {

@@ -61,13 +61,14 @@ func TestOurNameWinsOverTheAgentsOwn(t *testing.T) {
 	wantRows(t, home, "own idle")
 }
 
-func TestAnIDPrefixWinsOverAName(t *testing.T) {
+func TestAnIDPrefixWinsOverANameUnlessTheCommandActs(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
 	first := home.Declare("a", agent.Working)
 	second := home.Declare("b", agent.Working, "--name", first.Short())
 	result := home.Run("who", "--json", first.Short())
-	wantExit(t, result, 0, "for the agent of that name, give "+second.Short())
+	wantExit(t, result, 0, "for the agent of that name, give "+first.Short()+"-"+string(second[:4]))
+	wantExit(t, home.Run("mute", first.Short()), 2, "could mean 2 agents")
 	fixture.WantIn(t, result.Stdout, string(first))
 	if strings.Contains(result.Stdout, string(second)) {
 		t.Errorf("the name has selected too: %s", result.Stdout)

@@ -45,12 +45,12 @@ func TestAnAgentIsLimitedWhileItsTurnHasFailedAndAQuotaIsUsedUp(t *testing.T) {
 	limited := "limited until " + reset.UTC().Format("15:04")
 	c.Event("Stop", nil)
 	reportUsage(c, 1000, 100, reset)
-	fixture.WantIn(t, home.OK("who"), "idle (completed)")
+	fixture.WantIn(t, home.OK("who"), " finished ")
 	c.Event("StopFailure", nil)
 	fixture.WantIn(t, home.OK("who"), limited)
 	fixture.WantIn(t, home.OK("status"), "1 "+limited)
 	reportUsage(c, 1000, 100, time.Now().Add(-time.Second))
-	fixture.WantIn(t, home.OK("who"), "idle (failed)")
+	fixture.WantIn(t, home.OK("who"), " failed ")
 }
 
 func TestTheDaemonAlertsOnUsageAndExportsIt(t *testing.T) {

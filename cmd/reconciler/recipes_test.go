@@ -64,7 +64,7 @@ read -r _
 	pane := terminal.Session(120, 24, `cd app && sh ~/recipe; echo "exit $?"; cat`)
 	home.OK("wait", "--count", "5", "--for", "working", "--timeout", "2m")
 	home.Write("go", "")
-	if screen := pane.Await("needs_input", "is needs_input", "exit 4"); strings.Count(screen, " done ") != 4 {
+	if screen := pane.Await("waiting", "is needs_input", "exit 4"); strings.Count(screen, " finished ") != 4 {
 		t.Errorf("got:\n%s", screen)
 	}
 }

@@ -89,9 +89,9 @@ func (t *terminal) awaitEvent(fields ...string) {
 func TestAlerts(t *testing.T) {
 	isolated(t, func(m *machine) {
 		const (
-			permission = "claude needs permission: acme/app (main)"
-			finished   = "claude finished: acme/app (main)"
-			failed     = "claude failed: acme/app (main)"
+			permission = "app (claude) needs permission: acme/app (main)"
+			finished   = "app (claude) finished: acme/app (main)"
+			failed     = "app (claude) failed: acme/app (main)"
 		)
 		desktop := m.desktop()
 		m.configure("[notify]\nmin_turn_secs = 0\n")

@@ -53,7 +53,7 @@ notify.ntfy = { url = %q, token_file = "~/ntfy-token" }
 			raw, _ = exec.Command("curl", "-s", "-H", "Authorization: Bearer "+token, topic+"/json?poll=1").Output()
 			return json.Unmarshal(raw, &push)
 		})
-		if got, want := fmt.Sprint(push.Title, "; ", push.Message, "; ", push.Priority), "claude needs permission; acme/app (main); 4"; got != want {
+		if got, want := fmt.Sprint(push.Title, "; ", push.Message, "; ", push.Priority), "app (claude) needs permission; acme/app (main); 4"; got != want {
 			m.Errorf("the push is %q, want %q", got, want)
 		}
 		_, pageToken, _ := strings.Cut(link, "#token=")

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -11,24 +10,6 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 )
-
-// Integration is one tool's hooks or plugin.
-type Integration struct {
-	Tool, Title string
-	On          bool
-	// Drifted says that the files do not match On.
-	Drifted bool
-	Status  table.Cell
-	Detail  string
-}
-
-// Integrations connects the second tab to the installer.
-type Integrations struct {
-	List func(context.Context) ([]Integration, error)
-	// Diff writes nothing. Toggle does what it shows.
-	Diff   func(ctx context.Context, tool string, on bool) (string, error)
-	Toggle func(ctx context.Context, tool string, on bool) error
-}
 
 type toolsTab struct {
 	toolsListed
@@ -40,7 +21,7 @@ type toolsTab struct {
 
 type (
 	toolsListed struct {
-		all []Integration
+		all []integration
 		err error
 	}
 	toolPlanned struct {
@@ -62,7 +43,7 @@ func (p toolPlanned) verb() string {
 
 func (m *model) listTools() tea.Cmd {
 	return func() tea.Msg {
-		all, err := m.Integrations.List(m.ctx)
+		all, err := m.integrations(m.ctx)
 		return toolsListed{all, err}
 	}
 }
@@ -92,7 +73,7 @@ func (m *model) planToggle(on bool) tea.Cmd {
 	m.tools.busy = true
 	plan := toolPlanned{tool: m.tools.all[m.tools.at].Tool, on: on}
 	return func() tea.Msg {
-		plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on)
+		plan.diff, plan.err = m.toggleDiff(m.ctx, plan.tool, plan.on)
 		return plan
 	}
 }
@@ -115,12 +96,12 @@ func (m *model) pressInPlan(key string) tea.Cmd {
 // apply asks again if the files have changed while the diff was on the screen.
 func (m *model) apply(plan toolPlanned) tea.Msg {
 	shown := plan.diff
-	plan.diff, plan.err = m.Integrations.Diff(m.ctx, plan.tool, plan.on)
+	plan.diff, plan.err = m.toggleDiff(m.ctx, plan.tool, plan.on)
 	if plan.err != nil || plan.diff != shown {
 		plan.again = true
 		return plan
 	}
-	plan.err = m.Integrations.Toggle(m.ctx, plan.tool, plan.on)
+	plan.err = m.toggle(m.ctx, plan.tool, plan.on)
 	return toolToggled(plan)
 }
 
@@ -129,7 +110,7 @@ func (m *model) handleTools(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case toolsListed:
 		if len(t.all) > 0 {
-			t.at = max(0, slices.IndexFunc(msg.all, func(i Integration) bool { return i.Tool == t.all[t.at].Tool }))
+			t.at = max(0, slices.IndexFunc(msg.all, func(i integration) bool { return i.Tool == t.all[t.at].Tool }))
 		}
 		t.toolsListed = msg
 	case toolPlanned:

@@ -59,7 +59,7 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 		"typing": func(m *model) { m.openInput(promptInput, agents[0]); m.insert(long + "\n" + long) },
 		"notice": func(m *model) { m.notice.Text = long },
 		"tools": func(m *model) {
-			m.onTools, m.tools.all = true, []Integration{{Tool: "pi", Drifted: true, Detail: long}}
+			m.onTools, m.tools.all = true, []integration{{Tool: "pi", Drifted: true, Detail: long}}
 		},
 		"diff": func(m *model) { m.onTools, m.tools.plan = true, &toolPlanned{diff: "+" + long + "\r\n-\n"} },
 	} {

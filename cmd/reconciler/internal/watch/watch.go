@@ -21,18 +21,20 @@ import (
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
+	"reconciler/install"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
 
 // Options are the view's dependencies.
 type Options struct {
-	Screen       table.Screen
-	Backend      *app.Backend
-	Query        app.Query
-	QuitOnJump   bool
-	TTY          string // the view's own terminal, such as pts/4
-	Integrations Integrations
+	Screen     table.Screen
+	Backend    *app.Backend
+	Query      app.Query
+	QuitOnJump bool
+	TTY        string // the view's own terminal, such as pts/4
+	// Installer reads the settings afresh, since a toggle changes them.
+	Installer func() (*install.Installer, error)
 }
 
 // frameRate is half of Bubble Tea's, which goes on ticking for half a second after each message.

@@ -62,7 +62,7 @@ func TestFromNoAgentsToOneAndBack(t *testing.T) {
 	pane.Press("Down", "Enter", "G", "d", "d")
 	claude := home.StartClaude("app")
 	claude.SetStatus("waiting", "permission prompt")
-	pane.Await("1 needs input", "Needs you", "claude", "app:main", "needs_input (permission)")
+	pane.Await("1 needs input", "Needs you", "claude", "app", "permission")
 	home.BreakSource()
 	pane.Await("claude", "! provider:fragile failed")
 	claude.Kill()
@@ -107,22 +107,22 @@ func TestSectionsWideCharactersAndResizing(t *testing.T) {
 	home := newHome(t, "")
 	five(home)
 	pane := open(t, home, 130, 24, "reconciler watch")
-	screen := pane.Await("Needs you", "app:eng-612 #637", "Others", "login", "└ helper", "機能/日本語のブランチ", "limits", "┬", "q quit")
+	screen := pane.Await("Needs you", "eng-612", "#637", "Others", "login", "└ login-", "機能/日本語のブランチ", "limits", "┬", "q quit")
 	titles, _, _ := strings.Cut(strings.Split(screen, "\n")[1], "TOOL")
 	for line := range strings.Lines(screen) {
-		if left, _, isRow := strings.Cut(line, " bot "); isRow && strings.Contains(left, "api:") && ansi.StringWidth(left)+1 != len(titles) {
+		if left, _, isRow := strings.Cut(line, " bot "); isRow && strings.Contains(left, "日本語") && ansi.StringWidth(left)+1 != len(titles) {
 			t.Errorf("the columns are out of line in:\n%s", screen)
 		}
 	}
 	resize(pane, 30, 24)
-	pane.Await("▲1", "▲ eng-612", "waiting", "└ helper", "○ 機能/日本語", "‹Summary›", "changes", "enter jump")
+	pane.Await("▲1", "▲ eng-612", "waiting", "└ login-", "○ 機能/日本語", "‹Summary›", "changes", "enter jump")
 	pane.Press("?")
 	pane.Await("Move", "filter", "Answer", "more lines")
 	resize(pane, 3, 2)
 	pane.Press("Escape")
 	pane.Await(cursor)
 	resize(pane, 130, 24)
-	pane.Await("Needs you", "└ helper", "┬")
+	pane.Await("Needs you", "└ login-", "┬")
 	pane.Press("C-c")
 	pane.Await("exit 0")
 }
@@ -135,11 +135,11 @@ func TestTheSelectionStaysOnItsAgent(t *testing.T) {
 	pane.Press("j", "Down", "G", "k", "Down")
 	awaitSelected(pane, "limits")
 	home.Declare("a", agent.NeedsInput)
-	pane.Await("Needs you 3", "└ helper", cursor, "limits")
+	pane.Await("Needs you 3", "└ login-", cursor, "limits")
 	awaitSelected(pane, "limits")
 	home.Declare("d", agent.NeedsInput, "--worktree", "api")
 	pane.Await("Needs you 4")
-	awaitSelected(pane, "api:limits")
+	awaitSelected(pane, "limits")
 	home.OK("declare", "--id", "d", "--end")
 	awaitSelected(pane, "日本語")
 }
@@ -221,7 +221,7 @@ func TestTheReasonsAreBehindAKey(t *testing.T) {
 	pane.Press("w")
 	pane.Await("claude-session: ", "declared says done", strconv.Itoa(claude.PID), "Timeline", "working")
 	claude.SetStatus("waiting", "permission prompt")
-	pane.Await("Timeline", "needs_input (permission)", "working")
+	pane.Await("Timeline", "permission", "working")
 	pane.Press("d")
 	awaitGone(pane, "Timeline")
 }
