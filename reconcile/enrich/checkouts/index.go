@@ -21,8 +21,9 @@ func (r *Reader) readIndex(ctx context.Context, path string) ([]indexEntry, erro
 	if err != nil {
 		return nil, err
 	}
-	var entries []indexEntry
-	for _, record := range records(out) { // "H 100644 ID 0\tPATH"
+	all := records(out)
+	entries := make([]indexEntry, 0, len(all))
+	for _, record := range all { // "H 100644 ID 0\tPATH"
 		info, path, _ := strings.Cut(record, "\t")
 		tag, info, _ := strings.Cut(info, " ")
 		mode, info, _ := strings.Cut(info, " ")

@@ -48,12 +48,7 @@ export function changesView(id) {
     c.collisions && h("ul.collisions", {}, c.collisions.map(collision)),
     c.files
       ? [
-          h(
-            "p.summary",
-            {},
-            `${count(c.ahead, "commit")} ${from(c)}, ${c.uncommitted} uncommitted `,
-            lines(c),
-          ),
+          h("p.summary", {}, `${count(c.ahead, "commit")} ${from(c)}, ${c.uncommitted} uncommitted `, lines(c)),
           h(
             "ul.files",
             {},
