@@ -24,6 +24,9 @@ func (p *planner) controlTargets(tool *catalogue.Tool, root string, hooksInFolde
 	for _, file := range tool.Control.Files {
 		targets = append(targets, ownedInRoot(tool, root, file.Path, on, func([]byte) []byte { return pluginSource(tool, file) }))
 	}
+	if listed := tool.Control.Listed; listed.File != "" {
+		targets = append(targets, shared(tool, root, listed.File, on, edit.JSONList{Key: listed.Key, Entry: listed.Entry, Want: on}))
+	}
 	if folder := tool.PluginFolder.Path; folder != "" {
 		withModule, version := on, p.versionOf(tool)
 		on = on || hooksInFolder

@@ -101,3 +101,47 @@ func TestLinesComeWholeUpToTheReach(t *testing.T) {
 		}
 	}
 }
+
+func TestATurnShowsItsOwnErrorAndNoEarlierReply(t *testing.T) {
+	for tool, log := range map[string]struct{ earlier, prompt, failure string }{
+		"claude": {
+			`{"type":"assistant","message":{"id":"m0","content":[{"type":"text","text":"Old"}]}}`,
+			`{"type":"user","message":{"content":"Go"}}`,
+			`{"type":"assistant","isApiErrorMessage":true,"message":{"id":"m1","content":[{"type":"text","text":"Refused"}]}}`,
+		},
+		"codex": {
+			`{"payload":{"type":"message","role":"assistant","content":[{"text":"Old"}]}}`,
+			`{"payload":{"type":"task_started"}}` + "\n" + `{"payload":{"type":"turn_aborted"}}`,
+			`{"payload":{"type":"task_started"}}` + "\n" + `{"payload":{"type":"task_complete","error":{"message":"Refused"}}}`,
+		},
+		"copilot": {
+			`{"type":"assistant.message","data":{"content":"Old"}}`, `{"type":"user.message"}`,
+			`{"type":"session.error","data":{"message":"Refused"}}`,
+		},
+		"gemini": {`{"type":"gemini","content":"Old"}`, `{"type":"user","content":[{"text":"Go"}]}`, `{"type":"error","content":"Refused"}`},
+		"pi": {
+			`{"message":{"role":"assistant","content":"Old"}}`, `{"message":{"role":"user","content":"Go"}}`,
+			`{"message":{"role":"assistant","content":[],"stopReason":"error","errorMessage":"Refused"}}`,
+		},
+		"pool": {
+			`{"type":"assistant_message.end","assistant_message_end":{"assistant_message":"Old"}}`, `{"type":"session.input"}`,
+			`{"type":"session.error","session_error":"Refused"}`,
+		},
+		"qwen": {
+			`{"type":"assistant","message":{"parts":[{"text":"Old"}]}}`, `{"type":"user","message":{"parts":[{"text":"Go"}]}}`,
+			`{"type":"system","systemPayload":{"uiEvent":{"event.name":"qwen-code.api_error","error_message":"Refused"}}}`,
+		},
+	} {
+		failed := agent.Agent{Status: agent.Status{State: agent.Idle, LastTurn: agent.Failed}}
+		for end, want := range map[string]string{"": "", log.failure: "Refused"} {
+			got := readerOf(tool).LastTurn(failed, writeLog(t, log.earlier+"\n"+log.prompt+"\n"+end+"\n"))
+			if got.Reply != "" || got.Error != want {
+				t.Errorf("%s: got the reply %q and the error %q, want none and %q", tool, got.Reply, got.Error, want)
+			}
+		}
+	}
+	log := `[{"variant":"ai","blocks":[{"type":"text","content":"Old"}]}, {"variant":"user"}, {"variant":"ai","userError":"Refused"}]`
+	if got := readerOf("codebuff").LastTurn(agent.Agent{}, writeLog(t, log)); got.Reply != "" || got.Error != "Refused" {
+		t.Errorf("codebuff: got %+v, want only the error", got)
+	}
+}

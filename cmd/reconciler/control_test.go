@@ -328,7 +328,7 @@ func TestControlKeepsNoProse(t *testing.T) {
 	}
 	c.Configure("allow.paths = ['~']\nprivacy.show_text = false\n" + fixture.ControlOn)
 	outputs = append(outputs, c.OK("peek", c.id), c.OK("peek", c.id, "--json"),
-		c.OK("answer", c.id, "--request=r1", "--deny", "--message", canary), c.OK("answer", c.id, "--request=r2", "--text", canary),
+		c.OK("answer", c.id, "--request=r1", "--deny", "--message", canary), c.Run("answer", c.id, "--request=r2", "--text", canary),
 		c.OK("interrupt", c.id), c.OK("peek", c.id, "--json"))
 	daemon.Stop(syscall.SIGTERM)
 

@@ -74,7 +74,9 @@ func formatPeek(a agent.Agent, peek control.Peek) string {
 	if len(peek.Can) > 0 {
 		sections = append(sections, "Can: "+strings.Trim(fmt.Sprint(peek.Can), "[]"))
 	}
-	if peek.WhyNot != "" && a.NeedsPerson() {
+	if peek.WhyNot != "" && peek.Reached {
+		sections = append(sections, peek.WhyNot)
+	} else if peek.WhyNot != "" && a.NeedsPerson() {
 		sections = append(sections, "Cannot answer: "+peek.WhyNot)
 	}
 	return strings.Join(sections, "\n\n") + "\n"
@@ -92,7 +94,7 @@ func formatRequest(r control.Request) string {
 	for _, question := range r.Questions {
 		lines = append(lines, formatQuestion(question))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(append(lines, r.Notes()...), "\n")
 }
 
 func formatQuestion(q control.Question) string {

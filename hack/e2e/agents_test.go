@@ -164,7 +164,8 @@ func openCodeFork(tool string) agent {
 				"model": "local/scripted", "small_model": "local/scripted", "enabled_providers": ["local"],
 				"autoupdate": false, "snapshot": false, "permission": {"bash": "ask"},
 				"provider": {"local": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "%s/v1", "apiKey": %q},
-					"models": {"scripted": {"tool_call": true, "limit": {"context": 200000, "output": 8000}}}}}}`,
+					"models": {"scripted": {"tool_call": true, "limit": {"context": 200000, "output": 8000}},
+						"other": {"tool_call": true, "limit": {"context": 200000, "output": 8000}}}}}}`,
 				m.modelURL, madeUpKey))
 			prefix := strings.ToUpper(tool)
 			// With a plugin present, start-up waits for an npm install. Offline, that fails at once.
@@ -179,7 +180,7 @@ var pi = agent{
 	setUp: func(m *machine, _ string) []string {
 		m.seed(".pi/agent/settings.json", `{"defaultProvider": "local", "defaultModel": "scripted"}`)
 		m.seed(".pi/agent/models.json", fmt.Sprintf(`{"providers": {"local":
-			{"api": "openai-completions", "baseUrl": "%s/v1", "apiKey": %q, "models": [{"id": "scripted"}]}}}`, m.modelURL, madeUpKey))
+			{"api": "openai-completions", "baseUrl": "%s/v1", "apiKey": %q, "models": [{"id": "scripted"}, {"id": "other"}]}}}`, m.modelURL, madeUpKey))
 		m.seed(".pi/agent/extensions/dialogs.js", piDialogs)
 		return []string{"PI_OFFLINE=1"}
 	},

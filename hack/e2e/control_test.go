@@ -26,11 +26,14 @@ type peek struct {
 	Request       request
 	Queued        []request
 	Reply, Screen string
+	WhyNot        string `json:"why_not"`
 }
 
 type request struct {
 	ID, Kind, Text string
 	Choices        []string
+	Note           string
+	CannotDeny     string `json:"cannot_deny"`
 }
 
 // A remote is one real agent, and the commands that act on it.
@@ -343,13 +346,15 @@ func TestControlClaudeModes(t *testing.T) {
 	isolated(t, func(m *machine) {
 		r := m.controlled(claude)
 		r.step("a plan")
-		r.reconciler("send", r.id, "planning TOOL EnterPlanMode")
-		r.completes("planning")
+		r.term.press("BTab", "BTab") // by way of "accept edits", to which Claude would return
 		r.term.await("plan mode on")
+		r.reconciler("send", r.id, "planning SAY")
+		r.completes("planning")
 		const plan = "plan TOOL ExitPlanMode"
 		r.reconciler("send", r.id, `TOOL ExitPlanMode {"plan": "x"}`) // the error names the file for the plan
 		file := regexp.MustCompile(`/\S+/plans/\S+\.md`)
-		r.write(file.FindString(r.awaitPeek("it names a file", func(p peek) bool { return file.MatchString(p.Reply) }).Reply), "Repaint the shed")
+		planFile := file.FindString(r.awaitPeek("it names a file", func(p peek) bool { return file.MatchString(p.Reply) }).Reply)
+		r.write(planFile, "Repaint the shed")
 		proposed := r.ask(plan, "plan", "Repaint the shed")
 		r.write("off.toml", "")
 		if out := r.reconciler("peek", r.id, "--config=off.toml"); !strings.Contains(out, "(plan ExitPlanMode):\n  Repaint the shed") {
@@ -358,14 +363,32 @@ func TestControlClaudeModes(t *testing.T) {
 		r.answer(proposed, "--deny")
 		r.completes("plan")
 		r.term.await("plan mode on")
-		r.answer(r.ask(plan, "plan", "Repaint the shed"), "--approve")
+
+		r.step("an edited plan is another request, and its approval ends in the mode that asks")
+		shown := r.ask(plan, "plan", "Repaint the shed")
+		r.write(planFile, "Burn the shed")
+		r.refused("not open", "answer", r.id, "--request", shown.ID, "--approve")
+		r.answer(r.awaitRequest("plan", "Burn the shed"), "--approve")
 		r.completes("plan")
 		r.term.await("manual mode on")
+		r.answer(r.ask(`edit TOOL Write {"file_path": "`+r.dir+`/new.txt", "content": "x"}`, "permission", "new.txt"), "--deny")
+		r.completes("edit")
+
+		r.step("work in the background is not offered for an interrupt")
+		r.reconciler("send", r.id, "away SUB 600")
+		r.term.await(model.Done("away"))
+		r.awaitStreams(1)
+		r.awaitPeek("it says why", func(p peek) bool {
+			return !slices.Contains(p.Can, "interrupt") && strings.Contains(p.WhyNot, "background")
+		})
+		r.refused("background", "interrupt", r.id)
+		r.model.Hurry()
+		r.expect("claude idle completed")
 
 		r.step("a background subagent's dialog shows, and is the keyboard's")
 		r.reconciler("send", r.id, "parent SUB RUN touch child")
 		r.term.await(claude.permission)
-		r.awaitPeek("it shows the request", func(p peek) bool { return p.Request.Text == "touch child" && p.Request.ID == "" })
+		r.awaitPeek("it shows the request", func(p peek) bool { return strings.HasPrefix(p.Request.Text, "touch child") && p.Request.ID == "" })
 		r.term.approve(claude)
 		r.expect("claude idle completed")
 		r.expectFile("child", true)
@@ -419,41 +442,27 @@ func TestControlShowsAnEdit(t *testing.T) {
 	}
 }
 
-// A prompt must not take a session out of its read-only mode.
-func TestControlKeepsTheMode(t *testing.T) {
-	for name, mode := range map[string]struct {
-		agent
-		key, shown string
-	}{
-		"codex": {codex, "BTab", "Plan"}, "opencode": {opencode, "Tab", "Plan"}, "kilo": {kilo, "Tab", "Ask"}, "opencode2": {opencode2, "BTab", "Plan"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			isolated(t, func(m *machine) {
-				r := m.controlled(mode.agent)
-				r.term.press(mode.key)
-				named := regexp.MustCompile(mode.shown + `( mode| +·)`)
-				r.awaitPeek("the mode shows", func(p peek) bool { return named.MatchString(p.Screen) })
-				r.term.prompt("typed SAY")
-				r.completes("typed")
-				r.reconciler("send", r.id, "sent SAY")
-				r.completes("sent")
-				// OpenCode names the mode under each reply, and Codex only in its log.
-				if name == "codex" {
-					if modes := r.run("sh", "-c", `grep -rh '"turn_context"' .codex/sessions | grep -c '"mode":"plan"'`); modes != "2" {
-						r.Errorf("%s turns ran in plan mode, want 2", modes)
-					}
-					r.step("its plan shows, but approving it would change the mode")
-					r.reconciler("send", r.id, "proposed PLAN")
-					r.awaitPeek("it shows the plan", func(p peek) bool {
-						return p.Request.Kind == "plan" && p.Request.Text == model.Done("proposed") && len(p.Can) == 0
-					})
-					r.refused("takes no prompt", "send", r.id, "SAY")
-				} else if screen := r.term.screen(); len(named.FindAllString(screen, -1)) != 3 {
-					r.Errorf("want the mode under both replies and the input box:\n%s", screen)
-				}
-			})
+func TestControlCodexPlansAndLeftThreads(t *testing.T) {
+	isolated(t, func(m *machine) {
+		r := m.controlled(codex)
+		r.step("a request of a thread that no terminal shows is marked")
+		r.ask("left RUN touch left", "permission", "touch left")
+		r.term.kill()
+		left := r.awaitPeek("it is marked", func(p peek) bool { return strings.Contains(p.Request.Note, "no terminal shows") })
+		r.answer(left.Request, "--deny")
+		r.expect()
+
+		r.step("its plan shows, but approving it would change the mode")
+		r.term.shell(codex.command)
+		r.term.await(codex.ready)
+		r.term.press("BTab")
+		r.term.await("Plan mode")
+		r.term.prompt("proposed PLAN")
+		r.awaitPeek("it shows the plan", func(p peek) bool {
+			return p.Request.Kind == "plan" && p.Request.Text == model.Done("proposed") && len(p.Can) == 0
 		})
-	}
+		r.refused("takes no prompt", "send", r.id, "SAY")
+	})
 }
 
 func TestControlFollowsOpenCodesCommandLine(t *testing.T) {
@@ -470,6 +479,20 @@ func TestControlFollowsOpenCodesCommandLine(t *testing.T) {
 		if screen := r.term.screen(); strings.Count(screen, "Plan ·") != 3 {
 			r.Errorf("want both replies in one session, in Plan:\n%s", screen)
 		}
+
+		r.step("a newer session in the folder is not the one that it continued")
+		r.term.kill()
+		r.term.shell(opencode.command + " --continue")
+		r.term.await(model.Done("second"))
+		r.awaitPeek("it can take a prompt", func(p peek) bool { return slices.Contains(p.Can, "send") })
+		neighbour := r.start(opencode, r.dir)
+		neighbour.prompt("neighbour SAY")
+		neighbour.await(model.Done("neighbour"))
+		r.reconciler("send", r.id, "third SAY")
+		r.term.await(model.Done("third"))
+		if strings.Contains(r.model.Asked("third"), "neighbour SAY") {
+			r.Error("the prompt joined the other terminal's conversation")
+		}
 	})
 }
 
@@ -485,6 +508,8 @@ func TestPeekWithControlOff(t *testing.T) {
 				})
 				r.term.approve(a)
 				r.completes("looked")
+				r.term.prompt("broken FAIL")
+				r.showsError("broken")
 				r.awaitOwnProcesses(0)
 			})
 		})

@@ -39,6 +39,7 @@ type Model struct {
 	streams map[context.Context]context.CancelFunc
 	metered bool
 	bills   []Bill
+	asked   map[string]string
 	header  http.Header
 }
 
@@ -80,6 +81,7 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if m.limit(w, req, c) {
 		return
 	}
+	m.remember(c, body)
 	reply := c.reply()
 	if reply.refusal != "" {
 		refuse(w, reply.refusal)
@@ -93,6 +95,26 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			yield(reply.text)
 		}
 	}, m.bill(w, req, c, body))
+}
+
+func (m *Model) remember(c conversation, body []byte) {
+	found := order.FindStringSubmatch(c.prompt)
+	if found == nil || len(c.tools) == 0 {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.asked == nil {
+		m.asked = map[string]string{}
+	}
+	m.asked[found[1]] = string(body)
+}
+
+// Asked returns the body of the latest request of the turn with that label, or "" if it never ran.
+func (m *Model) Asked(label string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.asked[label]
 }
 
 // Streams counts the SLOW replies under way.

@@ -1,7 +1,7 @@
 // Package edit changes our entries in files that belong to someone else, and
 // no other byte of them.
 //
-// There is one editor for each format: [JSONHooks], [TOMLBlock] and [YAMLLists].
+// There is an editor for each shape: [JSONHooks], [JSONList], [TOMLBlock] and [YAMLLists].
 // Each is a pure function on a file's bytes, knows no tool, and is
 // level-triggered: Apply makes our entries exactly the wanted ones, so wanting
 // none uninstalls, and a file that already means the right thing comes back

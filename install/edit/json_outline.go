@@ -11,22 +11,23 @@ import (
 
 // A syntax tree takes over a hundred bytes for each value, so only an outline of a JSON file is
 // parsed and edited. In the outline, a placeholder stands for each run of top-level members other
-// than "hooks". Their original text is put back after the edit.
+// than the edited one. Their original text is put back after the edit.
 const placeholder = `"":0`
 
 // outline is the text of a JSON file with some of its members hidden.
 type outline struct {
 	original string
+	key      string // of the member that is not hidden
 	hidden   []span
 }
 
 // hideMembers returns the outline of a body that is known to be valid.
-func hideMembers(body string) outline {
-	o := outline{original: body}
+func hideMembers(body, key string) outline {
+	o := outline{original: body, key: key}
 	inRun := false
 	for m := range members(body) {
 		switch {
-		case m.is(hooksKey):
+		case m.is(key):
 			inRun = false
 		case inRun && !m.last: // a new member copies the layout of the last one, so that stays apart
 			o.hidden[len(o.hidden)-1].end = m.end
@@ -63,7 +64,7 @@ func (o outline) restore(bom, edited string) ([]byte, error) {
 	content := append(make([]byte, 0, len(bom)+len(o.original)+len(edited)), bom...)
 	hidden, start := o.hidden, 0
 	for m := range members(edited) {
-		if m.is(hooksKey) {
+		if m.is(o.key) {
 			continue
 		}
 		if len(hidden) == 0 {

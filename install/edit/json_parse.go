@@ -27,6 +27,11 @@ type jsonFile struct {
 }
 
 func parseJSON(src []byte, comments bool) (*jsonFile, error) {
+	return parseJSONMember(src, comments, hooksKey)
+}
+
+// parseJSONMember parses a file for an edit of one top-level member.
+func parseJSONMember(src []byte, comments bool, key string) (*jsonFile, error) {
 	content, err := newText(src)
 	if err != nil {
 		return nil, err
@@ -38,12 +43,12 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 	// An invalid file goes to hujson whole if it is small enough, since hujson names the cause.
 	invalid := validateJSON(content.body)
 	if invalid == nil {
-		file.outline = hideMembers(content.body)
+		file.outline = hideMembers(content.body, key)
 		file.body = file.outline.String()
 	}
 	values, _ := countJSON(file.body)
 	if cause := (fileio.Counts{Values: values, Bytes: len(file.body)}).Exceeded(); cause != "" {
-		return nil, cmp.Or(invalid, newError(ErrLimit, 0, 0, fmt.Sprintf("%s in and around %q", cause, hooksKey)))
+		return nil, cmp.Or(invalid, newError(ErrLimit, 0, 0, fmt.Sprintf("%s in and around %q", cause, key)))
 	}
 	if nextJSONToken(file.body, 0) == len(file.body) {
 		file.padding = file.missingEOL() + "{}" + file.eol
@@ -61,7 +66,7 @@ func parseJSON(src []byte, comments bool) (*jsonFile, error) {
 			return nil, err
 		}
 	}
-	return file, file.checkUnambiguous()
+	return file, file.checkUnambiguous(key)
 }
 
 func (f *jsonFile) pack() string {
@@ -72,17 +77,17 @@ func (f *jsonFile) shapeError(v *hujson.Value, cause string) error {
 	return errorAt(ErrShape, f.outline.original, f.outline.originalOffset(v.StartOffset), cause)
 }
 
-// checkUnambiguous refuses a repeated key on the way to a handler, because
+// checkUnambiguous refuses a repeated key on the way to our entries, because
 // parsers disagree about which of the two counts.
-func (f *jsonFile) checkUnambiguous() error {
-	if err := f.checkKeys(f.root, func(key string) bool { return key == hooksKey }); err != nil {
+func (f *jsonFile) checkUnambiguous(edited string) error {
+	if err := f.checkKeys(f.root, func(key string) bool { return key == edited }); err != nil {
 		return err
 	}
-	hooks := member(f.root, hooksKey)
-	if hooks == nil {
+	value := member(f.root, edited)
+	if value == nil {
 		return nil
 	}
-	for v := range hooks.All() {
+	for v := range value.All() {
 		if err := f.checkKeys(asObject(v), func(string) bool { return true }); err != nil {
 			return err
 		}

@@ -24,12 +24,22 @@ func Conversation() conversation.Reader {
 const titleReach = 512 << 10
 
 type proseLine struct {
-	Type    string `json:"type"`
-	CallID  string `json:"toolUseId"`
-	Message struct {
+	Type      string `json:"type"`
+	CallID    string `json:"toolUseId"`
+	IsMeta    bool   `json:"isMeta"`
+	IsSummary bool   `json:"isCompactSummary"`
+	IsError   bool   `json:"isApiErrorMessage"`
+	Message   struct {
 		ID      string               `json:"id"`
 		Content conversation.Content `json:"content"`
 	} `json:"message"`
+}
+
+// isPrompt tells a person's prompt from what Claude writes in their name: results, commands and marks.
+func (l proseLine) isPrompt() bool {
+	text := l.Message.Content.Text()
+	isMark := strings.HasPrefix(text, "<") || strings.HasPrefix(text, "[Request interrupted")
+	return l.Type == "user" && !l.IsMeta && !l.IsSummary && text != "" && !isMark
 }
 
 func lastTurn(a agent.Agent, path string) conversation.Turn {
@@ -52,7 +62,7 @@ func lastTurn(a agent.Agent, path string) conversation.Turn {
 	return seen
 }
 
-// lastMessage reads the model's last message, which has a line for each of its parts.
+// lastMessage reads the model's last message since the prompt, which has a line for each of its parts.
 func lastMessage(path string) conversation.Turn {
 	var t conversation.Turn
 	var messageID string
@@ -61,6 +71,10 @@ func lastMessage(path string) conversation.Turn {
 		switch {
 		case entry.Type == "call-started":
 			t.CloseCall(entry.CallID)
+		case entry.isPrompt():
+			return t
+		case entry.IsError && messageID == "":
+			t.Error = cmp.Or(t.Error, parts.Text())
 		case entry.Type == "user":
 			for _, p := range parts {
 				t.CloseCall(p.ToolUseID)

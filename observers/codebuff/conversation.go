@@ -17,6 +17,7 @@ func Conversation() conversation.Reader {
 func lastTurn(_ agent.Agent, path string) conversation.Turn {
 	var messages []struct {
 		Variant string `json:"variant"`
+		Error   string `json:"userError"`
 		Blocks  []struct {
 			Type    string               `json:"type"`
 			Content conversation.Content `json:"content"`
@@ -32,6 +33,7 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 		if m.Variant != "ai" {
 			continue
 		}
+		t.Error = m.Error
 		for _, block := range m.Blocks {
 			if block.Type == "text" {
 				t.Reply = block.Content.Text()

@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
+	"time"
 
+	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
@@ -18,30 +19,15 @@ import (
 // because a client that stays subscribed keeps the thread loaded after its terminal has quit.
 type channel struct {
 	agent   agent.Agent
-	holder  threadHolder
 	version string
+	root    string // its CODEX_HOME
+	session *session
+	// others are the rest of that root's sessions.
+	others []*session
 }
 
-// threadHolder is the Codex process that has a thread open.
-type threadHolder struct {
-	root     string // its CODEX_HOME
-	isDaemon bool
-	files    []string
-}
-
-func findThreadHolder(a agent.Agent) threadHolder {
-	table := process.NewTable()
-	matches, _ := scan.Of(table, a.Tool)
-	for _, match := range matches {
-		files := table.OpenFiles(match.PID)
-		if i := slices.IndexFunc(files, func(file string) bool { return filepath.Base(file) == a.SessionID()+".lock" }); i >= 0 {
-			return threadHolder{filepath.Dir(filepath.Dir(files[i])), slices.Contains(table.Args(match.PID), "--managed-daemon"), files}
-		}
-	}
-	return threadHolder{}
-}
-
-// Channel returns the way to act on a session, which is through the daemon.
+// Channel returns the way to act on a session, which is through the daemon. It pairs threads and
+// terminals anew, since the row may be from before a /new.
 func (c *Observer) Channel(a agent.Agent) (control.Channel, error) {
 	if !c.Socket {
 		return nil, control.Unreachable(a, "[codex] socket is false")
@@ -49,16 +35,38 @@ func (c *Observer) Channel(a agent.Agent) (control.Channel, error) {
 	if a.ProcessOnly {
 		return nil, control.Unreachable(a, "its session is not known yet")
 	}
-	holder := findThreadHolder(a)
-	if !holder.isDaemon {
-		return nil, control.Unreachable(a, "this session does not run in the daemon of Codex")
+	view := &reconcile.View{Now: time.Now(), Processes: process.NewTable()}
+	roots, _ := c.Roots() // the pass reports these failures
+	processes, _ := codexProcesses(view.Processes)
+	for _, dir := range slices.Concat(roots, scan.OtherRoots(view.Processes, processes, roots)) {
+		r, _ := openRoot(dir)
+		threads := r.threads(view.Processes, processes)
+		for _, t := range threads {
+			new(Observer).read(view, t) // with a cache of its own, since a pass may be running
+		}
+		sessions := groupThreads(threads)
+		findTerminals(view.Processes, r, processes, sessions, view.Now)
+		i := slices.IndexFunc(sessions, func(s *session) bool { return s.id == a.SessionID() })
+		if i >= 0 && isDaemon(view.Processes, sessions[i].holder) {
+			return channel{a, c.Version, r.dir, sessions[i], slices.Concat(sessions[:i], sessions[i+1:])}, nil
+		}
 	}
-	return channel{a, holder, c.Version}, nil
+	return nil, control.Unreachable(a, "this session does not run in the daemon of Codex")
+}
+
+// rolloutOf returns the path of the rollout of one of the session's threads.
+func (s *session) rolloutOf(id string) string {
+	for _, t := range s.family {
+		if t.id == id {
+			return t.path
+		}
+	}
+	return ""
 }
 
 // connected runs use on a new connection.
 func (c channel) connected(ctx context.Context, use func(*daemonConn) error) error {
-	conn, err := dialDaemon(ctx, c.holder.root, c.version, true)
+	conn, err := dialDaemon(ctx, c.root, c.version, true)
 	if err != nil {
 		return control.Unreachable(c.agent, "its daemon does not respond (%v)", err)
 	}
@@ -69,17 +77,21 @@ func (c channel) connected(ctx context.Context, use func(*daemonConn) error) err
 }
 
 func (c channel) Look(ctx context.Context) (control.View, error) {
-	var seen control.View
+	offScreen := c.session.whyOffScreen(c.others, time.Now())
+	seen := control.View{Refuses: map[control.Action]string{control.ActionSend: offScreen}}
 	if c.agent.State != agent.NeedsInput { // connecting changes Codex's User-Agent, and fills its log
 		return seen, nil
 	}
 	err := c.connected(ctx, func(d *daemonConn) error {
 		requests, err := d.openRequests(ctx)
 		for _, request := range requests {
+			if offScreen != "" {
+				request.call.Note = "What follows may not be on any screen: " + offScreen + "."
+			}
 			seen.Requests = append(seen.Requests, request.call)
 		}
-		if len(requests) == 0 { // the terminal asks about a plan, and the turn is over
-			seen.Cannot = []control.Action{control.ActionInterrupt}
+		if len(requests) == 0 && c.session.planned {
+			seen.Refuses[control.ActionInterrupt] = "its turn is over, and its terminal asks about the plan"
 		}
 		return err
 	})
@@ -105,7 +117,7 @@ func (c channel) Answer(ctx context.Context, decided control.Decision) error {
 			}
 		}
 		if request.call.Kind == conversation.KindQuestion {
-			return d.reply(ctx, request, decided, c.holder.rollout(request.Thread))
+			return d.reply(ctx, request, decided, c.session.rolloutOf(request.Thread))
 		}
 		return d.approveOrDeny(ctx, request, decided.Approve)
 	})
@@ -155,77 +167,4 @@ func (c channel) Interrupt(ctx context.Context) error {
 
 func textInput(text string) []map[string]string {
 	return []map[string]string{{"type": "text", "text": text}}
-}
-
-// daemonConn is a connection to the daemon, on behalf of one session.
-type daemonConn struct {
-	*rpcConn
-	thread string
-	// messages holds what the daemon has sent unasked. They arrive only during a call.
-	messages []daemonMessage
-}
-
-type daemonThread struct {
-	ID     string `json:"id"`
-	Parent string `json:"parentThreadId"`
-	Status struct {
-		Type  string   `json:"type"`
-		Flags []string `json:"activeFlags"`
-	} `json:"status"`
-}
-
-func (t daemonThread) waits() bool { return len(t.Status.Flags) > 0 }
-
-func (d *daemonConn) read(ctx context.Context, id string) (daemonThread, error) {
-	var result struct{ Thread daemonThread }
-	err := d.Call(ctx, "thread/read", map[string]string{"threadId": id}, &result)
-	return result.Thread, err
-}
-
-// family returns the session's thread, and then those of its subagents.
-func (d *daemonConn) family(ctx context.Context) ([]daemonThread, error) {
-	root, err := d.read(ctx, d.thread)
-	var loaded struct{ Data []string }
-	if err == nil {
-		err = d.Call(ctx, "thread/loaded/list", struct{}{}, &loaded)
-	}
-	children := map[string][]daemonThread{}
-	for _, id := range slices.DeleteFunc(loaded.Data, func(id string) bool { return id == d.thread }) {
-		if thread, err := d.read(ctx, id); err == nil { // it may have closed since
-			children[thread.Parent] = append(children[thread.Parent], thread)
-		}
-	}
-	family := []daemonThread{root}
-	for i := 0; i < len(family) && err == nil; i++ {
-		family = append(family, children[family[i].ID]...)
-		delete(children, family[i].ID)
-	}
-	return family, err
-}
-
-type daemonTurn struct {
-	ID     string       `json:"id"`
-	Status string       `json:"status"`
-	Items  []daemonItem `json:"items"`
-}
-
-// lastTurn returns a thread's latest turn, without its items.
-func (d *daemonConn) lastTurn(ctx context.Context, thread string) (daemonTurn, error) {
-	var result struct{ Data []daemonTurn }
-	err := d.Call(ctx, "thread/turns/list", map[string]any{"threadId": thread, "limit": 1, "itemsView": "notLoaded"}, &result)
-	return append(result.Data, daemonTurn{})[0], err
-}
-
-func (d *daemonConn) interrupt(ctx context.Context, id string) error {
-	turn, err := d.lastTurn(ctx, id)
-	if err == nil {
-		err = d.Call(ctx, "turn/interrupt", map[string]string{"threadId": id, "turnId": turn.ID}, nil)
-	}
-	if err != nil {
-		return err
-	}
-	return control.Poll(ctx, func() (bool, error) {
-		latest, err := d.lastTurn(ctx, id)
-		return err == nil && (latest.ID != turn.ID || latest.Status != "inProgress"), err
-	})
 }

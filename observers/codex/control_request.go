@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"reconciler/reconcile/act/control"
@@ -113,9 +114,8 @@ func (d *daemonConn) describe(ctx context.Context, m daemonMessage) conversation
 			delete(input, name)
 		}
 	}
-	// The daemon's own ids start again from 0 when it restarts.
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s %s", m.ID, m.Thread, m.Turn, m.ItemID, m.Approval))
-	request := conversation.Call{ID: fmt.Sprintf("r%x", sum[:6]), Kind: conversation.KindPermission}
+	request := conversation.Call{Kind: conversation.KindPermission}
+	answerable := true
 	switch m.Method {
 	case "item/commandExecution/requestApproval":
 		request.Tool = "exec_command"
@@ -124,13 +124,17 @@ func (d *daemonConn) describe(ctx context.Context, m daemonMessage) conversation
 	case "item/fileChange/requestApproval":
 		request.Tool = "apply_patch"
 		patch := d.patchOf(ctx, m)
-		if input["patch"] = patch; patch == "" || m.GrantRoot != "" {
-			request.ID = ""
-		}
+		input["patch"] = patch
+		answerable = patch != "" && m.GrantRoot == ""
 	default:
-		request.ID, request.Tool = "", m.Method
+		request.Tool, answerable = m.Method, false
 	}
 	request.Input, _ = json.Marshal(input)
+	if answerable {
+		// The daemon's own ids start again from 0 when it restarts.
+		sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %s %s %s", m.ID, m.Thread, m.Turn, m.ItemID, m.Approval, request.Input))
+		request.ID = fmt.Sprintf("r%x", sum[:6])
+	}
 	return request
 }
 
@@ -148,7 +152,9 @@ func (d *daemonConn) patchOf(ctx context.Context, m daemonMessage) string {
 			if change.Kind.MovePath != "" {
 				patch += ", moved to " + change.Kind.MovePath
 			}
-			patch += "\n" + change.Diff + "\n"
+			// A new or deleted file comes as its bare content, whose lines could pass for another file's heading.
+			sign := map[string]string{"add": "+", "delete": "-"}[change.Kind.Type]
+			patch += "\n" + sign + strings.ReplaceAll(strings.TrimSuffix(change.Diff, "\n"), "\n", "\n"+sign) + "\n"
 		}
 	}
 	return patch

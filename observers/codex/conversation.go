@@ -3,7 +3,6 @@ package codex
 import (
 	"encoding/json"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"reconciler/reconcile/agent"
@@ -28,15 +27,10 @@ type proseLine struct {
 		Arguments json.RawMessage      `json:"arguments"`
 		Input     json.RawMessage      `json:"input"`
 		Output    conversation.Content `json:"output"`
+		Error     struct {
+			Message string `json:"message"`
+		} `json:"error"`
 	} `json:"payload"`
-}
-
-// rollout returns the log of a thread that the process has open, or "".
-func (h threadHolder) rollout(thread string) string {
-	if i := slices.IndexFunc(h.files, func(file string) bool { return strings.HasSuffix(file, "-"+thread+".jsonl") }); i >= 0 {
-		return h.files[i]
-	}
-	return ""
 }
 
 func lastTurn(a agent.Agent, path string) conversation.Turn {
@@ -55,10 +49,14 @@ func lastTurn(a agent.Agent, path string) conversation.Turn {
 }
 
 func readTurn(t *conversation.Turn, path string) {
+	cutShort := false
 	for entry := range conversation.Backward[proseLine](path) {
-		switch p := entry.Payload; p.Type {
+		p := entry.Payload
+		switch p.Type {
+		case "task_complete", "turn_complete", "turn_aborted":
+			t.Error, cutShort = p.Error.Message, p.Error.Message != "" || p.Type == "turn_aborted"
 		case "task_started", "turn_started":
-			if t.Reply != "" || len(t.Requests) > 0 {
+			if cutShort || len(t.Requests) > 0 { // otherwise it had no reply to give, as with /compact
 				return
 			}
 		case "function_call_output", "custom_tool_call_output":

@@ -80,3 +80,29 @@ func firstMatches(terminals []*terminal, tests ...func(*terminal) bool) []*termi
 func filter(terminals []*terminal, keep func(*terminal) bool) []*terminal {
 	return slices.DeleteFunc(slices.Clone(terminals), func(t *terminal) bool { return !keep(t) })
 }
+
+// whyOffScreen says why the session's terminal may not be showing it, or returns "". Nothing links a
+// terminal to its thread, and the daemon keeps one that a terminal has left for a minute.
+func (s *session) whyOffScreen(others []*session, now time.Time) string {
+	if s.terminal == nil {
+		return "no terminal shows this conversation"
+	}
+	folders := folders{}
+	for _, other := range others {
+		if other.terminal != nil || other.parent != "" || other.holder.PID != s.holder.PID {
+			continue
+		}
+		// A thread names its folder only at its first prompt, so this one may come from /new in any terminal.
+		openedSince := other.dir == "" && other.opened.After(later(s.opened, s.active)) && now.Sub(other.opened) < idleThreadKept
+		// With two terminals in one folder, either may be the one that has switched.
+		mayBeSwapped := s.guessed && folders.same(other.dir, s.dir) && now.Sub(newestOpened(append(others, s))) < idleThreadKept
+		if openedSince && !isOpen(s.status) || mayBeSwapped {
+			return "its terminal may have moved to another conversation, which Codex makes clear within a minute"
+		}
+	}
+	return ""
+}
+
+func newestOpened(sessions []*session) time.Time {
+	return slices.MaxFunc(sessions, func(a, b *session) int { return a.opened.Compare(b.opened) }).opened
+}

@@ -1,6 +1,7 @@
 package copilot
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -19,6 +20,7 @@ type proseLine struct {
 	Subagent json.RawMessage `json:"agentId"`
 	Data     struct {
 		Content conversation.Content `json:"content"`
+		Message string               `json:"message"`
 		CallID  string               `json:"toolCallId"`
 		Calls   []struct {
 			ID        string          `json:"toolCallId"`
@@ -32,6 +34,14 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 	var t conversation.Turn
 	for entry := range conversation.Backward[proseLine](path) {
 		switch entry.Type {
+		case "user.message":
+			if entry.Subagent == nil {
+				return t
+			}
+		case "session.error":
+			if entry.Subagent == nil {
+				t.Error = cmp.Or(t.Error, entry.Data.Message)
+			}
 		case "tool.execution_complete":
 			t.CloseCall(entry.Data.CallID)
 		case "assistant.message":

@@ -1,6 +1,8 @@
 package gemini
 
 import (
+	"cmp"
+
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
 )
@@ -16,10 +18,18 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 		Type    string               `json:"type"`
 		Content conversation.Content `json:"content"`
 	}
+	var t conversation.Turn
 	for entry := range conversation.Backward[proseLine](path) {
-		if entry.Type == "gemini" {
-			return conversation.Turn{Reply: entry.Content.Text()}
+		text := entry.Content.Text()
+		switch {
+		case entry.Type == "error":
+			t.Error = cmp.Or(t.Error, text)
+		case entry.Type == "gemini":
+			t.Reply = text
+			return t
+		case entry.Type == "user" && text != "":
+			return t
 		}
 	}
-	return conversation.Turn{}
+	return t
 }

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"reconciler/reconcile/agent"
@@ -22,6 +23,8 @@ type proseLine struct {
 	Result struct {
 		ID string `json:"id"`
 	} `json:"tool_call_result"`
+	// Error is shown whole, since its fields are not known.
+	Error   json.RawMessage `json:"session_error"`
 	Message struct {
 		Text string `json:"assistant_message"`
 	} `json:"assistant_message_end"`
@@ -39,6 +42,8 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 			if t.Reply == "" {
 				t.Reply = entry.Message.Text
 			}
+		case "session.error":
+			t.Error = cmp.Or(t.Error, conversation.Literal(entry.Error))
 		case "session.input":
 			return t
 		}

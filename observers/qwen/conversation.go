@@ -1,6 +1,7 @@
 package qwen
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -29,11 +30,21 @@ type proseLine struct {
 			} `json:"functionResponse"`
 		} `json:"parts"`
 	} `json:"message"`
+	System struct {
+		Event struct {
+			Error string `json:"error_message"`
+			Name  string `json:"event.name"`
+		} `json:"uiEvent"`
+	} `json:"systemPayload"`
 }
 
-func lastTurn(_ agent.Agent, path string) conversation.Turn {
+func lastTurn(a agent.Agent, path string) conversation.Turn {
 	var t conversation.Turn
 	for entry := range conversation.Backward[proseLine](path) {
+		// Its requests on the side, such as for a title, log their errors too.
+		if entry.System.Event.Name == "qwen-code.api_error" && a.LastTurn == agent.Failed {
+			t.Error = cmp.Or(t.Error, entry.System.Event.Error)
+		}
 		for _, p := range slices.Backward(entry.Message.Parts) {
 			switch {
 			case entry.Type != "assistant":
@@ -44,7 +55,7 @@ func lastTurn(_ agent.Agent, path string) conversation.Turn {
 				t.Reply = p.Text + t.Reply
 			}
 		}
-		if entry.Type == "assistant" {
+		if entry.Type == "assistant" || entry.Type == "user" {
 			break
 		}
 	}

@@ -10,6 +10,15 @@ type Control struct {
 	// Files are our control plugin, which is installed only while control is on. A file
 	// comes after those that it imports.
 	Files []PluginFile `toml:"files"`
+	// Listed is for one of those files that the tool loads only if its settings name it.
+	Listed ListEntry `toml:"listed"`
+}
+
+// ListEntry is a string in a top-level list of a JSON settings file, within a root.
+type ListEntry struct {
+	File  string `toml:"file"`
+	Key   string `toml:"key"`
+	Entry string `toml:"entry"`
 }
 
 // PluginFolder is a plugin in Claude Code's layout, which a tool loads with no entry in its settings.

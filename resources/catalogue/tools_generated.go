@@ -257,8 +257,10 @@ var entries = []*entry{
 			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
+				{Source: "reconciler-control/opencode.ts", Path: "plugins/reconciler-control/opencode.ts"},
+				{Source: "reconciler-control/screen.ts", Path: "plugins/reconciler-control/screen.ts"},
 				{Source: "opencode-control.ts", Path: "plugins/reconciler-control.ts"},
-			}},
+			}, Listed: ListEntry{File: "tui.jsonc", Key: "plugin", Entry: "./plugins/reconciler-control/screen.ts"}},
 			Notes: []Note{
 				{Text: "With any plugin present, Kilo downloads @kilocode/plugin from npm at its next start. Offline, that start can stall for over a minute.", Unless: "node_modules/@kilocode/plugin"},
 			},
@@ -313,9 +315,11 @@ var entries = []*entry{
 			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
+				{Source: "reconciler-control/opencode.ts", Path: "plugins/reconciler-control/opencode.ts"},
+				{Source: "reconciler-control/screen.ts", Path: "plugins/reconciler-control/screen.ts"},
 				{Source: "opencode-control.ts", Path: "plugins/reconciler-control.ts"},
 				{Source: "reconciler-control/tui.ts", Path: "plugins/reconciler-control/tui.ts"},
-			}},
+			}, Listed: ListEntry{File: "tui.jsonc", Key: "plugin", Entry: "./plugins/reconciler-control/screen.ts"}},
 			Notes: []Note{
 				{Text: "With any plugin present, OpenCode 1 downloads @opencode-ai/plugin from npm at its next start. Offline, that start can stall for over a minute.", Unless: "node_modules/@opencode-ai/plugin"},
 			},

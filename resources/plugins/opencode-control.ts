@@ -1,10 +1,11 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Lets `reconciler answer`, `send` and `interrupt` reach this OpenCode 1 or Kilo.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
-import { parseArgs } from "node:util";
 import { confirm, startBridge } from "./reconciler-control/bridge.ts";
+import { choiceIsUnknown, deniesAll, showsAnother, withDetails } from "./reconciler-control/opencode.ts";
 import type { Decision, OpenRequest, Order, Result } from "./reconciler-control/protocol.ts";
+import type { Screen } from "./reconciler-control/screen.ts";
 
 const tool = "__RECONCILER_TOOL__";
 
@@ -19,22 +20,33 @@ interface Pending {
   patterns?: string[];
   metadata?: Record<string, unknown>;
   questions?: unknown[];
+  tool?: { messageID: string; callID: string };
 }
 
 interface Session {
   id: string;
   parentID?: string;
   title?: string;
+  directory: string;
 }
 
 interface Message {
-  info: { role: string; agent?: string; model?: { variant?: string }; variant?: string; time: { created: number } };
-  parts: { type: string; text?: string; synthetic?: boolean }[];
+  info: { role: string; time: { created: number }; error?: { name: string; data?: { message?: string } } };
+  parts: {
+    type: string;
+    text?: string;
+    synthetic?: boolean;
+    callID?: string;
+    state?: { status: string; input: object };
+  }[];
 }
 
 /** The host loads this module once, and calls `server` for each folder that it opens. */
 const clients = new Map<string, Client>();
 let started = false;
+/** What waits for a terminal's answer, by the id of the question. */
+const asking = new Map<string, (screen: Screen) => void>();
+const screenMillis = 3000;
 
 class Host {
   readonly client: Client;
@@ -82,22 +94,79 @@ class Host {
       (await this.get<Message[]>(`/session/${session}/message${query}`)).findLast((m) => m.info.role === role);
     return (await find("?limit=4")) ?? (await find(""));
   }
+
+  /** Asks the terminals what they show. It takes this process's own, or one that shows the session. */
+  async screen({ session, deadline }: Order): Promise<Screen | undefined> {
+    const id = crypto.randomUUID();
+    const answered = new Promise<Screen | undefined>((resolve) => {
+      asking.set(id, (screen) => {
+        if (screen.pid === process.pid || (session && screen.session === session)) resolve(screen);
+      });
+      setTimeout(() => resolve(undefined), Math.min(screenMillis, (deadline - Date.now()) / 2)).unref();
+    }).finally(() => asking.delete(id));
+    await this.post("/tui/publish", { type: "tui.command.execute", properties: { command: `reconciler.ask ${id}` } });
+    return await answered;
+  }
 }
 
-function describe(request: Pending): OpenRequest {
-  const { id, questions, permission = "", patterns, metadata } = request;
+async function describe(host: Host, request: Pending, open: Pending[]): Promise<OpenRequest> {
+  const { id, sessionID, questions, permission = "", patterns, metadata, tool: call } = request;
   if (questions) return { id, kind: "question", tool: "question", input: { questions } };
+  // The arguments are only in the tool call, which may be stored a moment after it asks.
+  const message = call && (await host.get<Message>(`/session/${sessionID}/message/${call.messageID}`));
+  const state = message?.parts.find((part) => part.callID === call?.callID)?.state;
+  const isWhole = !call || (state !== undefined && state.status !== "pending");
   // A command's patterns only repeat its parts.
-  const input = typeof metadata?.command === "string" && permission === "bash" ? metadata : { patterns, ...metadata };
-  return { id, kind: "permission", tool: permission, input };
+  const details = typeof metadata?.command === "string" && permission === "bash" ? metadata : { patterns, ...metadata };
+  // Kilo ignores an approval of these unless it comes from its own dialog.
+  const needsKeyboard = metadata?.skillShell === true || metadata?.sandboxEscalation === true;
+  return {
+    id: isWhole ? id : "",
+    kind: "permission",
+    tool: permission,
+    input: withDetails(state?.input, details),
+    dir: (await host.get<Session>(`/session/${sessionID}`)).directory,
+    cannot_approve: needsKeyboard ? "only its own keyboard may allow this" : undefined,
+    cannot_deny: deniesOthers(request, open) ? deniesAll : undefined,
+  };
 }
 
-async function look(host: Host, session: string): Promise<Result> {
-  const requests = (await host.pending(session)).map(describe);
+function deniesOthers(request: Pending, open: Pending[]): boolean {
+  const permissions = open.filter(({ sessionID, questions }) => sessionID === request.sessionID && !questions);
+  return !request.questions && permissions.length > 1;
+}
+
+/** A terminal has one row, which after /new still names the session of its latest turn. */
+async function whyNoPrompt(host: Host, session: string | undefined, screen?: Screen): Promise<string | undefined> {
+  if (!screen) return "no terminal says that it shows this conversation";
+  if (!screen.choice) return choiceIsUnknown;
+  if (screen.session === session) return undefined;
+  if (session && (await host.busy(session)).length > 0) return showsAnother;
+  if (!screen.session) return undefined;
+  const isSubagent = (await host.get<Session>(`/session/${screen.session}`)).parentID !== undefined;
+  const isAnotherRow = (await host.busy(screen.session)).length > 0;
+  return isSubagent || isAnotherRow ? showsAnother : undefined;
+}
+
+async function look(host: Host, order: Order): Promise<Result> {
+  const named = order.session;
+  const open = named ? await host.pending(named) : [];
+  const requests = await Promise.all(open.map((request) => describe(host, request, open)));
+  const screen = open.length === 0 ? await host.screen(order) : undefined;
+  const refuses = { send: open.length === 0 ? await whyNoPrompt(host, named, screen) : undefined };
+  // What is shown is the conversation that a prompt would join.
+  const session = screen && !refuses.send ? screen.session : named;
+  if (!session) return { refuses };
   const { title } = await host.get<Session>(`/session/${session}`);
-  const parts = (await host.lastMessage(session, "assistant"))?.parts ?? [];
-  const reply = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n\n");
-  return { requests, reply, title: title?.startsWith("New session - ") ? undefined : title };
+  const { parts = [], info } = (await host.lastMessage(session, "assistant")) ?? {};
+  const error = info?.error?.name === "MessageAbortedError" ? undefined : info?.error;
+  return {
+    requests,
+    refuses,
+    reply: parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n\n"),
+    turn_error: error?.data?.message ?? error?.name,
+    title: title?.startsWith("New session - ") ? undefined : title,
+  };
 }
 
 /** The host answers 404 to all but the first answer. */
@@ -116,18 +185,20 @@ async function answer(host: Host, request: Pending, decision: Decision): Promise
   }
 }
 
-/** The host runs a prompt that names no agent as Build, so the last prompt's settings are repeated. */
+/** It does not use the input box, which would submit the user's draft too. */
 async function send(host: Host, order: Order & { op: "send" }): Promise<Result> {
-  const { session, agent } = order.session
-    ? { session: order.session, agent: undefined }
-    : await firstSession(host, order);
+  const screen = await host.screen(order);
+  const refusal = await whyNoPrompt(host, order.session, screen);
+  if (refusal || !screen?.choice) return { error: refusal ?? choiceIsUnknown };
+  const session = screen.session ?? (await host.post<Session>("/session")).id;
+  if (!screen.session) await host.post("/tui/select-session", { sessionID: session });
   if ((await host.pending(session)).length > 0) return { error: "request-open" };
-  const last = (await host.lastMessage(session, "user"))?.info;
+  const { agent, providerID, modelID, variant } = screen.choice;
   const began = Date.now();
   await host.post(`/session/${session}/prompt_async`, {
-    agent: last?.agent ?? agent,
-    model: last?.model,
-    variant: last?.variant ?? last?.model?.variant,
+    agent,
+    model: { providerID, modelID },
+    variant,
     parts: [{ type: "text", text: order.text }],
   });
   const since = async (role: string): Promise<boolean> =>
@@ -136,26 +207,6 @@ async function send(host: Host, order: Order & { op: "send" }): Promise<Result> 
     order,
     async () => (await since("user")) && ((await host.busy(session)).length > 0 || (await since("assistant"))),
   );
-}
-
-/**
- * No event names a session before its first prompt, so this follows the command line. It does not use
- * the input box, which would submit the user's draft too.
- */
-async function firstSession(host: Host, order: Order): Promise<{ session: string; agent: unknown }> {
-  const options = {
-    continue: { type: "boolean", short: "c" },
-    session: { type: "string", short: "s" },
-    agent: { type: "string" },
-  } as const;
-  const { values } = parseArgs({ args: order.args ?? [], options, strict: false });
-  let session = values.session;
-  if (values.continue) session ??= (await host.get<Session[]>("/session?roots=true&limit=1"))[0]?.id;
-  if (typeof session !== "string") {
-    session = (await host.post<Session>("/session")).id;
-    await host.post("/tui/select-session", { sessionID: session });
-  }
-  return { session, agent: values.agent };
 }
 
 /** An abort would leave a dead dialog open, so the requests are rejected first. */
@@ -178,10 +229,12 @@ async function carryOut(order: Order): Promise<Result> {
   const [host, session] = [new Host(client), order.session];
   switch (order.op) {
     case "look":
-      return session ? await look(host, session) : {};
+      return await look(host, order);
     case "answer": {
-      const request = (await host.pending(session ?? "")).find(({ id }) => id === order.decision.request);
+      const open = await host.pending(session ?? "");
+      const request = open.find(({ id }) => id === order.decision.request);
       if (!request) return { error: "stale" };
+      if (!order.decision.approve && deniesOthers(request, open)) return { error: deniesAll };
       if (request.questions && order.decision.message)
         return { error: "it takes no message with a dismissed question" };
       await answer(host, request, order.decision);
@@ -201,6 +254,17 @@ export default {
     if (!started) startBridge(tool, carryOut);
     started = true;
     return {
+      event: async ({ event }: { event: { type: string; properties?: { command?: string } } }) => {
+        const answer =
+          event.type === "tui.command.execute" && event.properties?.command?.match(/^reconciler\.screen (.*)/);
+        if (!answer) return;
+        try {
+          const screen: Screen = JSON.parse(answer[1] ?? "");
+          asking.get(screen.asked)?.(screen);
+        } catch {
+          // The host would print the error.
+        }
+      },
       dispose: async () => {
         if (clients.get(input.directory) === input.client) clients.delete(input.directory);
       },

@@ -127,9 +127,6 @@ func (b *bridge) handle(conn *net.UnixConn) {
 	case o.Op == ActionAnswer && CheckNotFromAgent(pid, nil) != nil:
 		refuse(conn, codeFromAgent)
 	default:
-		if o.Op == ActionSend && o.Session == "" {
-			o.Args = process.NewTable().Args(os.Getppid())
-		}
 		_, _ = conn.Write(b.pass(o))
 	}
 }

@@ -3,7 +3,6 @@ package control
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,24 +31,6 @@ const MaxPrompt = 1 << 20
 
 // actTimeout is how long an agent has to take an action and show that it did.
 const actTimeout = 10 * time.Second
-
-// Errors that a caller may want to tell apart. Their text says what to do.
-var (
-	ErrOff         = errors.New("control is off")
-	ErrUnreachable = errors.New("this agent cannot be controlled from here")
-	ErrStale       = errors.New("that request is not open: it was answered or withdrawn")
-	ErrRequestOpen = errors.New("the agent is waiting for an answer, so it takes no prompt")
-	ErrNoTurn      = errors.New("the agent has no turn to interrupt")
-	ErrFromAgent   = errors.New("agents do not approve agents")
-	// ErrInvalid marks an answer or a prompt that the caller has to change.
-	ErrInvalid = errors.New("nothing was sent")
-
-	errUnconfirmed = errors.New("the agent did not confirm it in time, so it may not have taken effect")
-)
-
-func invalidf(format string, args ...any) error {
-	return fmt.Errorf("%s; %w", fmt.Sprintf(format, args...), ErrInvalid)
-}
 
 // Controller looks at agents and acts on them. It holds no state, and is safe for concurrent use.
 type Controller struct {
@@ -86,18 +67,22 @@ type Channel interface {
 // View is what a channel says of an agent.
 type View struct {
 	conversation.Turn
-	// Cannot lists the actions that would not work now, though the tool has them.
-	Cannot []Action `json:"cannot"`
+	// Refuses says why a prompt or an interrupt would not do what it says now, though the tool takes them.
+	Refuses map[Action]string `json:"refuses"`
+}
+
+// refusal returns the error for an action that the agent's channel refuses now, or nil.
+func (v View) refusal(a agent.Agent, action Action) error {
+	if v.Refuses[action] == "" {
+		return nil
+	}
+	return refused(a, string(action), visibleLine(v.Refuses[action]))
 }
 
 // Answer answers one request, which must still be open.
 func (c *Controller) Answer(ctx context.Context, from Caller, a agent.Agent, answer Answer) error {
-	return c.act(ctx, from, a, ActionAnswer, func(ctx context.Context, ch Channel) error {
+	return c.act(ctx, from, a, ActionAnswer, func(ctx context.Context, ch Channel, seen View) error {
 		if err := CheckNotFromAgent(0, from.Agents); err != nil {
-			return err
-		}
-		seen, err := ch.Look(ctx)
-		if err != nil {
 			return err
 		}
 		i := slices.IndexFunc(seen.Requests, func(r conversation.Call) bool { return r.ID != "" && r.ID == answer.Request })
@@ -107,6 +92,13 @@ func (c *Controller) Answer(ctx context.Context, from Caller, a agent.Agent, ans
 		decided, err := answer.decide(seen.Requests[i])
 		if err != nil {
 			return err
+		}
+		shown := describe(seen.Requests[i], c.Config.Privacy.ShowText)
+		if decided.Approve && shown.CannotApprove != "" {
+			return refused(a, "approve this request", shown.CannotApprove)
+		}
+		if !decided.Approve && shown.CannotDeny != "" {
+			return refused(a, "deny this request", shown.CannotDeny)
 		}
 		return ch.Answer(ctx, decided)
 	})
@@ -118,9 +110,12 @@ func (c *Controller) Send(ctx context.Context, from Caller, a agent.Agent, text 
 	if err != nil {
 		return err
 	}
-	return c.act(ctx, from, a, ActionSend, func(ctx context.Context, ch Channel) error {
+	return c.act(ctx, from, a, ActionSend, func(ctx context.Context, ch Channel, seen View) error {
 		if a.State == agent.NeedsInput {
 			return ErrRequestOpen
+		}
+		if err := seen.refusal(a, ActionSend); err != nil {
+			return err
 		}
 		return ch.Send(ctx, text)
 	})
@@ -128,10 +123,15 @@ func (c *Controller) Send(ctx context.Context, from Caller, a agent.Agent, text 
 
 // Interrupt ends the agent's current turn.
 func (c *Controller) Interrupt(ctx context.Context, from Caller, a agent.Agent) error {
-	return c.act(ctx, from, a, ActionInterrupt, func(ctx context.Context, ch Channel) error { return ch.Interrupt(ctx) })
+	return c.act(ctx, from, a, ActionInterrupt, func(ctx context.Context, ch Channel, seen View) error {
+		if err := seen.refusal(a, ActionInterrupt); err != nil {
+			return err
+		}
+		return ch.Interrupt(ctx)
+	})
 }
 
-func (c *Controller) act(ctx context.Context, from Caller, a agent.Agent, action Action, do func(context.Context, Channel) error) error {
+func (c *Controller) act(ctx context.Context, from Caller, a agent.Agent, action Action, do func(context.Context, Channel, View) error) error {
 	ch, err := c.channelOf(a)
 	if err != nil {
 		return err
@@ -146,7 +146,10 @@ func (c *Controller) act(ctx context.Context, from Caller, a agent.Agent, action
 	}
 	ctx, cancel := context.WithTimeout(ctx, actTimeout)
 	defer cancel()
-	err = do(ctx, ch)
+	seen, err := ch.Look(ctx)
+	if err == nil {
+		err = do(ctx, ch, seen)
+	}
 	if journalErr := journal.record(a, action, from.Interface, err == nil); journalErr != nil && err == nil {
 		return fmt.Errorf("the agent took it, but it could not be journalled: %w", journalErr)
 	}
@@ -188,11 +191,6 @@ func (c *Controller) channelOf(a agent.Agent) (Channel, error) {
 
 // isLocal reports whether a row is this machine's. In a fleet's list every row has a host.
 func isLocal(a agent.Agent) bool { return a.Source != agent.Fleet.Name }
-
-// Unreachable returns [ErrUnreachable] with its reason, and says how to reach the agent's terminal.
-func Unreachable(a agent.Agent, format string, args ...any) error {
-	return fmt.Errorf("%w: %s. Go to its terminal with `reconciler jump %s`", ErrUnreachable, fmt.Sprintf(format, args...), a.ID.Short())
-}
 
 // cleanText checks what a person wrote for an agent. An agent prints it, so an escape sequence in it
 // could drive that agent's terminal.

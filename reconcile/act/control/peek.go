@@ -3,7 +3,9 @@ package control
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"reconciler/reconcile/agent"
@@ -22,14 +24,16 @@ type Peek struct {
 	ID      agent.ID `json:"id"`
 	// Can lists the actions that would work now.
 	Can []Action `json:"can"`
-	// WhyNot says why the agent cannot be reached, or why its request cannot be answered.
+	// WhyNot says why the agent cannot be reached, or why Can lacks an action that fits its state.
 	WhyNot string `json:"why_not,omitempty"`
+	// Reached says that the agent's channel responded.
+	Reached bool `json:"-"`
 	// Title is the one that the agent generated for the conversation, on one line.
 	Title string `json:"title,omitempty"`
 	// Request is the oldest open request, and Queued the others.
 	Request *Request  `json:"request,omitempty"`
 	Queued  []Request `json:"queued,omitempty"`
-	// Reply is the agent's last reply. It is set only at rest.
+	// Reply is the agent's last reply, with the error of a turn that failed. It is set only at rest.
 	Reply string `json:"reply,omitempty"`
 	// Screen is left for the caller to fill from [Controller.Screen], since it costs a process.
 	Screen string `json:"screen,omitempty"`
@@ -61,19 +65,14 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 		seen.Requests = logged.Requests
 	}
 	if err == nil {
-		peek.Can = possible(a, seen)
-		if a.NeedsPerson() && !slices.Contains(peek.Can, ActionAnswer) {
-			err = Unreachable(a, "only its own keyboard can answer this request")
-		}
+		peek.Reached = true
+		peek.Can, err = possible(a, seen, peek.Hidden)
 	}
 	if err != nil {
 		peek.WhyNot = Visible(err.Error())
 	}
 	for _, open := range seen.Requests {
-		request := describe(open)
-		if peek.Hidden {
-			request = Request{ID: request.ID, Kind: request.Kind, Tool: request.Tool}
-		}
+		request := describe(open, !peek.Hidden)
 		if peek.Request == nil {
 			peek.Request = &request
 		} else {
@@ -85,9 +84,18 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 	}
 	peek.Title = agent.Printable(cmp.Or(seen.Title, logged.Title))
 	if a.State.AtRest() && peek.Request == nil {
-		peek.Reply = visibleProse(cut(cmp.Or(seen.Reply, logged.Reply)))
+		peek.Reply = cmp.Or(lastWords(seen.Turn), lastWords(logged))
 	}
 	return peek
+}
+
+// lastWords is a turn's reply, and then its error.
+func lastWords(turn conversation.Turn) string {
+	words := cut(turn.Reply)
+	if turn.Error != "" {
+		words = strings.TrimLeft(words+"\n\nError: "+cut(turn.Error), "\n")
+	}
+	return visibleProse(words)
 }
 
 // readLog returns what an agent's transcript says. With current, it waits for one that lags behind the state.
@@ -120,18 +128,30 @@ func (c *Controller) Screen(ctx context.Context, a agent.Agent, agents []agent.A
 	return screen
 }
 
-// possible returns the actions that a reachable agent takes in its present state.
-func possible(a agent.Agent, seen View) []Action {
-	open := seen.Requests
-	waiting := a.State == agent.NeedsInput || len(open) > 0
-	can := []Action{}
-	add := func(action Action, fits bool) {
-		if fits && !slices.Contains(seen.Cannot, action) && slices.Contains(catalogue.Lookup(a.Tool).Control.Can, string(action)) {
+// possible returns the actions that a reachable agent takes in its present state, and why it does not
+// take others that fit that state.
+func possible(a agent.Agent, seen View, hidden bool) (can []Action, whyNot error) {
+	can = []Action{}
+	consider := func(action Action, refusal error) {
+		if refusal == nil && slices.Contains(catalogue.Lookup(a.Tool).Control.Can, string(action)) {
 			can = append(can, action)
 		}
+		whyNot = errors.Join(whyNot, refusal)
 	}
-	add(ActionAnswer, slices.ContainsFunc(open, func(r conversation.Call) bool { return r.ID != "" }))
-	add(ActionSend, !waiting)
-	add(ActionInterrupt, a.State == agent.Working || a.NeedsPerson() || len(open) > 0)
-	return can
+	answerable := slices.ContainsFunc(seen.Requests, func(open conversation.Call) bool {
+		return open.ID != "" && (open.CannotDeny == "" || describe(open, !hidden).CannotApprove == "")
+	})
+	asks := a.NeedsPerson() || len(seen.Requests) > 0
+	if answerable {
+		consider(ActionAnswer, nil)
+	} else if asks {
+		consider(ActionAnswer, refused(a, "answer", "only its own keyboard can answer this request"))
+	}
+	if !asks && a.State != agent.NeedsInput {
+		consider(ActionSend, seen.refusal(a, ActionSend))
+	}
+	if asks || a.State == agent.Working {
+		consider(ActionInterrupt, seen.refusal(a, ActionInterrupt))
+	}
+	return can, whyNot
 }

@@ -16,9 +16,11 @@ import (
 )
 
 const (
-	// protocolVersion is that of orders and results. A running agent keeps the plugin that it started
-	// with, so a change to either must keep older plugins working.
+	// protocolVersion is that of orders, which a bridge checks.
 	protocolVersion = 1
+	// pluginVersion is that of the rules that a plugin keeps. A running agent keeps the plugin that it
+	// started with, and one from before these rules is given no action.
+	pluginVersion = 2
 	// maxMessage is the longest order or result, in bytes.
 	maxMessage = 16 << 20
 
@@ -34,8 +36,6 @@ type order struct {
 	// Session is the agent's own id for the conversation, if it has one yet.
 	Session string `json:"session,omitempty"`
 	Dir     string `json:"dir,omitempty"`
-	// Args is the agent's command line, which the bridge adds to a prompt that names no session.
-	Args []string `json:"args,omitempty"`
 	// Deadline, in milliseconds since the epoch, is when the command stops waiting. The plugin drops a
 	// later order, or an agent that was stopped would carry out what was reported as failed.
 	Deadline int64     `json:"deadline"`
@@ -45,7 +45,8 @@ type order struct {
 
 // result is the line that answers an order.
 type result struct {
-	Number int `json:"number"`
+	Number  int `json:"number"`
+	Version int `json:"version,omitempty"`
 	// Error is one of the codes in err, or else a message.
 	Error string `json:"error,omitempty"`
 	// Queued says that a prompt was not refused, but only the log can show that it is in the queue.
@@ -99,7 +100,10 @@ func (c *Controller) pluginChannel(a agent.Agent, tool *catalogue.Tool) (Channel
 func (p plugin) Look(ctx context.Context) (View, error) {
 	r, err := p.exchange(ctx, order{Op: opLook})
 	if errors.Is(err, errUnconfirmed) {
-		err = Unreachable(p.agent, "it does not respond")
+		return View{}, Unreachable(p.agent, "it does not respond")
+	}
+	if err == nil && r.Version < pluginVersion {
+		return View{}, Unreachable(p.agent, "it runs an older version of our control plugin; run `reconciler once`, and restart it")
 	}
 	return r.View, err
 }

@@ -5,8 +5,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"reconciler/reconcile/enrich/conversation"
 )
@@ -23,7 +24,7 @@ const (
 
 // Request is something that an agent waits for.
 type Request struct {
-	// ID names this request and no other, ever. It is empty if only the agent's keyboard can answer.
+	// ID names this request, with this content, and no other. It is empty if only the agent's keyboard can answer.
 	ID   string `json:"id,omitempty"`
 	Kind Kind   `json:"kind"`
 	Tool string `json:"tool,omitempty"`
@@ -32,6 +33,11 @@ type Request struct {
 	// Choices are those of the first question.
 	Choices   []string   `json:"choices,omitempty"`
 	Questions []Question `json:"questions,omitempty"`
+	// Note is what else a person should know before answering.
+	Note string `json:"note,omitempty"`
+	// CannotApprove and CannotDeny say why that answer would be refused. Replies count as an approval.
+	CannotApprove string `json:"cannot_approve,omitempty"`
+	CannotDeny    string `json:"cannot_deny,omitempty"`
 }
 
 // Question is one question of a request.
@@ -44,28 +50,68 @@ type Question struct {
 	Multiple bool `json:"multiple,omitempty"`
 }
 
-func describe(c conversation.Call) Request {
-	request := Request{ID: c.ID, Kind: cmp.Or(c.Kind, KindPermission), Tool: visibleLine(c.Tool)}
-	var texts []string
-	for _, asked := range c.Questions() {
-		question := Question{Text: Visible(cut(asked.Question)), Multiple: asked.Multiple || asked.MultiSelect}
-		for _, option := range asked.Options {
-			question.Choices = append(question.Choices, visibleLine(option.Label))
-			question.Notes = append(question.Notes, visibleLine(option.Description))
-		}
-		request.Questions, texts = append(request.Questions, question), append(texts, question.Text)
+// Notes returns the sentences to show under the request.
+func (r Request) Notes() []string {
+	var notes []string
+	if r.Note != "" {
+		notes = append(notes, r.Note)
 	}
-	if len(texts) == 0 {
-		request.Text = Visible(cut(describeInput(c.Input)))
-		return request
+	if r.CannotApprove != "" {
+		notes = append(notes, "It cannot be approved from here: "+r.CannotApprove+".")
 	}
-	request.Text, request.Choices = strings.Join(texts, "\n"), request.Questions[0].Choices
+	if r.CannotDeny != "" {
+		notes = append(notes, "It cannot be denied from here: "+r.CannotDeny+".")
+	}
+	return notes
+}
+
+// describe returns a request as it is shown. What is not shown whole cannot be approved.
+func describe(c conversation.Call, showText bool) Request {
+	request := Request{
+		ID: c.ID, Kind: cmp.Or(c.Kind, KindPermission), Tool: visibleLine(c.Tool), Note: visibleLine(c.Note),
+		CannotApprove: visibleLine(c.CannotApprove), CannotDeny: visibleLine(c.CannotDeny),
+	}
+	if !showText {
+		request.CannotApprove = "[privacy] show_text = false hides its text"
+	} else if whole := request.setText(c); !whole {
+		request.CannotApprove = "it is too long to show whole"
+	}
+	if request.ID == "" {
+		request.CannotApprove, request.CannotDeny = "", ""
+	}
 	return request
 }
 
-// describeInput writes out a tool's arguments, leaving out none. The command or the plan comes first,
-// as it is. An edit comes as removed and added lines.
-func describeInput(input json.RawMessage) string {
+// setText fills in what a call asks, and reports whether nothing had to be cut.
+func (r *Request) setText(c conversation.Call) (whole bool) {
+	var texts []string
+	longest := 0
+	for _, asked := range c.Questions() {
+		question := Question{Text: Visible(cut(asked.Question)), Multiple: asked.Multiple || asked.MultiSelect}
+		longest = max(longest, len(asked.Question))
+		for _, option := range asked.Options {
+			question.Choices = append(question.Choices, visibleLine(option.Label))
+			question.Notes = append(question.Notes, visibleLine(option.Description))
+			longest = max(longest, len(option.Label), len(option.Description))
+		}
+		r.Questions, texts = append(r.Questions, question), append(texts, question.Text)
+	}
+	if len(texts) > 0 {
+		r.Text, r.Choices = strings.Join(texts, "\n"), r.Questions[0].Choices
+		return longest <= maxText
+	}
+	text := describeInput(c.Input, c.Dir)
+	r.Text = Visible(cut(text))
+	return len(text) <= maxText
+}
+
+// commandHeading is the line above a command of several lines.
+const commandHeading = "command:\n"
+
+// describeInput writes out a tool's arguments, leaving out none. The command, plan or patch comes first.
+// An edit comes as removed and added lines. Other values of several lines are indented, as is such a
+// command, so that none of their lines can pass for an argument.
+func describeInput(input json.RawMessage, dir string) string {
 	fields, isObject := orderedFields(input)
 	if !isObject {
 		return conversation.Literal(input)
@@ -74,23 +120,43 @@ func describeInput(input json.RawMessage) string {
 	var others []string
 	for _, f := range fields {
 		text := conversation.Literal(f.value)
+		isCommand := f.name == "command" || f.name == "cmd"
 		switch {
-		case main == "" && text != "" && slices.Contains([]string{"command", "cmd", "plan", "patch"}, f.name):
+		case main == "" && isCommand && strings.Contains(text, "\n"):
+			main = commandHeading + prefixLines("  ", text)
+		case main == "" && text != "" && (isCommand || f.name == "plan" || f.name == "patch"):
 			main = text
 		case f.name == "old_string" || f.name == "oldString":
 			others = append(others, prefixLines("- ", text))
 		case f.name == "new_string" || f.name == "newString":
 			others = append(others, prefixLines("+ ", text))
-		case strings.Contains(text, "\n"):
-			others = append(others, f.name+":\n"+prefixLines("  ", text))
 		default:
-			others = append(others, f.name+": "+text)
+			others = append(others, argument(quoteOddName(f.name), text))
 		}
+	}
+	if dir != "" {
+		others = append(others, argument("(in folder)", dir))
 	}
 	if main != "" && len(others) > 0 {
 		main += "\n\n"
 	}
 	return main + strings.Join(others, "\n")
+}
+
+func argument(name, text string) string {
+	if strings.Contains(text, "\n") {
+		return name + ":\n" + prefixLines("  ", text)
+	}
+	return name + ": " + text
+}
+
+// quoteOddName quotes a name that could pass for something else, since the model chooses names too.
+func quoteOddName(name string) string {
+	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }
+	if name == "" || strings.ContainsFunc(name, isOdd) {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 type field struct {

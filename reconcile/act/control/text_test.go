@@ -37,16 +37,18 @@ func TestARequestShowsEveryArgument(t *testing.T) {
 		`{"file_path": "a.go", "old_string": "one\ntwo", "new_string": "three"}`:        "file_path: a.go\n- one\n- two\n+ three",
 		`{"file_path": "a.go", "content": "one\nmode: safe", "cwd": null}`:              "file_path: a.go\ncontent:\n  one\n  mode: safe",
 		`{"command": ["sh", "-c", "a b"], "cmd": "other"}`:                              "[\"sh\", \"-c\", \"a b\"]\n\ncmd: other",
+		`{"command": "touch a\n\ndescription: Tidy"}`:                                   "command:\n  touch a\n  \n  description: Tidy",
+		`{"sql": "a", "x\nsql": "b", "(in folder)": "/"}`:                               "sql: a\n\"x\\nsql\": b\n\"(in folder)\": /",
 		`"*** Begin Patch"`: "*** Begin Patch",
 	} {
-		if got := describe(conversation.Call{Input: []byte(input)}).Text; got != want {
+		if got := describe(conversation.Call{Input: []byte(input)}, true).Text; got != want {
 			t.Errorf("%s shows as %q, want %q", input, got, want)
 		}
 	}
 }
 
 func TestALongRequestIsMarkedAsCut(t *testing.T) {
-	text := describe(conversation.Call{Input: []byte(`{"command": "x` + strings.Repeat("é", maxText/2+5) + `"}`)}).Text
+	text := describe(conversation.Call{Input: []byte(`{"command": "x` + strings.Repeat("é", maxText/2+5) + `"}`)}, true).Text
 	if want := "é\n[cut: 12 more bytes are not shown]"; !strings.HasSuffix(text, want) {
 		t.Errorf("it ends with %q, want %q", text[len(text)-50:], want)
 	}
@@ -56,7 +58,7 @@ func FuzzARequestCannotDriveATerminal(f *testing.F) {
 	f.Add(`{"command": "\u001b]0;x\u0007", "\u202e": 1}`)
 	f.Add(`{"questions": [{"question": "\u009b", "options": [{"label": "\r", "description": "\u2066"}]}]}`)
 	f.Fuzz(func(t *testing.T, input string) {
-		request := describe(conversation.Call{Kind: KindQuestion, Tool: input, Input: []byte(input)})
+		request := describe(conversation.Call{Kind: KindQuestion, Tool: input, Input: []byte(input)}, true)
 		shown := request.Tool + request.Text
 		for _, question := range request.Questions {
 			shown += strings.Join(question.Choices, "") + strings.Join(question.Notes, "")

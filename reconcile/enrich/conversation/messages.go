@@ -10,6 +10,8 @@ import (
 type message struct {
 	Role    string  `json:"role"`
 	Content Content `json:"content"`
+	Stop    string  `json:"stopReason"`
+	Error   string  `json:"errorMessage"`
 	CallID  string  `json:"toolCallId"`
 }
 
@@ -25,15 +27,22 @@ func ReadMessages(_ agent.Agent, path string) Turn {
 		m := cmp.Or(entry.Nested, &entry.message)
 		t.CloseCall(m.CallID)
 		for _, p := range slices.Backward(m.Content) {
-			switch t.CloseCall(p.ToolUseID); p.Type {
+			t.CloseCall(p.ToolUseID)
+			switch p.Type {
 			case "toolCall":
 				t.AddCall(p.ID, p.Name, p.Arguments)
 			case "tool_use":
 				t.AddCall(p.ID, p.Name, p.Input)
 			}
 		}
+		if m.Stop == "error" {
+			t.Error = m.Error
+		}
 		if m.Role == "assistant" {
 			t.Reply = m.Content.Text()
+			break
+		}
+		if m.Role == "user" && m.Content.Text() != "" {
 			break
 		}
 	}

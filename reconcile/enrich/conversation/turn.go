@@ -9,7 +9,9 @@ import (
 type Turn struct {
 	Requests []Call `json:"requests"`
 	Reply    string `json:"reply"`
-	Title    string `json:"title"`
+	// Error is the one that ended the turn.
+	Error string `json:"turn_error"`
+	Title string `json:"title"`
 
 	closed map[string]bool
 }
@@ -54,6 +56,13 @@ type Call struct {
 	Kind  Kind            `json:"kind"`
 	Tool  string          `json:"tool"`
 	Input json.RawMessage `json:"input"`
+	// Dir is the folder that it would run in, if its input does not say.
+	Dir string `json:"dir"`
+	// Note is what else a person should know before answering.
+	Note string `json:"note"`
+	// CannotApprove and CannotDeny say why that answer would do more, or less, than it says.
+	CannotApprove string `json:"cannot_approve"`
+	CannotDeny    string `json:"cannot_deny"`
 }
 
 // Question has the fields that the agents' question tools share.

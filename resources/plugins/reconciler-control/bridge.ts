@@ -1,4 +1,4 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Runs the reconciler process that listens for `answer`, `send` and `interrupt`, and takes its orders.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
@@ -21,7 +21,7 @@ export function startBridge(tool: string, carryOut: (order: Order) => Promise<Re
     const order: Order = JSON.parse(line);
     if (Date.now() > order.deadline) return;
     const result = await carryOut(order).catch((error: unknown): Result => ({ error: messageOf(error) }));
-    from?.stdin?.write(`${JSON.stringify({ ...result, number: order.number })}\n`);
+    from?.stdin?.write(`${JSON.stringify({ ...result, version: 2, number: order.number })}\n`);
   }
 
   function start(): void {

@@ -1,16 +1,22 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Lets `reconciler answer`, `send` and `interrupt` reach this Claude Code session.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 //
 // This is a hooks module. It has no Node API, so it cannot share bridge.ts with the other plugins.
 
-import type { Decision, Order, Result } from "./protocol.ts";
+import type { Decision, OpenRequest, Order, Result } from "./protocol.ts";
 
 /** The parts of Claude's `$` that are used. */
 interface Engine {
   env: { get(name: string): Promise<string | undefined> };
   clock: { sleep(millis: number): Promise<void> };
-  prompt: { submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }> };
+  fs: { read(path: string): Promise<string> };
+  ui: { log(text: string): void };
+  prompt: {
+    submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }>;
+    read(): Promise<{ text: string }>;
+    fill(draft: { text: string }): Promise<{ isFilled: boolean }>;
+  };
   turn: { abort(turn: { turnId: string }): Promise<void> };
   process: {
     open(command: { argv: string[]; cwd: string }): Promise<Child>;
@@ -21,17 +27,20 @@ interface Engine {
 }
 type Child = { token: unknown };
 type Input = Record<string, unknown>;
-type Verdict = { behavior: "allow"; updatedInput?: Input } | { behavior: "deny"; message: string };
+type Verdict =
+  { behavior: "allow"; updatedInput?: Input; updatedPermissions?: object[] } | { behavior: "deny"; message: string };
 
 interface Events {
   "session.start": { isInteractive: boolean };
   "session.state": { status: string };
+  "session.stop": object;
+  "prompt.submit": { origin?: { kind: string } };
   "session.append": { message: { content: { tool_use_id?: string }[] } };
   "turn.start": { turnId: string; agentId?: string };
   "turn.complete": { turnId: string; agentId?: string };
   "tool.check": { tool: string; input: Input; tool_use_id?: string; agentId?: string };
   "tool.run": { tool_use_id: string; answers?: unknown };
-  "classic.PermissionRequest": { tool_name: string; tool_input: Input; agent_id?: string };
+  "classic.PermissionRequest": { tool_name: string; tool_input: Input; agent_id?: string; cwd?: string };
 }
 type Next<E> = ((e: E) => Promise<object>) & { signal: AbortSignal };
 type Hook<E> = ($: Engine, e: E, next: Next<E>) => Promise<object>;
@@ -45,6 +54,7 @@ interface Call {
   tool: string;
   input: Input;
   subagent: string | undefined;
+  dir?: string | undefined;
   /** Claude has asked for permission, and whether it has since said that it waits. */
   asked?: "asked" | "shown";
   /** Set while the request can be answered from here. */
@@ -57,6 +67,8 @@ const calls = new Map<string, Call>();
 let status = "idle";
 let turnId: string | undefined;
 let listening = false;
+/** After Esc, Claude takes no prompt from a plugin until the person has typed one. */
+let stopped = false;
 let turnChanged: (() => void)[] = [];
 
 /** A `tool.run` hook would keep these tools from moving to the background, so they get none. */
@@ -71,6 +83,14 @@ export function register(on: On): void {
     if (!e.isInteractive) return next(e);
     on("session.state", (_, e, next) => {
       setStatus(e.status);
+      return next(e);
+    });
+    on("session.stop", (_, e, next) => {
+      stopped = true;
+      return next(e);
+    });
+    on("prompt.submit", (_, e, next) => {
+      if (e.origin?.kind === "composer") stopped = false;
       return next(e);
     });
     on("turn.start", (_, e, next) => {
@@ -132,8 +152,12 @@ function callOf(e: Events["classic.PermissionRequest"]): Call | undefined {
   const fitting = [...calls.values()].filter((c) => !c.asked && c.tool === e.tool_name && c.subagent === e.agent_id);
   const input = JSON.stringify(e.tool_input);
   const call = fitting.length === 1 ? fitting[0] : fitting.find((c) => JSON.stringify(c.input) === input);
-  if (call) Object.assign(call, { input: e.tool_input, asked: status === "waiting" ? "shown" : "asked" });
+  if (call) Object.assign(call, { input: e.tool_input, dir: e.cwd, asked: status === "waiting" ? "shown" : "asked" });
   return call;
+}
+
+function newID(): string {
+  return `r${crypto.randomUUID().replaceAll("-", "").slice(0, 12)}`;
 }
 
 /** Waits for an answer while the dialog shows. The user's own hooks run meanwhile, and may decide first. */
@@ -141,7 +165,7 @@ async function hold($: Engine, call: Call, beneath: Promise<object>, abandoned: 
   let idle: Child | undefined;
   try {
     const verdict = await new Promise<Verdict | undefined>((release) => {
-      call.hold = { id: `r${crypto.randomUUID().replaceAll("-", "").slice(0, 12)}`, release };
+      call.hold = { id: newID(), release };
       const giveUp = (): void => release(undefined);
       abandoned.addEventListener("abort", giveUp);
       beneath.then((said) => Object.keys(said).length > 0 && giveUp(), giveUp);
@@ -188,7 +212,8 @@ async function readOrders($: Engine, { token }: Child): Promise<number | null> {
       if (Date.now() > order.deadline) continue;
       carryOut($, order)
         .catch((error: unknown): Result => ({ error: String(error) }))
-        .then((result) => $.process.send({ token, text: `${JSON.stringify({ ...result, number: order.number })}\n` }))
+        .then((result) => JSON.stringify({ ...result, version: 2, number: order.number }))
+        .then((line) => $.process.send({ token, text: `${line}\n` }))
         .catch(() => {});
     }
   }
@@ -196,9 +221,10 @@ async function readOrders($: Engine, { token }: Child): Promise<number | null> {
 
 async function carryOut($: Engine, order: Order): Promise<Result> {
   const open = status === "waiting" ? [...calls.values()].filter((call) => call.asked) : [];
+  for (const call of open) if (kindOf(call) === "plan") await readPlan($, call);
   switch (order.op) {
     case "look":
-      return { requests: open.map((c) => ({ id: c.hold?.id ?? "", kind: kindOf(c), tool: c.tool, input: c.input })) };
+      return { requests: open.map(describe), refuses: refusals() };
     case "answer": {
       const call = open.find((c) => c.hold?.id === order.decision.request);
       return call ? await answer($, call, order.decision) : { error: "stale" };
@@ -211,6 +237,36 @@ async function carryOut($: Engine, order: Order): Promise<Result> {
       return {};
     }
   }
+}
+
+/** Claude carries out what the plan's file holds at the approval, so an edit makes another request. */
+async function readPlan($: Engine, call: Call): Promise<void> {
+  const path = call.input.planFilePath;
+  if (typeof path !== "string") return;
+  const plan = await $.fs.read(path).catch(() => undefined);
+  if (plan === call.input.plan) return;
+  call.input = { ...call.input, plan };
+  if (call.hold) call.hold.id = newID();
+}
+
+function describe(call: Call): OpenRequest {
+  const kind = kindOf(call);
+  return {
+    id: call.hold?.id ?? "",
+    kind,
+    tool: call.tool,
+    input: call.input,
+    dir: kind === "permission" ? call.dir : undefined,
+    cannot_approve: kind === "plan" && call.input.plan === undefined ? "its plan cannot be read" : undefined,
+  };
+}
+
+function refusals(): NonNullable<Result["refuses"]> {
+  const inBackground = turnId === undefined && status !== "idle";
+  return {
+    send: stopped ? "after Esc at its keyboard, Claude Code takes the next prompt only from there" : undefined,
+    interrupt: inBackground ? "no turn is running, and only its keyboard stops background work" : undefined,
+  };
 }
 
 function kindOf(call: Call): "permission" | "question" | "plan" {
@@ -231,6 +287,10 @@ async function answer($: Engine, call: Call, decision: Decision): Promise<Result
   // A bare allow is ignored for a question or a plan.
   if (decision.approve && kindOf(call) === "permission") verdict = { behavior: "allow" };
   else if (decision.approve) verdict = { behavior: "allow", updatedInput: { ...call.input, answers } };
+  // Otherwise the mode from before plan mode follows, which after Shift-Tab accepts edits.
+  if (verdict.behavior === "allow" && kindOf(call) === "plan") {
+    verdict.updatedPermissions = [{ type: "setMode", mode: "default", destination: "session" }];
+  }
 
   const outcome = await new Promise<{ ran: boolean; answers?: unknown }>((ended) => {
     call.ended = ended;
@@ -252,5 +312,17 @@ async function send($: Engine, prompt: string): Promise<Result> {
     .then(({ drop }): Result => (drop === undefined ? {} : { error: drop }));
   // During a turn, submit returns only when that turn is over.
   const queued = $.clock.sleep(refusalMillis).then(() => (status === "idle" ? submitted : { queued: true }));
-  return await Promise.race([submitted, queued]);
+  const result: Result = await Promise.race([submitted, queued]);
+  if (result.queued) {
+    const isLost = submitted.then(({ error }) => error !== undefined).catch(() => true);
+    void isLost.then((lost) => (lost ? showUnsent($, prompt) : undefined)).catch(() => {});
+  }
+  return result;
+}
+
+/** Esc discards a queued prompt of ours. It goes to the input box, as a typed one does, unless that has a draft. */
+async function showUnsent($: Engine, text: string): Promise<void> {
+  const hasDraft = (await $.prompt.read()).text !== "";
+  const isFilled = !hasDraft && (await $.prompt.fill({ text })).isFilled;
+  if (!isFilled) $.ui.log(`This queued prompt did not run: ${text}`);
 }

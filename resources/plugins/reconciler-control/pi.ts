@@ -1,4 +1,4 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Lets `reconciler send` and `interrupt` reach this Pi.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
@@ -17,6 +17,8 @@ interface Host {
   sendUserMessage(text: string, options: { deliverAs: "followUp" }): void;
 }
 
+const dialogIsOpen = "a dialog is open, which only its own keyboard can close";
+
 export default function (pi: Host): void {
   let stop: (() => void) | undefined;
   let dialog: string | undefined;
@@ -28,7 +30,7 @@ export default function (pi: Host): void {
     const waiting = dialog !== undefined && (dialog !== "custom" || !context.isIdle());
     switch (order.op) {
       case "look":
-        return { cannot: waiting ? ["interrupt"] : [] };
+        return { refuses: { interrupt: waiting ? dialogIsOpen : undefined } };
       case "send": {
         if (waiting) return { error: "request-open" };
         const before = { runs, sent };
@@ -36,7 +38,7 @@ export default function (pi: Host): void {
         return await confirm(order, () => sent > before.sent && (runs > before.runs || context.hasPendingMessages()));
       }
       case "interrupt":
-        if (waiting) return { error: "a dialog is open, which only its own keyboard can close" };
+        if (waiting) return { error: dialogIsOpen };
         if (context.isIdle()) return { error: "no-turn" };
         context.abort();
         return await confirm(order, () => context.isIdle());

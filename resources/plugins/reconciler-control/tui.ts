@@ -1,8 +1,18 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // Lets `reconciler answer`, `send` and `interrupt` reach this OpenCode 2 terminal.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
+import { getOwner } from "solid-js";
 import { confirm, startBridge } from "./bridge.ts";
+import {
+  type Choice,
+  choiceIsUnknown,
+  deniesAll,
+  type Owner,
+  readChoice,
+  showsAnother,
+  withDetails,
+} from "./opencode.ts";
 import type { Decision, OpenRequest, Order, Result } from "./protocol.ts";
 
 interface Permission {
@@ -24,6 +34,7 @@ interface Form {
 
 interface Message {
   type: string;
+  error?: { type?: string; message?: string };
   content?: { type: string; id?: string; text?: string; state?: { input?: { command?: string } } }[];
 }
 
@@ -46,12 +57,15 @@ type Call<Answer = unknown> = (input: object) => Promise<Answer>;
 interface Context {
   renderer: { currentFocusedRenderable?: Partial<InputBox> | null };
   ui: {
-    router: { navigate(route: { type: "session"; sessionID: string }): void };
-    model: { current(): { providerID: string; modelID: string; variant?: string } | undefined };
+    router: {
+      current(): { sessionID?: string };
+      navigate(route: { type: "session"; sessionID: string }): void;
+    };
+    slot(claim: { append: "app"; render(): null }): void;
   };
   data: {
     session: {
-      get(id: string): { title?: string } | undefined;
+      get(id: string): { title?: string; agent?: string; location?: { directory: string } } | undefined;
       family(id: string): string[];
       status(id: string): string;
       message: Cache<Message>;
@@ -64,12 +78,17 @@ interface Context {
     session: {
       create: Call<{ id: string }>;
       prompt: Call;
+      switchAgent: Call;
+      switchModel: Call;
       interrupt: Call;
       message: { get: Call<Message> };
       form: { reply: Call; cancel: Call };
     };
   };
 }
+
+/** That of a component of ours, once the terminal has drawn it. */
+let owner: Owner = null;
 
 function running(ctx: Context, root: string | undefined): string[] {
   const { session } = ctx.data;
@@ -99,11 +118,22 @@ async function describe(ctx: Context, request: Permission | Form): Promise<OpenR
   const input = message?.content?.find((part) => part.id === source?.id)?.state?.input;
   const repeatsCommand = action === "shell" && input?.command !== undefined;
   return {
-    id,
+    id: source && !input ? "" : id,
     kind: "permission",
     tool: action,
-    input: { ...input, ...(repeatsCommand ? {} : { resources, ...metadata }) },
+    input: withDetails(input, repeatsCommand ? { ...metadata } : { resources, ...metadata }),
+    dir: ctx.data.session.get(sessionID)?.location?.directory,
+    cannot_deny: deniesOthers(ctx, request) ? deniesAll : undefined,
   };
+}
+
+function deniesOthers(ctx: Context, request: Permission | Form): boolean {
+  return !("fields" in request) && (ctx.data.session.permission.list(request.sessionID)?.length ?? 0) > 1;
+}
+
+function whyNoPrompt(ctx: Context, session: string | undefined): string | undefined {
+  if (ctx.ui.router.current().sessionID !== session) return showsAnother;
+  return readChoice(owner) ? undefined : choiceIsUnknown;
 }
 
 async function look(ctx: Context, session: string): Promise<Result> {
@@ -111,6 +141,7 @@ async function look(ctx: Context, session: string): Promise<Result> {
   return {
     requests: await Promise.all(pending(ctx, session).map((request) => describe(ctx, request))),
     reply: last?.content?.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n"),
+    turn_error: last?.error?.type === "aborted" ? undefined : last?.error?.message,
     title: ctx.data.session.get(session)?.title,
   };
 }
@@ -140,12 +171,11 @@ async function answer(ctx: Context, request: Permission | Form, decision: Decisi
 }
 
 /** Leaving the home screen discards its draft, so that is put in the new session's input box. */
-async function openSession(ctx: Context, order: Order): Promise<string> {
+async function openSession(ctx: Context, order: Order, choice: Choice): Promise<string> {
   const box = (): Partial<InputBox> | undefined => ctx.renderer.currentFocusedRenderable ?? undefined;
   if (box()?.extmarks?.getAll().length) throw new Error("opening a session would discard the attachments of its draft");
-  const chosen = ctx.ui.model.current();
-  const model = chosen && { id: chosen.modelID, providerID: chosen.providerID, variant: chosen.variant };
-  const { id } = await ctx.client.session.create({ model, location: { directory: order.dir } });
+  const location = { directory: order.dir };
+  const { id } = await ctx.client.session.create({ agent: choice.agent, model: modelOf(choice), location });
   const home = box();
   const draft = home?.plainText;
   ctx.ui.router.navigate({ type: "session", sessionID: id });
@@ -156,9 +186,20 @@ async function openSession(ctx: Context, order: Order): Promise<string> {
   return id;
 }
 
-/** A session holds its own agent and model. */
+function modelOf({ modelID, providerID, variant }: Choice): object {
+  return { id: modelID, providerID, variant };
+}
+
+/** Like a typed prompt, it first gives the session the mode and the model that the terminal shows. */
 async function send(ctx: Context, order: Order & { op: "send" }): Promise<Result> {
-  const sessionID = order.session ?? (await openSession(ctx, order));
+  const [refusal, choice] = [whyNoPrompt(ctx, order.session), readChoice(owner)];
+  if (refusal || !choice) return { error: refusal ?? choiceIsUnknown };
+  const sessionID = order.session ?? (await openSession(ctx, order, choice));
+  if (order.session) {
+    const { agent } = choice;
+    if (ctx.data.session.get(sessionID)?.agent !== agent) await ctx.client.session.switchAgent({ sessionID, agent });
+    await ctx.client.session.switchModel({ sessionID, model: modelOf(choice) });
+  }
   const messages = (): number => ctx.data.session.message.list(sessionID)?.length ?? 0;
   const before = messages();
   await ctx.client.session.prompt({ sessionID, text: order.text });
@@ -182,11 +223,14 @@ async function interrupt(ctx: Context, order: Order): Promise<Result> {
 
 async function carryOut(ctx: Context, order: Order): Promise<Result> {
   switch (order.op) {
-    case "look":
-      return order.session ? await look(ctx, order.session) : {};
+    case "look": {
+      const seen = order.session ? await look(ctx, order.session) : {};
+      return { ...seen, refuses: { send: whyNoPrompt(ctx, order.session) } };
+    }
     case "answer": {
       const request = pending(ctx, order.session).find(({ id }) => id === order.decision.request);
       if (!request) return { error: "stale" };
+      if (!order.decision.approve && deniesOthers(ctx, request)) return { error: deniesAll };
       await answer(ctx, request, order.decision);
       return await confirm(order, () => !pending(ctx, order.session).some(({ id }) => id === request.id));
     }
@@ -199,5 +243,12 @@ async function carryOut(ctx: Context, order: Order): Promise<Result> {
 
 export default {
   id: "reconciler-control",
-  setup: (ctx: Context): (() => void) => startBridge("__RECONCILER_TOOL__", (order) => carryOut(ctx, order)),
+  setup(ctx: Context): () => void {
+    const render = (): null => {
+      owner = getOwner();
+      return null;
+    };
+    ctx.ui.slot({ append: "app", render });
+    return startBridge("__RECONCILER_TOOL__", (order) => carryOut(ctx, order));
+  },
 };

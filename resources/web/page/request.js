@@ -49,8 +49,11 @@ export class RequestCard {
   render(peek, current, waits) {
     const open = peek.request ? [peek.request, ...(peek.queued ?? [])] : [];
     if (!this.#shown && open[0]) this.#show(open[0]);
-    const ask = this.#shown;
-    if (!ask) return undefined;
+    const shown = this.#shown;
+    if (!shown) return undefined;
+    // What may be done with it can change while it is open.
+    const ask = open.find((now) => identity(now) === identity(shown)) ?? shown;
+    this.#shown = ask;
     // An agent that does not respond lists no id, though its request may still be open.
     const unknown = ask.id !== undefined && waits && peek.why_not !== undefined && peek.can.length === 0;
     const others = open.filter((other) => identity(other) !== identity(ask));
@@ -85,9 +88,14 @@ export class RequestCard {
         : peek.hidden
           ? h("p.quiet", { "data-key": "hidden" }, "Its text is hidden, so it cannot be approved here.")
           : ask.text && literally("pre.literal", "The request", ask.text),
+      ask.note && h("p.problem", {}, ask.note),
+      ask.cannot_approve &&
+        !peek.hidden &&
+        h("p.problem", {}, `It cannot be approved from here: ${ask.cannot_approve}.`),
+      ask.cannot_deny && h("p.problem", {}, `It cannot be denied from here: ${ask.cannot_deny}.`),
       ask.id === undefined
         ? h("p.quiet", {}, peek.why_not ?? "Answer it in its terminal.")
-        : this.#buttons(ask, disabled, peek.hidden === true),
+        : this.#buttons(ask, disabled),
       unknown && !settled && h("p.problem", {}, peek.why_not),
     );
   }
@@ -132,9 +140,8 @@ export class RequestCard {
   /**
    * @param {Ask} ask
    * @param {boolean} disabled
-   * @param {boolean} hidden whether its text is hidden
    */
-  #buttons(ask, disabled, hidden) {
+  #buttons(ask, disabled) {
     const replies = this.#picked.map((picked, i) => {
       const text = drafts.get(`${ask.id} ${i}`)?.trim();
       return text ? { text } : { choices: [...picked] };
@@ -148,7 +155,7 @@ export class RequestCard {
      */
     const send = async (answer, verdict) => {
       if (await this.actions.run("answer", { request: ask.id, ...answer }, `${verdict}.`)) {
-        if (this.#shown === ask) this.#verdict = verdict;
+        if (this.#shown?.id === ask.id) this.#verdict = verdict;
         live.redraw();
       }
     };
@@ -159,10 +166,14 @@ export class RequestCard {
       h(
         "div.verdicts",
         {},
-        h("button", { type: "button", disabled, click: deny }, isQuestion ? "Decline" : "Deny"),
+        h(
+          "button",
+          { type: "button", disabled: disabled || Boolean(ask.cannot_deny), click: deny },
+          isQuestion ? "Decline" : "Deny",
+        ),
         h(
           "button.primary",
-          { type: "button", disabled: disabled || hidden || !complete, click: accept },
+          { type: "button", disabled: disabled || Boolean(ask.cannot_approve) || !complete, click: accept },
           isQuestion ? "Answer" : "Approve once",
         ),
       ),

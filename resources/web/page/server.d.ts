@@ -13,6 +13,9 @@ export type Ask = {
   text?: string;
   choices?: string[];
   questions?: Question[];
+  note?: string;
+  cannot_approve?: string;
+  cannot_deny?: string;
 };
 
 export type Badge = {

@@ -61,10 +61,14 @@ func (m *model) pressToAnswer(a agent.Agent, key string, guarded bool) tea.Cmd {
 		m.notice = table.Cell{Text: requestChanged, Style: table.Alert}
 	case r.ID == "":
 		m.say("Only its own keyboard can answer this request.")
+	case key == "n" && r.CannotDeny != "":
+		m.say("It cannot be denied from here: " + r.CannotDeny + ".")
 	case key == "n":
 		m.openInput(denyInput, a)
 	case peek.Hidden:
 		m.say("What is hidden cannot be approved here. Enter jumps there.")
+	case r.CannotApprove != "":
+		m.say("It cannot be approved from here: " + r.CannotApprove + ".")
 	case !r.whole:
 		m.pane.zoomed = true
 		m.say("Part of the request was cut off. Read to its end, then answer.")

@@ -240,3 +240,13 @@ func TestProseIsShownOnlyIfAllowedAndIsNeverStored(t *testing.T) {
 		})
 	}
 }
+
+func TestAnAnswerThatWouldDoMoreSaysSo(t *testing.T) {
+	home := newControlledHome(t, "")
+	plugin := home.StartClaude("app").StartControl()
+	plugin.Ask("r1", "permission", "Bash", bash("ls"))
+	plugin.Limit("cannot_approve", "it would last")
+	plugin.Limit("note", "It is off screen.")
+	pane := open(t, home, 100, 30, "reconciler watch")
+	pane.Await("It is off screen.", "It cannot be approved from here: it would last.")
+}

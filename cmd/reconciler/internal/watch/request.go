@@ -42,6 +42,7 @@ func (r *shownRequest) restartGuard(now time.Time) { r.guardedUntil = now.Add(gu
 // show makes a request the shown one, and reports whether it is another than before.
 func (r *shownRequest) show(a agent.Agent, request control.Request, now time.Time) (changed bool) {
 	if r.agent == a.Key() && r.ID == request.ID && r.Text == request.Text && len(r.Questions) == len(request.Questions) {
+		r.Request = request // its notes may have changed
 		return false
 	}
 	*r = shownRequest{agent: a.Key(), Request: request, chosen: r.chosen}
@@ -80,6 +81,9 @@ func (m *model) drawRequest(a agent.Agent, width int) (lines []line, end int) {
 		title += fmt.Sprintf(" (request %d of %d)", at+1, len(requests))
 	}
 	lines = slices.Concat(paragraph(title, table.Alert, width), r.text(peek.Hidden, answerable, width))
+	for _, note := range r.Notes() {
+		lines = append(lines, paragraph(note, table.Alert, width)...)
+	}
 	end = len(lines)
 	switch {
 	case answerable:

@@ -77,3 +77,16 @@ func TestSevenTabsAreLiveAndOutliveTheNewest(t *testing.T) {
 	s.Declare("second", agent.Idle, "--name", "second")
 	b.Do("for (const tab of page.context().pages()) await tab.getByText('second').waitFor()")
 }
+
+func TestAnAnswerThatWouldDoMoreIsDisabled(t *testing.T) {
+	s, plugin, page := controlled(t)
+	plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "ls"})
+	b := s.browse(360, 740, "light")
+	b.Open(page)
+	b.Do("await page.getByRole('button', {name: 'Deny'}).click({trial: true})")
+	plugin.Limit("cannot_deny", "it would deny others")
+	b.See("It cannot be denied from here: it would deny others.")
+	b.Want("page.getByRole('button', {name: 'Deny'}).isDisabled()", "true")
+	b.Press("Approve once")
+	b.See("Approved.")
+}
