@@ -3,7 +3,6 @@ package claude
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -24,11 +24,14 @@ func Conversation() conversation.Reader {
 const titleReach = 512 << 10
 
 type proseLine struct {
-	Type      string `json:"type"`
-	CallID    string `json:"toolUseId"`
-	IsMeta    bool   `json:"isMeta"`
-	IsSummary bool   `json:"isCompactSummary"`
-	IsError   bool   `json:"isApiErrorMessage"`
+	Timestamp lenient.Time `json:"timestamp"`
+	Title     string       `json:"aiTitle"`
+	Operation string       `json:"operation"`
+	Type      string       `json:"type"`
+	CallID    string       `json:"toolUseId"`
+	IsMeta    bool         `json:"isMeta"`
+	IsSummary bool         `json:"isCompactSummary"`
+	IsError   bool         `json:"isApiErrorMessage"`
 	Message   struct {
 		ID      string               `json:"id"`
 		Content conversation.Content `json:"content"`
@@ -51,10 +54,8 @@ func lastTurn(a agent.Agent, path string) conversation.Turn {
 		seen.Requests = append(seen.Requests, subagentRequests(a, path)...)
 	}
 	for line := range tail.WholeLines(path, titleReach) {
-		var entry struct {
-			Title string `json:"aiTitle"`
-		}
-		if bytes.Contains(line, []byte(`"ai-title"`)) && json.Unmarshal(line, &entry) == nil && entry.Title != "" {
+		var entry proseLine
+		if bytes.Contains(line, []byte(`"ai-title"`)) && lenient.Decode(line, &entry) && entry.Title != "" {
 			seen.Title = entry.Title
 			break
 		}
@@ -112,11 +113,7 @@ func subagentRequests(a agent.Agent, path string) []conversation.Call {
 }
 
 func queuedSince(path string, since time.Time) bool {
-	type queueEntry struct {
-		Operation string    `json:"operation"`
-		Timestamp time.Time `json:"timestamp"`
-	}
-	for entry := range conversation.Backward[queueEntry](path) {
+	for entry := range conversation.Backward[proseLine](path) {
 		if entry.Operation == "enqueue" {
 			return !entry.Timestamp.Before(since.Truncate(time.Millisecond))
 		}

@@ -15,23 +15,6 @@ type daemonConn struct {
 	messages []daemonMessage
 }
 
-type daemonThread struct {
-	ID     string `json:"id"`
-	Parent string `json:"parentThreadId"`
-	Status struct {
-		Type  string   `json:"type"`
-		Flags []string `json:"activeFlags"`
-	} `json:"status"`
-}
-
-func (t daemonThread) waits() bool { return len(t.Status.Flags) > 0 }
-
-func (d *daemonConn) read(ctx context.Context, id string) (daemonThread, error) {
-	var result struct{ Thread daemonThread }
-	err := d.Call(ctx, "thread/read", map[string]string{"threadId": id}, &result)
-	return result.Thread, err
-}
-
 // family returns the session's thread, and then those of its subagents.
 func (d *daemonConn) family(ctx context.Context) ([]daemonThread, error) {
 	root, err := d.read(ctx, d.thread)

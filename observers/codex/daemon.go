@@ -9,16 +9,22 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-const (
-	// daemonDeadline is short because a daemon that hangs accepts a connection and never answers.
-	daemonDeadline = 500 * time.Millisecond
-)
+// daemonDeadline is short because a daemon that hangs accepts a connection and never answers.
+const daemonDeadline = 500 * time.Millisecond
 
-// reply is the result of thread/read. A thread's name and preview are prose, and have no field.
-type reply struct {
-	Thread struct {
-		Status threadStatus `json:"status"`
-	} `json:"thread"`
+// daemonThread is the result of thread/read. A thread's name and preview are prose, and have no field.
+type daemonThread struct {
+	ID     string       `json:"id"`
+	Parent string       `json:"parentThreadId"`
+	Status threadStatus `json:"status"`
+}
+
+func (t daemonThread) waits() bool { return len(t.Status.Flags) > 0 }
+
+func (c *rpcConn) read(ctx context.Context, id string) (daemonThread, error) {
+	var result struct{ Thread daemonThread }
+	err := c.Call(ctx, "thread/read", map[string]string{"threadId": id}, &result)
+	return result.Thread, err
 }
 
 type threadStatus struct {
@@ -56,10 +62,9 @@ func askDaemon(ctx context.Context, root, version string, threads []*thread) err
 	defer c.Close()
 	var problem error
 	for _, t := range threads {
-		var answer reply
-		err := c.Call(ctx, "thread/read", map[string]string{"threadId": t.id}, &answer)
+		answer, err := c.read(ctx, t.id)
 		if err == nil {
-			t.live, err = answer.Thread.Status.status()
+			t.live, err = answer.Status.status()
 		}
 		if problem == nil {
 			problem = err
