@@ -37,11 +37,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		fixture.Must(t, err)
 		switch {
 		case time.Duration(cfg.Interval) != 500*time.Millisecond:
-			t.Errorf("want time.Duration(cfg.Interval) == 500*time.Millisecond; %q gave %+v", text, cfg)
+			t.Errorf("%q gave %+v, want an interval of 500ms", text, cfg)
 		case cfg.Allow.Paths[0] != "/home/user/src":
-			t.Errorf(`want cfg.Allow.Paths[0] == "/home/user/src"; %q gave %+v`, text, cfg)
+			t.Errorf("%q gave %+v, want the allowed path /home/user/src", text, cfg)
 		case cfg.HooksOn(catalogue.Lookup("opencode")):
-			t.Errorf(`want !cfg.HooksOn(catalogue.Lookup("opencode")); %q gave %+v`, text, cfg)
+			t.Errorf("%q gave %+v, want OpenCode's hooks off", text, cfg)
 		}
 	}
 }
@@ -78,11 +78,11 @@ func TestErrorsNameTheFileTheKeyAndTheFix(t *testing.T) {
 	} {
 		switch _, err := parseText(text); {
 		case err == nil:
-			t.Errorf("want err != nil; %q: got %v, want %s", text, err, want)
+			t.Errorf("%q: got %v, want %s", text, err, want)
 		case !strings.HasPrefix(err.Error(), "~/config.toml: "):
-			t.Errorf(`want HasPrefix(err.Error(), "~/config.toml: "); %q: got %v, want %s`, text, err, want)
+			t.Errorf("%q: got %v, want an error that starts with the file's name", text, err)
 		case !strings.Contains(err.Error(), want):
-			t.Errorf("want Contains(err.Error(), want); %q: got %v, want %s", text, err, want)
+			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
 }
@@ -98,9 +98,9 @@ func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 	home.Configure(strings.Repeat("#\n", 1<<20))
 	switch _, err := config.Load(home.Env, ""); {
 	case err == nil:
-		t.Errorf("want err != nil; a file past the limit: %v", err)
+		t.Errorf("a file past the limit: got %v, want an error", err)
 	case !strings.Contains(err.Error(), "1 MiB"):
-		t.Errorf(`want Contains(err.Error(), "1 MiB"); a file past the limit: %v`, err)
+		t.Errorf("a file past the limit: got %v, want an error that names the limit of 1 MiB", err)
 	}
 }
 

@@ -20,9 +20,9 @@ func TestABadFleetSettingIsNamed(t *testing.T) {
 	} {
 		switch _, err := Parse(Env{"HOME=/home/user"}, "config.toml", []byte("[fleet]\n"+setting)); {
 		case err == nil:
-			t.Errorf("want err != nil; %s: %v", setting, err)
+			t.Errorf("%s: got %v, want an error with %q", setting, err, want)
 		case !strings.Contains(err.Error(), want):
-			t.Errorf("want Contains(err.Error(), want); %s: %v", setting, err)
+			t.Errorf("%s: got %v, want an error with %q", setting, err, want)
 		}
 	}
 }

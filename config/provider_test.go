@@ -70,9 +70,9 @@ func TestABadProviderBlockNamesItsKey(t *testing.T) {
 	} {
 		switch _, err := parseProviders(text); {
 		case err == nil:
-			t.Errorf("want err != nil; got %v, want %q, for\n%s", err, want, text)
+			t.Errorf("got %v, want %q, for\n%s", err, want, text)
 		case !strings.Contains(err.Error(), want):
-			t.Errorf("want Contains(err.Error(), want); got %v, want %q, for\n%s", err, want, text)
+			t.Errorf("got %v, want %q, for\n%s", err, want, text)
 		}
 	}
 }

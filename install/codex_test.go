@@ -39,9 +39,9 @@ func TestCodexsTrustedHooksKeepTheirPlaces(t *testing.T) {
 	notes := m.do(install.Uninstall, "codex").Notes()
 	switch got := m.Read(codexHooks); {
 	case got != `{"hooks":{"SessionEnd":[`+theirGroup+`,{"hooks":[]},`+theirGroup+`]}}`:
-		t.Errorf("want got == `{\"hooks\":{\"SessionEnd\":[`+theirGroup+`,{\"hooks\":[]},`+theirGroup+`]}}`; got %s, %q", got, notes)
+		t.Errorf("got %s, %q; want the user's groups in their places, and ours emptied", got, notes)
 	case notes != nil:
-		t.Errorf("want notes == nil; got %s, %q", got, notes)
+		t.Errorf("got %s, %q; want no notes", got, notes)
 	}
 
 	m.Write(codexHooks, `{"hooks":{"SessionEnd":[{"hooks":[{"command":"reconciler hook codex SessionEnd"},`+theirHook+`]}]}}`)

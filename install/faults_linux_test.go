@@ -29,9 +29,9 @@ func TestAFullDiskLeavesTheOldFile(t *testing.T) {
 		fixture.WantIn(t, fmt.Sprint(m.try(install.Pass).Actions()), "no space left on device")
 		switch left, _ := filepath.Glob(m.Path(full + "/*tmp*")); {
 		case m.Read(claudeSettings) != "{}":
-			t.Errorf(`want m.Read(claudeSettings) == "{}"; got %q, and %q`, m.Read(claudeSettings), left)
+			t.Errorf("got %q, and %q; want the settings unchanged", m.Read(claudeSettings), left)
 		case left != nil:
-			t.Errorf("want left == nil; got %q, and %q", m.Read(claudeSettings), left)
+			t.Errorf("got %q, and %q; want no temporary file", m.Read(claudeSettings), left)
 		}
 		m.must(os.Remove(filler))
 		m.do(install.Pass)

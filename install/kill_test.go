@@ -137,11 +137,11 @@ func TestAThousandKilledConvergesHarmNothing(t *testing.T) {
 				for name := range v.Stamps() {
 					switch {
 					case strings.Contains(name, "reconciler-tmp"):
-						t.Fatalf(`want !Contains(name, "reconciler-tmp"); round %d left %s`, i, name)
+						t.Fatalf("round %d left %s, want no temporary file", i, name)
 					case name == lockFile:
-						t.Fatalf("want name != lockFile; round %d left %s", i, name)
+						t.Fatalf("round %d left %s, want no lock file", i, name)
 					case !on && strings.HasPrefix(name, ".hermes/plugins"):
-						t.Fatalf(`want !HasPrefix(name, ".hermes/plugins") when !on; round %d left %s`, i, name)
+						t.Fatalf("round %d left %s, want no plugin of Hermes after an uninstall", i, name)
 					}
 				}
 			}
@@ -163,9 +163,9 @@ func TestAKillWhileAToolIsAskedItsVersionLeavesNothing(t *testing.T) {
 		m.Run("once")
 		switch left, err := os.ReadDir(m.Path("tmp")); {
 		case err != nil:
-			t.Errorf("want err == nil; after %q: %v, %v", script, left, err)
+			t.Errorf("after %q: got %v, %v; want no error", script, left, err)
 		case len(left) != wantLeft:
-			t.Errorf("want len(left) == wantLeft; after %q: %v, %v", script, left, err)
+			t.Errorf("after %q: got %v, %v; want %d files left", script, left, err, wantLeft)
 		}
 	}
 }

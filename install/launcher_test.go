@@ -43,9 +43,9 @@ func TestTheCommandIsTheSameInAnyHomeAndRunsThere(t *testing.T) {
 		m.wantCalled(m.program.Path)
 		switch {
 		case m.Read(claudeSettings) != plain.Read(claudeSettings):
-			t.Errorf("want m.Read(claudeSettings) == plain.Read(claudeSettings); in %q:\n%s", name, m.Read(claudeSettings))
+			t.Errorf("want the same settings as in a plain home; in %q:\n%s", name, m.Read(claudeSettings))
 		case m.has("x"):
-			t.Errorf("want !m.has(\"x\"); in %q:\n%s", name, m.Read(claudeSettings))
+			t.Errorf("in %q: got a file x, want the home's name never to be run as a command", name)
 		}
 	}
 }
@@ -72,9 +72,9 @@ func TestAHookSucceedsInSilenceWhateverIsWrong(t *testing.T) {
 	}
 	switch err := install.TryLauncher(t.Context(), m.Env); {
 	case err == nil:
-		t.Errorf("want err != nil; got %v", err)
+		t.Errorf("got %v, want an error", err)
 	case !strings.Contains(err.Error(), "finds no reconciler at ~/opt/1.0.0/reconciler"):
-		t.Errorf(`want Contains(err.Error(), "finds no reconciler at ~/opt/1.0.0/reconciler"); got %v`, err)
+		t.Errorf("got %v, want an error that says where it looked", err)
 	}
 }
 
@@ -160,9 +160,9 @@ func TestAnInstalledHookReachesWho(t *testing.T) {
 	qwen.Do(`echo '{"session_id": "s", "cwd": "'"$HOME"'"}' | sh -c ` + fixture.Quote(install.Command("qwen", "UserPromptSubmit")))
 	switch got := m.Only(); {
 	case got.State != "working":
-		t.Errorf(`want got.State == "working"; got %+v`, got)
+		t.Errorf("got %+v, want the state working", got)
 	case got.PID != qwen.PID:
-		t.Errorf("want got.PID == qwen.PID; got %+v", got)
+		t.Errorf("got %+v, want the pid %d", got, qwen.PID)
 	}
 }
 

@@ -35,9 +35,9 @@ func TestTheSampleLedgerIsReadWhole(t *testing.T) {
 	m.must(os.Remove(m.Path(".pi/agent/extensions/reconciler.ts")))
 	switch plan := m.do(install.Pass); {
 	case len(plan.Changes) != 1:
-		t.Errorf("want len(plan.Changes) == 1; got %+v", plan.Actions())
+		t.Errorf("got %+v, want one change", plan.Actions())
 	case plan.Version("vibe") != "2.21.0":
-		t.Errorf(`want plan.Version("vibe") == "2.21.0"; got %+v`, plan.Actions())
+		t.Errorf("got version %q of vibe, want 2.21.0", plan.Version("vibe"))
 	}
 	if diff := cmp.Diff(fixture.Decode[any](t, stored), fixture.Decode[any](t, m.Read(ledgerFile))); diff != "" {
 		t.Errorf("the ledger lost something:\n%s", diff)

@@ -39,9 +39,9 @@ func (r *repairing) after(wait time.Duration, want string) {
 	actions := r.Converge(r.t.Context())
 	switch {
 	case len(actions) != min(len(want), 1):
-		r.t.Fatalf("want len(actions) == min(len(want), 1); got %+v, want %q", actions, want)
+		r.t.Fatalf("got %+v, want %q", actions, want)
 	case !strings.Contains(fmt.Sprintf("%+v", actions), want):
-		r.t.Fatalf(`want Contains(fmt.Sprintf("%%+v", actions), want); got %+v, want %q`, actions, want)
+		r.t.Fatalf("got %+v, want %q", actions, want)
 	}
 }
 

@@ -40,9 +40,9 @@ func (m *machine) roundTrip(tool *catalogue.Tool, root string) {
 	for _, name := range filesOf(tool) {
 		switch text := m.Read(filepath.Join(root, name)); {
 		case !strings.Contains(text, "reconciler"):
-			m.T.Fatalf("want Contains(text, \"reconciler\"); %s holds:\n%s", name, text)
+			m.T.Fatalf("want it to name reconciler; %s holds:\n%s", name, text)
 		case strings.Contains(text, catalogue.ToolPlaceholder):
-			m.T.Fatalf("want !Contains(text, catalogue.ToolPlaceholder); %s holds:\n%s", name, text)
+			m.T.Fatalf("want the tool's name in place of its placeholder; %s holds:\n%s", name, text)
 		}
 	}
 	m.wantNoWrite(install.Install, tool.Name)

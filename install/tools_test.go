@@ -67,9 +67,9 @@ func TestTwoToolsCanShareOneFile(t *testing.T) {
 		m.do(install.Uninstall, order[0])
 		switch {
 		case m.events(".qwen/settings.json", order[0]) != "":
-			t.Errorf("want m.events(\".qwen/settings.json\", order[0]) == \"\"; without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
+			t.Errorf("want none of that tool's hooks; without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
 		case m.events(".qwen/settings.json", order[1]) == "":
-			t.Errorf("want m.events(\".qwen/settings.json\", order[1]) != \"\"; without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
+			t.Errorf("want the other tool's hooks to stay; without %s:\n%s", order[0], m.Read(".qwen/settings.json"))
 		}
 		m.do(install.Uninstall, order[1])
 		m.wantTree(before)
@@ -109,9 +109,9 @@ func TestUninstallKeepsWhatTheUserAddedSince(t *testing.T) {
 	m.do(install.Uninstall)
 	switch got := fixture.JSON(t, fixture.Decode[any](t, m.Read(claudeSettings))); {
 	case got != `{"model":"opus"}`:
-		t.Errorf("want got == `{\"model\":\"opus\"}`; got %s", got)
+		t.Errorf("got %s, want only the user's model", got)
 	case !m.has(".pi/agent/extensions/mine.ts"):
-		t.Errorf(`want m.has(".pi/agent/extensions/mine.ts"); got %s`, got)
+		t.Error("the user's own extension mine.ts is gone, want it kept")
 	}
 }
 
@@ -241,9 +241,9 @@ func TestTheDownloadNoteIsForThoseWhoLackThePackage(t *testing.T) {
 	m.mkdir(".config/opencode", ".config/kilo/node_modules/@kilocode/plugin")
 	switch notes := m.do(install.Pass).Notes(); {
 	case len(notes) != 1:
-		t.Errorf("want len(notes) == 1; got %q", notes)
+		t.Errorf("got %q, want one note", notes)
 	case !strings.Contains(notes[0], "downloads @opencode-ai/plugin"):
-		t.Errorf(`want Contains(notes[0], "downloads @opencode-ai/plugin"); got %q`, notes)
+		t.Errorf("got %q, want a note about the download of @opencode-ai/plugin", notes)
 	}
 }
 

@@ -110,9 +110,9 @@ func TestATestAlertGoesThroughEachTarget(t *testing.T) {
 		configureDaemon(home, "[notify]\ndesktop = false\n"+settings)
 		switch result := home.Run("doctor", "--test-alert"); {
 		case result.Code != 1:
-			t.Errorf("want result.Code == 1; %s: %+v", settings, result)
+			t.Errorf("%s: got %+v, want exit 1", settings, result)
 		case !strings.Contains(result.Stdout, want):
-			t.Errorf("want Contains(result.Stdout, want); %s: %+v", settings, result)
+			t.Errorf("%s: got %+v, want %q in the output", settings, result, want)
 		}
 	}
 }
@@ -202,9 +202,9 @@ func TestADesktopNoticeIsTextAndIsWithdrawnOnceAnswered(t *testing.T) {
 	conn := privateBus(t, home)
 	switch result := home.Run("doctor", "--test-alert"); {
 	case result.Code != 1:
-		t.Errorf("want result.Code == 1; with no server: %+v", result)
+		t.Errorf("with no server: got %+v, want exit 1", result)
 	case !strings.Contains(result.Stdout, "no notification server"):
-		t.Errorf(`want Contains(result.Stdout, "no notification server"); with no server: %+v`, result)
+		t.Errorf("with no server: got %+v, want the output to say that there is no notification server", result)
 	}
 	server := new(noticeServer)
 	fixture.Must(t, conn.Export(server, "/org/freedesktop/Notifications", "org.freedesktop.Notifications"))

@@ -19,9 +19,9 @@ func TestReleasedCommandsAndFlagsStillParse(t *testing.T) {
 		fixture.Must(t, err)
 		switch flags, _ := cmd.bind(&invocation{}); {
 		case flags.Parse(words[1:]) != nil:
-			t.Errorf("want flags.Parse(words[1:]) == nil; no longer parses: %s", line)
+			t.Errorf("%s: want a released command to parse, got an error from its flags", line)
 		case flags.NArg() > 0:
-			t.Errorf("want flags.NArg() <= 0; no longer parses: %s", line)
+			t.Errorf("%s: want every word to be a flag, got the arguments %q", line, flags.Args())
 		}
 	}
 }

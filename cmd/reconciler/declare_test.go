@@ -25,13 +25,13 @@ func TestDeclareRefreshAndEnd(t *testing.T) {
 	want := agent.Worktree{Path: app, Repo: "acme/app", Branch: "eng-612"}
 	switch {
 	case first.ID != agent.NewID("codex", id):
-		t.Errorf(`want first.ID == agent.NewID("codex", id); declared: %+v`, first)
+		t.Errorf("declared: got %+v, want the id %s", first, agent.NewID("codex", id))
 	case first.State != agent.Working:
-		t.Errorf("want first.State == agent.Working; declared: %+v", first)
+		t.Errorf("declared: got %+v, want the state working", first)
 	case first.Source != "declared":
-		t.Errorf(`want first.Source == "declared"; declared: %+v`, first)
+		t.Errorf("declared: got %+v, want the source declared", first)
 	case first.Worktree != want:
-		t.Errorf("want first.Worktree == want; declared: %+v", first)
+		t.Errorf("declared: got %+v, want the worktree %+v", first, want)
 	}
 	if output := home.OK("who", "--json") + home.OK("who", "--long"); strings.Contains(output, "login") {
 		t.Errorf("the id is shown: %s", output)
@@ -41,30 +41,30 @@ func TestDeclareRefreshAndEnd(t *testing.T) {
 	second := home.Only()
 	switch {
 	case second.ID != first.ID:
-		t.Errorf("want second.ID == first.ID; refreshed from another folder, with no tool: %+v", second)
+		t.Errorf("refreshed from another folder, with no tool: got %+v; want the same id, %s", second, first.ID)
 	case !second.NeedsPerson():
-		t.Errorf("want second.NeedsPerson(); refreshed from another folder, with no tool: %+v", second)
+		t.Errorf("refreshed from another folder, with no tool: got %+v; want it to need a person", second)
 	case !second.StartedAt.Equal(first.StartedAt):
-		t.Errorf("want second.StartedAt.Equal(first.StartedAt); refreshed from another folder, with no tool: %+v", second)
+		t.Errorf("refreshed from another folder, with no tool: got %+v; want the same start, %s", second, first.StartedAt)
 	case second.Worktree != want:
-		t.Errorf("want second.Worktree == want; refreshed from another folder, with no tool: %+v", second)
+		t.Errorf("refreshed from another folder, with no tool: got %+v; want the worktree %+v", second, want)
 	case second.PR != 637:
-		t.Errorf("want second.PR == 637; refreshed from another folder, with no tool: %+v", second)
+		t.Errorf("refreshed from another folder, with no tool: got %+v; want pull request 637", second)
 	}
 	home.OK("declare", "--id", id)
 	switch third := home.Only(); {
 	case third.Status != second.Status:
-		t.Errorf("want third.Status == second.Status; after a bare refresh: %+v", third)
+		t.Errorf("after a bare refresh: got %+v, want the same status, %+v", third, second.Status)
 	case !third.Since.Equal(second.Since):
-		t.Errorf("want third.Since.Equal(second.Since); after a bare refresh: %+v", third)
+		t.Errorf("after a bare refresh: got %+v, want the same time of its last change, %s", third, second.Since)
 	}
 
 	home.OK("declare", "--id", "child", "--worktree", app, "--parent", id)
 	switch child := home.Only("--tool", "declared"); {
 	case child.Parent != first.ID:
-		t.Errorf("want child.Parent == first.ID; the child: %+v", child)
+		t.Errorf("the child: got %+v, want the parent %s", child, first.ID)
 	case child.State != agent.Working:
-		t.Errorf("want child.State == agent.Working; the child: %+v", child)
+		t.Errorf("the child: got %+v, want the state working", child)
 	}
 	home.OK("declare", "--id", id, "--tool", "other", "--worktree", app)
 	for _, step := range []struct {
@@ -79,9 +79,9 @@ func TestDeclareRefreshAndEnd(t *testing.T) {
 		home.OK(append([]string{"declare", "--end"}, step.args...)...)
 		switch got := home.Who(); {
 		case len(got.Agents) != step.left:
-			t.Errorf("want len(got.Agents) == step.left; after --end %q: %+v", step.args, got)
+			t.Errorf("after --end %q: got %+v, want %d agents", step.args, got, step.left)
 		case got.Dropped != 0:
-			t.Errorf("want got.Dropped == 0; after --end %q: %+v", step.args, got)
+			t.Errorf("after --end %q: got %+v, want none dropped", step.args, got)
 		}
 	}
 }
@@ -114,20 +114,20 @@ func TestDeclareOutsideGitWarns(t *testing.T) {
 	result := home.Run("declare", "--id", "a")
 	switch got := home.Who(); {
 	case result.Code != 0:
-		t.Errorf("want result.Code == 0; %+v, then %+v", result, got)
+		t.Errorf("got %+v, then %+v; want exit 0", result, got)
 	case !strings.Contains(result.Stderr, "is not listed"):
-		t.Errorf(`want Contains(result.Stderr, "is not listed"); %+v, then %+v`, result, got)
+		t.Errorf("got %+v, then %+v; want a warning that it is not listed", result, got)
 	case len(got.Agents) != 0:
-		t.Errorf("want len(got.Agents) == 0; %+v, then %+v", result, got)
+		t.Errorf("got %+v, then %+v; want no agent", result, got)
 	case got.Dropped != 1:
-		t.Errorf("want got.Dropped == 1; %+v, then %+v", result, got)
+		t.Errorf("got %+v, then %+v; want one dropped", result, got)
 	}
 	result = home.Run("declare", "--id", "a", "--pid", strconv.Itoa(os.Getpid()))
 	switch got := home.Only(); {
 	case !strings.Contains(result.Stderr, "with no worktree"):
-		t.Errorf(`want Contains(result.Stderr, "with no worktree"); %+v, then %+v`, result, got)
+		t.Errorf("got %+v, then %+v; want a warning that it has no worktree", result, got)
 	case got.PID != os.Getpid():
-		t.Errorf("want got.PID == os.Getpid(); %+v, then %+v", result, got)
+		t.Errorf("got %+v, then %+v; want the pid %d", result, got, os.Getpid())
 	}
 }
 
@@ -142,9 +142,9 @@ func TestBadDeclarationsWriteNothing(t *testing.T) {
 		result := home.Run(append([]string{"declare", "--id", "a"}, args...)...)
 		switch {
 		case result.Code != 2:
-			t.Errorf("want result.Code == 2; %q: %+v", args, result)
+			t.Errorf("%q: got %+v, want exit 2", args, result)
 		case !strings.Contains(result.Stderr, args[0]):
-			t.Errorf("want Contains(result.Stderr, args[0]); %q: %+v", args, result)
+			t.Errorf("%q: got %+v, want an error that names %s", args, result, args[0])
 		}
 	}
 	home.OK("declare", "--id", "a", "--end")
@@ -172,17 +172,17 @@ func TestFiftyParallelDeclaresLoseNothing(t *testing.T) {
 	group.Wait()
 	switch got := home.Who(); {
 	case len(got.Agents) != writers+1:
-		t.Errorf("want len(got.Agents) == writers+1; %d agents, %d dropped", len(got.Agents), got.Dropped)
+		t.Errorf("got %d agents, %d dropped; want %d agents", len(got.Agents), got.Dropped, writers+1)
 	case got.Dropped != 0:
-		t.Errorf("want got.Dropped == 0; %d agents, %d dropped", len(got.Agents), got.Dropped)
+		t.Errorf("got %d agents, %d dropped; want none dropped", len(got.Agents), got.Dropped)
 	}
 	switch got := home.Only("--native-id", "shared"); {
 	case got.PR != 637:
-		t.Errorf("want got.PR == 637; the shared record: %+v", got)
+		t.Errorf("the shared record: got %+v, want pull request 637", got)
 	case got.Worktree.Branch != "eng-612":
-		t.Errorf(`want got.Worktree.Branch == "eng-612"; the shared record: %+v`, got)
+		t.Errorf("the shared record: got %+v, want the branch eng-612", got)
 	case got.State != agent.Idle:
-		t.Errorf("want got.State == agent.Idle; the shared record: %+v", got)
+		t.Errorf("the shared record: got %+v, want the state idle", got)
 	}
 }
 

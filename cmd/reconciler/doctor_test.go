@@ -24,9 +24,9 @@ func TestDoctorExplainsEveryObservation(t *testing.T) {
 		got = append(got, o.Source+" "+string(o.Verdict))
 		switch {
 		case o.Reason == "":
-			t.Errorf(`want o.Reason != ""; got %+v`, o)
+			t.Errorf("got %+v, want a reason", o)
 		case o.NativeID != live.SessionID:
-			t.Errorf(`want o.NativeID == live.SessionID; got %+v`, o)
+			t.Errorf("got %+v, want the session %s", o, live.SessionID)
 		}
 	}
 	if want := []string{"claude-session listed", "hooks outranked"}; !slices.Equal(got, want) {
@@ -34,9 +34,9 @@ func TestDoctorExplainsEveryObservation(t *testing.T) {
 	}
 	switch output := home.OK("doctor", "--native-id", dead.SessionID); {
 	case !strings.Contains(output, "dropped"):
-		t.Errorf("want Contains(output, \"dropped\"); got:\n%s", output)
+		t.Errorf("want an observation that is dropped, got:\n%s", output)
 	case !strings.Contains(output, "is gone"):
-		t.Errorf("want Contains(output, \"is gone\"); got:\n%s", output)
+		t.Errorf("want the reason that its process is gone, got:\n%s", output)
 	}
 	if result := home.Run("doctor", "0123456789abcdef"); result.Code != 1 {
 		t.Errorf("an id that nothing has: %+v", result)
@@ -56,9 +56,9 @@ func TestDoctorWarningsComeWithAFixAndFailOnlyWhenStrict(t *testing.T) {
 	}
 	switch {
 	case !slices.Contains(warned, "shared checkout"):
-		t.Errorf(`want Contains(warned, "shared checkout"); warned of %q`, warned)
+		t.Errorf("warned of %q, want a warning of the shared checkout", warned)
 	case !slices.Contains(warned, "source claude-session"):
-		t.Errorf(`want Contains(warned, "source claude-session"); warned of %q`, warned)
+		t.Errorf("warned of %q, want a warning of the source claude-session", warned)
 	}
 	if result := home.Run("doctor", "--strict"); result.Code != 1 {
 		t.Errorf("--strict: %+v", result)
@@ -77,9 +77,9 @@ func TestPathsAndIDsAreShortEvenWithAHomeBehindALink(t *testing.T) {
 	fixture.WantIn(t, output, "  ~/app", "share ~/app", " ~/.claude/sessions/9999999.json: ", "  9999999.json  ", fmt.Sprintf(" process:%d ", aider.PID))
 	switch {
 	case strings.Contains(output, home.Dir):
-		t.Errorf("want !Contains(output, home.Dir); the home is written out in:\n%s", output)
+		t.Errorf("want the home folder as ~, got %s in:\n%s", home.Dir, output)
 	case strings.Contains(output, link):
-		t.Errorf("want !Contains(output, link); the home is written out in:\n%s", output)
+		t.Errorf("want the link to the home folder as ~, got %s in:\n%s", link, output)
 	}
 }
 
@@ -110,10 +110,10 @@ func TestDoctorGoesOnWithABrokenConfig(t *testing.T) {
 	home.Configure("intervl = 1")
 	switch result := home.Run("doctor"); {
 	case result.Code != 2:
-		t.Errorf("want result.Code == 2; got %+v", result)
+		t.Errorf("got %+v, want exit 2", result)
 	case !strings.Contains(result.Stdout, `did you mean "interval"`):
-		t.Errorf("want Contains(result.Stdout, `did you mean \"interval\"`); got %+v", result)
+		t.Errorf("got %+v, want the key interval to be suggested", result)
 	case !strings.Contains(result.Stdout, "git"):
-		t.Errorf(`want Contains(result.Stdout, "git"); got %+v`, result)
+		t.Errorf("got %+v, want the other checks to run, such as git's", result)
 	}
 }

@@ -41,9 +41,9 @@ func TestHistoryStillReadsAndPrintsVersion1(t *testing.T) {
 	want, got := fixture.Decode[historyJSON](t, string(sample)), fixture.Decode[historyJSON](t, output)
 	switch diff := cmp.Diff(want.Agents, got.Agents); {
 	case diff != "":
-		t.Errorf("want diff == \"\"; %s\n%s", diff, output)
+		t.Errorf("the report differs:\n%s\nin:\n%s", diff, output)
 	case !strings.Contains(output, `"skipped_lines":0`):
-		t.Errorf("want Contains(output, `\"skipped_lines\":0`); %s\n%s", diff, output)
+		t.Errorf("want no skipped lines, got:\n%s", output)
 	}
 	fixture.KeepsFields(t, "testdata/compat/history.json", output)
 }
@@ -57,9 +57,9 @@ func TestHistoryTakesFilters(t *testing.T) {
 	}
 	switch output := home.OK("history", "--since", "1m"); {
 	case !strings.Contains(output, "No agent is on record"):
-		t.Errorf("want Contains(output, \"No agent is on record\"); got:\n%s", output)
+		t.Errorf("want it to say that no agent is on record, got:\n%s", output)
 	case !strings.Contains(output, "service install"):
-		t.Errorf("want Contains(output, \"service install\"); got:\n%s", output)
+		t.Errorf("want the advice to install the service, got:\n%s", output)
 	}
 }
 
@@ -77,11 +77,11 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 	})
 	switch output := home.OK("history"); {
 	case !strings.Contains(output, "█!"):
-		t.Errorf("want Contains(output, \"█!\"); got:\n%s", output)
+		t.Errorf("want a bar of work and then of waiting, got:\n%s", output)
 	case !strings.Contains(output, "WAITING FOR YOU"):
-		t.Errorf("want Contains(output, \"WAITING FOR YOU\"); got:\n%s", output)
+		t.Errorf("want the heading WAITING FOR YOU, got:\n%s", output)
 	case strings.Contains(output, "No daemon"):
-		t.Errorf("want !Contains(output, \"No daemon\"); got:\n%s", output)
+		t.Errorf("want no warning of a missing daemon, got:\n%s", output)
 	}
 
 	awaitDoctor(home, "ok", "~/reconciler.prom")
@@ -91,24 +91,24 @@ func TestHistoryTellsWhatTheDaemonSawAndNoProse(t *testing.T) {
 	first, second := fixture.Decode[historyJSON](t, home.OK("history", "--json")), fixture.Decode[historyJSON](t, home.OK("history", "--json"))
 	switch {
 	case len(first.Agents) != 1:
-		t.Errorf("want len(first.Agents) == 1; got %+v, and then %+v", first, second)
+		t.Errorf("got %+v, and then %+v; want one agent at first", first, second)
 	case first.Agents[0].Working < 0.5:
-		t.Errorf("want first.Agents[0].Working >= 0.5; got %+v, and then %+v", first, second)
+		t.Errorf("got %+v, and then %+v; want at least 0.5 s of work at first", first, second)
 	case first.Agents[0].Waiting < 0.5:
-		t.Errorf("want first.Agents[0].Waiting >= 0.5; got %+v, and then %+v", first, second)
+		t.Errorf("got %+v, and then %+v; want at least 0.5 s of waiting at first", first, second)
 	case !cmp.Equal(first.Agents, second.Agents):
-		t.Errorf("want cmp.Equal(first.Agents, second.Agents); got %+v, and then %+v", first, second)
+		t.Errorf("got %+v, and then %+v; want the same agents both times", first, second)
 	}
 	journals, _ := filepath.Glob(filepath.Join(home.Env.StateDir(), "history/*"))
 	info, err := os.Stat(journals[0])
 	fixture.Must(t, err)
 	switch kept := home.Read(journals[0]) + fixture.JSON(t, d.Log()); {
 	case info.Mode() != 0o600:
-		t.Errorf("want info.Mode() == 0o600; mode %s:\n%s", info.Mode(), kept)
+		t.Errorf("the journal has the mode %s, want -rw-------", info.Mode())
 	case strings.Contains(kept, "own words"):
-		t.Errorf("want !Contains(kept, \"own words\"); mode %s:\n%s", info.Mode(), kept)
+		t.Errorf("want none of the user's words in the journal, got:\n%s", kept)
 	case strings.Contains(kept, session.SessionID):
-		t.Errorf("want !Contains(kept, session.SessionID); mode %s:\n%s", info.Mode(), kept)
+		t.Errorf("want no session id in the journal, got:\n%s", kept)
 	}
 }
 
@@ -116,9 +116,9 @@ func TestSinceTakesADateAsItsLocalMidnight(t *testing.T) {
 	now := time.Date(2026, 1, 2, 9, 0, 0, 0, time.FixedZone("", 5*3600))
 	switch got, err := app.ParseSince("2026-01-02", now); {
 	case err != nil:
-		t.Errorf("want err == nil; got %v, %v", got, err)
+		t.Errorf("got %v, %v; want no error", got, err)
 	case now.Sub(got) != 9*time.Hour:
-		t.Errorf("want now.Sub(got) == 9*time.Hour; got %v, %v", got, err)
+		t.Errorf("got %v, %v; want nine hours before %v", got, err, now)
 	}
 	if _, err := app.ParseSince("2026-01-03", now); err == nil {
 		t.Error("tomorrow is taken")
@@ -130,9 +130,9 @@ func TestSinceTakesDays(t *testing.T) {
 	for text, want := range map[string]time.Duration{"90m": 90 * time.Minute, "7d": 168 * time.Hour, "1d12h": 36 * time.Hour, "d": -1, "1.5d": -1, "1d-2h": -1, "99999999d": -1, "32767d2562047h": -1, "": -1} {
 		switch got, err := app.ParseSince(text, now); {
 		case (err != nil) != (want < 0):
-			t.Errorf("want (err != nil) == (want < 0); %q: got %s, %v", text, now.Sub(got), err)
+			t.Errorf("%q: got the error %v, want an error: %v", text, err, want < 0)
 		case err == nil && now.Sub(got) != want:
-			t.Errorf("want now.Sub(got) == want when err == nil; %q: got %s, %v", text, now.Sub(got), err)
+			t.Errorf("%q: got %s, %v; want %s", text, now.Sub(got), err, want)
 		}
 	}
 }

@@ -56,11 +56,11 @@ func TestAHungFilesystemCostsOnlyWhatIsOnIt(t *testing.T) {
 	}
 	switch repo, listed := repos[far.PID]; {
 	case repos[near.PID] != "acme/app":
-		t.Errorf(`want repos[near.PID] == "acme/app"; both sessions are to be listed, one with no worktree: %s`, fixture.JSON(t, snapshot))
+		t.Errorf("want the session on the good disk in acme/app, got %s", fixture.JSON(t, snapshot))
 	case !listed:
-		t.Errorf("want listed; both sessions are to be listed, one with no worktree: %s", fixture.JSON(t, snapshot))
+		t.Errorf("want the session on the hung disk to be listed, got %s", fixture.JSON(t, snapshot))
 	case repo != "":
-		t.Errorf(`want repo == ""; both sessions are to be listed, one with no worktree: %s`, fixture.JSON(t, snapshot))
+		t.Errorf("want no repository for the session on the hung disk, got %s", fixture.JSON(t, snapshot))
 	}
 	for _, source := range []string{"claude-session", "codex", "provider:acme"} {
 		if !snapshot.Failed(source) {
@@ -72,9 +72,9 @@ func TestAHungFilesystemCostsOnlyWhatIsOnIt(t *testing.T) {
 	for _, command := range []string{"once", "doctor"} {
 		switch result := home.Launch(command).Result(); {
 		case result.Code != 1:
-			t.Errorf("want result.Code == 1; %s: %+v", command, result)
+			t.Errorf("%s: got %+v, want exit 1", command, result)
 		case !strings.Contains(result.Stdout+result.Stderr, "nfs/pi"):
-			t.Errorf(`want Contains(result.Stdout+result.Stderr, "nfs/pi"); %s: %+v`, command, result)
+			t.Errorf("%s: got %+v, want the hung folder nfs/pi to be named", command, result)
 		}
 	}
 	if got := home.Read(".claude/settings.json"); !strings.Contains(got, "reconciler/hook") {

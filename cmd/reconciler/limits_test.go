@@ -81,15 +81,15 @@ func TestABadFileCostsOnlyItself(t *testing.T) {
 			agents := fixture.Decode[reconcile.Snapshot](t, capped(home, "who", "--json").Stdout).Agents
 			switch {
 			case len(agents) != 3:
-				t.Errorf("want len(agents) == 3; who: %s", fixture.JSON(t, agents))
+				t.Errorf("who: got %s, want three agents", fixture.JSON(t, agents))
 			case !slices.ContainsFunc(agents, func(a agent.Agent) bool { return a.PID == good.PID && a.Worktree.Repo == "acme/app" }):
-				t.Errorf("want ContainsFunc(agents, ...); who: %s", fixture.JSON(t, agents))
+				t.Errorf("who: got %s, want the good session among them, in acme/app", fixture.JSON(t, agents))
 			}
 			switch result := capped(home, "once"); {
 			case result.Code != 1:
-				t.Errorf("want result.Code == 1; once: %+v", result)
+				t.Errorf("once: got %+v, want exit 1", result)
 			case !strings.Contains(home.Read(".claude/settings.json"), "reconciler/hook"):
-				t.Errorf(`want Contains(home.Read(".claude/settings.json"), "reconciler/hook"); once: %+v`, result)
+				t.Errorf("once: got %+v, want the hooks to be in Claude's settings all the same", result)
 			}
 			report := strings.Split(capped(home, "doctor").Stdout, "\n")
 			for _, path := range explained {
@@ -119,13 +119,13 @@ func TestABadFileOfOurOwnIsRefusedByName(t *testing.T) {
 				said := result.Stdout + result.Stderr
 				switch {
 				case result.Code != code:
-					t.Errorf("want result.Code == code; exit %d: %.2000s", result.Code, said)
+					t.Errorf("want exit %d; exit %d: %.2000s", code, result.Code, said)
 				case !strings.Contains(said, path):
-					t.Errorf("want Contains(said, path); exit %d: %.2000s", result.Code, said)
+					t.Errorf("want %s to be named; exit %d: %.2000s", path, result.Code, said)
 				case !strings.Contains(said, bad.cause):
-					t.Errorf("want Contains(said, bad.cause); exit %d: %.2000s", result.Code, said)
+					t.Errorf("want the cause %q; exit %d: %.2000s", bad.cause, result.Code, said)
 				case len(said) > 2000:
-					t.Errorf("want len(said) <= 2000; exit %d: %.2000s", result.Code, said)
+					t.Errorf("want at most 2000 bytes; exit %d: %.2000s", result.Code, said)
 				}
 			})
 		}
@@ -143,9 +143,9 @@ func TestAWriterReplacesABadRecord(t *testing.T) {
 			plant(home, bad.put, record, record+".tmp", folder+".collected")
 			switch result := capped(home, declare...); {
 			case result.Code != 0:
-				t.Errorf("want result.Code == 0; %+v", result)
+				t.Errorf("got %+v, want exit 0", result)
 			case home.Only().State != agent.Idle:
-				t.Errorf("want home.Only().State == agent.Idle; %+v", result)
+				t.Errorf("got %+v, want the state idle", result)
 			}
 		})
 	}

@@ -60,11 +60,11 @@ func TestBadUsageExits2AndSaysWhy(t *testing.T) {
 	} {
 		switch result := home.Run(strings.Fields(args)...); {
 		case result.Code != 2:
-			t.Errorf("want result.Code == 2; %s: %+v", args, result)
+			t.Errorf("%s: got %+v, want exit 2", args, result)
 		case result.Stdout != "":
-			t.Errorf(`want result.Stdout == ""; %s: %+v`, args, result)
+			t.Errorf("%s: got %+v, want nothing on standard output", args, result)
 		case !strings.Contains(result.Stderr, want):
-			t.Errorf("want Contains(result.Stderr, want); %s: %+v", args, result)
+			t.Errorf("%s: got %+v, want the error %q", args, result, want)
 		}
 	}
 }

@@ -36,11 +36,11 @@ func TestAProviderIsValidatedLikeAnySourceAndOnlyDoctorNamesItsFiles(t *testing.
 
 	switch got := home.Only(); {
 	case got.ID != agent.NewID("acme", "secret plan"):
-		t.Errorf(`want got.ID == agent.NewID("acme", "secret plan"); %+v`, got)
+		t.Errorf("got %+v, want the id %s", got, agent.NewID("acme", "secret plan"))
 	case got.Source != "provider:acme":
-		t.Errorf(`want got.Source == "provider:acme"; %+v`, got)
+		t.Errorf("got %+v, want the source provider:acme", got)
 	case got.State != agent.Working:
-		t.Errorf("want got.State == agent.Working; %+v", got)
+		t.Errorf("got %+v, want the state working", got)
 	}
 	if output := home.OK("who", "--json") + home.OK("who", "--long") + home.OK("once"); strings.Contains(output, "secret") {
 		t.Errorf("a file's name is shown: %s", output)
@@ -63,16 +63,16 @@ func TestAProvidersPIDIsCheckedAgainstItsStartTime(t *testing.T) {
 	writeRun(home, "no pid", app, time.Now(), 0)
 	switch got := home.Only(); {
 	case got.ID != agent.NewID("acme", "live"):
-		t.Errorf(`want got.ID == agent.NewID("acme", "live"); %+v`, got)
+		t.Errorf("got %+v, want the id %s", got, agent.NewID("acme", "live"))
 	case got.PID != worker.PID:
-		t.Errorf("want got.PID == worker.PID; %+v", got)
+		t.Errorf("got %+v, want the pid %d", got, worker.PID)
 	}
 	worker.Kill()
 	switch got := home.Who(); {
 	case len(got.Agents) != 0:
-		t.Errorf("want len(got.Agents) == 0; after the process ended: %+v", got)
+		t.Errorf("after the process ended: got %+v, want no agent", got)
 	case got.Dropped != 3:
-		t.Errorf("want got.Dropped == 3; after the process ended: %+v", got)
+		t.Errorf("after the process ended: got %+v, want three dropped", got)
 	}
 }
 
@@ -89,9 +89,9 @@ func TestAViewerLendsItsTerminalAndIsNoRow(t *testing.T) {
 	home.OK("declare", "--id", "served", "--tool", "opencode", "--worktree", app)
 	switch got := home.Only("--state", "working"); {
 	case got.PID != viewer.PID:
-		t.Errorf("want got.PID == viewer.PID; with a session: %+v", got)
+		t.Errorf("with a session: got %+v, want the pid %d", got, viewer.PID)
 	case len(home.Who().Agents) != 2:
-		t.Errorf("want len(home.Who().Agents) == 2; with a session: %+v", got)
+		t.Errorf("with a session: got %+v, want two agents in all", got)
 	}
 }
 

@@ -81,9 +81,9 @@ func TestRecipesForAnImageAndACIJob(t *testing.T) {
 		t.Helper()
 		switch result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script)); {
 		case result.Code != code:
-			t.Errorf("want result.Code == code; %s: %+v", script, result)
+			t.Errorf("%s: got %+v, want exit %d", script, result, code)
 		case !strings.Contains(result.Stdout, output):
-			t.Errorf("want Contains(result.Stdout, output); %s: %+v", script, result)
+			t.Errorf("%s: got %+v, want %q in the output", script, result, output)
 		}
 	}
 	expect(install, 0, "settings.json")

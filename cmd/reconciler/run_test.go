@@ -52,9 +52,9 @@ func TestRunRefusesBadUsage(t *testing.T) {
 	} {
 		switch result := home.Run(strings.Fields(args)...); {
 		case result.Code != 2:
-			t.Errorf("want result.Code == 2; %s: %+v", args, result)
+			t.Errorf("%s: got %+v, want exit 2", args, result)
 		case !strings.Contains(result.Stderr, want):
-			t.Errorf("want Contains(result.Stderr, want); %s: %+v", args, result)
+			t.Errorf("%s: got %+v, want the error %q", args, result, want)
 		}
 	}
 }
@@ -66,32 +66,32 @@ func TestThereIsOneDaemonAndWhatAKillLeavesStopsNobody(t *testing.T) {
 	for args, code := range map[string]int{"run": 1, "run --service": 0} {
 		switch result := home.Run(strings.Fields(args)...); {
 		case result.Code != code:
-			t.Errorf("want result.Code == code; %s: %+v", args, result)
+			t.Errorf("%s: got %+v, want exit %d", args, result, code)
 		case !strings.Contains(result.Stderr, running):
-			t.Errorf("want Contains(result.Stderr, running); %s: %+v", args, result)
+			t.Errorf("%s: got %+v, want the error %q", args, result, running)
 		}
 	}
 	switch status := home.OK("service", "status"); {
 	case !strings.Contains(status, fmt.Sprintf("pid %d", first.PID)):
-		t.Errorf("want Contains(status, fmt.Sprintf(\"pid %%d\", first.PID)); got:\n%s", status)
+		t.Errorf("want the pid %d, got:\n%s", first.PID, status)
 	case !strings.Contains(status, "version "+version):
-		t.Errorf("want Contains(status, \"version \"+version); got:\n%s", status)
+		t.Errorf("want the version %s, got:\n%s", version, status)
 	}
 
 	first.Stop(syscall.SIGKILL)
 	switch result := home.Run("service", "status"); {
 	case result.Code != 1:
-		t.Errorf("want result.Code == 1; after a kill: %+v", result)
+		t.Errorf("after a kill: got %+v, want exit 1", result)
 	case !strings.Contains(result.Stdout, "not running"):
-		t.Errorf(`want Contains(result.Stdout, "not running"); after a kill: %+v`, result)
+		t.Errorf("after a kill: got %+v, want it to say that the daemon is not running", result)
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
 		d := home.StartDaemon()
 		switch code := d.Stop(signal); {
 		case code != 0:
-			t.Errorf("want code == 0; %s: exit %d, with %v", signal, code, d.Log())
+			t.Errorf("%s: exit %d, with %v; want exit 0", signal, code, d.Log())
 		case d.Count("stopped") != 1:
-			t.Errorf(`want d.Count("stopped") == 1; %s: exit %d, with %v`, signal, code, d.Log())
+			t.Errorf("%s: exit %d, with %v; want one line that says it stopped", signal, code, d.Log())
 		}
 	}
 }
@@ -132,9 +132,9 @@ func TestTheConfigAppliesWithoutARestartAndABrokenOneIsToldOnce(t *testing.T) {
 	d.Await("transition", "to=idle")
 	switch told := d.Count("keeping the last good config"); {
 	case told != 1:
-		t.Errorf("want told == 1; told %d times, and the settings are %s", told, home.Read(".claude/settings.json"))
+		t.Errorf("told %d times, and the settings are %s; want to be told once", told, home.Read(".claude/settings.json"))
 	case home.Read(".claude/settings.json") != "{}\n":
-		t.Errorf(`want home.Read(".claude/settings.json") == "{}\n"; told %d times, and the settings are %s`, told, home.Read(".claude/settings.json"))
+		t.Errorf("told %d times, and the settings are %s; want them unchanged", told, home.Read(".claude/settings.json"))
 	}
 
 	configureDaemon(home, "hooks = true")
@@ -191,9 +191,9 @@ func TestWipedHooksComeBackAndAToolInstalledLaterGetsItsOwn(t *testing.T) {
 		d.Await("repaired", "tool=claude")
 		switch text := home.Read(".claude/settings.json"); {
 		case !strings.Contains(text, "reconciler/hook"):
-			t.Errorf(`want Contains(text, "reconciler/hook"); got %s`, text)
+			t.Errorf("got %s, want our hooks in it", text)
 		case !strings.HasPrefix(text, theirs[:len(theirs)-1]):
-			t.Errorf("want HasPrefix(text, theirs[:len(theirs)-1]); got %s", text)
+			t.Errorf("got %s, want it to start with the user's settings, %s", text, theirs)
 		}
 	}
 	home.OK("once", "--check")
@@ -204,9 +204,9 @@ func TestWipedHooksComeBackAndAToolInstalledLaterGetsItsOwn(t *testing.T) {
 	d.Await("transition") // it takes as long to settle as drift does
 	switch d.Passes(2); {
 	case home.Read(".claude/settings.json") != `{"model": "b"}`:
-		t.Errorf("want home.Read(\".claude/settings.json\") == `{\"model\": \"b\"}`; after uninstall: %s", home.Read(".claude/settings.json"))
+		t.Errorf("after uninstall: got %s, want only the user's model", home.Read(".claude/settings.json"))
 	case d.Count("repaired", "tool=claude") != 2:
-		t.Errorf(`want d.Count("repaired", "tool=claude") == 2; after uninstall: %s`, home.Read(".claude/settings.json"))
+		t.Errorf("after uninstall: got %d repairs for claude, want still 2", d.Count("repaired", "tool=claude"))
 	}
 }
 
@@ -223,9 +223,9 @@ func TestAHalfSavedFileAndOneInMidMergeAreLeftAlone(t *testing.T) {
 	home.Write(".claude/settings.json", "{}")
 	switch why := fmt.Sprint(d.Await("not repaired", "tool=claude")["error"]); {
 	case !strings.Contains(why, "merge"):
-		t.Errorf(`want Contains(why, "merge"); %s, and the settings are %s`, why, home.Read(".claude/settings.json"))
+		t.Errorf("%s, and the settings are %s; want the merge as the reason", why, home.Read(".claude/settings.json"))
 	case home.Read(".claude/settings.json") != "{}":
-		t.Errorf(`want home.Read(".claude/settings.json") == "{}"; %s, and the settings are %s`, why, home.Read(".claude/settings.json"))
+		t.Errorf("%s, and the settings are %s; want them unchanged", why, home.Read(".claude/settings.json"))
 	}
 	fixture.Must(t, os.Remove(merge))
 	d.Await("repaired", "tool=claude")
@@ -243,9 +243,9 @@ func TestRepairPausesWhenSomethingKeepsUndoingIt(t *testing.T) {
 	awaitDoctor(home, "warning", "is paused until")
 	switch d.Passes(5); {
 	case home.Read(".claude/settings.json") != "{}":
-		t.Errorf(`want home.Read(".claude/settings.json") == "{}"; told %d times, and the settings are %s`, d.Count("not repaired"), home.Read(".claude/settings.json"))
+		t.Errorf("told %d times, and the settings are %s; want them unchanged", d.Count("not repaired"), home.Read(".claude/settings.json"))
 	case d.Count("not repaired") != 1:
-		t.Errorf(`want d.Count("not repaired") == 1; told %d times, and the settings are %s`, d.Count("not repaired"), home.Read(".claude/settings.json"))
+		t.Errorf("told %d times, and the settings are %s; want to be told once", d.Count("not repaired"), home.Read(".claude/settings.json"))
 	}
 }
 

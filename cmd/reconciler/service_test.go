@@ -59,9 +59,9 @@ func TestThePlistParsesBackWithEveryPathWrittenOut(t *testing.T) {
 	home.Env = append(home.Env, "CODEX_HOME=/a\x01b")
 	switch result := home.Run("service", "print"); {
 	case result.Code != 1:
-		t.Errorf("want result.Code == 1; a control character: %+v", result)
+		t.Errorf("a control character: got %+v, want exit 1", result)
 	case !strings.Contains(result.Stderr, "CODEX_HOME"):
-		t.Errorf(`want Contains(result.Stderr, "CODEX_HOME"); a control character: %+v`, result)
+		t.Errorf("a control character: got %+v, want an error that names CODEX_HOME", result)
 	}
 }
 
@@ -78,11 +78,11 @@ func TestWithNoUserManagerInstallSaysWhatToDoInstead(t *testing.T) {
 		result := home.Run("service", "install")
 		switch _, err := os.Stat(home.Path(".config/systemd")); {
 		case err == nil:
-			t.Errorf("want err != nil; got %+v", result)
+			t.Errorf("got %+v and a folder for units, want no such folder", result)
 		case result.Code != 1:
-			t.Errorf("want result.Code == 1; got %+v", result)
+			t.Errorf("got %+v, want exit 1", result)
 		case !strings.Contains(result.Stderr, "`reconciler run`"):
-			t.Errorf("want Contains(result.Stderr, \"`reconciler run`\"); got %+v", result)
+			t.Errorf("got %+v, want the advice to use `reconciler run`", result)
 		}
 		if output := home.OK("service", "uninstall"); !strings.Contains(output, "not installed") {
 			t.Errorf("got %s", output)

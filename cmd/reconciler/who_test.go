@@ -21,30 +21,30 @@ func TestWhoFollowsAClaudeSession(t *testing.T) {
 	want := agent.Worktree{Path: claude.Dir, Repo: "acme/app", Branch: "eng-612"}
 	switch {
 	case !got.NeedsPerson():
-		t.Errorf("want got.NeedsPerson(); at a permission prompt: %+v", got)
+		t.Errorf("at a permission prompt: got %+v, want it to need a person", got)
 	case got.WaitingFor != agent.Permission:
-		t.Errorf("want got.WaitingFor == agent.Permission; at a permission prompt: %+v", got)
+		t.Errorf("at a permission prompt: got %+v, want it to wait for a permission", got)
 	case got.Worktree != want:
-		t.Errorf("want got.Worktree == want; at a permission prompt: %+v", got)
+		t.Errorf("at a permission prompt: got %+v, want the worktree %+v", got, want)
 	case got.PID != claude.PID:
-		t.Errorf("want got.PID == claude.PID; at a permission prompt: %+v", got)
+		t.Errorf("at a permission prompt: got %+v, want the pid %d", got, claude.PID)
 	}
 
 	claude.Event("Stop", nil)
 	claude.SetStatus("idle", "")
 	switch after := home.Only(); {
 	case after.ID != got.ID:
-		t.Errorf("want after.ID == got.ID; after the turn: %+v", after)
+		t.Errorf("after the turn: got %+v, want the same id, %s", after, got.ID)
 	case after.Status != (agent.Status{State: agent.Idle, LastTurn: agent.Completed}):
-		t.Errorf("want after.Status == (agent.Status{State: agent.Idle, LastTurn: agent.Completed}); after the turn: %+v", after)
+		t.Errorf("after the turn: got %+v, want idle, with its last turn completed", after)
 	}
 
 	claude.Kill()
 	switch snapshot := home.Who(); {
 	case len(snapshot.Agents) != 0:
-		t.Errorf("want len(snapshot.Agents) == 0; after kill -9: %+v", snapshot)
+		t.Errorf("after kill -9: got %+v, want no agent", snapshot)
 	case snapshot.Dropped != 1:
-		t.Errorf("want snapshot.Dropped == 1; after kill -9: %+v", snapshot)
+		t.Errorf("after kill -9: got %+v, want one dropped", snapshot)
 	}
 }
 
@@ -58,9 +58,9 @@ func TestWhoDoesNotSayThatNoneRunsWhileASourceFails(t *testing.T) {
 	home.BreakSource()
 	switch got := home.OK("who"); {
 	case !strings.HasPrefix(got, "No agents are in sight."):
-		t.Errorf("want HasPrefix(got, \"No agents are in sight.\"); got:\n%s", got)
+		t.Errorf("want it to start by saying that no agents are in sight, got:\n%s", got)
 	case !strings.Contains(got, "1 source failed"):
-		t.Errorf("want Contains(got, \"1 source failed\"); got:\n%s", got)
+		t.Errorf("want it to say that one source failed, got:\n%s", got)
 	}
 }
 
@@ -101,11 +101,11 @@ func TestWhoLongAsksGit(t *testing.T) {
 	home.Write("topic/new", "")
 	switch tree := home.Only("--long").Worktree; {
 	case *tree.Uncommitted != 1:
-		t.Errorf("want *tree.Uncommitted == 1; got %s", fixture.JSON(t, tree))
+		t.Errorf("got %s, want one uncommitted file", fixture.JSON(t, tree))
 	case *tree.Ahead != 1:
-		t.Errorf("want *tree.Ahead == 1; got %s", fixture.JSON(t, tree))
+		t.Errorf("got %s, want one commit ahead", fixture.JSON(t, tree))
 	case *tree.Behind != 0:
-		t.Errorf("want *tree.Behind == 0; got %s", fixture.JSON(t, tree))
+		t.Errorf("got %s, want no commit behind", fixture.JSON(t, tree))
 	}
 	if output := home.OK("who", "--long"); !strings.Contains(output, "1 file ↑1") {
 		t.Errorf("got:\n%s", output)
@@ -122,9 +122,9 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 		result := home.Run(strings.Fields(args)...)
 		switch output := result.Stdout + result.Stderr; {
 		case output == "":
-			t.Errorf(`want output != ""; %s: %q`, args, output)
+			t.Errorf("%s: got %q, want some output", args, output)
 		case strings.ContainsAny(output, "\x1b\a\u009b\u202e"):
-			t.Errorf(`want !ContainsAny(output, "\x1b\a\u009b\u202e"); %s: %q`, args, output)
+			t.Errorf("%s: got %q, want no control or direction character", args, output)
 		}
 	}
 	if got := home.Who().Agents[0].Dir; got != dir {
@@ -143,14 +143,14 @@ func TestSubagentsGetRowsOnRequest(t *testing.T) {
 	claude.Event("Stop", fixture.Fields{"background_tasks": []fixture.Fields{{"id": "a1", "type": "subagent"}}})
 	switch child := home.Only("--native-id", "a1"); {
 	case child.Parent != parent:
-		t.Errorf("want child.Parent == parent; got %s", home.OK("who", "--json"))
+		t.Errorf("got %s, want the child's parent to be %s", home.OK("who", "--json"), parent)
 	case home.Only(string(parent)).Subagents != 1:
-		t.Errorf("want home.Only(string(parent)).Subagents == 1; got %s", home.OK("who", "--json"))
+		t.Errorf("got %s, want the parent to count one subagent", home.OK("who", "--json"))
 	}
 	switch lines := strings.Split(home.OK("who"), "\n"); {
 	case !strings.HasPrefix(lines[1], parent.Short()):
-		t.Errorf("want HasPrefix(lines[1], parent.Short()); got %q", lines)
+		t.Errorf("got %q, want the parent, %s, in the first row", lines, parent.Short())
 	case !strings.Contains(lines[2], "└ claude"):
-		t.Errorf(`want Contains(lines[2], "└ claude"); got %q`, lines)
+		t.Errorf("got %q, want the child nested in the second row", lines)
 	}
 }

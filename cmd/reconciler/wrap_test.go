@@ -63,13 +63,13 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 		got := whenWrapped(home)
 		switch {
 		case got.State != agent.Working:
-			t.Errorf("want got.State == agent.Working; the command said %q, and is listed as %+v", run.said, got)
+			t.Errorf("the command said %q, and is listed as %+v; want the state working", run.said, got)
 		case got.Source != "wrapper":
-			t.Errorf(`want got.Source == "wrapper"; the command said %q, and is listed as %+v`, run.said, got)
+			t.Errorf("the command said %q, and is listed as %+v; want the source wrapper", run.said, got)
 		case got.Worktree.Path != app:
-			t.Errorf("want got.Worktree.Path == app; the command said %q, and is listed as %+v", run.said, got)
+			t.Errorf("the command said %q, and is listed as %+v; want the worktree %s", run.said, got, app)
 		case run.said != strconv.Itoa(got.PID)+" "+strconv.Itoa(run.Process.Pid):
-			t.Errorf(`want run.said == strconv.Itoa(got.PID)+" "+strconv.Itoa(run.Process.Pid); the command said %q, and is listed as %+v`, run.said, got)
+			t.Errorf("the command said %q, and is listed as %+v; want it to say its listed pid and then its parent's, %d", run.said, got, run.Process.Pid)
 		}
 
 		var tracker reconcile.Tracker
@@ -85,21 +85,21 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 		run.finish()
 		switch after := home.Who(); {
 		case len(after.Agents) != 0:
-			t.Errorf("want len(after.Agents) == 0; after %s: %+v", ending, after)
+			t.Errorf("after %s: got %+v, want no agent", ending, after)
 		case after.Dropped != 0:
-			t.Errorf("want after.Dropped == 0; after %s: %+v", ending, after)
+			t.Errorf("after %s: got %+v, want none dropped", ending, after)
 		}
 		switch last := settle(); {
 		case len(last) != 1:
-			t.Errorf("want len(last) == 1; after %s: %s", ending, fixture.JSON(t, last))
+			t.Errorf("after %s: got %s, want one transition", ending, fixture.JSON(t, last))
 		case last[0].ID != got.ID:
-			t.Errorf("want last[0].ID == got.ID; after %s: %s", ending, fixture.JSON(t, last))
+			t.Errorf("after %s: got %s, want a transition of %s", ending, fixture.JSON(t, last), got.ID)
 		case last[0].To != agent.Gone:
-			t.Errorf("want last[0].To == agent.Gone; after %s: %s", ending, fixture.JSON(t, last))
+			t.Errorf("after %s: got %s, want a transition to gone", ending, fixture.JSON(t, last))
 		case last[0].ExitCode == nil:
-			t.Errorf("want last[0].ExitCode != nil; after %s: %s", ending, fixture.JSON(t, last))
+			t.Errorf("after %s: got %s, want an exit code", ending, fixture.JSON(t, last))
 		case *last[0].ExitCode != want:
-			t.Errorf("want *last[0].ExitCode == want; after %s: %s", ending, fixture.JSON(t, last))
+			t.Errorf("after %s: got %s, want the exit code %d", ending, fixture.JSON(t, last), want)
 		}
 	}
 }
@@ -109,9 +109,9 @@ func TestAWrappedCatalogueToolIsUnknownAndGoesWithAKilledWrapper(t *testing.T) {
 	run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "aider", "--", "sh", "-c", "echo; read -r _")
 	switch got := whenWrapped(home); {
 	case got.State != agent.Unknown:
-		t.Errorf("want got.State == agent.Unknown; %+v", got)
+		t.Errorf("got %+v, want the state unknown", got)
 	case got.Tool != "aider":
-		t.Errorf(`want got.Tool == "aider"; %+v`, got)
+		t.Errorf("got %+v, want the tool aider", got)
 	}
 	fixture.Must(t, run.Process.Signal(syscall.SIGKILL))
 	run.finish()
@@ -138,9 +138,9 @@ func TestWrapRefusals(t *testing.T) {
 	for args, want := range map[string]int{"-- true": 2, "--tool x": 2, "--tool X -- true": 2, "--tool x -- no-such-command": 127} {
 		switch got := home.Run(append([]string{"wrap"}, strings.Fields(args)...)...); {
 		case got.Code != want:
-			t.Errorf("want got.Code == want; %s: %+v", args, got)
+			t.Errorf("%s: got %+v, want exit %d", args, got, want)
 		case got.Stderr == "":
-			t.Errorf(`want got.Stderr != ""; %s: %+v`, args, got)
+			t.Errorf("%s: got %+v, want a message on standard error", args, got)
 		}
 	}
 }

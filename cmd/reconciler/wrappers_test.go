@@ -125,11 +125,11 @@ func TestAWrapperScriptStartsTheRealAgentOnce(t *testing.T) {
 				got := w.aider("", "a  b", "*", "$x", "--", "--help")
 				switch {
 				case got.Code != 7:
-					t.Errorf("want got.Code == 7; %+v", got)
+					t.Errorf("got %+v, want the agent's exit code, 7", got)
 				case got.Stdout != c.want+"[][a  b][*][$x][--][--help]input":
-					t.Errorf(`want got.Stdout == c.want+"[][a b][*][$x][--][--help]input"; %+v`, got)
+					t.Errorf("got %+v, want %q and then the arguments and the input unchanged", got, c.want)
 				case got.Stderr != "" && c.name != "a foreign binary":
-					t.Errorf(`want c.name == "a foreign binary" when got.Stderr != ""; %+v`, got)
+					t.Errorf("got %+v, want nothing on standard error", got)
 				}
 			})
 		}
@@ -171,11 +171,11 @@ func TestAWrapperScriptWithNoRealAgentExits127(t *testing.T) {
 			}
 			switch got := w.aider(); {
 			case got.Code != 127:
-				t.Errorf("want got.Code == 127; shim %q: %+v", start, got)
+				t.Errorf("shim %q: got %+v, want exit 127", start, got)
 			case got.Stdout != "":
-				t.Errorf(`want got.Stdout == ""; shim %q: %+v`, start, got)
+				t.Errorf("shim %q: got %+v, want nothing on standard output", start, got)
 			case !strings.HasPrefix(got.Stderr, "aider: not found on PATH"):
-				t.Errorf(`want HasPrefix(got.Stderr, "aider: not found on PATH"); shim %q: %+v`, start, got)
+				t.Errorf("shim %q: got %+v, want an error that aider is not on PATH", start, got)
 			}
 		}
 	})
@@ -186,11 +186,11 @@ func TestAnAgentStartedByItsWrapperScriptIsOneRow(t *testing.T) {
 	run := launch(w.Home, ".", w.script)
 	switch got := whenWrapped(w.Home); {
 	case got.Tool != "aider":
-		t.Errorf(`want got.Tool == "aider"; %+v`, got)
+		t.Errorf("got %+v, want the tool aider", got)
 	case got.State != agent.Unknown:
-		t.Errorf("want got.State == agent.Unknown; %+v", got)
+		t.Errorf("got %+v, want the state unknown", got)
 	case got.Source != "wrapper":
-		t.Errorf(`want got.Source == "wrapper"; %+v`, got)
+		t.Errorf("got %+v, want the source wrapper", got)
 	}
 	if code := run.finish(); code != 7 {
 		t.Errorf("exit %d", code)
@@ -212,11 +212,11 @@ func TestWrappersConverge(t *testing.T) {
 	home.OK("once")
 	switch got := scripts(); {
 	case !slices.Contains(got, "aider"):
-		t.Errorf(`want Contains(got, "aider"); installed %v`, got)
+		t.Errorf("installed %v, want aider among them", got)
 	case !slices.Contains(got, "mimo"):
-		t.Errorf(`want Contains(got, "mimo"); installed %v`, got)
+		t.Errorf("installed %v, want mimo among them", got)
 	case slices.Contains(got, "kilo"):
-		t.Errorf(`want !Contains(got, "kilo"); installed %v`, got)
+		t.Errorf("installed %v, want no kilo among them", got)
 	}
 	home.Env = append(home.Env, "PATH=/usr/bin:/bin") // as a service has it
 	home.OK("once", "--check")
@@ -246,11 +246,11 @@ func TestDoctorSaysWhyAWrapperDoesNotRun(t *testing.T) {
 		const line = `export PATH="$HOME/.local/share/reconciler/bin:$PATH"`
 		switch {
 		case got.Status != c.status:
-			t.Errorf("want got.Status == c.status; %v: %+v", c.path, got)
+			t.Errorf("%v: got %+v, want the status %v", c.path, got, c.status)
 		case !strings.Contains(got.Detail, c.detail):
-			t.Errorf("want Contains(got.Detail, c.detail); %v: %+v", c.path, got)
+			t.Errorf("%v: got %+v, want the detail %q", c.path, got, c.detail)
 		case !strings.Contains(got.Detail+got.Fix, line):
-			t.Errorf("want Contains(got.Detail+got.Fix, line); %v: %+v", c.path, got)
+			t.Errorf("%v: got %+v, want the line %q", c.path, got, line)
 		}
 	}
 }

@@ -56,33 +56,33 @@ func (p pair) roundTrip(t failer, src []byte) error {
 	var stored Memo
 	switch encoded, err := json.Marshal(first.Memo); {
 	case err != nil:
-		t.Fatalf("want err == nil; the memo %+v cannot be stored", first.Memo)
+		t.Fatalf("encoding the memo %+v: got %v, want no error", first.Memo, err)
 	case json.Unmarshal(encoded, &stored) != nil:
-		t.Fatalf("want json.Unmarshal(encoded, &stored) == nil; the memo %+v cannot be stored", first.Memo)
+		t.Fatalf("the memo %s does not decode, want it to", encoded)
 	}
 	second, err := p.on.Apply(first.Content, stored)
 	switch {
 	case err != nil:
-		t.Fatalf("want err == nil; second install of %q: %q, %v", first.Content, second.Content, err)
+		t.Fatalf("second install of %q: got %q, %v; want no error", first.Content, second.Content, err)
 	case !cmp.Equal(first, second):
-		t.Fatalf("want cmp.Equal(first, second); second install of %q: %q, %v", first.Content, second.Content, err)
+		t.Fatalf("second install of %q: got %q, %v; want no change", first.Content, second.Content, err)
 	}
 	last, err := p.off.Apply(second.Content, second.Memo)
 	switch {
 	case err != nil:
-		t.Fatalf("want err == nil; %q became %q and then %q, %v", src, first.Content, last.Content, err)
+		t.Fatalf("%q became %q and then %q, %v; want no error", src, first.Content, last.Content, err)
 	case !bytes.Equal(last.Content, src):
-		t.Fatalf("want Equal(last.Content, src); %q became %q and then %q, %v", src, first.Content, last.Content, err)
+		t.Fatalf("%q became %q and then %q, %v; want the original back", src, first.Content, last.Content, err)
 	case (last.Content == nil) != (src == nil):
-		t.Fatalf("want (last.Content == nil) == (src == nil); %q became %q and then %q, %v", src, first.Content, last.Content, err)
+		t.Fatalf("%q became %q and then %q, %v; want a file at the end only if there was one at first", src, first.Content, last.Content, err)
 	case !last.Memo.IsZero():
-		t.Fatalf("want last.Memo.IsZero(); %q became %q and then %q, %v", src, first.Content, last.Content, err)
+		t.Fatalf("after an uninstall from %q: got the memo %+v, want an empty one", first.Content, last.Memo)
 	}
 	switch bare, err := p.off.Apply(first.Content, Memo{}); {
 	case err != nil:
-		t.Fatalf("want err == nil; uninstall of %q with no memo: %q, %v", first.Content, bare.Content, err)
+		t.Fatalf("uninstall of %q with no memo: got %q, %v; want no error", first.Content, bare.Content, err)
 	case bytes.Contains(bare.Content, []byte("ours")):
-		t.Fatalf(`want !Contains(bare.Content, []byte("ours")); uninstall of %q with no memo: %q, %v`, first.Content, bare.Content, err)
+		t.Fatalf("uninstall of %q with no memo: got %q, %v; want none of our entries", first.Content, bare.Content, err)
 	}
 	return nil
 }
@@ -131,11 +131,11 @@ func TestApply(t *testing.T) {
 		}
 		switch got, err := c.editor.Apply([]byte(expand(c.src)), Memo{}); {
 		case err != nil:
-			t.Errorf("want err == nil; %s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+			t.Errorf("%s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
 		case string(got.Content) != expand(c.want):
-			t.Errorf("want string(got.Content) == expand(c.want); %s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+			t.Errorf("%s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
 		case got.Shifted != nil:
-			t.Errorf("want got.Shifted == nil; %s: got %q, %v, %v\nwant %q", name, got.Content, got.Shifted, err, expand(c.want))
+			t.Errorf("%s: got the shifted events %v, want none", name, got.Shifted)
 		}
 	}
 }
@@ -184,11 +184,11 @@ func TestRefusals(t *testing.T) {
 		got, err := c.editor.Apply([]byte(c.src), Memo{})
 		switch {
 		case !errors.Is(err, c.kind):
-			t.Errorf("want Is(err, c.kind); %.40q: got %v, want %s", c.src, err, c.want)
+			t.Errorf("%.40q: got %v, want an error of the kind %q", c.src, err, c.kind)
 		case !strings.Contains(err.Error(), c.want):
-			t.Errorf("want Contains(err.Error(), c.want); %.40q: got %v, want %s", c.src, err, c.want)
+			t.Errorf("%.40q: got %v, want %s", c.src, err, c.want)
 		case got.Content != nil:
-			t.Errorf("want got.Content == nil; %.40q: got %v, want %s", c.src, err, c.want)
+			t.Errorf("%.40q: got the content %q with the refusal, want none", c.src, got.Content)
 		}
 	}
 }
@@ -198,17 +198,17 @@ func TestAnUnavoidableShiftIsReported(t *testing.T) {
 	src := []byte(expand(`{"hooks":{"Stop":[{},{"hooks":[US,THEM]}]}}`))
 	switch found, err := j.Handlers(src); {
 	case err != nil:
-		t.Errorf("want err == nil; handlers: %+v, %v", found, err)
+		t.Errorf("handlers: got %+v, %v; want no error", found, err)
 	case len(found) != 2:
-		t.Errorf("want len(found) == 2; handlers: %+v, %v", found, err)
+		t.Errorf("handlers: got %+v, %v; want two", found, err)
 	case found[1] != (Handler{Hook: Hook{Event: "Stop", Command: "x"}, Group: 1, Index: 1}):
-		t.Errorf(`want found[1] == (Handler{Hook: Hook{Event: "Stop", Command: "x"}, Group: 1, Index: 1}); handlers: %+v, %v`, found, err)
+		t.Errorf("handlers: got %+v, %v; want the second to be Stop's command x, at group 1 and index 1", found, err)
 	}
 	switch got, err := j.Apply(src, Memo{}); {
 	case err != nil:
-		t.Errorf("want err == nil; shifted: %v, %v", got.Shifted, err)
+		t.Errorf("shifted: got %v, %v; want no error", got.Shifted, err)
 	case !slices.Equal(got.Shifted, []string{"Stop"}):
-		t.Errorf(`want Equal(got.Shifted, []string{"Stop"}); shifted: %v, %v`, got.Shifted, err)
+		t.Errorf("shifted: got %v, %v; want only Stop", got.Shifted, err)
 	}
 }
 
@@ -239,9 +239,9 @@ func TestYAMLStrings(t *testing.T) {
 	got, err := YAMLStrings([]byte("x: &x [a, 1, b]\nplugins:\n  disabled: *x\n"), "plugins", "disabled")
 	switch {
 	case err != nil:
-		t.Errorf("want err == nil; got %v, %v", got, err)
+		t.Errorf("got %v, %v; want no error", got, err)
 	case !slices.Equal(got, []string{"a", "b"}):
-		t.Errorf(`want Equal(got, []string{"a", "b"}); got %v, %v`, got, err)
+		t.Errorf("got %v, %v; want a and b", got, err)
 	}
 }
 
@@ -256,9 +256,9 @@ func TestSetTOMLBool(t *testing.T) {
 	} {
 		switch got, err := SetTOMLBool([]byte(src), "k", false); {
 		case err != nil:
-			t.Errorf("want err == nil; %q: got %q, %v", src, got, err)
+			t.Errorf("%q: got %q, %v; want no error", src, got, err)
 		case string(got) != want:
-			t.Errorf("want string(got) == want; %q: got %q, %v", src, got, err)
+			t.Errorf("%q: got %q, %v; want %q", src, got, err, want)
 		}
 	}
 	if _, err := SetTOMLBool([]byte("k = 'true'"), "k", false); !errors.Is(err, ErrShape) {

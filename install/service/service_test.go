@@ -75,13 +75,13 @@ func TestInstallRestartsOnlyWhatHasChanged(t *testing.T) {
 			calls, there := strings.TrimSpace(home.Read("calls")), program != ""
 			switch {
 			case err != nil:
-				t.Errorf("want err == nil; %s, step %d: calls %q, error %v", system, step, calls, err)
+				t.Errorf("%s, step %d: calls %q, error %v; want no error", system, step, calls, err)
 			case calls != want[step]:
-				t.Errorf("want calls == want[step]; %s, step %d: calls %q, error %v", system, step, calls, err)
+				t.Errorf("%s, step %d: calls %q, error %v; want the calls %q", system, step, calls, err, want[step])
 			case svc.Installed() != there:
-				t.Errorf("want svc.Installed() == there; %s, step %d: calls %q, error %v", system, step, calls, err)
+				t.Errorf("%s, step %d: calls %q, error %v; want installed to be %v", system, step, calls, err, there)
 			case svc.Active(t.Context()) != there:
-				t.Errorf("want svc.Active(t.Context()) == there; %s, step %d: calls %q, error %v", system, step, calls, err)
+				t.Errorf("%s, step %d: calls %q, error %v; want active to be %v", system, step, calls, err, there)
 			}
 		}
 	}
@@ -94,13 +94,13 @@ func TestAUnitThatTheUserWroteIsLeftAlone(t *testing.T) {
 	_, uninstallErr := svc.Uninstall(t.Context())
 	switch _, err := os.Stat(home.Path("calls")); {
 	case err == nil:
-		t.Errorf("want err != nil; install: %v; uninstall: %v", installErr, uninstallErr)
+		t.Errorf("the service manager was called, want no call; install: %v; uninstall: %v", installErr, uninstallErr)
 	case home.Read(svc.Path()) != "[Service]\n":
-		t.Errorf(`want home.Read(svc.Path()) == "[Service]\n"; install: %v; uninstall: %v`, installErr, uninstallErr)
+		t.Errorf("got the unit %q, want the user's own unchanged", home.Read(svc.Path()))
 	case !errors.Is(installErr, install.ErrNotOurs):
-		t.Errorf("want Is(installErr, install.ErrNotOurs); install: %v; uninstall: %v", installErr, uninstallErr)
+		t.Errorf("install: got %v, want %v", installErr, install.ErrNotOurs)
 	case !errors.Is(uninstallErr, install.ErrNotOurs):
-		t.Errorf("want Is(uninstallErr, install.ErrNotOurs); install: %v; uninstall: %v", installErr, uninstallErr)
+		t.Errorf("uninstall: got %v, want %v", uninstallErr, install.ErrNotOurs)
 	}
 }
 

@@ -30,15 +30,15 @@ func wantFile(t *testing.T, path, content string) {
 	t.Helper()
 	switch got, err := os.ReadFile(path); {
 	case err != nil:
-		t.Errorf("want err == nil; %s holds %q, %v; want %q", path, got, err, content)
+		t.Errorf("%s holds %q, %v; want %q", path, got, err, content)
 	case string(got) != content:
-		t.Errorf("want string(got) == content; %s holds %q, %v; want %q", path, got, err, content)
+		t.Errorf("%s holds %q, %v; want %q", path, got, err, content)
 	}
 	switch left, err := filepath.Glob(filepath.Join(filepath.Dir(path), "*"+tempMark+"*")); {
 	case err != nil:
-		t.Errorf("want err == nil; left behind: %v, %v", left, err)
+		t.Errorf("left behind: got %v, %v; want no error", left, err)
 	case left != nil:
-		t.Errorf("want left == nil; left behind: %v, %v", left, err)
+		t.Errorf("left behind: got %v, %v; want no temporary file", left, err)
 	}
 }
 
@@ -54,9 +54,9 @@ func TestReplaceKeepsLinkModeAndOwner(t *testing.T) {
 	mustAll(t, err, syscall.Stat(path, &stat))
 	switch {
 	case stat.Mode&0o777 != 0o750:
-		t.Errorf("want stat.Mode&0o777 == 0o750; mode %o, owner %d", stat.Mode, stat.Uid)
+		t.Errorf("mode %o, owner %d; want the mode 750", stat.Mode, stat.Uid)
 	case int(stat.Uid) != owner:
-		t.Errorf("want int(stat.Uid) == owner; mode %o, owner %d", stat.Mode, stat.Uid)
+		t.Errorf("mode %o, owner %d; want the owner %d", stat.Mode, stat.Uid, owner)
 	}
 }
 
@@ -68,9 +68,9 @@ func TestReplaceKeepsExtendedAttributes(t *testing.T) {
 	mustAll(t, Replace(path, []byte("old"), []byte("new"), 0o600))
 	switch _, err := unix.Getxattr(path, "user.note", value); {
 	case err != nil:
-		t.Errorf("want err == nil; got %q, %v", value, err)
+		t.Errorf("got %q, %v; want no error", value, err)
 	case string(value) != "mine":
-		t.Errorf(`want string(value) == "mine"; got %q, %v`, value, err)
+		t.Errorf("got %q, %v; want the value mine", value, err)
 	}
 }
 
@@ -82,11 +82,11 @@ func TestRemoveUndoesCreationThroughADanglingLink(t *testing.T) {
 	mustAll(t, Replace(link, []byte("new"), nil, 0))
 	switch left, err := os.ReadDir(dir); {
 	case err != nil:
-		t.Errorf("want err == nil; left %v, %v", left, err)
+		t.Errorf("left %v, %v; want no error", left, err)
 	case len(left) != 1:
-		t.Errorf("want len(left) == 1; left %v, %v", left, err)
+		t.Errorf("left %v, %v; want one file", left, err)
 	case left[0].Type() != fs.ModeSymlink:
-		t.Errorf("want left[0].Type() == fs.ModeSymlink; left %v, %v", left, err)
+		t.Errorf("left %v, %v; want the link", left, err)
 	}
 }
 

@@ -61,9 +61,9 @@ func TestCompletionSurvivesWhatItCannotUse(t *testing.T) {
 	}
 	switch result := home.Run("completion", "tcsh"); {
 	case result.Code != 2:
-		t.Errorf("want result.Code == 2; %+v", result)
+		t.Errorf("got %+v, want exit 2", result)
 	case !strings.Contains(result.Stderr, "bash, zsh, fish"):
-		t.Errorf(`want Contains(result.Stderr, "bash, zsh, fish"); %+v`, result)
+		t.Errorf("got %+v, want an error that lists the shells", result)
 	}
 }
 
@@ -79,18 +79,18 @@ func TestTheManPageAndCompletionHaveAllThatHelpHas(t *testing.T) {
 		name, summary, _ := strings.Cut(line, "\t")
 		switch {
 		case !strings.Contains(overview, summary):
-			t.Errorf("want Contains(overview, summary); %s is missing from the help or the man page", name)
+			t.Errorf("want the summary of %s in the help, got:\n%s", name, overview)
 		case !strings.Contains(page, ".SS "+roff(name)):
-			t.Errorf(`want Contains(page, ".SS "+roff(name)); %s is missing from the help or the man page`, name)
+			t.Errorf("the man page has no section for %s, want one", name)
 		}
 		offered := home.OK("completion", "words", "--", name, "--")
 		for line := range strings.Lines(home.OK("help", name)) {
 			if flag, isFlag := strings.CutPrefix(strings.TrimSpace(line), "--"); isFlag {
 				switch flag = "--" + strings.Fields(flag)[0]; {
 				case !strings.Contains(offered, flag+"\t"):
-					t.Errorf(`want Contains(offered, flag+"\t"); %s %s is missing from completion or the man page`, name, flag)
+					t.Errorf("%s: want completion to offer %s, got %q", name, flag, offered)
 				case !strings.Contains(page, roff(flag)):
-					t.Errorf("want Contains(page, roff(flag)); %s %s is missing from completion or the man page", name, flag)
+					t.Errorf("%s: the man page lacks %s, want every flag there", name, flag)
 				}
 			}
 		}
@@ -104,11 +104,11 @@ func TestGroffReadsTheManPageWithNoWarning(t *testing.T) {
 	result := fixture.Finish(t, home.Command(home.Need(t, "groff"), "-man", "-ww", "-Tutf8", "-P-cbou", "-rLL=200n", page))
 	switch {
 	case result.Code != 0:
-		t.Errorf("want result.Code == 0; %+v", result)
+		t.Errorf("got %+v, want exit 0", result)
 	case result.Stderr != "":
-		t.Errorf(`want result.Stderr == ""; %+v`, result)
+		t.Errorf("got %+v, want nothing on standard error", result)
 	case !strings.Contains(result.Stdout, "reconciler who --long --repo 'acme/*'"):
-		t.Errorf(`want Contains(result.Stdout, "reconciler who --long --repo 'acme/*'"); %+v`, result)
+		t.Errorf("got %+v, want the example with --long and --repo", result)
 	}
 }
 
@@ -118,9 +118,9 @@ func TestAMistypedCommandSuggestsTheRightOne(t *testing.T) {
 	for typed, meant := range map[string]string{"wach": "watch", "stauts": "status", "event": "events", "JUMP": "jump", "list": "who", "daemon": "run"} {
 		switch result := home.Run(typed); {
 		case result.Code != 2:
-			t.Errorf("want result.Code == 2; %s: %+v", typed, result)
+			t.Errorf("%s: got %+v, want exit 2", typed, result)
 		case !strings.Contains(result.Stderr, "did you mean "+strconv.Quote(meant)):
-			t.Errorf(`want Contains(result.Stderr, "did you mean "+strconv.Quote(meant)); %s: %+v`, typed, result)
+			t.Errorf("%s: got %+v, want %s to be suggested", typed, result, meant)
 		}
 	}
 }

@@ -48,9 +48,9 @@ func TestTheThreeStyles(t *testing.T) {
 	}
 	switch result := home.Run("status", "--style", "i3"); {
 	case result.Code != 2:
-		t.Errorf("want result.Code == 2; %+v", result)
+		t.Errorf("got %+v, want exit 2", result)
 	case !strings.Contains(result.Stderr, "plain, tmux, waybar"):
-		t.Errorf(`want Contains(result.Stderr, "plain, tmux, waybar"); %+v`, result)
+		t.Errorf("got %+v, want an error that lists the styles", result)
 	}
 }
 
@@ -68,11 +68,11 @@ func TestABrokenConfigShowsInTheBar(t *testing.T) {
 	home.Configure("intervl = 1")
 	switch result := home.Run("status", "--style", "tmux"); {
 	case result.Code != 2:
-		t.Errorf("want result.Code == 2; %+v", result)
+		t.Errorf("got %+v, want exit 2", result)
 	case result.Stdout != "! config failed\n":
-		t.Errorf(`want result.Stdout == "! config failed\n"; %+v`, result)
+		t.Errorf("got %+v, want the line `! config failed`", result)
 	case !strings.Contains(result.Stderr, "intervl"):
-		t.Errorf(`want Contains(result.Stderr, "intervl"); %+v`, result)
+		t.Errorf("got %+v, want an error that names the key intervl", result)
 	}
 }
 
@@ -87,9 +87,9 @@ func TestTheLineStaysShort(t *testing.T) {
 	}
 	switch tooltip := Waybar(snapshot).Tooltip; {
 	case strings.Count(tooltip, "\n") != tooltipRows:
-		t.Errorf(`want Count(tooltip, "\n") == tooltipRows; got %q`, tooltip)
+		t.Errorf("got %q, want %d line breaks", tooltip, tooltipRows)
 	case !strings.HasSuffix(tooltip, "and 180 more"):
-		t.Errorf(`want HasSuffix(tooltip, "and 180 more"); got %q`, tooltip)
+		t.Errorf("got %q, want it to end in `and 180 more`", tooltip)
 	}
 }
 

@@ -52,9 +52,9 @@ func TestHistoryFitsTheScreenAndItsTextStaysText(t *testing.T) {
 		for line := range strings.Lines(text) {
 			switch {
 			case ansi.StringWidth(line) > width:
-				t.Errorf("want ansi.StringWidth(line) <= width; at %d columns: %q", width, line)
+				t.Errorf("at %d columns: got %q, want a line that fits", width, line)
 			case strings.Contains(line, "\x1b"):
-				t.Errorf(`want !Contains(line, "\x1b"); at %d columns: %q`, width, line)
+				t.Errorf("at %d columns: got %q, want no escape sequence", width, line)
 			}
 		}
 		if strings.Count(text, markWaiting) != 2 {

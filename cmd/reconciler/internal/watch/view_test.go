@@ -76,11 +76,11 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 				for _, line := range lines {
 					switch {
 					case ansi.StringWidth(line) != width:
-						t.Fatalf("want ansi.StringWidth(line) == width; %s at %dx%d: %q", name, width, height, line)
+						t.Fatalf("%s at %dx%d: got %q, want a line of exactly that width", name, width, height, line)
 					case strings.Contains(line, "\x1b[2J"):
-						t.Fatalf(`want !Contains(line, "\x1b[2J"); %s at %dx%d: %q`, name, width, height, line)
+						t.Fatalf("%s at %dx%d: got %q, want no sequence that clears the screen", name, width, height, line)
 					case strings.ContainsAny(line, "\t\r\n"):
-						t.Fatalf(`want !ContainsAny(line, "\t\r\n"); %s at %dx%d: %q`, name, width, height, line)
+						t.Fatalf("%s at %dx%d: got %q, want no tab or line break", name, width, height, line)
 					}
 				}
 			}

@@ -95,11 +95,11 @@ func TestItGivesTheTerminalBack(t *testing.T) {
 func TestItNeedsATerminal(t *testing.T) {
 	switch result := newHome(t, "").Run("watch"); {
 	case result.Code != 2:
-		t.Errorf("want result.Code == 2; %+v", result)
+		t.Errorf("got %+v, want exit 2", result)
 	case result.Stdout != "":
-		t.Errorf(`want result.Stdout == ""; %+v`, result)
+		t.Errorf("got %+v, want nothing on standard output", result)
 	case !strings.Contains(result.Stderr, "reconciler events"):
-		t.Errorf(`want Contains(result.Stderr, "reconciler events"); %+v`, result)
+		t.Errorf("got %+v, want the advice to use `reconciler events`", result)
 	}
 }
 
@@ -326,9 +326,9 @@ func TestColours(t *testing.T) {
 		})
 		switch screen := pane.Screen("-e"); {
 		case strings.Contains(screen, "\x1b[41m"):
-			t.Errorf(`want !Contains(screen, "\x1b[41m"); %+v: %q`, c, screen)
+			t.Errorf("%+v: got %q, want no red background", c, screen)
 		case c.env != "" && strings.Contains(screen, "\x1b"):
-			t.Errorf(`want !Contains(screen, "\x1b") when c.env != ""; %+v: %q`, c, screen)
+			t.Errorf("%+v: got %q, want no escape sequence", c, screen)
 		}
 	}
 }
