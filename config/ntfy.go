@@ -21,7 +21,8 @@ func (n Ntfy) Topic() (server, topic string) {
 		return "", ""
 	}
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
-	if u.Path, topic = path.Split(u.Path); topic == "" || len(topic) > 64 || strings.Trim(topic, allowed) != "" {
+	u.Path, topic = path.Split(u.Path)
+	if topic == "" || len(topic) > 64 || strings.Trim(topic, allowed) != "" {
 		return "", ""
 	}
 	return u.String(), topic

@@ -42,7 +42,8 @@ func (c *Config) FindRoots(tool *catalogue.Tool) (roots []string, errs []error) 
 func (c *Config) NamedRoots(tool *catalogue.Tool) []string {
 	var dirs []string
 	for _, dir := range tool.Home.Dirs {
-		if dir = c.Env.Expand(dir); dir != "" {
+		dir = c.Env.Expand(dir)
+		if dir != "" {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -153,7 +153,8 @@ func (p *planner) obsoleteTargets(targets []target) []target {
 			continue
 		}
 		var t target
-		switch tool := catalogue.Lookup(file.Tool); {
+		tool := catalogue.Lookup(file.Tool)
+		switch {
 		case file.Owned:
 			t = unwanted(file.Tool, file.Path)
 		case tool == nil || p.Config.HooksOn(tool):

@@ -124,7 +124,8 @@ func (p *planner) hooksTarget(tool *catalogue.Tool, root string, on bool) target
 // overrideTarget is the file whose events replace those of the settings file. It is never created.
 func overrideTarget(tool *catalogue.Tool, root string, on bool) target {
 	hooks := edit.JSONHooks{Ours: func(command string) bool { return isOurs(tool.Name, command) }, Comments: tool.Hooks.Comments}
-	if on = on && exists(filepath.Join(root, tool.Hooks.OverrideFile)); on {
+	on = on && exists(filepath.Join(root, tool.Hooks.OverrideFile))
+	if on {
 		hooks.Want = wantedHooks(tool, "", false, nil)
 	}
 	return shared(tool, root, tool.Hooks.OverrideFile, on, edit.OverridingJSON{Hooks: hooks})

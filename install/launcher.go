@@ -103,7 +103,8 @@ func (p *planner) launcherTargets(needed bool) []target {
 	if needed {
 		launcher = Owned{LauncherTool, launcherPath(env), p.Launcher.script(), 0o755}.target()
 	}
-	switch usesCopy := needed && p.Launcher.Binary == binary.path; {
+	usesCopy := needed && p.Launcher.Binary == binary.path
+	switch {
 	case !usesCopy && p.ledger.has(LauncherTool, resolve(binary.path)):
 		return []target{launcher, binary}
 	case usesCopy && p.launchesSelf && p.program.Transient:

@@ -128,7 +128,8 @@ func (l *ledger) remove(t target) {
 // addFolders notes the folders that making dir will create.
 func (l *ledger) addFolders(dir string) {
 	for _, folder := range missingFolders(dir) {
-		if folder = resolve(folder); !slices.Contains(l.Folders, folder) {
+		folder = resolve(folder)
+		if !slices.Contains(l.Folders, folder) {
 			l.Folders = append(l.Folders, folder)
 		}
 	}

@@ -125,7 +125,8 @@ func (p *planner) outcomeOf(t target) outcome {
 	if last, ok := p.outcomes[key]; ok && last.stamp == o.stamp && last.version == o.version {
 		return last
 	}
-	if o.held, o.err = fileio.ReadOptional(t.path, t.limit); o.err != nil {
+	o.held, o.err = fileio.ReadOptional(t.path, t.limit)
+	if o.err != nil {
 		return o
 	}
 	o.result, o.err = t.converge(o.held, p.ledger.memo(t))

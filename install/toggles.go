@@ -98,10 +98,12 @@ func (p *planner) toggle() bool {
 	var stored *config.Config
 	t := target{tool: configTool, path: path, resolved: resolve(path), wanted: true, mode: 0o644, limit: fileio.Small}
 	t.converge = func(held []byte, _ edit.Memo) (result edit.Result, err error) {
-		if stored, err = config.Parse(env, path, held); err != nil {
+		stored, err = config.Parse(env, path, held)
+		if err != nil {
 			return result, err
 		}
-		if result.Content, err = withSettings(held, p.settings(stored)); err != nil {
+		result.Content, err = withSettings(held, p.settings(stored))
+		if err != nil {
 			return result, err
 		}
 		updated, err := config.Parse(env, path, result.Content)

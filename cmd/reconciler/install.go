@@ -94,7 +94,8 @@ func (in *invocation) applyToggles(ctx context.Context, request install.Request,
 	if len(plan.Changes) > 0 && !preview.dryRun {
 		running = app.New(cfg, version).Snapshot(ctx, app.Query{}).Agents
 	}
-	if err = in.printPlan(plan, running, preview); err == nil && plan.Failed() {
+	err = in.printPlan(plan, running, preview)
+	if err == nil && plan.Failed() {
 		err = errReported
 	}
 	return plan, err

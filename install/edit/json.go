@@ -79,7 +79,8 @@ func (j JSONHooks) Apply(src []byte, memo Memo) (Result, error) {
 		return Result{}, err
 	}
 	if len(file.outline.hidden) > 0 {
-		if result.Content, err = file.outline.restore(file.bom, body); err != nil {
+		result.Content, err = file.outline.restore(file.bom, body)
+		if err != nil {
 			return Result{}, err
 		}
 	}

@@ -54,11 +54,13 @@ func parseJSONMember(src []byte, comments bool, key string) (*jsonFile, error) {
 		file.padding = file.missingEOL() + "{}" + file.eol
 	}
 	// hujson wants a line ending after a last comment; pack takes it off again.
-	if file.tree, err = hujson.Parse([]byte(file.body + file.padding + "\n")); err != nil {
+	file.tree, err = hujson.Parse([]byte(file.body + file.padding + "\n"))
+	if err != nil {
 		return nil, jsonSyntaxError(file.body, err)
 	}
 	var ok bool
-	if file.root, ok = file.tree.Value.(*hujson.Object); !ok {
+	file.root, ok = file.tree.Value.(*hujson.Object)
+	if !ok {
 		return nil, file.shapeError(&file.tree, "the top level is not an object")
 	}
 	if !comments {
@@ -165,7 +167,8 @@ func jsonSyntaxError(body string, err error) error {
 
 // skipJSONText returns the end of the string or comment at offset, if any.
 func skipJSONText(body string, offset int) int {
-	switch rest := body[offset:]; {
+	rest := body[offset:]
+	switch {
 	case rest[0] == '"':
 		return skipPastEscaped(body, offset+1, `"`)
 	case strings.HasPrefix(rest, "//"):

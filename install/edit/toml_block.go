@@ -48,7 +48,8 @@ func (b TOMLBlock) Apply(src []byte, memo Memo) (Result, error) {
 	body := rest.body
 	if wanted {
 		memo.Padding = rest.missingEOL()
-		if body, err = b.appendTo(rest); err != nil {
+		body, err = b.appendTo(rest)
+		if err != nil {
 			return Result{}, err
 		}
 	}

@@ -50,7 +50,8 @@ func (f *tomlFile) withTableBool(table, key string, value bool) (string, error) 
 			header, source = s.source, s.source
 		}
 		defined, inTable := decodeFragment(source)[table].(map[string]any)
-		switch _, definesKey := defined[key]; {
+		_, definesKey := defined[key]
+		switch {
 		case hasKey && definesKey && s.isKey():
 			return f.body[:s.equals] + strings.Replace(f.body[s.equals:], strconv.FormatBool(was), strconv.FormatBool(value), 1), nil
 		case !hasKey && inTable && len(defined) == 0 && s.isHeader():

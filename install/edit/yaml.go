@@ -173,7 +173,8 @@ func (y YAMLLists) foreignData(file *yamlFile) map[string]any {
 	for _, list := range y.lists(file) {
 		if items, ok := section[list].([]any); ok || section[list] == nil {
 			delete(section, list)
-			if items = slices.DeleteFunc(slices.Clone(items), y.owns(list)); len(items) > 0 {
+			items = slices.DeleteFunc(slices.Clone(items), y.owns(list))
+			if len(items) > 0 {
 				section[list] = items
 			}
 		}

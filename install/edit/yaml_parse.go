@@ -64,7 +64,8 @@ func singleDocument(body string) (*yaml.Node, error) {
 	} else if err != nil {
 		return nil, yamlSyntaxError(err)
 	}
-	switch err := decoder.Decode(&second); {
+	err := decoder.Decode(&second)
+	switch {
 	case errors.Is(err, io.EOF):
 		return first.Content[0], nil
 	case err != nil:

@@ -30,7 +30,8 @@ func (f *yamlFile) withItem(path []string, item string, memo *Memo) (string, err
 	if spelling, empty := emptySpelling(at.node); empty {
 		memo.recordEmpty(pathName(path[:len(path)-len(rest)]), spelling)
 	}
-	switch start := f.offset(at.node); {
+	start := f.offset(at.node)
+	switch {
 	case isImplicitNull(at.node):
 		indent := strings.Repeat(" ", at.key.Column-1) + yamlIndent
 		return f.insertLines(lineEnd(f.body, f.offset(at.key)), f.blockText(indent, rest, item)), nil

@@ -30,7 +30,8 @@ func (r *Recent[V]) At(key string) *V {
 	}
 	value := r.current[key]
 	if value == nil {
-		if value = r.previous[key]; value == nil {
+		value = r.previous[key]
+		if value == nil {
 			value = new(V)
 		}
 		r.current[key] = value

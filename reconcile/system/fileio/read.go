@@ -53,7 +53,8 @@ func ReadOptional(path string, limit int64) ([]byte, error) {
 // ReadInfo is Read, and also returns when the file was last modified.
 func ReadInfo(path string, limit int64) (data []byte, modified time.Time, err error) {
 	var stat unix.Stat_t
-	if data, err = read(path, limit, &stat); err != nil {
+	data, err = read(path, limit, &stat)
+	if err != nil {
 		return nil, time.Time{}, err
 	}
 	return data, time.Unix(stat.Mtim.Unix()), nil
@@ -136,7 +137,8 @@ func openRegular(path string, stat *unix.Stat_t) (int, error) {
 	if err != nil {
 		return -1, readError(path, err)
 	}
-	if err = unix.Fstat(fd, stat); err == nil {
+	err = unix.Fstat(fd, stat)
+	if err == nil {
 		err = checkRegular(stat)
 	}
 	if err != nil {

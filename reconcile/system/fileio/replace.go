@@ -135,7 +135,8 @@ func swapIn(temp, target string, before []byte) error {
 	if err != nil {
 		return err
 	}
-	switch err := Exchange(temp, target); {
+	err = Exchange(temp, target)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return ErrChanged
 	case isUnsupported(err):

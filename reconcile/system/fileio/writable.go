@@ -103,7 +103,8 @@ func checkContent(path string, content []byte) error {
 		return errOpenForWriting
 	}
 	held, err := Read(path, int64(len(content)))
-	switch absent := errors.Is(err, fs.ErrNotExist); {
+	absent := errors.Is(err, fs.ErrNotExist)
+	switch {
 	case absent && content == nil:
 		return nil
 	case absent, errors.Is(err, ErrTooLarge), errors.Is(err, ErrNotRegular):

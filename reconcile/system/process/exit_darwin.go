@@ -31,7 +31,8 @@ func (w *exitWatcher) start(ended func()) (err error) {
 	if w.open {
 		return nil
 	}
-	if w.queue, err = unix.Kqueue(); err != nil {
+	w.queue, err = unix.Kqueue()
+	if err != nil {
 		return os.NewSyscallError("kqueue", err)
 	}
 	if err := w.change(unix.Kevent_t{Filter: unix.EVFILT_USER, Flags: unix.EV_ADD}); err != nil {

@@ -114,7 +114,8 @@ func (ask procInfo) describe(pid int, wanted uint32, flavor, size int, found fun
 // files returns what a process has open, and apart from that what it has open only to watch it.
 func (ask procInfo) files(pid int) (open, watched []string, err error) {
 	err = ask.describe(pid, typeFile, flavorFile, fileSize, func(info []byte) {
-		switch path := pathAt(info, filePathAt); {
+		path := pathAt(info, filePathAt)
+		switch {
 		case !strings.HasPrefix(path, "/"):
 		case uint32At(info, fileFlagsAt)&eventsOnly != 0:
 			watched = append(watched, path)
@@ -128,7 +129,8 @@ func (ask procInfo) files(pid int) (open, watched []string, err error) {
 // sockets returns the paths that a process's Unix sockets are bound to.
 func (ask procInfo) sockets(pid int) (paths []string) {
 	_ = ask.describe(pid, typeSocket, flavorSocket, socketSize, func(info []byte) {
-		switch path := unix.ByteSliceToString(info[boundPathAt:boundPathEnd]); {
+		path := unix.ByteSliceToString(info[boundPathAt:boundPathEnd])
+		switch {
 		case uint32At(info, socketKindAt) != kindUnix, path == "":
 		case strings.HasPrefix(path, "/"):
 			paths = append(paths, path)

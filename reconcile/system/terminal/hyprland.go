@@ -31,7 +31,8 @@ func (h hyprland) windows(ctx context.Context) ([]window, error) {
 func (h hyprland) raise(ctx context.Context, id string) error {
 	var answer string
 	for _, dispatch := range []string{"focuswindow address:" + id, fmt.Sprintf("hl.dsp.focus({ window = %q })", "address:"+id)} {
-		if answer, _ = h.run(ctx, "hyprctl", "dispatch", dispatch); strings.TrimSpace(answer) == "ok" {
+		answer, _ = h.run(ctx, "hyprctl", "dispatch", dispatch)
+		if strings.TrimSpace(answer) == "ok" {
 			return nil
 		}
 	}

@@ -192,7 +192,8 @@ func Owner(a agent.Agent, agents []agent.Agent) agent.Agent {
 		if i < 0 || owner.Terminal.TTY != "" {
 			break
 		}
-		if parent = agents[i]; parent.Terminal != (agent.Terminal{}) {
+		parent = agents[i]
+		if parent.Terminal != (agent.Terminal{}) {
 			owner = parent
 		}
 	}

@@ -23,10 +23,12 @@ func sanitise(screen string, colour bool) string {
 		for line = strings.ToValidUTF8(line, " "); line != ""; {
 			piece, _, n, _ := ansi.DecodeSequence(line, ansi.NormalState, nil)
 			line = line[max(n, 1):]
-			switch first, _ := utf8.DecodeRuneInString(piece); {
+			first, _ := utf8.DecodeRuneInString(piece)
+			switch {
 			case colour && isSGR(piece):
 				text.WriteString(piece)
-				if style += piece; piece == "\x1b[m" || piece == "\x1b[0m" {
+				style += piece
+				if piece == "\x1b[m" || piece == "\x1b[0m" {
 					style = ""
 				}
 			case piece == " " || piece == "\t":
@@ -40,7 +42,8 @@ func sanitise(screen string, colour bool) string {
 		if strings.Contains(shown, "\x1b") {
 			shown += "\x1b[m"
 		}
-		if lines = append(lines, shown); end > 0 {
+		lines = append(lines, shown)
+		if end > 0 {
 			filled = len(lines)
 		}
 	}

@@ -18,7 +18,8 @@ func (r request) openTmux(ctx context.Context, p place) (pane, error) {
 	if err != nil {
 		return nil, err
 	}
-	if links = slices.DeleteFunc(links, func(l tmuxLink) bool { return l.tty != p.tty }); len(links) == 0 {
+	links = slices.DeleteFunc(links, func(l tmuxLink) bool { return l.tty != p.tty })
+	if len(links) == 0 {
 		return nil, errors.New("it is in tmux, but not in a pane")
 	}
 	return tmuxPane{r, links}, nil

@@ -25,7 +25,8 @@ func (r request) announce(ctx context.Context, s tmuxServer, text string) (reach
 	clients, err := r.tmuxClients(ctx, s)
 	for _, client := range clients {
 		_, failure := r.tmux(ctx, s, "display-message", "-c", client.device, "-d", "5000", "--", TmuxMessage(text))
-		if err = errors.Join(err, failure); failure == nil {
+		err = errors.Join(err, failure)
+		if failure == nil {
 			reached++
 			ring(client.device)
 		}

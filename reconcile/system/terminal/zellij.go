@@ -99,7 +99,8 @@ func (z zellijPane) focus(ctx context.Context) (Arrival, error) {
 	case len(focused) == 0:
 		return z.attach("zellij", "attach", z.session)
 	case !slices.Contains(focused, z.id):
-		if _, err = z.action(ctx, "focus-pane-id", z.id); err != nil {
+		_, err = z.action(ctx, "focus-pane-id", z.id)
+		if err != nil {
 			err = z.search(ctx)
 		}
 	}
@@ -142,7 +143,8 @@ func (z zellijPane) searchLayer(ctx context.Context) (found bool, err error) {
 	for visited := map[string]bool{}; ; {
 		focused, err := z.focused(ctx)
 		state := strings.Join(focused, " ")
-		if found = slices.Contains(focused, z.id); found || err != nil || visited[state] {
+		found = slices.Contains(focused, z.id)
+		if found || err != nil || visited[state] {
 			return found, err
 		}
 		visited[state] = true

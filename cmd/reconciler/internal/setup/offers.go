@@ -20,7 +20,8 @@ func (s *setup) offerControl(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if s.request.Control, err = s.in.Confirm("Turn control on?", false); err != nil {
+		s.request.Control, err = s.in.Confirm("Turn control on?", false)
+		if err != nil {
 			return err
 		}
 	}

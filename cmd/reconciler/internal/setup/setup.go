@@ -85,7 +85,8 @@ func (s *setup) showPlan(ctx context.Context, preview Options) error {
 	}
 	service := "Install and start the service, which sends alerts, keeps history and repairs hooks."
 	detail := "It goes in " + LocalService(s.in.Env).Path()
-	if s.noService = s.whyNoService(ctx); s.noService != "" {
+	s.noService = s.whyNoService(ctx)
+	if s.noService != "" {
 		service, detail = "Skip the service.", s.noService
 	}
 	return cmp.Or(s.say("\n2. %s", service), s.say("%s", detail), s.say("\n3. Send a test alert."))
@@ -97,7 +98,8 @@ func (s *setup) whyNoService(ctx context.Context) string {
 		return fmt.Sprintf("A daemon that is not the service is running (pid %d), and does its work.", found.PID)
 	}
 	_, err := s.in.ServiceSpec()
-	if err = cmp.Or(err, svc.Available(ctx)); err != nil {
+	err = cmp.Or(err, svc.Available(ctx))
+	if err != nil {
 		return "It cannot be installed: " + err.Error()
 	}
 	return ""

@@ -169,7 +169,8 @@ func hookSlot(listed, hook, name string) string {
 	used := map[string]bool{}
 	for line := range strings.Lines(listed) {
 		slot, command, _ := strings.Cut(line, " ")
-		if used[slot] = true; strings.Contains(command, hookMark+name) {
+		used[slot] = true
+		if strings.Contains(command, hookMark+name) {
 			return slot
 		}
 	}

@@ -82,7 +82,8 @@ func (s Server) Follow(ctx context.Context) error {
 	width := from.paneWidth
 	to, err := s.current(ctx)
 	if from.panes == 1 {
-		if width = sidebarWidth; to.id == from.id {
+		width = sidebarWidth
+		if to.id == from.id {
 			_, _ = s.tmux(ctx, "last-window", "-t", to.session)
 			to, err = s.current(ctx)
 		}
