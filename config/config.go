@@ -47,6 +47,9 @@ type Config struct {
 	Worktrees Worktrees `toml:"worktrees"`
 	Usage     Usage     `toml:"usage"`
 
+	Sessions Sessions `toml:"sessions"`
+	Repos    []Repo   `toml:"repo"`
+
 	Providers []Provider `toml:"provider"`
 }
 
@@ -75,6 +78,7 @@ func Default(env Env) *Config {
 		Declared: Declared{TTL: 900},
 		Privacy:  Privacy{ShowText: true},
 
+		Sessions:  Sessions{Tool: "claude", Folder: "../{repo}-{name}"},
 		Worktrees: defaultWorktrees(),
 		Usage:     Usage{Background: true, PricesURL: prices.DefaultURL},
 	}
@@ -113,6 +117,7 @@ func (c *Config) normalize() []error {
 		c.Web.normalize(c),
 		c.Worktrees.normalize(),
 		c.Usage.normalize(),
+		c.normalizeSessions(),
 		c.normalizeProviders(),
 	}
 }

@@ -58,8 +58,10 @@ func (c *Config) decode(text string) error {
 		if err := checkKeys(meta.Keys()); err != nil {
 			return err
 		}
-		if _, single := raw["provider"].(map[string]any); single {
-			return errors.New("provider: write [[provider]], with double brackets, since there can be several")
+		for _, list := range []string{"provider", "repo"} {
+			if _, single := raw[list].(map[string]any); single {
+				return fmt.Errorf("%s: write [[%[1]s]], with double brackets, since there can be several", list)
+			}
 		}
 		if err := c.readToggles(raw); err != nil {
 			return err
@@ -90,14 +92,14 @@ func (c *Config) readToggles(raw map[string]any) error {
 func checkKeys(keys []toml.Key) error {
 	known := keysOf(reflect.TypeFor[Config](), "")
 	for _, tool := range catalogue.Names() {
-		known = append(known, ToggleKey(tool))
+		known = append(known, ToggleKey(tool), "sessions.command."+tool)
 	}
 	for _, key := range keys {
 		if slices.Contains(known, key.String()) {
 			continue
 		}
 		// A top-level key that was added at the end of the file lands in the last table.
-		if last := key[len(key)-1]; len(key) > 1 && slices.Contains(known, last) {
+		if last := key[len(key)-1]; len(key) > 1 && slices.Contains(known, last) && last != "repo" {
 			return fmt.Errorf("unknown key %q; move %q above the first [table]", key.String(), last)
 		}
 		return fmt.Errorf("unknown key %q%s", key.String(), suggestKey(key.String(), known))

@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -34,7 +36,7 @@ func (c *Config) Commented() string {
 
 func printValues(out *strings.Builder, table reflect.Value) {
 	for field, value := range table.Fields() {
-		if name := field.Tag.Get("toml"); name != "-" && tableType(field.Type) == nil {
+		if name := field.Tag.Get("toml"); name != "-" && tableType(field.Type) == nil && value.Kind() != reflect.Map {
 			printSetting(out, name, printable(value), field.Tag.Get("doc"))
 		}
 	}
@@ -62,6 +64,12 @@ func printSetting(out *strings.Builder, key string, value any, doc string) {
 func printTables(out *strings.Builder, parent reflect.Value, prefix string) {
 	for field, value := range parent.Fields() {
 		name := field.Tag.Get("toml")
+		if commands, ok := value.Interface().(map[string][]string); ok && len(commands) > 0 {
+			fmt.Fprintf(out, "\n[%s]\n", prefix+name)
+			for _, key := range slices.Sorted(maps.Keys(commands)) {
+				printSetting(out, key, commands[key], "")
+			}
+		}
 		if name == "-" || tableType(field.Type) == nil {
 			continue
 		}
