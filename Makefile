@@ -5,6 +5,7 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 PACKAGES ?= ./...
 CCUSAGE_VERSION = 20.0.24
 CCUSAGE = bin/ccusage-$(CCUSAGE_VERSION)/ccusage
+RIPGREP ?= $(or $(shell command -v rg),$(CURDIR)/bin/ripgrep/bin/rg)
 # The release that the benchmarks take turns with.
 BASELINE_COMMIT = d32dd8e
 BASELINE = bin/baseline-$(BASELINE_COMMIT)/reconciler
@@ -55,9 +56,9 @@ demo: build isolate
 bench: override PREFIX = $(CURDIR)/bin/installed
 bench: override DESTDIR =
 bench: RECONCILER_TEST_BINARY = $(PREFIX)/bin/reconciler
-bench: install isolate $(BASELINE) $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE))
+bench: install isolate $(BASELINE) $(if $(filter usage,$(or $(ONLY),usage)),$(CCUSAGE)) $(if $(filter search,$(or $(ONLY),search)),$(RIPGREP))
 	CGO_ENABLED=0 go build -trimpath -o bin/bench ./hack/bench
-	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" -env BASELINE="$(CURDIR)/$(BASELINE)" bin/bench $(ONLY)
+	@$(ISOLATE) -env CCUSAGE="$(CURDIR)/$(CCUSAGE)" -env RIPGREP="$(RIPGREP)" -env BASELINE="$(CURDIR)/$(BASELINE)" bin/bench $(ONLY)
 
 # The folder's name starts with _ so that no Go pattern finds the old source.
 $(BASELINE):
@@ -66,6 +67,9 @@ $(BASELINE):
 	cd $(@D)/_source && tar -xf all.tar && CGO_ENABLED=0 go build -buildvcs=false -trimpath -ldflags='-s -w' -o built ./cmd/reconciler
 	install -m 755 $(@D)/_source/built $@
 	rm -rf $(@D)/_source
+
+$(CURDIR)/bin/ripgrep/bin/rg:
+	micromamba create -q -y -p $(CURDIR)/bin/ripgrep -c conda-forge ripgrep
 
 # The native program, without the launcher that would add Node's start-up to its times.
 $(CCUSAGE):

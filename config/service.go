@@ -2,14 +2,17 @@ package config
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"time"
 )
 
 // Notify holds the settings for alerts.
 type Notify struct {
-	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, context"`
+	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, context, stuck, budget"`
 	ContextPercent int      `toml:"context_percent" doc:"how full a context is when its alert is sent"`
+	StuckAfter     Duration `toml:"stuck_after" doc:"how long a turn may show no progress before its alert is sent"`
+	BudgetUSD      float64  `toml:"budget_usd" doc:"what one session may cost before its alert is sent; 0 is no limit"`
 	Desktop        bool     `toml:"desktop" doc:"show desktop notifications"`
 	Tmux           bool     `toml:"tmux" doc:"show a message and ring the bell in each attached tmux"`
 	RemindAfter    Duration `toml:"remind_after" doc:"repeat the alert of an agent that still waits, this often; 0s is never"`
@@ -20,12 +23,15 @@ type Notify struct {
 }
 
 func defaultNotify() Notify {
-	return Notify{On: []string{"needs_input", "completed", "failed", "died"}, ContextPercent: 80, Desktop: true, Tmux: true, MinTurn: 10, Timeout: 10}
+	return Notify{
+		On: []string{"needs_input", "completed", "failed", "died"}, ContextPercent: 80, StuckAfter: Duration(15 * time.Minute),
+		Desktop: true, Tmux: true, MinTurn: 10, Timeout: 10,
+	}
 }
 
 func (n *Notify) normalize(c *Config) error {
 	for _, kind := range n.On {
-		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "context")...); err != nil {
+		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "context", "stuck", "budget")...); err != nil {
 			return err
 		}
 	}
@@ -40,6 +46,8 @@ func (n *Notify) normalize(c *Config) error {
 	}
 	return cmp.Or(program, n.Ntfy.normalize(c),
 		require("notify.context_percent", n.ContextPercent >= 1 && n.ContextPercent <= 100, "must be from 1 to 100"),
+		require("notify.stuck_after", time.Duration(n.StuckAfter) >= time.Second, `must be at least "1s"`),
+		require("notify.budget_usd", n.BudgetUSD >= 0 && !math.IsInf(n.BudgetUSD, 0), "must be a number of dollars, or 0 for no limit"),
 		require("notify.remind_after", n.RemindAfter == 0 || time.Duration(n.RemindAfter) >= time.Second, `must be "0s" for never, or at least "1s"`),
 		n.MinTurn.check("notify.min_turn_secs", 0), n.Timeout.check("notify.timeout_secs", 1))
 }

@@ -66,6 +66,11 @@ func readerOf(tool string) conversation.Reader {
 	return Tools(config.Default(nil), "")[tool].Conversation
 }
 
+func lastTurn(t *testing.T, tool, log string) conversation.Turn {
+	t.Helper()
+	return readerOf(tool).LastTurn(conversation.NewSource(t.Context()), agent.Agent{}, conversation.Session{Path: writeLog(t, log)})
+}
+
 func TestLogsGiveTheLastReplyAndTheOpenCall(t *testing.T) {
 	for format, log := range transcripts {
 		variants := map[string]string{"plain": log + "\n", "BOM and CRLF": "\uFEFF" + strings.ReplaceAll(log, "\n", "\r\n")}
@@ -73,7 +78,7 @@ func TestLogsGiveTheLastReplyAndTheOpenCall(t *testing.T) {
 			variants["half a line"] = log + "\n" + `{"type":"assis`
 		}
 		for variant, content := range variants {
-			seen := readerOf(format).LastTurn(agent.Agent{}, writeLog(t, content))
+			seen := lastTurn(t, format, content)
 			got, want := []string{seen.Reply}, []string{"Last", "waits"}
 			for _, request := range seen.Requests {
 				got = append(got, callWord.FindString(string(request.Input)))
@@ -115,7 +120,7 @@ func TestATurnShowsItsOwnErrorAndNoEarlierReply(t *testing.T) {
 			`{"payload":{"type":"task_started"}}` + "\n" + `{"payload":{"type":"task_complete","error":{"message":"Refused"}}}`,
 		},
 		"copilot": {
-			`{"type":"assistant.message","data":{"content":"Old"}}`, `{"type":"user.message"}`,
+			`{"type":"assistant.message","data":{"content":"Old"}}`, `{"type":"user.message","data":{"content":"Go"}}`,
 			`{"type":"session.error","data":{"message":"Refused"}}`,
 		},
 		"gemini": {`{"type":"gemini","content":"Old"}`, `{"type":"user","content":[{"text":"Go"}]}`, `{"type":"error","content":"Refused"}`},
@@ -132,16 +137,15 @@ func TestATurnShowsItsOwnErrorAndNoEarlierReply(t *testing.T) {
 			`{"type":"system","systemPayload":{"uiEvent":{"event.name":"qwen-code.api_error","error_message":"Refused"}}}`,
 		},
 	} {
-		failed := agent.Agent{Status: agent.Status{State: agent.Idle, LastTurn: agent.Failed}}
 		for end, want := range map[string]string{"": "", log.failure: "Refused"} {
-			got := readerOf(tool).LastTurn(failed, writeLog(t, log.earlier+"\n"+log.prompt+"\n"+end+"\n"))
+			got := lastTurn(t, tool, log.earlier+"\n"+log.prompt+"\n"+end+"\n")
 			if got.Reply != "" || got.Error != want {
 				t.Errorf("%s: got the reply %q and the error %q, want none and %q", tool, got.Reply, got.Error, want)
 			}
 		}
 	}
-	log := `[{"variant":"ai","blocks":[{"type":"text","content":"Old"}]}, {"variant":"user"}, {"variant":"ai","userError":"Refused"}]`
-	if got := readerOf("codebuff").LastTurn(agent.Agent{}, writeLog(t, log)); got.Reply != "" || got.Error != "Refused" {
+	log := `[{"variant":"ai","blocks":[{"type":"text","content":"Old"}]}, {"variant":"user","content":"Go"}, {"variant":"ai","userError":"Refused"}]`
+	if got := lastTurn(t, "codebuff", log); got.Reply != "" || got.Error != "Refused" {
 		t.Errorf("codebuff: got %+v, want only the error", got)
 	}
 }

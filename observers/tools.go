@@ -50,7 +50,6 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		return func() ([]string, []error) { return cfg.FindRoots(catalogue.Lookup(tool)) }
 	}
 	codexObserver := &codex.Observer{Roots: roots("codex"), Socket: cfg.Codex.Socket, Version: version}
-	messages := conversation.Reader{LastTurn: conversation.ReadMessages}
 	return map[string]Tool{
 		"claude": {
 			Observers:    []reconcile.Observer{&claude.Sessions{Roots: roots("claude")}, &claude.Jobs{Roots: roots("claude")}},
@@ -62,7 +61,8 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Observers: []reconcile.Observer{&cline.Observer{
 				Roots: roots("cline"), SessionDir: func(root string) string { return cfg.SessionDir(catalogue.Lookup("cline"), root) },
 			}},
-			Usage: cline.Usage(),
+			Conversation: cline.Conversation(),
+			Usage:        cline.Usage(),
 		},
 		"codebuff": {
 			Conversation: codebuff.Conversation(),
@@ -81,7 +81,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Screen:       new(copilot.Screen),
 		},
 		"droid": {
-			Conversation: messages,
+			Conversation: droid.Conversation(),
 			Usage:        droid.Usage(),
 			Log:          droid.Log(),
 		},
@@ -96,23 +96,27 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Screen:       new(gemini.Screen),
 		},
 		"grok": {
-			Usage:  grok.Usage(),
-			Log:    grok.Log(),
-			Screen: new(grok.Screen),
+			Conversation: grok.Conversation(),
+			Usage:        grok.Usage(),
+			Log:          grok.Log(),
+			Screen:       new(grok.Screen),
 		},
 		"kilo": {
-			Usage: opencode.KiloUsage(),
+			Conversation: opencode.Conversation("kilo"),
+			Usage:        opencode.KiloUsage(),
 		},
 		"kimi": {
-			Usage:  kimi.Usage(),
-			Log:    kimi.Log(),
-			Screen: new(kimi.Screen),
+			Conversation: kimi.Conversation(),
+			Usage:        kimi.Usage(),
+			Log:          kimi.Log(),
+			Screen:       new(kimi.Screen),
 		},
 		"opencode": {
-			Usage: opencode.Usage(),
+			Conversation: opencode.Conversation("opencode"),
+			Usage:        opencode.Usage(),
 		},
 		"pi": {
-			Conversation: messages,
+			Conversation: pi.Conversation(),
 			Usage:        pi.Usage(),
 		},
 		"pool": {
@@ -127,7 +131,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 		},
 		"vibe": {
 			Log:          vibe.Log(),
-			Conversation: messages,
+			Conversation: conversation.Reader{Records: conversation.ChatLines},
 		},
 	}
 }

@@ -48,6 +48,8 @@ func groups() []group {
 			interruptCommand(),
 		}},
 		{"Reports", true, []command{
+			logCommand(),
+			searchCommand(),
 			historyCommand(),
 			usageCommand(),
 			worktreesCommand(),

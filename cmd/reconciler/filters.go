@@ -121,6 +121,17 @@ func (s *selector) selectOne(ctx context.Context, word string) (selection, agent
 	return selected, rows[0], nil
 }
 
+// selectSession is selectOne for a command that also takes any session that a tool has stored.
+func (s *selector) selectSession(ctx context.Context, word string) (selection, agent.Agent, error) {
+	backend, q, err := s.open(ctx, []string{word})
+	if err != nil {
+		return selection{}, agent.Agent{}, err
+	}
+	all := backend.Snapshot(ctx, q)
+	a, err := backend.FindSession(ctx, all, word, s.acts)
+	return selection{app.Selection{All: all}, s.in, backend, q.Filter}, a, err
+}
+
 // do carries out an action on some agents.
 func (s selection) do(ctx context.Context, action app.Action, agents ...agent.Agent) error {
 	action.Agents = agents

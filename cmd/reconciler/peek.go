@@ -21,7 +21,8 @@ func peekCommand() command {
 		summary: "Show what an agent asks, or its last reply",
 		about: `It prints the open request or, at rest, the last reply, and then the agent's screen where its
 terminal can be read. Hidden and direction characters are written as <U+202E>. It changes nothing,
-and works with [control] off. With [privacy] show_text = false it shows no text.`,
+and works with [control] off, and for an agent that has ended.
+With [privacy] show_text = false it shows no text.`,
 		examples: `reconciler peek 949c7c62
 reconciler peek 949c7c62 --json | jq -r .request.id`,
 		setup: setupPeek,
@@ -34,12 +35,14 @@ func setupPeek(in *invocation, flags *pflag.FlagSet) runner {
 		if len(args) != 1 {
 			return usagef("peek takes one id, but got %d", len(args))
 		}
-		selected, a, err := (&selector{in: in}).selectOne(ctx, args[0])
+		selected, a, err := (&selector{in: in}).selectSession(ctx, args[0])
 		if err != nil {
 			return err
 		}
 		peek := selected.backend.Control.Peek(ctx, a)
-		peek.Screen = selected.backend.Control.Screen(ctx, a, selected.All.Agents, false)
+		if a.State != agent.Gone { // Its terminal shows another program by now.
+			peek.Screen = selected.backend.Control.Screen(ctx, a, selected.All.Agents, false)
+		}
 		if *asJSON {
 			return in.printJSON(peek)
 		}

@@ -24,7 +24,7 @@ func TestProseReachesNoOutputLogOrStoredFile(t *testing.T) {
 	}
 	home := fixture.NewConfinedHome(t, `claude.subagents = true
 metrics.textfile = "~/.local/state/reconciler/metrics.prom"
-notify = {desktop = false, min_turn_secs = 0, command = ["sh", "-c", "cat >>.local/state/reconciler/alerts"]}
+notify = {on = ["needs_input", "failed", "stuck"], desktop = false, min_turn_secs = 0, command = ["sh", "-c", "cat >>.local/state/reconciler/alerts"]}
 `+runsProvider)
 	app, now := home.Path("app"), time.Now()
 	daemon := home.StartDaemon("--interval=100ms")
@@ -32,6 +32,8 @@ notify = {desktop = false, min_turn_secs = 0, command = ["sh", "-c", "cat >>.loc
 
 	claude := home.StartClaude(app)
 	claude.Set(prose(fixture.Fields{}, "name", "title", "summary"))
+	chat := home.Chat(claude.SessionID, app).Prompt(canary).Reply(canary).Call("Write", prose(fixture.Fields{}, "file_path", "content"))
+	ended := home.Chat("ended", app).Prompt(canary).Reply(canary)
 	home.Write(".claude/jobs/j1/state.json", fixture.JSON(t, prose(fixture.Fields{"state": "blocked", "cwd": app}, "name", "intent", "detail", "needs", "output")))
 	home.Write(".claude/jobs/j2/state.json", `{"state": "working", "intent": "`+canary)
 	home.Write(".claude/sessions/9999998.json", `{"pid": 9999998, "name": `+canary+`}`)
@@ -63,12 +65,17 @@ notify = {desktop = false, min_turn_secs = 0, command = ["sh", "-c", "cat >>.loc
 			lines := strings.Split(events.Output(), `"id":"`+string(home.Only("--native-id", claude.SessionID).ID))
 			return strings.Contains(strings.SplitN(lines[len(lines)-1], "\n", 2)[0], `"to":"`+string(step.want))
 		})
-		for _, args := range []string{"who --long", "who --json", "doctor", "doctor --json", "once --json", "status --style=waybar", "history --json"} {
+		for _, args := range []string{"who --long", "who --long --json", "search --json", "who --json", "doctor", "doctor --json", "once --json", "status --style=waybar", "history --json"} {
 			outputs = append(outputs, fmt.Sprint(args, home.Run(strings.Fields(args)...)))
 		}
 	}
 	if agents := home.Who().Agents; len(agents) != 6 {
 		t.Errorf("not every source was seen: %s", fixture.JSON(t, agents))
+	}
+	for _, args := range [][]string{
+		{"log", string(chat.ID())}, {"log", "--follow", "--json", string(ended.ID())}, {"peek", string(ended.ID())}, {"search", canary}, {"search", "--file", "the " + canary},
+	} {
+		fixture.WantIn(t, home.OK(args...), canary)
 	}
 	fixture.Must(t, input.Close())
 	outputs = append(outputs, fmt.Sprint(wrapper.Result()), events.Output())

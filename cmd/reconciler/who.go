@@ -32,10 +32,10 @@ reconciler who --json --state needs_input`,
 
 func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
-	long := flags.BoolP("long", "l", false, "add git's changes and collisions, tokens, cost, quota, pid and source")
+	long := flags.BoolP("long", "l", false, "add git's changes and collisions, activity, tokens, cost, quota, pid and source")
 	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, words []string) error {
-		selector.query.Usage = *long
+		selector.query.Usage, selector.query.Activity = *long, *long
 		selected, err := selector.selectAgents(ctx, words)
 		switch {
 		case err != nil:

@@ -53,6 +53,8 @@ func main() {
 		{"logs", benchLogs},
 		{"usage", benchUsage},
 		{"usage-growth", benchUsageGrowth},
+		{"search", benchSearch},
+		{"last-turn", benchLastTurn},
 		{"history", benchHistory},
 		{"wrapper", benchWrapper},
 		{"memory", benchMemory},

@@ -2,7 +2,7 @@ package claude
 
 import (
 	"bytes"
-	"cmp"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,109 +11,119 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
-	"reconciler/reconcile/system/lenient"
+	"reconciler/reconcile/system/jsonscan"
 	"reconciler/reconcile/system/tail"
 )
 
 // Conversation reads its transcripts.
 func Conversation() conversation.Reader {
-	return conversation.Reader{LastTurn: lastTurn, Lag: 250 * time.Millisecond, Queued: queuedSince}
+	return conversation.Reader{
+		Sessions: listSessions, Records: readRecords, About: describe, CompleteTurn: completeTurn,
+		EditTools:     []string{"Edit", "MultiEdit", "Write", "NotebookEdit"},
+		SubagentTools: []string{"Agent", "Task"},
+		PollTools:     []string{"TaskOutput", "BashOutput"},
+		Lag:           250 * time.Millisecond, Queued: queuedSince,
+	}
 }
 
-// titleReach is how far back Claude's title is sought. Claude writes it again with each prompt.
+// listSessions finds PROJECT/SESSION.jsonl, and its subagents under PROJECT/SESSION/subagents.
+func listSessions(l *conversation.Lister, dir string) {
+	if l.Wanted != "" {
+		for _, path := range l.Files(dir, 1, l.Wanted+".jsonl") {
+			l.Add(conversation.Session{ID: l.Wanted, Path: path})
+		}
+		return
+	}
+	for _, path := range l.Files(dir, 5, "*.jsonl") {
+		parts := strings.Split(strings.TrimSuffix(path[len(dir)+1:], ".jsonl"), "/")
+		name := parts[len(parts)-1]
+		switch isSubagent := strings.HasPrefix(name, "agent-"); {
+		case len(parts) == 2 && !isSubagent:
+			l.Add(conversation.Session{ID: name, Path: path})
+		case len(parts) > 3 && isSubagent: // a fork has copies under the same names
+			l.Add(conversation.Session{ID: parts[1] + "/" + name, Parent: parts[1], Path: path})
+		}
+	}
+}
+
+func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conversation.Record] {
+	ofSubagent, newest := s.Parent != "", true
+	return src.Branch(src.Lines(s.Path, func(data []byte, record *conversation.Record) bool {
+		var line proseLine
+		if !line.decode(jsonscan.New(data)) {
+			return false
+		}
+		if line.sidechain && !ofSubagent { // Older versions keep a subagent's lines in its parent's file.
+			return true
+		}
+		line.fill(record)
+		if newest && line.rewound { // The user went back, and has said nothing since.
+			record.Link = conversation.Link{ID: "rewound", Parent: string(line.leaf), First: line.leaf == nil}
+		}
+		newest = newest && record.Link.ID == ""
+		return true
+	}))
+}
+
+// titleReach is how far back a title is sought. Claude writes it again with each prompt.
 const titleReach = 512 << 10
 
-type proseLine struct {
-	Timestamp lenient.Time `json:"timestamp"`
-	Title     string       `json:"aiTitle"`
-	Operation string       `json:"operation"`
-	Type      string       `json:"type"`
-	CallID    string       `json:"toolUseId"`
-	IsMeta    bool         `json:"isMeta"`
-	IsSummary bool         `json:"isCompactSummary"`
-	IsError   bool         `json:"isApiErrorMessage"`
-	Message   struct {
-		ID      string               `json:"id"`
-		Content conversation.Content `json:"content"`
-	} `json:"message"`
+func lastTitle(path, kind, field string, reach int64) string {
+	for line := range tail.WholeLines(path, reach) {
+		if bytes.Contains(line, []byte(`"`+kind+`"`)) {
+			if title := jsonscan.New(line).TextField(field); len(title) > 0 {
+				return string(title)
+			}
+		}
+	}
+	return ""
 }
 
-// isPrompt tells a person's prompt from what Claude writes in their name: results, commands and marks.
-func (l proseLine) isPrompt() bool {
-	text := l.Message.Content.Text()
-	isMark := strings.HasPrefix(text, "<") || strings.HasPrefix(text, "[Request interrupted")
-	return l.Type == "user" && !l.IsMeta && !l.IsSummary && text != "" && !isMark
-}
-
-func lastTurn(a agent.Agent, path string) conversation.Turn {
-	var seen conversation.Turn
-	if a.State != agent.Working {
-		seen = lastMessage(path)
-	}
-	if a.NeedsPerson() {
-		seen.Requests = append(seen.Requests, subagentRequests(a, path)...)
-	}
-	for line := range tail.WholeLines(path, titleReach) {
-		var entry proseLine
-		if bytes.Contains(line, []byte(`"ai-title"`)) && lenient.Decode(line, &entry) && entry.Title != "" {
-			seen.Title = entry.Title
+// describe gives the folder that the session began in, since a `cd` in a command moves that of later lines.
+func describe(src *conversation.Source, s conversation.Session) (about conversation.About) {
+	for data := range src.Head(s.Path, conversation.Reach) {
+		var line proseLine
+		line.decode(jsonscan.New(data))
+		if len(line.dir) > 0 {
+			about.Dir, about.StartedAt = string(line.dir), conversation.ParseTime(string(line.time))
 			break
 		}
 	}
-	return seen
+	about.Name = lastTitle(s.Path, "custom-title", "customTitle", titleReach/4)
+	return about
 }
 
-// lastMessage reads the model's last message since the prompt, which has a line for each of its parts.
-func lastMessage(path string) conversation.Turn {
-	var t conversation.Turn
-	var messageID string
-	for entry := range conversation.Backward[proseLine](path) {
-		parts := entry.Message.Content
-		switch {
-		case entry.Type == "call-started":
-			t.CloseCall(entry.CallID)
-		case entry.isPrompt():
-			return t
-		case entry.IsError && messageID == "":
-			t.Error = cmp.Or(t.Error, parts.Text())
-		case entry.Type == "user":
-			for _, p := range parts {
-				t.CloseCall(p.ToolUseID)
-			}
-		case entry.Type != "assistant":
-		case messageID != "" && entry.Message.ID != messageID:
-			return t
-		default:
-			messageID = cmp.Or(entry.Message.ID, "unnamed")
-			t.Reply = strings.TrimSpace(parts.Text() + "\n\n" + t.Reply)
-			for _, p := range slices.Backward(parts) {
-				if p.Type == "tool_use" && p.Name != "Agent" { // that call stays open while its subagent asks
-					t.AddCall(p.ID, p.Name, p.Input)
-				}
-			}
-			if len(t.Requests) > 0 && t.Requests[0].Tool == "ExitPlanMode" {
-				t.Requests[0].Kind = conversation.KindPlan
-			}
+func completeTurn(src *conversation.Source, a agent.Agent, path string, t *conversation.Turn) {
+	if a.NeedsPerson() {
+		t.Requests = append(t.Requests, subagentRequests(src, a, path)...)
+	}
+	for i := range t.Requests {
+		if t.Requests[i].Tool == "ExitPlanMode" {
+			t.Requests[i].Kind = conversation.KindPlan
 		}
 	}
-	return t
+	// That call stays open while its subagent asks.
+	t.Requests = slices.DeleteFunc(t.Requests, func(call conversation.Call) bool { return call.Tool == "Agent" })
+	t.Title = lastTitle(path, "ai-title", "aiTitle", titleReach)
 }
 
 // subagentRequests reads the logs of the subagents that have written since the agent started.
-func subagentRequests(a agent.Agent, path string) []conversation.Call {
+func subagentRequests(src *conversation.Source, a agent.Agent, path string) []conversation.Call {
 	var requests []conversation.Call
-	dir := filepath.Join(strings.TrimSuffix(path, ".jsonl"), "subagents")
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".jsonl" && info.ModTime().After(a.StartedAt) {
-			requests = append(requests, lastMessage(filepath.Join(dir, entry.Name())).Requests...)
+	for _, file := range src.Files(filepath.Join(strings.TrimSuffix(path, ".jsonl"), "subagents"), 0, "*.jsonl") {
+		if info, err := os.Stat(file); err == nil && info.ModTime().After(a.StartedAt) {
+			requests = append(requests, Conversation().TurnOf(src, conversation.Session{Path: file, Parent: string(a.ID)}).Requests...)
 		}
 	}
 	return requests
 }
 
 func queuedSince(path string, since time.Time) bool {
-	for entry := range conversation.Backward[proseLine](path) {
+	type queueEntry struct {
+		Operation string    `json:"operation"`
+		Timestamp time.Time `json:"timestamp"`
+	}
+	for entry := range conversation.Backward[queueEntry](path) {
 		if entry.Operation == "enqueue" {
 			return !entry.Timestamp.Before(since.Truncate(time.Millisecond))
 		}

@@ -2,46 +2,56 @@ package codebuff
 
 import (
 	"encoding/json"
+	"iter"
 	"slices"
+	"strconv"
 
-	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
-	"reconciler/reconcile/system/fileio"
 )
 
 // Conversation reads its transcripts.
-func Conversation() conversation.Reader {
-	return conversation.Reader{LastTurn: lastTurn}
+func Conversation() conversation.Reader { return conversation.Reader{Records: readRecords} }
+
+type proseMessage struct {
+	Variant, Content, UserError string
+
+	Blocks []struct {
+		Type, ToolCallID, ToolName string
+
+		Content conversation.Content
+		Input   json.RawMessage
+	}
 }
 
-func lastTurn(_ agent.Agent, path string) conversation.Turn {
-	var messages []struct {
-		Variant string `json:"variant"`
-		Error   string `json:"userError"`
-		Blocks  []struct {
-			Type    string               `json:"type"`
-			Content conversation.Content `json:"content"`
-			ID      string               `json:"toolCallId"`
-			Tool    string               `json:"toolName"`
-			Input   json.RawMessage      `json:"input"`
-		} `json:"blocks"`
-	}
-	data, _ := fileio.Read(path, conversation.Reach)
-	_ = json.Unmarshal(fileio.TrimBOM(data), &messages) // what cannot be read is left out
-	var t conversation.Turn
-	for _, m := range slices.Backward(messages) {
-		if m.Variant != "ai" {
-			continue
-		}
-		t.Error = m.Error
-		for _, block := range m.Blocks {
-			if block.Type == "text" {
-				t.Reply = block.Content.Text()
-			} else if block.Type == "tool" && block.Tool == "ask_user" { // an answered one has another type
-				t.AddCall(block.ID, block.Tool, block.Input)
+func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conversation.Record] {
+	return func(yield func(conversation.Record) bool) {
+		var messages []proseMessage
+		src.Document(s.Path, &messages)
+		for i, m := range slices.Backward(messages) {
+			r := conversation.Record{Key: strconv.Itoa(i)}
+			m.fill(&r)
+			if !yield(r) {
+				return
 			}
 		}
-		break
 	}
-	return t
+}
+
+func (m *proseMessage) fill(r *conversation.Record) {
+	if m.Variant == "user" {
+		r.Say(conversation.User, m.Content)
+		return
+	}
+	for _, block := range m.Blocks {
+		switch block.Type {
+		case "text":
+			r.Say(conversation.Assistant, block.Content.Text())
+		case "tool":
+			r.Call(block.ToolCallID, block.ToolName, block.Input)
+			if block.ToolName != "ask_user" { // which has another type once it is answered
+				r.End(block.ToolCallID, false)
+			}
+		}
+	}
+	r.Fail(m.UserError)
 }

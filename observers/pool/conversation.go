@@ -1,20 +1,22 @@
 package pool
 
 import (
-	"cmp"
 	"encoding/json"
+	"iter"
 
-	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/system/lenient"
 )
 
 // Conversation reads its transcripts.
-func Conversation() conversation.Reader {
-	return conversation.Reader{LastTurn: lastTurn}
-}
+func Conversation() conversation.Reader { return conversation.Reader{Records: readRecords} }
 
 type proseLine struct {
-	Type string `json:"type"`
+	Type      string       `json:"type"`
+	Timestamp lenient.Time `json:"timestamp"`
+	Input     struct {
+		Prompt string `json:"prompt"`
+	} `json:"session_input"`
 	Call struct {
 		ID   string          `json:"id"`
 		Name string          `json:"name"`
@@ -23,30 +25,27 @@ type proseLine struct {
 	Result struct {
 		ID string `json:"id"`
 	} `json:"tool_call_result"`
-	// Error is shown whole, since its fields are not known.
-	Error   json.RawMessage `json:"session_error"`
 	Message struct {
 		Text string `json:"assistant_message"`
 	} `json:"assistant_message_end"`
+	// Error is shown whole, since its fields are not known.
+	Error json.RawMessage `json:"session_error"`
 }
 
-func lastTurn(_ agent.Agent, path string) conversation.Turn {
-	var t conversation.Turn
-	for entry := range conversation.Backward[proseLine](path) {
-		switch entry.Type {
-		case "tool_call.result":
-			t.CloseCall(entry.Result.ID)
-		case "tool_call.parsed":
-			t.AddCall(entry.Call.ID, entry.Call.Name, entry.Call.Args)
-		case "assistant_message.end":
-			if t.Reply == "" {
-				t.Reply = entry.Message.Text
-			}
-		case "session.error":
-			t.Error = cmp.Or(t.Error, conversation.Literal(entry.Error))
+func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conversation.Record] {
+	return src.Lines(s.Path, conversation.JSON(func(line *proseLine, r *conversation.Record) {
+		r.Time = line.Timestamp.Time
+		switch line.Type {
 		case "session.input":
-			return t
+			r.Messages = []conversation.Message{{Role: conversation.User, Text: line.Input.Prompt}}
+		case "assistant_message.end":
+			r.Say(conversation.Assistant, line.Message.Text)
+		case "tool_call.parsed":
+			r.Call(line.Call.ID, line.Call.Name, line.Call.Args)
+		case "tool_call.result":
+			r.End(line.Result.ID, false)
+		case "session.error":
+			r.Fail(conversation.Literal(line.Error))
 		}
-	}
-	return t
+	}))
 }

@@ -24,6 +24,8 @@ type Agent struct {
 	Worktree Worktree `json:"worktree,omitzero"`
 	Parent   ID       `json:"parent,omitempty"`
 	Terminal Terminal `json:"terminal,omitzero"`
+	// Activity is set for a working agent, in the views that read transcripts.
+	Activity Activity `json:"activity,omitzero"`
 	// ExitCode is set only for a wrapped command that is Gone.
 	ExitCode *int `json:"exit_code,omitempty"`
 	// Died means that the agent is Gone, and was in the middle of a turn.

@@ -60,7 +60,7 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 		defer cancel()
 		seen, err = ch.Look(ctx)
 	}
-	logged := c.readLog(a, len(seen.Requests) == 0 && a.State != agent.Working)
+	logged := c.readLog(ctx, a, len(seen.Requests) == 0 && a.State != agent.Working)
 	if len(seen.Requests) == 0 && a.NeedsPerson() {
 		seen.Requests = logged.Requests
 	}
@@ -83,7 +83,7 @@ func (c *Controller) Peek(ctx context.Context, a agent.Agent) Peek {
 		return peek
 	}
 	peek.Title = agent.Printable(cmp.Or(seen.Title, logged.Title))
-	if a.State.AtRest() && peek.Request == nil {
+	if (a.State.AtRest() || a.State == agent.Gone) && peek.Request == nil {
 		peek.Reply = cmp.Or(lastWords(seen.Turn), lastWords(logged))
 	}
 	return peek
@@ -99,19 +99,21 @@ func lastWords(turn conversation.Turn) string {
 }
 
 // readLog returns what an agent's transcript says. With current, it waits for one that lags behind the state.
-func (c *Controller) readLog(a agent.Agent, current bool) conversation.Turn {
+func (c *Controller) readLog(ctx context.Context, a agent.Agent, current bool) conversation.Turn {
 	reader := c.Tools[a.Tool].Conversation
-	if reader.LastTurn == nil || !isLocal(a) {
+	if reader.Records == nil || !isLocal(a) {
 		return conversation.Turn{}
 	}
-	path := conversation.Find(c.Config, a)
-	if path == "" {
+	src := conversation.NewSource(ctx)
+	defer src.Close()
+	session := reader.Locate(src, c.Config, a)
+	if session.Path == "" {
 		return conversation.Turn{}
 	}
 	if current {
 		time.Sleep(min(reader.Lag, time.Until(a.Since.Add(reader.Lag))))
 	}
-	return reader.LastTurn(a, path)
+	return reader.LastTurn(src, a, session)
 }
 
 // Screen returns the text on an agent's terminal, or "" if that cannot be read or text is hidden. It has

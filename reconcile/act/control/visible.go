@@ -65,3 +65,6 @@ func cut(text string) string {
 	}
 	return fmt.Sprintf("%s\n[cut: %d more bytes are not shown]", text[:end], len(text)-end)
 }
+
+// VisibleMessage is a prompt or a reply as it is safe to show.
+func VisibleMessage(text string) string { return visibleProse(text) }

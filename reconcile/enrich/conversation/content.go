@@ -18,6 +18,7 @@ type Part struct {
 	Input     json.RawMessage `json:"input"`
 	Arguments json.RawMessage `json:"arguments"`
 	ToolUseID string          `json:"tool_use_id"`
+	IsError   bool            `json:"is_error"`
 }
 
 // UnmarshalJSON takes content of any other shape as empty.

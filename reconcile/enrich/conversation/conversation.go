@@ -1,5 +1,6 @@
-// Package conversation reads what an agent asked and said from its transcript. Each tool's package has
-// a [Reader] for its own format.
+// Package conversation reads what an agent was asked, said and ran from its transcript. Each tool's package has
+// a [Reader] for its own format, which yields records from the end. So the cost of a last turn does not grow with
+// the conversation.
 //
 // This package handles prose. It returns that to its caller, and writes it nowhere.
 package conversation
@@ -18,14 +19,32 @@ import (
 	"reconciler/resources/catalogue"
 )
 
-// Reach is how far from its end a transcript is read.
+// Reach is how far from its end a transcript is read for what an agent does now.
 const Reach = 8 << 20
 
-// Reader reads one tool's transcripts.
+// Reader reads one tool's transcripts. Only Records is required.
 type Reader struct {
-	// LastTurn reads the end of a conversation. Its requests are the tool calls that have no result yet,
-	// so they count only while the agent is known to wait. They have no id.
-	LastTurn func(a agent.Agent, path string) Turn
+	// Records yields a session's records, the newest first, on the branch that the tool would resume.
+	Records func(src *Source, s Session) iter.Seq[Record]
+	// Sessions adds the sessions in one of the places that the catalogue names.
+	Sessions func(l *Lister, place string)
+	// About reads what the start of a session says of it.
+	About func(src *Source, s Session) About
+	// CompleteTurn adds to a last turn what only this tool has, such as a title.
+	CompleteTurn func(src *Source, a agent.Agent, path string, t *Turn)
+	// IsTranscript is set where the log that gives an agent's state is another file.
+	IsTranscript func(path string) bool
+
+	// These name the tool's own tools that write a file, start a subagent, or wait and so are called again and again.
+	EditTools, SubagentTools, PollTools []string
+
+	// Parts lists a session's files, where it continues another's.
+	Parts func(src *Source, s Session) []string
+	// Rows is set where one database holds every session. It gives the JSON of each row of one, for as long as each holds.
+	Rows func(src *Source, s Session, each func(data []byte) bool)
+	// SplitsText means that a reply can be stored in pieces, so that a session's bytes may not have its words.
+	SplitsText bool
+
 	// Lag is how long after a change of state the transcript may still lack its lines.
 	Lag time.Duration
 	// Queued reports whether a prompt has joined the queue since a time. Most tools need none.

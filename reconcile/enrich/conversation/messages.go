@@ -2,49 +2,76 @@ package conversation
 
 import (
 	"cmp"
-	"slices"
+	"encoding/json"
+	"iter"
+	"strings"
 
-	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/lenient"
 )
 
-type message struct {
+// ChatMessage is a message in the form of Anthropic's API, which several tools store with small changes.
+type ChatMessage struct {
 	Role    string  `json:"role"`
 	Content Content `json:"content"`
-	Stop    string  `json:"stopReason"`
-	Error   string  `json:"errorMessage"`
-	CallID  string  `json:"toolCallId"`
+	// A result may be a message of its own.
+	CallID  string `json:"toolCallId"`
+	IsError bool   `json:"isError"`
+	// These say why a reply ended.
+	Stop  string `json:"stopReason"`
+	Error string `json:"errorMessage"`
 }
 
-// ReadMessages reads a log that has a whole message on each line, bare or under "message", as those
-// of several tools do.
-func ReadMessages(_ agent.Agent, path string) Turn {
-	type messageEntry struct {
-		message
-		Nested *message `json:"message"`
+// AddTo adds the message to a record.
+func (m *ChatMessage) AddTo(r *Record) {
+	if m.CallID != "" {
+		r.End(m.CallID, m.IsError)
+		return
 	}
-	var t Turn
-	for entry := range Backward[messageEntry](path) {
-		m := cmp.Or(entry.Nested, &entry.message)
-		t.CloseCall(m.CallID)
-		for _, p := range slices.Backward(m.Content) {
-			t.CloseCall(p.ToolUseID)
-			switch p.Type {
-			case "toolCall":
-				t.AddCall(p.ID, p.Name, p.Arguments)
-			case "tool_use":
-				t.AddCall(p.ID, p.Name, p.Input)
+	var typed []string
+	for _, p := range m.Content {
+		switch {
+		case p.Type == "toolCall":
+			r.Call(p.ID, p.Name, p.Arguments)
+		case p.Type == "tool_use":
+			r.Call(p.ID, p.Name, p.Input)
+		case p.ToolUseID != "":
+			r.End(p.ToolUseID, p.IsError)
+		case m.Role == string(Assistant) && p.Type == "text":
+			r.Say(Assistant, p.Text)
+		case m.Role == string(User) && p.Text != "" && !Injected(p.Text):
+			typed = append(typed, p.Text)
+		}
+	}
+	r.Say(User, strings.Join(typed, "\n\n"))
+	switch m.Stop {
+	case "error":
+		r.Fail(m.Error)
+	case "aborted":
+		r.Interrupt()
+	}
+}
+
+// ChatLines reads a log that has a whole message on each line, bare or under "message".
+func ChatLines(src *Source, s Session) iter.Seq[Record] {
+	type chatLine struct {
+		ChatMessage
+		Nested    *ChatMessage `json:"message"`
+		Timestamp lenient.Time `json:"timestamp"`
+		// These are in the form of OpenAI's API.
+		ResultOf string `json:"tool_call_id"`
+		Calls    []struct {
+			ID       string
+			Function struct {
+				Name      string
+				Arguments json.RawMessage
 			}
-		}
-		if m.Stop == "error" {
-			t.Error = m.Error
-		}
-		if m.Role == "assistant" {
-			t.Reply = m.Content.Text()
-			break
-		}
-		if m.Role == "user" && m.Content.Text() != "" {
-			break
-		}
+		} `json:"tool_calls"`
 	}
-	return t
+	return src.Lines(s.Path, JSON(func(line *chatLine, r *Record) {
+		r.Time, line.CallID = line.Timestamp.Time, cmp.Or(line.CallID, line.ResultOf)
+		cmp.Or(line.Nested, &line.ChatMessage).AddTo(r)
+		for _, call := range line.Calls {
+			r.Call(call.ID, call.Function.Name, call.Function.Arguments)
+		}
+	}))
 }

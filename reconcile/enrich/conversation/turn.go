@@ -1,43 +1,14 @@
 package conversation
 
-import (
-	"encoding/json"
-	"slices"
-)
+import "encoding/json"
 
-// Turn is the end of a conversation. A reader fills it from the newest line back.
+// Turn is the end of a conversation.
 type Turn struct {
 	Requests []Call `json:"requests"`
 	Reply    string `json:"reply"`
 	// Error is the one that ended the turn.
 	Error string `json:"turn_error"`
 	Title string `json:"title"`
-
-	closed map[string]bool
-}
-
-// CloseCall notes a call that has started or has its result.
-func (t *Turn) CloseCall(callID string) {
-	if t.closed == nil {
-		t.closed = map[string]bool{}
-	}
-	t.closed[callID] = true
-}
-
-// AddCall notes a tool call, which is a request unless a later line closed it.
-func (t *Turn) AddCall(callID, tool string, input json.RawMessage) {
-	if t.closed[callID] {
-		return
-	}
-	// Some logs hold the arguments as a string of JSON.
-	if inner := json.RawMessage(Literal(input)); json.Valid(inner) {
-		input = inner
-	}
-	request := Call{Kind: KindQuestion, Tool: tool, Input: input}
-	if len(request.Questions()) == 0 {
-		request.Kind = KindPermission
-	}
-	t.Requests = slices.Insert(t.Requests, 0, request)
 }
 
 // Kind is what sort of answer a request wants.

@@ -47,6 +47,9 @@ type alert struct {
 	// limitedUntil is set where a rate limit is the cause, and contextPercent for ContextFull.
 	limitedUntil   time.Time
 	contextPercent int
+	// These are set for Stuck and Budget.
+	stuck   *stuckCause
+	costUSD float64
 }
 
 // rowAlert makes an alert about how an agent stands, where no transition leads to that.
@@ -62,6 +65,8 @@ func (a alert) title() string {
 	switch {
 	case a.usageText() != "":
 		what = a.usageText()
+	case a.progressText() != "":
+		what = a.progressText()
 	case a.kind == Conflict:
 		what = "conflicts with another agent"
 	case a.kind == failed, a.kind == died:
@@ -112,7 +117,7 @@ type notice struct {
 // maxListed bounds the lines of a notice for several alerts.
 const maxListed = 6
 
-// noticeOf takes alerts that are all prompts, all conflicts, all about usage, or all ends of turns.
+// noticeOf takes alerts that are all prompts, all conflicts, all about usage, all stuck, or all ends of turns.
 func noticeOf(alerts []alert) notice {
 	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput, alerts[0].click, alerts[0].clickLine}
 	if len(alerts) == 1 {
@@ -122,8 +127,11 @@ func noticeOf(alerts []alert) notice {
 	if alerts[0].kind == Conflict {
 		n.title = fmt.Sprintf("%d conflicts between agents", len(alerts))
 	}
-	if alerts[0].kind == Limited || alerts[0].kind == ContextFull {
+	if alerts[0].kind == Limited || alerts[0].kind == ContextFull || alerts[0].kind == Budget {
 		n.title = fmt.Sprintf("%d agents are at or near a limit", len(alerts))
+	}
+	if alerts[0].kind == Stuck {
+		n.title = fmt.Sprintf("%d agents may be stuck", len(alerts))
 	}
 	if n.stays {
 		n.title = fmt.Sprintf("%d agents need input", len(alerts))

@@ -29,6 +29,7 @@ type Notifier struct {
 	log      *slog.Logger
 	rules    rules
 	usage    usageRules
+	progress progressRules
 	queue    chan *alert
 	desktop  chan alert
 	tmux     chan alert
@@ -71,6 +72,7 @@ func New(env config.Env, log *slog.Logger) *Notifier {
 	}
 	n.rules = rules{restarted: earlier.Version != 0, earlier: earlier.Turns}
 	n.usage.sessions, n.inherited = earlier.Usage, slices.Clone(earlier.Unsent)
+	n.progress.alerted = earlier.Progress
 	n.stored = earlier
 	n.stored.Failures = map[string]Failure{}
 	maps.Copy(n.stored.Failures, earlier.Failures)
@@ -111,8 +113,11 @@ func (n *Notifier) Follow(update reconcile.Update) {
 	n.resend(n.ctx, update)
 	alerts = n.usage.alerts(update, settings, alerts)
 	alerts = append(alerts, n.rules.reminders(update, time.Duration(settings.RemindAfter))...)
+	alerts = append(alerts, n.progress.alerts(update, settings)...)
 	turns := n.rules.turns()
-	n.change(func(s *stored) { s.Version, s.Turns, s.Usage = 1, turns, n.usage.sessions })
+	n.change(func(s *stored) {
+		s.Version, s.Turns, s.Usage, s.Progress = 1, turns, n.usage.sessions, n.progress.alerted
+	})
 	for _, a := range alerts {
 		n.send(a)
 	}

@@ -25,6 +25,8 @@ type stored struct {
 	// Turns has the agents that are in a turn.
 	Turns map[agent.ID]storedTurn `json:"turns,omitempty"`
 	Usage map[agent.ID]usageState `json:"usage,omitempty"`
+	// Progress has the turns and the sessions whose stuck or budget alert has been sent.
+	Progress alerted `json:"progress,omitzero"`
 	// Conflicts has the pairs of checkouts whose conflict has been alerted, and is not known to be over.
 	Conflicts [][2]string        `json:"conflicts,omitempty"`
 	Unsent    []*delivery        `json:"unsent,omitempty"`
@@ -63,10 +65,12 @@ type event struct {
 	Reminder       bool                 `json:"reminder,omitempty"`
 	LimitedUntil   time.Time            `json:"limited_until,omitzero"`
 	ContextPercent int                  `json:"context_percent,omitempty"`
+	Stuck          *stuckCause          `json:"stuck,omitempty"`
+	CostUSD        float64              `json:"cost_usd,omitempty"`
 }
 
 func (a alert) event() event {
-	return event{a.Transition, a.collision, a.reminder, a.limitedUntil, a.contextPercent}
+	return event{a.Transition, a.collision, a.reminder, a.limitedUntil, a.contextPercent, a.stuck, a.costUSD}
 }
 
 func (a alert) deliveryTo(target string) *delivery {
@@ -78,6 +82,7 @@ func (d *delivery) alert() alert {
 	return alert{
 		Transition: e.Transition, kind: d.Kind, dir: d.Dir, open: context.Background(),
 		collision: e.Conflict, reminder: e.Reminder, limitedUntil: e.LimitedUntil, contextPercent: e.ContextPercent,
+		stuck: e.Stuck, costUSD: e.CostUSD,
 	}
 }
 

@@ -51,7 +51,7 @@ func TestUsageAlertsComeOnce(t *testing.T) {
 }
 
 func TestEveryKindOfAlertGetsANotice(t *testing.T) {
-	for _, kind := range []string{needsInput, completed, failed, died, Conflict, Limited, ContextFull} {
+	for _, kind := range []string{needsInput, completed, failed, died, Conflict, Limited, ContextFull, Stuck, Budget} {
 		if len(group([]alert{{kind: kind, open: t.Context()}})) != 1 {
 			t.Errorf("%s gets no notice", kind)
 		}

@@ -245,3 +245,11 @@ func (d *Decoder) AtNumber() bool {
 	c := d.Peek()
 	return c == '-' || c >= '0' && c <= '9'
 }
+
+// Raw reads a value of any type, and returns its JSON. That is valid for as long as the data is.
+func (d *Decoder) Raw() []byte {
+	d.Peek()
+	start := d.at
+	d.skip()
+	return d.data[start:d.at]
+}

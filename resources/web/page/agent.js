@@ -4,11 +4,12 @@
 
 import { Actions, actionOf, draftBox, drafts } from "./actions.js";
 import { changesView } from "./changes.js";
+import { conversationView } from "./conversation.js";
 import { timelineView } from "./day.js";
 import { h } from "./dom.js";
 import { age, count, literal } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, choice, code, empty, gauge, gone, literally } from "./parts.js";
+import { addressOf, badge, choice, code, doing, empty, gauge, gone, literally } from "./parts.js";
 import { RequestCard } from "./request.js";
 import { Resource } from "./resource.js";
 
@@ -33,7 +34,7 @@ function screenView(id) {
   };
 }
 
-const panels = { Changes: changesView, Screen: screenView, Timeline: timelineView };
+const panels = { Changes: changesView, Conversation: conversationView, Screen: screenView, Timeline: timelineView };
 /** @type {keyof typeof panels} */
 let chosenPanel = "Changes";
 
@@ -42,6 +43,7 @@ function facts(row) {
   const { usage, tasks } = row;
   /** @type {[string, Child][]} */
   const all = [
+    ["Doing", doing(row)],
     ["Tool", [row.tool, usage?.model && ` · ${literal(usage.model)}`]],
     ["Host", row.remote && literal(row.host ?? "")],
     ["Terminal", literal(row.where ?? "")],

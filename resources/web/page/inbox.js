@@ -5,7 +5,7 @@
 import { h } from "./dom.js";
 import { age, count, literal } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, code, empty, gauge, gone, problems } from "./parts.js";
+import { addressOf, badge, code, doing, empty, gauge, gone, problems } from "./parts.js";
 
 /** Rows keep their places for this long after the pointer was last on the list. */
 const holdFor = 1500;
@@ -120,6 +120,7 @@ function item(row) {
         h("span.context", {}, gauge(row.usage?.context_percent, "context used") ?? row.context),
         h("span.cost", {}, row.cost),
       ),
+      row.doing && h("span.doing", {}, doing(row)),
     ),
   );
 }

@@ -1,9 +1,9 @@
 // The small pieces that several screens share.
 
-/** @import {Badge, Child, Collision, Problem} from "./types.d.ts" */
+/** @import {Badge, Child, Collision, Problem, Row} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { baseName, literal } from "./format.js";
+import { age, baseName, literal } from "./format.js";
 import { live } from "./live.js";
 
 /** @param {Badge} state */
@@ -99,4 +99,12 @@ export function choice(label, options, chosen, choose) {
 /** @param {{id: string, host?: string, remote?: boolean}} agent */
 export function addressOf({ id, host, remote }) {
   return remote ? `#/agent/${id}/${encodeURIComponent(host ?? "")}` : `#/agent/${id}`;
+}
+
+/**
+ * A working agent's call, how long that has taken, and its command or file.
+ * @param {Row} row
+ */
+export function doing(row) {
+  return row.doing && `${row.doing} ${age(row.activity?.since)}`.trim() + (row.subject ? `: ${row.subject}` : "");
 }

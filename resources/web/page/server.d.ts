@@ -130,6 +130,31 @@ export type List = {
   control: boolean;
 };
 
+export type Log = {
+  tool: string;
+  messages: Message[];
+  more?: boolean;
+  hidden?: boolean;
+  problem?: string;
+};
+
+export type Markdown = {
+  kind?: string;
+  text?: string;
+  children?: Markdown[];
+};
+
+export type Message = {
+  id: string;
+  blocks?: Markdown[];
+  role: string;
+  time?: string;
+  text: string;
+  tool?: string;
+  mark?: string;
+  failed?: boolean;
+};
+
 export type Peek = {
   version: number;
   id: string;
@@ -192,6 +217,8 @@ export type Row = {
   where?: string;
   context?: string;
   cost?: string;
+  doing?: string;
+  subject?: string;
   remote?: boolean;
   actions?: string[];
   id: string;
@@ -209,6 +236,12 @@ export type Row = {
     kind?: string;
     label?: string;
     guessed?: boolean;
+  };
+  activity?: {
+    tool?: string;
+    since?: string;
+    repeats?: number;
+    retrying?: boolean;
   };
   exit_code?: number;
   died?: boolean;
@@ -242,6 +275,28 @@ export type Row = {
     total: number;
   };
   limited_until?: string;
+};
+
+export type SearchLine = {
+  session?: Session;
+  problem?: string;
+  done?: boolean;
+  more?: boolean;
+};
+
+export type Session = {
+  id: string;
+  label: string;
+  tool: string;
+  place?: string;
+  updated_at: string;
+  running?: boolean;
+  matches?: {
+    speaker: string;
+    before: string;
+    sought: string;
+    after: string;
+  }[];
 };
 
 export type Span = {

@@ -15,6 +15,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/enrich/conversation"
 	"reconciler/reconcile/enrich/inbox"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/terminal"
@@ -34,6 +35,7 @@ type Backend struct {
 	inbox     *inbox.Inbox
 	terminals *terminal.Labeller
 	meter     func() *usage.Meter // made at its first use
+	tracker   func() *conversation.Tracker
 }
 
 // New returns the backend for a config. version is reconciler's.
@@ -50,7 +52,10 @@ func New(cfg *config.Config, version string) *Backend {
 		Control:   observers.Controller(cfg, version),
 		inbox:     inbox.Open(cfg.Env.StateDir()),
 		terminals: &terminal.Labeller{Env: cfg.Env},
-		meter:     sync.OnceValue(func() *usage.Meter { return usage.NewMeter(cfg, observers.UsageFormats(cfg)) }),
+		tracker: sync.OnceValue(func() *conversation.Tracker {
+			return &conversation.Tracker{Config: cfg, Readers: observers.Conversations(cfg)}
+		}),
+		meter: sync.OnceValue(func() *usage.Meter { return usage.NewMeter(cfg, observers.UsageFormats(cfg)) }),
 	}
 }
 

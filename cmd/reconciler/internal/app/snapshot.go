@@ -23,6 +23,8 @@ type Query struct {
 	Terminals bool
 	// Usage reads the agents' transcripts, for their usage, tasks and quotas.
 	Usage bool
+	// Activity reads the ends of the working agents' transcripts, for what they are doing.
+	Activity bool
 }
 
 // How long a pass waits for transcripts. A loop shows the rest in a later pass, and alerts wait for it.
@@ -38,6 +40,9 @@ func (b *Backend) extras(q Query, usageTimeout time.Duration) (all []reconcile.E
 	}
 	if q.Usage {
 		all = append(all, reconcile.EnricherFunc(func(ctx context.Context, s *reconcile.Snapshot) { b.meter().Fill(ctx, s, usageTimeout) }))
+	}
+	if q.Activity {
+		all = append(all, reconcile.EnricherFunc(func(ctx context.Context, s *reconcile.Snapshot) { b.tracker().Fill(ctx, s.Agents, usageTimeout) }))
 	}
 	return all
 }

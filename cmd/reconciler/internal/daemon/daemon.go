@@ -196,7 +196,7 @@ func (d *Daemon) configure(cfg *config.Config) {
 		d.backend.Feed = &app.Feed{Wake: d.wake}
 	}
 	d.backend = d.backend.Reconfigured(cfg)
-	d.pass = d.backend.LoopPass(app.Query{Usage: needsUsage(cfg)})
+	d.pass = d.backend.LoopPass(app.Query{Usage: needsUsage(cfg), Activity: slices.Contains(cfg.Notify.On, notify.Stuck)})
 	d.page.backend.Store(d.backend)
 	d.followers.Configure(cfg)
 }
@@ -204,6 +204,7 @@ func (d *Daemon) configure(cfg *config.Config) {
 // needsUsage reports whether anything that is turned on needs the agents' usage.
 func needsUsage(cfg *config.Config) bool {
 	return slices.Contains(cfg.Notify.On, notify.ContextFull) || slices.Contains(cfg.Notify.On, notify.Limited) ||
+		slices.Contains(cfg.Notify.On, notify.Stuck) || slices.Contains(cfg.Notify.On, notify.Budget) ||
 		cfg.Metrics.Textfile != "" || cfg.Fleet.URL != "" && cfg.Fleet.Usage
 }
 

@@ -52,6 +52,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		column("TOOL", func(r *view.Row) string { return r.Tool }),
 		{"STATE", func(r *view.Row) Cell { return Cell{r.StateWithMarks(), ToneStyle(r.Tone)} }},
 		AgeColumn(now),
+		column("DOING", func(r *view.Row) string { return Doing(r, now) }),
 		column("REPO", func(r *view.Row) string { return r.Worktree.Repo }),
 		column("BRANCH", func(r *view.Row) string { return r.Worktree.Branch }),
 		column("PR", func(r *view.Row) string { return number("#", r.PR) }),
@@ -76,10 +77,18 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		}
 	}
 	return s.Grid(cells, []ColumnLimit{
-		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 28}, {"SOURCE", 0}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"CHANGES", 0},
-		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"COST", 0}, {"TASKS", 0}, {"CONTEXT", 0}, {"TERMINAL", 0}, {"BRANCH", 0}, {"COLLISION", 0}, {"HOST", 8},
+		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 28}, {"SOURCE", 0}, {"DOING", 16}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"CHANGES", 0},
+		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"COST", 0}, {"TASKS", 0}, {"DOING", 0}, {"CONTEXT", 0}, {"TERMINAL", 0}, {"BRANCH", 0}, {"COLLISION", 0}, {"HOST", 8},
 		{"STATE", len("interrupted")}, {"ID", 0}, {"REPO", 0}, {"NAME", 10},
 	})
+}
+
+// Doing is a working agent's call and how long that has taken, such as "Bash 40s".
+func Doing(r *view.Row, now time.Time) string {
+	if r.Doing == "" {
+		return ""
+	}
+	return strings.TrimSpace(r.Doing + " " + Age(r.Activity.Since, now))
 }
 
 func tokensText(r *view.Row) string {

@@ -27,6 +27,10 @@ type Row struct {
 	// Context is how full its context is, such as "39%", or its size where the window is not known.
 	Context string `json:"context,omitempty"`
 	Cost    string `json:"cost,omitempty"`
+	// Doing is a working agent's activity without its time, such as "Bash ×6". Subject is that call's command
+	// or file. It is prose, so only `watch` and the page set it.
+	Doing   string `json:"doing,omitempty"`
+	Subject string `json:"subject,omitempty"`
 	// Remote means that it runs on another host, and so is read-only.
 	Remote bool `json:"remote,omitempty"`
 	// Actions are those that are of use now, without the ones that only a peek can offer.
@@ -57,7 +61,7 @@ func groupOf(a *agent.Agent) Group {
 func RowOf(a *agent.Agent) Row {
 	row := Row{
 		Agent: a, Badge: BadgeOf(a), Group: groupOf(a), Place: Place(a), Where: where(a.Terminal), Remote: IsRemote(a),
-		Context: contextText(a.Usage), Cost: cost(a.Usage),
+		Context: contextText(a.Usage), Cost: cost(a.Usage), Doing: doing(a.Activity),
 	}
 	for _, action := range actions {
 		if action.useful != nil && !row.Remote && action.useful(a) {

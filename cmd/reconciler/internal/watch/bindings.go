@@ -101,6 +101,17 @@ func bindings() []binding {
 			m.pane.zoomed = false
 			m.openInput(filterInput, agent.Agent{})
 		})},
+		{
+			keys: keys("c"), section: lookSection, help: "read the conversation", hint: "c conversation",
+			run: onSelected(func(m *model, a agent.Agent, _ keyPress) tea.Cmd {
+				m.openConversation(a)
+				return nil
+			}),
+		},
+		{
+			keys: keys("f"), section: moveSection, help: "search every session", hint: "f search",
+			run: changing(func(m *model, _ string) { m.openInput(searchInput, agent.Agent{}) }),
+		},
 		{keys: keys("esc"), section: moveSection, help: "back, or clear the filter", run: changing(func(m *model, _ string) { m.goBack() })},
 		{
 			keys: keys("tab shift+tab"), label: "tab", section: moveSection, help: "integrations", hint: "tab integrations", everywhere: true,

@@ -71,13 +71,13 @@ func (m *model) limits(columns []table.Column) []table.ColumnLimit {
 	limit := func(title string, width int) table.ColumnLimit {
 		return table.ColumnLimit{Title: title, MinWidth: width}
 	}
-	limits := []table.ColumnLimit{limit("TITLE", 16), limit("BRANCH", 18), limit("NAME", 26), limit("TERMINAL", 12), limit("HOST", 12), limit("TOOL", 10)}
+	limits := []table.ColumnLimit{limit("DOING", 28), limit("TITLE", 16), limit("BRANCH", 18), limit("NAME", 26), limit("TERMINAL", 12), limit("HOST", 12), limit("TOOL", 10)}
 	for _, c := range columns {
 		if strings.HasPrefix(c.Title, "CHANGES") {
 			limits = append(limits, limit(c.Title, 0))
 		}
 	}
-	for _, title := range []string{"BRANCH", "REPO", "COST", "TASKS", "TITLE", "CONTEXT", "TERMINAL", "TOOL"} {
+	for _, title := range []string{"BRANCH", "REPO", "COST", "TASKS", "TITLE", "CONTEXT", "TERMINAL", "TOOL", "DOING"} {
 		limits = append(limits, limit(title, 0))
 	}
 	return append(limits, limit("NAME", 10), limit("HOST", 0), limit("NOTE", 0), limit("FOR", 0), limit("STATE", 0), limit("NAME", 1))
@@ -91,6 +91,12 @@ func (m *model) columns(hasTitles bool) []table.Column {
 		table.TextColumn("TOOL", table.Faint, func(r *view.Row) string { return r.Tool }),
 		{Title: "STATE", Cell: m.stateCell},
 		{Title: "FOR", Cell: m.ageCell},
+		table.TextColumn("DOING", table.Faint, func(r *view.Row) string {
+			if m.width < titlesWidth { // It has a line of its own then.
+				return ""
+			}
+			return m.doing(r)
+		}),
 		{Title: "NOTE", Cell: func(r *view.Row) table.Cell { return m.noteCell(r, m.width < compactWidth) }},
 		table.TextColumn("TERMINAL", table.Faint, func(r *view.Row) string { return r.Where }),
 		table.TextColumn("REPO", table.Plain, repoText),

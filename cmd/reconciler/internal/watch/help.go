@@ -20,6 +20,7 @@ func (m *model) hints() []string {
 	case m.input != nil:
 		return [...][]string{
 			filterInput: {"enter keep", "esc clear"},
+			searchInput: {"enter search", "esc cancel", "file:PATH changed it"},
 			nameInput:   {"enter save", "esc cancel"},
 			promptInput: {"enter send", "esc later", "ctrl+j new line"},
 			denyInput:   {"enter deny", "esc cancel"},
@@ -33,8 +34,12 @@ func (m *model) hints() []string {
 		return []string{"m repair", "enter toggle", "tab agents", "q quit"}
 	case m.onTools:
 		return []string{"enter toggle", "tab agents", "q quit"}
+	case m.conversation != nil:
+		return []string{"esc back", "↑↓ scroll", "G end"}
+	case m.search != nil:
+		return []string{"enter read", "f search again", "esc back"}
 	case !selected:
-		return []string{"tab integrations", "q quit"}
+		return []string{"f search", "tab integrations", "q quit"}
 	}
 	return m.agentHints(a)
 }

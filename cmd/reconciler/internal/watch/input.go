@@ -22,6 +22,7 @@ type purpose int
 
 const (
 	filterInput purpose = iota
+	searchInput
 	nameInput
 	promptInput
 	denyInput
@@ -47,7 +48,7 @@ func (in *input) text() string { return in.before + in.after }
 func (m *model) openInput(p purpose, a agent.Agent) {
 	in := &input{draftKey: draftKey{a.Key(), p}, request: m.request.ID}
 	title := ansi.Truncate(agent.Printable(a.Label), max(m.width/4, 12), "…")
-	in.label = [...]string{"/", "Name " + title + ": ", "To " + title + ": ", "Deny " + title + ", saying: ", "Answer " + title + ": "}[p]
+	in.label = [...]string{"/", "Search: ", "Name " + title + ": ", "To " + title + ": ", "Deny " + title + ", saying: ", "Answer " + title + ": "}[p]
 	in.before = m.drafts[in.draftKey]
 	delete(m.drafts, in.draftKey)
 	switch p {
@@ -160,6 +161,9 @@ func (in *input) edit(key string) bool {
 func (m *model) submit(in *input) tea.Cmd {
 	if in.purpose == filterInput {
 		return nil
+	}
+	if in.purpose == searchInput {
+		return m.startSearch(in.text())
 	}
 	refuse := func(err error) tea.Cmd {
 		m.input = in

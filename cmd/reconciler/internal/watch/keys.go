@@ -35,6 +35,10 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.showHelp = m.distance(key) != 0
 	case m.tools.plan != nil:
 		return m.pressInPlan(key)
+	case m.conversation != nil && !m.onTools && key != "?":
+		m.pressInConversation(key)
+	case m.search != nil && !m.onTools && key != "?":
+		m.pressInSearch(key)
 	default:
 		return m.pressBound(keyPress{key, guarded, interrupting})
 	}

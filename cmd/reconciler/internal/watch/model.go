@@ -30,6 +30,9 @@ type model struct {
 	request  shownRequest
 	timeline timeline
 	tools    toolsTab
+	// These cover the list while they are open. A conversation also covers the search that it was opened from.
+	conversation *conversationView
+	search       *searchView
 
 	polls     polls
 	peeks     map[agent.Key]peeked
@@ -81,7 +84,7 @@ func (m *model) Init() tea.Cmd {
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.handle(msg)
 	m.frame = strings.Join(m.draw(), "\n")
-	m.polls.set(m.ctx, m.send, slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls()))
+	m.polls.set(m.ctx, m.send, slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls(), m.conversationPolls()))
 	return m, tea.Batch(cmd, m.scheduleTick())
 }
 
@@ -128,6 +131,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.peeks[msg.key] = msg
 	case screenMsg:
 		m.screen = msg
+	case logMsg:
+		m.conversation.add(msg)
 	case repoMsg:
 		m.git.addRepo(msg)
 	case checkoutMsg:
@@ -193,7 +198,9 @@ func (m *model) scheduleTick() tea.Cmd {
 		return nil
 	}
 	step := slowTick
-	if slices.ContainsFunc(m.list.visible, func(row view.Row) bool { return m.now.Sub(row.Since) < time.Minute }) {
+	if slices.ContainsFunc(m.list.visible, func(row view.Row) bool {
+		return m.now.Sub(row.Since) < time.Minute || m.now.Sub(row.Activity.Since) < time.Minute
+	}) {
 		step = time.Second
 		if len(m.list.rows) > manyAgents {
 			step = manyAgentsTick

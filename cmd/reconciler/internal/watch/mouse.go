@@ -60,6 +60,10 @@ func (m *model) wheel(mouse tea.Mouse) {
 		m.tools.planTop += by * wheelLines
 	case m.onTools:
 		m.tools.at = max(0, min(m.tools.at+by, len(m.tools.all)-1))
+	case m.conversation != nil:
+		m.conversation.scroll(by * wheelLines)
+	case m.search != nil:
+		m.search.move(by)
 	case m.pane.drawn && mouse.Y >= m.pane.y:
 		m.pane.scroll(by * min(wheelLines, max(1, m.pane.height-2)))
 	case m.input == nil:

@@ -56,7 +56,7 @@ func (l *list) slots(height int, narrow bool) (slots []slot, first, last int) {
 			}
 			rowStart := len(slots)
 			slots = append(slots, slot{rowSlot, i, row})
-			if a := l.rows[row].Agent; a.NeedsPerson() || narrow && view.IsLimited(a) {
+			if a := l.rows[row].Agent; a.NeedsPerson() || narrow && (view.IsLimited(a) || l.rows[row].Doing != "") {
 				slots = append(slots, slot{detailSlot, i, row})
 			}
 			if row == l.at {
@@ -121,11 +121,19 @@ func heading(section view.Section) line {
 	return line{{Text: " " + string(section.Group), Style: style}, faint(" " + strconv.Itoa(len(section.Rows)))}
 }
 
-// detailLine says until when an agent is limited, or what it asks. If that cannot be read, it says where the agent is.
+// doing is a working agent's call, how long it has taken, and its command or file.
+func (m *model) doing(r *view.Row) string {
+	return joinWords(": ", table.Doing(r, m.now), view.OneLine(m.Backend.Subject(r.Agent)))
+}
+
+// detailLine says until when an agent is limited, what it is doing, or what it asks. If that cannot be read, it says where the agent is.
 func (m *model) detailLine(r *view.Row, selected bool) line {
 	a := *r.Agent
 	if view.IsLimited(r.Agent) {
 		return line{gutter(selected), {Text: "    " + r.Text, Style: table.ToneStyle(r.Tone)}}
+	}
+	if r.Doing != "" {
+		return line{gutter(selected), faint("    " + m.doing(r))}
 	}
 	peek, _ := m.peek(a)
 	if peek.Request == nil || peek.Request.Summary() == "" {

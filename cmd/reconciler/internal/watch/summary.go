@@ -63,6 +63,7 @@ func (m *model) facts(a agent.Agent, width int) (lines []line, few int) {
 		state = joinWords(" for ", state, table.Age(a.Since, m.now))
 	}
 	add("state", state, table.ToneStyle(row.Tone))
+	add("doing", m.doing(row), table.Plain)
 	lines = append(lines, m.changeFacts(a, width)...)
 	few = len(lines)
 	lines = append(lines, usageFacts(row, width)...)

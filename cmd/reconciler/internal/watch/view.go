@@ -44,6 +44,10 @@ func (m *model) body(y, height int) []string {
 		lines = window(helpPage(m.width), &m.helpTop, height, "")
 	case m.onTools:
 		lines = m.tools.render(m.width, height)
+	case m.conversation != nil:
+		lines = m.drawConversation(height)
+	case m.search != nil:
+		lines = m.search.draw(m.width, height)
 	case len(m.list.rows) == 0:
 		lines = m.emptyList()
 	case m.pane.zoomed:
@@ -147,17 +151,22 @@ func (m *model) messages() (lines []line) {
 	if failures := m.latest.UsageErrors; len(failures) > 0 {
 		lines = append(lines, line{faint(" ! usage is incomplete: " + failures[0].Error)})
 	}
-	if m.onTools || m.showHelp {
+	if !m.showsList() {
 		return lines
 	}
 	return slices.Concat(lines, m.quotaLines())
+}
+
+// showsList reports whether nothing covers the agents.
+func (m *model) showsList() bool {
+	return !m.onTools && !m.showHelp && m.conversation == nil && m.search == nil
 }
 
 // keyHints is the last line: the filter, the keys that fit, and the position in a list that is cut.
 func (m *model) keyHints() line {
 	var keys line
 	position := ""
-	if onList := !m.onTools && !m.showHelp && m.input == nil; onList && m.list.query != "" {
+	if onList := m.showsList() && m.input == nil; onList && m.list.query != "" {
 		keys = line{{Text: " /" + m.list.query + " ", Style: accent}}
 	} else if onList && len(m.list.visible) < len(m.list.rows) {
 		position = fmt.Sprintf("%d/%d", m.list.at+1, len(m.list.rows))

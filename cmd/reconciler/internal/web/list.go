@@ -27,8 +27,12 @@ func encodeList(backend *Backend, snapshot reconcile.Snapshot) []byte {
 	for i := range agents {
 		agents[i].StartedAt = agents[i].StartedAt.Truncate(time.Minute) // one that is worked out from the boot time varies
 	}
+	rows := view.Rows(agents)
+	for i := range rows {
+		rows[i].Subject = view.OneLine(backend.Subject(rows[i].Agent))
+	}
 	data, _ := agent.JSON(List{ // the pass has made every time valid
-		Rows: view.Rows(agents), Counts: view.Counts(agents), Pending: view.Pending(agents), Actions: view.Actions(), HighPercent: view.HighPercent,
+		Rows: rows, Counts: view.Counts(agents), Pending: view.Pending(agents), Actions: view.Actions(), HighPercent: view.HighPercent,
 		Errors: snapshot.Errors, Hosts: snapshot.HostsThatAre(reconcile.Unreachable), Control: backend.Config.Control.Enabled,
 	})
 	return data

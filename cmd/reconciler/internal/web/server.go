@@ -41,7 +41,7 @@ type Backend struct {
 
 // NewBackend returns the backend of a page that shows what a query selects.
 func NewBackend(backend *app.Backend, q app.Query) *Backend {
-	q.Terminals, q.Usage = true, true
+	q.Terminals, q.Usage, q.Activity = true, true, true
 	return &Backend{backend, q, backend.CheckoutReader()}
 }
 
@@ -113,12 +113,15 @@ func (s *Server) Close() { _ = s.http.Close() }
 func (s *Server) routes() http.Handler {
 	api := http.NewServeMux()
 	api.HandleFunc("GET /api/stream", s.stream)
+	api.HandleFunc("GET /api/search", s.search)
 	api.HandleFunc("GET /api/paired", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, true) })
 	for pattern, handle := range map[string]handler{
 		"GET /api/agents":    s.agents,
 		"GET /api/history":   s.history,
 		"GET /api/usage":     s.usage,
 		"GET /api/worktrees": s.worktrees,
+
+		"GET /api/sessions/{id}/log": s.log,
 
 		"GET /api/agents/{id}/peek":    s.withAgent(peek),
 		"GET /api/agents/{id}/screen":  s.withAgent(screen),

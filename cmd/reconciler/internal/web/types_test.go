@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"reconciler/cmd/reconciler/internal/markdown"
 	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/hack/fixture"
@@ -42,6 +43,11 @@ var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[control.Peek]():          "Peek",
 	reflect.TypeFor[control.Request]():       "Ask",
 	reflect.TypeFor[control.Question]():      "Question",
+	reflect.TypeFor[pageLog]():               "Log",
+	reflect.TypeFor[pageMessage]():           "Message",
+	reflect.TypeFor[markdown.Node]():         "Markdown",
+	reflect.TypeFor[searchLine]():            "SearchLine",
+	reflect.TypeFor[pageSession]():           "Session",
 	reflect.TypeFor[agentChanges]():          "Changes",
 	reflect.TypeFor[checkouts.Collision]():   "Collision",
 	reflect.TypeFor[checkouts.Report]():      "Worktrees",
