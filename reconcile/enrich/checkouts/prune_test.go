@@ -259,6 +259,17 @@ func TestThePlanNamesIgnoredFolders(t *testing.T) {
 	}
 }
 
+func TestAWorktreesOwnSettings(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, "git")
+	h.sh(`main git config extensions.worktreeConfig true; main git config --worktree my.setting shared
+		tree copied; git config --worktree my.setting shared; git sparse-checkout set src; tree own; git config --worktree my.setting only`)
+	plan := h.prune()
+	if copied, own := h.row(plan, "copied").Keep, h.row(plan, "own").Keep; copied != "" || !strings.Contains(own, "setting of its own") {
+		t.Errorf("want only own kept, got the reasons %q and %q", copied, own)
+	}
+}
+
 func TestBareRepository(t *testing.T) {
 	t.Parallel()
 	h := newHome(t, "git")

@@ -1,12 +1,14 @@
 package checkouts
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +39,33 @@ func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 	if reason != "" || err != nil {
 		return reason, err
 	}
+	reason, err = w.unsavedSetting(ctx)
+	if reason != "" || err != nil {
+		return reason, err
+	}
 	return r.newContents(ctx, w).unsavedAmongHidden(ctx)
+}
+
+// toolSetting matches what git and agents put into a worktree's own config.
+var toolSetting = regexp.MustCompile(`^(core\.(sparsecheckout|worktree|bare|hookspath|fsmonitor|untrackedcache|longpaths)|index\.|codex\.)`)
+
+// unsavedSetting looks for a setting that a person made for this worktree alone.
+func (w *Assessment) unsavedSetting(ctx context.Context) (string, error) {
+	file := w.gitDir + "/config.worktree"
+	if !exists(file) {
+		return "", nil
+	}
+	own, ownErr := w.repo.git(ctx, "", "config", "-z", "--list", "--file", file)
+	shared, sharedErr := w.repo.git(ctx, "", "config", "-z", "--list")
+	if err := cmp.Or(ownErr, sharedErr); err != nil {
+		return "", err
+	}
+	for _, setting := range records(own) {
+		if !toolSetting.MatchString(setting) && !slices.Contains(records(shared), setting) {
+			return "it has a git setting of its own, in " + file, nil // Its name can hold a token.
+		}
+	}
+	return "", nil
 }
 
 func someOf(paths []string) string {
