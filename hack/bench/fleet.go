@@ -172,7 +172,7 @@ func fleetWatch(b bench, laptop *fixture.Home, change func(host int, branch stri
 		_ = watch.Process.Kill()
 		_ = watch.Wait()
 	}()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = watch.Process.Kill() })
 	screen := bufio.NewReader(terminal)

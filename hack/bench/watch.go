@@ -13,8 +13,8 @@ import (
 	"reconciler/hack/fixture"
 )
 
-// benchWatch measures the view while ages are in seconds, when it redraws most often. Then it selects
-// an agent in tmux, whose screen the view has to keep reading.
+// benchWatch measures the view while ages are in seconds, when it redraws most often, and after. Then it
+// selects an agent in tmux, whose screen the view has to keep reading.
 func benchWatch(b bench) {
 	const warmUp, window = 2 * time.Second, 15 * time.Second
 	c := newCrowd(b, 0)
@@ -23,6 +23,7 @@ func benchWatch(b bench) {
 		session.WriteTranscript("A title", "A reply.", 50_000)
 		session.SetStatus("idle", "")
 	}
+	changed := time.Now()
 	c.OK("seen", "--all")
 	c.Env = append(c.Env, "TERM=xterm-256color")
 	cmd := c.Command(fixture.Binary(b), "watch")
@@ -46,9 +47,10 @@ func benchWatch(b bench) {
 		time.Sleep(window)
 		return 100 * ratio(p.cpu()+p.childCPU()-spent, time.Since(began))
 	}
-	time.Sleep(warmUp)
-	faults := p.childFaults()
 	b.atMost(fmt.Sprintf("watch, %d sessions just turned idle: share of a core", crowdSize), "%.2f%%", share(), 1)
+	time.Sleep(time.Until(changed.Add(time.Minute)))
+	faults := p.childFaults()
+	b.atMost("  after their first minute", "%.2f%%", share(), 1)
 	b.atMost("  page faults of subprocesses", "%.0f", p.childFaults()-faults, 0)
 
 	pane := c.Tmux(b, "desk").Session(80, 24, "echo 画面; exec cat")
