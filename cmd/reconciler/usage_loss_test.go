@@ -106,7 +106,7 @@ func TestALogWhoseCountsCannotBeReadIsNamed(t *testing.T) {
 func TestSpendStaysWithItsRepositoryWhenAWorktreeIsPrunedBeforeItIsRead(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
-	app := home.Repo("app", "acme/app")
+	app := home.Path("app")
 	linked := home.Worktree("app", "app-fix", "fix")
 	spend(home, time.Now().Format(time.RFC3339), opus, linked+"/src", "fix")
 	fixture.WantIn(t, home.OK("worktrees", "prune", "--older-than=0s", "--yes", app), "Removed 1 worktree")

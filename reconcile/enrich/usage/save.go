@@ -56,7 +56,7 @@ func (b *batch) addScope(s *Scope) int64 {
 
 // save writes a batch in one transaction.
 func (x *Index) save(b *batch) error {
-	if len(b.responses)+len(b.quotas)+len(b.finished)+len(b.deleted) == 0 {
+	if len(b.scopes)+len(b.quotas)+len(b.finished)+len(b.deleted) == 0 {
 		return nil
 	}
 	return x.write(func() error {
