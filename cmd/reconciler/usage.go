@@ -14,8 +14,6 @@ import (
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/usagereport"
-	"reconciler/config"
-	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
@@ -24,6 +22,7 @@ import (
 func usageCommand() command {
 	return command{
 		name:    "usage",
+		args:    "[ID...]",
 		summary: "Add up tokens and their cost, from the agents' own files",
 		about: "Needs no hooks and no daemon. Cost is at API prices, whatever your plan charges. " +
 			"An index keeps the totals after an agent deletes its transcripts.",
@@ -34,130 +33,62 @@ reconciler usage --since 2026-01-01 --by month,model --csv`,
 	}
 }
 
-type usageFlags struct {
-	by           []string
-	since, until string
-	selector     *selector
-}
-
 func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
-	f := usageFlags{selector: &selector{in: in, flags: flags}}
-	flags.StringSliceVar(&f.by, "by", []string{"day"}, "group by each `KEY`: "+usageKeys())
-	flags.StringVar(&f.since, "since", "", "start at `TIME`, such as today, 7d or 2026-01-02; 30 days ago unless --until is given")
-	flags.StringVar(&f.until, "until", "", "end at `TIME`; a day is included")
-	flags.StringSliceVar(&f.selector.criteria.Tools, "tool", nil, "only this `TOOL`")
-	flags.StringSliceVar(&f.selector.criteria.Repos, "repo", nil, "only this repository: `OWNER/NAME`, NAME or OWNER/*")
+	by := flags.StringSlice("by", []string{"day"}, "group by each `KEY`: "+usagereport.KeyNames())
+	since := flags.String("since", "", sinceUsage+"; 30 days ago unless --until is given")
+	until := flags.String("until", "", untilUsage)
+	selector := addPlaceFilters(in, flags)
 	asJSON := flags.Bool("json", false, "print JSON")
 	asCSV := flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	update := flags.Bool("update", false, "only bring the index up to date")
 	updatePrices := flags.Bool("update-prices", false, "only download the current prices")
-	return func(ctx context.Context, _ []string) error {
-		if given := slices.DeleteFunc([]bool{*asJSON, *asCSV, *update, *updatePrices}, func(set bool) bool { return !set }); len(given) > 1 {
+	return func(ctx context.Context, words []string) error {
+		modes := slices.DeleteFunc([]bool{*asJSON, *asCSV, *update, *updatePrices}, func(given bool) bool { return !given })
+		if len(modes) > 1 {
 			return usagef("give only one of --json, --csv, --update and --update-prices")
 		}
+		backend, q, err := selector.open(ctx, words)
+		if err != nil {
+			return err
+		}
+		debug.SetGCPercent(50) // Little is allocated, so this costs next to no time.
 		now := time.Now().Truncate(time.Second)
-		query, err := f.query(ctx, now)
-		if err != nil {
-			return err
-		}
-		cfg, err := in.config()
-		if err != nil {
-			return err
-		}
-		if *updatePrices {
-			credit, err := usage.UpdatePrices(ctx, cfg, now)
+		switch {
+		case *updatePrices:
+			credit, err := usage.UpdatePrices(ctx, backend.Config, now)
 			if err != nil {
 				return err
 			}
 			return in.print(fmt.Sprintf("Prices are now those of %s on %s.\n", credit.Source, credit.Date))
+		case *update:
+			problems, err := backend.UpdateUsage(ctx, in.readingProgress())
+			in.warnOf(problems)
+			return err
 		}
-		debug.SetGCPercent(50) // Little is allocated, so this costs next to no time.
-		if *update {
-			return updateUsage(ctx, in, cfg)
+		request := app.UsageRequest{Filter: q.Filter, By: *by, Progress: in.readingProgress()}
+		if flags.Changed("since") {
+			request.Since = since
 		}
-		query.Progress = in.readingProgress()
-		report, err := usagereport.Load(ctx, cfg, usage.Open, query)
+		if flags.Changed("until") {
+			request.Until = until
+		}
+		report, err := backend.Usage(ctx, request, now)
 		if err != nil {
 			return err
 		}
-		for _, pattern := range query.Repos {
-			if hint := app.SuggestRepo(pattern, report.Repos); hint != "" {
-				in.warn(fmt.Sprintf("--repo: no usage is on record for %q%s", pattern, hint))
-			}
-		}
+		in.warnOfEach(report.Warnings)
 		switch {
 		case *asJSON:
 			return in.printJSON(report)
 		case *asCSV:
 			in.warnOf(report.Errors)
 			if models := report.UnpricedModels; len(models) > 0 {
-				fmt.Fprintln(in.stderr, "reconciler: no price for", agent.Printable(strings.Join(models, ", ")))
+				in.warn("no price for " + strings.Join(models, ", "))
 			}
 			return table.UsageCSV(in.stdout, report)
 		}
 		return in.print(in.screen().Usage(report, now))
 	}
-}
-
-func usageKeys() string {
-	var names []string
-	for _, key := range usagereport.Keys() {
-		names = append(names, string(key))
-	}
-	return strings.Join(names, ", ")
-}
-
-func (f *usageFlags) query(ctx context.Context, now time.Time) (q usagereport.Query, err error) {
-	_, selecting, err := f.selector.open(ctx, nil)
-	if err != nil {
-		return q, err
-	}
-	counted := observers.UsageFormats(&config.Config{}).Counted()
-	q = usagereport.Query{Zone: now.Location(), Tools: selecting.Filter.Tools, Repos: selecting.Filter.Repos}
-	for _, tool := range q.Tools {
-		if !slices.Contains(counted, tool) {
-			return q, usagef("--tool: no usage can be read for %q, only for %s", tool, strings.Join(counted, ", "))
-		}
-	}
-	if len(f.by) == 0 {
-		return q, usagef("--by has an empty value")
-	}
-	for _, name := range f.by {
-		key := usagereport.Key(strings.TrimSpace(name))
-		if !slices.Contains(usagereport.Keys(), key) {
-			return q, usagef("--by: %q is not one of %s", name, usageKeys())
-		}
-		if !slices.Contains(q.By, key) {
-			q.By = append(q.By, key)
-		}
-	}
-	if f.selector.flags.Changed("until") {
-		if q.Until, err = app.ParseUntil(f.until, now); err != nil {
-			return q, err
-		}
-	} else {
-		q.Since = usagereport.DefaultSince(now)
-	}
-	if f.selector.flags.Changed("since") {
-		if q.Since, err = app.ParseSince(f.since, now); err != nil {
-			return q, err
-		}
-	}
-	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
-		return q, usagef("--since %s is not before --until %s", f.since, f.until)
-	}
-	return q, nil
-}
-
-func updateUsage(ctx context.Context, in *invocation, cfg *config.Config) error {
-	index, err := usage.Open(ctx, usage.IndexPath(cfg.Env))
-	if err != nil {
-		return err
-	}
-	defer index.Close()
-	problems, err := index.Update(ctx, cfg, observers.UsageFormats(cfg), in.readingProgress())
-	in.warnOf(problems)
-	return err
 }
 
 func (in *invocation) warnOf(problems []reconcile.SourceError) {

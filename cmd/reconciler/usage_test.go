@@ -12,8 +12,10 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/hack/corpus"
 	"reconciler/hack/fixture"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 )
 
@@ -55,7 +57,9 @@ func TestUsageGroupsByLocalTimeAndFilters(t *testing.T) {
 		"--since 2025-01-01 --by week":                        {"2025-10-27," + two, "2025-11-03," + one},
 		"--since 2025-01-01 --by month,tool":                  {"2025-10,claude," + one, "2025-11,claude," + two},
 		"--since 2025-01-01 --by repo --by branch":            {"other/web,fix," + one, "other/web,main," + one, "acme/app,main," + one},
-		"--since 2025-01-01 --by model,session --repo acme/*": {opus + ",one," + one},
+		"--since 2025-01-01 --by model,session --repo acme/*": {opus + ",one," + one + "," + string(agent.NewID("claude", "one")) + ",fix"},
+		"--since 2025-01-01 --by repo --branch f*":            {"other/web," + one},
+		"--since 2025-01-01 --by repo --worktree " + app:      {"acme/app," + one},
 		"--since 2025-01-01 --tool codex":                     {""},
 	} {
 		t.Run(args, func(t *testing.T) { wantLines(t, usageRows(home, args), want...) })
@@ -261,4 +265,32 @@ func TestUsageSaysWhichRepositoryWasProbablyMeant(t *testing.T) {
 	if got := home.Run("usage", "--repo", "app").Stderr; got != "" {
 		t.Errorf("a warning for the right name: %s", got)
 	}
+}
+
+func TestUsageHasTheListsIDsAndLabelsAndSelectsByThem(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	app := home.Path("app")
+	for _, s := range [][2]string{{"running", "main"}, {"old", "fix"}, {"older", "fix"}} {
+		home.Append(".claude/projects/app/"+s[0]+".jsonl", fixture.JSON(t, fixture.Fields{
+			"sessionId": s[0], "cwd": app, "gitBranch": s[1], "message": fixture.Fields{"id": s[0], "model": opus, "usage": fixture.Fields{"output_tokens": 1}},
+		}))
+	}
+	home.OK("declare", "--tool=claude", "--id=running", "--state=working", "--name=login", "--worktree="+app)
+	listed, old := home.Only(), agent.NewID("claude", "old")
+	sessions := func(words ...string) (found []string) {
+		for _, row := range fixture.Decode[struct{ Rows []usagereport.Group }](t, home.OK(append([]string{"usage", "--json", "--by=session"}, words...)...)).Rows {
+			found = append(found, fmt.Sprint(row.Session, " ", row.ID, " ", row.Label))
+		}
+		return found
+	}
+	running, ended := fmt.Sprint("running ", listed.ID, " login"), fmt.Sprint("old ", old, " fix-", old[:4])
+	for word, want := range map[string]string{"login": running, listed.ID.Short(): running, "fix-" + string(old[:4]): ended, old.Short(): ended} {
+		if diff := cmp.Diff([]string{want}, sessions(word)); diff != "" {
+			t.Errorf("usage %s (-want +got):\n%s", word, diff)
+		}
+	}
+	fixture.WantIn(t, home.OK("usage", "--by=session"), listed.ID.Short()+"  login")
+	fixture.WantIn(t, home.Run("usage", "fix").Stderr, "could mean 2 agents")
+	fixture.WantIn(t, home.Run("usage", "logn").Stderr, "login")
 }

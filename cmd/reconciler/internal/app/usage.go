@@ -1,15 +1,137 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
+	"time"
 
+	"reconciler/cmd/reconciler/internal/usagereport"
+	"reconciler/observers"
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/usage"
 )
+
+// UsageRequest is a query for usage as a user gave it, before it is checked.
+type UsageRequest struct {
+	Filter reconcile.Filter
+	By     []string
+	// Since and Until are as the flags take them, and nil if they were not given.
+	Since, Until *string
+	// Progress is as for [usage.Index.Update].
+	Progress func(done, total int64)
+}
+
+// Usage brings the index up to date, and makes a report.
+func (b *Backend) Usage(ctx context.Context, request UsageRequest, now time.Time) (*usagereport.Report, error) {
+	q, err := b.usageQuery(request, now)
+	if err != nil {
+		return nil, err
+	}
+	if words := request.Filter.IDs; len(words) > 0 || slices.Contains(q.By, usagereport.Session) {
+		q.Agents = func(sessions []usage.Scope) (map[usagereport.SessionKey]agent.Agent, error) {
+			return b.agentsOf(ctx, sessions, words)
+		}
+	}
+	report, err := usagereport.Load(ctx, b.Config, usage.Open, q)
+	if err != nil {
+		return nil, err
+	}
+	for _, pattern := range q.Filter.Repos {
+		if hint := SuggestRepo(pattern, report.Repos); hint != "" {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("--repo: no usage is on record for %q%s", pattern, hint))
+		}
+	}
+	return report, nil
+}
+
+func (b *Backend) usageQuery(request UsageRequest, now time.Time) (q usagereport.Query, err error) {
+	q = usagereport.Query{Zone: now.Location(), Filter: request.Filter.Places(), Progress: request.Progress}
+	counted := observers.UsageFormats(b.Config).Counted()
+	for _, tool := range q.Filter.Tools {
+		if !slices.Contains(counted, tool) {
+			return q, invalidf("--tool: no usage can be read for %q, only for %s", tool, strings.Join(counted, ", "))
+		}
+	}
+	if len(request.By) == 0 {
+		return q, invalidf("--by has an empty value")
+	}
+	for _, name := range request.By {
+		key := usagereport.Key(strings.TrimSpace(name))
+		if !slices.Contains(usagereport.Keys(), key) {
+			return q, invalidf("--by: %q is not one of %s", name, usagereport.KeyNames())
+		}
+		if !slices.Contains(q.By, key) {
+			q.By = append(q.By, key)
+		}
+	}
+	if request.Until == nil {
+		q.Since = usagereport.DefaultSince(now)
+	} else {
+		q.Until, err = ParseUntil(*request.Until, now)
+	}
+	if err != nil || request.Since == nil {
+		return q, err
+	}
+	q.Since, err = ParseSince(*request.Since, now)
+	if err == nil && request.Until != nil && !q.Since.Before(q.Until) {
+		err = invalidf("--since %s is not before --until %s", *request.Since, *request.Until)
+	}
+	return q, err
+}
+
+// agentsOf returns the agent of each session that the words select. One that is not listed now has ended.
+func (b *Backend) agentsOf(ctx context.Context, sessions []usage.Scope, words []string) (map[usagereport.SessionKey]agent.Agent, error) {
+	listed := b.Snapshot(ctx, Query{Terminals: len(words) > 0}).Rows()
+	names, _ := b.inbox.Names() // without them, labels are branches and folders
+	checkout := usagereport.Checkouts(ctx, b.Config)
+	agents := make([]agent.Agent, len(sessions))
+	for i, s := range sessions {
+		id := agent.NewID(s.Tool, s.Session)
+		at := slices.IndexFunc(listed, func(a agent.Agent) bool { return a.ID == id || a.Tool == s.Tool && a.KnownAs(s.Session) })
+		if at >= 0 {
+			agents[i] = listed[at]
+			continue
+		}
+		agents[i] = agent.Agent{
+			ID: id, Tool: s.Tool, Status: agent.Status{State: agent.Gone}, Details: agent.Details{Name: names[id], Dir: s.Dir},
+			Worktree: agent.Worktree{Path: checkout(s.Dir), Branch: s.Branch},
+		}
+	}
+	b.LabelPast(ctx, agents)
+	filter, all := reconcile.Filter{IDs: words}, slices.Concat(listed, agents) // a listed agent may have used nothing yet
+	if err := cmp.Or(filter.CheckNames(all), filter.CheckAmbiguity(all)); err != nil {
+		return nil, ExplainSelection(err)
+	}
+	selected := map[agent.ID]bool{}
+	for _, a := range filter.Select(all) {
+		selected[a.ID] = true
+	}
+	found := map[usagereport.SessionKey]agent.Agent{}
+	for i, s := range sessions {
+		if selected[agents[i].ID] {
+			found[usagereport.SessionKey{Tool: s.Tool, ID: s.Session}] = agents[i]
+		}
+	}
+	return found, nil
+}
+
+// UpdateUsage only brings the index up to date. It returns the files that could not be read.
+func (b *Backend) UpdateUsage(ctx context.Context, progress func(done, total int64)) ([]reconcile.SourceError, error) {
+	index, err := usage.Open(ctx, usage.IndexPath(b.Config.Env))
+	if err != nil {
+		return nil, err
+	}
+	defer index.Close()
+	return index.Update(ctx, b.Config, observers.UsageFormats(b.Config), progress)
+}
 
 // UsageInChild runs `usage --json`. In a process that stays, the database would keep its memory for good.
 func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, key, day string) (json.RawMessage, error) {
@@ -21,11 +143,10 @@ func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, key
 	if _, err := os.Stat(b.Config.Path); err == nil {
 		args = append(args, "--config", b.Config.Path)
 	}
-	for _, tool := range filter.Tools {
-		args = append(args, "--tool", tool)
-	}
-	for _, repo := range filter.Repos {
-		args = append(args, "--repo", repo)
+	for flag, values := range map[string][]string{"tool": filter.Tools, "repo": filter.Repos, "branch": filter.Branches, "worktree": filter.Worktrees} {
+		for _, value := range values {
+			args = append(args, "--"+flag+"="+value)
+		}
 	}
 	output, err := exec.CommandContext(ctx, self, args...).Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed && len(exit.Stderr) > 0 {

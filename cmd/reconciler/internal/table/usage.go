@@ -68,20 +68,27 @@ func usagePeriod(report *usagereport.Report, zone *time.Location) string {
 func (s Screen) usageLines(report *usagereport.Report) (lines []string, indent int) {
 	var titles []string
 	for _, key := range report.By {
+		if key == usagereport.Session {
+			titles = append(titles, "ID")
+		}
 		titles = append(titles, strings.ToUpper(string(key)))
 	}
 	rows := [][]Cell{Header(append(titles, "REQUESTS", "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "COST ")...)}
 	for _, row := range report.Rows {
 		var names []string
 		for _, key := range report.By {
-			names = append(names, cmp.Or(s.Path(row.Value(key)), "-"))
+			if key == usagereport.Session {
+				names = append(names, row.ID.Short(), row.Label)
+			} else {
+				names = append(names, cmp.Or(s.Path(row.Value(key)), "-"))
+			}
 		}
 		rows = append(rows, Row(Plain, append(names, usageFigures(row)...)...))
 	}
-	total := make([]string, len(report.By))
+	total := make([]string, len(titles))
 	total[0] = "Total"
 	rows = append(rows, Row(Plain, append(total, usageFigures(report.Total)...)...))
-	for column := len(report.By); column < len(rows[0]); column++ {
+	for column := len(titles); column < len(rows[0]); column++ {
 		alignRight(rows, column)
 	}
 	const leastBar = 6

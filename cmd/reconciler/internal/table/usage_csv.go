@@ -3,6 +3,7 @@ package table
 import (
 	"encoding/csv"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,10 @@ func UsageCSV(w io.Writer, report *usagereport.Report) error {
 		header = append(header, string(key))
 	}
 	records := [][]string{append(header, "requests", "input", "output", "cache_read", "cache_write", "cost_usd", "unpriced_requests")}
+	bySession := slices.Contains(report.By, usagereport.Session)
+	if bySession {
+		records[0] = append(records[0], "id", "label")
+	}
 	ascii := true
 	for _, row := range report.Rows {
 		var record []string
@@ -25,7 +30,6 @@ func UsageCSV(w io.Writer, report *usagereport.Report) error {
 			if !key.IsPeriod() {
 				value = spreadsheetText(value)
 			}
-			ascii = ascii && !strings.ContainsFunc(value, func(r rune) bool { return r > '~' })
 			record = append(record, value)
 		}
 		for _, n := range []int64{row.Requests, row.Input, row.Output, row.CacheRead, row.CacheWrite} {
@@ -35,7 +39,12 @@ func UsageCSV(w io.Writer, report *usagereport.Report) error {
 		if row.CostKnown() {
 			cost = strconv.FormatFloat(row.Dollars(), 'f', -1, 64)
 		}
-		records = append(records, append(record, cost, strconv.FormatInt(row.Unpriced+row.Underpriced, 10)))
+		record = append(record, cost, strconv.FormatInt(row.Unpriced+row.Underpriced, 10))
+		if bySession {
+			record = append(record, spreadsheetText(string(row.ID)), spreadsheetText(row.Label))
+		}
+		ascii = ascii && !strings.ContainsFunc(strings.Join(record, ""), func(r rune) bool { return r > '~' })
+		records = append(records, record)
 	}
 	if !ascii { // Excel reads UTF-8 only after a byte order mark.
 		records[0][0] = "\uFEFF" + records[0][0]

@@ -2,12 +2,17 @@ package usagereport
 
 import (
 	"cmp"
+	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"reconciler/config"
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
 	"reconciler/resources/prices"
 )
 
@@ -29,6 +34,15 @@ const (
 // Keys lists them all.
 func Keys() []Key { return []Key{Day, Week, Month, Tool, Model, Repo, Branch, Session} }
 
+// KeyNames lists them for a message.
+func KeyNames() string {
+	var names []string
+	for _, key := range Keys() {
+		names = append(names, string(key))
+	}
+	return strings.Join(names, ", ")
+}
+
 // IsPeriod reports whether the key is a length of time.
 func (k Key) IsPeriod() bool { return k == Day || k == Week || k == Month }
 
@@ -42,6 +56,10 @@ type Group struct {
 	Repo    string `json:"repo,omitempty"`
 	Branch  string `json:"branch,omitempty"`
 	Session string `json:"session,omitempty"`
+
+	// ID and Label come with Session. They are those of its agent in the list.
+	ID    agent.ID `json:"id,omitempty"`
+	Label string   `json:"label,omitempty"`
 }
 
 // Value returns the group's value for a key.
@@ -55,6 +73,9 @@ func (g *Group) field(key Key) *string {
 func (g Group) only(keys []Key) (kept Group) {
 	for _, key := range keys {
 		*kept.field(key) = g.Value(key)
+		if key == Session {
+			kept.ID, kept.Label = g.ID, g.Label
+		}
 	}
 	return kept
 }
@@ -67,6 +88,8 @@ type grouper struct {
 	prices   *prices.Table
 	scopes   map[*usage.Scope]*scopeInfo // nil for one that the query leaves out
 	series   map[Group]series
+	agents   map[SessionKey]agent.Agent // nil unless the query asks for them
+	checkout func(dir string) string
 	unpriced map[string]bool
 	unread   map[string]string // from a log to its tool
 	repos    map[string]bool   // of every scope that [allow] admits
@@ -80,10 +103,11 @@ type scopeInfo struct {
 	price  *prices.Tariff
 }
 
-func newGrouper(cfg *config.Config, q Query) *grouper {
+func newGrouper(ctx context.Context, cfg *config.Config, q Query) *grouper {
 	return &grouper{
 		query: q, byTime: slices.ContainsFunc(q.By, Key.IsPeriod), allow: reconcile.Allow(cfg.Allow), prices: usage.Prices(cfg),
-		scopes: map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{}, unread: map[string]string{}, repos: map[string]bool{},
+		checkout: Checkouts(ctx, cfg),
+		scopes:   map[*usage.Scope]*scopeInfo{}, series: map[Group]series{}, unpriced: map[string]bool{}, unread: map[string]string{}, repos: map[string]bool{},
 	}
 }
 
@@ -123,14 +147,38 @@ func (g *grouper) describe(s *usage.Scope) *scopeInfo {
 		return nil
 	}
 	g.repos[s.Repo] = true
-	if !q.admitsTool(s.Tool) || !(reconcile.Filter{Repos: q.Repos}).MatchesRepo(s.Repo) {
+	a, selected := g.agents[SessionKey{s.Tool, s.Session}]
+	if g.agents != nil && !selected || !q.admitsTool(s.Tool) || !q.Filter.MatchesRepo(s.Repo) || !q.Filter.MatchesBranch(s.Branch) || !g.inWorktrees(s.Dir) {
 		return nil
 	}
-	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: s.Branch, Session: s.Session}.only(q.By)
+	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: s.Branch, Session: s.Session, ID: a.ID, Label: a.Label}.only(q.By)
 	if g.series[group] == nil {
 		g.series[group] = series{}
 	}
 	return &scopeInfo{g.series[group], g.prices.Find(s.Model)}
+}
+
+func (g *grouper) inWorktrees(dir string) bool {
+	wanted := g.query.Filter.Worktrees
+	return len(wanted) == 0 || slices.ContainsFunc(wanted, func(worktree string) bool {
+		checkout := g.checkout(dir)
+		return checkout == worktree || checkout == "" && dir != "" && fileio.Within(worktree, dir)
+	})
+}
+
+// Checkouts returns a function that finds the top folder of a folder's checkout, or "" if it is gone or outside git.
+func Checkouts(ctx context.Context, cfg *config.Config) func(dir string) string {
+	resolver, known := worktree.NewResolver(cfg.Env), map[string]string{"": ""}
+	return func(dir string) string {
+		if _, ok := known[dir]; !ok {
+			known[dir] = ""
+			if _, err := fileio.Stat(dir); err == nil { // it may hang
+				found, _ := resolver.Find(ctx, dir)
+				known[dir] = found.Path
+			}
+		}
+		return known[dir]
+	}
 }
 
 func (g *grouper) rows() []Row {
@@ -149,45 +197,4 @@ func (g *grouper) rows() []Row {
 	}
 	sortRows(rows, g.query.By)
 	return rows
-}
-
-// sortRows orders by each key in turn: periods from the earliest, and the rest from the most costly.
-func sortRows(rows []Row, by []Key) {
-	// sums[i] has the totals of each group that the first i+1 keys make.
-	sums := make([]map[Group]*Row, len(by))
-	type ranked struct {
-		Row
-		sums []*Row
-	}
-	list := make([]ranked, len(rows))
-	for n, row := range rows {
-		list[n].Row = row
-		for i := range by {
-			if sums[i] == nil {
-				sums[i] = map[Group]*Row{}
-			}
-			group := row.only(by[:i+1])
-			if sums[i][group] == nil {
-				sums[i][group] = &Row{Group: group}
-			}
-			sums[i][group].Add(row.Totals)
-			list[n].sums = append(list[n].sums, sums[i][group])
-		}
-	}
-	slices.SortFunc(list, func(a, b ranked) int {
-		for i, key := range by {
-			x, y := a.sums[i], b.sums[i]
-			switch {
-			case x == y:
-			case key.IsPeriod():
-				return cmp.Compare(x.Value(key), y.Value(key))
-			default:
-				return cmp.Or(cmp.Compare(y.Dollars(), x.Dollars()), cmp.Compare(y.AllTokens(), x.AllTokens()), cmp.Compare(x.Value(key), y.Value(key)))
-			}
-		}
-		return 0
-	})
-	for n := range list {
-		rows[n] = list[n].Row
-	}
 }

@@ -2,6 +2,7 @@ package usagereport
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,11 +41,12 @@ func Load(ctx context.Context, cfg *config.Config, open Opener, q Query) (*Repor
 		if err != nil {
 			return nil, err
 		}
-		return build(index, cfg, q, problems)
+		return build(ctx, index, cfg, q, problems)
 	}
 	path := usage.IndexPath(cfg.Env)
 	report, indexErr := load(open(ctx, path))
-	if indexErr == nil || ctx.Err() != nil {
+	_, selecting := errors.AsType[selectionError](indexErr)
+	if indexErr == nil || selecting || ctx.Err() != nil {
 		return report, indexErr
 	}
 	report, err := load(usage.OpenInMemory(ctx))
@@ -55,8 +57,18 @@ func Load(ctx context.Context, cfg *config.Config, open Opener, q Query) (*Repor
 	return report, err
 }
 
-func build(index *usage.Index, cfg *config.Config, q Query, problems []reconcile.SourceError) (*Report, error) {
-	g := newGrouper(cfg, q)
+func build(ctx context.Context, index *usage.Index, cfg *config.Config, q Query, problems []reconcile.SourceError) (*Report, error) {
+	g := newGrouper(ctx, cfg, q)
+	if q.Agents != nil {
+		sessions, err := sessionsOf(index, g.allow, q)
+		if err != nil {
+			return nil, err
+		}
+		g.agents, err = q.Agents(sessions)
+		if err != nil {
+			return nil, selectionError{err}
+		}
+	}
 	if err := index.Responses(q.Since, q.Until, g.add); err != nil {
 		return nil, err
 	}
@@ -90,11 +102,32 @@ func build(index *usage.Index, cfg *config.Config, q Query, problems []reconcile
 	return report, nil
 }
 
+// A selectionError is from [Query.Agents], and no fault of the index.
+type selectionError struct{ error }
+
+func (e selectionError) Unwrap() error { return e.error }
+
+// sessionsOf returns each session with usage in the period, as it was at its last response.
+func sessionsOf(index *usage.Index, allow reconcile.Allow, q Query) (sessions []usage.Scope, err error) {
+	last := map[SessionKey]usage.Response{}
+	err = index.Responses(q.Since, q.Until, func(r *usage.Response) {
+		if key := (SessionKey{r.Tool, r.Session}); r.UnixMilli > last[key].UnixMilli {
+			last[key] = *r
+		}
+	})
+	for _, r := range last {
+		if allow.Admits(r.Dir, r.Repo) {
+			sessions = append(sessions, *r.Scope)
+		}
+	}
+	return sessions, err
+}
+
 // lacks notes something that the total leaves out.
 func (r *Report) lacks(source, text string) {
 	r.Errors, r.Total.Incomplete = append(r.Errors, reconcile.SourceError{Source: source, Error: text}), true
 }
 
 func (q Query) admitsTool(tool string) bool {
-	return len(q.Tools) == 0 || slices.Contains(q.Tools, tool)
+	return len(q.Filter.Tools) == 0 || slices.Contains(q.Filter.Tools, tool)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/resources/prices"
 )
@@ -17,13 +18,18 @@ type Query struct {
 	By           []Key
 	Since, Until time.Time // Until is left out; zero sets no limit
 	Zone         *time.Location
-	Tools        []string // empty for all
-	Repos        []string // as in reconcile.Filter; empty for all
+	// Filter has the conditions of [reconcile.Filter.Places], which apply to each response.
+	Filter reconcile.Filter
+	// Agents, if set, gets the sessions that have usage in the period. It returns those to count, each with its agent.
+	Agents func(sessions []usage.Scope) (map[SessionKey]agent.Agent, error)
 	// AnyLoss also reports history that was lost before Since.
 	AnyLoss bool
 	// Progress is as for [usage.Index.Update].
 	Progress func(done, total int64)
 }
+
+// A SessionKey is a session, by its tool's own id.
+type SessionKey struct{ Tool, ID string }
 
 // DefaultSince returns the start of the last 30 days, today included.
 func DefaultSince(now time.Time) time.Time {
@@ -42,8 +48,10 @@ type Report struct {
 	Total          Row                     `json:"total"`
 	Rows           []Row                   `json:"rows"`
 	Quotas         []usage.Quota           `json:"quotas"`
-	// Repos lists the repositories with usage in the period, whatever the query's Tools and Repos are.
+	// Repos lists the repositories with usage in the period, whatever the query's filter is.
 	Repos []string `json:"-"`
+	// Warnings are about the filter.
+	Warnings []string `json:"-"`
 }
 
 // A Row is a group's totals.
