@@ -130,7 +130,8 @@ func ReadState(log *tail.Log) logs.Reading {
 		if !lenient.Decode(text, &line) || line.PID == 0 {
 			continue
 		}
-		if r.PID = cmp.Or(r.PID, line.PID); line.PID != r.PID || take(&r, &line) {
+		r.PID = cmp.Or(r.PID, line.PID)
+		if line.PID != r.PID || take(&r, &line) {
 			break
 		}
 		stepped = stepped || bool(line.Data.Iteration)

@@ -71,7 +71,8 @@ func dialDaemon(ctx context.Context, root, version string, experimental bool) (*
 	if experimental {
 		info["capabilities"] = map[string]bool{"experimentalApi": true}
 	}
-	if err = c.Call(ctx, "initialize", info, nil); err == nil {
+	err = c.Call(ctx, "initialize", info, nil)
+	if err == nil {
 		err = c.send(ctx, map[string]any{"method": "initialized"})
 	}
 	if err != nil {

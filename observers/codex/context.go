@@ -42,7 +42,8 @@ func (w limitWindow) quota() agent.Quota {
 func (r *rollout) readUsage(log *tail.Log) {
 	lines := 0
 	for text := range log.Backward() {
-		if lines++; lines > usageReach {
+		lines++
+		if lines > usageReach {
 			return
 		}
 		var count tokenCount
@@ -53,7 +54,8 @@ func (r *rollout) readUsage(log *tail.Log) {
 		if r.status.LastTurn == agent.Failed {
 			r.limitedUntil = agent.ExhaustedUntil([]agent.Quota{limits.Primary.quota(), limits.Secondary.quota()})
 		}
-		if r.usage.ContextTokens = info.Last.Total; info.Last.Total > 0 {
+		r.usage.ContextTokens = info.Last.Total
+		if info.Last.Total > 0 {
 			// Codex rounds the share that is left.
 			if left := agent.Percent(info.Window-info.Last.Total, info.Window-reservedTokens); left != nil {
 				r.usage.ContextPercent = new(100 - *left)

@@ -117,7 +117,8 @@ func (d Declaration) apply(r *records.Record, now time.Time) {
 	if d.Dir != "" && d.Dir != r.Dir {
 		r.Branch = "" // it was the branch of the old folder
 	}
-	if r.Details = d.Or(r.Details); d.NoTasks {
+	r.Details = d.Or(r.Details)
+	if d.NoTasks {
 		r.Tasks = agent.Tasks{}
 	}
 	if d.Process.PID != 0 {

@@ -63,12 +63,14 @@ func ReadState(log *tail.Log) logs.Reading {
 		case "tool_completed":
 			completed[event.Tool]++
 		case "permission_requested":
-			if resolved[event.Tool]--; inStep && resolved[event.Tool] < 0 {
+			resolved[event.Tool]--
+			if inStep && resolved[event.Tool] < 0 {
 				return logs.Reading{Status: logs.Waiting(agent.Permission), Since: at, Last: at}
 			}
 		case "tool_started":
 			on := map[string]agent.WaitingFor{"ask_user_question": agent.Question, "exit_plan_mode": agent.Permission}[event.Tool]
-			if completed[event.Tool]--; inStep && on != "" && completed[event.Tool] < 0 {
+			completed[event.Tool]--
+			if inStep && on != "" && completed[event.Tool] < 0 {
 				return logs.Reading{Status: logs.Waiting(on), Since: at, Last: at}
 			}
 		case "loop_started":

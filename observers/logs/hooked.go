@@ -33,7 +33,8 @@ func (l *Observer) observeHooked(view *reconcile.View, entries []*records.Entry)
 			r = format.Correct(view, &entry.Record, r)
 		}
 		started := view.Processes.StartedAt(live)
-		if r = r.After(started); r.Status.State == "" {
+		r = r.After(started)
+		if r.Status.State == "" {
 			continue
 		}
 		// A log that only has turns from before the process says nothing of the present one.

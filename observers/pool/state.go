@@ -156,7 +156,8 @@ func (w *walk) take(record *stateLine) bool {
 		w.Status, w.Since, w.Last = logs.Ended(agent.Failed), at, at
 		return true
 	case kind == "session.exit":
-		if w.Status, w.Since, w.Last = logs.Ended(agent.Completed), at, at; strings.Contains(record.Exit.Reason, "cancel") {
+		w.Status, w.Since, w.Last = logs.Ended(agent.Completed), at, at
+		if strings.Contains(record.Exit.Reason, "cancel") {
 			w.Status = logs.Ended(agent.Interrupted)
 		}
 		return false

@@ -61,7 +61,8 @@ func distantScript(table *process.Table, match scan.Match) int {
 		if isShell && isTool && between > 0 && table.Mine(match.PID) {
 			return info.PID
 		}
-		if between++; isShell || isTool || between > mostBetween {
+		between++
+		if isShell || isTool || between > mostBetween {
 			break
 		}
 	}

@@ -101,7 +101,8 @@ func listRuns(document []byte, path string) ([]run, error) {
 	if path != "" {
 		top, isObject := list.object()
 		var found bool
-		if list, found = top.find(path); !found && (!isObject || len(top) > 0) {
+		list, found = top.find(path)
+		if !found && (!isObject || len(top) > 0) {
 			return nil, fmt.Errorf("list (%s) is missing; correct provider.list", path)
 		}
 	}

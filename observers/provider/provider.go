@@ -116,7 +116,8 @@ func (r *reader) read(path string, limit int64) ([]byte, time.Time, error) {
 			return nil, modified, err
 		}
 		data = fileio.TrimBOM(data)
-		if err = checkSyntax(data); err == nil {
+		err = checkSyntax(data)
+		if err == nil {
 			return data, modified, nil
 		}
 		if r.pauses == 0 || r.now.Sub(modified).Abs() > time.Second {

@@ -152,7 +152,8 @@ func (p *observer) parseDir(v value) (string, error) {
 
 func parseBranch(v value) (string, error) {
 	branch, _ := v.text()
-	if branch = strings.TrimSpace(branch); v[0] == 't' || v[0] == 'f' || len(branch) > agent.MaxNativeID || !worktree.ValidBranch(branch) {
+	branch = strings.TrimSpace(branch)
+	if v[0] == 't' || v[0] == 'f' || len(branch) > agent.MaxNativeID || !worktree.ValidBranch(branch) {
 		return "", errors.New("not a branch name")
 	}
 	return branch, nil
@@ -211,7 +212,8 @@ func (p *observer) parseTime(v value) (time.Time, error) {
 		}
 		milliseconds, ok = float64(parsed.UnixMilli()), true
 	}
-	switch milliseconds = math.Round(milliseconds); {
+	milliseconds = math.Round(milliseconds)
+	switch {
 	case !ok:
 		return time.Time{}, fmt.Errorf("not a number, as %s needs", p.Time.Format)
 	case milliseconds < 0 || milliseconds >= endOfTime:

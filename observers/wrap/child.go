@@ -82,7 +82,8 @@ func (c *child) poll() (exit Exit, ended bool) {
 			return Exit{Code: signalBase + int(status.Signal()), Signal: status.Signal()}, true
 		}
 		var sig syscall.Signal
-		if sig, c.stopped = stopSignal(status); !c.stopped {
+		sig, c.stopped = stopSignal(status)
+		if !c.stopped {
 			continue
 		}
 		// With no terminal there is no prompt to give back, and no fg to wake us.

@@ -22,7 +22,8 @@ const (
 // close-on-exec, and so reach it under their own numbers.
 func start(path string, argv, env []string) (pid int, err error) {
 	if !strings.Contains(path, "/") {
-		if path, err = search(path, env); err != nil {
+		path, err = search(path, env)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -69,7 +69,8 @@ func (in *Inbox) update(change func(*marks)) error {
 	m.collect(in.listed, in.complete, time.Now())
 	in.mu.Unlock()
 	after, err := json.Marshal(m)
-	if after = append(after, '\n'); err != nil || bytes.Equal(before, after) {
+	after = append(after, '\n')
+	if err != nil || bytes.Equal(before, after) {
 		return err
 	}
 	return fileio.Replace(in.path(), before, after, 0o600)

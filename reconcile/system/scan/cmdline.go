@@ -50,7 +50,8 @@ const sharedLink = "agent"
 
 // mayBeTool reports whether a process of this name is worth the cost of reading its arguments.
 func mayBeTool(name string) bool {
-	if name = plainName(name); name == "" {
+	name = plainName(name)
+	if name == "" {
 		return false
 	}
 	return isVersion(name) || isRuntime(name) || name == sharedLink || catalogue.WithProcessName(name) != nil

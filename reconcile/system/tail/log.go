@@ -50,7 +50,8 @@ func (l *Log) Backward() iter.Seq[[]byte] {
 		}
 		for end := l.size; end > 0 && l.err == nil; {
 			start, found := l.lineStart(end, max(left, spare))
-			if l.Exhausted = !found || left <= 0; l.Exhausted {
+			l.Exhausted = !found || left <= 0
+			if l.Exhausted {
 				return
 			}
 			line := l.line(start, end)

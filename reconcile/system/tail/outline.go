@@ -55,7 +55,8 @@ func (o *outline) writeString(data []byte) []byte {
 	if !o.emptied {
 		o.text = append(o.text, contents...)
 	}
-	if o.inString = !quoted; quoted && o.arrays <= 0 {
+	o.inString = !quoted
+	if quoted && o.arrays <= 0 {
 		o.text = append(o.text, '"')
 	}
 	return rest
