@@ -77,6 +77,29 @@ func TestAGrokThatIsKilledInATurnHasDied(t *testing.T) {
 	}
 }
 
+func TestAGrokWhoseTerminalClosesInATurnHasDied(t *testing.T) {
+	m := newMachine(t)
+	p := m.Start("grok", "app")
+	logs := func(message string) {
+		m.Append(".grok/logs/unified.jsonl", fixture.JSON(t, fields{"ts": tick(t), "pid": p.PID, "sid": "s1", "msg": message}))
+	}
+	logs("prompt.acked")
+	m.grokLogs("s1", "turn_started", "", "")
+	p.Kill()
+	if got := ended(m.Home); got != "grok died" {
+		t.Errorf("got %q as ended, want grok died", got)
+	}
+	logs("pager quit")
+	if got := ended(m.Home); got != "" {
+		t.Errorf("after a quit, got %q as ended, want none", got)
+	}
+	m.grokLogs("s1", "turn_ended", "", "cancelled")
+	m.Append(".grok/logs/unified.jsonl", fixture.JSON(t, fields{"pid": p.PID, "ctx": fields{"reader_join": "timed_out"}}))
+	if got := ended(m.Home); got != "grok died" {
+		t.Errorf("after a hang-up that cancelled the turn, got %q as ended, want grok died", got)
+	}
+}
+
 func TestKimi(t *testing.T) {
 	m := newMachine(t)
 	p := m.Start("kimi", "app")

@@ -113,6 +113,15 @@ func TestAKillInATurnIsADeath(t *testing.T) {
 	}
 }
 
+func TestATurnThatFailsInTheHubWithoutItsTerminalIsListed(t *testing.T) {
+	h := fixture.NewHome(t)
+	hub := h.Start(tool, h.Repo("app", "acme/app"), "--cline-hub-daemon")
+	save(t, h, hub, fields{"status": "failed", "interactive": true, "ended_at": time.Now()}, reply())
+	if got := h.Who().Ended; len(got) != 1 || got[0].LastTurn != "failed" {
+		t.Errorf("got %+v as ended, want one failed turn", got)
+	}
+}
+
 func TestAsksForLogin(t *testing.T) {
 	for text, want := range map[string]bool{
 		`{"lastUsedProvider": "cline", "providers": {"cline": {"settings": {"model": "m"}}}}`:   true,

@@ -130,6 +130,12 @@ func (c *Observer) killed(view *reconcile.View, root string, matches []scan.Matc
 	}
 	for _, path := range newest.paths {
 		m, err := c.manifests.Load(path, fileio.Large, parseManifest)
+		// The hub fails a turn whose terminal has closed, once that turn next needs it.
+		if err == nil && m.Status == "failed" && m.Interactive && bool(m.Ended) {
+			o := m.observation(path)
+			o.NativeID, o.Status, o.End = o.SessionID, agent.Status{State: agent.Idle, LastTurn: agent.Failed}, agent.End{At: m.modified, Lost: true}
+			observations = append(observations, o)
+		}
 		if err != nil || m.Status != "running" && m.Status != "pending" || running(view, matches, m.PID, m.modified).PID != 0 {
 			continue
 		}

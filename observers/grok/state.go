@@ -122,6 +122,7 @@ type sessionSummary struct {
 
 // finder caches what Grok keeps beside its logs.
 type finder struct {
+	prompted   tail.Cache[[]unquit]
 	registries fileio.Cache[[]registered]
 	summaries  fileio.Cache[sessionSummary]
 }
@@ -185,27 +186,6 @@ func (f *finder) findInServer(l *logs.Observer, view *reconcile.View, server sca
 			observations = append(observations, s.Observation(agent.Observation{
 				Tool: server.Tool.Name, NativeID: s.ID, Role: agent.Background, Process: process.Identity(server.Info),
 			}))
-		}
-	}
-	return observations
-}
-
-// killed reports the sessions that were killed in a turn or after one. Quitting removes a session from the registry.
-func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []agent.Observation) {
-	const tool = "grok"
-	for _, root := range l.Roots(tool) {
-		entries, _ := f.registries.Load(filepath.Join(root, registryFile), fileio.Small, decodeJSON) // it tells of no live agent here
-		for _, entry := range entries {
-			claim := agent.Process{PID: entry.PID, Seen: entry.OpenedAt.Time}
-			if _, gone := view.Processes.Verify(claim); gone == nil {
-				continue
-			}
-			log := l.Path(root, catalogue.Lookup(tool).LogInRoot(), entry.ID)
-			s := logs.Session{Reading: l.Read(view, log, ReadState).After(entry.OpenedAt.Time)}
-			if s.InTurn() || s.Status.LastTurn != "" {
-				s.Dir = entry.Dir
-				observations = append(observations, s.Observation(agent.Observation{Tool: tool, NativeID: entry.ID, Process: claim, End: agent.End{Lost: true}}))
-			}
 		}
 	}
 	return observations
