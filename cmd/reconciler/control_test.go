@@ -251,7 +251,7 @@ func TestAKilledBridgeIsReported(t *testing.T) {
 	c.plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "make"})
 	fixture.Must(t, syscall.Kill(c.plugin.BridgePID, syscall.SIGKILL))
 	c.awaitBridgeExit()
-	c.fails(1, "reconciler jump "+c.id[:8], "answer", c.id, "--request=r1", "--approve")
+	c.fails(1, "has ended", "answer", c.id, "--request=r1", "--approve")
 	if can := c.peek().Can; len(can) > 0 {
 		t.Errorf("it can %v", can)
 	}
@@ -283,7 +283,7 @@ func TestControlIsOffUntilTurnedOn(t *testing.T) {
 
 func TestAnAgentWithNoChannelIsOfferedJump(t *testing.T) {
 	c := newControlled(t)
-	c.Start("aider", c.Path("app"))
+	c.StartInTerminal("aider", c.Path("app"))
 	c.id = string(c.Only("--tool=aider").ID)
 	c.fails(1, "reconciler jump "+c.id[:8], "send", c.id, "hello")
 	fixture.WantIn(t, c.OK("peek", c.id, "--json"), `"can":[]`)
@@ -338,5 +338,15 @@ func TestControlKeepsNoProse(t *testing.T) {
 		if text := fmt.Sprint(output); strings.Contains(text, canary) {
 			t.Errorf("the canary is in: %s", text)
 		}
+	}
+}
+
+func TestAnEditorsSessionGetsNoAdviceThatWouldFail(t *testing.T) {
+	c := newControlled(t)
+	session := c.StartClaude(c.Path("app"))
+	session.Set(fixture.Fields{"entrypoint": "sdk-ts"})
+	result := c.Run("send", string(c.Only("--native-id", session.SessionID).ID), "hello")
+	if !strings.Contains(result.Stderr, "such as an editor") || strings.Contains(result.Stderr, "`reconciler ") {
+		t.Errorf("got %q, want the reason and no command", result.Stderr)
 	}
 }

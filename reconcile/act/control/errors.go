@@ -27,7 +27,15 @@ func invalidf(format string, args ...any) error {
 
 // Unreachable returns [ErrUnreachable] with its reason, and says how to reach the agent's terminal.
 func Unreachable(a agent.Agent, format string, args ...any) error {
-	return fmt.Errorf("%w: %s. Go to its terminal with `reconciler jump %s`", ErrUnreachable, fmt.Sprintf(format, args...), a.ID.Short())
+	return fmt.Errorf("%w: %s%s", ErrUnreachable, fmt.Sprintf(format, args...), wayThere(a))
+}
+
+// wayThere is advice to append to a reason. It is empty where following it would fail.
+func wayThere(a agent.Agent) string {
+	if a.Terminal.TTY == "" && a.Terminal.Tmux == "" && a.Parent == "" {
+		return ""
+	}
+	return ". Go to its terminal with `reconciler jump " + a.ID.Short() + "`"
 }
 
 // refusedError is an [ErrUnreachable] for one action, where others may work.
@@ -38,5 +46,5 @@ func (e refusedError) Error() string { return string(e) }
 func (refusedError) Unwrap() error { return ErrUnreachable }
 
 func refused(a agent.Agent, what, why string) error {
-	return refusedError(fmt.Sprintf("cannot %s from here: %s. Go to its terminal with `reconciler jump %s`", what, why, a.ID.Short()))
+	return refusedError(fmt.Sprintf("cannot %s from here: %s%s", what, why, wayThere(a)))
 }

@@ -91,6 +91,9 @@ func (c *Controller) pluginChannel(a agent.Agent, tool *catalogue.Tool) (Channel
 			}
 		}
 	}
+	if a.Driven {
+		return nil, Unreachable(a, "another program, such as an editor, runs this session, and only that can answer or prompt it")
+	}
 	if !c.Config.HooksOn(tool) {
 		return nil, Unreachable(a, "our plugin for %s is turned off, which `reconciler install %s` undoes", tool.Title, tool.Name)
 	}
