@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -99,7 +100,7 @@ func TestControlRules(t *testing.T) {
 }
 
 func (t *trial) pickModel() {
-	t.term.prompt("/models")
+	t.term.press("C-x", "m")
 	t.term.await("Select model")
 	t.term.press("-l", "other")
 	t.until(func() error {
@@ -238,7 +239,7 @@ func (r *remote) showsError(label string) {
 func (t *trial) survivesEsc() {
 	t.startSlowTurn("escaped")
 	queued := t.trySend("queued")
-	t.term.interrupt(t.agent)
+	t.pressEsc()
 	if queued {
 		t.term.await("queued SAY")
 	}
@@ -252,6 +253,25 @@ func (t *trial) survivesEsc() {
 	t.term.prompt("typed SAY")
 	t.finishes("typed")
 	t.say("after")
+}
+
+// pressEsc stops the turn at the keyboard. OpenCode 2 ignores the first Esc after its dialog of models.
+func (t *trial) pressEsc() {
+	if t.agent.command != opencode2.command {
+		t.term.interrupt(t.agent)
+		return
+	}
+	var pressed time.Time
+	t.until(func() error {
+		if t.model.Streams() == 0 {
+			return nil
+		}
+		if time.Since(pressed) > time.Second {
+			t.term.press("Escape")
+			pressed = time.Now()
+		}
+		return errors.New("the turn goes on")
+	})
 }
 
 // trySend sends a prompt if can lists that. Otherwise it must be refused, with the reason that peek gives.
