@@ -110,8 +110,8 @@ func (t *trial) pickModel() {
 		return nil
 	})
 	t.term.press("Enter")
-	t.agent.ready = "other local"
-	t.term.await(t.agent.ready)
+	t.term.await("other local")
+	t.agent.ready = " local"
 }
 
 func (t *trial) listFiles() (names []string) {
@@ -131,6 +131,9 @@ func (t *trial) holds(label string) {
 		Model        string
 		InPlan       bool
 		Turns, Files []string
+	}
+	if t.agent.command == opencode2.command { // it keeps a model for each mode
+		t.ruled.modelName = regexp.MustCompile(`(\w+) local`).FindStringSubmatch(t.term.screen())[1]
 	}
 	var got facts
 	_ = json.Unmarshal([]byte(body), &struct{ Model *string }{&got.Model})
