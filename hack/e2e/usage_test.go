@@ -106,7 +106,7 @@ func TestUsageEqualsWhatWasBilled(t *testing.T) {
 		{agent: gemini, story: geminiBilling, sessions: 1, compaction: "state_snapshot", unrecorded: []string{"state_snapshot"}},
 		{agent: qwen, story: qwenBilling, sessions: 2, compaction: "state_snapshot"},
 		{agent: kimi, story: kimiBilling, sessions: 2, compaction: "Create a handoff summary"},
-		{agent: copilot, story: copilotBilling, sessions: 1, compaction: "second"},
+		{agent: copilot, story: copilotBilling, sessions: 1, compaction: "create a detailed summary"},
 		{agent: grok, story: grokBilling, sessions: 2, compaction: "faithful, concise summary",
 			unrecorded: []string{"faithful, concise summary", "dashboard line", "session title"}},
 	} {
@@ -263,8 +263,8 @@ func grokBilling(m *machine, dir string) {
 func copilotBilling(m *machine, dir string) {
 	m.headless(copilot, dir, `copilot --allow-all -p 'first TOOL task {"prompt": "errand SAY", "description": "Errand", "name": "errand", "agent_type": "general-purpose"}'`)
 	m.awaitSubagent()
-	m.headless(copilot, dir, `copilot --allow-all --continue -p "USE 1000 50 120000 0 second RUN true"`)
-	m.headless(copilot, dir, `copilot --allow-all --continue -p "third SAY"`)
+	m.headless(copilot, dir, `copilot --allow-all --continue -p /compact`)
+	m.headless(copilot, dir, `copilot --allow-all --continue -p "second SAY"`)
 }
 
 // These agents choose a model by themselves. When one of them gets a new default, update resources/prices.

@@ -38,7 +38,12 @@ type usageEvent struct {
 			Model, InteractionType string
 			Accounting             struct{ SourceSessionID string }
 		}
-		ModelMetrics map[string]struct {
+		CompactionTokensUsed *struct {
+			tokenUsage
+			Model string
+		}
+		PostCompactionTokens int64
+		ModelMetrics         map[string]struct {
 			Requests struct{ Count int32 }
 			Usage    tokenUsage
 		}
@@ -68,6 +73,12 @@ func readUsage(r *usage.Reader, data []byte) {
 		})
 		if u.InteractionType == "conversation-agent" {
 			r.Converse(u.InputTokens.N + u.OutputTokens.N)
+		}
+	case "session.compaction_complete": // Neither the records nor the sums have its call.
+		r.Latest.ContextTokens, r.Latest.Compacted = e.Data.PostCompactionTokens, true
+		if u := e.Data.CompactionTokensUsed; u != nil {
+			r.Scope.Model = cmp.Or(u.Model, r.Scope.Model)
+			r.Add(key, usage.Response{Tokens: u.tokens(), UnixMilli: at, Unread: usage.Missing(u.InputTokens, u.OutputTokens)})
 		}
 	case "assistant.message":
 		if r.HasRecords {

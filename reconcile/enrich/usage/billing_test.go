@@ -128,7 +128,10 @@ func TestCopilotsRecordsOrElseItsSumsAreCounted(t *testing.T) {
 			requests, 30*requests, 10*requests, output)
 	}
 	for name, lines := range map[string][]string{
-		"records":                {copilotRecord("a", 3), reply("a"), exit(1, 3), copilotRecord("b", 4), reply("b"), exit(2, 7)},
+		"records": {copilotRecord("a", 3), reply("a"), exit(1, 3), copilotRecord("b", 4), reply("b"), exit(2, 7)},
+		"a compaction": {
+			copilotRecord("a", 3), `{"type":"session.compaction_complete","data":{"compactionTokensUsed":{"inputTokens":30,"cacheReadTokens":10,"outputTokens":4}}}`, exit(1, 3),
+		},
 		"sums that go on":        {reply("a"), exit(1, 3), reply("b"), exit(2, 7), exit(2, 7)},
 		"sums that start again":  {reply("a"), exit(1, 3), reply("b"), exit(1, 4)},
 		"sums, and then records": {reply("a"), exit(1, 3), copilotRecord("b", 4), reply("b"), exit(2, 7)},
