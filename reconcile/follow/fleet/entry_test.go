@@ -117,7 +117,7 @@ func FuzzEntry(f *testing.F) {
 		n := all.delta()
 		shown := fmt.Sprint(n.hosts, n.errors)
 		for name, l := range n.listings {
-			rows := l.appendTo(nil)
+			rows := l.agents()
 			fixture.JSON(t, rows)
 			for _, a := range rows {
 				if shown += fmt.Sprint(a.ID, a.Host, a.Tool, a.Status, a.Worktree, a.Parent); a.Host != name || Key(name) != key {

@@ -87,9 +87,9 @@ type listing struct {
 // hasEnded reports whether an agent that is not among the rows is known to have ended.
 func (l listing) hasEnded(id agent.ID) bool { return l.complete || slices.Contains(l.ended, id) }
 
-// appendTo adds the rows to a list, as they are to be shown.
-func (l listing) appendTo(agents []agent.Agent) []agent.Agent {
-	agents = slices.Grow(agents, len(l.rows))
+// agents adds the rows to a list, as they are to be shown.
+func (l listing) agents() []agent.Agent {
+	agents := make([]agent.Agent, 0, len(l.rows))
 	for i := range l.rows {
 		a := l.rows[i].agent(l.host)
 		if !l.lostAt.IsZero() {

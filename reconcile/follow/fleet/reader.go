@@ -28,7 +28,7 @@ func Pass(cfg *config.Config, local PassFunc) PassFunc {
 		n := <-arrived
 		lists := [][]agent.Agent{onHost(cfg.Fleet.Name(), snapshot.Agents)}
 		for _, l := range n.listings {
-			lists = append(lists, l.appendTo(nil))
+			lists = append(lists, l.agents())
 		}
 		snapshot.Agents, snapshot.Ended = agent.Sorted(lists...), onHost(cfg.Fleet.Name(), snapshot.Ended)
 		return n.addTo(snapshot, cfg.Fleet.Name())

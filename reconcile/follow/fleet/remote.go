@@ -29,7 +29,7 @@ type remote struct {
 }
 
 func (r *remote) take(l listing, now time.Time) {
-	rows, listed := l.appendTo(nil), map[string]bool{}
+	rows, listed := l.agents(), map[string]bool{}
 	for i := range rows {
 		for _, id := range rows[i].NativeIDs {
 			listed[id] = true

@@ -36,7 +36,7 @@ func fromScratch(values map[string]put, now time.Time) (delta, map[string][]agen
 	all.advance(now, retention)
 	n := all.delta()
 	for host, l := range n.listings {
-		rows[host] = l.appendTo(nil)
+		rows[host] = l.agents()
 	}
 	return n, rows
 }
