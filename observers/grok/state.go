@@ -63,12 +63,14 @@ func ReadState(log *tail.Log) logs.Reading {
 		case "tool_completed":
 			completed[event.Tool]++
 		case "permission_requested":
-			if resolved[event.Tool]--; inStep && resolved[event.Tool] < 0 {
+			resolved[event.Tool]--
+			if inStep && resolved[event.Tool] < 0 {
 				return logs.Reading{Status: logs.Waiting(agent.Permission), Since: at, Last: at}
 			}
 		case "tool_started":
 			on := map[string]agent.WaitingFor{"ask_user_question": agent.Question, "exit_plan_mode": agent.Permission}[event.Tool]
-			if completed[event.Tool]--; inStep && on != "" && completed[event.Tool] < 0 {
+			completed[event.Tool]--
+			if inStep && on != "" && completed[event.Tool] < 0 {
 				return logs.Reading{Status: logs.Waiting(on), Since: at, Last: at}
 			}
 		case "loop_started":
@@ -120,6 +122,7 @@ type sessionSummary struct {
 
 // finder caches what Grok keeps beside its logs.
 type finder struct {
+	prompted   tail.Cache[[]unquit]
 	registries fileio.Cache[[]registered]
 	summaries  fileio.Cache[sessionSummary]
 }
@@ -183,27 +186,6 @@ func (f *finder) findInServer(l *logs.Observer, view *reconcile.View, server sca
 			observations = append(observations, s.Observation(agent.Observation{
 				Tool: server.Tool.Name, NativeID: s.ID, Role: agent.Background, Process: process.Identity(server.Info),
 			}))
-		}
-	}
-	return observations
-}
-
-// killed reports the sessions that were killed in a turn or after one. Quitting removes a session from the registry.
-func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []agent.Observation) {
-	const tool = "grok"
-	for _, root := range l.Roots(tool) {
-		entries, _ := f.registries.Load(filepath.Join(root, registryFile), fileio.Small, decodeJSON) // it tells of no live agent here
-		for _, entry := range entries {
-			claim := agent.Process{PID: entry.PID, Seen: entry.OpenedAt.Time}
-			if _, gone := view.Processes.Verify(claim); gone == nil {
-				continue
-			}
-			log := l.Path(root, catalogue.Lookup(tool).LogInRoot(), entry.ID)
-			s := logs.Session{Reading: l.Read(view, log, ReadState).After(entry.OpenedAt.Time)}
-			if s.InTurn() || s.Status.LastTurn != "" {
-				s.Dir = entry.Dir
-				observations = append(observations, s.Observation(agent.Observation{Tool: tool, NativeID: entry.ID, Process: claim, End: agent.End{Lost: true}}))
-			}
 		}
 	}
 	return observations
