@@ -56,7 +56,7 @@ func benchSearch(b bench) {
 func benchLastTurn(b bench) {
 	home := fixture.NewHome(b)
 	chat := home.Chat("long", "/nowhere")
-	for range 200e6 / 50_000 {
+	for range 4000 { // of 50 kB each
 		chat.Prompt("Go on").Call("Write", fixture.Fields{"content": strings.Repeat("text ", 10_000)}).Result(false).Reply("Done")
 	}
 	argv := []string{fixture.Binary(b), "log", "--last=1", chat.ID().Short()}
