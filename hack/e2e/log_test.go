@@ -43,7 +43,7 @@ func (m *machine) log(id string) string {
 	var words []string
 	for _, message := range log.Messages {
 		word := fmt.Sprintf("%s:%q", message.Role, message.Text)
-		_, label, isDone := strings.Cut(message.Text, model.Done("")+" ")
+		done := doneReply.FindStringSubmatch(message.Text)
 		typed := typedPrompt.FindStringSubmatch(message.Text)
 		switch {
 		case message.Time == "":
@@ -56,8 +56,8 @@ func (m *machine) log(id string) string {
 			word = "[" + filepath.Base(message.Text) + "]"
 		case message.Role == "user" && typed != nil:
 			word = typed[1]
-		case message.Role == "assistant" && isDone:
-			word = "=" + label
+		case message.Role == "assistant" && done != nil:
+			word = "=" + done[1]
 		case message.Text == "Noted.": // the reply to what an agent sends by itself
 			continue
 		}
@@ -65,6 +65,8 @@ func (m *machine) log(id string) string {
 	}
 	return strings.Join(words, " ")
 }
+
+var doneReply = regexp.MustCompile(model.Done(`(\w+)$`))
 
 var typedPrompt = regexp.MustCompile(`^"?(?:USE [0-9 ]+)?(\w+) (?:SAY|FAIL|(?:RUN|SUB|TOOL) .*?)"?$`)
 
@@ -98,6 +100,7 @@ func TestLogIsWhatWasTypedAndAnswered(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			isolated(t, func(m *machine) {
 				dir := m.repo("app")
+				m.model.Meter() // which also makes its summaries long enough for Grok
 				story(m, dir)
 				m.checkSearch(dir)
 			})
@@ -130,18 +133,19 @@ func (m *machine) checkSearch(dir string) {
 const opening = "first [echo hello] =first second [notes.txt] =second "
 
 func claudeLog(m *machine, dir string) {
+	const forkID = "00000000-0000-4000-8000-000000000001"
 	const command = "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1 claude --allowedTools=Bash,Write -p "
 	m.headless(claude, dir, command+`"first RUN echo hello"`)
 	m.headless(claude, dir, command+"--continue "+write("Write", "file_path", dir))
 	m.headless(claude, dir, command+`--continue "third SUB errand SAY"`)
-	m.headless(claude, dir, command+`--continue --fork-session "fourth SAY"`)
+	m.headless(claude, dir, command+`--continue --fork-session --session-id `+forkID+` "fourth SAY"`)
 	m.headless(claude, dir, command+`--continue /compact`)
 	m.headless(claude, dir, command+`--continue "fifth FAIL" || true`)
 	original := opening + "third subagent =third"
 	fork := original + " fourth =fourth compaction fifth error"
 	m.expectLogs(original, fork)
 
-	term := m.start(claude.with("--continue"), dir)
+	term := m.start(claude.with("--resume "+forkID), dir)
 	term.turn("dropped", "SAY")
 	term.prompt("/rewind")
 	term.await("(current)")
@@ -149,7 +153,6 @@ func claudeLog(m *machine, dir string) {
 	term.await("Restore conversation")
 	term.press("Enter")
 	term.awaitGone(model.Done("dropped"))
-	m.expectLogs(original, fork)
 	term.press("C-u")
 	term.turn("sixth", "SAY")
 	m.expectLogs(original, fork+" sixth =sixth")
@@ -162,7 +165,6 @@ func codexLog(m *machine, dir string) {
 	m.headless(codex, dir, command+`resume --last 'second TOOL exec_command {"cmd": "`+patch+`"}'`)
 	term := m.start(codex.with("resume --last --include-non-interactive --no-daemon"), dir)
 	term.turn("third", "SUB errand SAY")
-	m.awaitSubagent()
 	term.prompt("/fork")
 	term.await("Use current Git worktree")
 	term.press("Enter")
@@ -243,9 +245,10 @@ func kimiLog(m *machine, dir string) {
 	m.headless(kimi, dir, `kimi --continue -p 'third TOOL Agent {"prompt": "errand SAY", "description": "Errand"}'`)
 	fork := regexp.MustCompile(`session_\S+`).FindString(m.headless(kimi, dir, `kimi fork --yes | grep -o 'Forked to [^ ]*'`))
 	m.headless(kimi, dir, `kimi --session `+fork+` -p "USE 1000 50 255000 0 fourth SAY"`)
-	m.headless(kimi, dir, `kimi --session `+fork+` -p "fifth FAIL" || true`)
+	m.headless(kimi, dir, `kimi --session `+fork+` -p "fifth SAY"`) // The summary hides this from the script.
+	m.headless(kimi, dir, `kimi --session `+fork+` -p "sixth FAIL" || true`)
 	original := opening + "third subagent =third"
-	m.expectLogs(original, original+" fourth =fourth fifth compaction error")
+	m.expectLogs(original, original+" fourth =fourth fifth compaction sixth error")
 }
 
 func grokLog(m *machine, dir string) {

@@ -128,15 +128,15 @@ func rolloutsOf(src *conversation.Source, s conversation.Session) (paths []strin
 
 func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conversation.Record] {
 	return withoutEchoes(func(yield func(conversation.Record) bool) {
-		prefix := ""
 		for path, size := range lineage(src, s.Path) {
+			name, _, _ := strings.Cut(filepath.Base(path), ".")
+			prefix := name[max(len(name)-12, 0):] + "-" // the random end of its id
 			for record := range src.LinesBefore(path, size, decodeProse) {
 				record.Key = prefix + record.Key
 				if !yield(record) {
 					return
 				}
 			}
-			prefix += "-"
 		}
 	})
 }

@@ -52,7 +52,7 @@ func describe(src *conversation.Source, s conversation.Session) conversation.Abo
 }
 
 type proseMessage struct {
-	ID, Type                string
+	ID, Type, Model         string
 	Timestamp               lenient.Time
 	Content, DisplayContent conversation.Content
 	ToolCalls               []struct {
@@ -63,7 +63,8 @@ type proseMessage struct {
 
 type proseLine struct {
 	proseMessage
-	RewindTo string `json:"$rewindTo"`
+	RewindTo string                       `json:"$rewindTo"`
+	Patch    struct{ RemoveIDs []string } `json:"$patch"`
 }
 
 func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conversation.Record] {
@@ -74,6 +75,7 @@ func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conv
 			for _, m := range slices.Backward(chat.Messages) {
 				var r conversation.Record
 				m.fill(&r)
+				r.Response = ""
 				if !yield(r) {
 					return
 				}
@@ -82,7 +84,7 @@ func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conv
 	}
 	read := map[string]bool{} // A message is written again, whole, each time that it changes.
 	rewoundTo := ""
-	return src.Lines(s.Path, conversation.JSON(func(line *proseLine, r *conversation.Record) {
+	return withoutCopies(src.Lines(s.Path, conversation.JSON(func(line *proseLine, r *conversation.Record) {
 		switch {
 		case rewoundTo != "":
 			if line.ID == rewoundTo {
@@ -90,19 +92,68 @@ func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conv
 			}
 		case line.RewindTo != "":
 			rewoundTo = line.RewindTo
+		case len(line.Patch.RemoveIDs) > 0:
+			r.Response = removal
 		case line.ID == "" || !read[line.ID]:
 			line.fill(r)
 		}
 		read[line.ID] = true
-	}))
+	})))
+}
+
+// These are the Response of the records that withoutCopies looks for.
+const (
+	removal        = "removal"
+	acknowledgment = "acknowledgment"
+	original       = "original"
+)
+
+// withoutCopies marks each compaction. For one, Gemini writes the summary as a prompt, a fixed reply to that, and
+// a copy of each message that it keeps. Then it removes all earlier messages.
+func withoutCopies(records iter.Seq[conversation.Record]) iter.Seq[conversation.Record] {
+	return func(yield func(conversation.Record) bool) {
+		var held []conversation.Record // from a removal back
+		isSummary := false
+		for record := range records {
+			kind := record.Response
+			record.Response = ""
+			switch {
+			case kind == acknowledgment:
+				held, isSummary = nil, true
+				continue
+			case isSummary && len(record.Messages) > 0:
+				record.Messages, isSummary = nil, false
+				record.Compact()
+			case kind == removal, len(held) > 0 && kind != original:
+				held = append(held, record)
+				continue
+			}
+			for _, released := range append(held, record) {
+				if !yield(released) {
+					return
+				}
+			}
+			held = nil
+		}
+		for _, released := range held {
+			if !yield(released) {
+				return
+			}
+		}
+	}
 }
 
 func (m *proseMessage) fill(r *conversation.Record) {
 	r.Key, r.Time = m.ID, m.Timestamp.Time
 	text := cmp.Or(m.DisplayContent.Text(), m.Content.Text())
+	if m.Model != "" {
+		r.Response = original
+	}
 	switch {
 	case m.Type == "error":
 		r.Fail(text)
+	case m.Type == "gemini" && m.Model == "" && text == "Got it. Thanks for the additional context!":
+		r.Response = acknowledgment
 	case m.Type == "gemini":
 		r.Say(conversation.Assistant, text)
 	case m.Type == "info" && strings.HasPrefix(text, "Request cancelled"):
