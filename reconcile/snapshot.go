@@ -15,7 +15,9 @@ type Snapshot struct {
 	ObservedAt time.Time     `json:"observed_at"`
 	Agents     []agent.Agent `json:"agents"`
 	// Ended are the agents that died, whose run failed or that were closed with a result, until the user has seen that.
-	Ended   []agent.Agent `json:"ended,omitempty"`
+	Ended []agent.Agent `json:"ended,omitempty"`
+	// Lost are the sessions that ended without their owner quitting or stopping them, and can be resumed.
+	Lost    []agent.Agent `json:"lost,omitempty"`
 	Dropped int           `json:"dropped"`
 	Errors  []SourceError `json:"errors"`
 	Hosts   []Host        `json:"hosts,omitempty"` // only in a fleet's list

@@ -12,7 +12,9 @@ import (
 	"reconciler/observers"
 	"reconciler/observers/hooks"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/system/records"
+	"reconciler/reconcile/system/worktree"
 )
 
 func hookCommand() command {
@@ -54,11 +56,18 @@ func runHook(args []string) {
 	if len(args) < 2 || env.Check() != nil {
 		return
 	}
+	began := time.Now()
 	dir, _ := os.Getwd()
 	logged := observers.Logs(config.Default(env)) // a hook reads no config
 	err := hooks.Receive(records.Open(env.StateDir(), agent.Hooks), hooks.Call{
-		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
+		Tool: args[0], Event: args[1], Input: os.Stdin, Now: began, Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
 		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()),
+		Changed: func(before, after *records.Record, agentArgs []string) {
+			if sessions.Concerns(before, after) {
+				recorder := sessions.Recorder{Store: sessions.NewStore(env.StateDir()), Env: env, Worktrees: worktree.NewResolver(env)}
+				_ = recorder.RecordHook(context.Background(), args[0], after, agentArgs, began)
+			}
+		},
 	})
 	if err == nil {
 		timeout.Reset(drainTimeout)

@@ -29,6 +29,11 @@ type Call struct {
 	Name func(*records.Record) string
 	// Quotas takes those that a usage report has.
 	Quotas *records.Quotas
+	// Changed, which may be nil, is called once a record has been written. args are the agent's own, if
+	// its plugin has reported them.
+	Changed func(before, after *records.Record, args []string)
+
+	args []string
 }
 
 // Receive records an event, or a plugin's report.
@@ -144,8 +149,10 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 		key, nativeID = key+"\x00"+session, session
 	}
 	isNew := false
+	var before records.Record
+	var written *records.Record
 	err := store.Update(call.Tool, key, func(r *records.Record) records.Outcome {
-		isNew = r.Version == 0
+		before, isNew = *r, r.Version == 0
 		if isNew {
 			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
 			r.Headless = !s.server && (s.TTY == "" || catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(s.PID)))
@@ -161,8 +168,15 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 			r.HungUpAt = cmp.Or(r.HungUpAt, call.Now)
 		}
 		r.Unconfirmed = s.unconfirmed && (isNew || r.Unconfirmed)
-		return change(r)
+		outcome := change(r)
+		if outcome == records.Write || outcome == records.End {
+			written = r
+		}
+		return outcome
 	})
+	if written != nil && call.Changed != nil {
+		call.Changed(&before, written, call.args)
+	}
 	if isNew {
 		store.CollectIfDue(call.Now, 0)
 	}

@@ -35,6 +35,8 @@ type report struct {
 	Shared bool `json:"shared"`
 	// HungUp says only that the host is exiting with no terminal. Such a report has no sessions.
 	HungUp bool `json:"hung_up"`
+	// Args are the flags that the catalogue lists, from a host that hides its command line.
+	Args []string `json:"args"`
 	// Sessions has the one whose turn began or ended last at its end.
 	Sessions []records.Session `json:"sessions"`
 }
@@ -53,6 +55,7 @@ func receiveReport(store records.Store, call Call) error {
 	if !ok {
 		return nil
 	}
+	call.args = rep.Args
 	return from.update(store, call, "", func(r *records.Record) records.Outcome { return applyReport(r, &rep, call.Now) })
 }
 

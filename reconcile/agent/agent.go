@@ -33,6 +33,12 @@ type Agent struct {
 	// Muted means that the user has turned off this agent's alerts.
 	Muted bool `json:"muted,omitempty"`
 
+	// ContinuesAt is when the daemon will send it "continue", since its limit has lifted by then.
+	ContinuesAt time.Time `json:"continues_at,omitzero"`
+	// MemoryBytes and Ports are those of its processes. They are filled only on request.
+	MemoryBytes int64 `json:"memory_bytes,omitempty"`
+	Ports       []int `json:"ports,omitempty"`
+
 	// Finished means that the agent is at rest after a turn or a run, and not at a fresh prompt. The
 	// user may have opened a dialog since.
 	Finished bool `json:"-"`

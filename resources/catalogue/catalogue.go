@@ -25,6 +25,8 @@ type Tool struct {
 	Plugin  Plugin `toml:"plugin"`
 	Log     Log    `toml:"log"`
 
+	Session Launch `toml:"session"`
+
 	PluginFolder PluginFolder `toml:"plugin_folder"`
 	UsagePlugin  UsagePlugin  `toml:"usage_plugin"`
 	Control      Control      `toml:"control"`

@@ -49,6 +49,9 @@ var entries = []*entry{
 				{Name: "SubagentStart", Means: "subagent-start"},
 				{Name: "SubagentStop", Means: "subagent-end"},
 			}},
+			Session: Launch{Resume: []string{"--resume", "{id}"}, Name: []string{"--name={name}"}, Switches: []string{"--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--restricted", "--strict-mcp-config", "--safe-mode", "--bare", "--disable-slash-commands", "--chrome", "--no-chrome", "--ide"}, Values: []string{"--permission-mode", "--settings", "--setting-sources", "--agent", "--agents", "--effort", "--fallback-model", "--plugin-dir", "--system-prompt-file", "--append-system-prompt-file"}, Lists: []string{"--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools", "--add-dir", "--mcp-config"}, Limits: []string{"permissions", "sandbox", "PreToolUse", "disable", "denied", "tools", "disallowedTools"}, Cautious: []string{"--permission-mode=default"}, Modes: []Mode{
+				{Field: "permissionMode", Values: []string{"default", "manual", "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"}, Flag: "--permission-mode", Replaces: []string{"--dangerously-skip-permissions"}},
+			}, QuitIsCertain: true, Continues: "while-open", PIDVariable: "CLAUDE_PID", Private: []string{"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_PROJECT_DIR", "AI_AGENT"}},
 			PluginFolder: PluginFolder{Path: "skills/reconciler", Manifest: ".claude-plugin/plugin.json", Since: "2.1.157"},
 			UsagePlugin:  UsagePlugin{Path: "skills/reconciler-usage", Source: "claude-usage.ts", Since: "2.1.358"},
 			Control: Control{LogPath: "projects/*/{session}.jsonl", Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
@@ -92,6 +95,9 @@ var entries = []*entry{
 				{Name: "PermissionRequest", Means: "asks-permission"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
+			Session: Launch{Resume: []string{"resume", "{id}", "-C", "{dir}"}, Prompt: []string{"--", "{prompt}"}, IDFlags: []string{"resume"}, Switches: []string{"--no-daemon", "--oss", "--search", "--no-alt-screen", "--strict-config", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}, Values: []string{"-s", "--sandbox", "-p", "--profile", "--add-dir", "--enable", "--disable", "--local-provider"}, Settings: []string{"-c", "--config"}, SettingKeys: []string{"model", "model_provider", "model_reasoning_*", "model_verbosity", "model_context_window", "service_tier", "profile", "web_search", "sandbox_*", "approval*", "permissions*", "default_permissions", "features.*", "tools.*", "mcp_servers.*.enabled", "mcp_servers.*_tools", "model_providers.*.name", "model_providers.*.env_key", "model_providers.*.wire_api", "projects.*.trust_level", "shell_environment_policy.inherit", "shell_environment_policy.exclude", "shell_environment_policy.include_only"}, Cautious: []string{"--sandbox=read-only"}, Modes: []Mode{
+				{Field: "payload.sandbox_policy.type", Values: []string{"read-only", "workspace-write", "danger-full-access"}, Flag: "--sandbox", Replaces: []string{"-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}},
+			}, Private: []string{"CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX*", "CODEX_CI"}},
 			Control: Control{Can: []string{"answer", "send", "interrupt"}},
 			Notes: []Note{
 				{Text: "Codex runs these hooks only once you trust them: it asks at its next launch, or type /hooks."},
@@ -116,7 +122,8 @@ var entries = []*entry{
 				{Name: "Stop", Means: "turn-completed"},
 				{Name: "ErrorOccurred", Means: "error"},
 			}},
-			Log: Log{Path: "session-state/{session}/events.jsonl"},
+			Log:     Log{Path: "session-state/{session}/events.jsonl"},
+			Session: Launch{Resume: []string{"--resume={id}"}, Prompt: []string{"--interactive={prompt}"}, IDFlags: []string{"--resume"}, Switches: []string{"--allow-all-paths", "--allow-all-tools", "--disallow-temp-dir", "--disable-builtin-mcps"}, Values: []string{"--model", "--agent", "--add-dir", "--disable-mcp-server"}, Lists: []string{"--allow-tool", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"}, SavesEmpty: true},
 		}
 	}},
 	{name: "cursor", build: func() *Tool {
@@ -189,6 +196,7 @@ var entries = []*entry{
 				{Name: "AfterAgent", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
+			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode"}, Lists: []string{"--policy", "--admin-policy", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories"}, Cautious: []string{"--approval-mode=default"}, SavesEmpty: true, Private: []string{"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH"}},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "~/.gemini"},
 			Notes: []Note{
 				{Text: "Gemini CLI runs no hooks in a folder that you have not trusted."},
@@ -254,6 +262,7 @@ var entries = []*entry{
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
+			Session: Launch{Resume: []string{"--session", "{id}"}, Prompt: []string{"--prompt={prompt}"}, IDFlags: []string{"-s", "--session"}, Switches: []string{"--auto", "--pure"}, Continues: "always", PIDVariable: "KILO_PID", Private: []string{"KILO"}},
 			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
@@ -304,12 +313,13 @@ var entries = []*entry{
 			Title:    "OpenCode",
 			Command:  "opencode",
 			Verified: "2.2.5",
-			Process:  Shape{Names: []string{"opencode", "opencode2"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "update", "reload", "pair", "--completions", "-v"}, ManagementGroups: []string{"api", "service"}, Servers: []string{"serve", "acp", "web"}, Viewers: []string{"attach"}, Headless: []string{"run"}, ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--server"}},
+			Process:  Shape{Names: []string{"opencode", "opencode2"}, Management: []string{"completion", "mcp", "debug", "providers", "auth", "agent", "upgrade", "uninstall", "models", "stats", "export", "import", "github", "session", "plugin", "plug", "db", "update", "reload", "pair", "--completions", "-v"}, ManagementGroups: []string{"api", "service"}, Servers: []string{"serve", "acp", "web"}, Viewers: []string{"attach"}, Headless: []string{"run"}, SessionVariable: "OPENCODE_SESSION_ID", ValueFlags: []string{"-m", "--model", "-s", "--session", "--prompt", "--agent", "--port", "--hostname", "--log-level", "--server"}},
 			Home:     Home{Dirs: []string{"$XDG_CONFIG_HOME/opencode"}, Data: []string{"$XDG_DATA_HOME/opencode"}},
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 				{Source: "opencode-terminal.ts", Path: "plugins/reconciler/tui.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
+			Session: Launch{Resume: []string{"--session", "{id}"}, Prompt: []string{"--prompt={prompt}"}, IDFlags: []string{"-s", "--session"}, Switches: []string{"--auto", "--pure", "--standalone"}, Continues: "always", Interrupt: []string{"api", "POST", "/api/session/{id}/interrupt"}, PIDVariable: "OPENCODE_PID", Private: []string{"OPENCODE", "AGENT"}},
 			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
@@ -332,6 +342,7 @@ var entries = []*entry{
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "pi.ts", Path: "extensions/reconciler.ts"},
 			}},
+			Session: Launch{Resume: []string{"--session", "{id}"}, Name: []string{"--name", "{name}"}, Prompt: []string{"--", "{prompt}"}, FileMark: "@", Switches: []string{"--no-tools", "-nt", "--no-builtin-tools", "-nbt", "--no-extensions", "-ne", "--no-mcp", "--no-skills", "-ns", "--no-context-files", "-nc", "--no-approve", "-na", "--offline"}, Values: []string{"--tools", "-t", "--exclude-tools", "-xt", "--extension", "-e", "--skill", "--session-dir", "--agent-dir"}, HidesArgs: true, Cautious: []string{"--tools", "read,grep,find,ls"}, Private: []string{"PI_SESSION_FILE", "PI_MODEL"}},
 			Control: Control{LogPath: "sessions/*/*_{session}.jsonl", Can: []string{"send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "extensions/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "extensions/reconciler-control/bridge.ts"},
@@ -378,6 +389,7 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
+			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--bare", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--auth-type", "--mcp-config"}, Lists: []string{"--core-tools", "--exclude-tools", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories", "--add-dir"}, Cautious: []string{"--approval-mode=default"}, Private: []string{"QWEN_CODE", "QWEN_CODE_NO_RELAUNCH"}},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "PROJECT/.qwen"},
 		}
 	}},

@@ -3,6 +3,7 @@ package control
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -45,4 +46,15 @@ func openJournal(stateDir string) (journal, error) {
 func (j journal) record(a agent.Agent, action Action, via string, confirmed bool) error {
 	entry := journalEntry{1, agent.Stamp(time.Now()), a.ID, a.Tool, action, via, confirmed}
 	return errors.Join(json.NewEncoder(agent.JSONWriter{Out: j.file}).Encode(entry), j.file.Close())
+}
+
+// Journalled runs an action that needs no channel, such as a stop, and records it. If it cannot be
+// recorded it is not run.
+func Journalled(stateDir string, a agent.Agent, action Action, via string, do func() error) error {
+	journal, err := openJournal(stateDir)
+	if err != nil {
+		return fmt.Errorf("nothing was done, because it could not be journalled: %w", err)
+	}
+	err = do()
+	return errors.Join(err, journal.record(a, action, via, err == nil))
 }

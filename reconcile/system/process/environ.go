@@ -7,8 +7,8 @@ import (
 )
 
 // Environ returns the named variables, as NAME=VALUE, from the environment that a process started
-// with. It returns none for another user's process. Call it only for a process that is known to be
-// an agent, with names from the catalogue: the rest of an environment holds secrets.
+// with. It returns none for another user's process. Call it only with names from the
+// catalogue: the rest of an environment holds secrets.
 func (t *Table) Environ(pid int, names ...string) []string {
 	if _, alive := t.Get(pid); !alive || !t.Mine(pid) {
 		return nil

@@ -1,0 +1,145 @@
+package launch
+
+// maxArgument is Linux's limit for one argument, less room for a flag.
+const maxArgument = 128<<10 - 64
+
+func fill(template []string, values ...string) []string {
+	// One pass, so a placeholder within a value stays as it is.
+	replacer := strings.NewReplacer(values...)
+	filled := make([]string, len(template))
+	for i, word := range template {
+		filled[i] = replacer.Replace(word)
+	}
+	return filled
+}
+
+// NewSpec returns the command that starts a session. args are the user's own.
+func NewSpec(cfg *config.Config, tool *catalogue.Tool, name, prompt string, args []string) (Spec, error) {
+	launch := tool.Session
+	spec := Spec{Argv: slices.Concat(program(cfg, tool, ""), fill(launch.Name, "{name}", name), args), StateDir: cfg.Env.StateDir()}
+	spec.Session = sessions.Session{Tool: tool.Name, Name: name}
+	spec.Session.SetFlags(tool, args)
+	switch {
+	case prompt == "":
+	case strings.Contains(prompt, "\x00") || !utf8.ValidString(prompt):
+		return spec, errors.New("the prompt is not text")
+	case len(launch.Prompt) == 0:
+		spec.Stdin = prompt
+	case len(prompt) > maxArgument:
+		return spec, fmt.Errorf("%s takes its first prompt as an argument, which has room for 127 KiB", tool.Title)
+	default:
+		if launch.FileMark != "" && strings.HasPrefix(prompt, launch.FileMark) {
+			prompt = " " + prompt
+		}
+		spec.Argv = append(spec.Argv, fill(launch.Prompt, "{prompt}", prompt)...)
+	}
+	return spec, nil
+}
+
+func program(cfg *config.Config, tool *catalogue.Tool, recorded string) []string {
+	if own := cfg.Sessions.Command[tool.Name]; len(own) > 0 {
+		return own
+	}
+	if slices.Contains(tool.Process.Names, recorded) {
+		return []string{recorded}
+	}
+	return []string{tool.Command}
+}
+
+// ResumeSpec returns the command that opens a session again, and notes on how that differs from before.
+// It refuses where the session could do more than it could.
+func ResumeSpec(cfg *config.Config, s *sessions.Session) (spec Spec, notes []string, err error) {
+	tool := catalogue.Lookup(s.Tool)
+	switch {
+	case !tool.Resumes():
+		return spec, nil, fmt.Errorf("reconciler cannot resume %s, only %s", s.Tool, strings.Join(catalogue.Resumable(), ", "))
+	case !sessions.IsNativeID(s.NativeID) || !filepath.IsAbs(s.Dir):
+		return spec, nil, errors.New("its tool's id for it, or its folder, is not known")
+	}
+	resume := fill(tool.Session.Resume, "{id}", s.NativeID, "{dir}", s.Dir)
+	limiting := slices.Clone(s.Limiting)
+	if process.WasInSandbox(s.Run.Process) {
+		limiting = append(limiting, sessions.Sandbox)
+	}
+	if len(cfg.Sessions.Command[tool.Name]) > 0 { // the user's launcher makes the sandbox
+		limiting = slices.DeleteFunc(limiting, func(what string) bool { return what == sessions.Sandbox })
+	}
+	if len(limiting) > 0 {
+		return spec, nil, fmt.Errorf("it was limited by %s, which is not stored; give it that again yourself, with: %s",
+			limiting[0], terminal.ShellLine(append([]string{tool.Command}, resume...)...))
+	}
+	flags, recalled := withModes(tool, s)
+	if !s.FlagsKnown {
+		note := "its flags were not recorded, so it has none of them"
+		if !recalled && len(tool.Session.Cautious) > 0 {
+			flags = append(flags, tool.Session.Cautious...)
+			note = "its flags were not recorded, so it has " + strings.Join(tool.Session.Cautious, " ")
+		}
+		notes = append(notes, note)
+	}
+	if len(s.Omitted) > 0 {
+		notes = append(notes, "a value of "+s.Omitted[0]+" could hold a secret, so it was not stored or passed again")
+	}
+	spec = Spec{Argv: slices.Concat(withoutFlags(tool, program(cfg, tool, s.Program)), resume, flags), Session: *s, StateDir: cfg.Env.StateDir()}
+	spec.Env.Folders = s.Folders
+	if s.Run.Surroundings != "" { // its environment was read
+		spec.Env.FolderNames = sessions.FolderVariables(tool)
+	}
+	return spec, notes, nil
+}
+
+// withoutFlags takes out of the user's launcher the flags that a session has its own values for.
+func withoutFlags(tool *catalogue.Tool, argv []string) []string {
+	i := slices.IndexFunc(argv, func(word string) bool { return strings.Contains(filepath.Base(word), tool.Command) })
+	if i < 0 {
+		return argv
+	}
+	listed, rest := sessions.SplitFlags(tool, argv[i+1:])
+	for _, flag := range listed {
+		var one sessions.Command
+		if one.SetFlags(tool, flag); len(one.Flags) == 0 { // no session has stored it
+			rest = append(rest, flag...)
+		}
+	}
+	return slices.Concat(argv[:i+1], rest)
+}
+
+// withModes returns a session's flags, with the modes that it was last in.
+func withModes(tool *catalogue.Tool, s *sessions.Session) (args []string, recalled bool) {
+	flags := slices.Clone(s.Flags)
+	for _, mode := range tool.Session.Modes {
+		value := lastValue(s.Transcript, mode)
+		if value == "" {
+			continue
+		}
+		flags = slices.DeleteFunc(flags, func(flag []string) bool {
+			return sessions.FlagName(flag) == mode.Flag || slices.Contains(mode.Replaces, sessions.FlagName(flag))
+		})
+		flags, recalled = append(flags, []string{mode.Flag + "=" + value}), true
+	}
+	return slices.Concat(flags...), recalled
+}
+
+func lastValue(transcript string, mode catalogue.Mode) string {
+	const reach = 64 << 20
+	path := strings.Split(mode.Field, ".")
+	mark := []byte(`"` + path[max(0, len(path)-2)] + `"`)
+	for line := range tail.WholeLines(transcript, reach) {
+		var value any
+		if !bytes.Contains(line, mark) || json.Unmarshal(line, &value) != nil {
+			continue
+		}
+		for _, name := range path {
+			object, _ := value.(map[string]any)
+			value = object[name]
+		}
+		text, found := value.(string)
+		if found && slices.Contains(mode.Values, text) {
+			return text
+		}
+		if found {
+			break // an earlier mode may be a wider one
+		}
+	}
+	return ""
+}
