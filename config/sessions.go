@@ -1,97 +1,72 @@
 package config
 
 import (
-	"os"
-	"path/filepath"
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 
-// SessionDirs returns the folders, or the databases, that hold a tool's sessions and that exist. Two
-// names for one count once. projects are folders that it has run in, whose own settings may name more.
-// The errors are those of FindRoots.
-func (c *Config) SessionDirs(tool *catalogue.Tool, projects ...string) (dirs []string, errs []error) {
-	roots, errs := c.FindRoots(tool)
-	var seen []os.FileInfo
-	for _, dir := range c.namedSessionDirs(tool, roots, projects) {
-		info, err := fileio.Stat(dir)
-		if err != nil && !fileio.Missing(err) {
-			errs = append(errs, err)
-		}
-		if err == nil && !slices.ContainsFunc(seen, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
-			dirs, seen = append(dirs, dir), append(seen, info)
-		}
-	}
-	return dirs, errs
+// Sessions holds the settings for starting and resuming agents.
+type Sessions struct {
+	Tool               string   `toml:"tool" doc:"what new starts"`
+	Folder             string   `toml:"folder" doc:"where its worktree goes, from the main checkout"`
+	Terminal           []string `toml:"terminal" doc:"opens the command that follows it in a terminal other than tmux"`
+	Restore            bool     `toml:"restore" doc:"the service resumes the lost sessions after a reboot"`
+	ContinueAfterLimit bool     `toml:"continue_after_limit" doc:"the service sends \"continue\" once a limit has lifted; needs [control]"`
+	// Command holds the user's own launchers, by tool.
+	Command map[string][]string `toml:"command"`
 }
 
-// SessionDir returns where a tool that runs with a root puts a new session.
-func (c *Config) SessionDir(tool *catalogue.Tool, root string) string {
-	return c.namedSessionDirs(tool, []string{root}, nil)[0]
+// Repo holds the commands for one repository.
+type Repo struct {
+	Path  string   `toml:"path" doc:"its main checkout"`
+	Setup []string `toml:"setup" doc:"runs in a new worktree, before the agent"`
+	Check []string `toml:"check" doc:"land runs it on the merged result"`
 }
 
-func (c *Config) namedSessionDirs(tool *catalogue.Tool, roots, projects []string) (dirs []string) {
-	for _, pattern := range tool.Home.Sessions {
-		first, rest, _ := strings.Cut(pattern, "/")
-		var bases []string
-		switch first {
-		case "{root}":
-			bases = roots
-		case "{setting}":
-			bases = c.settingDirs(tool.Home.Setting, roots, projects)
-		default:
-			bases = []string{c.Env.Expand(first)}
-		}
-		for _, base := range bases {
-			if base != "" {
-				dirs = append(dirs, filepath.Join(base, os.Expand(rest, c.Env.Get)))
-			}
+// RepoAt returns the settings of the repository that one of some folders stands for, such as its
+// main checkout or its git folder. They are empty if it has none.
+func (c *Config) RepoAt(dirs ...string) Repo {
+	for _, repo := range c.Repos {
+		if slices.ContainsFunc(dirs, func(dir string) bool { return dir != "" && fileio.SameFile(repo.Path, dir) }) {
+			return repo
 		}
 	}
-	return dirs
+	return Repo{}
 }
 
-func (c *Config) settingDirs(setting catalogue.Setting, roots, projects []string) (dirs []string) {
-	add := func(file string, projects ...string) {
-		dir := readSetting(file, setting.Key)
-		switch {
-		case dir == "":
-		case filepath.IsAbs(dir) || dir[0] == '~' || dir[0] == '$':
-			dirs = append(dirs, c.Env.Expand(strings.NewReplacer("${", "$", "}", "").Replace(dir)))
-		default:
-			for _, project := range projects {
-				dirs = append(dirs, filepath.Join(project, dir))
-			}
-		}
+func (c *Config) normalizeSessions() error {
+	s := &c.Sessions
+	if strings.HasPrefix(s.Folder, "~/") {
+		s.Folder = c.Env.Expand(s.Folder)
 	}
-	projects = slices.DeleteFunc(slices.Clone(projects), func(dir string) bool { return !filepath.IsAbs(dir) })
-	for _, project := range projects {
-		if _, err := fileio.Stat(project); err == nil { // it may hang
-			add(filepath.Join(project, setting.ProjectFile), project)
-		}
+	errs := []error{
+		require("sessions.tool", catalogue.Lookup(s.Tool) != nil, fmt.Sprintf("no tool is called %q%s", s.Tool, Suggest(s.Tool, catalogue.Names()))),
+		require("sessions.folder", strings.Contains(s.Folder, "{name}"), "must have {name} in it"),
+		c.normalizeCommand("sessions.terminal", s.Terminal),
 	}
-	for _, root := range roots {
-		add(filepath.Join(root, setting.File), projects...)
+	for _, tool := range slices.Sorted(maps.Keys(s.Command)) {
+		errs = append(errs, c.normalizeCommand("sessions.command."+tool, s.Command[tool]))
 	}
-	return dirs
+	for i := range c.Repos {
+		repo := &c.Repos[i]
+		errs = append(errs, c.expandPath("repo.path", &repo.Path), c.normalizeCommand("repo.setup", repo.Setup), c.normalizeCommand("repo.check", repo.Check))
+	}
+	return cmp.Or(errs...)
 }
 
-// readSetting returns a string from a JSON file that may have comments, or "".
-func readSetting(file, key string) string {
-	data, _ := fileio.Read(file, fileio.Small)
-	document, err := hujson.Parse(fileio.TrimBOM(data))
-	if err != nil {
-		return ""
+func (c *Config) normalizeCommand(key string, argv []string) error {
+	if len(argv) == 0 {
+		return nil
 	}
-	if found := document.Find("/" + strings.ReplaceAll(key, ".", "/")); found != nil {
-		if text, ok := found.Value.(hujson.Literal); ok && text.Kind() == '"' {
-			return text.String()
-		}
+	if strings.HasPrefix(argv[0], "~/") {
+		argv[0] = c.Env.Expand(argv[0])
 	}
-	return ""
+	isLine := strings.Contains(argv[0], " ") && !strings.HasPrefix(argv[0], "/")
+	return require(key, argv[0] != "" && !isLine, `no shell runs it, so give the program and each argument apart, such as ["npm", "ci"]`)
 }

@@ -41,6 +41,12 @@ func groups() []group {
 			seenCommand(),
 			muteCommand(),
 		}},
+		{"Starting and stopping", true, []command{
+			newCommand(),
+			resumeCommand(),
+			psCommand(),
+			stopCommand(),
+		}},
 		{"Answering agents", true, []command{
 			peekCommand(),
 			answerCommand(),

@@ -22,6 +22,9 @@ func main() {
 		runBridge(os.Args[2])
 		return
 	}
+	if len(os.Args) == 3 && os.Args[1] == launch.Command && filepath.IsAbs(os.Args[2]) {
+		os.Exit(launch.Serve(os.Args[2]))
+	}
 	// A hook runs on every turn of every agent, and must never fail: it gets no flags and no config.
 	if len(os.Args) > 1 && os.Args[1] == "hook" && !asksForHelp(os.Args[2:]) {
 		runHook(os.Args[2:])

@@ -36,6 +36,7 @@ func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, words []string) error {
 		selector.query.Usage = *long
+		selector.query.Resources = *long
 		selected, err := selector.selectAgents(ctx, words)
 		switch {
 		case err != nil:

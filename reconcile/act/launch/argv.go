@@ -143,3 +143,35 @@ func lastValue(transcript string, mode catalogue.Mode) string {
 	}
 	return ""
 }
+
+// Interrupt asks a tool's shared server to end a session's turn. recorded may be nil.
+func Interrupt(ctx context.Context, cfg *config.Config, tool *catalogue.Tool, id string, recorded *sessions.Session) error {
+	if len(tool.Session.Interrupt) == 0 || !sessions.IsNativeID(id) {
+		return nil
+	}
+	command := cmp.Or(recorded, &sessions.Session{}).Command
+	argv := slices.Concat(withoutFlags(tool, program(cfg, tool, command.Program)), fill(tool.Session.Interrupt, "{id}", id))
+	return subprocess.Command{Argv: argv, Env: append(Inheritable(cfg.Env), command.Folders...), Timeout: 15 * time.Second, Terminal: subprocess.Detached}.Run(ctx)
+}
+
+// Unrecorded returns what a row tells of a session that was never recorded. Its transcript shows which
+// config folder it belongs to.
+func Unrecorded(cfg *config.Config, a agent.Agent) sessions.Session {
+	s := sessions.Session{
+		ID: a.ID, Tool: a.Tool, NativeID: a.SessionID(), Transcript: a.Transcript, Prompted: true, Name: a.Name, Dir: a.Dir, Worktree: a.Worktree, OnBase: a.OnBase,
+	}
+	tool := catalogue.Lookup(a.Tool)
+	if tool == nil || len(tool.Home.Dirs) == 0 {
+		return s
+	}
+	first, rest, _ := strings.Cut(tool.Home.Dirs[0], "/")
+	variable, isVariable := strings.CutPrefix(first, "$")
+	for _, root := range cfg.Roots(tool) {
+		isDefault := root == cfg.Env.Expand(tool.Home.Dirs[len(tool.Home.Dirs)-1])
+		if !isVariable || !fileio.Within(root, a.Transcript) || isDefault && cfg.Env.Get(variable) == "" {
+			continue
+		}
+		s.Folders = []string{variable + "=" + strings.TrimSuffix(root, "/"+rest)}
+	}
+	return s
+}

@@ -32,13 +32,13 @@ func Serve(socket string) int {
 	conn, err := net.Dial("unix", socket)
 	var spec Spec
 	if err == nil {
-		err = gob.NewDecoder(conn).Decode(&spec)
+		err = json.NewDecoder(conn).Decode(&spec)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "reconciler: the command that opened this terminal has ended, so nothing was started")
 		return 1
 	}
-	encoder := gob.NewEncoder(conn)
+	encoder := json.NewEncoder(conn)
 	code := run(spec, os.Environ(), func(r report) { _ = encoder.Encode(r) }) // the caller may have left
 	// A caller that still waits reads the reason from this terminal.
 	_ = conn.SetReadDeadline(time.Now().Add(2 * time.Second))

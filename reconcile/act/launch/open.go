@@ -126,7 +126,7 @@ func (o Opener) connect(ctx context.Context, spec Spec, inTmux bool, started *St
 	started.close = func() { _ = conn.Close() }
 	go func() {
 		defer close(started.reports)
-		decoder := gob.NewDecoder(conn)
+		decoder := json.NewDecoder(conn)
 		for range 2 {
 			var r report
 			if decoder.Decode(&r) != nil {
@@ -135,7 +135,7 @@ func (o Opener) connect(ctx context.Context, spec Spec, inTmux bool, started *St
 			started.reports <- r
 		}
 	}()
-	return gob.NewEncoder(conn).Encode(spec)
+	return json.NewEncoder(conn).Encode(spec)
 }
 
 // socketDir makes a private folder whose path leaves room for a socket's name.

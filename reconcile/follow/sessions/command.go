@@ -35,7 +35,7 @@ const maxValue = 4096
 
 // FolderVariables returns the names of the variables that can move a tool's folders.
 func FolderVariables(tool *catalogue.Tool) (names []string) {
-	for _, dir := range slices.Concat(tool.Home.Dirs, tool.Home.Data, tool.Log.Dirs) {
+	for _, dir := range slices.Concat(tool.Home.Dirs, tool.Home.Sessions) {
 		first, _, _ := strings.Cut(dir, "/")
 		if name, ok := strings.CutPrefix(first, "$"); ok && !slices.Contains(names, name) {
 			names = append(names, name)

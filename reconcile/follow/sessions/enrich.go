@@ -34,7 +34,7 @@ func (e Enricher) Enrich(_ context.Context, snapshot *reconcile.Snapshot) {
 		return rows
 	})
 	stored, err := e.Store.Some(func(id agent.ID, end End) bool {
-		return end == Lost || end == Open && (continues || listed()[id] == nil) || end == Stopped && len(snapshot.Exited) > 0
+		return end == Lost || end == Open && (continues || listed()[id] == nil) || end == Stopped && len(snapshot.HowEnded) > 0
 	})
 	if err != nil {
 		snapshot.Errors = append(snapshot.Errors, reconcile.SourceError{Source: Source, Error: err.Error(), Minor: true})
@@ -44,7 +44,7 @@ func (e Enricher) Enrich(_ context.Context, snapshot *reconcile.Snapshot) {
 			a.ContinuesAt = s.ContinuesAt()
 		}
 		if s.End == Stopped {
-			s.clearDeath(snapshot.Exited)
+			s.clearDeath(snapshot.HowEnded)
 		}
 	}
 	for _, s := range Ended(stored, *snapshot, e.Config, Lost) {
@@ -73,7 +73,7 @@ func Ended(stored []*Session, snapshot reconcile.Snapshot, cfg *config.Config, e
 	}
 	table := process.NewTable()
 	for _, s := range stored {
-		if !s.Resumable() || !slices.Contains(ends, s.EndNow(table, snapshot.Exited, snapshot.ObservedAt)) {
+		if !s.Resumable() || !slices.Contains(ends, s.EndNow(table, snapshot.HowEnded, snapshot.ObservedAt)) {
 			continue
 		}
 		// A session that was left by /clear has ended, though its process has not.

@@ -58,7 +58,7 @@ func (f *Follower) Follow(ctx context.Context, snapshot reconcile.Snapshot, chan
 		}
 		delete(unlisted, a.ID)
 	}
-	if err := f.settle(unlisted, snapshot.Exited, now); err != nil {
+	if err := f.settle(unlisted, snapshot.HowEnded, now); err != nil {
 		return err
 	}
 	recorded, err := f.Record(ctx, sightings, nil)

@@ -251,19 +251,15 @@ func (r Recorder) prepare(ctx context.Context, sightings []Sighting) (ready []in
 // findTranscript looks in the config folder that the process uses.
 func (r Recorder) findTranscript(v *Sighting) string {
 	tool := catalogue.Lookup(v.Tool)
-	pattern := cmp.Or(tool.Control.LogPath, tool.Log.Path)
+	pattern := cmp.Or(tool.Control.LogPath, tool.Log.File)
 	if v.Transcript != "" || v.nativeID() == "" || pattern == "" {
 		return ""
 	}
-	env := append(config.Env{"HOME=" + r.Env.Home()}, v.command.Folders...)
-	for _, dir := range tool.Home.Dirs {
-		root := env.Expand(dir)
-		if root == "" {
-			continue
-		}
-		matches, _ := fs.Glob(os.DirFS(root), strings.ReplaceAll(pattern, "{session}", v.nativeID()))
+	dirs, _ := config.Default(append(config.Env{"HOME=" + r.Env.Home()}, v.command.Folders...)).SessionDirs(tool)
+	for _, dir := range dirs {
+		matches, _ := fs.Glob(os.DirFS(dir), strings.ReplaceAll(pattern, "{session}", v.nativeID()))
 		if len(matches) > 0 {
-			return filepath.Join(root, matches[0])
+			return filepath.Join(dir, matches[0])
 		}
 	}
 	return ""

@@ -149,7 +149,7 @@ func (s *Session) judge(table *process.Table, died bool, now time.Time) End {
 }
 
 // EndNow returns how the session stands, whether or not that has been stored. exited are the rows of a
-// snapshot's Exited.
+// snapshot's HowEnded.
 func (s *Session) EndNow(table *process.Table, exited []agent.Agent, now time.Time) End {
 	switch {
 	case s.End == Lost && now.Sub(s.lastTime()) > lostKept:

@@ -25,6 +25,12 @@ const (
 	Name      Verb = "name"
 	Mute      Verb = "mute"
 	Unmute    Verb = "unmute"
+	// Stop ends agents with the processes that they started. A lost session then no longer counts as lost.
+	Stop Verb = "stop"
+	// Resume opens sessions again, or with no Agents all that are lost.
+	Resume Verb = "resume"
+	// Stay cancels the "continue" that is due after a limit.
+	Stay Verb = "cancel-continue"
 	// MuteAll is about no agent. With a zero Until it ends the muting.
 	MuteAll Verb = "mute-all"
 )
@@ -32,13 +38,15 @@ const (
 // Action is something that the owner asks for.
 type Action struct {
 	Verb Verb
-	// Agents are those to act on. Only Seen, Mute and Unmute take several.
+	// Agents are those to act on. Only Seen, Mute, Unmute, Stop and Resume take several.
 	Agents []agent.Agent
 	// Text is the prompt of Send, or the new name.
 	Text   string
 	Answer control.Answer
 	// Until is when a muting ends. For Mute, zero means never.
 	Until time.Time
+	// Confirmed lets Stop end an agent that is in a turn, and Resume make a removed worktree again.
+	Confirmed bool
 }
 
 // Caller is where an action comes from.
@@ -65,6 +73,10 @@ func (b *Backend) Do(ctx context.Context, from Caller, action Action) (Outcome, 
 		return Outcome{}, b.inbox.Unmute(action.Agents...)
 	case MuteAll:
 		return Outcome{}, b.inbox.MuteAll(action.Until)
+	case Stop:
+		return Outcome{}, b.stop(ctx, from, action)
+	case Resume:
+		return b.resumeAction(ctx, from, action)
 	}
 	if len(action.Agents) != 1 {
 		return Outcome{}, invalidf("%s takes one agent, but got %d", action.Verb, len(action.Agents))
@@ -72,6 +84,8 @@ func (b *Backend) Do(ctx context.Context, from Caller, action Action) (Outcome, 
 	switch action.Verb {
 	case Name:
 		return Outcome{}, b.rename(action.Agents[0], action.Text, from.Agents)
+	case Stay:
+		return Outcome{}, b.cancelContinue(from, action.Agents[0])
 	case Jump:
 		return b.jumper(from).To(ctx, action.Agents[0], from.Agents)
 	}

@@ -32,6 +32,7 @@ type Backend struct {
 	Feed *Feed
 
 	inbox     *inbox.Inbox
+	sessions *sessions.Store
 	terminals *terminal.Labeller
 	meter     func() *usage.Meter // made at its first use
 }
@@ -49,6 +50,7 @@ func New(cfg *config.Config, version string) *Backend {
 		},
 		Control:   observers.Controller(cfg, version),
 		inbox:     inbox.Open(cfg.Env.StateDir()),
+		sessions: sessions.NewStore(cfg.Env.StateDir()),
 		terminals: &terminal.Labeller{Env: cfg.Env},
 		meter:     sync.OnceValue(func() *usage.Meter { return usage.NewMeter(cfg, observers.UsageFormats(cfg)) }),
 	}

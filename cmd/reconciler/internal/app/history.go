@@ -37,6 +37,8 @@ func (b *Backend) History(ctx context.Context, filter reconcile.Filter, period h
 	if err != nil {
 		return History{}, err
 	}
+	stored, _ := b.sessions.All() // the list reports a failure
+	whole = whole.Joined(sessions.Renames(stored))
 	result := History{Failure: daemon.Failure(now)}
 	// The journal has a name only from the agent's next change of state.
 	names, err := b.inbox.Names()

@@ -19,6 +19,8 @@ type Query struct {
 	Filter reconcile.Filter
 	// Fleet adds the agents of the other hosts.
 	Fleet bool
+	// Resources reads every process, for the agents' memory and ports.
+	Resources bool
 	// Terminals asks tmux where each agent is.
 	Terminals bool
 	// Usage reads the agents' transcripts, for their usage, tasks and quotas.
@@ -33,6 +35,9 @@ const (
 
 // extras are the enrichers that run only on request.
 func (b *Backend) extras(q Query, usageTimeout time.Duration) (all []reconcile.Enricher) {
+	if q.Resources {
+		all = append(all, reconcile.EnricherFunc(b.addResources))
+	}
 	if q.Terminals || len(q.Filter.IDs) > 0 { // a word can be a tmux window
 		all = append(all, reconcile.EnricherFunc(func(ctx context.Context, s *reconcile.Snapshot) { b.terminals.Label(ctx, s.Agents) }))
 	}
@@ -46,6 +51,7 @@ func (b *Backend) extras(q Query, usageTimeout time.Duration) (all []reconcile.E
 func (b *Backend) label(_ context.Context, s *reconcile.Snapshot) {
 	b.markBase(s.Agents, s.Ended)
 	reconcile.Label(s.Agents, s.Ended)
+	s.Lost = b.labelStored(s.Lost)
 }
 
 // markBase notes the agents that are on the base branch that the config names.
@@ -62,7 +68,7 @@ type passFunc = func(context.Context, time.Time) reconcile.Snapshot
 
 // enriched returns a pass that also runs the enrichers: those of every snapshot, and then the extras.
 func (b *Backend) enriched(pass passFunc, extras []reconcile.Enricher) passFunc {
-	enrichers := append([]reconcile.Enricher{b.inbox, reconcile.EnricherFunc(b.label)}, extras...)
+	enrichers := append([]reconcile.Enricher{sessions.Enricher{Store: b.sessions, Config: b.Config}, b.inbox, reconcile.EnricherFunc(b.label)}, extras...)
 	return func(ctx context.Context, now time.Time) reconcile.Snapshot {
 		snapshot := pass(ctx, now)
 		for _, enricher := range enrichers {

@@ -80,6 +80,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program
 		inBackground(d.page),
 		inBackground(&health{ctx: ctx, log: d.Log, program: program}),
 		inBackground(&marksKeeper{inbox: inbox.Open(d.Env.StateDir()), log: d.Log}),
+		d.newSessionKeeper(),
 		inBackground(&collector{collect: observers.CollectRecords, log: d.Log}),
 		inBackground(&usageIndexer{ctx: ctx, program: program.Path, configFlag: d.ConfigFlag, log: d.Log}),
 	}
@@ -204,6 +205,7 @@ func (d *Daemon) configure(cfg *config.Config) {
 // needsUsage reports whether anything that is turned on needs the agents' usage.
 func needsUsage(cfg *config.Config) bool {
 	return slices.Contains(cfg.Notify.On, notify.ContextFull) || slices.Contains(cfg.Notify.On, notify.Limited) ||
+		slices.Contains(cfg.Notify.On, notify.LimitLifted) || cfg.Sessions.ContinueAfterLimit ||
 		cfg.Metrics.Textfile != "" || cfg.Fleet.URL != "" && cfg.Fleet.Usage
 }
 

@@ -62,6 +62,8 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		ifLong("MODEL", func(r *view.Row) string { return r.Usage.Model }),
 		ifLong("TOKENS", tokensText),
 		ifLong("COST", func(r *view.Row) string { return r.Cost }),
+		ifLong("MEMORY", func(r *view.Row) string { return view.Bytes(r.MemoryBytes) }),
+		ifLong("PORTS", func(r *view.Row) string { return view.Ports(r.Ports) }),
 		column("WORKTREE", func(r *view.Row) string { return s.Path(r.Folder()) }),
 		column("TERMINAL", func(r *view.Row) string { return r.Where }),
 		ifLong("PID", func(r *view.Row) string { return number("", r.PID) }),
@@ -76,7 +78,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		}
 	}
 	return s.Grid(cells, []ColumnLimit{
-		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 28}, {"SOURCE", 0}, {"TOKENS", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"CHANGES", 0},
+		{"WORKTREE", 24}, {"BRANCH", 28}, {"REPO", 24}, {"NAME", 28}, {"SOURCE", 0}, {"TOKENS", 0}, {"MEMORY", 0}, {"MODEL", 0}, {"WORKTREE", 14}, {"PID", 0}, {"PR", 0}, {"PORTS", 0}, {"CHANGES", 0},
 		{"WORKTREE", minFolderWidth(agents)}, {"BRANCH", 14}, {"REPO", 12}, {"COST", 0}, {"TASKS", 0}, {"CONTEXT", 0}, {"TERMINAL", 0}, {"BRANCH", 0}, {"COLLISION", 0}, {"HOST", 8},
 		{"STATE", len("interrupted")}, {"ID", 0}, {"REPO", 0}, {"NAME", 10},
 	})
@@ -133,6 +135,9 @@ func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 	var text string
 	if len(parts) > 0 {
 		text = "\n" + s.Paint(style, strings.Join(parts, ", ")+": `reconciler doctor` says why.") + "\n"
+	}
+	if len(snapshot.Lost) > 0 {
+		text += "\n" + view.LostText(len(snapshot.Lost)) + ": `reconciler resume` lists and opens them.\n"
 	}
 	if !snapshot.MutedUntil.IsZero() {
 		text += "\n" + s.Paint(Faint, "Alerts are muted for another "+Span(snapshot.MutedUntil.Sub(snapshot.ObservedAt))+".") + "\n"

@@ -49,6 +49,8 @@ func currentBadge(a *agent.Agent) Badge {
 		return badge("died", "✗", Failed)
 	case a.NeedsPerson():
 		return badge(cmp.Or(string(a.WaitingFor), "waiting"), "▲", Waiting)
+	case !a.ContinuesAt.IsZero() && a.State == agent.Idle:
+		return Badge{"limited", "limited, continues at " + agent.Clock(a.ContinuesAt, time.Now()), "◷", Failed}
 	case IsLimited(a):
 		return Badge{"limited", "limited until " + agent.Clock(a.LimitedUntil, time.Now()), "◷", Failed}
 	case a.State == agent.NeedsInput:
