@@ -3,7 +3,6 @@ package claude
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/system/lenient"
 	"reconciler/reconcile/system/tail"
 )
 
@@ -24,12 +24,25 @@ func Conversation() conversation.Reader {
 const titleReach = 512 << 10
 
 type proseLine struct {
-	Type    string `json:"type"`
-	CallID  string `json:"toolUseId"`
-	Message struct {
+	Timestamp lenient.Time `json:"timestamp"`
+	Title     string       `json:"aiTitle"`
+	Operation string       `json:"operation"`
+	Type      string       `json:"type"`
+	CallID    string       `json:"toolUseId"`
+	IsMeta    bool         `json:"isMeta"`
+	IsSummary bool         `json:"isCompactSummary"`
+	IsError   bool         `json:"isApiErrorMessage"`
+	Message   struct {
 		ID      string               `json:"id"`
 		Content conversation.Content `json:"content"`
 	} `json:"message"`
+}
+
+// isPrompt tells a person's prompt from what Claude writes in their name: results, commands and marks.
+func (l proseLine) isPrompt() bool {
+	text := l.Message.Content.Text()
+	isMark := strings.HasPrefix(text, "<") || strings.HasPrefix(text, "[Request interrupted")
+	return l.Type == "user" && !l.IsMeta && !l.IsSummary && text != "" && !isMark
 }
 
 func lastTurn(a agent.Agent, path string) conversation.Turn {
@@ -41,10 +54,8 @@ func lastTurn(a agent.Agent, path string) conversation.Turn {
 		seen.Requests = append(seen.Requests, subagentRequests(a, path)...)
 	}
 	for line := range tail.WholeLines(path, titleReach) {
-		var entry struct {
-			Title string `json:"aiTitle"`
-		}
-		if bytes.Contains(line, []byte(`"ai-title"`)) && json.Unmarshal(line, &entry) == nil && entry.Title != "" {
+		var entry proseLine
+		if bytes.Contains(line, []byte(`"ai-title"`)) && lenient.Decode(line, &entry) && entry.Title != "" {
 			seen.Title = entry.Title
 			break
 		}
@@ -52,7 +63,7 @@ func lastTurn(a agent.Agent, path string) conversation.Turn {
 	return seen
 }
 
-// lastMessage reads the model's last message, which has a line for each of its parts.
+// lastMessage reads the model's last message since the prompt, which has a line for each of its parts.
 func lastMessage(path string) conversation.Turn {
 	var t conversation.Turn
 	var messageID string
@@ -61,6 +72,10 @@ func lastMessage(path string) conversation.Turn {
 		switch {
 		case entry.Type == "call-started":
 			t.CloseCall(entry.CallID)
+		case entry.isPrompt():
+			return t
+		case entry.IsError && messageID == "":
+			t.Error = cmp.Or(t.Error, parts.Text())
 		case entry.Type == "user":
 			for _, p := range parts {
 				t.CloseCall(p.ToolUseID)
@@ -98,11 +113,7 @@ func subagentRequests(a agent.Agent, path string) []conversation.Call {
 }
 
 func queuedSince(path string, since time.Time) bool {
-	type queueEntry struct {
-		Operation string    `json:"operation"`
-		Timestamp time.Time `json:"timestamp"`
-	}
-	for entry := range conversation.Backward[queueEntry](path) {
+	for entry := range conversation.Backward[proseLine](path) {
 		if entry.Operation == "enqueue" {
 			return !entry.Timestamp.Before(since.Truncate(time.Millisecond))
 		}
