@@ -8,7 +8,7 @@ import (
 
 // Notify holds the settings for alerts.
 type Notify struct {
-	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, context"`
+	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, limit_lifted, context"`
 	ContextPercent int      `toml:"context_percent" doc:"how full a context is when its alert is sent"`
 	Desktop        bool     `toml:"desktop" doc:"show desktop notifications"`
 	Tmux           bool     `toml:"tmux" doc:"show a message and ring the bell in each attached tmux"`
@@ -25,7 +25,7 @@ func defaultNotify() Notify {
 
 func (n *Notify) normalize(c *Config) error {
 	for _, kind := range n.On {
-		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "context")...); err != nil {
+		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "limit_lifted", "context")...); err != nil {
 			return err
 		}
 	}

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/reconcile/act/launch"
 	"reconciler/reconcile/agent"
 )
 

@@ -1,5 +1,21 @@
 package main
 
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/agent"
+)
+
 func newCommand() command {
 	return command{
 		name:    "new",

@@ -1,5 +1,11 @@
 package main
 
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+)
+
 func psCommand() command {
 	return command{
 		name:    "ps",

@@ -1,5 +1,22 @@
 package main
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/terminal"
+)
+
 func resumeCommand() command {
 	return command{
 		name:    "resume",

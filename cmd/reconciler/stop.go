@@ -1,5 +1,19 @@
 package main
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+)
+
 func stopCommand() command {
 	return command{
 		name:    "stop",

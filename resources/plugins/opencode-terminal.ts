@@ -1,4 +1,4 @@
-// @reconciler-version 3
+// @reconciler-version 4
 // Tells reconciler what this OpenCode 2 terminal is doing: ids, folders, states and counts, never any text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall __RECONCILER_TOOL__`.
 
@@ -275,7 +275,11 @@ export default {
     const stopListening = ctx.data.listen(({ details }) => quietly(() => receive(ctx, details)));
     const timer = setInterval(poll, pollMilliseconds).unref();
     poll();
+    // It ends in the same way at a signal and at a quit. With no listener of its own, one of ours would keep it alive.
+    const terminated = () => quietly(() => send({ hung_up: true }));
+    if (process.listenerCount("SIGTERM") > 0) process.prependOnceListener("SIGTERM", terminated);
     return () => {
+      process.removeListener("SIGTERM", terminated);
       clearInterval(timer);
       stopListening();
       quietly(() => hasTerminal() || send({ hung_up: true }));

@@ -1,5 +1,5 @@
-// @reconciler-version 4
-// Tells reconciler what this agent is doing: ids, folders, states, counts and the name that you gave it, never other text.
+// @reconciler-version 5
+// Tells reconciler what this agent is doing: ids, folders, states, counts, some flags and its name, never other text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall pi`.
 
 import { spawn } from "node:child_process";
@@ -44,7 +44,21 @@ const settleMillis = 250;
 /** More than reconciler shows of a name. The report must fit in an environment variable. */
 const nameLength = 256;
 
+/** The flags that a resume passes again, as the catalogue lists them. Pi hides its command line. */
+const switches = "--no-tools -nt --no-builtin-tools -nbt --no-extensions -ne --no-mcp --no-skills -ns".split(" ");
+switches.push(..."--no-context-files -nc --no-approve -na --offline".split(" "));
+const valueFlags = "--tools -t --exclude-tools -xt --extension -e --skill --session-dir --agent-dir".split(" ");
+
+function flagsToResumeWith(argv: string[]): string[] {
+  const flags = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  return flags.filter(
+    (arg, i) =>
+      switches.includes(arg) || valueFlags.includes(arg.split("=")[0] ?? "") || valueFlags.includes(flags[i - 1] ?? ""),
+  );
+}
+
 export default function (pi: Host): void {
+  const args = flagsToResumeWith(process.argv.slice(2));
   let id = "";
   let dir = "";
   let sessionName: string | undefined;
@@ -66,7 +80,7 @@ export default function (pi: Host): void {
   function update(change: () => void): void {
     try {
       change();
-      if (id) send({ sessions: [{ id, dir, name: sessionName, usage, ...status() }] });
+      if (id) send({ args, sessions: [{ id, dir, name: sessionName, usage, ...status() }] });
     } catch {
       sent = ""; // the next event tries again
     }
@@ -90,15 +104,23 @@ export default function (pi: Host): void {
     else lastTurn = stopReason === "error" ? "failed" : "completed";
   }
 
+  function terminated(): void {
+    update(() => send({ hung_up: true }));
+  }
+
   // Not in the factory, which also runs for --help and --list-models.
   on("session_start", (_, context) => {
     id = context.sessionManager.getSessionId();
     dir = context.cwd;
+    // Pi ends in the same way at a signal and at a quit. With no listener of its own, one of ours would keep it alive.
+    process.removeListener("SIGTERM", terminated);
+    if (process.listenerCount("SIGTERM") > 0) process.prependOnceListener("SIGTERM", terminated);
     running = compacting = false;
     dialog = lastTurn = undefined;
   });
   pi.on("session_shutdown", () => {
     clearInterval(fallback);
+    process.removeListener("SIGTERM", terminated);
     update(() => hasTerminal() || send({ hung_up: true }));
   });
   on("agent_start", () => {

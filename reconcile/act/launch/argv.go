@@ -1,5 +1,29 @@
 package launch
 
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"reconciler/config"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/subprocess"
+	"reconciler/reconcile/system/tail"
+	"reconciler/reconcile/system/terminal"
+	"reconciler/resources/catalogue"
+)
+
 // maxArgument is Linux's limit for one argument, less room for a flag.
 const maxArgument = 128<<10 - 64
 

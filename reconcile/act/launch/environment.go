@@ -1,5 +1,16 @@
 package launch
 
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reconciler/config"
+	"reconciler/reconcile/enrich/proctree"
+	"reconciler/resources/catalogue"
+)
+
 // Environment says what variables an agent gets.
 type Environment struct {
 	// Caller is that of whoever starts it.

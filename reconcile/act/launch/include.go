@@ -1,5 +1,18 @@
 package launch
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"reconciler/reconcile/system/fileio"
+)
+
 // includeFile lists, as .gitignore would, the untracked files that a new worktree needs, such as .env.
 const includeFile = ".worktreeinclude"
 

@@ -5,6 +5,26 @@
 // agent's parent, and records whether the agent was quit or lost.
 package launch
 
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/proctree"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/process"
+)
+
 // Command is the launcher's subcommand.
 const Command = "launch"
 

@@ -1,5 +1,26 @@
 package launch
 
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"reconciler/config"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/terminal"
+)
+
 // connectTimeout allows for a terminal and a login shell that are slow to start.
 const connectTimeout = 45 * time.Second
 

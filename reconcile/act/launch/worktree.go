@@ -1,5 +1,23 @@
 package launch
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/subprocess"
+	"reconciler/reconcile/system/worktree"
+)
+
 // gitTimeout allows for the checkout of a large repository, with its hooks.
 const gitTimeout = 10 * time.Minute
 

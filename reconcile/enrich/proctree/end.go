@@ -1,5 +1,16 @@
 package proctree
 
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/process"
+)
+
 const (
 	// exitTime is how long a process has to exit by itself, once it has been asked to.
 	exitTime = 5 * time.Second

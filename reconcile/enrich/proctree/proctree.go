@@ -5,6 +5,15 @@
 // shared servers keep the variables of whichever agent started them, and belong to none.
 package proctree
 
+import (
+	"math"
+	"slices"
+	"time"
+
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/process"
+)
+
 // Process is one process. Its JSON form is part of `ps --json`.
 type Process struct {
 	// Agent is set for a leftover.

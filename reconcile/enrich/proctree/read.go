@@ -1,5 +1,20 @@
 package proctree
 
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
+	"reconciler/resources/catalogue"
+)
+
 // LaunchVariable names the launcher in the environment of an agent that we start. It ties commands to
 // a tool that gives them neither its session nor its pid.
 const LaunchVariable = "RECONCILER_LAUNCH"

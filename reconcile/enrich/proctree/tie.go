@@ -1,5 +1,18 @@
 package proctree
 
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"reconciler/config"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/scan"
+	"reconciler/resources/catalogue"
+)
+
 func (r *reader) tieOf(info process.Info) tie {
 	found, known := r.ties[info.PID]
 	if !known {

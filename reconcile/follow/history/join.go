@@ -1,5 +1,12 @@
 package history
 
+import (
+	"cmp"
+	"slices"
+
+	"reconciler/reconcile/agent"
+)
+
 // Joined makes one line of each session that was resumed under a new id. renames maps its earlier ids
 // to its latest, which need not be in the period.
 func (r Report) Joined(renames map[agent.ID]agent.ID) Report {

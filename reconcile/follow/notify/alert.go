@@ -125,6 +125,9 @@ func noticeOf(alerts []alert) notice {
 	if alerts[0].kind == Limited || alerts[0].kind == ContextFull {
 		n.title = fmt.Sprintf("%d agents are at or near a limit", len(alerts))
 	}
+	if alerts[0].kind == LimitLifted {
+		n.title = fmt.Sprintf("%d agents are no longer limited", len(alerts))
+	}
 	if n.stays {
 		n.title = fmt.Sprintf("%d agents need input", len(alerts))
 	}

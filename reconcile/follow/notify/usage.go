@@ -14,6 +14,7 @@ import (
 // The kinds of alert that need the agents' usage.
 const (
 	Limited     = "limited"
+	LimitLifted = "limit_lifted"
 	ContextFull = "context"
 )
 
@@ -30,6 +31,7 @@ type usageRules struct {
 // usageState is what has been alerted for one session.
 type usageState struct {
 	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	Lifted       bool      `json:"lifted,omitempty"`
 	ContextFull  bool      `json:"context_full,omitempty"`
 }
 
@@ -49,7 +51,11 @@ func (r *usageRules) alerts(update reconcile.Update, settings config.Notify, ale
 		}
 		if !a.LimitedUntil.IsZero() {
 			state.LimitedUntil = a.LimitedUntil
+			state.Lifted = state.Lifted && !a.LimitedUntil.After(before.LimitedUntil.Add(sameLimit))
 			alerts = explainFailure(alerts, a, slices.Contains(settings.On, Limited))
+		}
+		if state.lifts(&a, update.ObservedAt) {
+			alerts = append(alerts, usageAlert(LimitLifted, a, update.Snapshot))
 		}
 		if state != (usageState{}) {
 			sessions[key] = state
@@ -69,6 +75,16 @@ func (r *usageRules) alerts(update reconcile.Update, settings config.Notify, ale
 	return alerts
 }
 
+// lifts reports, once, that the session's limit has been reset. One that got past it sooner stays quiet.
+func (s *usageState) lifts(a *agent.Agent, now time.Time) bool {
+	if s.LimitedUntil.IsZero() || s.Lifted || !a.LimitedUntil.IsZero() {
+		return false
+	}
+	reset := !now.Before(s.LimitedUntil)
+	s.Lifted = reset || a.LastTurn == agent.Completed
+	return reset
+}
+
 // explainFailure gives a limited agent's failed alert its cause, or drops it for the limited alert.
 func explainFailure(alerts []alert, a agent.Agent, drop bool) []alert {
 	i := slices.IndexFunc(alerts, func(other alert) bool { return other.ID == a.ID && other.kind == failed })
@@ -85,9 +101,10 @@ func explainFailure(alerts []alert, a agent.Agent, drop bool) []alert {
 func usageAlert(kind string, a agent.Agent, snapshot reconcile.Snapshot) alert {
 	made := rowAlert(kind, a, snapshot)
 	made.From = a.State
-	if kind == Limited {
+	switch kind {
+	case Limited:
 		made.limitedUntil = a.LimitedUntil
-	} else {
+	case ContextFull:
 		made.contextPercent = *a.Usage.ContextPercent
 	}
 	return made
@@ -98,6 +115,8 @@ func (a alert) usageText() string {
 	switch {
 	case !a.limitedUntil.IsZero():
 		return "is limited until " + agent.Clock(a.limitedUntil, a.Time)
+	case a.kind == LimitLifted:
+		return "is no longer limited"
 	case a.kind == ContextFull:
 		return fmt.Sprintf("has used %d%% of its context", a.contextPercent)
 	}

@@ -17,6 +17,7 @@ import (
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/enrich/inbox"
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/system/terminal"
 	"reconciler/reconcile/system/worktree"
 )
@@ -32,7 +33,7 @@ type Backend struct {
 	Feed *Feed
 
 	inbox     *inbox.Inbox
-	sessions *sessions.Store
+	sessions  *sessions.Store
 	terminals *terminal.Labeller
 	meter     func() *usage.Meter // made at its first use
 }
@@ -50,7 +51,7 @@ func New(cfg *config.Config, version string) *Backend {
 		},
 		Control:   observers.Controller(cfg, version),
 		inbox:     inbox.Open(cfg.Env.StateDir()),
-		sessions: sessions.NewStore(cfg.Env.StateDir()),
+		sessions:  sessions.NewStore(cfg.Env.StateDir()),
 		terminals: &terminal.Labeller{Env: cfg.Env},
 		meter:     sync.OnceValue(func() *usage.Meter { return usage.NewMeter(cfg, observers.UsageFormats(cfg)) }),
 	}

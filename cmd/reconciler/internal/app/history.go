@@ -9,6 +9,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/follow/history"
+	"reconciler/reconcile/follow/sessions"
 )
 
 // History is `history --json`, with what a view says beside it.

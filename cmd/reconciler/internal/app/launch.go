@@ -1,5 +1,22 @@
 package app
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/launch"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/statedir"
+)
+
 const (
 	// launchTimeout bounds the wait for other commands' agents. They start in turn, because several that
 	// refresh one login at once can log the user out.

@@ -1,5 +1,22 @@
 package app
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/launch"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/worktree"
+	"reconciler/resources/catalogue"
+)
+
 // NewAgent is an agent to start.
 type NewAgent struct {
 	// Dir is a folder in its repository. With Here, it works there.

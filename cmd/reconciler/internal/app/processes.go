@@ -1,5 +1,16 @@
 package app
 
+import (
+	"context"
+	"slices"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/proctree"
+	"reconciler/reconcile/follow/sessions"
+)
+
 // cpuSample is how long `ps` watches the processes, to learn how busy they are.
 const cpuSample = 60 * time.Millisecond
 

@@ -1,5 +1,22 @@
 package app
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/launch"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/process"
+	"reconciler/resources/catalogue"
+)
+
 // maxFailures is how many agents of a tool may fail in a row, as with an expired login, before the rest are left.
 const maxFailures = 3
 

@@ -1,5 +1,20 @@
 package app
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/fileio"
+)
+
 // Recorder returns the recorder of sessions.
 func (b *Backend) Recorder() sessions.Recorder {
 	return sessions.Recorder{Store: b.sessions, Env: b.Config.Env, Worktrees: b.Pass.Worktrees}

@@ -11,6 +11,7 @@ import (
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/follow/fleet"
+	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/wake"
 )
 

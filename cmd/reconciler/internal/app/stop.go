@@ -1,5 +1,26 @@
 package app
 
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	"time"
+
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/act/launch"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/proctree"
+	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/system/process"
+	"reconciler/resources/catalogue"
+)
+
 // ErrInTurn means that Stop needs [Action.Confirmed].
 var ErrInTurn = errors.New("it is in the middle of a turn")
 
@@ -125,7 +146,9 @@ func (b *Backend) stop(ctx context.Context, from Caller, action Action) error {
 func (b *Backend) stopOne(ctx context.Context, from Caller, plan Stopping) error {
 	a := plan.Agent
 	// Recorded first, so that it is neither lost nor said to have died, whatever happens next.
-	markStopped := func(s *sessions.Session) { s.End, s.EndedAt, s.Limit = sessions.Stopped, agent.Stamp(time.Now()), sessions.Limit{} }
+	markStopped := func(s *sessions.Session) {
+		s.End, s.EndedAt, s.Limit = sessions.Stopped, agent.Stamp(time.Now()), sessions.Limit{}
+	}
 	recorded, err := b.Recorder().Record(ctx, []sessions.Sighting{{Agent: a, At: time.Now()}}, markStopped)
 	if err == nil && recorded[0] == nil {
 		table := process.NewTable()

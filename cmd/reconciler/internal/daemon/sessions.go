@@ -1,5 +1,19 @@
 package daemon
 
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/config"
+	"reconciler/reconcile"
+	"reconciler/reconcile/act/launch"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/follow/sessions"
+)
+
 // sessionKeeper records the sessions that run, and carries out the two standing orders: to restore lost
 // sessions after a boot, and to continue after a limit.
 type sessionKeeper struct {

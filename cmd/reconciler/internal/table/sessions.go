@@ -1,5 +1,18 @@
 package table
 
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/view"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/proctree"
+)
+
 // Sessions is the list that `resume` shows. reasons say why earlier resumes failed.
 func (s Screen) Sessions(lost, stopped []agent.Agent, reasons map[agent.ID]string, now time.Time) string {
 	text := ""

@@ -1,5 +1,13 @@
 package view
 
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"reconciler/reconcile/enrich/proctree"
+)
+
 // LostText says how many sessions are lost.
 func LostText(n int) string {
 	if n == 1 {
