@@ -25,7 +25,7 @@ type launched struct {
 	said  string
 }
 
-func launch(home *fixture.Home, dir, program string, args ...string) *launched {
+func launchWrapped(home *fixture.Home, dir, program string, args ...string) *launched {
 	l := &launched{Cmd: home.Command(program, args...)}
 	l.Dir = home.Path(dir)
 	var err error
@@ -59,7 +59,7 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 	for ending, want := range map[string]int{"exit 0": 0, "exit 3": 3, "kill -KILL $$": 137} {
 		home := fixture.NewHome(t)
 		app := home.Repo("app", "acme/app")
-		run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "my-tool", "sh", "-c", `cd app; echo $$ $RECONCILER_MY_TOOL_PID; read -r _; `+ending)
+		run := launchWrapped(home, ".", fixture.Binary(t), "wrap", "--tool", "my-tool", "sh", "-c", `cd app; echo $$ $RECONCILER_MY_TOOL_PID; read -r _; `+ending)
 		got := whenWrapped(home)
 		switch {
 		case got.State != agent.Working:
@@ -106,7 +106,7 @@ func TestTheLastTransitionOfAWrappedCommandCarriesItsExitCode(t *testing.T) {
 
 func TestAWrappedCatalogueToolIsUnknownAndGoesWithAKilledWrapper(t *testing.T) {
 	home := fixture.NewHome(t)
-	run := launch(home, ".", fixture.Binary(t), "wrap", "--tool", "aider", "--", "sh", "-c", "echo; read -r _")
+	run := launchWrapped(home, ".", fixture.Binary(t), "wrap", "--tool", "aider", "--", "sh", "-c", "echo; read -r _")
 	switch got := whenWrapped(home); {
 	case got.State != agent.Unknown:
 		t.Errorf("got %+v, want the state unknown", got)

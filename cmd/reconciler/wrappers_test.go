@@ -183,7 +183,7 @@ func TestAWrapperScriptWithNoRealAgentExits127(t *testing.T) {
 
 func TestAnAgentStartedByItsWrapperScriptIsOneRow(t *testing.T) {
 	w := newWrapped(t, "/bin/sh")
-	run := launch(w.Home, ".", w.script)
+	run := launchWrapped(w.Home, ".", w.script)
 	switch got := whenWrapped(w.Home); {
 	case got.Tool != "aider":
 		t.Errorf("got %+v, want the tool aider", got)

@@ -48,6 +48,8 @@ func main() {
 	}{
 		{"hook", benchHook},
 		{"who", benchWho},
+		{"new", benchNew},
+		{"ps", benchPs},
 		{"worktrees", benchWorktrees},
 		{"fleet", benchFleet},
 		{"logs", benchLogs},

@@ -43,17 +43,18 @@ func end(targets []process.Info) error {
 		}
 	}
 	signal(syscall.SIGTERM, syscall.SIGCONT) // a suspended process takes no signal
-	if len(errs) > 0 || awaitExit(targets, exitTime) {
+	if len(errs) > 0 || AwaitExit(exitTime, targets...) {
 		return errors.Join(errs...)
 	}
 	signal(syscall.SIGKILL)
-	if !awaitExit(targets, killTime) {
+	if !AwaitExit(killTime, targets...) {
 		errs = append(errs, errors.New("some of its processes did not end, even when they were killed"))
 	}
 	return errors.Join(errs...)
 }
 
-func awaitExit(targets []process.Info, timeout time.Duration) bool {
+// AwaitExit reports whether some processes have all exited in time.
+func AwaitExit(timeout time.Duration, targets ...process.Info) bool {
 	for deadline := time.Now().Add(timeout); slices.ContainsFunc(targets, process.Runs); time.Sleep(10 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			return false

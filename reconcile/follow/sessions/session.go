@@ -111,9 +111,10 @@ func (s *Session) Is(a *agent.Agent) bool {
 	return a.Tool == s.Tool && s.NativeID != "" && a.KnownAs(s.NativeID)
 }
 
-// HasExited reports whether the session's process is known to be gone.
+// HasExited reports whether the session's process is known to be gone. Until its end is known, its launcher
+// must be gone too, since that records the end.
 func (s *Session) HasExited(table *process.Table) bool {
-	return s.isGone(table, s.Run.Process) && s.isGone(table, s.Run.Launcher)
+	return s.isGone(table, s.Run.Process) && (s.End != Open || s.isGone(table, s.Run.Launcher))
 }
 
 func (s *Session) isGone(table *process.Table, claim agent.Process) bool {

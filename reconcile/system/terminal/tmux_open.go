@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const (
@@ -38,6 +40,16 @@ type Pane struct {
 
 // OpenPane opens a pane without selecting it.
 func (c Controller) OpenPane(ctx context.Context, o Opening) (Pane, error) {
+	pane, err := c.openPane(ctx, o)
+	if _, refused := errors.AsType[*exec.ExitError](err); refused {
+		// The session's last pane, and the server with it, may have closed since the windows were listed.
+		time.Sleep(200 * time.Millisecond)
+		return c.openPane(ctx, o)
+	}
+	return pane, err
+}
+
+func (c Controller) openPane(ctx context.Context, o Opening) (Pane, error) {
 	server, session := tmuxServer{socket: o.Former.Socket}, "="+cmp.Or(o.Former.Session, DetachedSession)
 	own, ownSession := parseTmuxVariable(c.Env.Get("TMUX"))
 	if server.socket == "" && own.socket != "" && !(Window{Socket: own.socket}).ServerIsGone() {

@@ -13,9 +13,13 @@ export class Actions {
   busy = false;
   #outcome = { text: "", failed: false };
 
-  /** @param {string} id */
-  constructor(id) {
-    this.path = `agents/${id}`;
+  /**
+   * @param {string} path
+   * @param {number} [timeout] milliseconds
+   */
+  constructor(path, timeout) {
+    this.path = path;
+    this.timeout = timeout;
   }
 
   get disabled() {
@@ -34,7 +38,8 @@ export class Actions {
     this.#outcome = { text: "Sending…", failed: false };
     live.redraw();
     try {
-      this.#outcome = { text: (await post(`${this.path}/${action}`, body)).note ?? success, failed: false };
+      const { note } = await post(`${this.path}/${action}`, body, this.timeout);
+      this.#outcome = { text: note ?? success, failed: false };
     } catch (error) {
       const doubt = error instanceof Refusal ? "" : " The action may or may not have arrived.";
       this.#outcome = { text: explain(error) + doubt, failed: true };

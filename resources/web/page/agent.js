@@ -11,6 +11,7 @@ import { live } from "./live.js";
 import { addressOf, badge, choice, code, empty, gauge, gone, literally } from "./parts.js";
 import { RequestCard } from "./request.js";
 import { Resource } from "./resource.js";
+import { stopView } from "./sessions.js";
 
 /** After this long without an answer, a request or a screen is marked as out of date. */
 const timeout = 10_000;
@@ -65,13 +66,15 @@ function facts(row) {
  */
 export function agentView(address, id, remote) {
   const find = () => live.list?.rows.find((row) => addressOf(row) === address);
-  const actions = new Actions(id);
+  const actions = new Actions(`agents/${id}`);
   const card = new RequestCard(actions);
   /** @type {Resource<Peek> | undefined} */
   const peek = remote ? undefined : new Resource(`agents/${id}/peek`, 1000, timeout);
   let panel = remote ? undefined : panels[chosenPanel](id);
   let last = find();
   let naming = false;
+  /** @type {View | undefined} */
+  let stopping;
   const changed = () => JSON.stringify(find()) !== JSON.stringify(last) && peek?.load();
   live.listeners.add(changed);
 
@@ -86,6 +89,17 @@ export function agentView(address, id, remote) {
     live.redraw();
     document.getElementById("name")?.focus();
   };
+  const toggleStopping = () => {
+    stopping?.close();
+    stopping = stopping ? undefined : stopView(actions, toggleStopping);
+    live.redraw();
+  };
+
+  /** @param {string} verb */
+  const allowed = (verb) => live.list?.control || (verb !== "stop" && verb !== "resume");
+  /** @type {Record<string, () => void>} */
+  const openers = { name: toggleNaming, stop: toggleStopping };
+
   /** @param {Event} event */
   const send = async (event) => {
     const text = drafts.get(id) ?? "";
@@ -154,8 +168,9 @@ export function agentView(address, id, remote) {
     h(
       "div.tools",
       {},
-      row.actions?.map((verb) => actions.button(verb, listed, verb === "name" ? toggleNaming : undefined)),
+      row.actions?.filter(allowed).map((verb) => actions.button(verb, listed, openers[verb])),
     ),
+    listed && stopping?.render(),
     naming &&
       h(
         "form.naming",
@@ -209,6 +224,7 @@ export function agentView(address, id, remote) {
     close() {
       live.listeners.delete(changed);
       peek?.close();
+      stopping?.close();
       panel?.close();
     },
   };

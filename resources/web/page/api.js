@@ -47,13 +47,14 @@ export async function request(path, options, bearer = token) {
 /**
  * @param {string} path
  * @param {object} body
+ * @param {number} timeout milliseconds
  * @returns {Promise<{note?: string}>}
  */
-export async function post(path, body) {
+export async function post(path, body, timeout = 30_000) {
   const response = await request(path, {
     method: "POST",
     body: JSON.stringify(body),
-    signal: AbortSignal.timeout(30_000),
+    signal: AbortSignal.timeout(timeout),
   });
   return response.json();
 }

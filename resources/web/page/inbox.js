@@ -6,6 +6,7 @@ import { h } from "./dom.js";
 import { age, count, literal } from "./format.js";
 import { live } from "./live.js";
 import { addressOf, badge, code, empty, gauge, gone, problems } from "./parts.js";
+import { lostNotice } from "./sessions.js";
 
 /** Rows keep their places for this long after the pointer was last on the list. */
 const holdFor = 1500;
@@ -50,6 +51,7 @@ export function inbox(list) {
       {},
       list.counts?.map((part) => h(`span.${part.tone}`, { "data-key": part.class }, part.text)),
     ),
+    lostNotice(list.lost ?? 0),
     h(
       "div.groups",
       { pointerdown: touch, pointermove: touch },

@@ -11,12 +11,14 @@ import { inbox } from "./inbox.js";
 import { onKey } from "./keys.js";
 import { connect, isLive, live, resume, stopRelaying } from "./live.js";
 import { code, empty } from "./parts.js";
+import { sessionsView } from "./sessions.js";
 import { updateTab } from "./tab.js";
 import { usageView } from "./usage.js";
 import { worktreesView } from "./worktrees.js";
 
 /** @type {Map<string, {title: string, open: () => View}>} */
 const reports = new Map([
+  ["#/sessions", { title: "Sessions", open: sessionsView }],
   ["#/day", { title: "Day", open: dayView }],
   ["#/usage", { title: "Usage", open: usageView }],
   ["#/worktrees", { title: "Worktrees", open: worktreesView }],

@@ -117,6 +117,7 @@ export type List = {
     tone: string;
   }[];
   pending: number;
+  lost?: number;
   actions: Action[];
   errors: Problem[];
   hosts?: {
@@ -151,6 +152,23 @@ export type Period = {
 export type Problem = {
   source: string;
   error: string;
+};
+
+export type ProcessGroup = {
+  id?: string;
+  label?: string;
+  tool: string;
+  memory_bytes: number;
+  cpu_percent: number;
+  ports: number[];
+  processes: {
+    agent?: string;
+    pid: number;
+    name: string;
+    memory_bytes: number;
+    cpu_seconds: number;
+    ports: number[];
+  }[];
 };
 
 export type Question = {
@@ -214,6 +232,9 @@ export type Row = {
   died?: boolean;
   unseen?: boolean;
   muted?: boolean;
+  continues_at?: string;
+  memory_bytes?: number;
+  ports?: number[];
   word: string;
   text: string;
   sign: string;
@@ -242,6 +263,26 @@ export type Row = {
     total: number;
   };
   limited_until?: string;
+};
+
+export type Sessions = {
+  lost: StoredRow[];
+  stopped: StoredRow[];
+  repos: string[];
+  tools: string[];
+  processes: {
+    version: number;
+    agents: ProcessGroup[];
+    servers: ProcessGroup[];
+    leftovers: {
+      agent?: string;
+      pid: number;
+      name: string;
+      memory_bytes: number;
+      cpu_seconds: number;
+      ports: number[];
+    }[];
+  };
 };
 
 export type Span = {
@@ -274,6 +315,21 @@ export type Spend = {
   cache_write: number;
   cost_usd?: number;
   cost_partial?: boolean;
+};
+
+export type StopPlan = {
+  processes: string;
+  in_turn: boolean;
+};
+
+export type StoredRow = {
+  id: string;
+  label: string;
+  tool: string;
+  place: string;
+  since: string;
+  error?: string;
+  removed?: boolean;
 };
 
 export type Timeline = {

@@ -199,6 +199,9 @@ func (b *Backend) finishStop(ctx context.Context, a agent.Agent, recorded *sessi
 			}
 		}
 	}
+	if recorded != nil { // its window closes with its launcher, and a resume wants that window's place
+		proctree.AwaitExit(time.Second, process.Info{PID: recorded.Run.Launcher.PID, Start: recorded.Run.Launcher.Start})
+	}
 	tree, err := b.processTree(all)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
 )
 
 // Action is how the views offer one of the backend's actions. An answer is not among them: its keys
@@ -33,6 +34,11 @@ var actions = []Action{
 	{app.Name, "R", "name", "Name", "Named", always},
 	{app.Mute, "m", "mute", "Mute", "Muted", func(a *agent.Agent) bool { return !a.Muted }},
 	{app.Unmute, "m", "unmute", "Unmute", "Unmuted", func(a *agent.Agent) bool { return a.Muted }},
+	{app.Stay, "c", "do not continue after its limit", "Do not continue", "Cancelled", func(a *agent.Agent) bool { return !a.ContinuesAt.IsZero() }},
+	{app.Resume, "O", "resume a session, or all lost", "Resume", "Resumed", func(a *agent.Agent) bool {
+		return a.State == agent.Gone && a.SessionID() != "" && catalogue.Lookup(a.Tool).Resumes()
+	}},
+	{app.Stop, "X", "stop, if pressed twice", "Stop", "Stopped", func(a *agent.Agent) bool { return a.State != agent.Gone && a.PID != 0 && !a.PartOfTurn }},
 }
 
 // Actions is the one table of actions, the most used first.

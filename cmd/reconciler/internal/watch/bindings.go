@@ -15,6 +15,7 @@ type keyPress struct {
 	guarded bool
 	// interrupting is the agent that a second x would interrupt.
 	interrupting agent.Key
+	stopping     stopping
 }
 
 // binding declares a key once, for what it does, the footer and the help. The keys of the actions on an
@@ -75,6 +76,8 @@ func bindings() []binding {
 		{keys: keys("1 2 3 4 5 6 7 8 9"), label: "1-9", section: answerSection, help: "choose", run: answer},
 		{keys: keys("a"), section: answerSection, help: "type an answer", run: answer},
 		{keys: keys("]"), section: answerSection, help: "next request", run: changing((*model).nextRequest)},
+		{keys: keys("N"), section: actSection, help: "start a new agent", run: (*model).askToStart},
+		{keys: keys("P"), section: lookSection, help: "processes and ports", run: (*model).showProcesses},
 		{keys: keys("M"), section: actSection, help: "mute all for an hour", run: func(m *model, _ keyPress) tea.Cmd { return m.toggleMuteAll() }},
 
 		{

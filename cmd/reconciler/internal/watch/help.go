@@ -19,11 +19,14 @@ func (m *model) hints() []string {
 	switch {
 	case m.input != nil:
 		return [...][]string{
-			filterInput: {"enter keep", "esc clear"},
-			nameInput:   {"enter save", "esc cancel"},
-			promptInput: {"enter send", "esc later", "ctrl+j new line"},
-			denyInput:   {"enter deny", "esc cancel"},
-			replyInput:  {"enter answer", "esc cancel"},
+			filterInput:    {"enter keep", "esc clear"},
+			nameInput:      {"enter save", "esc cancel"},
+			promptInput:    {"enter send", "esc later", "ctrl+j new line"},
+			resumeInput:    {"enter resume it, or all lost", "esc cancel"},
+			newNameInput:   {"enter go on", "esc cancel"},
+			newPromptInput: {"enter start", "esc cancel", "ctrl+j new line"},
+			denyInput:      {"enter deny", "esc cancel"},
+			replyInput:     {"enter answer", "esc cancel"},
 		}[m.input.purpose]
 	case m.showHelp:
 		return []string{"esc back"}
@@ -52,7 +55,7 @@ func (m *model) agentHints(a agent.Agent) []string {
 		if action.Verb == app.Send && m.drafts[draftKey{a.Key(), promptInput}] != "" {
 			hint = "draft"
 		}
-		if row.Offers(action.Verb, peek.Can) {
+		if row.Offers(action.Verb, peek.Can) && action.Verb != app.Stop { // the footer is for keys in daily use
 			hints = append(hints, action.Key+" "+hint)
 		}
 	}

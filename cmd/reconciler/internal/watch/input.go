@@ -23,7 +23,10 @@ type purpose int
 const (
 	filterInput purpose = iota
 	nameInput
+	resumeInput
+	newNameInput
 	promptInput
+	newPromptInput
 	denyInput
 	replyInput
 )
@@ -47,7 +50,10 @@ func (in *input) text() string { return in.before + in.after }
 func (m *model) openInput(p purpose, a agent.Agent) {
 	in := &input{draftKey: draftKey{a.Key(), p}, request: m.request.ID}
 	title := ansi.Truncate(agent.Printable(a.Label), max(m.width/4, 12), "…")
-	in.label = [...]string{"/", "Name " + title + ": ", "To " + title + ": ", "Deny " + title + ", saying: ", "Answer " + title + ": "}[p]
+	in.label = [...]string{
+		filterInput: "/", nameInput: "Name " + title + ": ", resumeInput: "Resume: ", promptInput: "To " + title + ": ", newPromptInput: "First prompt: ",
+		denyInput: "Deny " + title + ", saying: ", replyInput: "Answer " + title + ": ",
+	}[p]
 	in.before = m.drafts[in.draftKey]
 	delete(m.drafts, in.draftKey)
 	switch p {
@@ -160,6 +166,9 @@ func (in *input) edit(key string) bool {
 func (m *model) submit(in *input) tea.Cmd {
 	if in.purpose == filterInput {
 		return nil
+	}
+	if in.purpose == resumeInput || in.purpose == newNameInput || in.purpose == newPromptInput {
+		return m.submitSession(in)
 	}
 	refuse := func(err error) tea.Cmd {
 		m.input = in

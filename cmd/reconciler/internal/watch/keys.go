@@ -19,8 +19,8 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	if guarded {
 		m.request.restartGuard(m.now)
 	}
-	interrupting := m.interrupting
-	m.notice, m.interrupting = table.Cell{}, agent.Key{}
+	interrupting, asked := m.interrupting, m.stopping
+	m.notice, m.interrupting, m.stopping = table.Cell{}, agent.Key{}, stopping{}
 	switch key := msg.String(); {
 	case key == "ctrl+c":
 		return tea.Quit
@@ -36,7 +36,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case m.tools.plan != nil:
 		return m.pressInPlan(key)
 	default:
-		return m.pressBound(keyPress{key, guarded, interrupting})
+		return m.pressBound(keyPress{key, guarded, interrupting, asked})
 	}
 	return nil
 }
@@ -58,6 +58,9 @@ func (m *model) pressBound(press keyPress) tea.Cmd {
 		if action.Key == press.key && (verb == "" || row.Offers(action.Verb, nil)) { // two actions can share a key
 			verb = action.Verb
 		}
+	}
+	if verb == app.Resume { // it needs no row
+		return m.askToResume(press)
 	}
 	if !selected || verb == "" {
 		return nil
@@ -81,6 +84,8 @@ func (m *model) begin(verb app.Verb, a agent.Agent, press keyPress) tea.Cmd {
 		return m.save(app.Action{Verb: verb}, a)
 	case view.IsRemote(&a):
 		m.say("It runs on another host, so it is read-only here.")
+	case verb == app.Stop:
+		return m.stop(a, press.stopping)
 	case verb == app.Name:
 		m.openInput(nameInput, a)
 	default:

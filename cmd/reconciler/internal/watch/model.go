@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
@@ -43,6 +44,9 @@ type model struct {
 	acting map[agent.Key]bool
 	// interrupting is the agent that a second x would interrupt.
 	interrupting agent.Key
+	stopping     stopping
+	// starting is the new agent whose name and prompt are being typed.
+	starting app.NewAgent
 
 	onTools, showHelp bool
 	helpTop           int

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 )
 
 // draw returns every line of the terminal, and notes what they show: the visible rows, the request and
@@ -140,6 +141,9 @@ func (m *model) messages() (lines []line) {
 	}
 	if hosts := m.latest.unreachable; len(hosts) > 0 {
 		lines = append(lines, line{{Text: " ! unreachable: " + strings.Join(hosts, ", "), Style: table.Red}})
+	}
+	if lost := len(m.latest.Lost); lost > 0 {
+		lines = append(lines, line{{Text: " " + view.LostText(lost) + ": O resumes", Style: table.Alert}})
 	}
 	if until := m.latest.MutedUntil; until.After(m.now) {
 		lines = append(lines, line{faint(" Alerts are muted for " + table.Span(until.Sub(m.now)))})

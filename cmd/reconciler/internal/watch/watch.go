@@ -114,13 +114,14 @@ type viewState struct {
 	errors      []reconcile.SourceError
 	unreachable []string
 	anyListed   bool
+	lost        []agent.Agent
 	mutedUntil  time.Time
 	quotas      []agent.Quota
 }
 
 func (n updateMsg) viewState() viewState {
 	g := viewState{
-		agents: slices.Clone(n.selected), anyListed: n.anyListed,
+		agents: slices.Clone(n.selected), anyListed: n.anyListed, lost: n.Lost,
 		errors: slices.Concat(n.Errors, n.UsageErrors), unreachable: n.unreachable, mutedUntil: n.MutedUntil, quotas: n.Quotas,
 	}
 	for i := range g.agents {

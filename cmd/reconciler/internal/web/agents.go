@@ -90,11 +90,12 @@ func answer(ctx context.Context, t target) (any, error) {
 func act(verb app.Verb) func(context.Context, target) (any, error) {
 	return func(ctx context.Context, t target) (any, error) {
 		var body struct {
-			Text string `json:"text"`
-			Name string `json:"name"`
+			Text      string `json:"text"`
+			Name      string `json:"name"`
+			Confirmed bool   `json:"confirmed"`
 		}
 		var err error
-		if verb == app.Send || verb == app.Name {
+		if verb == app.Send || verb == app.Name || verb == app.Stop && t.request.ContentLength != 0 {
 			err = decodeBody(t.request, &body)
 		}
 		if err != nil {
@@ -103,6 +104,6 @@ func act(verb app.Verb) func(context.Context, target) (any, error) {
 		if verb == app.Name {
 			body.Text = body.Name
 		}
-		return t.do(ctx, app.Action{Verb: verb, Text: body.Text})
+		return t.do(ctx, app.Action{Verb: verb, Text: body.Text, Confirmed: body.Confirmed})
 	}
 }

@@ -14,6 +14,7 @@ type List struct {
 	Counts []view.Count `json:"counts,omitempty"`
 	// Pending is how many agents wait or have an unseen result.
 	Pending     int                     `json:"pending"`
+	Lost        int                     `json:"lost,omitempty"`
 	Actions     []view.Action           `json:"actions"`
 	Errors      []reconcile.SourceError `json:"errors"`
 	Hosts       []reconcile.Host        `json:"hosts,omitempty"` // only the unreachable ones
@@ -29,6 +30,7 @@ func encodeList(backend *Backend, snapshot reconcile.Snapshot) []byte {
 	}
 	data, _ := agent.JSON(List{ // the pass has made every time valid
 		Rows: view.Rows(agents), Counts: view.Counts(agents), Pending: view.Pending(agents), Actions: view.Actions(), HighPercent: view.HighPercent,
+		Lost:   len(backend.Query.Filter.Places().Select(snapshot.Lost)),
 		Errors: snapshot.Errors, Hosts: snapshot.HostsThatAre(reconcile.Unreachable), Control: backend.Config.Control.Enabled,
 	})
 	return data

@@ -125,6 +125,14 @@ func (s *Server) routes() http.Handler {
 		"GET /api/agents/{id}/changes": s.withAgent(changes),
 		"GET /api/agents/{id}/diff":    s.withAgent(diff),
 
+		"GET /api/agents/{id}/stop": s.withAgent(planStop),
+
+		"GET /api/sessions":            s.sessions,
+		"POST /api/sessions/new":       s.start,
+		"POST /api/sessions/resume":    s.onStored(app.Resume),
+		"POST /api/sessions/stop":      s.onStored(app.Stop),
+		"POST /api/sessions/leftovers": s.stopLeftovers,
+
 		"POST /api/agents/{id}/answer": s.withAgent(answer),
 	} {
 		api.Handle(pattern, handle)

@@ -19,6 +19,7 @@ import (
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/enrich/proctree"
 	"reconciler/reconcile/follow/history"
 )
 
@@ -29,6 +30,10 @@ const pageTypesFile = "../../../../resources/web/page/server.d.ts"
 // pageTypes are the types that the page's scripts name. Those within them are written in place.
 var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[List]():                  "List",
+	reflect.TypeFor[Sessions]():              "Sessions",
+	reflect.TypeFor[storedRow]():             "StoredRow",
+	reflect.TypeFor[stopPlan]():              "StopPlan",
+	reflect.TypeFor[proctree.Group]():        "ProcessGroup",
 	reflect.TypeFor[view.Row]():              "Row",
 	reflect.TypeFor[view.Action]():           "Action",
 	reflect.TypeFor[view.Badge]():            "Badge",
