@@ -62,11 +62,12 @@ type event struct {
 	Conflict       *checkouts.Collision `json:"conflict,omitempty"`
 	Reminder       bool                 `json:"reminder,omitempty"`
 	LimitedUntil   time.Time            `json:"limited_until,omitzero"`
+	LimitLifted    bool                 `json:"limit_lifted,omitempty"`
 	ContextPercent int                  `json:"context_percent,omitempty"`
 }
 
 func (a alert) event() event {
-	return event{a.Transition, a.collision, a.reminder, a.limitedUntil, a.contextPercent}
+	return event{a.Transition, a.collision, a.reminder, a.limitedUntil, a.kind == LimitLifted, a.contextPercent}
 }
 
 func (a alert) deliveryTo(target string) *delivery {

@@ -10,10 +10,8 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/terminal"
 )
-
-// relocateEvery is how late the daemon can be to learn that a tmux window was renamed or moved.
-const relocateEvery = 30 * time.Second
 
 // Follower records the sessions in each of the daemon's passes. A pass that changes nothing costs one stat.
 type Follower struct {
@@ -21,22 +19,17 @@ type Follower struct {
 	// Wake asks for a pass.
 	Wake func()
 
-	located time.Time
 	// ignored are the rows that turned out to be no session in a terminal.
 	ignored map[agent.ID]bool
 }
 
-// Follow records what has changed in a snapshot.
-func (f *Follower) Follow(ctx context.Context, snapshot reconcile.Snapshot, changed bool) error {
+// Follow records what has changed in a snapshot. With relocate it also asks tmux where each session is.
+func (f *Follower) Follow(ctx context.Context, snapshot reconcile.Snapshot, relocate bool) error {
 	open, err := f.Store.Some(func(_ agent.ID, end End) bool { return end == Open })
 	if err != nil {
 		return err
 	}
 	now := time.Now()
-	relocate := changed || now.Sub(f.located) > relocateEvery
-	if relocate {
-		f.located = now
-	}
 	unlisted := make(map[agent.ID]*Session, len(open))
 	for _, s := range open {
 		unlisted[s.ID] = s
@@ -88,5 +81,25 @@ func (f *Follower) settle(unlisted map[agent.ID]*Session, exited []agent.Agent, 
 			time.AfterFunc(Grace, f.Wake)
 		}
 		return nil
+	})
+}
+
+// Relocate stores where some agents' terminals are now.
+func (f *Follower) Relocate(ctx context.Context, agents []agent.Agent) error {
+	pids := map[agent.ID]int{}
+	for i := range agents {
+		if CanRecord(&agents[i]) {
+			pids[agents[i].ID] = agents[i].PID
+		}
+	}
+	found := terminal.Controller{Env: f.Env}.Locate(ctx, slices.Collect(maps.Values(pids))...)
+	if len(found) == 0 {
+		return nil
+	}
+	return f.Store.Edit(func(s *Session) bool { return s.End == Open }, func(s *Session) {
+		// In a shutdown the server may be gone, and the other panes before it.
+		if location := found[pids[s.ID]]; location.Server == s.Run.Terminal.Server && location.Tmux.Socket != "" {
+			s.Run.Terminal.Tmux = location.Tmux
+		}
 	})
 }

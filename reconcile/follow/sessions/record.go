@@ -132,7 +132,8 @@ func (f *File) see(v *Sighting) *Session {
 
 // locate keeps the window that is known, if tmux did not answer.
 func (s *Session) locate(location terminal.Location) {
-	if location.Server.PID != 0 && (location.Tmux.Socket != "" || location.Server != s.Run.Terminal.Server) {
+	// A process whose terminal has just closed has been adopted, and is not in a new one.
+	if s.Run.Terminal.Server.PID == 0 && location.Server.PID != 0 || location.Server == s.Run.Terminal.Server && location.Tmux.Socket != "" {
 		s.Run.Terminal = location
 	}
 }

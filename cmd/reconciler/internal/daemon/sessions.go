@@ -26,6 +26,7 @@ type sessionKeeper struct {
 	backend  *app.Backend
 	recorder sessions.Follower
 	failure  string
+	last     []agent.Agent
 	alarm    *time.Timer
 }
 
@@ -60,6 +61,8 @@ func (k *sessionKeeper) restore(backend *app.Backend) {
 }
 
 func (k *sessionKeeper) Follow(update reconcile.Update) {
+	// An idle daemon runs no program, so a window that was moved is seen at the next transition, or at the end.
+	k.last = update.Agents
 	err := k.recorder.Follow(context.WithoutCancel(k.ctx), update.Snapshot, len(update.Transitions) > 0)
 	if err != nil && err.Error() != k.failure {
 		k.log.Warn("sessions are not being recorded", "error", err)
@@ -84,13 +87,20 @@ func (k *sessionKeeper) continueDue(agents []agent.Agent) {
 			}
 		}
 	}
-	k.Close(false)
+	k.stopAlarm()
 	if !next.IsZero() {
 		k.alarm = time.AfterFunc(time.Until(next), k.wake)
 	}
 }
 
 func (k *sessionKeeper) Close(bool) {
+	k.stopAlarm()
+	if k.backend != nil {
+		_ = k.recorder.Relocate(context.WithoutCancel(k.ctx), k.last) // the places that are stored will do
+	}
+}
+
+func (k *sessionKeeper) stopAlarm() {
 	if k.alarm != nil {
 		k.alarm.Stop()
 	}
