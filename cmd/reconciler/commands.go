@@ -54,6 +54,8 @@ func groups() []group {
 			interruptCommand(),
 		}},
 		{"Reports", true, []command{
+			logCommand(),
+			searchCommand(),
 			historyCommand(),
 			usageCommand(),
 			worktreesCommand(),

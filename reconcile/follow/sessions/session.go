@@ -92,7 +92,7 @@ func (s *Session) Agent() agent.Agent {
 		Details: agent.Details{Name: s.Name, Dir: s.Dir, Transcript: s.Transcript},
 	}
 	if s.NativeID != "" {
-		a.SessionIDs = []string{s.NativeID}
+		a.SessionIDs, a.NativeIDs = []string{s.NativeID}, []string{s.NativeID}
 	}
 	if window := s.Run.Terminal.Tmux; window.Session != "" {
 		a.Terminal = agent.Terminal{Kind: "tmux", Label: agent.Printable(fmt.Sprintf("%s:%d", window.Session, window.Index)), WindowName: window.Name}

@@ -117,7 +117,6 @@ export type List = {
     tone: string;
   }[];
   pending: number;
-  lost?: number;
   actions: Action[];
   errors: Problem[];
   hosts?: {
@@ -129,6 +128,31 @@ export type List = {
   }[];
   high_percent: number;
   control: boolean;
+};
+
+export type Log = {
+  tool: string;
+  messages: Message[];
+  more?: boolean;
+  hidden?: boolean;
+  problem?: string;
+};
+
+export type Markdown = {
+  kind?: string;
+  text?: string;
+  children?: Markdown[];
+};
+
+export type Message = {
+  id: string;
+  blocks?: Markdown[];
+  role: string;
+  time?: string;
+  text: string;
+  tool?: string;
+  mark?: string;
+  failed?: boolean;
 };
 
 export type Peek = {
@@ -152,23 +176,6 @@ export type Period = {
 export type Problem = {
   source: string;
   error: string;
-};
-
-export type ProcessGroup = {
-  id?: string;
-  label?: string;
-  tool: string;
-  memory_bytes: number;
-  cpu_percent: number;
-  ports: number[];
-  processes: {
-    agent?: string;
-    pid: number;
-    name: string;
-    memory_bytes: number;
-    cpu_seconds: number;
-    ports: number[];
-  }[];
 };
 
 export type Question = {
@@ -210,6 +217,8 @@ export type Row = {
   where?: string;
   context?: string;
   cost?: string;
+  doing?: string;
+  subject?: string;
   remote?: boolean;
   actions?: string[];
   id: string;
@@ -228,13 +237,16 @@ export type Row = {
     label?: string;
     guessed?: boolean;
   };
+  activity?: {
+    tool?: string;
+    since?: string;
+    repeats?: number;
+    retrying?: boolean;
+  };
   exit_code?: number;
   died?: boolean;
   unseen?: boolean;
   muted?: boolean;
-  continues_at?: string;
-  memory_bytes?: number;
-  ports?: number[];
   word: string;
   text: string;
   sign: string;
@@ -265,24 +277,26 @@ export type Row = {
   limited_until?: string;
 };
 
-export type Sessions = {
-  lost: StoredRow[];
-  stopped: StoredRow[];
-  repos: string[];
-  tools: string[];
-  processes: {
-    version: number;
-    agents: ProcessGroup[];
-    servers: ProcessGroup[];
-    leftovers: {
-      agent?: string;
-      pid: number;
-      name: string;
-      memory_bytes: number;
-      cpu_seconds: number;
-      ports: number[];
-    }[];
-  };
+export type SearchLine = {
+  session?: Session;
+  problem?: string;
+  done?: boolean;
+  more?: boolean;
+};
+
+export type Session = {
+  id: string;
+  label: string;
+  tool: string;
+  place?: string;
+  updated_at: string;
+  running?: boolean;
+  matches?: {
+    speaker: string;
+    before: string;
+    sought: string;
+    after: string;
+  }[];
 };
 
 export type Span = {
@@ -315,21 +329,6 @@ export type Spend = {
   cache_write: number;
   cost_usd?: number;
   cost_partial?: boolean;
-};
-
-export type StopPlan = {
-  processes: string;
-  in_turn: boolean;
-};
-
-export type StoredRow = {
-  id: string;
-  label: string;
-  tool: string;
-  place: string;
-  since: string;
-  error?: string;
-  removed?: boolean;
 };
 
 export type Timeline = {

@@ -222,10 +222,22 @@ func (b *Backend) ResumeErrors() map[agent.ID]string {
 // FindResumable returns the session that a word means: one that we have stored, or any that a tool has.
 func (b *Backend) FindResumable(ctx context.Context, all reconcile.Snapshot, word string) (agent.Agent, error) {
 	selected, err := b.SelectWithStored(all, reconcile.Filter{IDs: []string{word}, Acts: true})
-	if err != nil {
+	if err == nil {
+		return selected[0], nil
+	}
+	if _, unknown := errors.AsType[unknownError](err); !unknown {
 		return agent.Agent{}, err
 	}
-	return selected[0], nil
+	a, err := b.FindSession(ctx, all, word, true)
+	if err == nil || !sessions.IsNativeID(word) {
+		return a, err
+	}
+	for _, tool := range catalogue.Resumable() { // the word may be a tool's own id
+		if a, notThere := b.FindSession(ctx, all, string(agent.NewID(tool, word)), true); notThere == nil {
+			return a, nil
+		}
+	}
+	return a, err
 }
 
 // Restore resumes the lost sessions, unless that has been done since the machine started.

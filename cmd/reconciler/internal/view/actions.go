@@ -34,7 +34,7 @@ var actions = []Action{
 	{app.Name, "R", "name", "Name", "Named", always},
 	{app.Mute, "m", "mute", "Mute", "Muted", func(a *agent.Agent) bool { return !a.Muted }},
 	{app.Unmute, "m", "unmute", "Unmute", "Unmuted", func(a *agent.Agent) bool { return a.Muted }},
-	{app.Stay, "c", "do not continue after its limit", "Do not continue", "Cancelled", func(a *agent.Agent) bool { return !a.ContinuesAt.IsZero() }},
+	{app.Stay, "C", "do not continue after its limit", "Do not continue", "Cancelled", func(a *agent.Agent) bool { return !a.ContinuesAt.IsZero() }},
 	{app.Resume, "O", "resume a session, or all lost", "Resume", "Resumed", func(a *agent.Agent) bool {
 		return a.State == agent.Gone && a.SessionID() != "" && catalogue.Lookup(a.Tool).Resumes()
 	}},

@@ -27,6 +27,7 @@ func (m *model) hints() []string {
 			newPromptInput: {"enter start", "esc cancel", "ctrl+j new line"},
 			denyInput:      {"enter deny", "esc cancel"},
 			replyInput:     {"enter answer", "esc cancel"},
+			searchInput:    {"enter search", "esc cancel", "file:PATH changed it"},
 		}[m.input.purpose]
 	case m.showHelp:
 		return []string{"esc back"}
@@ -36,8 +37,12 @@ func (m *model) hints() []string {
 		return []string{"m repair", "enter toggle", "tab agents", "q quit"}
 	case m.onTools:
 		return []string{"enter toggle", "tab agents", "q quit"}
+	case m.conversation != nil:
+		return []string{"esc back", "↑↓ scroll", "G end"}
+	case m.search != nil:
+		return []string{"enter read", "f search again", "esc back"}
 	case !selected:
-		return []string{"tab integrations", "q quit"}
+		return []string{"f search", "tab integrations", "q quit"}
 	}
 	return m.agentHints(a)
 }

@@ -22,6 +22,7 @@ type purpose int
 
 const (
 	filterInput purpose = iota
+	searchInput
 	nameInput
 	resumeInput
 	newNameInput
@@ -51,7 +52,7 @@ func (m *model) openInput(p purpose, a agent.Agent) {
 	in := &input{draftKey: draftKey{a.Key(), p}, request: m.request.ID}
 	title := ansi.Truncate(agent.Printable(a.Label), max(m.width/4, 12), "…")
 	in.label = [...]string{
-		filterInput: "/", nameInput: "Name " + title + ": ", resumeInput: "Resume: ", promptInput: "To " + title + ": ", newPromptInput: "First prompt: ",
+		filterInput: "/", searchInput: "Search: ", nameInput: "Name " + title + ": ", resumeInput: "Resume: ", promptInput: "To " + title + ": ", newPromptInput: "First prompt: ",
 		denyInput: "Deny " + title + ", saying: ", replyInput: "Answer " + title + ": ",
 	}[p]
 	in.before = m.drafts[in.draftKey]
@@ -166,6 +167,9 @@ func (in *input) edit(key string) bool {
 func (m *model) submit(in *input) tea.Cmd {
 	if in.purpose == filterInput {
 		return nil
+	}
+	if in.purpose == searchInput {
+		return m.startSearch(in.text())
 	}
 	if in.purpose == resumeInput || in.purpose == newNameInput || in.purpose == newPromptInput {
 		return m.submitSession(in)
