@@ -87,7 +87,7 @@ type listing struct {
 // hasEnded reports whether an agent that is not among the rows is known to have ended.
 func (l listing) hasEnded(id agent.ID) bool { return l.complete || slices.Contains(l.ended, id) }
 
-// agents adds the rows to a list, as they are to be shown.
+// agents returns the rows as they are to be shown.
 func (l listing) agents() []agent.Agent {
 	agents := make([]agent.Agent, 0, len(l.rows))
 	for i := range l.rows {
