@@ -104,7 +104,7 @@ func (m *model) columns(hasTitles bool) []table.Column {
 	if hasTitles {
 		columns = append(columns, m.changesColumn())
 	}
-	title := table.TextColumn("TITLE", table.Faint, func(r *view.Row) string { return m.peeks[r.Key()].Title })
+	title := table.TextColumn("TITLE", table.Faint, func(r *view.Row) string { return cmp.Or(m.peeks[r.Key()].Title, r.Terminal.WindowName) })
 	return slices.Concat(columns, usageColumns(hasTitles), []table.Column{title})
 }
 

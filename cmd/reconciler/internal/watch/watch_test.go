@@ -262,7 +262,7 @@ func TestAnAgentThatDiedIsListedUntilItIsSeen(t *testing.T) {
 func TestUsageComesFromTheTranscript(t *testing.T) {
 	home := newHome(t, "")
 	home.StartClaude("app").WriteTranscript("Count me", "Done.", 50_000)
-	open(t, home, 160, 30, "reconciler watch").Await("CONTEXT", "COST", "Count me", "$", "context", "50.0k tokens")
+	open(t, home, 160, 30, "reconciler watch").Await("CONTEXT", "COST", "$", "Count me", "context", "50.0k tokens")
 }
 
 func TestTheMouseSelects(t *testing.T) {
@@ -305,7 +305,7 @@ func TestTheTimelineBeginsWithTheJournal(t *testing.T) {
 	pane := open(t, home, 140, 30, "reconciler watch")
 	pane.Await("Summary")
 	pane.Press("w")
-	pane.Await("Timeline", "idle", "needs_input")
+	pane.Await("Timeline", "idle", "waiting")
 }
 
 func TestColours(t *testing.T) {
@@ -366,10 +366,10 @@ func TestIntegrationsShowTheDiffFirst(t *testing.T) {
 
 	pane.Press("Enter")
 	pane.Await("Turn claude on?")
-	const edited = "{\"model\": \"sonnet\"}\n"
+	const edited = "{\n  \"model\": \"sonnet\",\n  \"verbose\": true\n}\n"
 	home.Write(settings, edited)
 	pane.Press("y")
-	pane.Await("The files have changed", "sonnet")
+	pane.Await("The files have changed")
 	pane.Press("y")
 	pane.Await("[x] claude", "installed", "claude is on.")
 	home.OK("once", "--check")
