@@ -265,7 +265,7 @@ func TestTheServiceServesThePageAndAReloadKeepsItsStreamsOpen(t *testing.T) {
 	s.Configure(settings + fixture.ControlOn)
 	await(`"control":true`)
 	s.Declare("one", agent.NeedsInput)
-	await(`"group":"waiting"`)
+	await(`"group":"Needs you"`)
 	if log := fixture.JSON(t, daemon.Log()); strings.Contains(log, s.token) {
 		t.Errorf("the token is in the log: %s", log)
 	}

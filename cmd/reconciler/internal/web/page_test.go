@@ -91,7 +91,7 @@ func TestADraftOutlivesUpdatesAndALostLink(t *testing.T) {
 	s.ServePage("--listen", strings.TrimPrefix(s.address, "http://"))
 	b.See("Live")
 	b.Press("Send")
-	b.See("The agent has your prompt")
+	b.See("Sent.")
 	b.Want(box+".inputValue()", `""`)
 	b.Press("Interrupt")
 	b.See("Interrupted.")

@@ -55,7 +55,7 @@ func TestEveryViewHasTheSameWordsGroupsAndCounts(t *testing.T) {
 	check("who", rows, rowsIn(s.OK("who")))
 	check("status", counts, strings.Split(regexp.MustCompile(` \(.*\)|\n`).ReplaceAllString(s.OK("status"), ""), ", "))
 
-	screen := s.Tmux(t, "watch").Session(110, 40, "reconciler watch").Await("Others", strings.Join(counts, "  "))
+	screen := s.Tmux(t, "watch").Session(110, 40, "reconciler watch").Await(strings.Join(counts, "  "), "Others")
 	list, _, _ := strings.Cut(screen, "─")
 	check("watch", want, rowsIn(list))
 
