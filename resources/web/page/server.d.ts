@@ -265,6 +265,8 @@ export type Spend = {
   repo?: string;
   branch?: string;
   session?: string;
+  id?: string;
+  label?: string;
   requests: number;
   web_searches?: number;
   unpriced_requests?: number;

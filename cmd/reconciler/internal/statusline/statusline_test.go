@@ -115,8 +115,8 @@ func TestARealTmuxShowsANameAsItIs(t *testing.T) {
 	inner.Run("set", "-g", "status-right", "#(reconciler status --style tmux)", ";", "set", "-g", "status-right-length", "80",
 		";", "set", "-g", "status-interval", "1")
 	terminal := home.Tmux(t, "outer").Session(100, 5, "tmux -u -S "+inner.Socket+" attach")
-	for i, name := range []string{"#{pid} #S %H #(id)", "#[fg=red]a##b#", "###c##[bold]#,#}"} {
-		home.Declare("a", agent.NeedsInput, "--worktree", home.Worktree("app", name, "topic"+strconv.Itoa(i)))
+	for _, name := range []string{"#{pid} #S %H #(id)", "#[fg=red]a##b#", "###c##[bold]#,#}"} {
+		home.Declare("a", agent.NeedsInput, "--name", name)
 		terminal.Await("1 needs input (" + name + ")")
 	}
 }
