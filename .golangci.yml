@@ -56,6 +56,20 @@ linters:
             - {pkg: reconciler/cmd, desc: a follower imports no view}
             - {pkg: reconciler/observers, desc: a follower imports no observer}
             - {pkg: reconciler/install, desc: a follower imports no installer}
+        enrichers:
+          files: ["${base-path}/reconcile/enrich/**/*.go", "!$test"]
+          deny:
+            - {pkg: reconciler/reconcile/follow, desc: an enricher is below the followers}
+            - {pkg: reconciler/reconcile/act, desc: an enricher only reads}
+        reactions:
+          files: ["${base-path}/reconcile/follow/**/*.go", "!$test"]
+          deny:
+            - {pkg: reconciler/reconcile/act, desc: a follower acts on no agent}
+        row:
+          files: ["${base-path}/cmd/reconciler/internal/{app,view}/*.go", "!$test"]
+          deny:
+            - {pkg: reconciler/cmd/reconciler/internal/table, desc: the backend and the row have no terminal code}
+            - {pkg: charm.land, desc: the backend and the row have no terminal code}
         install:
           files: ["${base-path}/install/*.go", "${base-path}/install/**/*.go", "!$test"]
           deny:
