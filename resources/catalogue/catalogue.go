@@ -19,6 +19,8 @@ type Tool struct {
 	Verified string `toml:"verified"`
 	// GitFiles are the notes that it leaves in a worktree's git folder. They hold no work.
 	GitFiles []string `toml:"git_files"`
+	// GitSections are those that it writes in a worktree's git config.
+	GitSections []string `toml:"git_sections"`
 	// EmptyFiles are those that its sandbox leaves in a checkout.
 	EmptyFiles []string `toml:"empty_files"`
 

@@ -78,14 +78,15 @@ var entries = []*entry{
 	}},
 	{name: "codex", build: func() *Tool {
 		return &Tool{
-			Name:       "codex",
-			Title:      "Codex",
-			Command:    "codex",
-			Verified:   "0.177.3",
-			GitFiles:   []string{"codex-thread.json", "codex-synced-branch.json"},
-			EmptyFiles: []string{".codex"},
-			Process:    Shape{Names: []string{"codex"}, Scripts: []string{"@openai/codex/bin/codex.js"}, Management: []string{"login", "logout", "mcp", "plugin", "completion", "update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "migrate-nfs-db", "features", "help", "-V"}, Servers: []string{"app-server", "remote-control", "exec-server", "mcp-server", "agents", "--remote", "--cloud"}, Headless: []string{"exec", "e", "review"}, Sandboxes: []string{"codex-linux-sandbox"}, SessionVariable: "CODEX_THREAD_ID", ValueFlags: []string{"-c", "--config", "-m", "--model", "-p", "--profile", "-a", "--ask-for-approval", "-s", "--sandbox", "-C", "--cd", "-i", "--image", "--enable", "--disable", "--add-dir", "--local-provider", "--env"}},
-			Home:       Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}, Mentioned: true, Sessions: []string{"{root}/sessions", "{root}/archived_sessions"}},
+			Name:        "codex",
+			Title:       "Codex",
+			Command:     "codex",
+			Verified:    "0.177.3",
+			GitFiles:    []string{"codex-thread.json", "codex-synced-branch.json"},
+			GitSections: []string{"codex"},
+			EmptyFiles:  []string{".codex"},
+			Process:     Shape{Names: []string{"codex"}, Scripts: []string{"@openai/codex/bin/codex.js"}, Management: []string{"login", "logout", "mcp", "plugin", "completion", "update", "doctor", "sandbox", "debug", "queue", "archive", "unarchive", "delete", "migrate-rollouts", "migrate-nfs-db", "features", "help", "-V"}, Servers: []string{"app-server", "remote-control", "exec-server", "mcp-server", "agents", "--remote", "--cloud"}, Headless: []string{"exec", "e", "review"}, Sandboxes: []string{"codex-linux-sandbox"}, SessionVariable: "CODEX_THREAD_ID", ValueFlags: []string{"-c", "--config", "-m", "--model", "-p", "--profile", "-a", "--ask-for-approval", "-s", "--sandbox", "-C", "--cd", "-i", "--image", "--enable", "--disable", "--add-dir", "--local-provider", "--env"}},
+			Home:        Home{Dirs: []string{"$CODEX_HOME", "~/.codex"}, Mentioned: true, Sessions: []string{"{root}/sessions", "{root}/archived_sessions"}},
 			Hooks: Hooks{Format: "json", File: "hooks.json", KeepPositions: true, TrustFile: "config.toml", Switches: []Switch{
 				{Files: []string{"config.toml"}, Key: "features.hooks"},
 			}, Timeout: 3, OptIn: true, Shared: true, Events: []Event{

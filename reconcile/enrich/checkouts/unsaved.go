@@ -14,6 +14,7 @@ import (
 
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/worktree"
+	"reconciler/resources/catalogue"
 )
 
 // unsaved names something in a linked worktree that exists nowhere else, or returns "". Old commits
@@ -46,8 +47,8 @@ func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 	return r.newContents(ctx, w).unsavedAmongHidden(ctx)
 }
 
-// toolSetting matches what git and agents put into a worktree's own config.
-var toolSetting = regexp.MustCompile(`^(core\.(sparsecheckout|worktree|bare|hookspath|fsmonitor|untrackedcache|longpaths)|index\.|codex\.)`)
+// toolSetting matches what git puts into a worktree's own config.
+var toolSetting = regexp.MustCompile(`^(core\.(sparsecheckout|worktree|bare|hookspath|fsmonitor|untrackedcache|longpaths)|index\.)`)
 
 // unsavedSetting looks for a setting that a person made for this worktree alone.
 func (w *Assessment) unsavedSetting(ctx context.Context) (string, error) {
@@ -61,7 +62,9 @@ func (w *Assessment) unsavedSetting(ctx context.Context) (string, error) {
 		return "", err
 	}
 	for _, setting := range records(own) {
-		if !toolSetting.MatchString(setting) && !slices.Contains(records(shared), setting) {
+		section, _, _ := strings.Cut(setting, ".")
+		isAgents := slices.ContainsFunc(catalogue.All(), func(t *catalogue.Tool) bool { return slices.Contains(t.GitSections, section) })
+		if !isAgents && !toolSetting.MatchString(setting) && !slices.Contains(records(shared), setting) {
 			return "it has a git setting of its own, in " + file, nil // Its name can hold a token.
 		}
 	}
