@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -51,7 +50,6 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
-		debug.SetGCPercent(50) // Little is allocated, so this costs next to no time.
 		now := time.Now().Truncate(time.Second)
 		switch {
 		case *updatePrices:

@@ -42,10 +42,12 @@ PRAGMA user_version = 2;`,
 // A file's cursor is saved with its responses or after them, and saving a response
 // twice changes nothing. So a process that is killed, or overtaken by another, only repeats work.
 type Index struct {
-	db        *sqlite3.Conn
-	countPath string // of its count file; "" for an index that has none
-	isCopy    bool
-	lost      Loss
+	db          *sqlite3.Conn
+	countPath   string // of its count file; "" for an index that has none
+	isCopy      bool
+	lost        Loss
+	wasEmpty    bool  // when the last update began
+	latestSaved int64 // the time of the latest response that it has saved
 }
 
 // IndexPath returns where the index is kept.

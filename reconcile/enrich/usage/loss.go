@@ -45,15 +45,20 @@ func (x *Index) surplus() (int64, error) {
 	expected, held := x.readCount(), int64(0)
 	x.lost = expected.Lost
 	err := sqlitefile.Query(x.db, `SELECT count(*) FROM responses`, nil, func(row *sqlite3.Stmt) { held = row.ColumnInt64(0) })
+	x.wasEmpty = held == 0
 	return held + expected.Lost.Responses - expected.Responses, err
 }
 
 // recount compares the index with its count once every file has been read, and saves the new count.
-func (x *Index) recount(shrunk bool) error {
+func (x *Index) recount(surplus int64) error {
 	return x.write(func() error { // The lock orders the processes' writes of the file.
 		old, now := x.readCount(), count{Version: 1}
+		statement, args := `SELECT count(*), max(time), sum(time <= ?) FROM responses`, []any{old.Latest}
+		if surplus == 0 && old.Lost.Responses == 0 { // Nothing is missing, so no row need be read.
+			statement, args = `SELECT count(*), ?, ? FROM responses`, []any{x.latestSaved, old.Responses}
+		}
 		var earlier int64
-		err := sqlitefile.Query(x.db, `SELECT count(*), max(time), sum(time <= ?) FROM responses`, []any{old.Latest}, func(row *sqlite3.Stmt) {
+		err := sqlitefile.Query(x.db, statement, args, func(row *sqlite3.Stmt) {
 			now.Responses, now.Latest, earlier = row.ColumnInt64(0), max(row.ColumnInt64(1), old.Latest), row.ColumnInt64(2)
 		})
 		if err != nil {
@@ -62,7 +67,7 @@ func (x *Index) recount(shrunk bool) error {
 		missing := old.Responses - earlier
 		switch {
 		case missing <= 0:
-		case shrunk && missing > old.Lost.Responses:
+		case surplus < 0 && missing > old.Lost.Responses:
 			now.Lost = Loss{missing, time.UnixMilli(old.Latest).UTC()}
 		case old.Lost.Responses > 0: // A backup may have brought some back.
 			now.Lost = Loss{min(missing, old.Lost.Responses), old.Lost.Until}

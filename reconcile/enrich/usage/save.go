@@ -11,7 +11,7 @@ import (
 
 // A batch is what an update has read.
 type batch struct {
-	responses []row
+	responses []*row
 	scopes    map[int64]*Scope
 	quotas    []Quota
 	finished  []finishedFile
@@ -20,6 +20,7 @@ type batch struct {
 
 // A row is a response as it is stored.
 type row struct {
+	number                   int // in the order of reading
 	key, oldKey, scope, time int64
 	Tokens
 	cost               float64
@@ -43,7 +44,7 @@ func (b *batch) add(ctx context.Context, responses []Response, repos *repoFinder
 			s.Repo, last = repos.find(ctx, &s), r.Scope
 			id = b.addScope(&s)
 		}
-		b.responses = append(b.responses, row{r.key, int64(r.OldKey), id, r.UnixMilli, r.Tokens, r.Cost, r.Requests, r.Searches, r.Copied})
+		b.responses = append(b.responses, &row{len(b.responses), r.key, int64(r.OldKey), id, r.UnixMilli, r.Tokens, r.Cost, r.Requests, r.Searches, r.Copied})
 	}
 }
 
@@ -88,7 +89,7 @@ func (x *Index) saveScopes(scopes map[int64]*Scope) error {
 	return nil
 }
 
-func (x *Index) saveResponses(responses []row) error {
+func (x *Index) saveResponses(responses []*row) error {
 	// The condition is Response.outranks. Of equal records, one that version 1 saved gives way.
 	upsert, _, err := x.db.Prepare(`INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
 		SET scope = ?2, time = ?3, requests = ?4, input = ?5, output = ?6, cache_read = ?7, cache_write = ?8, cache_write_1h = ?9, cost = ?10, copied = ?11,
@@ -105,13 +106,14 @@ func (x *Index) saveResponses(responses []row) error {
 	}
 	defer deleteOld.Close()
 	// Keys are hashes, and SQLite inserts them twice as fast in order. Of equal records, the first read is kept.
-	slices.SortStableFunc(responses, func(a, b row) int { return cmp.Compare(a.key, b.key) })
+	slices.SortFunc(responses, func(a, b *row) int { return cmp.Or(cmp.Compare(a.key, b.key), a.number-b.number) })
 	for _, r := range responses {
+		x.latestSaved = max(x.latestSaved, r.time)
 		for i, n := range [...]int64{r.key, r.scope, r.time, int64(r.requests), r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h} {
 			err = cmp.Or(err, upsert.BindInt64(i+1, n))
 		}
 		err = cmp.Or(err, upsert.BindFloat(10, r.cost), upsert.BindBool(11, r.copied), upsert.BindInt64(12, int64(r.searches)), upsert.Exec())
-		if err == nil && r.oldKey != 0 {
+		if err == nil && r.oldKey != 0 && !x.wasEmpty {
 			err = sqlitefile.Run(deleteOld, []any{r.oldKey, r.Input, r.Output}, nil)
 		}
 		if err != nil {

@@ -54,7 +54,7 @@ func (x *Index) Update(ctx context.Context, cfg *config.Config, formats Formats,
 		u.err = x.save(&u.batch)
 	}
 	if u.err == nil && changed {
-		u.err = x.recount(surplus < 0)
+		u.err = x.recount(surplus)
 	}
 	slices.SortFunc(u.problems, func(a, b reconcile.SourceError) int { return cmp.Compare(a.Error, b.Error) })
 	return slices.Compact(u.problems), u.err
