@@ -26,11 +26,18 @@ type contents struct {
 	// ignoredFolders holds the folders that git ignores as a whole, and disposable the paths in them that
 	// may go. Both are relative to the top folder.
 	ignoredFolders, disposable map[string]bool
+	// venvs has the Python environment of each disposable path that is part of one, and installed the
+	// [installedFiles] of those that were read.
+	venvs     map[string]string
+	installed map[string]map[string]bool
 }
 
 func (r *Reader) newContents(ctx context.Context, w *Assessment) *contents {
 	index := sync.OnceValues(func() ([]indexEntry, error) { return r.readIndex(ctx, w.Path) })
-	return &contents{reader: r, w: w, index: index, ignoredFolders: map[string]bool{}, disposable: map[string]bool{}}
+	return &contents{
+		reader: r, w: w, index: index, ignoredFolders: map[string]bool{}, disposable: map[string]bool{},
+		venvs: map[string]string{}, installed: map[string]map[string]bool{},
+	}
 }
 
 // unsavedAmongHidden checks what `git status` says nothing about: submodules, files whose edits are
@@ -106,7 +113,7 @@ func (c *contents) unsavedAmongAll(ctx context.Context, files inventory) (string
 		tracked[entry.path] = entry
 	}
 	for _, file := range files {
-		if file.kind.IsDir() || file.path == ".git" || c.inDisposable(file.path) {
+		if file.kind.IsDir() || file.path == ".git" || c.inDisposable(file.path) && !c.addedToVenv(file) {
 			continue
 		}
 		var reason string

@@ -55,8 +55,12 @@ func (c *contents) findIgnoredFolders(ctx context.Context) error {
 
 func (c *contents) addIgnoredFolder(dir string) {
 	c.ignoredFolders[dir] = true
+	venv := isVenv(filepath.Join(c.w.Path, dir))
 	for _, part := range c.reader.disposableParts(c.w.Path, dir) {
 		c.disposable[part] = true
+		if venv && part != dir {
+			c.venvs[part] = dir
+		}
 	}
 }
 
@@ -98,15 +102,6 @@ func matchesFolder(pattern, path string) bool {
 	}
 	matches, _ := filepath.Match(strings.TrimPrefix(pattern, "/"), path)
 	return matches
-}
-
-// venvParts returns what venv, virtualenv, uv and pip put into a Python environment. People keep
-// scripts and .env files beside these.
-func venvParts(dir string) []string {
-	if filepath.Base(dir) != ".venv" && !exists(dir+"/pyvenv.cfg") {
-		return nil
-	}
-	return []string{"bin", "lib", "lib64", "include", "share", "man", "etc/jupyter", "pyvenv.cfg", ".gitignore", ".lock", "CACHEDIR.TAG"}
 }
 
 // cargoParts returns the profile folders of Cargo's target folder, and its own notes. Other tools

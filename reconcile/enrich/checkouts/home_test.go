@@ -27,6 +27,8 @@ edit() { sed "$2s/.*/$3/" "$1" >"$1.new"; mv "$1.new" "$1"; }
 tree() { git -C "$HOME/app" worktree add -q -b "$1" "$HOME/$1" "${2:-main}"; cd "$HOME/$1"; }
 main() { (cd "$HOME/app"; "$@"); }
 cargo_target() { mkdir -p target/debug; echo x >target/debug/app; echo '# This file is a cache directory tag created by cargo.' >target/CACHEDIR.TAG; }
+venv() (mkdir -p $1/bin $1/lib/python3.13/site-packages/x.dist-info; cd $1; echo '*' >.gitignore; touch pyvenv.cfg bin/x bin/deactivate.csh; ln -s /bin/sh bin/python
+	echo 'export PATH' >bin/activate; echo '../../../bin/x,,' >lib/python3.13/site-packages/x.dist-info/RECORD)
 squash() { main git merge -q --squash "$1" >/dev/null; main commit Squash; }
 `
 

@@ -61,7 +61,10 @@ var pruneCases = []struct {
 	{"dependencies", `mkdir -p node_modules/x src/node_modules; echo x >node_modules/x/y; echo x >src/node_modules/z`, checkouts.Merged, ""},
 	{"self-ignoring-venv", `mkdir -p .venv/bin; echo '*' >.venv/.gitignore; echo x >.venv/bin/python`, checkouts.Merged, ""},
 	{"file-with-a-disposable-name", `echo only >node_modules`, checkouts.Unsaved, "node_modules"},
-	{"venv-of-any-name", `mkdir -p env/lib; echo '*' >env/.gitignore; echo x >env/pyvenv.cfg; echo x >env/lib/x.py`, checkouts.Merged, ""},
+	{"venv-of-any-name", `venv env`, checkouts.Merged, ""},
+	{"key-in-activate", `venv .venv; echo 'export API_KEY=only' >>.venv/bin/activate`, checkouts.Unsaved, ".venv/bin/activate"},
+	{"script-among-programs", `venv .venv; echo only >.venv/bin/postactivate`, checkouts.Unsaved, ".venv/bin/postactivate"},
+	{"project-made-a-venv", `venv backend; echo only >backend/lib/db.py`, checkouts.Unsaved, "backend/lib/db.py"},
 	{"script-in-venv", `mkdir -p .venv/bin; echo '*' >.venv/.gitignore; echo only >.venv/run.py`, checkouts.Unsaved, ".venv/run.py"},
 	{"only-named-venv", `mkdir -p venv/lib; echo '*' >venv/.gitignore; echo only >venv/lib/x.py`, checkouts.Unsaved, "ignored file venv/"},
 	{"source-named-build", `mkdir -p src/dist; echo only >src/dist/x.go`, checkouts.Unsaved, `add "src/dist" to also_disposable`},
@@ -129,7 +132,10 @@ func testPrune(t *testing.T, h *home) {
 	list := h.reader.List(t.Context(), h.query())
 	plan := h.prune()
 	// The list does not read every file, so only the plan finds these.
-	onlyInPlan := []string{"same-size-and-time", "clean-filter", "repository-in-dependencies", "bare-in-dependencies", "mercurial-in-dependencies", "repository-in-tracked-folder"}
+	onlyInPlan := []string{
+		"same-size-and-time", "clean-filter", "repository-in-dependencies", "bare-in-dependencies", "mercurial-in-dependencies", "repository-in-tracked-folder",
+		"key-in-activate", "script-among-programs", "project-made-a-venv",
+	}
 	for _, c := range pruneCases {
 		if got := h.row(list, c.name).Verdict; got != c.verdict && !slices.Contains(onlyInPlan, c.name) {
 			t.Errorf("%s: verdict %s in the list, want %s", c.name, got, c.verdict)
