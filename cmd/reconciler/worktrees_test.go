@@ -217,4 +217,7 @@ func TestARepositoryWithALocalOriginIsSelectedByItsFolder(t *testing.T) {
 	id := home.Declare("l", agent.Working, "--worktree", "left")
 	wantTexts(t, home.OK("who", "--repo", "app"), id.Short())
 	wantTexts(t, home.OK("worktrees", "--repo", "app"), "~/right")
+	for command, row := range map[string]string{"who": " ~/app left ", "worktrees": "~/right ~/app right "} {
+		wantTexts(t, strings.Join(strings.Fields(home.OK(command)), " "), row)
+	}
 }

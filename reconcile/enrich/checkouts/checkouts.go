@@ -62,6 +62,14 @@ type Checkout struct {
 	tip    *tip      // the nearest of them; nil if there is no commit or no base
 }
 
+// RepoName is as in [agent.Worktree]. It is "" for a linked worktree that could not be read.
+func (c *Checkout) RepoName() string {
+	if c.repo != nil && c.linked() {
+		return cmp.Or(c.Repo, c.RepoDir)
+	}
+	return cmp.Or(c.Repo, c.RepoDir, c.Path)
+}
+
 func (c *Checkout) linked() bool { return c.gitDir != c.repo.CommonDir }
 
 // Changes compares a checkout with the commit at which it left the base branch.

@@ -88,7 +88,7 @@ func (a alert) place() string {
 		return conflictPlace(a.collision)
 	}
 	var place string
-	if dir := cmp.Or(a.Worktree.Path, a.dir); dir != "" {
+	if dir := cmp.Or(a.Worktree.RepoDir, a.Worktree.Path, a.dir); dir != "" {
 		place = filepath.Base(dir)
 	}
 	place = cmp.Or(a.Worktree.Repo, place)

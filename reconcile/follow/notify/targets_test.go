@@ -82,6 +82,7 @@ func TestANoticeNamesThePlace(t *testing.T) {
 	for want, a := range map[string]alert{
 		"acme/app (main)": {Transition: agent.Transition{Worktree: agent.Worktree{Path: "/src/x", Repo: "acme/app", Branch: "main"}}},
 		"x (main)":        {Transition: agent.Transition{Worktree: agent.Worktree{Path: "/src/x", Branch: "main"}}, dir: "/src/x/web"},
+		"app (fix)":       {Transition: agent.Transition{Worktree: agent.Worktree{Path: "/src/x", RepoDir: "/src/app", Branch: "fix"}}},
 		"notes":           {dir: "/home/user/notes"},
 		"":                {},
 	} {

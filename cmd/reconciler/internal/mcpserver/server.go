@@ -71,7 +71,7 @@ func listOf(value string) []string {
 // Serve answers until the client hangs up.
 func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
 	if home, err := s.Backend.Pass.Worktrees.Find(ctx, s.Caller.Dir); err == nil {
-		s.home = agent.Worktree{Path: home.Path, Repo: home.Repo}
+		s.home = agent.Worktree{Path: home.Path, Repo: home.Repo, RepoDir: home.RepoDir}
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "reconciler", Version: s.Backend.Version}, nil)
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}

@@ -52,7 +52,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		column("TOOL", func(r *view.Row) string { return r.Tool }),
 		{"STATE", func(r *view.Row) Cell { return Cell{r.StateWithMarks(), ToneStyle(r.Tone)} }},
 		AgeColumn(now),
-		column("REPO", func(r *view.Row) string { return r.Worktree.Repo }),
+		column("REPO", func(r *view.Row) string { return s.Path(r.Worktree.RepoName()) }),
 		column("BRANCH", func(r *view.Row) string { return r.Worktree.Branch }),
 		column("PR", func(r *view.Row) string { return number("#", r.PR) }),
 		column("GIT STATUS", func(r *view.Row) string { return Changes(r.Worktree) }),

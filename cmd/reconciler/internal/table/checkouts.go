@@ -187,7 +187,7 @@ func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now tim
 		if slices.Contains([]checkouts.Verdict{checkouts.Unsaved, checkouts.Merged, checkouts.InUse}, w.Verdict) && len(ids) == 0 {
 			note = w.Keep
 		}
-		row := Row(Plain, s.Path(w.Path), w.Repo, w.Branch, w.Description, strings.Join(ids, " "),
+		row := Row(Plain, s.Path(w.Path), s.Path(w.RepoName()), w.Branch, w.Description, strings.Join(ids, " "),
 			CheckoutChanges(&w.Checkout), behind, Age(w.LastUsed, now), note)
 		row[3].Style, row[8].Style = styles[w.Verdict], Faint
 		rows = append(rows, row)

@@ -95,7 +95,7 @@ func (l *list) matches(a agent.Agent, words []string) bool {
 // searchText has every word that the list can show of an agent.
 func (m *model) searchText(r *view.Row) string {
 	return strings.Join([]string{
-		r.Label, r.Host, r.Tool, r.StateWithMarks(), string(r.State), string(r.Group), r.Worktree.Repo, r.Worktree.Branch,
+		r.Label, r.Host, r.Tool, r.StateWithMarks(), string(r.State), string(r.Group), r.Worktree.Repo, repoText(r), r.Worktree.Branch,
 		pullRequest(*r.Agent), folderName(*r.Agent), r.Where, r.Terminal.WindowName, m.noteCell(r, false).Text, m.peeks[r.Key()].Title,
 	}, " ")
 }

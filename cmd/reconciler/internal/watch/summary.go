@@ -71,7 +71,7 @@ func (m *model) facts(a agent.Agent, width int) (lines []line, few int) {
 		subagents = table.Count(a.Subagents, "subagent")
 	}
 	add("agent", joinWords(", ", joinWords(" on ", joinWords(" in ", a.Tool, row.Where), a.Host), subagents), table.Plain)
-	add("branch", joinWords(" ", a.Worktree.Repo, a.Worktree.Branch, pullRequest(a)), table.Plain)
+	add("branch", joinWords(" ", m.Screen.Path(a.Worktree.RepoName()), a.Worktree.Branch, pullRequest(a)), table.Plain)
 	add("folder", truncateLeft(m.Screen.Path(a.Folder()), width-labelWidth-1), table.Plain)
 	return lines, few
 }
