@@ -51,6 +51,12 @@ func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
 }
 
 func (c *contents) unsavedInIndex(ctx context.Context) (string, error) {
+	if !exists(c.w.Path + "/.gitmodules") {
+		hidden, err := c.reader.hasHiddenEntry(ctx, c.w.Path)
+		if !hidden || err != nil {
+			return "", err
+		}
+	}
 	index, err := c.index()
 	if err != nil {
 		return "", err

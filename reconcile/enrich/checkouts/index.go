@@ -32,3 +32,14 @@ func (r *Reader) readIndex(ctx context.Context, path string) ([]indexEntry, erro
 	}
 	return entries, nil
 }
+
+// hasHiddenEntry is much cheaper than readIndex, whose ids are most of what git prints.
+func (r *Reader) hasHiddenEntry(ctx context.Context, path string) (bool, error) {
+	out, err := r.git(ctx, path, worktree.Call{Args: []string{"ls-files", "-z", "-v"}})
+	for record := range strings.SplitSeq(out, "\x00") {
+		if record != "" && record[0] != 'H' {
+			return true, err
+		}
+	}
+	return false, err
+}

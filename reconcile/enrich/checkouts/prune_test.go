@@ -83,6 +83,7 @@ var pruneCases = []struct {
 	{"mercurial-in-dependencies", `mkdir -p node_modules/dep/.hg; echo only >node_modules/dep/.hg/store`, checkouts.Unsaved, "another repository, node_modules/dep"},
 	{"bare-in-dependencies", `git init -q --bare node_modules/dep`, checkouts.Unsaved, "another repository, node_modules/dep"},
 	{"repository-in-tracked-folder", `git init -q src`, checkouts.Unsaved, "another repository, src"},
+	{"unlisted-submodule", `git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),sub; mkdir sub; commit; squash $W; echo only >sub/file`, checkouts.Unsaved, "sub/file"},
 	{"worktree-inside", `git worktree add -q --lock -b inner secrets/inner`, checkouts.Unsaved, "another repository, secrets/inner"},
 
 	{"detached-merged", `git checkout -q --detach`, checkouts.Merged, ""},
@@ -134,7 +135,7 @@ func testPrune(t *testing.T, h *home) {
 	// The list does not read every file, so only the plan finds these.
 	onlyInPlan := []string{
 		"same-size-and-time", "clean-filter", "repository-in-dependencies", "bare-in-dependencies", "mercurial-in-dependencies", "repository-in-tracked-folder",
-		"key-in-activate", "script-among-programs", "project-made-a-venv",
+		"key-in-activate", "script-among-programs", "project-made-a-venv", "unlisted-submodule",
 	}
 	for _, c := range pruneCases {
 		if got := h.row(list, c.name).Verdict; got != c.verdict && !slices.Contains(onlyInPlan, c.name) {
