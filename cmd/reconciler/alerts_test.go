@@ -92,7 +92,7 @@ func TestACommandThatHangsDelaysNoPassAndNoStop(t *testing.T) {
 	home.OK("declare", "--id", "a", "--state", "working")
 	d.Await("transition", "to=working")
 	if code := d.Stop(syscall.SIGTERM); code != 0 {
-		t.Errorf("exit %d", code)
+		t.Errorf("got exit %d, want 0", code)
 	}
 }
 

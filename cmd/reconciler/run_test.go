@@ -102,7 +102,7 @@ func TestADaemonWhoseStateFolderIsDeletedIsStillTheOnlyOne(t *testing.T) {
 	fixture.Must(t, os.Rename(home.Env.StateDir(), home.Path("trash")))
 	awaitDoctor(home, "ok", fmt.Sprintf("running as pid %d", d.PID))
 	if result := home.Run("run"); result.Code != 1 {
-		t.Errorf("got %+v", result)
+		t.Errorf("a second daemon: got %+v, want exit 1", result)
 	}
 }
 
@@ -140,7 +140,7 @@ func TestTheConfigAppliesWithoutARestartAndABrokenOneIsToldOnce(t *testing.T) {
 	configureDaemon(home, "hooks = true")
 	d.Await("repaired", "tool=claude")
 	if status := home.OK("service", "status"); strings.Contains(status, "earlier config") {
-		t.Errorf("got:\n%s", status)
+		t.Errorf("want no warning about an earlier config, got:\n%s", status)
 	}
 }
 
@@ -177,7 +177,7 @@ func TestWithWatchesRefusedItPollsAndSaysSo(t *testing.T) {
 	home.OK("declare", "--id", "a", "--worktree", "app")
 	d.Await("transition", "to=working")
 	if told := d.Count("some changes are seen only by polling"); told != 1 {
-		t.Errorf("told %d times", told)
+		t.Errorf("told %d times that it polls, want once", told)
 	}
 }
 
@@ -218,7 +218,7 @@ func TestAHalfSavedFileAndOneInMidMergeAreLeftAlone(t *testing.T) {
 	d.Await("not repaired", "tool=claude")
 	merge := home.Write(".claude/.git/MERGE_HEAD", home.Read(".claude/.git/refs/heads/main"))
 	if text := home.Read(".claude/settings.json"); text != `{"model": ` {
-		t.Errorf("got %s", text)
+		t.Errorf("got %s, want the half-saved file unchanged", text)
 	}
 	home.Write(".claude/settings.json", "{}")
 	switch why := fmt.Sprint(d.Await("not repaired", "tool=claude")["error"]); {
@@ -262,7 +262,7 @@ func TestRecordsOfDeadAgentsAreCollectedAndClaudesOwnFilesAreNot(t *testing.T) {
 	d.Await("transition")
 	d.Await("transition")
 	if records() != 2 {
-		t.Fatalf("%d records", records())
+		t.Fatalf("got %d records, want 2", records())
 	}
 	dead.Kill()
 	fixture.Eventually(t, "one record is left", func() bool { return records() == 1 })
@@ -317,13 +317,13 @@ func TestAsAServiceItWaitsOutABrokenConfigAndFeedsTheWatchdogWithPasses(t *testi
 	configureDaemon(home, "hooks = false\ninterval = \"1h\"")
 	for fed := range 3 {
 		if await("READY=1\nWATCHDOG=1\nSTATUS=0 agents"); d.Count("pass") <= fed {
-			t.Errorf("fed %d times in %d passes", fed+1, d.Count("pass"))
+			t.Errorf("the watchdog was fed %d times in %d passes, want at most once in each", fed+1, d.Count("pass"))
 		}
 	}
 	d.Signal(syscall.SIGTERM)
 	await("STOPPING=1")
 	if home.Read(".claude/settings.json") != "{}" {
-		t.Error("it ran on the defaults")
+		t.Errorf("got the settings %s, want them unchanged: the defaults must not apply", home.Read(".claude/settings.json"))
 	}
 }
 
