@@ -103,6 +103,17 @@ func TestWithADelayOnlyWhatStillWaitsOrIsUnseenIsPushed(t *testing.T) {
 	server.await(t, "unseen (bot) finished 3", "waits")
 }
 
+func TestRemindersDoNotPutOffADelayedPush(t *testing.T) {
+	server := startNtfy(t)
+	_, become := pushHome(t, server, "notify.ntfy.after = '5s'\nnotify.remind_after = '1s'")
+	become("waits", agent.NeedsInput)
+	fixture.Eventually(t, "a push is sent", func() bool {
+		server.mu.Lock()
+		defer server.mu.Unlock()
+		return len(server.tries) > 0
+	})
+}
+
 func TestABadNtfySettingIsNamedWithoutItsSecret(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewHome(t)

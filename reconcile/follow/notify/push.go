@@ -28,8 +28,12 @@ func (n *Notifier) pushLater(ctx context.Context, a alert, row agent.Agent, sett
 	}
 	d := a.deliveryTo(Ntfy)
 	d.Unseen, d.ResultAt, d.TurnBeganAt = row.Unseen, row.ResultAt, row.TurnBeganAt
+	since := time.Now()
+	if a.reminder {
+		since = a.Time // it replaces a push that may still be waiting, so the delay must not begin again
+	}
 	if delay := max(time.Duration(settings.After), minDelay); delay > 0 {
-		d.Due = time.Now().Add(delay)
+		d.Due = since.Add(delay)
 	}
 	n.keep(d)
 	n.push(ctx, a, d)
