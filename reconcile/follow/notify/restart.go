@@ -68,10 +68,10 @@ func (n *Notifier) resend(ctx context.Context, update reconcile.Update) {
 	n.inherited = slices.DeleteFunc(n.inherited, func(d *delivery) bool {
 		a := d.alert()
 		row, _, cfg := n.find(a.ID)
-		if row.ID == "" && n.rules.earlier != nil {
+		if (row.ID == "" || row.State == agent.Unknown) && n.rules.earlier != nil {
 			return false // its source may be slow to answer
 		}
-		a.Label = row.Label // it is not stored
+		a.Label = cmp.Or(row.Label, a.Label)
 		wanted := slices.Contains(cfg.Notify.On, a.kind) && !row.Muted && update.MutedUntil.IsZero()
 		if a.kind == needsInput {
 			m := n.rules.agents[a.ID]

@@ -48,6 +48,7 @@ type delivery struct {
 	Target string `json:"target"`
 	Kind   string `json:"kind"`
 	Dir    string `json:"dir,omitempty"`
+	Label  string `json:"label,omitempty"`
 	Event  event  `json:"event"`
 	// Due is when a push is to be sent. The rest is from the agent's row at the time of the alert.
 	Due         time.Time `json:"due,omitzero"`
@@ -70,11 +71,12 @@ func (a alert) event() event {
 }
 
 func (a alert) deliveryTo(target string) *delivery {
-	return &delivery{Target: target, Kind: a.kind, Dir: a.dir, Event: a.event()}
+	return &delivery{Target: target, Kind: a.kind, Dir: a.dir, Label: a.Label, Event: a.event()}
 }
 
 func (d *delivery) alert() alert {
 	e := d.Event
+	e.Label = d.Label
 	return alert{
 		Transition: e.Transition, kind: d.Kind, dir: d.Dir, open: context.Background(),
 		collision: e.Conflict, reminder: e.Reminder, limitedUntil: e.LimitedUntil, contextPercent: e.ContextPercent,
