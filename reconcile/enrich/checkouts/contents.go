@@ -26,11 +26,18 @@ type contents struct {
 	// ignoredFolders holds the folders that git ignores as a whole, and disposable the paths in them that
 	// may go. Both are relative to the top folder.
 	ignoredFolders, disposable map[string]bool
+	// venvs has the Python environment of each disposable path that is part of one, and installed the
+	// [installedFiles] of those that were read.
+	venvs     map[string]string
+	installed map[string]map[string]bool
 }
 
 func (r *Reader) newContents(ctx context.Context, w *Assessment) *contents {
 	index := sync.OnceValues(func() ([]indexEntry, error) { return r.readIndex(ctx, w.Path) })
-	return &contents{reader: r, w: w, index: index, ignoredFolders: map[string]bool{}, disposable: map[string]bool{}}
+	return &contents{
+		reader: r, w: w, index: index, ignoredFolders: map[string]bool{}, disposable: map[string]bool{},
+		venvs: map[string]string{}, installed: map[string]map[string]bool{},
+	}
 }
 
 // unsavedAmongHidden checks what `git status` says nothing about: submodules, files whose edits are
@@ -44,6 +51,12 @@ func (c *contents) unsavedAmongHidden(ctx context.Context) (string, error) {
 }
 
 func (c *contents) unsavedInIndex(ctx context.Context) (string, error) {
+	if !exists(c.w.Path + "/.gitmodules") {
+		hidden, err := c.reader.hasHiddenEntry(ctx, c.w.Path)
+		if !hidden || err != nil {
+			return "", err
+		}
+	}
 	index, err := c.index()
 	if err != nil {
 		return "", err
@@ -106,7 +119,7 @@ func (c *contents) unsavedAmongAll(ctx context.Context, files inventory) (string
 		tracked[entry.path] = entry
 	}
 	for _, file := range files {
-		if file.kind.IsDir() || file.path == ".git" || c.inDisposable(file.path) {
+		if file.kind.IsDir() || file.path == ".git" || c.inDisposable(file.path) && !c.addedToVenv(file) {
 			continue
 		}
 		var reason string

@@ -53,7 +53,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		{"STATE", func(r *view.Row) Cell { return Cell{r.StateWithMarks(), ToneStyle(r.Tone)} }},
 		AgeColumn(now),
 		column("DOING", func(r *view.Row) string { return Doing(r, now) }),
-		column("REPO", func(r *view.Row) string { return r.Worktree.Repo }),
+		column("REPO", func(r *view.Row) string { return s.Path(r.Worktree.RepoName()) }),
 		column("BRANCH", func(r *view.Row) string { return r.Worktree.Branch }),
 		column("PR", func(r *view.Row) string { return number("#", r.PR) }),
 		column("GIT STATUS", func(r *view.Row) string { return Changes(r.Worktree) }),
