@@ -117,6 +117,7 @@ export type List = {
     tone: string;
   }[];
   pending: number;
+  lost?: number;
   actions: Action[];
   errors: Problem[];
   hosts?: {
@@ -176,6 +177,23 @@ export type Period = {
 export type Problem = {
   source: string;
   error: string;
+};
+
+export type ProcessGroup = {
+  id?: string;
+  label?: string;
+  tool: string;
+  memory_bytes: number;
+  cpu_percent: number;
+  ports: number[];
+  processes: {
+    agent?: string;
+    pid: number;
+    name: string;
+    memory_bytes: number;
+    cpu_seconds: number;
+    ports: number[];
+  }[];
 };
 
 export type Question = {
@@ -247,6 +265,9 @@ export type Row = {
   died?: boolean;
   unseen?: boolean;
   muted?: boolean;
+  continues_at?: string;
+  memory_bytes?: number;
+  ports?: number[];
   word: string;
   text: string;
   sign: string;
@@ -299,6 +320,26 @@ export type Session = {
   }[];
 };
 
+export type Sessions = {
+  lost: StoredRow[];
+  stopped: StoredRow[];
+  repos: string[];
+  tools: string[];
+  processes: {
+    version: number;
+    agents: ProcessGroup[];
+    servers: ProcessGroup[];
+    leftovers: {
+      agent?: string;
+      pid: number;
+      name: string;
+      memory_bytes: number;
+      cpu_seconds: number;
+      ports: number[];
+    }[];
+  };
+};
+
 export type Span = {
   word: string;
   text: string;
@@ -331,6 +372,21 @@ export type Spend = {
   cache_write: number;
   cost_usd?: number;
   cost_partial?: boolean;
+};
+
+export type StopPlan = {
+  processes: string;
+  in_turn: boolean;
+};
+
+export type StoredRow = {
+  id: string;
+  label: string;
+  tool: string;
+  place: string;
+  since: string;
+  error?: string;
+  removed?: boolean;
 };
 
 export type Timeline = {
