@@ -85,7 +85,11 @@ export function sessionsView() {
         h("select", { name: "tool", "data-key": "tool", "aria-label": "Tool" }, toolOptions),
       ),
       draftBox(promptKey, "Its first prompt"),
-      h("div.verdicts", {}, h("button", { type: "submit", disabled: actions.disabled || !live.list?.control }, "Start")),
+      h(
+        "div.verdicts",
+        {},
+        h("button", { type: "submit", disabled: actions.disabled || !live.list?.control }, "Start"),
+      ),
     );
   };
 
@@ -139,7 +143,8 @@ export function sessionsView() {
     ];
   };
 
-  const off = () => h("p.quiet", { "data-key": "off" }, "To start, resume or stop from here, turn on ", code("[control]"), ".");
+  const off = () =>
+    h("p.quiet", { "data-key": "off" }, "To start, resume or stop from here, turn on ", code("[control]"), ".");
   return {
     render: () =>
       h(
