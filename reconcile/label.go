@@ -22,12 +22,12 @@ func Label(lists ...[]agent.Agent) {
 		if owner != nil && len(claimants) == 1 {
 			continue
 		}
-		sharing := map[agent.ID]int{}
+		sharing := make(map[agent.ID]int, len(claimants))
 		for _, a := range claimants {
 			sharing[a.ID[:min(len(a.ID), suffixDigits)]]++
 		}
 		for _, a := range claimants {
-			if a == owner || !strings.EqualFold(a.BareLabel(), word) {
+			if a == owner || !strings.EqualFold(a.Label, word) {
 				continue
 			}
 			suffix := a.ID[:min(len(a.ID), suffixDigits)]

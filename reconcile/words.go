@@ -86,7 +86,7 @@ func (f Filter) meant(word string, agents []agent.Agent) []*agent.Agent {
 
 // withoutSubagents leaves a branch, a folder or a window to the parent of those that share it.
 func withoutSubagents(found []*agent.Agent, word string) []*agent.Agent {
-	if len(found) < 2 {
+	if !slices.ContainsFunc(found, func(a *agent.Agent) bool { return a.Parent != "" }) {
 		return found
 	}
 	among := make(map[agent.Key]bool, len(found))

@@ -39,18 +39,28 @@ func (a *Agent) urgency() int {
 }
 
 // Sorted returns the rows of all the lists as one new list, in order of urgency. Rows are large and a
-// fleet has many, so it sorts pointers to them.
+// fleet has many, so it sorts pointers to them, each with the two values that nearly always decide.
 func Sorted(lists ...[]Agent) []Agent {
-	var order []*Agent
+	type entry struct {
+		urgency int
+		second  int64
+		*Agent
+	}
+	var order []entry
 	for _, agents := range lists {
 		for i := range agents {
-			order = append(order, &agents[i])
+			order = append(order, entry{agents[i].urgency(), agents[i].Since.Unix(), &agents[i]})
 		}
 	}
-	slices.SortFunc(order, CompareUrgency)
+	slices.SortFunc(order, func(a, b entry) int {
+		if a.urgency != b.urgency || a.second != b.second {
+			return cmp.Or(cmp.Compare(a.urgency, b.urgency), cmp.Compare(a.second, b.second))
+		}
+		return CompareUrgency(a.Agent, b.Agent)
+	})
 	sorted := make([]Agent, len(order))
-	for i, a := range order {
-		sorted[i] = *a
+	for i := range order {
+		sorted[i] = *order[i].Agent
 	}
 	return sorted
 }
