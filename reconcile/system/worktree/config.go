@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	gitconfig "github.com/go-git/go-git/v5/plumbing/format/config"
@@ -67,7 +66,7 @@ func (r *Resolver) localConfig(found layout) settings {
 // config returns a file's settings. Git would skip a file that cannot be read, or hang on it, and a
 // link to /dev/null is a common way to have none: such a file has no settings.
 func (r *Resolver) config(path string) settings {
-	load := func() settings {
+	return oncePerBatch(r, path, func(path string) settings {
 		loaded, _ := r.configs.Load(path, fileio.Large, func(data []byte, _ time.Time) (settings, error) {
 			dir, _ := filepath.Split(path)
 			parsed := parseConfig(data, dir, r.home)
@@ -75,12 +74,7 @@ func (r *Resolver) config(path string) settings {
 			return parsed, nil
 		})
 		return loaded
-	}
-	if r.checked == nil {
-		return load()
-	}
-	once, _ := r.checked.LoadOrStore(path, sync.OnceValue(load))
-	return once.(func() settings)()
+	})
 }
 
 func fingerprint(data []byte) string {

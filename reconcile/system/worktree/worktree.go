@@ -58,7 +58,7 @@ type Resolver struct {
 	lines         *fileio.Cache[string]
 	configs       *fileio.Cache[settings]
 	answers       *fileio.Recent[answer]
-	checked       *sync.Map // In a batch: the settings of each config file that it has looked at.
+	checked       *sync.Map // In a batch: what it has read of each file that a repository's worktrees share.
 	finds         *fileio.Guard[string, Location]
 	git           *runner
 	now           func() time.Time
@@ -91,6 +91,15 @@ func (r *Resolver) Batch() Finder {
 	batch := *r
 	batch.checked = &sync.Map{}
 	return batch.find
+}
+
+// oncePerBatch reads a file that several checkouts share.
+func oncePerBatch[T any](r *Resolver, path string, read func(path string) T) T {
+	if r.checked == nil {
+		return read(path)
+	}
+	once, _ := r.checked.LoadOrStore(path, sync.OnceValue(func() T { return read(path) }))
+	return once.(func() T)()
 }
 
 // findTimeout allows for asking git about both the branch and the origin.
@@ -131,7 +140,10 @@ func (r *Resolver) onBase(found layout, local settings, branch string) bool {
 	if local.base != "" {
 		return strings.TrimPrefix(local.base, "origin/") == branch
 	}
-	head, _ := r.knownLine(found.commonDir + "/refs/remotes/origin/HEAD") // only a clone has it
+	head := oncePerBatch(r, found.commonDir+"/refs/remotes/origin/HEAD", func(path string) string {
+		line, _ := r.knownLine(path) // only a clone has it
+		return line
+	})
 	return strings.TrimPrefix(head, "ref: refs/remotes/origin/") == branch
 }
 
