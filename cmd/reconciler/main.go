@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/reconcile/act/launch"
 	"reconciler/reconcile/agent"
 )
 
@@ -21,6 +23,9 @@ func main() {
 	if isBridge(os.Args[1:]) {
 		runBridge(os.Args[2])
 		return
+	}
+	if len(os.Args) == 3 && os.Args[1] == launch.Command && filepath.IsAbs(os.Args[2]) {
+		os.Exit(launch.Serve(os.Args[2]))
 	}
 	// A hook runs on every turn of every agent, and must never fail: it gets no flags and no config.
 	if len(os.Args) > 1 && os.Args[1] == "hook" && !asksForHelp(os.Args[2:]) {

@@ -19,6 +19,8 @@ type Tool struct {
 	Verified string `toml:"verified"`
 	// GitFiles are the notes that it leaves in a worktree's git folder. They hold no work.
 	GitFiles []string `toml:"git_files"`
+	// GitSections are those that it writes in a worktree's git config.
+	GitSections []string `toml:"git_sections"`
 	// EmptyFiles are those that its sandbox leaves in a checkout.
 	EmptyFiles []string `toml:"empty_files"`
 
@@ -27,6 +29,8 @@ type Tool struct {
 	Hooks   Hooks  `toml:"hooks"`
 	Plugin  Plugin `toml:"plugin"`
 	Log     Log    `toml:"log"`
+
+	Session Launch `toml:"session"`
 
 	PluginFolder PluginFolder `toml:"plugin_folder"`
 	UsagePlugin  UsagePlugin  `toml:"usage_plugin"`

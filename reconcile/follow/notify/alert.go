@@ -93,7 +93,7 @@ func (a alert) place() string {
 		return conflictPlace(a.collision)
 	}
 	var place string
-	if dir := cmp.Or(a.Worktree.Path, a.dir); dir != "" {
+	if dir := cmp.Or(a.Worktree.RepoDir, a.Worktree.Path, a.dir); dir != "" {
 		place = filepath.Base(dir)
 	}
 	place = cmp.Or(a.Worktree.Repo, place)
@@ -132,6 +132,9 @@ func noticeOf(alerts []alert) notice {
 	}
 	if alerts[0].kind == Stuck {
 		n.title = fmt.Sprintf("%d agents may be stuck", len(alerts))
+	}
+	if alerts[0].kind == LimitLifted {
+		n.title = fmt.Sprintf("%d agents are no longer limited", len(alerts))
 	}
 	if n.stays {
 		n.title = fmt.Sprintf("%d agents need input", len(alerts))

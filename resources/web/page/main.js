@@ -12,6 +12,7 @@ import { onKey } from "./keys.js";
 import { connect, isLive, live, resume, stopRelaying } from "./live.js";
 import { code, empty } from "./parts.js";
 import { searchView } from "./search.js";
+import { sessionsView } from "./sessions.js";
 import { updateTab } from "./tab.js";
 import { usageView } from "./usage.js";
 import { worktreesView } from "./worktrees.js";
@@ -19,6 +20,7 @@ import { worktreesView } from "./worktrees.js";
 /** @type {Map<string, {title: string, open: () => View}>} */
 const reports = new Map([
   ["#/search", { title: "Search", open: searchView }],
+  ["#/sessions", { title: "Sessions", open: sessionsView }],
   ["#/day", { title: "Day", open: dayView }],
   ["#/usage", { title: "Usage", open: usageView }],
   ["#/worktrees", { title: "Worktrees", open: worktreesView }],

@@ -18,6 +18,7 @@ import (
 	"reconciler/reconcile/enrich/conversation"
 	"reconciler/reconcile/enrich/inbox"
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/system/terminal"
 	"reconciler/reconcile/system/worktree"
 )
@@ -33,6 +34,7 @@ type Backend struct {
 	Feed *Feed
 
 	inbox     *inbox.Inbox
+	sessions  *sessions.Store
 	terminals *terminal.Labeller
 	meter     func() *usage.Meter // made at its first use
 	tracker   func() *conversation.Tracker
@@ -51,6 +53,7 @@ func New(cfg *config.Config, version string) *Backend {
 		},
 		Control:   observers.Controller(cfg, version),
 		inbox:     inbox.Open(cfg.Env.StateDir()),
+		sessions:  sessions.NewStore(cfg.Env.StateDir()),
 		terminals: &terminal.Labeller{Env: cfg.Env},
 		tracker: sync.OnceValue(func() *conversation.Tracker {
 			return &conversation.Tracker{Config: cfg, Readers: observers.Conversations(cfg)}

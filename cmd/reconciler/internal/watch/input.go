@@ -24,7 +24,10 @@ const (
 	filterInput purpose = iota
 	searchInput
 	nameInput
+	resumeInput
+	newNameInput
 	promptInput
+	newPromptInput
 	denyInput
 	replyInput
 )
@@ -48,7 +51,10 @@ func (in *input) text() string { return in.before + in.after }
 func (m *model) openInput(p purpose, a agent.Agent) {
 	in := &input{draftKey: draftKey{a.Key(), p}, request: m.request.ID}
 	title := ansi.Truncate(agent.Printable(a.Label), max(m.width/4, 12), "…")
-	in.label = [...]string{"/", "Search: ", "Name " + title + ": ", "To " + title + ": ", "Deny " + title + ", saying: ", "Answer " + title + ": "}[p]
+	in.label = [...]string{
+		filterInput: "/", searchInput: "Search: ", nameInput: "Name " + title + ": ", resumeInput: "Resume: ", promptInput: "To " + title + ": ", newPromptInput: "First prompt: ",
+		denyInput: "Deny " + title + ", saying: ", replyInput: "Answer " + title + ": ",
+	}[p]
 	in.before = m.drafts[in.draftKey]
 	delete(m.drafts, in.draftKey)
 	switch p {
@@ -164,6 +170,9 @@ func (m *model) submit(in *input) tea.Cmd {
 	}
 	if in.purpose == searchInput {
 		return m.startSearch(in.text())
+	}
+	if in.purpose == resumeInput || in.purpose == newNameInput || in.purpose == newPromptInput {
+		return m.submitSession(in)
 	}
 	refuse := func(err error) tea.Cmd {
 		m.input = in
