@@ -179,3 +179,24 @@ func TestAWorkingRowShowsItsCallAndALoopIsAlerted(t *testing.T) {
 		t.Errorf("an alert is repeated, or has the command: %s", alerts)
 	}
 }
+
+// Claude Code's row has an id of its process, which only our own record ties to the session.
+func TestAnAgentsIDStillWorksOnceItHasEnded(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "notify.desktop = false")
+	daemon := home.StartDaemon("--interval=100ms")
+	process, _ := home.StartInTerminal("claude", "app")
+	claude := home.AsClaude(process)
+	chat := home.Chat(claude.SessionID, claude.Dir).Prompt("Count").Reply("One")
+	claude.Set(fixture.Fields{"promptedAt": time.Now().UnixMilli()})
+	id := string(home.Only().ID)
+	daemon.Passes(10)
+	fixture.Must(t, os.Remove(claude.File))
+	claude.Kill()
+	daemon.Passes(10)
+	home.OK("seen", "--all")
+	for _, word := range []string{id, string(chat.ID())} {
+		fixture.WantIn(t, home.OK("peek", word), "Last reply:\n  One")
+	}
+	fixture.WantIn(t, home.OK("search", "count", "--json"), id)
+}

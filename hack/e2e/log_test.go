@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -281,4 +283,34 @@ func copilotLog(m *machine, dir string) {
 	m.expectLogs(opening + "compaction")
 	term.prompt("third FAIL")
 	m.expectLogs(opening + "compaction third error")
+}
+
+func TestAWorkingAgentShowsItsCall(t *testing.T) {
+	for _, a := range []agent{claude, codex, opencode} {
+		t.Run(a.tool, func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				dir, command := m.repo("app"), m.longCommand()
+				m.configure(`notify = {on = ["stuck"], stuck_after = "2s", desktop = false, command = ["sh", "-c", "cat >>~/alerts"]}`)
+				m.install(a, dir)
+				term := m.start(a, dir)
+				term.prompt("first RUN " + command.line)
+				term.approve(a)
+				command.awaitStart()
+				id := m.expect(a.tool + " working")[0].ID
+				m.terminal(dir).shell("reconciler run")
+				follower := m.terminal(dir)
+				follower.shell("reconciler log --follow " + id)
+				m.until(func() error {
+					long := m.reconciler("who", "--long", "--json")
+					alerts, _ := os.ReadFile("alerts")
+					if !regexp.MustCompile(`"activity":{"tool":"(Bash|bash|exec_command)","since"`).MatchString(long) || !bytes.Contains(alerts, []byte(`"stuck":{"since"`)) {
+						return fmt.Errorf("the list is %s, and the alerts are %q", long, alerts)
+					}
+					return nil
+				})
+				command.finish()
+				follower.await(model.Done("first"))
+			})
+		})
+	}
 }

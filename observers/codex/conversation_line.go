@@ -18,6 +18,7 @@ type proseLine struct {
 	// contentKinds says what each part of a message is, such as "user.text". Older versions lack it.
 	contentKinds []string
 	turns        int64
+	isSummary    bool
 }
 
 func (l *proseLine) decode(d *jsonscan.Decoder) (whole bool) {
@@ -32,6 +33,10 @@ func (l *proseLine) decode(d *jsonscan.Decoder) (whole bool) {
 			l.time = d.Text()
 		case "payload":
 			l.decodePayload(d)
+		case "metadata":
+			for name := range d.Fields() {
+				l.isSummary = l.isSummary || string(name) == "compaction_output" && d.Peek() == 't'
+			}
 		}
 	}
 	return !d.Broken()
@@ -128,7 +133,7 @@ func hasFailed(output []byte) bool {
 
 func (l *proseLine) addMessage(r *conversation.Record) {
 	role := conversation.Role(l.role)
-	if role != conversation.User && role != conversation.Assistant {
+	if l.isSummary || role != conversation.User && role != conversation.Assistant {
 		return
 	}
 	var texts []string

@@ -14,6 +14,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/conversation"
+	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/worktree"
 )
@@ -25,8 +26,10 @@ type storedRows struct {
 	// listed are this machine's agents, with the ended ones that a source still tells of.
 	listed []agent.Agent
 	// journal has the last that the history says of each agent, which outlasts its name and its worktree.
-	journal   func() map[agent.ID]agent.Transition
-	names     map[agent.ID]string
+	journal func() map[agent.ID]agent.Transition
+	names   map[agent.ID]string
+	// recorded has the rows that sessions had while they ran, by the ids that their tools' own ids give.
+	recorded  map[agent.ID]agent.Agent
 	checkouts map[string]worktree.Location
 }
 
@@ -34,7 +37,8 @@ func (b *Backend) newStoredRows(all reconcile.Snapshot) *storedRows {
 	names, _ := b.inbox.Names() // the list reports a failure
 	listed := slices.Concat(all.Agents, all.Ended, all.HowEnded)
 	return &storedRows{
-		Backend: b, readers: observers.Conversations(b.Config), names: names, checkouts: map[string]worktree.Location{},
+		recorded: b.recordedRows(listed),
+		Backend:  b, readers: observers.Conversations(b.Config), names: names, checkouts: map[string]worktree.Location{},
 		listed: slices.DeleteFunc(listed, func(a agent.Agent) bool { return a.Source == agent.Fleet.Name }),
 		journal: sync.OnceValue(func() map[agent.ID]agent.Transition {
 			transitions, _ := b.Transitions(time.Now().Add(-journalReach)) // it only adds to what the sessions say
@@ -46,6 +50,25 @@ func (b *Backend) newStoredRows(all reconcile.Snapshot) *storedRows {
 			return last
 		}),
 	}
+}
+
+// recordedRows gives a row's id only to its latest session, since some agents keep theirs through /clear.
+func (b *Backend) recordedRows(listed []agent.Agent) map[agent.ID]agent.Agent {
+	stored, _ := b.sessions.All() // the list reports a failure
+	rows, taken := map[agent.ID]agent.Agent{}, map[agent.ID]bool{}
+	for _, a := range listed {
+		taken[a.ID] = a.SessionID() != ""
+	}
+	for _, s := range stored { // the newest first
+		own, row := agent.NewID(s.Tool, s.NativeID), s.Agent()
+		if taken[row.ID] {
+			row.ID = own
+		}
+		if rows[own].ID == "" {
+			rows[own], taken[row.ID] = row, true
+		}
+	}
+	return rows
 }
 
 // journalReach is how far back the history is asked about a session.
@@ -65,7 +88,11 @@ func (c *storedRows) rowOf(ctx context.Context, s conversation.Session, about co
 		Details:   agent.Details{StartedAt: about.StartedAt, Dir: about.Dir, Transcript: s.Path},
 		NativeIDs: []string{s.ID}, SessionIDs: []string{s.ID},
 	}
-	past, now := c.journal()[a.ID], c.checkoutOf(ctx, about.Dir)
+	past, now := c.recorded[a.ID], c.checkoutOf(ctx, about.Dir)
+	if past.ID == "" {
+		past = c.journal()[a.ID].Agent()
+	}
+	a.ID = cmp.Or(past.ID, a.ID)
 	a.Name = cmp.Or(c.names[a.ID], past.Name, about.Name)
 	a.Worktree = agent.Worktree{Path: now.Path, Repo: now.Repo, RepoDir: now.RepoDir}
 	if _, err := fileio.Stat(about.Dir); err != nil { // Its worktree has been removed.
@@ -102,6 +129,7 @@ func (c *storedRows) checkoutOf(ctx context.Context, dir string) worktree.Locati
 // A running agent wins over an ended one. Any session that a tool has stored can be meant: its row is Gone, and
 // has its folder, its SessionID and its Transcript. acts is [reconcile.Filter.Acts].
 func (b *Backend) FindSession(ctx context.Context, all reconcile.Snapshot, word string, acts bool) (agent.Agent, error) {
+	word = b.latestID(word)
 	filter := reconcile.Filter{IDs: []string{word}, Acts: acts}
 	rows := all.Rows()
 	meant := filter.Select(rows)
@@ -125,19 +153,34 @@ func (b *Backend) FindSession(ctx context.Context, all reconcile.Snapshot, word 
 	return meant[0], nil
 }
 
+// latestID replaces the id that a session had before it was resumed. Any other word stays.
+func (b *Backend) latestID(word string) string {
+	if len(word) < len(agent.NewID("", "").Short()) || !agent.IsIDPrefix(word) {
+		return word
+	}
+	stored, _ := b.sessions.All() // the list reports a failure
+	for earlier, latest := range sessions.Renames(stored) {
+		if strings.HasPrefix(string(earlier), word) {
+			return string(latest)
+		}
+	}
+	return word
+}
+
 // candidates returns the rows of the stored sessions that a word could mean, the newest first. An id
 // needs no session but its own to be opened.
 func (c *storedRows) candidates(ctx context.Context, word string, acts bool) (rows []agent.Agent, _ error) {
 	src := conversation.NewSource(ctx)
 	defer src.Close()
-	sessions := c.readers.Sessions(src, c.Config, nil, c.listed)
-	byID := slices.DeleteFunc(slices.Clone(sessions), func(s conversation.Session) bool {
-		return !strings.HasPrefix(string(agent.NewID(s.Tool, s.ID)), strings.ToLower(word))
+	stored := c.readers.Sessions(src, c.Config, nil, c.listed)
+	byID := slices.DeleteFunc(slices.Clone(stored), func(s conversation.Session) bool {
+		id, prefix := agent.NewID(s.Tool, s.ID), strings.ToLower(word)
+		return !strings.HasPrefix(string(id), prefix) && !strings.HasPrefix(string(c.recorded[id].ID), prefix)
 	})
 	if len(byID) > 0 && (!acts || len(word) >= len(agent.NewID("", "").Short())) {
-		sessions = byID
+		stored = byID
 	}
-	for _, s := range sessions {
+	for _, s := range stored {
 		about := c.readers[s.Tool].Describe(src, s)
 		a, allowed := c.rowOf(ctx, s, about)
 		if allowed && !about.UpdatedAt.IsZero() {

@@ -46,7 +46,7 @@ func (s *Server) log(r *http.Request) (any, error) {
 	here := *all
 	here.Agents, here.Ended = local(here.Agents), local(here.Ended)
 	a, err := backend.FindSession(r.Context(), here, r.PathValue("id"), false)
-	if err != nil || string(a.ID) != r.PathValue("id") || len(backend.Query.Filter.Select([]agent.Agent{a})) == 0 {
+	if err != nil || len(backend.Query.Filter.Select([]agent.Agent{a})) == 0 {
 		return nil, refusal{http.StatusNotFound, errors.New("no session of this machine has that id")}
 	}
 	log, err := backend.Log(r.Context(), a, conversation.Range{Before: r.URL.Query().Get("before"), Messages: messagesPerRead})
