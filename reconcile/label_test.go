@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -97,5 +98,15 @@ func TestAWordThatCouldMeanTwoAgentsActsOnNeither(t *testing.T) {
 				t.Errorf("%q, acting %t: got %s, want %s", c.word, acts, got, want)
 			}
 		}
+	}
+}
+
+func TestAnAmbiguousWordIsNotOfferedAsItsOwnRemedy(t *testing.T) {
+	agents := []agent.Agent{labelled("1", "", "/a", "login"), labelled("2", "", "/b", "")}
+	agents[1].Terminal.WindowName = "login"
+	Label(agents)
+	err := Filter{IDs: []string{"login"}, Acts: true}.CheckAmbiguity(agents)
+	if err == nil || !strings.Contains(err.Error(), " login-10000000 ") {
+		t.Errorf("got %v, want an error that offers login-10000000", err)
 	}
 }

@@ -109,7 +109,11 @@ func (f Filter) CheckAmbiguity(agents []agent.Agent) error {
 		}
 		var choices []string
 		for _, a := range found[:min(len(found), maxListed)] {
-			choices = append(choices, fmt.Sprintf("\n  %s  %s (%s in %s)", a.ID, a.Label, a.Tool, cmp.Or(a.Folder(), a.Host, "no folder")))
+			label := a.Label
+			if strings.EqualFold(label, word) { // it is also another's tmux window
+				label = a.BareLabel() + "-" + a.ID.Short()
+			}
+			choices = append(choices, fmt.Sprintf("\n  %s  %s (%s in %s)", a.ID, label, a.Tool, cmp.Or(a.Folder(), a.Host, "no folder")))
 		}
 		return fmt.Errorf("%q could mean %d agents, so give one's id or label:%s", word, len(found), strings.Join(choices, ""))
 	}

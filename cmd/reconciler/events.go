@@ -31,7 +31,8 @@ reconciler events --since 1h --state needs_input`,
 }
 
 func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
-	since := flags.String("since", "", "first replay the journal from this far back: a `TIME` such as 90m, 7d or today")
+	flags.String("since", "", "first replay the journal from this far back: a `TIME` such as 90m, 7d or today")
+	flags.String("until", "", untilUsage)
 	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, ids []string) error {
 		backend, q, err := selector.open(ctx, ids)
@@ -39,13 +40,16 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		began := time.Now()
-		stream := events.Stream{Env: in.env, Fleet: q.Fleet, Warn: in.warn}
-		stream.Updates = func(ctx context.Context) iter.Seq[reconcile.Update] { return backend.Updates(ctx, q) }
-		if flags.Changed("since") {
-			if stream.Since, err = app.ParseSince(*since, began); err != nil {
-				return err
-			}
+		period, err := app.ParsePeriod(given(flags, "since"), given(flags, "until"), began)
+		if err != nil {
+			return err
 		}
+		ends := flags.Changed("until")
+		if ends && !flags.Changed("since") && !period.End.After(began) {
+			return usagef("--until is in the past, so give --since too")
+		}
+		stream := events.Stream{Env: in.env, Since: period.Start, Fleet: q.Fleet, Warn: in.warn}
+		stream.Updates = func(ctx context.Context) iter.Seq[reconcile.Update] { return backend.Updates(ctx, q) }
 		// A replay can have names that no agent has any longer.
 		if !q.Filter.IsZero() && !flags.Changed("since") && !q.Fleet {
 			selected, err := backend.Select(ctx, q)
@@ -62,14 +66,20 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 				stop()
 			}
 		}()
-		filter := events.NewTransitionFilter(q.Filter, func() []agent.Agent { return backend.Snapshot(ctx, q).Agents })
+		filter := events.NewTransitionFilter(q.Filter, func() []agent.Agent { return backend.Snapshot(ctx, q).Rows() })
 		var failure error
 		stream.Emit = func(t agent.Transition) {
+			if ends && !t.Time.Before(period.End) {
+				return
+			}
 			if failure == nil && filter.Match(t, t.Time.After(began.Add(-time.Minute))) {
 				if failure = in.printJSON(t); failure != nil {
 					stop()
 				}
 			}
+		}
+		if ends {
+			defer time.AfterFunc(time.Until(period.End), stop).Stop()
 		}
 		if err := stream.Run(ctx); err != nil || errors.Is(failure, syscall.EPIPE) {
 			return err

@@ -62,6 +62,14 @@ func addViewFlags(in *invocation, flags *pflag.FlagSet) *selector {
 	return s
 }
 
+// given returns a flag's text, or nil if the flag was not given.
+func given(flags *pflag.FlagSet, name string) *string {
+	if !flags.Changed(name) {
+		return nil
+	}
+	return new(flags.Lookup(name).Value.String())
+}
+
 // open loads the settings and checks the flags, with the words that came as arguments.
 func (s *selector) open(ctx context.Context, words []string) (*app.Backend, app.Query, error) {
 	backend, err := s.in.backend()

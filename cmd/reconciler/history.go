@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -10,7 +9,6 @@ import (
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/history"
 )
 
 func historyCommand() command {
@@ -27,8 +25,8 @@ reconciler history --json`,
 }
 
 func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
-	since := flags.String("since", "24h", sinceUsage)
-	until := flags.String("until", "", untilUsage)
+	flags.String("since", "24h", sinceUsage)
+	flags.String("until", "", untilUsage)
 	asJSON := flags.Bool("json", false, "print JSON")
 	selector := addFilters(in, flags)
 	_ = flags.MarkHidden("pid") // it exists
@@ -38,25 +36,17 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		now := agent.Stamp(time.Now())
-		period := history.Period{End: now}
-		if flags.Changed("until") {
-			end, err := app.ParseUntil(*until, now.Local())
-			if err != nil {
-				return err
-			}
-			period.End = agent.Stamp(slices.MinFunc([]time.Time{end, now}, time.Time.Compare))
-		}
-		start, err := app.ParseSince(*since, now.Local())
+		period, err := app.ParsePeriod(given(flags, "since"), given(flags, "until"), now.Local())
 		if err != nil {
 			return err
 		}
+		if period.End.IsZero() || period.End.After(now) {
+			period.End = now
+		}
 		if !flags.Changed("since") {
-			start = period.End.Add(-24 * time.Hour)
+			period.Start = period.End.Add(-24 * time.Hour)
 		}
-		period.Start = agent.Stamp(start)
-		if flags.Changed("until") && !period.Start.Before(period.End) {
-			return usagef("--since %s is not before --until %s", *since, *until)
-		}
+		period.Start, period.End = agent.Stamp(period.Start), agent.Stamp(period.End)
 		report, err := backend.History(ctx, q.Filter, period)
 		if err != nil {
 			return err

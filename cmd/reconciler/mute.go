@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -55,6 +56,8 @@ func setupMute(in *invocation, flags *pflag.FlagSet) runner {
 		case everything:
 			done = "All alerts are muted " + howLong + ".\n"
 			err = selected.do(ctx, app.Action{Verb: app.MuteAll, Until: until})
+		case len(selected.Agents) == 0 && len(selected.Ended) > 0:
+			err = fmt.Errorf("%s has ended; `reconciler seen` takes it off the list", selected.Ended[0].Label)
 		case len(selected.Agents) == 0:
 			err = app.ErrNoMatch
 		case *off:

@@ -34,15 +34,15 @@ reconciler usage --since 2026-01-01 --by month,model --csv`,
 
 func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 	by := flags.StringSlice("by", []string{"day"}, "group by each `KEY`: "+usagereport.KeyNames())
-	since := flags.String("since", "", sinceUsage+"; 30 days ago unless --until is given")
-	until := flags.String("until", "", untilUsage)
+	flags.String("since", "", sinceUsage+"; 30 days ago unless --until is given")
+	flags.String("until", "", untilUsage)
 	selector := addPlaceFilters(in, flags)
 	asJSON := flags.Bool("json", false, "print JSON")
 	asCSV := flags.Bool("csv", false, "print CSV, for a spreadsheet")
 	update := flags.Bool("update", false, "only bring the index up to date")
 	updatePrices := flags.Bool("update-prices", false, "only download the current prices")
 	return func(ctx context.Context, words []string) error {
-		modes := slices.DeleteFunc([]bool{*asJSON, *asCSV, *update, *updatePrices}, func(given bool) bool { return !given })
+		modes := slices.DeleteFunc([]bool{*asJSON, *asCSV, *update, *updatePrices}, func(on bool) bool { return !on })
 		if len(modes) > 1 {
 			return usagef("give only one of --json, --csv, --update and --update-prices")
 		}
@@ -63,13 +63,7 @@ func setupUsage(in *invocation, flags *pflag.FlagSet) runner {
 			in.warnOf(problems)
 			return err
 		}
-		request := app.UsageRequest{Filter: q.Filter, By: *by, Progress: in.readingProgress()}
-		if flags.Changed("since") {
-			request.Since = since
-		}
-		if flags.Changed("until") {
-			request.Until = until
-		}
+		request := app.UsageRequest{Filter: q.Filter, By: *by, Since: given(flags, "since"), Until: given(flags, "until"), Progress: in.readingProgress()}
 		report, err := backend.Usage(ctx, request, now)
 		if err != nil {
 			return err

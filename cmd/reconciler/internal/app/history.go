@@ -49,19 +49,18 @@ func (b *Backend) History(ctx context.Context, filter reconcile.Filter, period h
 		line.Name = cmp.Or(names[line.ID], line.Name)
 		all.Agents[i] = line.Last()
 	}
-	b.LabelPast(ctx, all.Agents)
+	words := reconcile.Filter{IDs: filter.IDs}
+	known := b.LabelPast(ctx, b.Snapshot(ctx, Query{Filter: words}).Rows(), all.Agents)
 	for i := range whole.Agents {
 		whole.Agents[i].Label = all.Agents[i].Label
 	}
-	if err := filter.CheckNames(all.Agents); err != nil {
+	if err := words.CheckNames(known); err != nil {
 		return History{}, ExplainSelection(err)
 	}
-	selected := map[agent.ID]bool{}
-	for _, a := range filter.Select(all.Agents) {
-		selected[a.ID] = true
-	}
-	result.Report = whole.Only(func(line history.Timeline) bool { return selected[line.ID] })
 	result.Warnings = append(result.Warnings, b.Typos(filter, all)...)
+	filter.IDs = nil
+	named, admitted := idsOf(words.Select(known)), idsOf(filter.Select(all.Agents))
+	result.Report = whole.Only(func(line history.Timeline) bool { return named[line.ID] && admitted[line.ID] })
 	switch {
 	case !b.Config.History.Enabled:
 		result.Notes = append(result.Notes, "History is turned off in the config.")

@@ -5,7 +5,23 @@ import (
 	"time"
 
 	"reconciler/config"
+	"reconciler/reconcile/follow/history"
 )
+
+// ParsePeriod reads --since and --until. One that was not given is nil, and leaves its end of the period zero.
+func ParsePeriod(since, until *string, now time.Time) (period history.Period, err error) {
+	if until != nil {
+		period.End, err = ParseUntil(*until, now)
+	}
+	if err != nil || since == nil {
+		return period, err
+	}
+	period.Start, err = ParseSince(*since, now)
+	if err == nil && until != nil && !period.Start.Before(period.End) {
+		err = invalidf("--since %s is not before --until %s", *since, *until)
+	}
+	return period, err
+}
 
 // ParseSince reads a --since flag. A day stands for its start.
 func ParseSince(text string, now time.Time) (time.Time, error) {

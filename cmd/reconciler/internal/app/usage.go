@@ -72,17 +72,10 @@ func (b *Backend) usageQuery(request UsageRequest, now time.Time) (q usagereport
 			q.By = append(q.By, key)
 		}
 	}
-	if request.Until == nil {
+	period, err := ParsePeriod(request.Since, request.Until, now)
+	q.Since, q.Until = period.Start, period.End
+	if request.Since == nil && request.Until == nil {
 		q.Since = usagereport.DefaultSince(now)
-	} else {
-		q.Until, err = ParseUntil(*request.Until, now)
-	}
-	if err != nil || request.Since == nil {
-		return q, err
-	}
-	q.Since, err = ParseSince(*request.Since, now)
-	if err == nil && request.Until != nil && !q.Since.Before(q.Until) {
-		err = invalidf("--since %s is not before --until %s", *request.Since, *request.Until)
 	}
 	return q, err
 }
@@ -105,15 +98,11 @@ func (b *Backend) agentsOf(ctx context.Context, sessions []usage.Scope, words []
 			Worktree: agent.Worktree{Path: checkout(s.Dir), Branch: s.Branch},
 		}
 	}
-	b.LabelPast(ctx, agents)
-	filter, all := reconcile.Filter{IDs: words}, slices.Concat(listed, agents) // a listed agent may have used nothing yet
+	filter, all := reconcile.Filter{IDs: words}, b.LabelPast(ctx, listed, agents)
 	if err := cmp.Or(filter.CheckNames(all), filter.CheckAmbiguity(all)); err != nil {
 		return nil, ExplainSelection(err)
 	}
-	selected := map[agent.ID]bool{}
-	for _, a := range filter.Select(all) {
-		selected[a.ID] = true
-	}
+	selected := idsOf(filter.Select(all))
 	found := map[usagereport.SessionKey]agent.Agent{}
 	for i, s := range sessions {
 		if selected[agents[i].ID] {

@@ -105,6 +105,8 @@ func (w *waiter) decide() Result {
 		return w.ended(slices.MinFunc(missed, byUrgency))
 	case len(selected) == 0 && w.skippedCaller:
 		return w.result(Unmatched, nil, "no agent matches but the one that is calling, which is never waited for")
+	case len(selected) == 0 && len(w.Filter.IDs) > 0 && len(w.Filter.Select(w.Within.Select(w.last.Ended))) > 0:
+		return w.result(Unmatched, nil, "no agent matches but one that had ended before the wait began")
 	case len(selected) == 0:
 		return w.result(Unmatched, nil, "no agent matches")
 	case len(unknownIDs) > 0 && w.Count == 0:
@@ -134,9 +136,9 @@ func where[T any](all []T, is func(T) bool) []T {
 
 func (w *waiter) ended(e *entry) Result {
 	if e.left {
-		return w.result(Ended, w.selected(), fmt.Sprintf("%s %s still runs, in a folder that [allow] excludes", e.current.Tool, e.current.ID.Short()))
+		return w.result(Ended, w.selected(), called(e.current)+" still runs, in a folder that [allow] excludes")
 	}
-	return w.result(Ended, w.selected(), fmt.Sprintf("%s %s is %s, and will not be %s", e.current.Tool, e.current.ID.Short(), e.current.State, w.Goal))
+	return w.result(Ended, w.selected(), fmt.Sprintf("%s is %s, and will not be %s", called(e.current), e.current.State, w.Goal))
 }
 
 func (w *waiter) timedOut() Result {

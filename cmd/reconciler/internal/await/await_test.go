@@ -142,3 +142,19 @@ func TestTheCallerAmongTheSessionsOfOneServer(t *testing.T) {
 		}
 	}
 }
+
+func TestEachWordIsWaitedForThoughAnotherAgentAnswersToIt(t *testing.T) {
+	tree := agent.Worktree{Path: "/src/app", Branch: "login"}
+	parent := agent.Agent{ID: "1111000000000000", Status: agent.Status{State: agent.Working}, Worktree: tree}
+	child := agent.Agent{ID: "2222000000000000", Status: agent.Status{State: agent.NeedsInput}, Worktree: tree, Parent: parent.ID}
+	updates := func(yield func(reconcile.Update) bool) {
+		var tracker reconcile.Tracker
+		snapshot, now := reconcile.Snapshot{Agents: []agent.Agent{child, parent}}, time.Now()
+		_ = yield(tracker.Update(snapshot, now)) && yield(tracker.Update(snapshot, now.Add(time.Second)))
+	}
+	goal, _ := ParseGoal(nil)
+	result, err := Until(updates, Request{Goal: goal, Filter: reconcile.Filter{IDs: []string{"login", "login-2222"}}})
+	if err != nil || result.Outcome != TimedOut || len(result.Agents) != 2 {
+		t.Errorf("got %s with %d agents (%v), want a timeout with 2, since the parent works", result.Outcome, len(result.Agents), err)
+	}
+}

@@ -15,13 +15,14 @@ import (
 // in a worktree that is asked for. Any other may be left from an earlier run of the same script.
 func (w *waiter) selectExited(update reconcile.Update) {
 	named := len(w.Filter.IDs)+len(w.Filter.NativeIDs) > 0
-	for _, a := range w.Filter.Select(w.Within.Select(update.HowEnded)) {
+	ended := w.Filter.Select(w.Within.Select(update.HowEnded))
+	for _, a := range ended {
 		if slices.ContainsFunc(a.NativeIDs, func(id string) bool { return w.met[nativeKey{a.Tool, id}] }) {
 			continue
 		}
 		replaced := slices.ContainsFunc(update.Agents, func(other agent.Agent) bool { return other.Folder() == a.Folder() })
 		wanted := !update.First || named && w.Count == 0 || len(w.Filter.Worktrees) > 0 && a.Unseen && a.Failed() && !replaced
-		if wanted && w.claimIDs(a) {
+		if wanted && w.claimIDs(a, ended) {
 			w.entries[a.Key()] = &entry{current: &a, settled: standingOf(&a), selected: true, changed: !update.First}
 		}
 	}
@@ -33,6 +34,11 @@ func (w *waiter) selectExited(update reconcile.Update) {
 }
 
 type nativeKey struct{ tool, id string }
+
+// called is how a message names an agent.
+func called(a *agent.Agent) string {
+	return fmt.Sprintf("%s (%s)", cmp.Or(a.Label, a.BareLabel()), a.Tool)
+}
 
 // Incomplete describes the agents whose last turn did not complete. It returns "" if there are none.
 func Incomplete(agents []agent.Agent) string {
@@ -51,7 +57,7 @@ func Incomplete(agents []agent.Agent) string {
 		case a.State == agent.Idle, a.State == agent.Gone:
 			what += ", and no source tells how its turn ended"
 		}
-		parts = append(parts, fmt.Sprintf("%s (%s) %s", cmp.Or(a.Label, a.BareLabel()), a.Tool, what))
+		parts = append(parts, called(&a)+" "+what)
 	}
 	return strings.Join(parts, "; ")
 }

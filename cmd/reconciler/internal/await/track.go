@@ -107,7 +107,7 @@ func (w *waiter) see(update reconcile.Update) {
 func (w *waiter) selectFrom(selected []agent.Agent) {
 	named := len(w.Filter.IDs)+len(w.Filter.NativeIDs) > 0
 	for _, a := range selected {
-		if a.PartOfTurn && !named || !w.claimIDs(a) {
+		if a.PartOfTurn && !named || !w.claimIDs(a, selected) {
 			continue
 		}
 		e := w.entries[a.Key()]
@@ -124,11 +124,13 @@ func (w *waiter) settle(settled []agent.Agent) {
 	}
 }
 
-// claimIDs reports whether the filter's ids admit an agent. Each stays with the agent that it first selected.
-func (w *waiter) claimIDs(a agent.Agent) bool {
+// claimIDs reports whether one of the filter's words selects an agent among some. Each word stays with
+// the agent that it first selected.
+func (w *waiter) claimIDs(a agent.Agent, among []agent.Agent) bool {
 	before := len(w.matchedIDs)
+	isIt := func(other agent.Agent) bool { return other.Key() == a.Key() }
 	for _, id := range w.Filter.IDs {
-		if reconcile.AnswersTo(a, id) && !w.hasMatched(id) {
+		if !w.hasMatched(id) && slices.ContainsFunc(reconcile.Filter{IDs: []string{id}}.Select(among), isIt) {
 			w.matchedIDs = append(w.matchedIDs, id)
 		}
 	}

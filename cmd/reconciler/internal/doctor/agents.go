@@ -52,7 +52,7 @@ func SharedCheckouts(env config.Env, agents []agent.Agent) []Check {
 		var names []string
 		for _, a := range agents {
 			if slices.Contains(shared.Agents, a.ID) {
-				names = append(names, a.Tool+" "+a.ID.Short())
+				names = append(names, a.Label+" ("+a.Tool+")")
 			}
 		}
 		detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviator()(shared.Worktrees[0]), strings.Join(names, ", "))

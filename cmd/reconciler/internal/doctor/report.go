@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 )
@@ -43,6 +44,8 @@ type Observation struct {
 	State    agent.State      `json:"state"`
 	Verdict  reconcile.Ruling `json:"verdict"`
 	Reason   string           `json:"reason"`
+
+	label, word string // as in the list
 }
 
 // Report is `doctor --json`, a public contract.
@@ -64,8 +67,9 @@ func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Fil
 		}
 	}
 	order := map[agent.ID]int{}
+	labels := map[agent.ID]string{}
 	for i, a := range slices.Backward(filter.Select(agents)) {
-		order[a.ID] = i + 1
+		order[a.ID], labels[a.ID] = i+1, a.Label
 	}
 	report := Report{Version: 1, Checks: checks, Observations: []Observation{}}
 	for _, v := range snapshot.Verdicts {
@@ -81,6 +85,7 @@ func NewReport(checks []Check, snapshot reconcile.Snapshot, filter reconcile.Fil
 		}
 		report.Observations = append(report.Observations, Observation{
 			v.Agent, cmp.Or(sessionOfProcess(v), v.NativeID), v.Tool, v.Source.Name, v.Source.Priority, v.State, v.Ruling, reason,
+			labels[v.Agent], view.BadgeOf(&agent.Agent{Status: v.Status}).Word,
 		})
 	}
 	slices.SortStableFunc(report.Observations, func(a, b Observation) int { return order[a.ID] - order[b.ID] })
@@ -123,7 +128,7 @@ func (r Report) Text(screen table.Screen) string {
 	if len(r.Observations) == 0 {
 		return r.ChecksText(screen) + "\nNo agent was found.\n"
 	}
-	rows := [][]table.Cell{table.Header("ID", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
+	rows := [][]table.Cell{table.Header("ID", "NAME", "NATIVE ID", "TOOL", "SOURCE", "PRIORITY", "STATE", "VERDICT", "REASON")}
 	shown, summary := collapseDropped(r.Observations)
 	for _, o := range shown {
 		style := table.Faint
@@ -131,7 +136,7 @@ func (r Report) Text(screen table.Screen) string {
 			style = table.Plain
 		}
 		rows = append(rows, table.Row(style,
-			o.ID.Short(), screen.Path(o.briefNativeID()), o.Tool, o.Source, fmt.Sprint(o.Priority), string(o.State), string(o.Verdict), screen.Path(o.Reason)))
+			o.ID.Short(), o.label, screen.Path(o.briefNativeID()), o.Tool, o.Source, fmt.Sprint(o.Priority), o.word, string(o.Verdict), screen.Path(o.Reason)))
 	}
 	return r.ChecksText(screen) + "\n" + screen.Grid(rows, nil) + summary
 }

@@ -13,18 +13,22 @@ type TransitionFilter struct {
 	filter, alive reconcile.Filter
 	list          func() []agent.Agent
 	matched       map[agent.ID]bool
+	// chosen are the agents that a word has selected. Such a one keeps the word from its subagents.
+	chosen map[agent.ID]agent.Agent
 }
 
 // NewTransitionFilter returns a filter that calls list for the current agents when it sees a new id.
 func NewTransitionFilter(filter reconcile.Filter, list func() []agent.Agent) *TransitionFilter {
 	alive := reconcile.Filter{PIDs: filter.PIDs, NativeIDs: filter.NativeIDs, Worktrees: filter.Worktrees}
 	filter.PIDs, filter.NativeIDs, filter.Worktrees = nil, nil, nil
+	chosen := map[agent.ID]agent.Agent{}
 	if len(filter.IDs) > 0 { // a transition has no tmux window, and no folder outside git
 		for _, a := range (reconcile.Filter{IDs: filter.IDs}).Select(list()) {
 			filter.IDs = append(slices.Clip(filter.IDs), string(a.ID))
+			chosen[a.ID] = a
 		}
 	}
-	f := &TransitionFilter{filter: filter, alive: alive, list: list, matched: map[agent.ID]bool{}}
+	f := &TransitionFilter{filter: filter, alive: alive, list: list, matched: map[agent.ID]bool{}, chosen: chosen}
 	f.refresh()
 	return f
 }
@@ -63,5 +67,23 @@ func (f *TransitionFilter) Match(t agent.Transition, recent bool) bool {
 	if t.To == agent.Gone && recent {
 		delete(f.matched, t.ID)
 	}
-	return matches && len(f.filter.Select(a)) > 0
+	return f.isNamed(a[0]) && matches && len(f.filter.Select(a)) > 0
+}
+
+// isNamed reports whether the filter's words select an agent when its parent is there too.
+func (f *TransitionFilter) isNamed(a agent.Agent) bool {
+	if len(f.filter.IDs) == 0 {
+		return true
+	}
+	family := []agent.Agent{a}
+	if parent, known := f.chosen[a.Parent]; known {
+		parent.State = a.State // one that runs would win over one that has ended
+		family = append(family, parent)
+	}
+	selected := reconcile.Filter{IDs: f.filter.IDs}.Select(family)
+	named := len(selected) > 0 && selected[0].ID == a.ID
+	if named {
+		f.chosen[a.ID] = a
+	}
+	return named
 }

@@ -19,3 +19,15 @@ func TestAFilterFollowsAnAgentToItsNewID(t *testing.T) {
 		}
 	}
 }
+
+func TestALabelSelectsAParentAndNotItsSubagent(t *testing.T) {
+	tree := agent.Worktree{Path: "/src/app", Branch: "login"}
+	parent := agent.Transition{ID: "1111000000000000", To: agent.Working, Worktree: tree}
+	child := agent.Transition{ID: "2222000000000000", To: agent.Working, Worktree: tree, Parent: parent.ID}
+	for word, want := range map[string][2]bool{"login": {true, false}, "login-2222": {false, true}} {
+		f := NewTransitionFilter(reconcile.Filter{IDs: []string{word}}, func() []agent.Agent { return nil })
+		if got := [2]bool{f.Match(parent, true), f.Match(child, true)}; got != want {
+			t.Errorf("%s selects parent and subagent: got %v, want %v", word, got, want)
+		}
+	}
+}

@@ -153,6 +153,8 @@ func (c Completer) flagValue(flag *pflag.Flag, prefix, word string) string {
 		candidates = append(toolNames(), c.fromAgents(func(a agent.Agent) candidate { return candidate{word: a.Tool} })...)
 	case "OWNER/NAME":
 		candidates = c.fromAgents(func(a agent.Agent) candidate { return candidate{word: a.Worktree.Repo} })
+	case "BRANCH":
+		candidates = c.fromAgents(func(a agent.Agent) candidate { return candidate{word: a.Worktree.Branch} })
 	case "PID":
 		candidates = c.fromAgents(func(a agent.Agent) candidate {
 			return candidate{strings.TrimPrefix(strconv.Itoa(a.PID), "0"), describe(a)}

@@ -30,7 +30,7 @@ const (
 func (s Screen) History(report history.Report, zone *time.Location) string {
 	const layout = "Jan 2 15:04"
 	if len(report.Agents) == 0 {
-		return "No agent is on record since " + report.Since.In(zone).Format(layout) + ".\n"
+		return "No agent is on record from " + report.Since.In(zone).Format(layout) + " to " + report.Until.In(zone).Format(layout) + ".\n"
 	}
 	period := report.Agents[0].Spans[0].Period
 	rows := [][]Cell{Header("ID", "NAME", "TOOL", "REPO", "BRANCH", "TURNS", "ENDING", "WORKING", "WAITING")}

@@ -108,10 +108,15 @@ func (m *model) header() line {
 		active = tabs[1:]
 	}
 	var words, marks line
-	for _, count := range m.list.counts {
+	sum := 0
+	for i, count := range m.list.counts {
 		style := table.ToneStyle(count.Tone)
 		words = append(words, table.Cell{Text: "  " + count.Text, Style: style})
-		marks = append(marks, table.Cell{Text: " " + count.Sign + strconv.Itoa(count.N), Style: style})
+		sum += count.N
+		if i+1 == len(m.list.counts) || m.list.counts[i+1].Sign != count.Sign { // failed and died share a sign
+			marks = append(marks, table.Cell{Text: " " + count.Sign + strconv.Itoa(sum), Style: style})
+			sum = 0
+		}
 	}
 	for _, try := range [][2]line{{tabs, words}, {active, words}, {tabs, marks}, {active, marks}} {
 		if space := m.width - 1 - try[0].width() - try[1].width(); space >= 0 {
