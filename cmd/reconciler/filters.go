@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -122,7 +121,7 @@ func (s *selector) selectOne(ctx context.Context, word string) (selection, agent
 	if err != nil {
 		return selected, agent.Agent{}, err
 	}
-	rows := slices.Concat(selected.Agents, selected.Ended)
+	rows := selected.Rows()
 	if len(rows) == 0 {
 		return selected, agent.Agent{}, app.ErrNoMatch
 	}

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +15,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/usage"
+	"reconciler/reconcile/system/subprocess"
 )
 
 // UsageRequest is a query for usage as a user gave it, before it is checked.
@@ -128,7 +127,7 @@ func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, key
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"usage", "--json", "--by", key, "--since", day}
+	args := []string{self, "usage", "--json", "--by", key, "--since", day}
 	if _, err := os.Stat(b.Config.Path); err == nil {
 		args = append(args, "--config", b.Config.Path)
 	}
@@ -137,9 +136,6 @@ func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, key
 			args = append(args, "--"+flag+"="+value)
 		}
 	}
-	output, err := exec.CommandContext(ctx, self, args...).Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed && len(exit.Stderr) > 0 {
-		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
-	}
-	return output, err
+	output, err := subprocess.Command{Argv: args, Name: "usage"}.Output(ctx)
+	return json.RawMessage(output), err
 }
