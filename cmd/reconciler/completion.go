@@ -18,7 +18,7 @@ func completionCommand() command {
 		name:    "completion",
 		args:    "bash|zsh|fish",
 		summary: "Print a shell's completion script",
-		about:   "It completes commands, flags, states, tool names and the ids and names of running agents.",
+		about:   "It completes commands, flags, states, tool names and the labels and ids of agents.",
 		examples: `eval "$(reconciler completion bash)"    # in ~/.bashrc
 eval "$(reconciler completion zsh)"     # in ~/.zshrc, after compinit
 reconciler completion fish > ~/.config/fish/completions/reconciler.fish`,

@@ -30,8 +30,8 @@ func TestExitCodes(t *testing.T) {
 	busy, over := home.Declare("busy", agent.Working).Short(), home.Declare("over", agent.Done).Short()
 	home.StartClaude("app").SetStatus("waiting", "dialog open")
 	for args, want := range map[string]fixture.Result{
-		over:                           {Stdout: over + "  bot"},
-		"--any":                        {Stdout: over + "  bot"},
+		over:                           {Stdout: over + "  app-" + over[:4] + "  bot"},
+		"--any":                        {Stdout: over + "  app-" + over[:4] + "  bot"},
 		"--for idle,working " + busy:   {Stdout: "working"},
 		"--tool codex":                 {Code: 3, Stderr: "no agent matches"},
 		"--for needs_input " + over:    {Code: 3, Stderr: "is done, and will not be needs_input"},

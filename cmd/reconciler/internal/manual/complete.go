@@ -71,7 +71,7 @@ func (c Completer) Complete(words []string) string {
 	case args > 0 && !strings.Contains(cmd.Args, "..."):
 		return ""
 	}
-	return formatMatches(c.arguments(cmd), "", word)
+	return formatMatches(c.arguments(cmd, word), "", word)
 }
 
 // joinAtEquals allows for bash, which makes three words of --state=idle and replaces only the last.
@@ -124,12 +124,15 @@ func flagNames(flags *pflag.FlagSet) []candidate {
 }
 
 // arguments chooses candidates by the first name in the usage line.
-func (c Completer) arguments(cmd Command) []candidate {
+func (c Completer) arguments(cmd Command, typed string) []candidate {
 	switch name, _, _ := strings.Cut(cmd.Args, " "); strings.Trim(name, "[].") {
 	case "ID":
 		var candidates []candidate
 		for _, a := range c.Agents() {
-			candidates = append(candidates, candidate{a.ID.Short(), describe(a)}, candidate{a.Label, describe(a)})
+			candidates = append(candidates, candidate{a.Label, describe(a)})
+			if typed != "" || strings.ContainsFunc(a.Label, needsQuotes) { // else it would be listed twice
+				candidates = append(candidates, candidate{a.ID.Short(), describe(a)})
+			}
 		}
 		return candidates
 	case "TOOL":
@@ -197,9 +200,6 @@ func describe(a agent.Agent) string {
 // formatMatches formats the candidates that match. It leaves out a word that a shell would need quoted,
 // since bash inserts it as it is.
 func formatMatches(candidates []candidate, prefix, typed string) string {
-	needsQuotes := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
-	}
 	var out strings.Builder
 	offered := map[string]bool{"": true}
 	for _, c := range candidates {
@@ -209,4 +209,8 @@ func formatMatches(candidates []candidate, prefix, typed string) string {
 		}
 	}
 	return out.String()
+}
+
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
 }

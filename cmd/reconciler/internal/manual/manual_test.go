@@ -33,7 +33,7 @@ func TestTabInRealShells(t *testing.T) {
 			pane := home.Tmux(t, "shell").Session(120, 20, "exec "+c.start)
 			pane.Await("ready>")
 			for _, pair := range [][2]string{
-				{"wat", "watch "}, {"help doc", "help doctor "}, {"jump ", "jump " + id + " "}, {"wait --tim", "wait --timeout "},
+				{"wat", "watch "}, {"help doc", "help doctor "}, {"jump ", "jump app "}, {"jump " + id[:3], "jump " + id + " "}, {"wait --tim", "wait --timeout "},
 				{"install cla", "install claude "}, {"who --tool bo", "who --tool bot "}, {"--repo ac", "--repo acme/app "},
 				{"wait --for fin", "wait --for finished "}, {"who --state=nee", "who --state=needs_input "},
 				{"who --state idle,wo", "who --state idle,working "}, {"status --style way", "status --style waybar "},
