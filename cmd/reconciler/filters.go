@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -62,6 +61,14 @@ func addViewFlags(in *invocation, flags *pflag.FlagSet) *selector {
 	return s
 }
 
+// given returns a flag's text, or nil if the flag was not given.
+func given(flags *pflag.FlagSet, name string) *string {
+	if !flags.Changed(name) {
+		return nil
+	}
+	return new(flags.Lookup(name).Value.String())
+}
+
 // open loads the settings and checks the flags, with the words that came as arguments.
 func (s *selector) open(ctx context.Context, words []string) (*app.Backend, app.Query, error) {
 	backend, err := s.in.backend()
@@ -114,7 +121,7 @@ func (s *selector) selectOne(ctx context.Context, word string) (selection, agent
 	if err != nil {
 		return selected, agent.Agent{}, err
 	}
-	rows := slices.Concat(selected.Agents, selected.Ended)
+	rows := selected.Rows()
 	if len(rows) == 0 {
 		return selected, agent.Agent{}, app.ErrNoMatch
 	}
