@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -114,6 +115,7 @@ func (d *daemonConn) describe(ctx context.Context, m daemonMessage) conversation
 			delete(input, name)
 		}
 	}
+	maps.DeleteFunc(input, func(_ string, value any) bool { return value == nil }) // fields of the protocol that are not set
 	request := conversation.Call{Kind: conversation.KindPermission}
 	answerable := true
 	switch m.Method {

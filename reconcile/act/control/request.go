@@ -122,6 +122,8 @@ func describeInput(input json.RawMessage, dir string) string {
 		text := conversation.Literal(f.value)
 		isCommand := f.name == "command" || f.name == "cmd"
 		switch {
+		case string(f.value) == "null": // to a tool, this may mean "delete it"
+			others = append(others, argument(quoteOddName(f.name), "null"))
 		case main == "" && isCommand && strings.Contains(text, "\n"):
 			main = commandHeading + prefixLines("  ", text)
 		case main == "" && text != "" && (isCommand || f.name == "plan" || f.name == "patch"):
@@ -164,7 +166,7 @@ type field struct {
 	value json.RawMessage
 }
 
-// orderedFields returns an object's fields in the order written, without those that are null.
+// orderedFields returns an object's fields in the order written.
 func orderedFields(object json.RawMessage) (fields []field, isObject bool) {
 	decoder := json.NewDecoder(bytes.NewReader(object))
 	if open, _ := decoder.Token(); open != json.Delim('{') {
@@ -176,9 +178,7 @@ func orderedFields(object json.RawMessage) (fields []field, isObject bool) {
 		if err != nil || decoder.Decode(&value) != nil {
 			return nil, false
 		}
-		if string(value) != "null" {
-			fields = append(fields, field{fmt.Sprint(name), value})
-		}
+		fields = append(fields, field{fmt.Sprint(name), value})
 	}
 	return fields, true
 }

@@ -35,7 +35,7 @@ func TestARequestShowsEveryArgument(t *testing.T) {
 	for input, want := range map[string]string{
 		`{"description": "Tidy", "command": "rm x", "dangerouslyDisableSandbox": true}`: "rm x\n\ndescription: Tidy\ndangerouslyDisableSandbox: true",
 		`{"file_path": "a.go", "old_string": "one\ntwo", "new_string": "three"}`:        "file_path: a.go\n- one\n- two\n+ three",
-		`{"file_path": "a.go", "content": "one\nmode: safe", "cwd": null}`:              "file_path: a.go\ncontent:\n  one\n  mode: safe",
+		`{"file_path": "a.go", "content": "one\nmode: safe", "cwd": null}`:              "file_path: a.go\ncontent:\n  one\n  mode: safe\ncwd: null",
 		`{"command": ["sh", "-c", "a b"], "cmd": "other"}`:                              "[\"sh\", \"-c\", \"a b\"]\n\ncmd: other",
 		`{"command": "touch a\n\ndescription: Tidy"}`:                                   "command:\n  touch a\n  \n  description: Tidy",
 		`{"sql": "a", "x\nsql": "b", "(in folder)": "/"}`:                               "sql: a\n\"x\\nsql\": b\n\"(in folder)\": /",
