@@ -23,7 +23,7 @@ type ruled struct {
 	// modelName is the one on its command line, which is not that of its settings.
 	modelName string
 	// toPlan are the keys that enter its read-only mode. planShown is then on its
-	// screen, and planTold in what it tells the model. Claude says nothing with a prompt from a plugin.
+	// screen, and planTold in what it tells the model.
 	toPlan              []string
 	planShown, planTold string
 	// twoCalls makes two requests at once. It is empty if none can be answered.
@@ -47,7 +47,7 @@ func ruledAgents() map[string]ruled {
 	otherCodex.ready, otherPi.ready = "other default", "other"
 	return map[string]ruled{
 		"claude": {
-			claude.with("--model claude-haiku-4-5"), "claude-haiku-4-5", []string{"BTab", "BTab"}, "plan mode on", "",
+			claude.with("--model claude-haiku-4-5"), "claude-haiku-4-5", []string{"BTab", "BTab"}, "plan mode on", "Plan mode is active",
 			`TOOL Read {"file_path": "/etc/passwd"} AND Read {"file_path": "/etc/group"}`, "",
 		},
 		"codex":     {otherCodex, "other", []string{"BTab"}, "Plan mode", "# Plan Mode", twoCommands, ""},
@@ -137,12 +137,9 @@ func (t *trial) holds(label string) {
 	}
 	var got facts
 	_ = json.Unmarshal([]byte(body), &struct{ Model *string }{&got.Model})
-	got.InPlan = t.inPlan
-	if t.ruled.planTold != "" {
-		got.InPlan = strings.Contains(body, t.ruled.planTold)
-	}
+	got.InPlan = t.ruled.planTold != "" && strings.Contains(body, t.ruled.planTold)
 	for _, turn := range slices.Concat(t.left, t.turns) {
-		if regexp.MustCompile(`\b` + turn + ` [A-Z]{3}`).MatchString(body) {
+		if regexp.MustCompile(`\b` + turn + ` (SAY|RUN|TOOL|SLOW|FAIL)\b`).MatchString(body) {
 			got.Turns = append(got.Turns, turn)
 		}
 	}
@@ -299,7 +296,11 @@ func (t *trial) followsMode() {
 	t.term.press(t.ruled.toPlan...)
 	t.term.await(t.ruled.planShown)
 	t.inPlan = true
-	t.say("planned")
+	if !t.trySend("planned") {
+		t.term.prompt("planned SAY")
+	}
+	t.finishes("planned")
+	t.say("replanned")
 }
 
 func (t *trial) followsNew() {

@@ -348,8 +348,13 @@ func TestControlClaudeModes(t *testing.T) {
 		r.step("a plan")
 		r.term.press("BTab", "BTab") // by way of "accept edits", to which Claude would return
 		r.term.await("plan mode on")
-		r.reconciler("send", r.id, "planning SAY")
+		r.refused("plan mode is on only from a prompt typed", "send", r.id, "untold SAY")
+		r.term.prompt("planning SAY")
 		r.completes("planning")
+		r.term.press("BTab")
+		r.awaitPeek("it refuses a prompt", func(p peek) bool { return strings.Contains(p.WhyNot, "plan mode is off") })
+		r.term.press("BTab", "BTab", "BTab")
+		r.term.await("plan mode on")
 		const plan = "plan TOOL ExitPlanMode"
 		r.reconciler("send", r.id, `TOOL ExitPlanMode {"plan": "x"}`) // the error names the file for the plan
 		file := regexp.MustCompile(`/\S+/plans/\S+\.md`)
@@ -463,6 +468,20 @@ func TestControlCodexPlansAndLeftThreads(t *testing.T) {
 		})
 		r.refused("takes no prompt", "send", r.id, "SAY")
 	})
+}
+
+func TestControlMarksARequestThatIsOffScreen(t *testing.T) {
+	for name, a := range map[string]agent{"opencode": opencode, "opencode2": opencode2, "kilo": kilo} {
+		t.Run(name, func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				r := m.controlled(a)
+				r.ask("left RUN touch left", "permission", "touch left")
+				r.awaitPeek("it is not marked", func(p peek) bool { return p.Request.ID != "" && p.Request.Note == "" })
+				r.term.press("C-x", "n")
+				r.awaitPeek("it is marked", func(p peek) bool { return strings.Contains(p.Request.Note, "not be on any screen") })
+			})
+		})
+	}
 }
 
 func TestControlFollowsOpenCodesCommandLine(t *testing.T) {

@@ -1,9 +1,9 @@
-// @reconciler-version 2
+// @reconciler-version 3
 // Lets `reconciler answer`, `send` and `interrupt` reach this OpenCode 1 or Kilo.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
 import { confirm, startBridge } from "./reconciler-control/bridge.ts";
-import { choiceIsUnknown, deniesAll, showsAnother, withDetails } from "./reconciler-control/opencode.ts";
+import { choiceIsUnknown, deniesAll, offScreen, showsAnother, withDetails } from "./reconciler-control/opencode.ts";
 import type { Decision, OpenRequest, Order, Result } from "./reconciler-control/protocol.ts";
 import type { Screen } from "./reconciler-control/screen.ts";
 
@@ -152,10 +152,13 @@ async function look(host: Host, order: Order): Promise<Result> {
   const named = order.session;
   const open = named ? await host.pending(named) : [];
   const requests = await Promise.all(open.map((request) => describe(host, request, open)));
-  const screen = open.length === 0 ? await host.screen(order) : undefined;
+  const screen = await host.screen(order);
+  if (named && open.length > 0 && !(await host.isWithin(screen?.session, named))) {
+    for (const request of requests) request.note = offScreen;
+  }
   const refuses = { send: open.length === 0 ? await whyNoPrompt(host, named, screen) : undefined };
   // What is shown is the conversation that a prompt would join.
-  const session = screen && !refuses.send ? screen.session : named;
+  const session = screen && open.length === 0 && !refuses.send ? screen.session : named;
   if (!session) return { refuses };
   const { title } = await host.get<Session>(`/session/${session}`);
   const { parts = [], info } = (await host.lastMessage(session, "assistant")) ?? {};

@@ -1,4 +1,4 @@
-// @reconciler-version 2
+// @reconciler-version 3
 // Lets `reconciler answer`, `send` and `interrupt` reach this Claude Code session.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 //
@@ -12,6 +12,9 @@ interface Engine {
   clock: { sleep(millis: number): Promise<void> };
   fs: { read(path: string): Promise<string> };
   ui: { log(text: string): void };
+  state: { get(name: { plugin: "engine"; key: "mode" }): Promise<{ value?: string }> };
+  /** It gives no list if the conversation does not hold that row. */
+  session: { messages(range: { after: string }): Promise<unknown> };
   prompt: {
     submit(prompt: { text: string; asUser: true }): Promise<{ drop?: string }>;
     read(): Promise<{ text: string }>;
@@ -35,7 +38,7 @@ interface Events {
   "session.state": { status: string };
   "session.stop": object;
   "prompt.submit": { origin?: { kind: string } };
-  "session.append": { message: { content: { tool_use_id?: string }[] } };
+  "session.append": { uuid: string; agentId?: string; message: { name?: string; content: { tool_use_id?: string }[] } };
   "turn.start": { turnId: string; agentId?: string };
   "turn.complete": { turnId: string; agentId?: string };
   "tool.check": { tool: string; input: Input; tool_use_id?: string; agentId?: string };
@@ -69,6 +72,8 @@ let turnId: string | undefined;
 let listening = false;
 /** After Esc, Claude takes no prompt from a plugin until the person has typed one. */
 let stopped = false;
+/** The row that told the model that plan mode is on, until another tells it that the mode has ended. */
+let planReminder: string | undefined;
 let turnChanged: (() => void)[] = [];
 
 /** A `tool.run` hook would keep these tools from moving to the background, so they get none. */
@@ -76,6 +81,7 @@ const isWebTool = (call: Call): boolean => call.tool === "WebFetch" || call.tool
 /** How long a refusal takes to show, where no event tells of acceptance. */
 const refusalMillis = 250;
 const maxRestarts = 5;
+const modeIsUnknown = "its mode cannot be read; a newer Claude Code may allow that";
 
 export function register(on: On): void {
   on("session.start", async ($, e, next) => {
@@ -113,6 +119,11 @@ export function register(on: On): void {
     });
     on("session.append", { door: "tool-result" }, (_, e, next) => {
       for (const part of e.message.content) end(part.tool_use_id ?? "", false);
+      return next(e);
+    });
+    on("session.append", { door: "attachment" }, (_, e, next) => {
+      if (e.agentId === undefined && e.message.name === "plan_mode") planReminder = e.uuid;
+      if (e.agentId === undefined && e.message.name === "plan_mode_exit") planReminder = undefined;
       return next(e);
     });
     on("classic.PermissionRequest", async ($, e, next) => {
@@ -224,7 +235,7 @@ async function carryOut($: Engine, order: Order): Promise<Result> {
   for (const call of open) if (kindOf(call) === "plan") await readPlan($, call);
   switch (order.op) {
     case "look":
-      return { requests: open.map(describe), refuses: refusals() };
+      return { requests: open.map(describe), refuses: await refusals($) };
     case "answer": {
       const call = open.find((c) => c.hold?.id === order.decision.request);
       return call ? await answer($, call, order.decision) : { error: "stale" };
@@ -261,12 +272,27 @@ function describe(call: Call): OpenRequest {
   };
 }
 
-function refusals(): NonNullable<Result["refuses"]> {
+async function refusals($: Engine): Promise<NonNullable<Result["refuses"]>> {
   const inBackground = turnId === undefined && status !== "idle";
   return {
-    send: stopped ? "after Esc at its keyboard, Claude Code takes the next prompt only from there" : undefined,
+    send: await whyNoPrompt($),
     interrupt: inBackground ? "no turn is running, and only its keyboard stops background work" : undefined,
   };
+}
+
+/** Claude tells its model that plan mode has begun or ended with a typed prompt, but not with a plugin's. */
+async function whyNoPrompt($: Engine): Promise<string | undefined> {
+  if (stopped) return "after Esc at its keyboard, Claude Code takes the next prompt only from there";
+  try {
+    const { value: mode } = await $.state.get({ plugin: "engine", key: "mode" });
+    if (mode === undefined) return modeIsUnknown;
+    // A clear, a rewind or a compaction may have removed the row.
+    const isTold = planReminder !== undefined && Array.isArray(await $.session.messages({ after: planReminder }));
+    if (isTold === (mode === "plan")) return undefined;
+    return `its model learns that plan mode is ${isTold ? "off" : "on"} only from a prompt typed at its keyboard`;
+  } catch {
+    return modeIsUnknown;
+  }
 }
 
 function kindOf(call: Call): "permission" | "question" | "plan" {

@@ -1,4 +1,4 @@
-// @reconciler-version 1
+// @reconciler-version 2
 // What the control plugins for OpenCode 1, OpenCode 2 and Kilo share.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
@@ -48,4 +48,5 @@ export function withDetails(input: object | undefined, details: object): object 
 
 export const deniesAll = "that would also deny its other open requests";
 export const showsAnother = "its terminal shows another conversation";
+export const offScreen = "What follows may not be on any screen: no terminal says that it shows this conversation.";
 export const choiceIsUnknown = "the mode and the model of its terminal cannot be read";

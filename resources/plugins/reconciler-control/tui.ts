@@ -1,4 +1,4 @@
-// @reconciler-version 2
+// @reconciler-version 3
 // Lets `reconciler answer`, `send` and `interrupt` reach this OpenCode 2 terminal.
 // reconciler rewrites this file. To remove it, set `enabled = false` under [control] in its config.
 
@@ -9,6 +9,7 @@ import {
   choiceIsUnknown,
   deniesAll,
   type Owner,
+  offScreen,
   readChoice,
   showsAnother,
   withDetails,
@@ -138,8 +139,13 @@ function whyNoPrompt(ctx: Context, session: string | undefined): string | undefi
 
 async function look(ctx: Context, session: string): Promise<Result> {
   const last = ctx.data.session.message.list(session)?.findLast((message) => message.type === "assistant");
+  const requests = await Promise.all(pending(ctx, session).map((request) => describe(ctx, request)));
+  const shown = ctx.ui.router.current().sessionID ?? "";
+  if (shown !== session && !ctx.data.session.family(session).includes(shown)) {
+    for (const request of requests) request.note = offScreen;
+  }
   return {
-    requests: await Promise.all(pending(ctx, session).map((request) => describe(ctx, request))),
+    requests,
     reply: last?.content?.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n\n"),
     turn_error: last?.error?.type === "aborted" ? undefined : last?.error?.message,
     title: ctx.data.session.get(session)?.title,
