@@ -110,6 +110,10 @@ func TestADaemonThatLosesItsLockToAnotherStops(t *testing.T) {
 	home := daemonHome(t, "")
 	first := home.StartDaemon("--interval=1h")
 	first.Signal(syscall.SIGSTOP)
+	// Until each of its threads has stopped, it could still take the lock again.
+	var status syscall.WaitStatus
+	_, err := syscall.Wait4(first.PID, &status, syscall.WUNTRACED, nil)
+	fixture.Must(t, err)
 	fixture.Must(t, os.Remove(heartbeat.LockPath(home.Env)))
 	second := home.StartDaemon()
 	if code := first.Stop(syscall.SIGCONT); code != 1 {

@@ -150,7 +150,7 @@ func TestSubagentsGetRowsOnRequest(t *testing.T) {
 	switch lines := strings.Split(home.OK("who"), "\n"); {
 	case !strings.HasPrefix(lines[1], parent.Short()):
 		t.Errorf("got %q, want the parent, %s, in the first row", lines, parent.Short())
-	case !strings.Contains(lines[2], "└ claude"):
+	case !strings.Contains(lines[2], "└ app-"):
 		t.Errorf("got %q, want the child nested in the second row", lines)
 	}
 }
