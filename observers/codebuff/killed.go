@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"reconciler/observers/logs"
@@ -24,7 +25,7 @@ type loggedTurn struct {
 func chatOf(log string) string { return filepath.Base(filepath.Dir(log)) }
 
 // killed reports the turns that are open in the log of a process that has gone.
-func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []agent.Observation) {
+func (f *finder) killed(l *logs.Observer, view *reconcile.View, found []agent.Observation) (observations []agent.Observation) {
 	var paths []string
 	for _, root := range l.Roots(f.tool) {
 		projects, _ := fileio.Names(filepath.Join(root, "projects")) // it tells of no live agent here
@@ -34,6 +35,9 @@ func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []
 		}
 	}
 	for _, path := range logs.Candidates(paths, false, view.Now.Add(-agent.EndedKept)) {
+		if slices.ContainsFunc(found, func(o agent.Observation) bool { return o.SessionID == chatOf(path) }) {
+			continue // a live process writes it
+		}
 		turn, _, _ := f.turns.Read(path, readTurn)
 		if turn.tool != f.tool || !turn.InTurn() {
 			continue

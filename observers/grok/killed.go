@@ -26,7 +26,7 @@ type unquit struct {
 
 // killed reports the sessions that ended with no quit. A kill leaves a session in the registry. A closed
 // terminal shows only in the log that all of Grok's processes share.
-func (f *finder) killed(l *logs.Observer, view *reconcile.View) (observations []agent.Observation) {
+func (f *finder) killed(l *logs.Observer, view *reconcile.View, _ []agent.Observation) (observations []agent.Observation) {
 	const tool = "grok"
 	for _, root := range l.Roots(tool) {
 		// Neither file tells of a live agent here.

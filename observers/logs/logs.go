@@ -85,7 +85,7 @@ func (l *Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Obs
 	}
 	for _, tool := range tools {
 		if killed := l.Formats[tool].Killed; killed != nil {
-			observations = append(observations, killed(l, view)...)
+			observations = append(observations, killed(l, view, observations)...)
 		}
 	}
 	return observations, errors.Join(listErr, scanErr)
@@ -102,8 +102,8 @@ type Format struct {
 	Subagents func(l *Observer, view *reconcile.View, log string, started time.Time) []Session
 	// Find observes a process that no hook reported. It also gets the other processes that keep logs.
 	Find func(l *Observer, view *reconcile.View, match scan.Match, all []scan.Match) []agent.Observation
-	// Killed reports the turns whose process has gone, for a tool with no hooks.
-	Killed func(l *Observer, view *reconcile.View) []agent.Observation
+	// Killed reports the turns whose process has gone, for a tool with no hooks. found are the sessions reported so far.
+	Killed func(l *Observer, view *reconcile.View, found []agent.Observation) []agent.Observation
 	// End parses a log that is read only after its session has ended.
 	End func(*tail.Log) Reading
 	// Name returns the name that the user gave the session, or else the one in its record.
