@@ -183,7 +183,7 @@ func codexLog(m *machine, dir string) {
 	term.press("Escape")
 	term.await("again to edit previous message")
 	term.press("Escape")
-	term.await("edit message")
+	term.await("↵ rewind")
 	term.press("Enter")
 	term.awaitGone(model.Done("dropped"))
 	term.press("C-u")
