@@ -53,7 +53,6 @@ func TestALogFollowsTheBranchThatWouldBeResumed(t *testing.T) {
 	for name, c := range map[string]struct{ tool, log, want string }{
 		"a rewind":      {"claude", claudeLines("a - user one", "b a assistant ONE", "c b user no", "d c assistant NO", "e b user two"), "one ONE two"},
 		"to the start":  {"claude", claudeLines("a - user no", "b a assistant NO", "c - user one"), "one"},
-		"nothing since": {"claude", claudeLines("a - user one", "b a assistant ONE", "c b user no", `{"type":"last-prompt","leafUuid":"b","rewound":true}`), "one ONE"},
 		"two terminals": {"claude", claudeLines("a - user one", "b a user no", "c a user two", "d b assistant NO", "e c assistant TWO"), "one two TWO"},
 		"side by side":  {"claude", claudeLines("a - user one", "b a assistant A m1", "c b assistant B m1", "d b assistant C m2"), "one A B C"},
 		"a compaction": {"claude", claudeLines("a - user one", `{"type":"system","subtype":"compact_boundary","uuid":"b","parentUuid":null,"logicalParentUuid":"a"}`,

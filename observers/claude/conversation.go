@@ -47,7 +47,7 @@ func listSessions(l *conversation.Lister, dir string) {
 }
 
 func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conversation.Record] {
-	ofSubagent, newest := s.Parent != "", true
+	ofSubagent := s.Parent != ""
 	return src.Branch(src.Lines(s.Path, func(data []byte, record *conversation.Record) bool {
 		var line proseLine
 		if !line.decode(jsonscan.New(data)) {
@@ -57,10 +57,6 @@ func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conv
 			return true
 		}
 		line.fill(record)
-		if newest && line.rewound { // The user went back, and has said nothing since.
-			record.Link = conversation.Link{ID: "rewound", Parent: string(line.leaf), First: line.leaf == nil}
-		}
-		newest = newest && record.Link.ID == ""
 		return true
 	}))
 }

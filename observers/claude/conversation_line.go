@@ -14,12 +14,12 @@ import (
 type proseLine struct {
 	kind, subtype, time, dir, branch []byte
 	uuid, parent, logicalParent      []byte
-	leaf, response, startedCall      []byte
+	response, startedCall            []byte
 
 	content, attachment []byte // as JSON
 
-	noParent, sidechain, rewound bool
-	addedByClaude, apiError      bool
+	noParent, sidechain     bool
+	addedByClaude, apiError bool
 }
 
 func (l *proseLine) decode(d *jsonscan.Decoder) (whole bool) {
@@ -45,10 +45,6 @@ func (l *proseLine) decode(d *jsonscan.Decoder) (whole bool) {
 			l.parent = d.Text()
 		case "logicalParentUuid":
 			l.logicalParent = d.Text()
-		case "leafUuid":
-			l.leaf = d.Text()
-		case "rewound":
-			l.rewound = d.Peek() == 't'
 		case "toolUseId":
 			l.startedCall = d.Text()
 		case "isSidechain":
