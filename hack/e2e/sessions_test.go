@@ -320,8 +320,8 @@ func TestSessionsFollowANewConversation(t *testing.T) {
 func TestSessionsKeepTheirLimits(t *testing.T) {
 	t.Run("claude", func(t *testing.T) {
 		isolated(t, func(m *machine) {
-			p := m.parked(claude.with("--dangerously-skip-permissions"), "")
-			p.configure("")
+			p := m.parked(claude, "")
+			p.write(filepath.Join(p.home, ".config/reconciler/config.toml"), "")
 			p.reconciler("new", "task", "first SAY", "--", "--permission-mode", "acceptEdits", "--disallowedTools", "WebFetch")
 			term := p.at("task")
 			term.await(model.Done("first"))
@@ -337,7 +337,7 @@ func TestSessionsKeepTheirLimits(t *testing.T) {
 	t.Run("pi", func(t *testing.T) {
 		isolated(t, func(m *machine) {
 			p := m.parked(pi.with("--tools read"), "")
-			p.configure("")
+			p.write(filepath.Join(p.home, ".config/reconciler/config.toml"), "")
 			p.startDaemon()
 			p.byHand("task").signal(syscall.SIGTERM)
 			p.expectLabels("", "task")

@@ -46,7 +46,11 @@ func (t *terminal) format(format string) string {
 func (t *terminal) await(text string) {
 	t.m.Helper()
 	t.m.until(func() error {
-		if !strings.Contains(t.screen(), text) {
+		screen := t.screen()
+		if strings.Contains(screen, "What's new in 2.") { // OpenCode 2 opens this at its second start
+			t.press("Escape")
+		}
+		if !strings.Contains(screen, text) {
 			return fmt.Errorf("terminal %s does not show %q", t.pane, text)
 		}
 		return nil
