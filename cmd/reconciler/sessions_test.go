@@ -255,9 +255,12 @@ func TestSessionsNeverGainPermissions(t *testing.T) {
 	}
 }
 
-func TestSessionsGetTheirWorktreeBack(t *testing.T) {
+func TestSessionsGetTheirWorktreeAndConfigFolderBack(t *testing.T) {
 	w := newWorkshop(t, "")
+	usual := w.Env
+	w.Env = append(slices.Clone(usual), "CLAUDE_CONFIG_DIR="+w.Path(".claude-work"))
 	w.start("task", "a prompt")
+	w.Env = usual
 	w.OK("stop", "task", "--yes")
 	fixture.Must(t, os.RemoveAll(w.Path("app-task")))
 	w.wantFailure("branch remains", "resume", "task")
@@ -265,6 +268,7 @@ func TestSessionsGetTheirWorktreeBack(t *testing.T) {
 	if a := w.Only("task"); a.Worktree.Path != w.Path("app-task") || a.Worktree.Branch != "task" {
 		t.Errorf("it is in %+v", a.Worktree)
 	}
+	fixture.WantIn(t, w.ran(w.Only("task"), "env"), "CLAUDE_CONFIG_DIR="+w.Path(".claude-work"))
 }
 
 func TestSessionsAreRestoredOnceWithTheLoginShellsVariables(t *testing.T) {

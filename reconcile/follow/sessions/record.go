@@ -112,7 +112,7 @@ func (f *File) see(v *Sighting) *Session {
 		f.Sessions = append(f.Sessions, s)
 	case id != "" && s.NativeID != "" && id != s.NativeID:
 		s = f.switchSession(s, v)
-	case s.Run.Process != v.process: // the launcher knew only the program that it started
+	case s.Run.Surroundings == "": // the launcher knew only the program that it started
 		s.Program, s.Folders = v.command.Program, v.command.Folders
 		if v.command.FlagsKnown {
 			s.Command = v.command
