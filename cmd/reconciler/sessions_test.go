@@ -344,3 +344,17 @@ func TestSessionsInWatch(t *testing.T) {
 	view.Press("O", "C-u", "Enter")
 	w.awaitLabels("task", "")
 }
+
+func TestSessionsRunInThisTerminalWithoutTmux(t *testing.T) {
+	w := newWorkshop(t, "")
+	for _, program := range []string{"git", "mkdir", "env", "date", "cat", "rm", "touch"} {
+		w.Link(program, w.Need(t, program))
+	}
+	_ = os.Remove(w.Path("bin/tmux")) // it is there only if the system has none
+	pane := w.tmux.Session(100, 24, `cd app && PATH=~/bin reconciler new task 'a prompt'; echo "exit $?"; cat`)
+	pane.Await("ready")
+	w.awaitLabels("task", "")
+	pane.Press("quit", "Enter")
+	pane.Await("exit 0")
+	w.awaitLabels("", "")
+}

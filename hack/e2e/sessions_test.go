@@ -301,6 +301,9 @@ func TestSessionsFollowANewConversation(t *testing.T) {
 				term := p.at("task")
 				term.await(model.Done("first"))
 				term.prompt(map[bool]string{true: "/clear", false: "/new"}[a.tool == "claude" || a.tool == "gemini"])
+				if a.tool == "codex" {
+					term.choose("Use current Git worktree")
+				}
 				term.awaitGone(model.Done("first"))
 				time.Sleep(steady) // an agent drops keys as it changes sessions
 				term.prompt("second SAY")
@@ -407,4 +410,37 @@ func TestSessionsContinueAfterALimit(t *testing.T) {
 			p.Errorf("there were %s alerts, want 2", alerts)
 		}
 	})
+}
+
+func TestSessionsLeaveTrustToTheOwner(t *testing.T) {
+	isolated(t, func(m *machine) {
+		p := m.parked(claude, "")
+		p.Chdir(p.repo("other"))
+		p.reconciler("new", "task", "first SAY")
+		if rows, _ := p.who(); len(rows) != 1 || rows[0].State != "needs_input" {
+			p.Errorf("who lists %q, want one that needs input", rows)
+		}
+		term := p.at("task")
+		term.await("No, exit")
+		time.Sleep(steady) // it ignores a key that comes just as the dialog opens
+		term.press("Down", "Enter")
+		term.await(model.Done("first"))
+		p.expectLabels("task", "")
+	})
+}
+
+func TestSessionsThatWereNeverRecordedResume(t *testing.T) {
+	for _, a := range []agent{claude, codex} {
+		t.Run(a.tool, func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				p := m.parked(a, "")
+				p.reconciler("new", "task", "--tool", a.tool, "first SAY")
+				p.at("task").await(model.Done("first"))
+				p.killAll()
+				p.run("rm", "-r", filepath.Join(p.home, ".local/state/reconciler"))
+				fixture.WantIn(p.T, p.reconciler("resume", "task", "--json"), "its flags were not recorded", filepath.Join(p.home, "app-task"))
+				p.at("task").await(model.Done("first"))
+			})
+		})
+	}
 }
