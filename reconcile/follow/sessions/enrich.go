@@ -95,6 +95,8 @@ func Ended(stored []*Session, snapshot reconcile.Snapshot, cfg *config.Config, e
 func Renames(stored []*Session) map[agent.ID]agent.ID {
 	renames := map[agent.ID]agent.ID{}
 	for _, s := range stored {
+		// A turn that outlives its terminal is listed under the id of its session.
+		renames[agent.NewID(s.Tool, s.NativeID)] = s.ID
 		for _, id := range s.EarlierIDs {
 			renames[id] = s.ID
 		}
