@@ -34,6 +34,8 @@ type Sighting struct {
 	command  Command
 	location terminal.Location
 	gitDir   string
+	// orphan means that whatever started it has exited, so that it is ending too.
+	orphan bool
 	// surroundings and idInArgs come from the process.
 	surroundings, idInArgs string
 }
@@ -58,6 +60,8 @@ func (v *Sighting) inspect(table *process.Table) bool {
 	}
 	v.process, v.command = process.Identity(outermost.Info), commandOf(table, v.PID, tool)
 	v.surroundings, v.idInArgs = Surroundings(table, v.PID), IDInArgs(tool, args)
+	parent, hasParent := table.Get(outermost.Parent)
+	v.orphan = !hasParent || (parent.PID == 1 || parent.Name == "systemd") && parent.TTY != info.TTY && catalogue.TerminalKind(parent.Name) == ""
 	for ancestor := range table.Lineage(outermost.Parent) {
 		if ancestor.TTY == info.TTY || len(v.lineage) == 0 || ancestor.Name == "reconciler" {
 			v.lineage = append(v.lineage, process.Identity(ancestor))
@@ -102,10 +106,12 @@ func (v *Sighting) apply(s *Session) {
 // reopenAfter is how long a process may take to exit. One that runs later has not ended after all.
 const reopenAfter = 30 * time.Second
 
-// see records a sighting that has been inspected, and returns its session.
+// see records a sighting that has been inspected, and returns its session or nil.
 func (f *File) see(v *Sighting) *Session {
 	s, id := f.inProcess(v), v.nativeID()
 	switch {
+	case s == nil && v.orphan: // it would replace the record of its own run, which has its window and its end
+		return nil
 	case s == nil:
 		s = &Session{End: Open, Tool: v.Tool, NativeID: cmp.Or(id, v.idInArgs), Command: v.command}
 		s.Prompted = s.NativeID != "" && s.NativeID == v.idInArgs
@@ -214,7 +220,7 @@ func (r Recorder) Record(ctx context.Context, sightings []Sighting, change func(
 	return found, r.Store.Update(func(f *File) error {
 		for _, i := range ready {
 			found[i] = f.see(&sightings[i])
-			if change != nil {
+			if change != nil && found[i] != nil {
 				change(found[i])
 			}
 		}

@@ -157,3 +157,12 @@ func TestVersion1OpensWholeAndExpires(t *testing.T) {
 		t.Error("a newer version's file was rewritten")
 	}
 }
+
+func TestAProcessThatOutlivesItsShimIsNoNewRun(t *testing.T) {
+	stopped := &Session{ID: "a", End: Stopped, Tool: "copilot", NativeID: "abc", Run: Run{Process: agent.Process{PID: 7, Start: 1, Boot: "old"}}}
+	file := File{Sessions: []*Session{stopped}}
+	file.see(&Sighting{Agent: agent.Agent{ID: "b", Tool: "copilot", SessionIDs: []string{"abc"}}, process: agent.Process{PID: 8}, orphan: true})
+	if len(file.Sessions) != 1 || file.Sessions[0].End != Stopped {
+		t.Errorf("got %+v, want only the stopped session", file.Sessions[0])
+	}
+}
