@@ -60,8 +60,8 @@ func (m *machine) log(id string) string {
 			word = typed[1]
 		case message.Role == "assistant" && done != nil:
 			word = "=" + done[1]
-		case message.Text == "Noted.": // the reply to what an agent sends by itself
-			continue
+		case message.Role == "assistant" && strings.HasPrefix(message.Text, "## Objective"):
+			word = "=unscripted" // A summary has hidden the prompt from the script.
 		}
 		words = append(words, word)
 	}
@@ -96,8 +96,9 @@ func write(tool, pathArgument, dir string) string {
 func TestLogIsWhatWasTypedAndAnswered(t *testing.T) {
 	for name, story := range map[string]func(*machine, string){
 		"claude": claudeLog, "codex": codexLog, "pi": piLog, "gemini": geminiLog, "qwen": qwenLog, "kimi": kimiLog, "grok": grokLog,
-		"opencode": openCodeLog(opencode, "filePath"), "opencode2": openCodeLog(opencode2, "path"), "kilo": openCodeLog(kilo, "filePath"),
-		"cline": clineLog, "copilot": copilotLog,
+		"opencode": openCodeLog(opencode, "filePath", "compaction fifth =fifth"), "kilo": openCodeLog(kilo, "filePath", "compaction fifth =fifth"),
+		"opencode2": openCodeLog(opencode2, "path", "fifth compaction =unscripted"),
+		"cline":     clineLog, "copilot": copilotLog,
 	} {
 		t.Run(name, func(t *testing.T) {
 			isolated(t, func(m *machine) {
@@ -127,7 +128,7 @@ func (m *machine) checkSearch(dir string) {
 		}
 	}
 	reply := fixture.Decode[struct{ Reply string }](m, m.reconciler("peek", "--json", found[0].ID)).Reply
-	if !strings.Contains(reply, model.Done("")) && !strings.Contains(reply, model.Refused("")) && reply != "Noted." {
+	if !strings.Contains(reply, model.Done("")) && !strings.Contains(reply, model.Refused("")) {
 		m.Errorf("peek gives the reply %q", reply)
 	}
 }
@@ -191,7 +192,8 @@ func codexLog(m *machine, dir string) {
 	m.expectLogs(original, fork+" sixth =sixth")
 }
 
-func openCodeLog(a agent, pathArgument string) func(*machine, string) {
+// Version 1 compacts after the turn that fills its context, and version 2 at the next prompt.
+func openCodeLog(a agent, pathArgument, compacted string) func(*machine, string) {
 	return func(m *machine, dir string) {
 		command := a.command + " run --auto "
 		m.headless(a, dir, command+`first RUN echo hello`)
@@ -199,9 +201,10 @@ func openCodeLog(a agent, pathArgument string) func(*machine, string) {
 		m.headless(a, dir, command+`--continue third SUB errand SAY`)
 		// A full context makes it compact.
 		m.headless(a, dir, command+`--continue --fork USE 1000 50 198000 0 fourth SAY`)
-		m.headless(a, dir, command+`--continue fifth FAIL || true`)
+		m.headless(a, dir, command+`--continue fifth SAY`)
+		m.headless(a, dir, command+`--continue sixth FAIL || true`)
 		original := opening + "third subagent =third"
-		m.expectLogs(original, original+" fourth =fourth compaction fifth error")
+		m.expectLogs(original, original+" fourth =fourth "+compacted+" sixth error")
 	}
 }
 
@@ -247,10 +250,10 @@ func kimiLog(m *machine, dir string) {
 	m.headless(kimi, dir, `kimi --continue -p 'third TOOL Agent {"prompt": "errand SAY", "description": "Errand"}'`)
 	fork := regexp.MustCompile(`session_\S+`).FindString(m.headless(kimi, dir, `kimi fork --yes | grep -o 'Forked to [^ ]*'`))
 	m.headless(kimi, dir, `kimi --session `+fork+` -p "USE 1000 50 255000 0 fourth SAY"`)
-	m.headless(kimi, dir, `kimi --session `+fork+` -p "fifth SAY"`) // The summary hides this from the script.
+	m.headless(kimi, dir, `kimi --session `+fork+` -p "fifth SAY"`)
 	m.headless(kimi, dir, `kimi --session `+fork+` -p "sixth FAIL" || true`)
 	original := opening + "third subagent =third"
-	m.expectLogs(original, original+" fourth =fourth fifth compaction sixth error")
+	m.expectLogs(original, original+" fourth =fourth fifth compaction =unscripted sixth error")
 }
 
 func grokLog(m *machine, dir string) {
