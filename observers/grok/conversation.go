@@ -103,9 +103,10 @@ func (l *proseLine) fill(r *conversation.Record) {
 		r.Retry = true
 	case "turn_completed":
 		r.Response = turnEnd
-		if u.Stop == "cancelled" {
+		switch u.Stop {
+		case "cancelled":
 			r.Interrupt()
-		} else if u.Stop == "error" {
+		case "error":
 			r.Fail(u.Result)
 		}
 	}

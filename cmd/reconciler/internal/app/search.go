@@ -96,16 +96,20 @@ func (b *Backend) Search(ctx context.Context, filter reconcile.Filter, q search.
 			if !allowed || len(filter.Select([]agent.Agent{a})) == 0 {
 				continue
 			}
-			// Later results are not known yet, so the first with a label keeps it.
-			if owner, taken := labels[a.Label]; taken && owner != a.ID {
-				a.Label += "-" + string(a.ID[:4])
-			}
-			labels[a.Label] = a.ID
+			setApart(&a, labels)
 			if !yield(foundOf(a, hit), nil) {
 				return
 			}
 		}
 	}
+}
+
+// setApart adds a suffix to a label that is taken. Later results are not known yet, so the first keeps its own.
+func setApart(a *agent.Agent, labels map[string]agent.ID) {
+	if owner, taken := labels[a.Label]; taken && owner != a.ID {
+		a.Label += "-" + string(a.ID[:4])
+	}
+	labels[a.Label] = a.ID
 }
 
 func foundOf(a agent.Agent, hit search.Hit) Found {

@@ -56,7 +56,7 @@ type Layout struct {
 
 // Message returns a message's lines. previous is nil for the first.
 func (l Layout) Message(m, previous *conversation.Message) (lines []Line) {
-	if previous != nil && !(m.IsCall() && previous.IsCall()) {
+	if previous != nil && (!m.IsCall() || !previous.IsCall()) {
 		lines = []Line{nil}
 	}
 	when := ""
