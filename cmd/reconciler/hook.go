@@ -12,7 +12,7 @@ import (
 	"reconciler/observers"
 	"reconciler/observers/hooks"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 )

@@ -15,7 +15,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/subprocess"

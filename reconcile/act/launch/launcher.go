@@ -21,7 +21,7 @@ import (
 	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/proctree"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/process"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"

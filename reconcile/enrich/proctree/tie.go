@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"reconciler/config"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/scan"
 	"reconciler/resources/catalogue"

@@ -17,8 +17,8 @@ import (
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/enrich/conversation"
 	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/enrich/usage"
-	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/system/terminal"
 	"reconciler/reconcile/system/worktree"
 )

@@ -8,8 +8,8 @@ import (
 	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/follow/history"
-	"reconciler/reconcile/follow/sessions"
 )
 
 // History is `history --json`, with what a view says beside it.

@@ -12,7 +12,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/launch"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/statedir"
 )

@@ -8,7 +8,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/proctree"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 )
 
 // cpuSample is how long `ps` watches the processes, to learn how busy they are.

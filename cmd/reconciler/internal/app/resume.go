@@ -11,7 +11,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/launch"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"

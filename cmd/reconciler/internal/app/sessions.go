@@ -11,7 +11,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/fileio"
 )
 

@@ -10,8 +10,8 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/follow/fleet"
-	"reconciler/reconcile/follow/sessions"
 	"reconciler/reconcile/wake"
 )
 

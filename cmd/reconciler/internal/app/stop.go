@@ -16,7 +16,7 @@ import (
 	"reconciler/reconcile/act/launch"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/proctree"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
 )

@@ -11,7 +11,7 @@ import (
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/launch"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 )
 
 // sessionKeeper records the sessions that run, and carries out the two standing orders: to restore lost
