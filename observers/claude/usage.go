@@ -76,6 +76,7 @@ func (l *usageLine) add(r *usage.Reader) {
 	if l.sideCall != nil {
 		l.model = []byte(r.SideModels[string(l.sideCall)])
 	}
+	l.model = usage.FirstOf(l.fallback, l.model)
 	if string(l.branch) == "HEAD" { // detached, or outside git
 		l.branch = nil
 	}
@@ -91,8 +92,9 @@ func (l *usageLine) add(r *usage.Reader) {
 		response.OldKey = plainKey
 	}
 	for _, call := range l.iterations {
-		if l.billedApart(call, l.model) {
-			l.setModel(r, call.model)
+		model, apart := l.billedApart(call)
+		if apart {
+			l.setModel(r, model)
 			r.Add(key.Numbers(call.number), usage.Response{Tokens: call.tokens, UnixMilli: response.UnixMilli, Copied: response.Copied, Unread: !call.counted})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/jsonscan"
+	"reconciler/resources/prices"
 )
 
 // A bill is the usage object of a reply.
@@ -15,7 +16,8 @@ type bill struct {
 	tiers    string // as in [fast][us]
 	// iterations are the calls that the server made for the reply, other than plain ones of its own model.
 	iterations []iteration
-	fellBack   bool
+	// fallback is the model that answered after another had declined. The reply's counts are its own.
+	fallback []byte
 	// lastPrompt is the size of the last iteration's prompt. The reply's counts are the sum of several.
 	lastPrompt int64
 }
@@ -31,12 +33,16 @@ type iteration struct {
 	kind, model []byte
 }
 
-// billedApart reports whether the counts of a reply leave out an iteration that was billed.
-func (b *bill) billedApart(call iteration, model []byte) bool {
-	if string(call.kind) == "message" { // A model that declined is billed only if it had begun to answer.
-		return b.fellBack && !bytes.Equal(call.model, model) && call.tokens.Output > 0
+// billedApart reports whether the reply's counts leave out an iteration, and returns its model if it names one.
+func (b *bill) billedApart(call iteration) (model []byte, apart bool) {
+	if string(call.kind) != "message" {
+		return call.model, string(call.kind) == "advisor_message" || string(call.kind) == "compaction"
 	}
-	return string(call.kind) == "advisor_message" || string(call.kind) == "compaction"
+	declined := len(b.fallback) > 0 && !bytes.Equal(call.model, b.fallback)
+	if declined && call.tokens.Output == 0 {
+		return []byte(string(call.model) + "[" + prices.Declined + "]"), true
+	}
+	return call.model, declined
 }
 
 func (b *bill) decode(d *jsonscan.Decoder) {
@@ -81,7 +87,10 @@ func (b *bill) decodeIteration(d *jsonscan.Decoder, number int) {
 	}
 	plain, fallback := string(call.kind) == "message", string(call.kind) == "fallback_message"
 	if plain || fallback {
-		b.lastPrompt, b.fellBack = call.tokens.Prompt(), b.fellBack || fallback
+		b.lastPrompt = call.tokens.Prompt()
+	}
+	if fallback {
+		b.fallback = call.model
 	}
 	if !plain || len(call.model) > 0 {
 		b.iterations = append(b.iterations, call)

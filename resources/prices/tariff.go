@@ -17,6 +17,10 @@ type Tariff struct {
 	Search float64
 }
 
+// Declined is the tier of a call that a model refused before any output. Anthropic bills that only for
+// some reasons, which the counts do not give. So it adds nothing to a cost, and marks that as partial.
+const Declined = "declined"
+
 // SplitTiers splits a name such as claude-opus-5[fast][us] into the model and its tiers.
 func SplitTiers(name string) (model, tiers string) {
 	model, _, _ = strings.Cut(name, "[")
@@ -26,12 +30,15 @@ func SplitTiers(name string) (model, tiers string) {
 func newTariff(model *Model, tiers string) *Tariff {
 	t := &Tariff{Model: model, Factor: 1}
 	if strings.HasPrefix(model.ID, "claude-") || strings.HasPrefix(model.ID, "gpt-") {
-		t.Search = 0.01
+		t.Search = 0.01 // Both vendors list $10 for 1,000 searches.
 	}
 	for tier := range strings.FieldsFuncSeq(tiers, func(r rune) bool { return r == '[' || r == ']' }) {
 		factor := tierFactor(model.ID, tier)
 		t.Factor *= cmp.Or(factor, 1)
 		t.UnknownTier = t.UnknownTier || factor == 0
+		if tier == Declined {
+			t.Factor = 0
+		}
 	}
 	return t
 }

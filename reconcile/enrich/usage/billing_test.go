@@ -37,6 +37,8 @@ func TestAllThatClaudeIsBilledForIsPriced(t *testing.T) {
 		`"iterations":[{"type":"message","input_tokens":4000}, {"type":"advisor_message","model":"claude-opus-4-7","input_tokens":150000,"output_tokens":7000}]`: {cost: 0.985},
 		`"iterations":[{"type":"compaction","input_tokens":100000}]`: {cost: 0.46},
 		`"iterations":[{"type":"message","model":"claude-opus-4-7","output_tokens":1000},{"type":"fallback_message","model":"claude-opus-5-6","output_tokens":1000}]`: {cost: 0.085},
+		`"iterations":[{"type":"message","model":"claude-opus-4-7","input_tokens":9000},{"type":"fallback_message","model":"claude-opus-5-6"}]`:                       {0.06, true},
+		`"iterations":[{"type":"message","model":"claude-opus-5-6","output_tokens":1000},{"type":"fallback_message","model":"claude-opus-4-7"}]`:                      {cost: 0.095},
 		`"iterations":[1,null,[2]],"service_tier":"priority"`: {0.06, true},
 	} {
 		t.Run(extra, func(t *testing.T) {
