@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
 
 	"reconciler/reconcile/system/fileio"
@@ -30,9 +31,9 @@ func (c *Config) SessionDirs(tool *catalogue.Tool, projects ...string) (dirs []s
 	return dirs, errs
 }
 
-// SessionDir returns where a tool that runs with a root puts a new session.
-func (c *Config) SessionDir(tool *catalogue.Tool, root string) string {
-	return c.namedSessionDirs(tool, []string{root}, nil)[0]
+// SessionDir returns where a tool that runs with a root, and in a project if one is given, puts a new session.
+func (c *Config) SessionDir(tool *catalogue.Tool, root string, project ...string) string {
+	return c.namedSessionDirs(tool, []string{root}, project)[0]
 }
 
 func (c *Config) namedSessionDirs(tool *catalogue.Tool, roots, projects []string) (dirs []string) {
@@ -81,9 +82,19 @@ func (c *Config) settingDirs(setting catalogue.Setting, roots, projects []string
 	return dirs
 }
 
-// readSetting returns a string from a JSON file that may have comments, or "".
+// readSetting returns a string from a TOML file, or a JSON file that may have comments, or "".
 func readSetting(file, key string) string {
 	data, _ := fileio.Read(file, fileio.Small)
+	if filepath.Ext(file) == ".toml" {
+		var value any
+		_ = toml.Unmarshal(data, &value) // a file that does not parse names no folder
+		for name := range strings.SplitSeq(key, ".") {
+			table, _ := value.(map[string]any)
+			value = table[name]
+		}
+		text, _ := value.(string)
+		return text
+	}
 	document, err := hujson.Parse(fileio.TrimBOM(data))
 	if err != nil {
 		return ""

@@ -54,3 +54,19 @@ func TestVibeWorksFromAPromptUntilItsSessionIsSaved(t *testing.T) {
 	write("logs/session/session_1/meta.json", "{}", 2*time.Second)
 	m.expect("saved", p, "idle completed")
 }
+
+func TestVibesSessionsAreLookedForWhereItsConfigSavesThem(t *testing.T) {
+	m := newMachine(t)
+	p, _ := m.StartInTerminal("vibe", "app")
+	write := func(path, text string, after time.Duration) {
+		fixture.Must(t, os.Chtimes(m.Write(path, text), time.Time{}, time.Now().Add(after)))
+	}
+	m.Write(".vibe/config.toml", "[session_logging]\nsave_dir = '~/saved'\n")
+	write(".vibe/logs/session/session_1/meta.json", "{}", -time.Hour)
+	write("saved/session_2/meta.json", "{}", -time.Hour)
+	p.Hook("vibe", "post_agent_turn", "{}")
+	write(".vibe/vibehistory", `"a prompt"`+"\n", time.Second)
+	m.expect("a prompt", p, "working")
+	write("saved/session_2/meta.json", "{}", 2*time.Second)
+	m.expect("saved", p, "idle completed")
+}

@@ -126,7 +126,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Screen:       new(qwen.Screen),
 		},
 		"vibe": {
-			Log:          vibe.Log(),
+			Log:          vibe.Log(func(root, project string) string { return cfg.SessionDir(catalogue.Lookup("vibe"), root, project) }),
 			Conversation: messages,
 		},
 	}

@@ -15,9 +15,15 @@ import (
 )
 
 // Log tells of a turn's first step, during which version 2 runs no hook and saves no session.
-func Log() logs.Format { return logs.Format{Find: new(finder).find} }
+// sessionDir returns where a Vibe with that root and working folder saves its sessions.
+func Log(sessionDir func(root, project string) string) logs.Format {
+	return logs.Format{Find: (&finder{sessionDir: sessionDir}).find}
+}
 
-type finder struct{ histories tail.Cache[bool] }
+type finder struct {
+	sessionDir func(root, project string) string
+	histories  tail.Cache[bool]
+}
 
 // find goes by the input history, which is saved at each prompt. That names no process, so it tells
 // nothing while two terminals run.
@@ -32,8 +38,11 @@ func (f *finder) find(l *logs.Observer, view *reconcile.View, match scan.Match, 
 	for _, root := range l.RootsOf(table, match) {
 		view.Watch(root)
 		isPrompt, prompted, _ := f.histories.Read(filepath.Join(root, "vibehistory"), endsWithPrompt)
-		sessions := filepath.Join(root, "logs", "session")
-		if !isPrompt || prompted.Before(table.StartedAt(match.Info)) || !exists(sessions) || exists(filepath.Join(sessions, "unified")) {
+		if !isPrompt || prompted.Before(table.StartedAt(match.Info)) {
+			continue
+		}
+		sessions := f.sessionDir(root, table.Dir(match.PID))
+		if !exists(sessions) || exists(filepath.Join(sessions, "unified")) {
 			continue
 		}
 		// A session is saved after each step, and when its turn is interrupted or fails.

@@ -59,7 +59,7 @@ type Home struct {
 	Setting  Setting  `toml:"setting"`
 }
 
-// Setting is a folder that a tool's JSON settings name. A relative one is within the project.
+// Setting is a folder that a tool's JSON or TOML settings name. A relative one is within the project.
 type Setting struct {
 	// File is within a root, and ProjectFile within a project.
 	File        string `toml:"file"`

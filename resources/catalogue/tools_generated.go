@@ -391,7 +391,7 @@ var entries = []*entry{
 			Title:   "Mistral Vibe",
 			Command: "vibe",
 			Process: Shape{Names: []string{"vibe", "Vibe CLI", "vibe-rs", "vibe-app-server"}, Management: []string{"mcp", "config", "update", "--setup", "--check-upgrade", "-v"}, Servers: []string{"run-server"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "--agent", "--workdir", "--worktree"}},
-			Home:    Home{Dirs: []string{"$VIBE_HOME", "~/.vibe"}},
+			Home:    Home{Dirs: []string{"$VIBE_HOME", "~/.vibe"}, Sessions: []string{"{setting}", "{root}/logs/session"}, Setting: Setting{File: "config.toml", ProjectFile: ".vibe/config.toml", Key: "session_logging.save_dir"}},
 			Hooks: Hooks{Format: "toml", File: "hooks.toml", Switches: []Switch{
 				{Files: []string{"config.toml"}, Key: "enable_experimental_hooks", OffUnlessSet: true, Before: "2.21"},
 			}, Timeout: 5, StopCanResume: true, Payload: Payload{ParentSessionID: "parent_session_id", SuffixAfter: "-"}, Events: []Event{
