@@ -32,7 +32,10 @@ func TestOnlyTheLongListReadsTranscripts(t *testing.T) {
 
 	reportUsage(c, 156_000, 42, time.Now().Add(time.Hour))
 	fixture.WantIn(t, home.OK("who"), "CONTEXT", "39%")
-	fixture.WantIn(t, home.OK("who", "--long"), "$3.08", "claude, 42% of the 5-hour limit")
+	if cost := home.Who().Agents[0].Usage.CostUSD; cost != 0 {
+		t.Errorf("plain who has the cost %v, which is not the transcript's; want none", cost)
+	}
+	fixture.WantIn(t, home.OK("who", "--long"), "$0.16", "claude, 42% of the 5-hour limit")
 	c.Kill()
 	fixture.WantIn(t, home.OK("usage", "--json"), `"used_percent":42`)
 }
@@ -83,7 +86,7 @@ func TestTheDaemonAlertsOnUsageAndExportsIt(t *testing.T) {
 		metrics, _ = os.ReadFile(home.Path("agents.prom"))
 		return strings.Contains(string(metrics), "reconciler_agents_limited 1\n")
 	})
-	fixture.WantIn(t, string(metrics), `reconciler_tokens{tool="claude",kind="output"} `, `reconciler_cost_usd{tool="claude"} 3.08`,
+	fixture.WantIn(t, string(metrics), `reconciler_tokens{tool="claude",kind="output"} `, `reconciler_cost_usd{tool="claude"} 0.3`,
 		`reconciler_quota_used_ratio{tool="claude",limit="",window="5h"} 1`+"\n", fmt.Sprintf(`window="5h"} %d`, reset.Unix()))
 }
 

@@ -299,7 +299,7 @@ func TestClaudesFiguresMoveDuringATurnAndAgreeInEveryView(t *testing.T) {
 		}
 		term := m.start(claude.with("--allowedTools Bash"), dir)
 		term.prompt("USE 100000 10000 0 0 RUN tail -f /dev/null")
-		m.expectFigures("working 100000 $0.60", describe)
+		m.expectFigures("working 100000 $0.00", describe) // A cost comes only from the transcript.
 		m.expectFigures("working 100000 $0.60", describe, "--long")
 		if cost := m.usage().Total.Cost; math.Abs(cost-0.6) > 0.005 {
 			m.Errorf("usage gives $%v, want $0.60", cost)
@@ -313,6 +313,5 @@ func TestClaudesFiguresMoveDuringATurnAndAgreeInEveryView(t *testing.T) {
 		term = m.start(claude.with("--continue --fork-session"), dir)
 		term.turn("forked", "SAY USE 50000 0 0 0")
 		m.expectFigures("idle 50000 $0.20", describe, "--long")
-		m.expectFigures("idle 50000 $0.00", describe) // Claude's own figure would have the original's in it.
 	})
 }

@@ -16,12 +16,11 @@ const usageEvent = "usage"
 
 // usageReport is what Claude Code's usage plugin sends. Its JSON form is a promise, as a report's is.
 type usageReport struct {
-	Version       int     `json:"version"`
-	SessionID     string  `json:"session_id"`
-	Model         string  `json:"model"`
-	ContextTokens int64   `json:"context_tokens"`
-	ContextWindow int64   `json:"context_window"`
-	CostUSD       float64 `json:"cost_usd"`
+	Version       int    `json:"version"`
+	SessionID     string `json:"session_id"`
+	Model         string `json:"model"`
+	ContextTokens int64  `json:"context_tokens"`
+	ContextWindow int64  `json:"context_window"`
 	Quotas        []struct {
 		Kind        string    `json:"kind"`
 		UsedPercent float64   `json:"used_percent"`
@@ -63,7 +62,7 @@ func receiveUsage(store records.Store, call Call) error {
 			return records.Leave
 		}
 		r.SessionID, r.Window, r.ExhaustedUntil = rep.SessionID, max(rep.ContextWindow, 0), agent.ExhaustedUntil(quotas)
-		r.Usage = agent.Usage{Model: rep.Model, ContextTokens: rep.ContextTokens, CostUSD: rep.CostUSD}.Valid()
+		r.Usage = agent.Usage{Model: rep.Model, ContextTokens: rep.ContextTokens}.Valid()
 		if r.Usage.ContextTokens > 0 {
 			r.Usage.ContextPercent = agent.Percent(r.Usage.ContextTokens, r.Window)
 		}

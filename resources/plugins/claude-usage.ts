@@ -1,12 +1,11 @@
-// @reconciler-version 2
-// Tells reconciler this Claude Code session's model, context, cost and quota: numbers, never any text.
+// @reconciler-version 3
+// Tells reconciler this Claude Code session's model, context and quota: numbers, never any text.
 // It changes nothing in the session, and takes no orders.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall claude`.
 
 interface Measurement {
   context: { tokens?: number; breakdown?: { totalTokens: number; rawMaxTokens: number } };
   rateLimits?: { kind: string; percentUsed: number; resetsAt?: string }[];
-  cost?: { usd: number };
 }
 
 /** The parts of Claude's `$` that are used. */
@@ -33,8 +32,6 @@ type On = (name: string, hook: ($: Engine, e: Event, next: (e: Event) => Promise
  */
 let full: { model: string; tokens: number | undefined } | undefined;
 let sent = "";
-/** Claude's cost goes on from that of the session that was resumed or forked, so it may not be this one's own. */
-let session: { id: string; inheritsCost: boolean } | undefined;
 let busy = false;
 let polling = false;
 /** Reports go one at a time, so that they arrive in order. Claude waits for none of them. */
@@ -80,15 +77,12 @@ async function report($: Engine, withQuotas: boolean): Promise<void> {
     measured = await $.session.usage({ breakdown: "summary" });
     full = { model, tokens: measured.context.breakdown?.rawMaxTokens };
   }
-  const id = await $.session.id();
-  if (session?.id !== id) session = { id, inheritsCost: (measured.cost?.usd ?? 0) > 0 };
   const stdin = JSON.stringify({
     version: 1,
-    session_id: id,
+    session_id: await $.session.id(),
     model,
     context_tokens: measured.context.tokens ?? measured.context.breakdown?.totalTokens,
     context_window: full.tokens,
-    cost_usd: session.inheritsCost ? undefined : measured.cost?.usd,
     quotas: measured.rateLimits?.map((q) => ({ kind: q.kind, used_percent: q.percentUsed, resets_at: q.resetsAt })),
     quotas_changed: withQuotas,
   });
