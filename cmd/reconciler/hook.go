@@ -58,7 +58,7 @@ func runHook(args []string) {
 	logged := observers.Logs(config.Default(env)) // a hook reads no config
 	err := hooks.Receive(records.Open(env.StateDir(), agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: time.Now(), Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
-		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()),
+		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()), Env: env,
 	})
 	if err == nil {
 		timeout.Reset(drainTimeout)

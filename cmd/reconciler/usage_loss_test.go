@@ -112,3 +112,16 @@ func TestSpendStaysWithItsRepositoryWhenAWorktreeIsPrunedBeforeItIsRead(t *testi
 	fixture.WantIn(t, home.OK("worktrees", "prune", "--older-than=0s", "--yes", app), "Removed 1 worktree")
 	wantLines(t, usageRows(home, "--by repo"), "acme/app,1,0,1000000,0,0,25,0")
 }
+
+func TestSpendStaysWithItsRepositoryWhenAWorktreeIsRemovedByHandBeforeItIsRead(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	linked := home.Worktree("app", "app-fix", "fix")
+	claude := home.StartClaude("app-fix")
+	claude.Event("UserPromptSubmit", nil)
+	claude.Kill()
+	fixture.Must(t, os.RemoveAll(statedir.Records.In(home.Env.StateDir())))
+	spend(home, time.Now().Format(time.RFC3339), opus, linked+"/src", "fix")
+	home.Git("app", "worktree", "remove", linked)
+	wantLines(t, usageRows(home, "--by repo"), "acme/app,1,0,1000000,0,0,25,0")
+}

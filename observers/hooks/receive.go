@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/records"
@@ -29,6 +30,8 @@ type Call struct {
 	Name func(*records.Record) string
 	// Quotas takes those that a usage report has.
 	Quotas *records.Quotas
+	// Env, which may be nil, says where the places that usage needs are noted.
+	Env config.Env
 }
 
 // Receive records an event, or a plugin's report.
@@ -144,8 +147,9 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 		key, nativeID = key+"\x00"+session, session
 	}
 	isNew := false
+	var before, after places
 	err := store.Update(call.Tool, key, func(r *records.Record) records.Outcome {
-		isNew = r.Version == 0
+		isNew, before = r.Version == 0, placesOf(call.Tool, r)
 		if isNew {
 			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
 			r.Headless = !s.server && (s.TTY == "" || catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(s.PID)))
@@ -161,12 +165,16 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 			r.HungUpAt = cmp.Or(r.HungUpAt, call.Now)
 		}
 		r.Unconfirmed = s.unconfirmed && (isNew || r.Unconfirmed)
-		return change(r)
+		outcome := change(r)
+		if outcome != records.Leave {
+			after = placesOf(call.Tool, r)
+		}
+		return outcome
 	})
 	if isNew {
 		store.CollectIfDue(call.Now, 0)
 	}
-	return err
+	return cmp.Or(err, notePlaces(call.Env, before, after))
 }
 
 func recordKey(info process.Info) string { return process.Identity(info).NativeID() }

@@ -35,6 +35,8 @@ type report struct {
 	Shared bool `json:"shared"`
 	// HungUp says only that the host is exiting with no terminal. Such a report has no sessions.
 	HungUp bool `json:"hung_up"`
+	// Transcript is the log of a host that has one session.
+	Transcript string `json:"transcript"`
 	// Sessions has the one whose turn began or ended last at its end.
 	Sessions []records.Session `json:"sessions"`
 }
@@ -98,6 +100,9 @@ func findHost(store records.Store, call Call, rep *report) (sender, bool) {
 func applyReport(r *records.Record, rep *report, now time.Time) records.Outcome {
 	if rep.Sequence <= r.Report.Sequence {
 		return records.Leave
+	}
+	if filepath.IsAbs(rep.Transcript) && len(rep.Transcript) <= maxPath {
+		r.Turn.Transcript = rep.Transcript
 	}
 	before := r.Report.Sessions
 	r.Report, r.Note = records.Report{Sequence: rep.Sequence, NeedsTerminal: rep.NeedsTerminal, Shared: rep.Shared}, ""

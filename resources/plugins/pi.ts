@@ -1,10 +1,11 @@
-// @reconciler-version 4
+// @reconciler-version 5
 // Tells reconciler what this agent is doing: ids, folders, states, counts and the name that you gave it, never other text.
 // reconciler rewrites this file. To remove it, run `reconciler uninstall pi`.
 
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { homedir } from "node:os";
+import { resolve } from "node:path";
 
 /** The parts of Pi's events that are read. Any of them can be missing. */
 interface HostEvent {
@@ -19,7 +20,11 @@ interface Context {
   isIdle(): boolean;
   /** The figures are null after a compaction, until the next reply. */
   getContextUsage?(): { tokens: number | null; percent: number | null } | undefined;
-  sessionManager: { getSessionId(): string; getSessionName?(): string | undefined };
+  sessionManager: {
+    getSessionId(): string;
+    getSessionName?(): string | undefined;
+    getSessionFile?(): string | undefined;
+  };
 }
 
 interface Host {
@@ -41,12 +46,17 @@ interface Usage {
 /** How often, after `agent_end`, to ask whether the run is over. Pi before 0.80.4 has no `agent_settled`. */
 const settleMillis = 250;
 
+/** How long Pi may take to exit after SIGTERM. */
+const exitMillis = 5000;
+
 /** More than reconciler shows of a name. The report must fit in an environment variable. */
 const nameLength = 256;
 
 export default function (pi: Host): void {
   let id = "";
   let dir = "";
+  let transcript: string | undefined;
+  let terminatedAt = 0;
   let sessionName: string | undefined;
   let running = false;
   let compacting = false;
@@ -66,7 +76,9 @@ export default function (pi: Host): void {
   function update(change: () => void): void {
     try {
       change();
-      if (id) send({ sessions: [{ id, dir, name: sessionName, usage, ...status() }] });
+      if (id && Date.now() - terminatedAt > exitMillis) {
+        send({ transcript, sessions: [{ id, dir, name: sessionName, usage, ...status() }] });
+      }
     } catch {
       sent = ""; // the next event tries again
     }
@@ -90,19 +102,29 @@ export default function (pi: Host): void {
     else lastTurn = stopReason === "error" ? "failed" : "completed";
   }
 
+  // Pi aborts its turn on SIGTERM as it does on a quit. That goes unreported, so that the turn reads as died.
+  function onTerminate(): void {
+    terminatedAt = Date.now();
+    if (process.listenerCount("SIGTERM") === 0) process.kill(process.pid, "SIGTERM"); // as without this listener
+  }
+
   // Not in the factory, which also runs for --help and --list-models.
   on("session_start", (_, context) => {
     id = context.sessionManager.getSessionId();
     dir = context.cwd;
+    const file = context.sessionManager.getSessionFile?.();
+    transcript = file && resolve(file);
     running = compacting = false;
     dialog = lastTurn = undefined;
   });
   pi.on("session_shutdown", () => {
+    process.off("SIGTERM", onTerminate);
     clearInterval(fallback);
     update(() => hasTerminal() || send({ hung_up: true }));
   });
   on("agent_start", () => {
     clearInterval(fallback);
+    process.off("SIGTERM", onTerminate).prependOnceListener("SIGTERM", onTerminate);
     running = true;
     stopReason = undefined;
   });

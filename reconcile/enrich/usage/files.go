@@ -69,9 +69,15 @@ func visitAll(cfg *config.Config, formats Formats, visit func(file)) (problems [
 	}
 	// An agent may have been given a folder that only its own environment, arguments or project name.
 	hooked, _ := records.Open(cfg.Env.StateDir(), agent.Hooks).ListWithEnded() // the list reports a failure
+	noted := records.ReadPlaces(cfg.Env.StateDir()).Transcripts
 	here, _ := os.Getwd()
 	for _, tool := range formats.Counted() {
 		projects, transcripts := map[string]bool{here: true}, map[string]string{}
+		for _, log := range noted {
+			if log.Tool == tool {
+				transcripts[log.Path] = log.Session
+			}
+		}
 		for _, entry := range hooked {
 			if entry.Tool == tool {
 				projects[entry.Dir], transcripts[entry.Turn.Transcript] = true, entry.SessionID

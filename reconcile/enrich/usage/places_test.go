@@ -78,3 +78,15 @@ func TestATranscriptThatOnlyAHookNamedIsFollowedFromThenOn(t *testing.T) {
 	home.Append(path, claudeReply("c", 100))
 	wantEqual(t, sum(read(t, home)).Output, 111)
 }
+
+func TestThePlacesOfVersion1AreRead(t *testing.T) {
+	home := fixture.NewHome(t)
+	path := home.Append("elsewhere/one.jsonl", claudeReply("a", 1))
+	sample := `{"version":1,"worktrees":[{"path":"/nowhere/app","repo":"acme/app"}],"transcripts":[{"tool":"claude","session":"one","path":"` + path + `"}]}`
+	fixture.Must(t, statedir.Write(statedir.UsagePlaces.In(home.Env.StateDir()), []byte(sample)))
+	var repos []string
+	for _, r := range read(t, home) {
+		repos = append(repos, r.Repo)
+	}
+	wantEqual(t, repos, []string{"acme/app"})
+}

@@ -34,18 +34,13 @@ func (u *update) plan(cfg *config.Config, formats Formats) error {
 	}
 	// Where nothing else tells a fork's copy from the original, the first to be read is kept.
 	slices.SortFunc(u.jobs, func(a, b job) int { return cmp.Compare(a.stamp.Modified, b.stamp.Modified) })
-	if len(u.jobs) > 0 {
-		err = sqlitefile.Query(u.index.db, `SELECT dir, repo FROM scopes WHERE tool = '' ORDER BY repo`, nil, func(row *sqlite3.Stmt) {
-			u.repos.removed[row.ColumnText(0)] = row.ColumnText(1)
-		})
-	}
 	for i := range u.jobs {
 		if err := u.index.loadCursor(&u.jobs[i]); err != nil {
 			return err
 		}
 		u.total += u.jobs[i].bytes()
 	}
-	return err
+	return nil
 }
 
 // planElsewhere goes on following a file that the search did not find, since only another

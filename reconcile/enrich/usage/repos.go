@@ -8,6 +8,7 @@ import (
 
 	"reconciler/config"
 	"reconciler/reconcile/system/fileio"
+	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 )
 
@@ -16,7 +17,7 @@ import (
 type repoFinder struct {
 	checkout worktree.Finder
 	known    map[string]foundRepo
-	removed  map[string]string // see RememberRepo
+	removed  map[string]string // the repositories of worktrees that hooks or a prune have noted
 }
 
 type foundRepo struct {
@@ -25,7 +26,11 @@ type foundRepo struct {
 }
 
 func newRepoFinder(env config.Env) *repoFinder {
-	return &repoFinder{worktree.NewResolver(env).Batch(), map[string]foundRepo{}, map[string]string{}}
+	f := &repoFinder{worktree.NewResolver(env).Batch(), map[string]foundRepo{}, map[string]string{}}
+	for _, noted := range records.ReadPlaces(env.StateDir()).Worktrees {
+		f.removed[noted.Path] = noted.Repo
+	}
+	return f
 }
 
 // find returns the repository of a scope, or "". The checkout outranks what the agent recorded, so
@@ -57,14 +62,8 @@ func (f *repoFinder) lookUp(ctx context.Context, dir string) foundRepo {
 }
 
 // RememberRepo notes the repository of a worktree that is about to be removed, for the transcripts that
-// have not been read yet. The note is a scope with no tool.
+// have not been read yet.
 func RememberRepo(ctx context.Context, env config.Env, dir string) error {
-	b := batch{scopes: map[int64]*Scope{}}
-	b.addScope(&Scope{Dir: dir, Repo: newRepoFinder(env).lookUp(ctx, dir).name})
-	index, err := Open(ctx, IndexPath(env))
-	if err != nil {
-		return err
-	}
-	defer index.Close()
-	return index.save(&b)
+	noted := records.Worktree{Path: dir, Repo: newRepoFinder(env).lookUp(ctx, dir).name}
+	return records.AddPlaces(ctx, env.StateDir(), records.Places{Worktrees: []records.Worktree{noted}})
 }

@@ -31,6 +31,8 @@ var (
 	WebLink     = file("web-open.html")
 	UsageIndex  = file("usage.db", "usage.db-wal", "usage.db-shm", "usage.db-journal", ".usage-sort-*")
 	UsageCount  = file("usage-count.json")
+	UsagePlaces = file("usage-places.json")
+	PlacesLock  = file("usage-places.lock")
 	Prices      = file("prices.json")
 	Marks       = file("inbox/marks.json")
 	MarksLock   = file("inbox/.lock")

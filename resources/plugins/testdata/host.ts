@@ -11,7 +11,7 @@ interface Line {
   type: string;
   dir?: string;
   payload?: unknown;
-  ctx?: { sessionId?: string; sessionName?: string; isIdle?: boolean };
+  ctx?: { sessionId?: string; sessionName?: string; sessionFile?: string; isIdle?: boolean };
 }
 type Handler = (...values: unknown[]) => unknown;
 type Hooks = Record<string, Handler | undefined>;
@@ -58,12 +58,25 @@ async function play(line: Line): Promise<unknown> {
   if (line.via === "factory") return load(line.dir);
   if (typeof plugin === "function") {
     idle = line.ctx?.isIdle ?? idle;
-    const sessionManager = { getSessionId: () => line.ctx?.sessionId, getSessionName: () => line.ctx?.sessionName };
+    const sessionManager = {
+      getSessionId: () => line.ctx?.sessionId,
+      getSessionName: () => line.ctx?.sessionName,
+      getSessionFile: () => line.ctx?.sessionFile,
+    };
     return handlers[line.type]?.(line.payload, { cwd: process.cwd(), isIdle: () => idle, sessionManager, thread });
   }
   const hooks = folders.get(line.dir);
   if (line.via === "hook") return hooks?.[line.type]?.(line.payload);
   return hooks?.event?.({ event: { type: line.type, properties: line.payload } });
+}
+
+const lastEvent = process.env.ON_SIGTERM;
+if (lastEvent) {
+  process.on("SIGTERM", async () => {
+    await play({ via: "event", type: lastEvent, payload: { aborted: true } });
+    await Promise.all(deliveries);
+    process.exit(0);
+  });
 }
 
 for await (const text of createInterface({ input: process.stdin })) {

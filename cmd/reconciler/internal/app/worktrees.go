@@ -56,7 +56,7 @@ func (b *Backend) WorktreeQuery(ctx context.Context, scope WorktreeScope) (check
 func (b *Backend) RemoveWorktree(ctx context.Context, planned *checkouts.Assessment, q checkouts.Query) (kept string, err error) {
 	// A new backend knows nothing of earlier passes, so it cannot take an old answer for a current one.
 	observe := func() checkouts.Occupancy { return New(b.Config, b.Version).occupancy(ctx) }
-	_ = usage.RememberRepo(ctx, b.Config.Env, planned.Path) // `usage` and `doctor` report an index that cannot be used
+	_ = usage.RememberRepo(ctx, b.Config.Env, planned.Path) // without the note, its spend is listed under its folder
 	return b.CheckoutReader().Remove(ctx, planned, q.UsedBefore, observe)
 }
 
