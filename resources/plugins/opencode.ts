@@ -181,6 +181,8 @@ const rules: Record<string, (s: Session, p: Properties) => void> = {
     s.inTurn = true;
     s.unanswered = s.activity !== "busy";
   },
+  // Kilo rests while a suggestion is open, before the reply that made it has finished.
+  "tool.called": (s) => (s.unanswered = false),
   "session.compacted": (s) => (s.inTurn = false),
   "message.updated": (s, { info }) => {
     if (info?.role !== "assistant") return;
@@ -412,6 +414,8 @@ export default {
     return {
       event: (call: { event: HostEvent }) => quietly(() => receive(dir, call.event)),
       "chat.message": (properties: Properties) => quietly(() => receive(dir, { type: "chat.message", properties })),
+      "tool.execute.before": ({ sessionID }: Properties) =>
+        quietly(() => receive(dir, { type: "tool.called", properties: { sessionID } })),
       "chat.params": (call: { model?: Model }) =>
         quietly(() => windows.set(`${call.model?.providerID}/${call.model?.id}`, call.model?.limit?.context)),
       dispose: () =>

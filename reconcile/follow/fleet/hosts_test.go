@@ -129,7 +129,7 @@ func TestEveryReaderCoversTheFleet(t *testing.T) {
 		succeed(laptop, "wait", "--fleet", "--count=1", "--native-id=probe"+strconv.Itoa(i))
 	}
 	devbox.Declare("job", agent.Done)
-	if result := wait.Result(); result.Code != 0 || !strings.Contains(result.Stdout, `"host":"devbox","tool":"bot","state":"done"`) {
+	if result := wait.Result(); result.Code != 0 || !strings.Contains(result.Stdout, `"host":"devbox","tool":"bot","label":"app-`+agent.NewID("bot", "job").Short()+`","state":"done"`) {
 		t.Errorf("wait: %+v", result)
 	}
 	job := string(agent.NewID("bot", "job"))
