@@ -53,7 +53,7 @@ func (w *workshop) byHand(name, before, flags string) agent.Agent {
 	w.t.Helper()
 	pane := w.tmux.Open("cd ~/app && exec sh -i", "new-session", "-s", name, "-n", "mine")
 	pane.Press(before+" claude --name="+name+" "+flags, "Enter")
-	pane.Await("\nready")
+	pane.Await("ready")
 	a := w.Only(name)
 	w.do(a, "turn")
 	return a
