@@ -130,7 +130,7 @@ func Tools(cfg *config.Config, version string) map[string]Tool {
 			Screen:       new(qwen.Screen),
 		},
 		"vibe": {
-			Log:          vibe.Log(),
+			Log:          vibe.Log(func(root, project string) string { return cfg.SessionDir(catalogue.Lookup("vibe"), root, project) }),
 			Conversation: conversation.Reader{Records: conversation.ChatLines},
 		},
 	}

@@ -12,7 +12,7 @@ import (
 	"reconciler/observers"
 	"reconciler/observers/hooks"
 	"reconciler/reconcile/agent"
-	"reconciler/reconcile/follow/sessions"
+	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/records"
 	"reconciler/reconcile/system/worktree"
 )
@@ -61,7 +61,7 @@ func runHook(args []string) {
 	logged := observers.Logs(config.Default(env)) // a hook reads no config
 	err := hooks.Receive(records.Open(env.StateDir(), agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: began, Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
-		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()),
+		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()), Env: env,
 		Changed: func(before, after *records.Record, agentArgs []string) {
 			if sessions.Concerns(before, after) {
 				recorder := sessions.Recorder{Store: sessions.NewStore(env.StateDir()), Env: env, Worktrees: worktree.NewResolver(env)}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/records"
@@ -29,6 +30,8 @@ type Call struct {
 	Name func(*records.Record) string
 	// Quotas takes those that a usage report has.
 	Quotas *records.Quotas
+	// Env, which may be nil, says where the places that usage needs are noted.
+	Env config.Env
 	// Changed, which may be nil, is called once a record has been written. args are the agent's own, if
 	// its plugin has reported them.
 	Changed func(before, after *records.Record, args []string)
@@ -149,10 +152,12 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 		key, nativeID = key+"\x00"+session, session
 	}
 	isNew := false
-	var before records.Record
+	var old records.Record
 	var written *records.Record
+	var before, after places
 	err := store.Update(call.Tool, key, func(r *records.Record) records.Outcome {
-		before, isNew = *r, r.Version == 0
+		isNew, before = r.Version == 0, placesOf(call.Tool, r)
+		old = *r
 		if isNew {
 			r.NativeID, r.Process, r.Hosted, r.Dir = nativeID, process.Identity(s.Info), s.server, call.Dir
 			r.Headless = !s.server && (s.TTY == "" || catalogue.Lookup(call.Tool).IsHeadless(process.NewTable().Args(s.PID)))
@@ -169,18 +174,21 @@ func (s sender) update(store records.Store, call Call, session string, change fu
 		}
 		r.Unconfirmed = s.unconfirmed && (isNew || r.Unconfirmed)
 		outcome := change(r)
+		if outcome != records.Leave {
+			after = placesOf(call.Tool, r)
+		}
 		if outcome == records.Write || outcome == records.End {
 			written = r
 		}
 		return outcome
 	})
 	if written != nil && call.Changed != nil {
-		call.Changed(&before, written, call.args)
+		call.Changed(&old, written, call.args)
 	}
 	if isNew {
 		store.CollectIfDue(call.Now, 0)
 	}
-	return err
+	return cmp.Or(err, notePlaces(call.Env, before, after))
 }
 
 func recordKey(info process.Info) string { return process.Identity(info).NativeID() }
