@@ -58,34 +58,44 @@ func setupEvents(in *invocation, flags *pflag.FlagSet) runner {
 			}
 			in.warnOfEach(selected.Warnings)
 		}
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
-		defer stop()
-		exitAfterSignal(2*time.Second, os.Interrupt, syscall.SIGTERM)
-		go func() {
-			if awaitNoReader(in.stdout) {
+		filter := events.NewTransitionFilter(q.Filter, func() []agent.Agent { return backend.Snapshot(ctx, q).Rows() })
+		var until time.Time
+		if ends {
+			until = period.End
+		}
+		return printEvents(ctx, in, &stream, filter, until)
+	}
+}
+
+// printEvents runs a stream until a signal, until its reader leaves, or until a time that is not zero.
+func printEvents(ctx context.Context, in *invocation, stream *events.Stream, filter *events.TransitionFilter, until time.Time) error {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	defer stop()
+	exitAfterSignal(2*time.Second, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		if awaitNoReader(in.stdout) {
+			stop()
+		}
+	}()
+	began := time.Now()
+	var failure error
+	stream.Emit = func(t agent.Transition) {
+		if !until.IsZero() && !t.Time.Before(until) {
+			return
+		}
+		if failure == nil && filter.Match(t, t.Time.After(began.Add(-time.Minute))) {
+			if failure = in.printJSON(t); failure != nil {
 				stop()
 			}
-		}()
-		filter := events.NewTransitionFilter(q.Filter, func() []agent.Agent { return backend.Snapshot(ctx, q).Rows() })
-		var failure error
-		stream.Emit = func(t agent.Transition) {
-			if ends && !t.Time.Before(period.End) {
-				return
-			}
-			if failure == nil && filter.Match(t, t.Time.After(began.Add(-time.Minute))) {
-				if failure = in.printJSON(t); failure != nil {
-					stop()
-				}
-			}
 		}
-		if ends {
-			defer time.AfterFunc(time.Until(period.End), stop).Stop()
-		}
-		if err := stream.Run(ctx); err != nil || errors.Is(failure, syscall.EPIPE) {
-			return err
-		}
-		return failure
 	}
+	if !until.IsZero() {
+		defer time.AfterFunc(time.Until(until), stop).Stop()
+	}
+	if err := stream.Run(ctx); err != nil || errors.Is(failure, syscall.EPIPE) {
+		return err
+	}
+	return failure
 }
 
 // awaitNoReader lets `events | head -1` end at once, rather than at the next transition.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -11,6 +12,7 @@ import (
 	"reconciler/config"
 	"reconciler/observers"
 	"reconciler/observers/hooks"
+	"reconciler/observers/logs"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/records"
@@ -58,10 +60,13 @@ func runHook(args []string) {
 	}
 	began := time.Now()
 	dir, _ := os.Getwd()
-	logged := observers.Logs(config.Default(env)) // a hook reads no config
+	// A hook reads no config, and most events need no log.
+	logged := sync.OnceValue(func() *logs.Observer { return observers.Logs(config.Default(env)) })
 	err := hooks.Receive(records.Open(env.StateDir(), agent.Hooks), hooks.Call{
 		Tool: args[0], Event: args[1], Input: os.Stdin, Now: began, Getenv: env.Get, Parent: os.Getppid(), Dir: dir,
-		Ending: logged.Ending, Name: logged.ChosenName, Quotas: records.OpenQuotas(env.StateDir()), Env: env,
+		Ending: func(r *records.Record) agent.Status { return logged().Ending(r) },
+		Name:   func(r *records.Record) string { return logged().ChosenName(r) },
+		Quotas: records.OpenQuotas(env.StateDir()), Env: env,
 		Changed: func(before, after *records.Record, agentArgs []string) {
 			if sessions.Concerns(before, after) {
 				recorder := sessions.Recorder{Store: sessions.NewStore(env.StateDir()), Env: env, Worktrees: worktree.NewResolver(env)}

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -48,7 +47,7 @@ func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 }
 
 // toolSetting matches what git puts into a worktree's own config.
-var toolSetting = regexp.MustCompile(`^(core\.(sparsecheckout|worktree|bare|hookspath|fsmonitor|untrackedcache|longpaths)|index\.)`)
+var toolSetting = pattern(`^(core\.(sparsecheckout|worktree|bare|hookspath|fsmonitor|untrackedcache|longpaths)|index\.)`)
 
 // unsavedSetting looks for a setting that a person made for this worktree alone.
 func (w *Assessment) unsavedSetting(ctx context.Context) (string, error) {
@@ -64,7 +63,7 @@ func (w *Assessment) unsavedSetting(ctx context.Context) (string, error) {
 	for _, setting := range records(own) {
 		section, _, _ := strings.Cut(setting, ".")
 		isAgents := slices.ContainsFunc(catalogue.All(), func(t *catalogue.Tool) bool { return slices.Contains(t.GitSections, section) })
-		if !isAgents && !toolSetting.MatchString(setting) && !slices.Contains(records(shared), setting) {
+		if !isAgents && !toolSetting().MatchString(setting) && !slices.Contains(records(shared), setting) {
 			return "it has a git setting of its own, in " + file, nil // Its name can hold a token.
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"reconciler/reconcile/system/fileio"
 )
@@ -26,10 +27,10 @@ func isVenv(dir string) bool { return filepath.Base(dir) == ".venv" || exists(di
 
 var (
 	// venvOwnFile matches what an environment has besides the files that its packages record.
-	venvOwnFile = regexp.MustCompile(`^([^/]+|lib(64)?/(python|pypy)[\d.]+t?/.*|.*/__pycache__/.*|` +
+	venvOwnFile = pattern(`^([^/]+|lib(64)?/(python|pypy)[\d.]+t?/.*|.*/__pycache__/.*|` +
 		`bin/((python|pypy)[\d.]*t?|[aA]ctivate(\.\w+|_this\.py)?|deactivate\.\w+|pydoc\.bat))$`)
-	exportedName   = regexp.MustCompile(`(?m)^\s*(?:export|setenv|set -gx)\s+(\w+)`)
-	activationName = regexp.MustCompile(`^(_OLD_\w+|VIRTUAL_ENV\w*|PATH|PS1|PYTHONHOME|PKG_CONFIG_PATH|TCL_LIBRARY|TK_LIBRARY|SCRIPT_PATH)$`)
+	exportedName   = pattern(`(?m)^\s*(?:export|setenv|set -gx)\s+(\w+)`)
+	activationName = pattern(`^(_OLD_\w+|VIRTUAL_ENV\w*|PATH|PS1|PYTHONHOME|PKG_CONFIG_PATH|TCL_LIBRARY|TK_LIBRARY|SCRIPT_PATH)$`)
 )
 
 // addedToVenv reports whether a person wrote a file in one of the [venvParts]: a script in bin, a key
@@ -41,7 +42,7 @@ func (c *contents) addedToVenv(file inventoryItem) bool {
 		return false
 	}
 	root, name := filepath.Join(c.w.Path, venv), strings.TrimPrefix(file.path, venv+"/")
-	if !venvOwnFile.MatchString(name) {
+	if !venvOwnFile().MatchString(name) {
 		if c.installed[venv] == nil {
 			c.installed[venv] = installedFiles(root)
 		}
@@ -51,8 +52,8 @@ func (c *contents) addedToVenv(file inventoryItem) bool {
 		return false
 	}
 	script, err := fileio.Read(filepath.Join(root, name), fileio.Small)
-	for _, match := range exportedName.FindAllSubmatch(script, -1) {
-		if !activationName.Match(match[1]) {
+	for _, match := range exportedName().FindAllSubmatch(script, -1) {
+		if !activationName().Match(match[1]) {
 			return true
 		}
 	}
@@ -76,4 +77,9 @@ func installedFiles(root string) map[string]bool {
 		}
 	}
 	return installed
+}
+
+// pattern compiles an expression at its first use, since every hook would pay for it at the program's start.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

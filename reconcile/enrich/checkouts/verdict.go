@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -147,7 +146,7 @@ func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Ti
 func (w *Assessment) neverCommitted() bool {
 	own, _ := fileio.Read(w.gitDir+"/logs/HEAD", fileio.Large)
 	branch, _ := fileio.Read(w.repo.CommonDir+"/logs/"+localPrefix+w.Branch, fileio.Large)
-	return !exists(w.gitDir+"/COMMIT_EDITMSG") && !madeCommit.Match(own) && !madeCommit.Match(branch)
+	return !exists(w.gitDir+"/COMMIT_EDITMSG") && !madeCommit().Match(own) && !madeCommit().Match(branch)
 }
 
-var madeCommit = regexp.MustCompile(`\t(commit|cherry-pick|revert|am)\b`)
+var madeCommit = pattern(`\t(commit|cherry-pick|revert|am)\b`)
