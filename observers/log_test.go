@@ -60,6 +60,9 @@ func TestALogFollowsTheBranchThatWouldBeResumed(t *testing.T) {
 		"a torn parent":    {"claude", claudeLines("a - user one", `{"parentUuid":"a","type":"assis`, "c b user two", `{"type":"new"}`, "\x00\x00", `{"type":"us`), "one two"},
 		"after a torn one": {"claude", claudeLines("a - user one") + `{"message":{"content":"to` + claudeLines("b a user two", "c b assistant TWO"), "one two TWO"},
 		"a huge line":      {"claude", claudeLines("a - user one", `{"parentUuid":"a","type":"assistant","message":{"content":"`+huge+`"},"uuid":"b"}`, "c b user two"), "one " + strings.Repeat(`x"é`, 6) + `x" two`},
+		"a prompt in tags": {"claude", `{"type":"user","promptSource":"typed","message":{"content":[{"type":"text","text":"<ide_selection>no</ide_selection>"},{"type":"text","text":"<a_b>one</a_b>"}]}}
+{"type":"user","message":{"content":"<new-context>no</new-context>"}}`, "<a_b>one</a_b>"},
+		"Pi's prompt in tags": {"pi", `{"id":"a","parentId":null,"message":{"role":"user","content":"<a_b>one</a_b>"}}`, "<a_b>one</a_b>"},
 		"echoes": {"codex", codex(item("user", "<environment_context>x</environment_context>"), item("user", "go"), `"type":"user_message","message":"go"`,
 			item("user", "go"), `"type":"user_message","message":"go"`, `"type":"agent_message","message":"GO"`, item("assistant", "GO")), "go go GO"},
 		"a rollback": {"codex", codex(item("user", "one"), item("user", "no"), item("assistant", "NO"), item("user", "no"), `"type":"thread_rolled_back","num_turns":2`, item("user", "two")), "one two"},

@@ -53,6 +53,27 @@ func TestAnEndedSessionIsReadByItsIDOrLabel(t *testing.T) {
 	wantEqual(t, "the running one", said(t, home.OK("log", "login", "--json")), []string{"user: Now"})
 }
 
+func TestALabelDoesNotLoseToTheStartOfAnotherSessionsID(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	other := home.Chat("other", home.Path("app")).Prompt("Other")
+	label := string(other.ID()[:2])
+	meant := home.Chat("meant", home.Path(label)).Prompt("Meant")
+	result := home.Run("log", label)
+	wantEqual(t, "the exit code", result.Code, 2)
+	fixture.WantIn(t, result.Stderr, string(other.ID()), string(meant.ID()))
+}
+
+func TestANameThatClaudeMadeFromAPromptIsNoLabel(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	chat := home.Chat("one", home.Path("app")).Prompt("Fix the login bug")
+	for _, c := range [][2]string{{"mine", "mine"}, {"Fix the login bug (Branch 2)", "app"}} {
+		home.Append(chat.Path, fixture.JSON(t, fixture.Fields{"type": "custom-title", "customTitle": c[0]}))
+		wantEqual(t, "the labels", found(t, home), c[1:])
+	}
+}
+
 func TestFollowPrintsEachMessageOnceAndEndsWithTheAgent(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
@@ -120,6 +141,15 @@ func TestAllowAndHiddenTextHoldForStoredSessions(t *testing.T) {
 	mine, theirs := home.Chat("m", home.Repo("mine", "acme/mine")), home.Chat("t", home.Repo("theirs", "client/theirs"))
 	mine.Prompt("secret").Call("Bash", fixture.Fields{"command": "secret"}).Reply("secret")
 	theirs.Prompt("secret").Reply("secret")
+	// Another repository was in the allowed folder then.
+	earlier := home.Write(".codex/sessions/rollout-2026-01-02T03-04-05-x.jsonl", fixture.JSON(t, fixture.Fields{
+		"payload": fixture.Fields{"id": "x", "cwd": mine.Dir, "git": fixture.Fields{"repository_url": "https://example.com/client/theirs"}},
+	})+"\n"+`{"payload": {"type": "user_message", "message": "earlier"}}`+"\n")
+	home.Configure(`allow.repos = ["client/*", "acme/*"]`)
+	wantEqual(t, "with both allowed", found(t, home, "earlier"), []string{"mine"})
+	home.Configure(`allow.repos = ["acme/*"]`)
+	wantEqual(t, "with one allowed", found(t, home, "earlier"), nil)
+	fixture.Must(t, os.Remove(earlier))
 	for _, allow := range []string{`allow.repos = ["acme/*"]`, `allow.paths = ["~/mine"]`} {
 		home.Configure(allow)
 		wantEqual(t, allow, found(t, home, "secret"), []string{"mine"})
@@ -190,7 +220,10 @@ func TestAnAgentsIDStillWorksOnceItHasEnded(t *testing.T) {
 	chat := home.Chat(claude.SessionID, claude.Dir).Prompt("Count").Reply("One")
 	claude.Set(fixture.Fields{"promptedAt": time.Now().UnixMilli()})
 	id := string(home.Only().ID)
-	daemon.Passes(10)
+	fixture.Eventually(t, "the session is recorded", func() bool {
+		stored, _ := os.ReadFile(home.Path(".local/state/reconciler/sessions/sessions.jsonl"))
+		return strings.Contains(string(stored), id) && strings.Contains(string(stored), `"prompted":true`)
+	})
 	fixture.Must(t, os.Remove(claude.File))
 	claude.Kill()
 	daemon.Passes(10)

@@ -85,7 +85,10 @@ func describe(src *conversation.Source, s conversation.Session) (about conversat
 			break
 		}
 	}
-	about.Name = lastTitle(s.Path, "custom-title", "customTitle", titleReach/4)
+	name := lastTitle(s.Path, "custom-title", "customTitle", titleReach/4)
+	if !isBranchName(name) {
+		about.Name = name
+	}
 	return about
 }
 

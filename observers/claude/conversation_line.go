@@ -3,6 +3,7 @@ package claude
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"strings"
 
 	"reconciler/reconcile/enrich/conversation"
@@ -20,6 +21,8 @@ type proseLine struct {
 
 	noParent, sidechain     bool
 	addedByClaude, apiError bool
+	// byPerson means that a person or their script sent the line. Older versions do not say.
+	byPerson bool
 }
 
 func (l *proseLine) decode(d *jsonscan.Decoder) (whole bool) {
@@ -51,6 +54,8 @@ func (l *proseLine) decode(d *jsonscan.Decoder) (whole bool) {
 			l.sidechain = d.Peek() == 't'
 		case "isMeta", "isCompactSummary":
 			l.addedByClaude = l.addedByClaude || d.Peek() == 't'
+		case "promptSource":
+			l.byPerson = slices.Contains([]string{"typed", "queued", "sdk"}, string(d.Text()))
 		case "isApiErrorMessage":
 			l.apiError = d.Peek() == 't'
 		case "attachment":
@@ -142,11 +147,18 @@ func (l *proseLine) addPrompt(r *conversation.Record, content []byte) {
 		case strings.HasPrefix(text, "<bash-input>"):
 			command, _ := conversation.Tagged(text, "bash-input")
 			typed = append(typed, "!"+command)
-		case !conversation.Injected(text) && !strings.HasPrefix(text, "<task-notification>"):
+		case !l.isContext(text):
 			typed = append(typed, text)
 		}
 	})
 	r.Say(conversation.User, strings.Join(typed, "\n\n"))
+}
+
+// isContext allows that a person writes a whole prompt in tags of their own, such as <user_story>.
+func (l *proseLine) isContext(text string) bool {
+	begins := func(tag string) bool { return strings.HasPrefix(strings.TrimSpace(text), tag) }
+	claudesTag := slices.ContainsFunc([]string{"<system-reminder", "<ide_", "<command-", "<local-command-", "<bash-"}, begins)
+	return begins("<task-notification>") || conversation.Injected(text) && (claudesTag || !l.byPerson)
 }
 
 // readContent adds the calls and results in a message's content, and gives each text to onText.

@@ -213,11 +213,15 @@ func (s *session) process(boot time.Time) agent.Process {
 	return claim
 }
 
-// chosenName returns the name from --name or /rename. Any other is generated, and may be prose. That
-// includes "FIRST PROMPT (Branch 2)" from a bare /branch, though Claude Code marks it as the user's.
+// chosenName returns the name from --name or /rename. Any other is generated, and may be prose.
 func (s *session) chosenName() string {
-	if s.NameSource != "user" || strings.HasSuffix(strings.TrimRight(s.Name, "0123456789 )"), "(Branch") {
+	if s.NameSource != "user" || isBranchName(s.Name) {
 		return ""
 	}
 	return s.Name
+}
+
+// isBranchName knows "FIRST PROMPT (Branch 2)" from a bare /branch, which Claude Code marks as the user's.
+func isBranchName(name string) bool {
+	return strings.HasSuffix(strings.TrimRight(name, "0123456789 )"), "(Branch")
 }

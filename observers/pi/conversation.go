@@ -71,6 +71,7 @@ func readRecords(src *conversation.Source, s conversation.Session) iter.Seq[conv
 		case line.Message.Role == "bashExecution":
 			r.Say(conversation.User, "!"+line.Message.Command)
 		default:
+			line.Message.AllTyped = true
 			line.Message.AddTo(r)
 		}
 	})))

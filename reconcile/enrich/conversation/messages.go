@@ -19,6 +19,8 @@ type ChatMessage struct {
 	// These say why a reply ended.
 	Stop  string `json:"stopReason"`
 	Error string `json:"errorMessage"`
+	// AllTyped is set for a tool that adds no context in the user's name.
+	AllTyped bool `json:"-"`
 }
 
 // AddTo adds the message to a record.
@@ -38,7 +40,7 @@ func (m *ChatMessage) AddTo(r *Record) {
 			r.End(p.ToolUseID, p.IsError)
 		case m.Role == string(Assistant) && p.Type == "text":
 			r.Say(Assistant, p.Text)
-		case m.Role == string(User) && p.Text != "" && !Injected(p.Text):
+		case m.Role == string(User) && p.Text != "" && (m.AllTyped || !Injected(p.Text)):
 			typed = append(typed, p.Text)
 		}
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -23,6 +24,8 @@ type prefilter struct {
 	stride  int
 	mask    uint32 // the bytes of a gram
 	grams   [1 << tableBits]bool
+	// hasI means that the stretch has an i, which also stands for İ and ı. Forms for those would be too many.
+	hasI bool
 }
 
 const (
@@ -39,7 +42,7 @@ func newPrefilter(text string) *prefilter {
 	if len(string(stretch)) < 2 {
 		return nil
 	}
-	p := &prefilter{forms: formsOf(stretch)}
+	p := &prefilter{forms: formsOf(stretch), hasI: strings.ContainsAny(string(stretch), "iI")}
 	shortest := len(p.forms[0])
 	for _, form := range p.forms {
 		shortest, p.longest = min(shortest, len(form)), max(p.longest, len(form))
@@ -79,6 +82,9 @@ func bestStretch(text []rune) (best []rune) {
 
 // casesOf returns the characters that r stands for, other than those that caseBit covers.
 func casesOf(r rune) []rune {
+	if r == 'İ' || r == 'ı' { // SimpleFold does not pair Turkish's two letters i.
+		return []rune{'i', 'İ', 'ı'}
+	}
 	cases := []rune{r}
 	for other := unicode.SimpleFold(r); r >= utf8.RuneSelf && other != r; other = unicode.SimpleFold(other) {
 		cases = append(cases, other)
@@ -121,6 +127,9 @@ func encode(r rune, backslash string) string {
 
 // admits reports whether data may hold the text.
 func (p *prefilter) admits(data []byte) bool {
+	if p.hasI && (bytes.Contains(data, []byte("İ")) || bytes.Contains(data, []byte("ı"))) {
+		return true
+	}
 	at := p.skip(data, 0)
 	for ; at+4 <= len(data); at = p.skip(data, at+p.stride) {
 		if p.formStartsIn(data, at-p.stride+1, at) {

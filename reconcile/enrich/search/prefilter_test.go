@@ -31,7 +31,7 @@ func quoteASCII(text string) string {
 }
 
 func TestThePrefilterMissesNothing(t *testing.T) {
-	letters := rapid.SampledFrom([]rune("abZk _-\"\\/<\n\téÉжЖσςΣ語😀"))
+	letters := rapid.SampledFrom([]rune("abZk _-\"\\/<\n\téÉжЖσςΣİı語😀"))
 	rapid.Check(t, func(t *rapid.T) {
 		sought := rapid.StringOfN(letters, 1, 20, -1).Draw(t, "sought")
 		written := strings.Map(func(r rune) rune {
@@ -52,6 +52,14 @@ func TestThePrefilterMissesNothing(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestThePrefilterKnowsTurkishCases(t *testing.T) {
+	for sought, text := range map[string]string{"izmir": "İZMİR", "İzmir": "izmir", "IŞIK": "ışık", "ışık": "IŞIK"} {
+		if start, _ := Locate(text, sought); start < 0 || !newPrefilter(sought).admits([]byte(quote(text))) {
+			t.Errorf("%q is not found in %q", sought, text)
+		}
+	}
 }
 
 func TestThePrefilterRefusesOtherText(t *testing.T) {

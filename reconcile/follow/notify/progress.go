@@ -68,9 +68,10 @@ func (r *progressRules) alerts(update reconcile.Update, settings config.Notify) 
 	// The time that the machine slept is not the agent's.
 	slept := !r.last.IsZero() && now.Round(0).Sub(r.last.Round(0))-now.Sub(r.last) > time.Minute
 	r.began, r.last = cmp.Or(r.began, now), now
-	working, stuck := map[agent.ID]tokenCount{}, []agent.ID(nil)
+	working, stuck, listed := map[agent.ID]tokenCount{}, []agent.ID(nil), map[agent.ID]bool{}
 	for _, a := range update.Agents {
 		session := agent.NewID(a.Tool, cmp.Or(a.SessionID(), string(a.ID)))
+		listed[session] = true
 		count := r.working[session]
 		if slept || count.tokens != 0 && count.tokens != a.Usage.Tokens() {
 			count.since = now
@@ -93,6 +94,11 @@ func (r *progressRules) alerts(update reconcile.Update, settings config.Notify) 
 			made := rowAlert(Budget, a, update.Snapshot)
 			made.From, made.costUSD = a.State, a.Usage.CostUSD
 			alerts = append(alerts, made)
+		}
+	}
+	for _, session := range r.Stuck {
+		if !listed[session] && update.SourceFailed() { // Its turn may not be over.
+			stuck = append(stuck, session)
 		}
 	}
 	r.working, r.Stuck = working, stuck

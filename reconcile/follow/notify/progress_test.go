@@ -32,6 +32,7 @@ func TestStuckAndBudgetAlertsComeOnce(t *testing.T) {
 		"again in the next turn": {[]agent.Agent{still, still, still, in(agent.Idle, still), working(4, 0, 1, 0), working(4, 0, 1, 0), working(4, 0, 1, 0)}, []int{2, 6}},
 		"a busy subagent":        {[]agent.Agent{still, working(0, 0, 2, 0), working(0, 0, 3, 0), working(0, 0, 4, 0)}, nil},
 		"a wait for a person":    {[]agent.Agent{still, in(agent.NeedsInput, still), in(agent.NeedsInput, still), working(3, 0, 1, 0)}, nil},
+		"a source that fails":    {[]agent.Agent{still, still, still, elsewhere, still}, []int{2}},
 		"no transcript":          {[]agent.Agent{unread, unread, unread}, nil},
 		"a resumed session":      {[]agent.Agent{working(0, 0, 0, 5), working(0, 1, 0, 6), elsewhere, working(3, 3, 0, 7)}, []int{1}},
 		"costly long ago":        {[]agent.Agent{in(agent.Idle, working(-9, 0, 0, 6)), working(1, 1, 0, 6)}, []int{1}},
@@ -40,6 +41,9 @@ func TestStuckAndBudgetAlertsComeOnce(t *testing.T) {
 		var got []int
 		for i, row := range c.rows {
 			update := reconcile.Update{Snapshot: reconcile.Snapshot{ObservedAt: minute(i), Agents: []agent.Agent{row}}}
+			if row.ID == elsewhere.ID {
+				update.Errors = []reconcile.SourceError{{Source: "claude", Error: "no answer"}}
+			}
 			for range r.alerts(update, config.Notify{On: []string{Stuck, Budget}, StuckAfter: config.Duration(2 * time.Minute), BudgetUSD: 5}) {
 				got = append(got, i)
 			}

@@ -88,6 +88,7 @@ func (b *Backend) FollowLog(ctx context.Context, a agent.Agent, first conversati
 		var follower conversation.Follower
 		var session conversation.Session
 		var read [2]fileio.Stamp
+		failedBefore := false
 		for checked := time.Now(); ctx.Err() == nil; time.Sleep(followEvery) {
 			src, ended := conversation.NewSource(ctx), a.State == agent.Gone
 			if time.Since(checked) > aliveEvery {
@@ -107,6 +108,11 @@ func (b *Backend) FollowLog(ctx context.Context, a agent.Agent, first conversati
 			}
 			src.Close()
 			err := errors.Join(src.Errors()...)
+			retry := err != nil && !failedBefore && !ended // The agent may be rewriting the file.
+			failedBefore = err != nil
+			if retry {
+				err, read = nil, [2]fileio.Stamp{}
+			}
 			if (len(added) > 0 || err != nil) && !yield(b.logOf(a, added), err) || ended {
 				return
 			}

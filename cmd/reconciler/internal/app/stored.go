@@ -105,7 +105,9 @@ func (c *storedRows) rowOf(ctx context.Context, s conversation.Session, about co
 	}
 	a.OnBase = now.OnBase && now.Branch == a.Worktree.Branch || a.Worktree.Branch == c.Config.Worktrees.Base
 	a.Label = a.BareLabel()
-	return a, reconcile.Allow(c.Config.Allow).Admits(a.Dir, a.Worktree.Repo)
+	// Its folder may hold another repository by now.
+	allow, repoThen := reconcile.Allow(c.Config.Allow), cmp.Or(past.Worktree.Repo, about.Repo, a.Worktree.Repo)
+	return a, allow.Admits(a.Dir, a.Worktree.Repo) && allow.Admits(a.Dir, repoThen)
 }
 
 // checkoutOf returns the checkout that holds a folder, or that held it before it was removed.
@@ -137,11 +139,13 @@ func (b *Backend) FindSession(ctx context.Context, all reconcile.Snapshot, word 
 	var failure error
 	if !isWholeID && (len(meant) == 0 || meant[0].State == agent.Gone) {
 		var stored []agent.Agent
-		stored, failure = b.newStoredRows(all).candidates(ctx, word, acts)
+		stored, failure = b.newStoredRows(all).candidates(ctx, word)
 		for _, a := range stored {
 			rows = append(slices.DeleteFunc(rows, func(listed agent.Agent) bool { return listed.ID == a.ID }), a)
 		}
 		reconcile.Label(rows)
+		// Among hundreds of sessions, some id begins with a label such as db. It must not win.
+		filter.Acts = acts || agent.IsIDPrefix(word)
 		meant = filter.Select(rows)
 	}
 	if err := cmp.Or(filter.CheckAmbiguity(rows), filter.CheckNames(rows)); err != nil {
@@ -169,7 +173,7 @@ func (b *Backend) latestID(word string) string {
 
 // candidates returns the rows of the stored sessions that a word could mean, the newest first. An id
 // needs no session but its own to be opened.
-func (c *storedRows) candidates(ctx context.Context, word string, acts bool) (rows []agent.Agent, _ error) {
+func (c *storedRows) candidates(ctx context.Context, word string) (rows []agent.Agent, _ error) {
 	src := conversation.NewSource(ctx)
 	defer src.Close()
 	stored := c.readers.Sessions(src, c.Config, nil, c.listed)
@@ -177,7 +181,7 @@ func (c *storedRows) candidates(ctx context.Context, word string, acts bool) (ro
 		id, prefix := agent.NewID(s.Tool, s.ID), strings.ToLower(word)
 		return !strings.HasPrefix(string(id), prefix) && !strings.HasPrefix(string(c.recorded[id].ID), prefix)
 	})
-	if len(byID) > 0 && (!acts || len(word) >= len(agent.NewID("", "").Short())) {
+	if len(byID) > 0 && len(word) >= len(agent.NewID("", "").Short()) {
 		stored = byID
 	}
 	for _, s := range stored {
