@@ -49,6 +49,9 @@ type Node struct {
 const (
 	maxSize  = 64 << 10
 	maxDepth = 24
+	// A table fills each short row with cells, and each use of a reference repeats its address.
+	maxCells     = 100_000
+	maxAddresses = 4 * maxSize
 )
 
 var sharedParser = sync.OnceValue(func() parser.Parser {
@@ -57,30 +60,44 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 
 // Parse returns a reply's blocks.
 func Parse(text string) []Node {
-	if len(text) <= maxSize {
+	if len(text) <= maxSize && mostCells(text) <= maxCells {
 		c := converter{source: []byte(text)}
 		blocks := c.children(sharedParser().Parse(c.source), 0)
-		if !c.tooDeep {
+		if !c.tooBig {
 			return blocks
 		}
 	}
 	return []Node{{Kind: Paragraph, Children: []Node{leaf("", text)}}}
 }
 
+// mostCells is no less than the number of cells in a text's tables.
+func mostCells(text string) int {
+	rows, columns := 0, 0
+	for line := range strings.Lines(text) {
+		rows, columns = rows+1, max(columns, strings.Count(line, "|")+1)
+	}
+	return rows * columns
+}
+
 // leaf makes text safe after parsing, since an entity such as &#27; can stand for any character.
 func leaf(kind Kind, text string) Node { return Node{Kind: kind, Text: control.VisibleMessage(text)} }
 
 type converter struct {
-	source  []byte
-	tooDeep bool
+	source []byte
+	tooBig bool
+	// addresses counts the bytes of those so far.
+	addresses int
 }
 
 func (c *converter) children(parent ast.Node, depth int) (nodes []Node) {
 	if depth > maxDepth {
-		c.tooDeep = true
+		c.tooBig = true
 		return nil
 	}
 	for child := range parent.Children() {
+		if c.tooBig {
+			break
+		}
 		nodes = append(nodes, c.convert(child, depth+1)...)
 	}
 	return nodes
@@ -101,15 +118,15 @@ func (c *converter) convert(node ast.Node, depth int) []Node {
 	case *ast.AutoLink:
 		return []Node{leaf(Address, n.Label.Value(c.source))}
 	case *ast.Link:
-		return withAddress(c.children(n, depth), n.Destination.Value(c.source))
+		return c.withAddress(c.children(n, depth), n.Destination.Value(c.source))
 	case *ast.Image:
-		return withAddress(append([]Node{{Text: "Image: "}}, c.children(n, depth)...), n.Destination.Value(c.source))
+		return c.withAddress(append([]Node{{Text: "Image: "}}, c.children(n, depth)...), n.Destination.Value(c.source))
 	case *ast.CodeBlock:
 		return []Node{leaf(CodeBlock, strings.TrimSuffix(n.Value.Str(c.source), "\n"))}
 	case *ast.HTMLBlock:
 		return []Node{{Kind: Paragraph, Children: []Node{leaf("", strings.TrimSuffix(n.Value.Str(c.source), "\n"))}}}
 	case *ast.LinkReferenceDefinition:
-		return []Node{{Kind: Paragraph, Children: withAddress([]Node{leaf("", n.Label.Str(c.source))}, n.Destination.Value(c.source))}}
+		return []Node{{Kind: Paragraph, Children: c.withAddress([]Node{leaf("", n.Label.Str(c.source))}, n.Destination.Value(c.source))}}
 	case *ast.ThematicBreak:
 		return []Node{{Kind: Rule}}
 	case *ast.List:
@@ -148,7 +165,9 @@ func kindOf(node ast.Node) Kind {
 	return ""
 }
 
-func withAddress(label []Node, address string) []Node {
+func (c *converter) withAddress(label []Node, address string) []Node {
+	c.addresses += len(address)
+	c.tooBig = c.tooBig || c.addresses > maxAddresses
 	if len(label) == 1 && label[0].Text == address {
 		return []Node{leaf(Address, address)}
 	}

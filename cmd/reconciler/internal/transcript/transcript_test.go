@@ -37,6 +37,17 @@ long  語
 	}
 }
 
+func TestAReplyThatMarkdownWouldMultiplyIsShownAsItIs(t *testing.T) {
+	for name, reply := range map[string]string{
+		"short rows": strings.Repeat("|a", 400) + "|\n" + strings.Repeat("|-", 400) + "|\n" + strings.Repeat("a\n", 400) + "a",
+		"references": "[a]: " + strings.Repeat("x", 1000) + "\n\n" + strings.Repeat("[a],", 1000),
+	} {
+		if got := Paint(table.Screen{}, drawn(reply, 5000)); got != reply+"\n" {
+			t.Errorf("%s: got %.40q, want %.40q", name, got, reply)
+		}
+	}
+}
+
 func TestAnyReplyFitsAndDrivesNoTerminal(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"\n", " ", "word", "語語語語語語語語語", "**", "`", "```", "|", "|-|\n", "[a](", ")", "<a>", "&#27;", "\x1b", "\r", "\t", "\xff", "\u202e", "#"})
 	rapid.Check(t, func(t *rapid.T) {
