@@ -117,7 +117,11 @@ func (w *workshop) spawn(a agent.Agent, command string) int {
 	w.t.Helper()
 	w.do(a, "(trap '' HUP; "+command+" >/dev/null 2>&1 & echo $! >~/spawned)")
 	pid, _ := strconv.Atoi(strings.TrimSpace(w.Read("spawned")))
-	info, _ := process.NewTable().Get(pid)
+	var info process.Info
+	fixture.Eventually(w.t, command+" runs", func() bool {
+		info, _ = process.NewTable().Get(pid)
+		return slices.Contains(strings.Fields(command), info.Name)
+	})
 	w.t.Cleanup(func() { _ = process.Signal(info, syscall.SIGKILL) })
 	return pid
 }
@@ -150,7 +154,7 @@ func TestSessionsNewMakesAWorktreeAndPassesThePromptUnchanged(t *testing.T) {
 }
 
 func TestSessionsNewLeavesNothingHalfMade(t *testing.T) {
-	w := newWorkshop(t, "[[repo]]\npath = '~/app'\nsetup = ['sh', '-c', 'touch built; test ! -e ~/broken']")
+	w := newWorkshop(t, "[[repo]]\npath = '~/app'\nsetup = ['sh', '-c', 'touch built; test ! -e ~/broken']\n[sessions.command]\ncodex = ['no-such-codex']")
 	w.wantFailure("not installed", "new", "a", "--tool", "codex")
 	w.wantFailure("no branch or commit", "new", "a", "--base", "nowhere")
 	w.wantFailure("cannot be the name", "new", "a..b")
@@ -256,7 +260,7 @@ func TestSessionsNeverGainPermissions(t *testing.T) {
 }
 
 func TestSessionsGetTheirWorktreeAndConfigFolderBack(t *testing.T) {
-	w := newWorkshop(t, "")
+	w := newWorkshop(t, "[[repo]]\npath = '~/app'\nsetup = ['sh', '-c', '! cat ~/broken >&2']")
 	usual := w.Env
 	w.Env = append(slices.Clone(usual), "CLAUDE_CONFIG_DIR="+w.Path(".claude-work"))
 	w.start("task", "a prompt")
@@ -264,6 +268,12 @@ func TestSessionsGetTheirWorktreeAndConfigFolderBack(t *testing.T) {
 	w.OK("stop", "task", "--yes")
 	fixture.Must(t, os.RemoveAll(w.Path("app-task")))
 	w.wantFailure("branch remains", "resume", "task")
+	w.Write("broken", "a-secret")
+	w.wantFailure("a-secret", "resume", "task", "--yes")
+	if stored := w.Read(".local/state/reconciler/sessions/sessions.jsonl"); !strings.Contains(stored, `"error":"the setup failed"`) {
+		t.Errorf("want the reason without what the setup said:\n%s", stored)
+	}
+	fixture.Must(t, os.Remove(w.Path("broken")))
 	w.OK("resume", "task", "--yes")
 	if a := w.Only("task"); a.Worktree.Path != w.Path("app-task") || a.Worktree.Branch != "task" {
 		t.Errorf("it is in %+v", a.Worktree)
@@ -273,7 +283,7 @@ func TestSessionsGetTheirWorktreeAndConfigFolderBack(t *testing.T) {
 
 func TestSessionsAreRestoredOnceWithTheLoginShellsVariables(t *testing.T) {
 	w := newWorkshop(t, "[sessions]\nrestore = true")
-	w.Write(".profile", "export API_KEY=from-profile\n")
+	w.Write(".profile", "export API_KEY=from-profile PATH=\"$HOME/bin:$PATH\"\n")
 	w.start("task", "a prompt")
 	w.tmux.Run("kill-server")
 	w.awaitLabels("", "task")
@@ -330,14 +340,15 @@ func TestSessionsInWatch(t *testing.T) {
 	view := w.tmux.Session(100, 30, "cd app && reconciler watch")
 	view.Await("q quit")
 	view.Press("N", "task", "Enter", "a prompt", "Enter")
-	view.Await("Started: task")
+	view.Await("claude", "Started: task") // its row comes with the next pass
+	w.pane(w.Only()).Await("ready")
 	view.Press("X")
 	view.Await("Press X again to stop task: ")
 	view.Press("X")
 	view.Await("Stopped: task")
 	view.Press("O")
 	view.Await("Resume:")
-	view.Press("task", "Enter")
+	view.Press("C-u", "task", "Enter")
 	view.Await("Resumed")
 	w.tmux.Run("kill-pane", "-t", w.Only().Terminal.Tmux)
 	view.Await("1 session is lost")

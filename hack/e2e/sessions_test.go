@@ -334,7 +334,41 @@ func TestSessionsKeepTheirLimits(t *testing.T) {
 			term.await(model.Done("second"))
 			p.reconciler("stop", "task", "--yes")
 			fixture.WantIn(p.T, p.reconciler("resume", "task", "--json"), `"--disallowedTools","WebFetch"`)
-			p.at("task").await("plan mode")
+			term = p.at("task")
+			term.await("plan mode")
+
+			p.step("it is one line of usage, under its name")
+			term.prompt("third SAY")
+			term.await(model.Done("third"))
+			p.reconciler("name", "task", "renamed")
+			p.reconciler("stop", "renamed", "--yes")
+			if report := p.reconciler("usage", "--by", "session"); strings.Count(report, "renamed") != 1 || strings.Contains(report, "task") {
+				p.Errorf("want one line, for renamed:\n%s", report)
+			}
+		})
+	})
+	t.Run("gemini", func(t *testing.T) {
+		isolated(t, func(m *machine) {
+			p := m.parked(gemini, "")
+			p.reconciler("new", "task", "--tool", "gemini", "--", "--yolo", "--include-directories", p.app, "first-word")
+			p.at("task").await("first-word")
+			p.expect("gemini idle completed")
+			p.reconciler("stop", "task", "--yes")
+			resumed := p.reconciler("resume", "task", "--json")
+			fixture.WantIn(p.T, resumed, p.app+`","--approval-mode=default"]`, "no longer has --yolo")
+			p.at("task").await("first-word")
+		})
+	})
+	t.Run("opencode", func(t *testing.T) {
+		isolated(t, func(m *machine) {
+			p := m.parked(opencode, "")
+			const limited = `OPENCODE_PERMISSION={"bash": "deny"}`
+			p.run("env", limited, "reconciler", "new", "task", "--tool", "opencode", "first SAY")
+			p.at("task").await(model.Done("first"))
+			p.reconciler("stop", "task", "--yes")
+			fixture.WantIn(p.T, p.run("sh", "-c", "! reconciler resume task 2>&1"), "it had OPENCODE_PERMISSION")
+			p.run("env", limited, "reconciler", "resume", "task")
+			p.at("task").await(model.Done("first"))
 		})
 	})
 	t.Run("pi", func(t *testing.T) {

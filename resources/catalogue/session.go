@@ -21,16 +21,23 @@ type Launch struct {
 	Switches []string `toml:"switches"`
 	Values   []string `toml:"values"`
 	Lists    []string `toml:"lists"`
+	// JoinedEndsList says that one of Lists takes no further value after FLAG=VALUE.
+	JoinedEndsList bool `toml:"joined_ends_list"`
 	// Settings are flags with a KEY=VALUE. One is kept if its key matches one of SettingKeys.
 	Settings    []string `toml:"settings"`
 	SettingKeys []string `toml:"setting_keys"`
 	// Limits are words in a JSON value that show it to limit the agent. JSON can hold a secret and is
 	// never stored, so such a session is not resumed.
 	Limits []string `toml:"limits"`
+	// LimitVariables can limit the agent. Only their names are stored, and a resume needs them set again.
+	LimitVariables []string `toml:"limit_variables"`
 	// HidesArgs says that the process blanks its command line, so that only its plugin knows the flags.
 	HidesArgs bool `toml:"hides_args"`
 	// Cautious are passed in place of flags that are not known.
 	Cautious []string `toml:"cautious"`
+	// Widening are flags, as FLAG or FLAG=VALUE, that grant what the user can take back during a session.
+	// They are not passed again, since only Modes tell what still held at the end.
+	Widening []string `toml:"widening"`
 	// Modes are the flags whose value can change during a session.
 	Modes []Mode `toml:"modes"`
 

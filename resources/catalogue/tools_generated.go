@@ -49,7 +49,7 @@ var entries = []*entry{
 				{Name: "SubagentStart", Means: "subagent-start"},
 				{Name: "SubagentStop", Means: "subagent-end"},
 			}},
-			Session: Launch{Resume: []string{"--resume", "{id}"}, Name: []string{"--name={name}"}, Switches: []string{"--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--restricted", "--strict-mcp-config", "--safe-mode", "--bare", "--disable-slash-commands", "--chrome", "--no-chrome", "--ide"}, Values: []string{"--permission-mode", "--settings", "--setting-sources", "--agent", "--agents", "--effort", "--fallback-model", "--plugin-dir", "--system-prompt-file", "--append-system-prompt-file"}, Lists: []string{"--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools", "--add-dir", "--mcp-config"}, Limits: []string{"permissions", "sandbox", "PreToolUse", "disable", "denied", "tools", "disallowedTools"}, Cautious: []string{"--permission-mode=default"}, Modes: []Mode{
+			Session: Launch{Resume: []string{"--resume", "{id}"}, Name: []string{"--name={name}"}, Switches: []string{"--dangerously-skip-permissions", "--allow-dangerously-skip-permissions", "--restricted", "--strict-mcp-config", "--safe-mode", "--bare", "--disable-slash-commands", "--chrome", "--no-chrome", "--ide"}, Values: []string{"--permission-mode", "--settings", "--setting-sources", "--agent", "--agents", "--effort", "--fallback-model", "--plugin-dir", "--system-prompt-file", "--append-system-prompt-file"}, Lists: []string{"--allowedTools", "--allowed-tools", "--disallowedTools", "--disallowed-tools", "--tools", "--add-dir", "--mcp-config"}, JoinedEndsList: true, Limits: []string{"permissions", "sandbox", "PreToolUse", "disable", "denied", "tools", "disallowedTools"}, Cautious: []string{"--permission-mode=default"}, Widening: []string{"--dangerously-skip-permissions", "--permission-mode=bypassPermissions", "--permission-mode=auto", "--permission-mode=acceptEdits"}, Modes: []Mode{
 				{Field: "permissionMode", Values: []string{"default", "manual", "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"}, Flag: "--permission-mode", Replaces: []string{"--dangerously-skip-permissions"}},
 			}, QuitIsCertain: true, Continues: "while-open", PIDVariable: "CLAUDE_PID", Private: []string{"CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_*", "CLAUDE_CODE_MESSAGING_*", "CLAUDE_PROJECT_DIR", "AI_AGENT"}},
 			PluginFolder: PluginFolder{Path: "skills/reconciler", Manifest: ".claude-plugin/plugin.json", Since: "2.1.157"},
@@ -96,7 +96,7 @@ var entries = []*entry{
 				{Name: "PermissionRequest", Means: "asks-permission"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Session: Launch{Resume: []string{"resume", "{id}", "-C", "{dir}"}, Prompt: []string{"--", "{prompt}"}, IDFlags: []string{"resume"}, Switches: []string{"--no-daemon", "--oss", "--search", "--no-alt-screen", "--strict-config", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}, Values: []string{"-s", "--sandbox", "-p", "--profile", "--add-dir", "--enable", "--disable", "--local-provider"}, Settings: []string{"-c", "--config"}, SettingKeys: []string{"model", "model_provider", "model_reasoning_*", "model_verbosity", "model_context_window", "service_tier", "profile", "web_search", "sandbox_*", "approval*", "permissions*", "default_permissions", "features.*", "tools.*", "mcp_servers.*.enabled", "mcp_servers.*_tools", "model_providers.*.name", "model_providers.*.env_key", "model_providers.*.wire_api", "projects.*.trust_level", "shell_environment_policy.inherit", "shell_environment_policy.exclude", "shell_environment_policy.include_only"}, Cautious: []string{"--sandbox=read-only"}, Modes: []Mode{
+			Session: Launch{Resume: []string{"resume", "{id}", "-C", "{dir}"}, Prompt: []string{"--", "{prompt}"}, IDFlags: []string{"resume"}, Switches: []string{"--no-daemon", "--oss", "--search", "--no-alt-screen", "--strict-config", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}, Values: []string{"-s", "--sandbox", "-p", "--profile", "--add-dir", "--enable", "--disable", "--local-provider"}, Settings: []string{"-c", "--config"}, SettingKeys: []string{"model", "model_provider", "model_reasoning_*", "model_verbosity", "model_context_window", "service_tier", "profile", "web_search", "sandbox_*", "approval*", "permissions*", "default_permissions", "features.*", "tools.*", "mcp_servers.*.enabled", "mcp_servers.*_tools", "model_providers.*.name", "model_providers.*.env_key", "model_providers.*.wire_api", "projects.*.trust_level", "shell_environment_policy.inherit", "shell_environment_policy.exclude", "shell_environment_policy.include_only"}, Cautious: []string{"--sandbox=read-only"}, Widening: []string{"--dangerously-bypass-approvals-and-sandbox", "--yolo", "-s=danger-full-access", "--sandbox=danger-full-access", "-c=approval_policy=never", "--config=approval_policy=never"}, Modes: []Mode{
 				{Field: "payload.sandbox_policy.type", Values: []string{"read-only", "workspace-write", "danger-full-access"}, Flag: "--sandbox", Replaces: []string{"-s", "--dangerously-bypass-approvals-and-sandbox", "--yolo"}},
 			}, Private: []string{"CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_SANDBOX*", "CODEX_CI"}},
 			Control: Control{Can: []string{"answer", "send", "interrupt"}},
@@ -124,7 +124,7 @@ var entries = []*entry{
 				{Name: "ErrorOccurred", Means: "error"},
 			}},
 			Log:     Log{File: "{session}/events.jsonl"},
-			Session: Launch{Resume: []string{"--resume={id}"}, Prompt: []string{"--interactive={prompt}"}, IDFlags: []string{"--resume"}, Switches: []string{"--allow-all-paths", "--allow-all-tools", "--disallow-temp-dir", "--disable-builtin-mcps"}, Values: []string{"--model", "--agent", "--add-dir", "--disable-mcp-server"}, Lists: []string{"--allow-tool", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"}, SavesEmpty: true},
+			Session: Launch{Resume: []string{"--resume={id}"}, Prompt: []string{"--interactive={prompt}"}, IDFlags: []string{"--resume"}, Switches: []string{"--allow-all-paths", "--allow-all-tools", "--disallow-temp-dir", "--disable-builtin-mcps"}, Values: []string{"--model", "--agent", "--add-dir", "--disable-mcp-server"}, Lists: []string{"--allow-tool", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"}, Widening: []string{"--allow-all-paths", "--allow-all-tools"}, SavesEmpty: true},
 		}
 	}},
 	{name: "cursor", build: func() *Tool {
@@ -197,7 +197,7 @@ var entries = []*entry{
 				{Name: "AfterAgent", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode"}, Lists: []string{"--policy", "--admin-policy", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories"}, Cautious: []string{"--approval-mode=default"}, SavesEmpty: true, Private: []string{"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH"}},
+			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--policy", "--admin-policy", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories"}, LimitVariables: []string{"GEMINI_SANDBOX", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"}, Cautious: []string{"--approval-mode=default"}, Widening: []string{"-y", "--yolo", "--approval-mode=yolo", "--approval-mode=auto_edit"}, SavesEmpty: true, Private: []string{"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH"}},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "~/.gemini"},
 			Notes: []Note{
 				{Text: "Gemini CLI runs no hooks in a folder that you have not trusted."},
@@ -263,7 +263,7 @@ var entries = []*entry{
 			Plugin: Plugin{Files: []PluginFile{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
-			Session: Launch{Resume: []string{"--session", "{id}"}, Prompt: []string{"--prompt={prompt}"}, IDFlags: []string{"-s", "--session"}, Switches: []string{"--auto", "--pure"}, Continues: "always", PIDVariable: "KILO_PID", Private: []string{"KILO"}},
+			Session: Launch{Resume: []string{"--session", "{id}"}, Prompt: []string{"--prompt={prompt}"}, IDFlags: []string{"-s", "--session"}, Switches: []string{"--auto", "--pure"}, LimitVariables: []string{"KILO_PERMISSION", "KILO_CONFIG", "KILO_CONFIG_CONTENT"}, Widening: []string{"--auto"}, Continues: "always", PIDVariable: "KILO_PID", Private: []string{"KILO"}},
 			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
@@ -322,7 +322,7 @@ var entries = []*entry{
 				{Source: "opencode.ts", Path: "plugins/reconciler.ts"},
 				{Source: "opencode-terminal.ts", Path: "plugins/reconciler/tui.ts"},
 			}, Loaded: []string{"plugin/*.[jt]s", "plugins/*.[jt]s"}},
-			Session: Launch{Resume: []string{"--session", "{id}"}, Prompt: []string{"--prompt={prompt}"}, IDFlags: []string{"-s", "--session"}, Switches: []string{"--auto", "--pure", "--standalone"}, Continues: "always", Interrupt: []string{"api", "POST", "/api/session/{id}/interrupt"}, PIDVariable: "OPENCODE_PID", Private: []string{"OPENCODE", "AGENT"}},
+			Session: Launch{Resume: []string{"--session", "{id}"}, Prompt: []string{"--prompt={prompt}"}, IDFlags: []string{"-s", "--session"}, Switches: []string{"--auto", "--pure", "--standalone"}, LimitVariables: []string{"OPENCODE_PERMISSION", "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"}, Widening: []string{"--auto"}, Continues: "always", Interrupt: []string{"api", "POST", "/api/session/{id}/interrupt"}, PIDVariable: "OPENCODE_PID", Private: []string{"OPENCODE", "AGENT"}},
 			Control: Control{Can: []string{"answer", "send", "interrupt"}, Files: []PluginFile{
 				{Source: "reconciler-control/protocol.ts", Path: "plugins/reconciler-control/protocol.ts"},
 				{Source: "reconciler-control/bridge.ts", Path: "plugins/reconciler-control/bridge.ts"},
@@ -393,7 +393,7 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--bare", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--auth-type", "--mcp-config"}, Lists: []string{"--core-tools", "--exclude-tools", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories", "--add-dir"}, Cautious: []string{"--approval-mode=default"}, Private: []string{"QWEN_CODE", "QWEN_CODE_NO_RELAUNCH"}},
+			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--bare", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--auth-type", "--mcp-config"}, Lists: []string{"--core-tools", "--exclude-tools", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories", "--add-dir"}, Cautious: []string{"--approval-mode=default"}, Widening: []string{"-y", "--yolo", "--approval-mode=yolo", "--approval-mode=auto-edit", "--approval-mode=auto"}, Private: []string{"QWEN_CODE", "QWEN_CODE_NO_RELAUNCH"}},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "PROJECT/.qwen"},
 		}
 	}},

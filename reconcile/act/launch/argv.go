@@ -1,10 +1,8 @@
 package launch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -19,7 +17,6 @@ import (
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
 	"reconciler/reconcile/system/subprocess"
-	"reconciler/reconcile/system/tail"
 	"reconciler/reconcile/system/terminal"
 	"reconciler/resources/catalogue"
 )
@@ -47,6 +44,9 @@ func NewSpec(cfg *config.Config, tool *catalogue.Tool, name, prompt string, args
 	case prompt == "":
 	case strings.Contains(prompt, "\x00") || !utf8.ValidString(prompt):
 		return spec, errors.New("the prompt is not text")
+	case slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(launch.IDFlags, sessions.FlagName([]string{arg})) }):
+		// Gemini would delete the conversation, and OpenCode 1 would drop the prompt.
+		return spec, errors.New("a prompt cannot go with an argument that opens an earlier session; use `reconciler resume`, then `reconciler send`")
 	case len(launch.Prompt) == 0:
 		spec.Stdin = prompt
 	case len(prompt) > maxArgument:
@@ -92,15 +92,7 @@ func ResumeSpec(cfg *config.Config, s *sessions.Session) (spec Spec, notes []str
 		return spec, nil, fmt.Errorf("it was limited by %s, which is not stored; give it that again yourself, with: %s",
 			limiting[0], terminal.ShellLine(append([]string{tool.Command}, resume...)...))
 	}
-	flags, recalled := withModes(tool, s)
-	if !s.FlagsKnown {
-		note := "its flags were not recorded, so it has none of them"
-		if !recalled && len(tool.Session.Cautious) > 0 {
-			flags = append(flags, tool.Session.Cautious...)
-			note = "its flags were not recorded, so it has " + strings.Join(tool.Session.Cautious, " ")
-		}
-		notes = append(notes, note)
-	}
+	flags, notes := flagsToResumeWith(tool, s)
 	if len(s.Omitted) > 0 {
 		notes = append(notes, "a value of "+s.Omitted[0]+" could hold a secret, so it was not stored or passed again")
 	}
@@ -126,46 +118,6 @@ func withoutFlags(tool *catalogue.Tool, argv []string) []string {
 		}
 	}
 	return slices.Concat(argv[:i+1], rest)
-}
-
-// withModes returns a session's flags, with the modes that it was last in.
-func withModes(tool *catalogue.Tool, s *sessions.Session) (args []string, recalled bool) {
-	flags := slices.Clone(s.Flags)
-	for _, mode := range tool.Session.Modes {
-		value := lastValue(s.Transcript, mode)
-		if value == "" {
-			continue
-		}
-		flags = slices.DeleteFunc(flags, func(flag []string) bool {
-			return sessions.FlagName(flag) == mode.Flag || slices.Contains(mode.Replaces, sessions.FlagName(flag))
-		})
-		flags, recalled = append(flags, []string{mode.Flag + "=" + value}), true
-	}
-	return slices.Concat(flags...), recalled
-}
-
-func lastValue(transcript string, mode catalogue.Mode) string {
-	const reach = 64 << 20
-	path := strings.Split(mode.Field, ".")
-	mark := []byte(`"` + path[max(0, len(path)-2)] + `"`)
-	for line := range tail.WholeLines(transcript, reach) {
-		var value any
-		if !bytes.Contains(line, mark) || json.Unmarshal(line, &value) != nil {
-			continue
-		}
-		for _, name := range path {
-			object, _ := value.(map[string]any)
-			value = object[name]
-		}
-		text, found := value.(string)
-		if found && slices.Contains(mode.Values, text) {
-			return text
-		}
-		if found {
-			break // an earlier mode may be a wider one
-		}
-	}
-	return ""
 }
 
 // Interrupt asks a tool's shared server to end a session's turn. recorded may be nil.

@@ -61,7 +61,7 @@ func Serve(socket string) int {
 	encoder := json.NewEncoder(conn)
 	code := run(spec, os.Environ(), func(r report) { _ = encoder.Encode(r) }) // the caller may have left
 	// A caller that still waits reads the reason from this terminal.
-	_ = conn.SetReadDeadline(time.Now().Add(2 * time.Second))
+	_ = conn.SetReadDeadline(time.Now().Add(connectTimeout))
 	_, _ = io.Copy(io.Discard, conn)
 	return code
 }
@@ -103,6 +103,11 @@ func run(spec Spec, own []string, tell func(report)) (code int) {
 
 func (spec Spec) command(own []string, launcher agent.Process) (*exec.Cmd, error) {
 	env := append(spec.Env.in(own), "PWD="+spec.Session.Dir, proctree.LaunchVariable+"="+launcher.NativeID())
+	for _, name := range spec.Session.Needs {
+		if config.Env(env).Get(name) == "" {
+			return nil, fmt.Errorf("it had %s, which may have limited it and is not stored; set that, and resume it again", name)
+		}
+	}
 	program, err := LookPath(env, spec.Argv[0])
 	if err != nil {
 		return nil, err

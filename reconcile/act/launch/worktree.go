@@ -21,6 +21,9 @@ import (
 // gitTimeout allows for the checkout of a large repository, with its hooks.
 const gitTimeout = 10 * time.Minute
 
+// ErrSetup is wrapped together with what the setup said, which may hold a secret.
+var ErrSetup = errors.New("the setup failed")
+
 // Worktree is a worktree to make for an agent.
 type Worktree struct {
 	Resolver *worktree.Resolver
@@ -143,7 +146,7 @@ func (w *Worktree) runSetup(ctx context.Context) error {
 		err = setup.Run(ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("the setup failed: %w", err)
+		return fmt.Errorf("%w: %w", ErrSetup, err)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"reconciler/config"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/process"
 	"reconciler/resources/catalogue"
@@ -23,6 +24,8 @@ type Command struct {
 	// sandbox, without which the agent could do more than before.
 	Omitted  []string `json:"omitted,omitempty"`
 	Limiting []string `json:"limiting,omitempty"`
+	// Needs names the variables that it had, and that may have limited it.
+	Needs []string `json:"needs,omitempty"`
 	// Folders are the variables that name its config folders, as NAME=VALUE.
 	Folders []string `json:"folders,omitempty"`
 }
@@ -47,6 +50,10 @@ func FolderVariables(tool *catalogue.Tool) (names []string) {
 // commandOf reads the command of a running agent.
 func commandOf(table *process.Table, pid int, tool *catalogue.Tool) Command {
 	c := Command{Folders: table.Environ(pid, FolderVariables(tool)...)}
+	if names := tool.Session.LimitVariables; len(names) > 0 {
+		env := config.Env(table.Environ(pid, names...))
+		c.Needs = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return env.Get(name) == "" })
+	}
 	argv := table.Args(pid)
 	for _, word := range argv[:min(len(argv), 2)] {
 		if slices.Contains(tool.Process.Names, filepath.Base(word)) {
@@ -99,7 +106,9 @@ func canStore(launch catalogue.Launch, flag string, values []string) bool {
 			matches, _ := path.Match(pattern, strings.ReplaceAll(strings.TrimSpace(key), "/", "_"))
 			return matches
 		})
-		if len(value) > maxValue || strings.HasPrefix(strings.TrimSpace(value), "{") || slices.Contains(launch.Settings, flag) && !isListed {
+		_, address, _ := strings.Cut(value, "://")
+		hasLogin := strings.ContainsAny(address, "@?")
+		if len(value) > maxValue || hasLogin || strings.HasPrefix(strings.TrimSpace(value), "{") || slices.Contains(launch.Settings, flag) && !isListed {
 			return false
 		}
 	}
@@ -119,11 +128,12 @@ func SplitFlags(tool *catalogue.Tool, args []string) (listed [][]string, rest []
 			continue
 		}
 		isList := slices.Contains(launch.Lists, name)
+		takesMore := isList && (!joined || !launch.JoinedEndsList)
 		n := 1
 		if !joined && (takesOne || isList || slices.Contains(tool.Process.ValueFlags, name)) && len(args) > 1 && !strings.HasPrefix(args[1], "-") {
 			n++
 		}
-		for isList && n < len(args) && isListItem(args[n]) {
+		for takesMore && n < len(args) && isListItem(args[n]) {
 			n++
 		}
 		if takesOne || isList || slices.Contains(launch.Switches, name) {

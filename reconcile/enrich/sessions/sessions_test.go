@@ -31,6 +31,9 @@ func TestOnlyListedFlagsAreKept(t *testing.T) {
 		{"codex", []string{"-sread-only", "-c", "approval_policy=never", "-c", "mcp_servers.x.env.KEY=secret", "a prompt"},
 			Command{Flags: [][]string{{"-s", "read-only"}, {"-c", "approval_policy=never"}}, Omitted: []string{"-c"}}},
 		{"gemini", []string{"-i", "a prompt", "-m", "x", "--approval-mode=plan", "-m", "x"}, Command{Flags: [][]string{{"-m", "x"}, {"--approval-mode=plan"}}}},
+		{"gemini", []string{"--include-directories", "../lib", "/review the login"}, Command{Flags: [][]string{{"--include-directories", "../lib"}}}},
+		{"claude", []string{"--add-dir=/a", "修复登录"}, Command{Flags: [][]string{{"--add-dir=/a"}}}},
+		{"pi", []string{"-e", "https://me:secret@example.com/x"}, Command{Omitted: []string{"-e"}}},
 		{"pi", []string{"--api-key", "secret", "-nt"}, Command{Flags: [][]string{{"-nt"}}}},
 	} {
 		var got Command

@@ -102,6 +102,9 @@ func (b *Backend) resumeOne(ctx context.Context, from Caller, a agent.Agent, how
 		if exit, exited := errors.AsType[*launch.ExitError](err); exited {
 			reason = (&launch.ExitError{How: exit.How}).Error() // what it said may be prose
 		}
+		if errors.Is(err, launch.ErrSetup) {
+			reason = launch.ErrSetup.Error()
+		}
 		err = errors.Join(err, b.sessions.NoteFailure(s, reason))
 	}
 	if err == nil {

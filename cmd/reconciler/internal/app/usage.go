@@ -83,6 +83,7 @@ func (b *Backend) usageQuery(request UsageRequest, now time.Time) (q usagereport
 func (b *Backend) agentsOf(ctx context.Context, sessions []usage.Scope, words []string) (map[usagereport.SessionKey]agent.Agent, error) {
 	listed := b.Snapshot(ctx, Query{Terminals: len(words) > 0}).Rows()
 	names, _ := b.inbox.Names() // without them, labels are branches and folders
+	recorded := b.recordedRows(listed)
 	checkout := usagereport.Checkouts(ctx, b.Config)
 	agents := make([]agent.Agent, len(sessions))
 	for i, s := range sessions {
@@ -92,8 +93,9 @@ func (b *Backend) agentsOf(ctx context.Context, sessions []usage.Scope, words []
 			agents[i] = listed[at]
 			continue
 		}
+		name := cmp.Or(names[id], names[recorded[id].ID], recorded[id].Name)
 		agents[i] = agent.Agent{
-			ID: id, Tool: s.Tool, Status: agent.Status{State: agent.Gone}, Details: agent.Details{Name: names[id], Dir: s.Dir},
+			ID: id, Tool: s.Tool, Status: agent.Status{State: agent.Gone}, Details: agent.Details{Name: name, Dir: s.Dir},
 			Worktree: agent.Worktree{Path: checkout(s.Dir), Branch: s.Branch},
 		}
 	}

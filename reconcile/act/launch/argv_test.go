@@ -1,0 +1,62 @@
+package launch
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"reconciler/config"
+	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/sessions"
+	"reconciler/resources/catalogue"
+)
+
+func TestAResumeGrantsNothingThatMayHaveBeenTakenBack(t *testing.T) {
+	for _, c := range []struct {
+		tool, flags, transcript, want string
+		noted                         bool
+	}{
+		{"gemini", "-y -m x", "", "-m x --approval-mode=default", true},
+		{"gemini", "--approval-mode plan", "", "--approval-mode plan", false},
+		{"qwen", "--approval-mode auto-edit", "", "--approval-mode=default", true},
+		{"opencode", "--auto --pure", "", "--pure", true},
+		{"copilot", "--allow-all-tools --deny-tool shell", "", "--deny-tool shell", true},
+		{"claude", "--dangerously-skip-permissions", `{"permissionMode": "bypassPermissions"}`, "--permission-mode=bypassPermissions", false},
+		{"claude", "--dangerously-skip-permissions", `{"permissionMode": "a new one"}`, "--permission-mode=default", true},
+		{"claude", "--dangerously-skip-permissions --permission-mode plan", "", "--permission-mode plan", true},
+		{"codex", `-c approval_policy="never"`, `{"payload": {"sandbox_policy": {"type": "read-only"}}}`, "--sandbox=read-only", false},
+		{"codex", "--yolo", "", "--sandbox=read-only", true},
+	} {
+		tool, s := catalogue.Lookup(c.tool), sessions.Session{Transcript: filepath.Join(t.TempDir(), "log")}
+		if err := os.WriteFile(s.Transcript, []byte(c.transcript+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s.SetFlags(tool, strings.Fields(c.flags))
+		args, notes := flagsToResumeWith(tool, &s)
+		if got := strings.Join(args, " "); got != c.want || (len(notes) > 0) != c.noted {
+			t.Errorf("%s %s: got %q with the notes %q; want %q, and a note: %v", c.tool, c.flags, got, notes, c.want, c.noted)
+		}
+	}
+}
+
+func TestGeminiGetsNoPromptWithResume(t *testing.T) {
+	cfg := config.Default(config.Env{"HOME=" + t.TempDir()})
+	for _, args := range [][]string{{"-r"}, {"--resume", "latest"}, {"--resume=2"}} {
+		if spec, err := NewSpec(cfg, catalogue.Lookup("gemini"), "task", "a prompt", args); err == nil {
+			t.Errorf("got %q, want a refusal", spec.Argv)
+		}
+	}
+}
+
+func TestAResumeNeedsTheVariablesThatLimitedTheSession(t *testing.T) {
+	spec := Spec{Argv: []string{"/bin/sh"}}
+	spec.Session.Needs = []string{"OPENCODE_PERMISSION"}
+	if _, err := spec.command(nil, agent.Process{}); err == nil {
+		t.Error("it would start without the variable")
+	}
+	spec.Env.Caller = []string{`OPENCODE_PERMISSION={"bash": "deny"}`}
+	if _, err := spec.command(nil, agent.Process{}); err != nil {
+		t.Errorf("with the variable: %v", err)
+	}
+}
