@@ -80,7 +80,7 @@ func (p *parked) killAll() {
 		}
 		return nil
 	})
-	p.machine.terminals = nil
+	p.terminals = nil
 }
 
 // at returns the terminal of the agent with that label.
@@ -91,7 +91,7 @@ func (p *parked) at(label string) *terminal {
 		p.Fatalf("who %s lists %+v, error %v", label, listing.Agents, err)
 	}
 	term := &terminal{m: p.machine, pane: listing.Agents[0].Terminal.Tmux}
-	p.machine.terminals = append(p.machine.terminals, term)
+	p.terminals = append(p.terminals, term)
 	return term
 }
 

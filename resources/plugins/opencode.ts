@@ -414,8 +414,8 @@ export default {
     return {
       event: (call: { event: HostEvent }) => quietly(() => receive(dir, call.event)),
       "chat.message": (properties: Properties) => quietly(() => receive(dir, { type: "chat.message", properties })),
-      "tool.execute.before": ({ sessionID }: Properties) =>
-        quietly(() => receive(dir, { type: "tool.called", properties: { sessionID } })),
+      "tool.execute.before": (properties: Properties) =>
+        quietly(() => receive(dir, { type: "tool.called", properties })),
       "chat.params": (call: { model?: Model }) =>
         quietly(() => windows.set(`${call.model?.providerID}/${call.model?.id}`, call.model?.limit?.context)),
       dispose: () =>

@@ -117,3 +117,24 @@ func TestProcInfoFindsTheClientOfAConnection(t *testing.T) {
 		}
 	}
 }
+
+// These offsets are counted from the structs, and were not checked with a compiler.
+func TestProcInfoGivesMemoryTimeAndListeningPorts(t *testing.T) {
+	task := procInfo(func(_, pid, flavor int, _ uint64, buffer []byte) (int, error) {
+		if pid != 42 || flavor != 4 {
+			return 0, syscall.EPERM
+		}
+		return copy(buffer, sample(96, map[int]string{0: "\xff", 8: "\x00\x10", 16: "\x05", 24: "\x02"})), nil
+	})
+	if resident, ticks := task.task(42); resident != 4096 || ticks != 7 {
+		t.Errorf("got %d bytes and %d ticks, want 4096 and 7", resident, ticks)
+	}
+	if resident, ticks := task.task(1); resident != 0 || ticks != 0 {
+		t.Errorf("another user's process has %d bytes and %d ticks, want none", resident, ticks)
+	}
+	listening := socket(map[int]string{256: "\x02", 268: "\x1f\xbb", 344: "\x01"})
+	established, local := socket(map[int]string{256: "\x02", 268: "\x00\x50", 344: "\x04"}), socket(map[int]string{256: "\x03", 344: "\x01"})
+	if ports := kernelWith(established, listening, local).listening(42); !slices.Equal(ports, []int{8123}) {
+		t.Errorf("got the ports %v, want only 8123", ports)
+	}
+}
