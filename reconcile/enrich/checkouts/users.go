@@ -54,7 +54,7 @@ func (x *identities) of(path string) lineage {
 			return lineage{above.ids, err}
 		}
 		stat := info.Sys().(*syscall.Stat_t)
-		return lineage{ids: append(slices.Clip(above.ids), identity{uint64(stat.Dev), stat.Ino})} //nolint:unconvert // Dev is 32 bits on macOS
+		return lineage{ids: append(slices.Clip(above.ids), identity{uint64(stat.Dev), stat.Ino})} //nolint:unconvert,nolintlint // Dev is 32 bits on macOS
 	}))
 	return once.(func() lineage)()
 }
