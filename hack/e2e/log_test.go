@@ -96,7 +96,7 @@ func write(tool, pathArgument, dir string) string {
 func TestLogIsWhatWasTypedAndAnswered(t *testing.T) {
 	for name, story := range map[string]func(*machine, string){
 		"claude": claudeLog, "codex": codexLog, "pi": piLog, "gemini": geminiLog, "qwen": qwenLog, "kimi": kimiLog, "grok": grokLog,
-		"opencode": openCodeLog(opencode, "filePath", "compaction fifth =fifth"), "kilo": openCodeLog(kilo, "filePath", "compaction fifth =fifth"),
+		"opencode": openCodeLog(opencode, "filePath", "compaction =unscripted fifth =fifth"), "kilo": openCodeLog(kilo, "filePath", "fifth compaction =fifth"),
 		"opencode2": openCodeLog(opencode2, "path", "fifth compaction =unscripted"),
 		"cline":     clineLog, "copilot": copilotLog,
 	} {
@@ -192,7 +192,8 @@ func codexLog(m *machine, dir string) {
 	m.expectLogs(original, fork+" sixth =sixth")
 }
 
-// Version 1 compacts after the turn that fills its context, and version 2 at the next prompt.
+// Version 1 compacts after the turn that fills its context, and then tells the model to go on, which the
+// script answers. Kilo and version 2 compact at the next prompt.
 func openCodeLog(a agent, pathArgument, compacted string) func(*machine, string) {
 	return func(m *machine, dir string) {
 		command := a.command + " run --auto "
