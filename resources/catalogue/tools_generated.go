@@ -284,7 +284,7 @@ var entries = []*entry{
 			Verified: "2.1.0",
 			Process:  Shape{Names: []string{"kimi", "kimi-code"}, Management: []string{"login", "provider", "session", "export", "fork", "doctor", "vis", "migrate", "upgrade", "update", "install-desktop", "-V"}, Servers: []string{"acp", "web", "server", "rc", "remote"}, Headless: []string{"-p", "--prompt"}, ValueFlags: []string{"-p", "--prompt", "-m", "--model"}},
 			Home:     Home{Dirs: []string{"$KIMI_CODE_HOME", "~/.kimi-code"}, Sessions: []string{"{root}/sessions"}},
-			Hooks: Hooks{Format: "toml-events", File: "config.toml", Timeout: 5, TellsOfQuit: true, Events: []Event{
+			Hooks: Hooks{Format: "toml-events", File: "config.toml", Timeout: 5, Events: []Event{
 				{Name: "SessionStart", Means: "session-start"},
 				{Name: "TurnStarted", Means: "turn-start"},
 				{Name: "Stop", Means: "turn-completed"},
