@@ -29,6 +29,7 @@ func TestAPromptIsPushedAndApprovedFromThePage(t *testing.T) {
 
 		m.configure(fmt.Sprintf(`control.enabled = true
 web.listen = "127.0.0.1:7878"
+web.public_url = "http://127.0.0.1:7878"
 notify.desktop = false
 notify.ntfy = { url = %q, token_file = "~/ntfy-token" }
 `, topic))

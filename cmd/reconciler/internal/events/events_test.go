@@ -237,7 +237,12 @@ func TestItWarnsAndGoesOnWhenTheDaemonStopsRecording(t *testing.T) {
 			d := home.StartDaemon()
 			s := start(home)
 			test.breakThing(home, d)
-			s.Warned(test.cause)
+			if name == "journal" {
+				// For a moment there is neither a folder nor a file, and a write then fails with another cause.
+				s.Warned("transitions may be missing")
+			} else {
+				s.Warned(test.cause)
+			}
 			home.Declare("a", agent.Working)
 			s.await(">working")
 			if !test.inDoctor {
