@@ -169,8 +169,8 @@ func TestStartScreens(t *testing.T) {
 		{name: "qwen-trust", agent: qwen, screen: "Do you trust", key: "Enter", then: "idle", before: func(m *machine) {
 			m.run("sed", "-i", `s/"security": {/&"folderTrust": {"enabled": true}, /`, ".qwen/settings.json")
 		}},
-		{name: "copilot-trust", agent: copilot, screen: "Do you trust", key: "Enter", then: "unknown"},
-		{name: "kimi-trust", agent: kimi, screen: "Trust this folder?", key: "Enter", then: "unknown"},
+		{name: "copilot-trust", agent: copilot, screen: "Do you trust", key: "Enter", then: "idle"},
+		{name: "kimi-trust", agent: kimi, screen: "Trust this folder?", key: "Enter", then: "idle"},
 		{name: "grok-trust", agent: grok, screen: "Do you trust", key: "y", then: "idle", before: func(m *machine) {
 			m.write("new/.grok/hooks/project.json", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}`)
 		}},
