@@ -34,6 +34,6 @@ func (*durationValue) Type() string { return "duration" }
 
 // The help of the flags that give a period. They mean the same in every command.
 const (
-	sinceUsage = "start at `TIME`, such as 90m, 7d, today or 2026-01-02"
+	sinceUsage = "start at `TIME`, such as 90m, 7d, today, week, month or 2026-01-02"
 	untilUsage = "end at `TIME`; a day is included"
 )

@@ -8,7 +8,6 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/reconcile/agent"
 )
 
 func historyCommand() command {
@@ -18,7 +17,7 @@ func historyCommand() command {
 		summary: "Show how long each agent worked, and waited for you",
 		about:   "Reads the journal that the daemon keeps. Time while the daemon was down, or the machine asleep, counts as nothing.",
 		examples: `reconciler history
-reconciler history --since 7d --repo 'acme/*'
+reconciler history --since week --repo 'acme/*'
 reconciler history --json`,
 		setup: setupHistory,
 	}
@@ -35,18 +34,10 @@ func setupHistory(in *invocation, flags *pflag.FlagSet) runner {
 		if err != nil {
 			return err
 		}
-		now := agent.Stamp(time.Now())
-		period, err := app.ParsePeriod(given(flags, "since"), given(flags, "until"), now.Local())
+		period, err := app.HistoryPeriod(given(flags, "since"), given(flags, "until"), time.Now())
 		if err != nil {
 			return err
 		}
-		if period.End.IsZero() || period.End.After(now) {
-			period.End = now
-		}
-		if !flags.Changed("since") {
-			period.Start = period.End.Add(-24 * time.Hour)
-		}
-		period.Start, period.End = agent.Stamp(period.Start), agent.Stamp(period.End)
 		report, err := backend.History(ctx, q.Filter, period)
 		if err != nil {
 			return err

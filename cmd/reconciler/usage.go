@@ -26,7 +26,7 @@ func usageCommand() command {
 		about: "Needs no hooks and no daemon. Cost is at API prices, whatever your plan charges. " +
 			"An index keeps the totals after an agent deletes its transcripts.",
 		examples: `reconciler usage
-reconciler usage --since today --by repo,branch
+reconciler usage --since week --by repo,branch
 reconciler usage --since 2026-01-01 --by month,model --csv`,
 		setup: setupUsage,
 	}

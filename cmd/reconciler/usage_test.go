@@ -245,6 +245,7 @@ func TestSinceAndUntilTakeNamedDays(t *testing.T) {
 	now := time.Date(2026, 9, 6, 9, 0, 0, 0, santiago)
 	for text, want := range map[string]string{
 		"today": "Sep 6 01:00 to Sep 7 00:00", "yesterday": "Sep 5 00:00 to Sep 6 01:00", "2026-09-06": "Sep 6 01:00 to Sep 7 00:00", "2h": "Sep 6 07:00 to Sep 6 07:00",
+		"week": "Aug 31 00:00 to Sep 7 00:00", "month": "Sep 1 00:00 to Oct 1 00:00", // it is a Sunday
 	} {
 		since, err := app.ParseSince(text, now)
 		fixture.Must(t, err)

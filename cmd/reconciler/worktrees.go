@@ -48,7 +48,7 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 		} else if *dryRun || *yes {
 			return usagef("--dry-run and --yes are only for `worktrees prune`")
 		}
-		usedBefore, err := app.ParseSince(*olderThan, time.Now())
+		usedBefore, err := app.ParseAge(*olderThan, time.Now())
 		if err != nil {
 			return usagef("--older-than: %q is not a length of time, such as 90m, 12h or 7d", *olderThan)
 		}

@@ -23,6 +23,19 @@ type History struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// HistoryPeriod reads the flags of `history`, as [ParsePeriod] does. The period ends now at the latest,
+// and without since it is 24 hours long.
+func HistoryPeriod(since, until *string, now time.Time) (history.Period, error) {
+	period, err := ParsePeriod(since, until, now)
+	if period.End.IsZero() || period.End.After(now) {
+		period.End = now
+	}
+	if since == nil {
+		period.Start = period.End.Add(-24 * time.Hour)
+	}
+	return history.Period{Start: agent.Stamp(period.Start), End: agent.Stamp(period.End)}, err
+}
+
 // History adds up the journal for a period. The filter applies to each agent as it last was in it.
 func (b *Backend) History(ctx context.Context, filter reconcile.Filter, period history.Period) (History, error) {
 	if len(filter.PIDs) > 0 {

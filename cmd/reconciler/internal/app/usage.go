@@ -28,6 +28,28 @@ type UsageRequest struct {
 	Progress func(done, total int64)
 }
 
+// A Grouping is a way of grouping usage that watch and the page offer.
+type Grouping struct {
+	Name  string            `json:"name"`
+	Title string            `json:"title"`
+	By    []usagereport.Key `json:"-"`
+}
+
+// Groupings lists one for each key of --by, the most used first.
+func Groupings() []Grouping {
+	by := func(title string, keys ...usagereport.Key) Grouping { return Grouping{string(keys[0]), title, keys} }
+	return []Grouping{
+		by("Branch", usagereport.Branch, usagereport.Repo), // each repository has its own main
+		by("Session", usagereport.Session),
+		by("Model", usagereport.Model),
+		by("Repository", usagereport.Repo),
+		by("Tool", usagereport.Tool),
+		by("Day", usagereport.Day),
+		by("Week", usagereport.Week),
+		by("Month", usagereport.Month),
+	}
+}
+
 // Usage brings the index up to date, and makes a report.
 func (b *Backend) Usage(ctx context.Context, request UsageRequest, now time.Time) (*usagereport.Report, error) {
 	q, err := b.usageQuery(request, now)
@@ -124,12 +146,12 @@ func (b *Backend) UpdateUsage(ctx context.Context, progress func(done, total int
 }
 
 // UsageInChild runs `usage --json`. In a process that stays, the database would keep its memory for good.
-func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, key, day string) (json.RawMessage, error) {
+func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, period NamedPeriod, by []usagereport.Key) (*usagereport.Report, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	args := []string{self, "usage", "--json", "--by", key, "--since", day}
+	args := append([]string{self, "usage", "--json", "--by", usagereport.Flag(by)}, period.Flags()...)
 	if _, err := os.Stat(b.Config.Path); err == nil {
 		args = append(args, "--config", b.Config.Path)
 	}
@@ -139,5 +161,9 @@ func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, key
 		}
 	}
 	output, err := subprocess.Command{Argv: args, Name: "usage"}.Output(ctx)
-	return json.RawMessage(output), err
+	if err != nil {
+		return nil, err
+	}
+	report := new(usagereport.Report)
+	return report, json.Unmarshal([]byte(output), report)
 }

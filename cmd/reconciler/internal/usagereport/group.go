@@ -35,12 +35,15 @@ const (
 func Keys() []Key { return []Key{Day, Week, Month, Tool, Model, Repo, Branch, Session} }
 
 // KeyNames lists them for a message.
-func KeyNames() string {
+func KeyNames() string { return strings.ReplaceAll(Flag(Keys()), ",", ", ") }
+
+// Flag returns keys as --by takes them.
+func Flag(keys []Key) string {
 	var names []string
-	for _, key := range Keys() {
+	for _, key := range keys {
 		names = append(names, string(key))
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(names, ",")
 }
 
 // IsPeriod reports whether the key is a length of time.

@@ -71,16 +71,45 @@ func (r Row) Dollars() float64 { return math.Round(r.Cost*1e9) / 1e9 }
 // AllTokens is the sum of the four kinds.
 func (r Row) AllTokens() int64 { return r.Prompt() + r.Output }
 
+type rowJSON struct {
+	Group
+	usage.Totals
+	Cost    *float64 `json:"cost_usd,omitempty"`
+	Partial bool     `json:"cost_partial,omitempty"`
+}
+
 // MarshalJSON leaves out a cost that is not known.
 func (r Row) MarshalJSON() ([]byte, error) {
 	var cost *float64
 	if r.CostKnown() {
 		cost = new(r.Dollars())
 	}
-	return json.Marshal(struct {
-		Group
-		usage.Totals
-		Cost    *float64 `json:"cost_usd,omitempty"`
-		Partial bool     `json:"cost_partial,omitempty"`
-	}{r.Group, r.Totals, cost, r.CostPartial()})
+	return json.Marshal(rowJSON{r.Group, r.Totals, cost, r.CostPartial()})
+}
+
+// UnmarshalJSON reads a row that another process made.
+func (r *Row) UnmarshalJSON(data []byte) error {
+	var read rowJSON
+	err := json.Unmarshal(data, &read)
+	*r = Row{read.Group, read.Totals, read.Partial}
+	if read.Cost != nil {
+		r.Cost = *read.Cost
+	}
+	return err
+}
+
+// RowsBy returns the rows of the same report grouped by only some of its keys.
+func (r *Report) RowsBy(keys ...Key) []Row {
+	rows, places := []Row{}, map[Group]int{}
+	for _, row := range r.Rows {
+		group := row.only(keys)
+		if _, ok := places[group]; !ok {
+			places[group], rows = len(rows), append(rows, Row{Group: group})
+		}
+		sum := &rows[places[group]]
+		sum.Add(row.Totals)
+		sum.Incomplete = sum.Incomplete || row.Incomplete
+	}
+	sortRows(rows, keys)
+	return rows
 }

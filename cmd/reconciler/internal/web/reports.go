@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
@@ -49,8 +50,8 @@ func (s *Server) usage(r *http.Request) (any, error) {
 	defer s.reports.Unlock()
 	backend, firstDay := s.backend.Load(), time.Now().AddDate(0, 0, 1-days).Format(time.DateOnly)
 	reports := map[string]any{"first_day": firstDay}
-	for _, key := range []string{"day", "model", "repo"} {
-		if reports[key], err = backend.UsageInChild(r.Context(), backend.Query.Filter, key, firstDay); err != nil {
+	for _, key := range []usagereport.Key{"day", "model", "repo"} {
+		if reports[string(key)], err = backend.UsageInChild(r.Context(), backend.Query.Filter, app.NamedPeriod{Since: firstDay}, []usagereport.Key{key}); err != nil {
 			return nil, err
 		}
 	}
