@@ -343,8 +343,8 @@ func TestSessionsInWatch(t *testing.T) {
 	view.Await("claude", "Started: task") // its row comes with the next pass
 	w.pane(w.Only()).Await("ready")
 	view.Press("X")
-	view.Await("Press X again to stop task: ")
-	view.Press("X")
+	view.Await("Stop task?", "y stop")
+	view.Press("y")
 	view.Await("Stopped: task")
 	view.Press("O")
 	view.Await("Resume:")

@@ -21,7 +21,7 @@ func watchCommand() command {
 		summary: "Show agents live; jump to one, or answer it",
 		about: `A full-screen view that also fits a 30-column sidebar. It lists the agents that need you first, and
 shows the selected one's request or last reply, its screen and its changes. With [control] on, you can
-answer and prompt agents from it. Its second tab turns hooks and plugins on and off. Press ? for its keys.`,
+answer and prompt agents from it. Press ? for its keys.`,
 		examples: `reconciler watch
 tmux split-window -hbf -l 30 reconciler watch`,
 		setup: setupWatch,

@@ -38,7 +38,7 @@ var actions = []Action{
 	{app.Resume, "O", "resume a session, or all lost", "Resume", "Resumed", func(a *agent.Agent) bool {
 		return a.State == agent.Gone && a.SessionID() != "" && catalogue.Lookup(a.Tool).Resumes()
 	}},
-	{app.Stop, "X", "stop, if pressed twice", "Stop", "Stopped", func(a *agent.Agent) bool { return a.State != agent.Gone && a.PID != 0 && !a.PartOfTurn }},
+	{app.Stop, "X", "stop, after showing what that ends", "Stop", "Stopped", func(a *agent.Agent) bool { return a.State != agent.Gone && a.PID != 0 && !a.PartOfTurn }},
 }
 
 // Actions is the one table of actions, the most used first.

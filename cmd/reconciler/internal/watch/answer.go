@@ -44,6 +44,38 @@ func (m *model) can(a agent.Agent, action control.Action) bool {
 	return false
 }
 
+// answerBindings are the keys that answer a request. The footer has those that suit the one on screen.
+func (m *model) answerBindings(a agent.Agent) []binding {
+	r := &m.request
+	peek, _ := m.peek(a)
+	question, isQuestion := r.question()
+	answerable := r.visible && r.ID != "" && slices.Contains(peek.Can, control.ActionAnswer)
+	readable := answerable && !peek.Hidden
+	read := readable && r.whole && r.CannotApprove == ""
+	choices := "1-9"
+	if read && len(question.Choices) > 0 {
+		choices = fmt.Sprintf("1-%d", min(len(question.Choices), 9))
+	}
+	answer := func(press keyPress) tea.Cmd { return m.pressToAnswer(a, press.key, press.guarded) }
+	bindings := []binding{
+		{keys: keys("y"), help: "approve this once", hint: when(read && !isQuestion, "approve") + when(read && len(r.picked) > 0, "answer"), run: answer},
+		{keys: keys("1 2 3 4 5 6 7 8 9"), label: choices, help: "choose", hint: when(read && len(question.Choices) > 0, "choose"), run: answer},
+		{keys: keys("a"), help: "type an answer", hint: when(read && isQuestion, "type"), run: answer},
+		{keys: keys("n"), help: "deny, with a message", hint: when(answerable && r.CannotDeny == "", "deny"), run: answer},
+		{keys: keys("]"), help: "next request", hint: when(answerable && len(peek.Queued) > 0, "next request"), run: do(m.nextRequest)},
+	}
+	for i := range bindings {
+		bindings[i].section = answerSection
+	}
+	switch {
+	case !readable || r.whole:
+		return bindings
+	case m.pane.zoomed:
+		return slices.Insert(bindings, 0, binding{keys: keys("down"), label: "↓", hint: "read on", run: do(func() { m.pane.scroll(1) })})
+	}
+	return slices.Insert(bindings, 0, binding{keys: keys("z"), hint: "read all", run: do(func() { m.pane.zoomed = true })})
+}
+
 // pressToAnswer handles y, n, a and the digits. guarded says that the key came too soon after the request.
 func (m *model) pressToAnswer(a agent.Agent, key string, guarded bool) tea.Cmd {
 	r := &m.request
@@ -64,7 +96,7 @@ func (m *model) pressToAnswer(a agent.Agent, key string, guarded bool) tea.Cmd {
 	case key == "n" && r.CannotDeny != "":
 		m.say("It cannot be denied from here: " + r.CannotDeny + ".")
 	case key == "n":
-		m.openInput(denyInput, a)
+		m.askToDeny(a)
 	case peek.Hidden:
 		m.say("What is hidden cannot be approved here. Enter jumps there.")
 	case r.CannotApprove != "":
@@ -78,7 +110,7 @@ func (m *model) pressToAnswer(a agent.Agent, key string, guarded bool) tea.Cmd {
 	case !isQuestion:
 		m.say("y approves this request, and n denies it.")
 	case key == "a":
-		m.openInput(replyInput, a)
+		m.askForReply(a)
 	default:
 		return m.choose(a, question, key)
 	}
@@ -104,7 +136,7 @@ func (m *model) choose(a agent.Agent, question control.Question, key string) tea
 }
 
 // addReply moves on to the next question. After the last it sends all the replies.
-func (m *model) addReply(a agent.Agent, reply control.Reply, typed *input) tea.Cmd {
+func (m *model) addReply(a agent.Agent, reply control.Reply, typed *draft) tea.Cmd {
 	r := &m.request
 	replies := append(slices.Clone(r.replies), reply)
 	if len(replies) == len(r.Questions) {
@@ -115,7 +147,7 @@ func (m *model) addReply(a agent.Agent, reply control.Reply, typed *input) tea.C
 	return nil
 }
 
-func (m *model) answer(a agent.Agent, answer control.Answer, done string, typed *input) tea.Cmd {
+func (m *model) answer(a agent.Agent, answer control.Answer, done string, typed *draft) tea.Cmd {
 	peek, _ := m.peek(a)
 	return m.act(a, done, typed, len(peek.Queued) == 0, app.Action{Verb: app.Answer, Answer: answer})
 }
@@ -135,7 +167,7 @@ func (m *model) interrupt(a agent.Agent, confirmed bool) tea.Cmd {
 
 // act does something to an agent in the background. If that fails, what was typed for it is kept as a
 // draft. If it succeeds and movesOn is set, the selection moves on.
-func (m *model) act(a agent.Agent, done string, typed *input, movesOn bool, action app.Action) tea.Cmd {
+func (m *model) act(a agent.Agent, done string, typed *draft, movesOn bool, action app.Action) tea.Cmd {
 	from, title := m.caller(), a.Label
 	action.Agents = []agent.Agent{a}
 	m.acting[a.Key()] = true
@@ -145,8 +177,8 @@ func (m *model) act(a agent.Agent, done string, typed *input, movesOn bool, acti
 		return finish(func() tea.Cmd {
 			delete(m.acting, a.Key())
 			m.polls.refreshes++
-			if err != nil && typed != nil && typed.text() != "" {
-				m.keepDraft(typed)
+			if err != nil && typed != nil && typed.text != "" {
+				m.drafts[typed.draftKey] = typed.text
 				err = errors.Join(err, errors.New("your text is kept as a draft"))
 			}
 			if err != nil {
@@ -164,7 +196,7 @@ func (m *model) act(a agent.Agent, done string, typed *input, movesOn bool, acti
 }
 
 // nextRequest turns to the agent's next open request.
-func (m *model) nextRequest(string) {
+func (m *model) nextRequest() {
 	a, _ := m.list.selection()
 	peek, _ := m.peek(a)
 	if requests := peek.Requests(); len(requests) > 1 {

@@ -1,10 +1,13 @@
 package watch
 
 import (
+	"math"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 )
 
@@ -15,21 +18,20 @@ type keyPress struct {
 	guarded bool
 	// interrupting is the agent that a second x would interrupt.
 	interrupting agent.Key
-	stopping     stopping
 }
 
-// binding declares a key once, for what it does, the footer and the help. The keys of the actions on an
-// agent are in [view.Actions].
+// binding declares a key once, for what it does, the footer and the help.
 type binding struct {
 	keys []string
-	// label stands for the keys in the help, if it is set.
-	label, section, help string
-	// hint is its entry in the footer, which has it while hinted is nil or holds.
-	hint   string
-	hinted func(*model) bool
-	// everywhere makes it work on the other tab too.
-	everywhere bool
-	run        func(*model, keyPress) tea.Cmd
+	// label stands for the keys, if it is set. Otherwise the footer has the first key, and the help has all.
+	label string
+	// section is its heading in the help, by default [actSection]. With no help it is not listed there.
+	section, help string
+	// hint is its word in the footer, which drops the last hints if it is narrow. With none it is not there.
+	hint string
+	// whyNot says why it cannot be used now. The key then only says that, and the footer does not offer it.
+	whyNot string
+	run    func(keyPress) tea.Cmd
 }
 
 // The sections of the help.
@@ -40,90 +42,108 @@ const (
 	lookSection   = "Look"
 )
 
-// changing makes a binding's run from a function that only changes the model.
-func changing(change func(m *model, key string)) func(*model, keyPress) tea.Cmd {
-	return func(m *model, press keyPress) tea.Cmd {
-		change(m, press.key)
+func keys(names string) []string { return strings.Fields(names) }
+
+// do makes a binding's run from a function that only changes the model.
+func do(change func()) func(keyPress) tea.Cmd {
+	return withKey(func(string) { change() })
+}
+
+// withKey is [do] for a function that has several keys.
+func withKey(change func(key string)) func(keyPress) tea.Cmd {
+	return func(press keyPress) tea.Cmd {
+		change(press.key)
 		return nil
 	}
 }
 
-// onSelected makes a binding's run from a function that needs an agent.
-func onSelected(run func(*model, agent.Agent, keyPress) tea.Cmd) func(*model, keyPress) tea.Cmd {
-	return func(m *model, press keyPress) tea.Cmd {
-		a, selected := m.list.selection()
-		if !selected {
-			return nil
-		}
-		return run(m, a, press)
+// when returns a hint or a reason if a condition holds.
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// bindings returns every key of a panel. Of two with the same key, the first counts.
+func (m *model) bindings(p panel) []binding {
+	move := withKey(func(key string) { p.move(m, m.distance(key)) })
+	all := append(p.bindings(m),
+		binding{keys: keys("up down j k ctrl+n ctrl+p"), label: "↑↓ j k", section: moveSection, help: "up, down", run: move},
+		binding{keys: keys("g G home end"), label: "g G", section: moveSection, help: "first, last", run: move},
+		binding{keys: keys("pgup pgdown ctrl+u ctrl+d"), label: "pgup pgdn", section: moveSection, help: "half a screen", run: move},
+		binding{keys: keys("r"), section: lookSection, help: "refresh", run: do(func() { m.polls.refreshes++ })},
+		binding{keys: keys("?"), section: moveSection, help: "this help", run: do(func() { m.open(&helpPanel{about: p}) })},
+	)
+	if m.isOpen(p) {
+		return append(all, binding{keys: keys("esc q"), section: moveSection, help: "back", hint: "back", run: do(func() { m.close(p) })})
+	}
+	return append(all, m.tabBindings()...)
+}
+
+// tabBindings are the keys that every tab has.
+func (m *model) tabBindings() []binding {
+	return []binding{
+		{keys: keys("N"), help: "start a new agent", hint: "new", run: m.askToStart},
+		{keys: keys("f"), section: lookSection, help: "search every session", run: do(m.askToSearch)},
+		{keys: keys("P"), section: lookSection, help: "memory, ports and leftovers", run: m.showProcesses},
+		{keys: keys("I"), help: "integrations: hooks on or off", run: func(keyPress) tea.Cmd { return m.openTools() }},
+		{keys: keys("M"), help: "mute all for an hour, or end that", run: func(keyPress) tea.Cmd { return m.toggleMuteAll() }},
+		{keys: keys("tab"), section: moveSection, help: "next tab; with shift, previous", hint: "next tab", run: do(func() { m.showTab(m.tab + 1) })},
+		{keys: keys("shift+tab"), run: do(func() { m.showTab(m.tab - 1) })},
+		{keys: keys("q"), section: moveSection, help: "quit", hint: "quit", run: func(keyPress) tea.Cmd { return tea.Quit }},
 	}
 }
 
-// bindings returns the keys in the footer's order, of which a narrow screen drops the last.
-func bindings() []binding {
-	keys := strings.Fields
-	move := changing((*model).move)
-	answer := onSelected(func(m *model, a agent.Agent, press keyPress) tea.Cmd {
-		return m.pressToAnswer(a, press.key, press.guarded)
-	})
-	return []binding{
-		{keys: keys("up down j k ctrl+n ctrl+p"), label: "↑↓ j k", section: moveSection, help: "select", run: move},
-		{keys: keys("g G home end"), label: "g G", section: moveSection, help: "first, last", run: move},
-		{keys: keys("pgup pgdown ctrl+u ctrl+d"), label: "pgup pgdn", section: moveSection, help: "half a screen", run: move},
-
-		{keys: keys("y"), section: answerSection, help: "approve this once", run: answer},
-		{keys: keys("n"), section: answerSection, help: "deny, with a message", run: answer},
-		{keys: keys("1 2 3 4 5 6 7 8 9"), label: "1-9", section: answerSection, help: "choose", run: answer},
-		{keys: keys("a"), section: answerSection, help: "type an answer", run: answer},
-		{keys: keys("]"), section: answerSection, help: "next request", run: changing((*model).nextRequest)},
-		{keys: keys("N"), section: actSection, help: "start a new agent", run: (*model).askToStart},
-		{keys: keys("P"), section: lookSection, help: "processes and ports", run: (*model).showProcesses},
-		{keys: keys("M"), section: actSection, help: "mute all for an hour", run: func(m *model, _ keyPress) tea.Cmd { return m.toggleMuteAll() }},
-
-		{
-			keys: keys("D"), section: lookSection, help: "open the diff", hint: "D diff", hinted: (*model).hasDiff,
-			run: onSelected(func(m *model, a agent.Agent, _ keyPress) tea.Cmd { return m.openDiff(a) }),
-		},
-		{
-			keys: keys("left right h l"), label: "←→ h l", section: lookSection, help: "turn the page",
-			hint: "←→ page", hinted: func(m *model) bool { return m.pane.drawn }, run: changing((*model).turnPage),
-		},
-		{keys: keys("w"), section: lookSection, help: "why this state", run: changing((*model).turnPage)},
-		{keys: keys("J K shift+down shift+up"), label: "J K", section: lookSection, help: "scroll the details", run: changing((*model).scrollPane)},
-		{
-			keys: keys("z"), section: lookSection, help: "zoom the details", hint: "z zoom", hinted: func(m *model) bool { return !m.pane.zoomed },
-			run: changing(func(m *model, _ string) { m.pane.zoomed = !m.pane.zoomed }),
-		},
-		{
-			keys: keys("d"), section: lookSection, help: "details on or off",
-			run: changing(func(m *model, _ string) { m.pane.hidden, m.pane.zoomed = !m.pane.hidden, false }),
-		},
-		{keys: keys("r"), section: lookSection, help: "refresh", run: changing(func(m *model, _ string) { m.polls.refreshes++ })},
-
-		{keys: keys("/"), section: moveSection, help: "filter", hint: "/ filter", run: changing(func(m *model, _ string) {
-			m.pane.zoomed = false
-			m.openInput(filterInput, agent.Agent{})
-		})},
-		{
-			keys: keys("c"), section: lookSection, help: "read the conversation", hint: "c conversation",
-			run: onSelected(func(m *model, a agent.Agent, _ keyPress) tea.Cmd {
-				m.openConversation(a)
-				return nil
-			}),
-		},
-		{
-			keys: keys("f"), section: moveSection, help: "search every session", hint: "f search",
-			run: changing(func(m *model, _ string) { m.openInput(searchInput, agent.Agent{}) }),
-		},
-		{keys: keys("esc"), section: moveSection, help: "back, or clear the filter", run: changing(func(m *model, _ string) { m.goBack() })},
-		{
-			keys: keys("tab shift+tab"), label: "tab", section: moveSection, help: "integrations", hint: "tab integrations", everywhere: true,
-			run: func(m *model, _ keyPress) tea.Cmd { return m.showTools(!m.onTools) },
-		},
-		{
-			keys: keys("?"), section: moveSection, help: "this help", everywhere: true,
-			run: changing(func(m *model, _ string) { m.showHelp, m.helpTop = true, 0 }),
-		},
-		{keys: keys("q"), section: moveSection, help: "quit", hint: "q quit", everywhere: true, run: func(*model, keyPress) tea.Cmd { return tea.Quit }},
+func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
+	press := keyPress{key: msg.String(), guarded: m.now.Before(m.request.guardedUntil), interrupting: m.interrupting}
+	// Each key prolongs the guard, so a held key or a word that is being typed answers nothing.
+	if press.guarded {
+		m.request.restartGuard(m.now)
 	}
+	m.clearNotice()
+	switch press.key {
+	case "ctrl+c":
+		return tea.Quit
+	case "ctrl+z":
+		return tea.Suspend
+	case "ctrl+l":
+		return tea.ClearScreen
+	}
+	if m.input != nil {
+		return m.pressInInput(msg)
+	}
+	for _, b := range m.bindings(m.front()) {
+		if !slices.Contains(b.keys, press.key) {
+			continue
+		}
+		if b.whyNot != "" {
+			m.notice = table.Cell{Text: b.whyNot}
+			m.request.restartGuard(m.now) // the letters of a prompt may follow
+			return nil
+		}
+		return b.run(press)
+	}
+	return nil
+}
+
+// distance is how many rows a key moves by: 0 if it is no movement.
+func (m *model) distance(key string) int {
+	const far = math.MaxInt32 / 2
+	page := max(1, m.height/2)
+	switch key {
+	case "down", "j", "ctrl+n":
+		return 1
+	case "up", "k", "ctrl+p":
+		return -1
+	case "pgdown", "ctrl+d":
+		return page
+	case "pgup", "ctrl+u":
+		return -page
+	case "end", "G":
+		return far
+	case "home", "g":
+		return -far
+	}
+	return 0
 }

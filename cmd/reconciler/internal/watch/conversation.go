@@ -42,17 +42,19 @@ type shownMessage struct {
 
 // logMsg is the end of a conversation, or what comes before a message.
 type logMsg struct {
+	view *conversationView
 	app.Log
 	before, failure string
 }
 
-func (m *model) openConversation(a agent.Agent) { m.conversation = &conversationView{agent: a} }
+func (m *model) openConversation(a agent.Agent) { m.open(&conversationView{agent: a}) }
 
-func (m *model) conversationPolls() []poll {
-	v := m.conversation
-	if v == nil {
-		return nil
-	}
+func (msg logMsg) apply(*model) tea.Cmd {
+	msg.view.add(msg)
+	return nil
+}
+
+func (v *conversationView) polls(m *model) []poll {
 	type logKey struct {
 		view   *conversationView
 		before string
@@ -68,9 +70,9 @@ func (m *model) conversationPolls() []poll {
 		return poll{logKey{v, before, momentOf(a)}, func(ctx context.Context) tea.Msg {
 			log, err := m.Backend.Log(ctx, a, conversation.Range{Before: before, Messages: messagesPerRead})
 			if err != nil {
-				return logMsg{log, before, err.Error()}
+				return logMsg{v, log, before, err.Error()}
 			}
-			return logMsg{Log: log, before: before}
+			return logMsg{view: v, Log: log, before: before}
 		}, p}
 	}
 	p := pace{shortest: time.Second / 2, longest: 10 * time.Second}
@@ -140,7 +142,7 @@ func withMargin(lines []transcript.Line, margin table.Cell) []line {
 	return converted
 }
 
-func (v *conversationView) scroll(by int) {
+func (v *conversationView) move(_ *model, by int) {
 	lines, top := v.layOut()
 	top = max(top+by, 0)
 	v.anchor = ""
@@ -156,8 +158,7 @@ func (v *conversationView) scroll(by int) {
 	}
 }
 
-func (m *model) drawConversation(height int) []line {
-	v := m.conversation
+func (v *conversationView) draw(m *model, _, height int) []line {
 	for i := 0; v.width != m.width && i < len(v.messages); i++ {
 		v.messages[i].lines = nil
 	}
@@ -181,13 +182,10 @@ func (m *model) drawConversation(height int) []line {
 	return append(above, shown...)
 }
 
-func (m *model) pressInConversation(key string) {
-	switch key {
-	case "esc", "q", "c":
-		m.conversation = nil
-	case "space":
-		m.conversation.scroll(m.distance("pgdown"))
-	default:
-		m.conversation.scroll(m.distance(key))
+func (v *conversationView) bindings(m *model) []binding {
+	return []binding{
+		{keys: keys("c"), run: do(func() { m.close(v) })},
+		{keys: keys("space"), section: moveSection, help: "half a screen down", run: do(func() { v.move(m, m.distance("pgdown")) })},
+		{keys: keys("G"), hint: when(v.anchor != "", "end"), run: do(func() { v.anchor = "" })},
 	}
 }

@@ -10,80 +10,37 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
-	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
 )
 
-// purpose is what the footer's text field is for.
-type purpose int
-
-const (
-	filterInput purpose = iota
-	searchInput
-	nameInput
-	resumeInput
-	newNameInput
-	promptInput
-	newPromptInput
-	denyInput
-	replyInput
-)
-
-// draftKey says whose a draft is. Drafts are kept in memory only.
-type draftKey struct {
-	agent agent.Key
-	purpose
+// field describes a text that the footer asks for. Each function may be nil.
+type field struct {
+	label, initial string
+	// hints are the footer's keys, such as "enter send".
+	hints     []string
+	multiline bool
+	// changed gets the text after each edit, and cancelled gets it at Esc.
+	changed, cancelled func(text string)
+	// submit gets it at Enter. If that returns an error, the field stays open with its text.
+	submit func(text string) (tea.Cmd, error)
 }
 
-// input is the text field. It stays with the agent and the request that it was opened for.
+// input is an open field.
 type input struct {
-	draftKey
-	request       string
-	label         string
+	field
 	before, after string // the cursor
+	// agent is the one that the text is for, if any. It follows that agent to a new id.
+	agent agent.Key
 }
 
 func (in *input) text() string { return in.before + in.after }
 
-func (m *model) openInput(p purpose, a agent.Agent) {
-	in := &input{draftKey: draftKey{a.Key(), p}, request: m.request.ID}
-	title := ansi.Truncate(agent.Printable(a.Label), max(m.width/4, 12), "…")
-	in.label = [...]string{
-		filterInput: "/", searchInput: "Search: ", nameInput: "Name " + title + ": ", resumeInput: "Resume: ", promptInput: "To " + title + ": ", newPromptInput: "First prompt: ",
-		denyInput: "Deny " + title + ", saying: ", replyInput: "Answer " + title + ": ",
-	}[p]
-	in.before = m.drafts[in.draftKey]
-	delete(m.drafts, in.draftKey)
-	switch p {
-	case filterInput:
-		in.before = m.list.query
-	case nameInput:
-		in.before = a.Name
-	}
-	m.input = in
-}
-
-func (m *model) keepDraft(in *input) {
-	if in.purpose >= promptInput && in.text() != "" {
-		m.drafts[in.draftKey] = in.text()
-	}
-}
-
-func (m *model) renameDrafts(renamed map[agent.Key]agent.Key) {
-	for key, text := range m.drafts {
-		if to, ok := renamed[key.agent]; ok {
-			delete(m.drafts, key)
-			m.drafts[draftKey{to, key.purpose}] = text
-		}
-	}
-	if m.input != nil {
-		if to, ok := renamed[m.input.agent]; ok {
-			m.input.agent = to
-		}
-	}
+// ask opens a field, which takes every key until Enter or Esc.
+func (m *model) ask(f field) *input {
+	m.input = &input{field: f, before: f.initial}
+	return m.input
 }
 
 // insert adds typed or pasted text, less its control characters. Only text for an agent has newlines.
@@ -94,41 +51,38 @@ func (m *model) insert(text string) {
 		return
 	}
 	in.before += strings.Map(func(r rune) rune {
-		switch isSpace := r == '\n' || r == '\t'; {
-		case isSpace && in.purpose < promptInput:
+		isSpace := r == '\n' || r == '\t'
+		switch {
+		case isSpace && !in.multiline:
 			return ' '
 		case unicode.IsControl(r) && !isSpace:
 			return -1
 		}
 		return r
 	}, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
-	if in.purpose == filterInput {
-		m.list.search(in.text())
+	if in.changed != nil {
+		in.changed(in.text())
 	}
 }
 
 func (m *model) pressInInput(msg tea.KeyPressMsg) tea.Cmd {
-	in := m.input
-	switch key := msg.String(); {
+	in, key := m.input, msg.String()
+	switch {
 	case msg.Text != "":
 		m.insert(msg.Text)
 	case key == "ctrl+j", key == "alt+enter", key == "shift+enter":
 		m.insert("\n")
 	case key == "enter":
-		m.input = nil
-		m.request.restartGuard(m.now)
 		return m.submit(in)
 	case key == "esc":
 		m.input = nil
-		if m.keepDraft(in); in.purpose == filterInput {
-			m.list.search("")
+		if in.cancelled != nil {
+			in.cancelled(in.text())
 		}
 	case in.edit(key):
 		m.insert("")
-	case in.purpose == filterInput:
-		m.list.move(m.distance(key))
 	default:
-		m.pane.scroll(m.distance(key))
+		m.front().move(m, m.distance(key))
 	}
 	return nil
 }
@@ -163,48 +117,18 @@ func (in *input) edit(key string) bool {
 	return true
 }
 
-// submit acts on the text. If it cannot be used, the field stays open with it.
 func (m *model) submit(in *input) tea.Cmd {
-	if in.purpose == filterInput {
+	m.input = nil
+	m.request.restartGuard(m.now)
+	if in.submit == nil {
 		return nil
 	}
-	if in.purpose == searchInput {
-		return m.startSearch(in.text())
-	}
-	if in.purpose == resumeInput || in.purpose == newNameInput || in.purpose == newPromptInput {
-		return m.submitSession(in)
-	}
-	refuse := func(err error) tea.Cmd {
+	cmd, err := in.submit(in.text())
+	if err != nil {
 		m.input = in
 		m.fail(err)
-		return nil
 	}
-	agents := slices.Concat(m.latest.local, m.list.agents)
-	i := slices.IndexFunc(agents, func(a agent.Agent) bool { return a.Key() == in.agent })
-	if i < 0 {
-		return refuse(errors.New("that agent has ended; nothing was sent"))
-	}
-	a, text := agents[i], in.text()
-	switch blank := strings.TrimSpace(text) == ""; {
-	case in.purpose == nameInput:
-		text = strings.TrimSpace(text)
-		if err := agent.CheckName(text); err != nil && !blank {
-			return refuse(err)
-		}
-		return m.save(app.Action{Verb: app.Name, Text: text}, a)
-	case in.purpose == denyInput:
-		if blank {
-			text = ""
-		}
-		return m.answer(a, control.Answer{Request: in.request, Deny: true, Message: text}, "Denied", in)
-	case blank:
-		return nil
-	case in.purpose == promptInput:
-		return m.act(a, view.ActionOf(app.Send).Done, in, false, app.Action{Verb: app.Send, Text: text})
-	case m.request.agent != in.agent || m.request.ID != in.request:
-		return refuse(control.ErrStale)
-	}
-	return m.addReply(a, control.Reply{Text: text}, in)
+	return cmd
 }
 
 // render returns at most height lines, which have the cursor.

@@ -19,6 +19,8 @@ const (
 	accent table.Style = "36"
 	// verbatim marks a line of an agent's screen, which has no escape sequence but its own colours.
 	verbatim table.Style = "verbatim"
+	// divider marks the bar between two blocks, where the background of a selection ends.
+	divider table.Style = "divider"
 )
 
 // theme paints with the terminal's own palette, until it learns that the background is light: the
@@ -59,13 +61,12 @@ func (t theme) paint(l line, width int) string {
 	}
 	var out strings.Builder
 	for _, cell := range l {
-		var text string
-		var used int
-		if cell.Style == verbatim {
-			cell.Style, text = table.Plain, ansi.Truncate(cell.Text, width, "…")
-			used = ansi.StringWidth(text)
-		} else {
-			text, used = cut(cell.Text, width)
+		text, used := cutCell(cell, width)
+		switch cell.Style {
+		case verbatim:
+			cell.Style = table.Plain
+		case divider:
+			cell.Style, background = table.Faint, ""
 		}
 		width -= used
 		out.WriteString(t.styled(cell.Style, background, text))
@@ -204,3 +205,44 @@ func scroll(top, row, rows, height int) int {
 }
 
 func clampTop(top, rows, height int) int { return max(0, min(top, rows-max(height, 1))) }
+
+// fill returns exactly height lines.
+func fill(lines []line, height int) []line {
+	filled := make([]line, max(height, 0))
+	copy(filled, lines)
+	return filled
+}
+
+// fit cuts or fills a line to a width.
+func (l line) fit(width int) (fitted line) {
+	for _, cell := range l {
+		if width <= 0 {
+			return fitted
+		}
+		var used int
+		cell.Text, used = cutCell(cell, width)
+		fitted, width = append(fitted, cell), width-used
+	}
+	return append(fitted, table.Cell{Text: pad("", width)})
+}
+
+func cutCell(cell table.Cell, width int) (text string, used int) {
+	if cell.Style != verbatim {
+		return cut(cell.Text, width)
+	}
+	text = ansi.Truncate(cell.Text, width, "…")
+	return text, ansi.StringWidth(text)
+}
+
+// beside puts two blocks side by side in height lines, the left one in width cells. Each begins with a rule.
+func beside(left, right []line, width, height int) []line {
+	lines, right := fill(left, height), fill(right, height)
+	for i := range lines {
+		joint := table.Cell{Text: "│", Style: divider}
+		if i == 0 {
+			joint.Text = "┬"
+		}
+		lines[i] = slices.Concat(lines[i].fit(width), line{joint}, right[i])
+	}
+	return lines
+}

@@ -8,7 +8,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
@@ -30,10 +29,10 @@ type model struct {
 	pane     pane
 	request  shownRequest
 	timeline timeline
-	tools    toolsTab
-	// These cover the list while they are open. A conversation also covers the search that it was opened from.
-	conversation *conversationView
-	search       *searchView
+
+	tabs   []tab
+	tab    int
+	opened []panel // over the tab; the last is in front
 
 	polls     polls
 	peeks     map[agent.Key]peeked
@@ -47,14 +46,10 @@ type model struct {
 	acting map[agent.Key]bool
 	// interrupting is the agent that a second x would interrupt.
 	interrupting agent.Key
-	stopping     stopping
-	// starting is the new agent whose name and prompt are being typed.
-	starting app.NewAgent
 
-	onTools, showHelp bool
-	helpTop           int
-	notice            table.Cell // in the footer, until the next key
-	nextTick          time.Time
+	notice   table.Cell // in the footer, until the next key or its time is up
+	timed    timedNotice
+	nextTick time.Time
 
 	frame     string
 	targets   []target // what the mouse can reach in the frame
@@ -68,6 +63,7 @@ func newModel(ctx context.Context, options Options) *model {
 		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
 	}
 	m.list = list{words: m.searchText}
+	m.tabs = []tab{{"Agents", agentsTab{}}}
 	return m
 }
 
@@ -87,8 +83,13 @@ func (m *model) Init() tea.Cmd {
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.handle(msg)
+	m.expireNotice()
 	m.frame = strings.Join(m.draw(), "\n")
-	m.polls.set(m.ctx, m.send, slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls(), m.conversationPolls()))
+	wanted := slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls())
+	if p, ok := m.front().(poller); ok {
+		wanted = append(wanted, p.polls(m)...)
+	}
+	m.polls.set(m.ctx, m.send, wanted)
 	return m, tea.Batch(cmd, m.scheduleTick())
 }
 
@@ -135,16 +136,14 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		m.peeks[msg.key] = msg
 	case screenMsg:
 		m.screen = msg
-	case logMsg:
-		m.conversation.add(msg)
 	case repoMsg:
 		m.git.addRepo(msg)
 	case checkoutMsg:
 		m.git.addCheckout(msg)
 	case finish:
 		return msg()
-	case toolsListed, toolPlanned, toolToggled:
-		return m.handleTools(msg)
+	case applier:
+		return msg.apply(m)
 	}
 	return nil
 }
@@ -185,10 +184,6 @@ func (m *model) forgetUnlisted() {
 	m.renameDrafts(m.latest.Renamed)
 }
 
-func (m *model) fail(err error) { m.notice = table.Cell{Text: err.Error(), Style: table.Red} }
-
-func (m *model) say(text string) { m.notice = table.Cell{Text: text} }
-
 const (
 	// slowTick is how stale an age may be once it is shown in minutes.
 	slowTick = 30 * time.Second
@@ -198,9 +193,6 @@ const (
 
 // scheduleTick redraws often only while some age is shown in seconds.
 func (m *model) scheduleTick() tea.Cmd {
-	if len(m.list.agents) == 0 || m.onTools {
-		return nil
-	}
 	step := slowTick
 	if slices.ContainsFunc(m.list.visible, func(row view.Row) bool {
 		return m.now.Sub(row.Since) < time.Minute || m.now.Sub(row.Activity.Since) < time.Minute
@@ -210,8 +202,11 @@ func (m *model) scheduleTick() tea.Cmd {
 			step = manyAgentsTick
 		}
 	}
+	if !m.timed.until.IsZero() {
+		step = min(step, m.timed.until.Sub(m.now))
+	}
 	due := m.now.Add(step)
-	if !m.nextTick.IsZero() && m.nextTick.Before(due) {
+	if !m.nextTick.IsZero() && !m.nextTick.After(due) {
 		return nil
 	}
 	m.nextTick = due

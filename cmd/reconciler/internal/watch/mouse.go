@@ -5,7 +5,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/reconcile/agent"
 )
 
@@ -26,10 +25,10 @@ const (
 )
 
 func (m *model) click(mouse tea.Mouse) tea.Cmd {
-	if mouse.Button != tea.MouseLeft || m.input != nil || m.tools.plan != nil {
+	if mouse.Button != tea.MouseLeft || m.input != nil {
 		return nil
 	}
-	m.notice, m.interrupting, m.showHelp = table.Cell{}, agent.Key{}, false
+	m.clearNotice()
 	for _, t := range m.targets {
 		if mouse.Y == t.y && t.left <= mouse.X && mouse.X < t.right {
 			return t.click()
@@ -54,19 +53,11 @@ func (m *model) clickRow(row int) tea.Cmd {
 func (m *model) wheel(mouse tea.Mouse) {
 	by := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button]
 	switch {
-	case m.showHelp:
-		m.helpTop += by * wheelLines
-	case m.tools.plan != nil:
-		m.tools.planTop += by * wheelLines
-	case m.onTools:
-		m.tools.at = max(0, min(m.tools.at+by, len(m.tools.all)-1))
-	case m.conversation != nil:
-		m.conversation.scroll(by * wheelLines)
-	case m.search != nil:
-		m.search.move(by)
+	case len(m.opened) > 0:
+		m.front().move(m, by*wheelLines)
 	case m.pane.drawn && mouse.Y >= m.pane.y:
 		m.pane.scroll(by * min(wheelLines, max(1, m.pane.height-2)))
 	case m.input == nil:
-		m.list.move(by)
+		m.front().move(m, by)
 	}
 }

@@ -52,7 +52,7 @@ func (p *pane) scroll(by int) {
 const splitWidth = 120
 
 // drawPane fills height lines, from line y of the frame.
-func (m *model) drawPane(y, height int) []string {
+func (m *model) drawPane(y, height int) []line {
 	a, _ := m.list.selection()
 	p := &m.pane
 	if p.agent != a.Key() {
@@ -68,17 +68,10 @@ func (m *model) drawPane(y, height int) []string {
 		side = m.width - width - 1
 	}
 	lines := slices.Concat([]line{m.paneTitle(a, y, width)}, m.drawPage(a, width, height-1, side > 0))
-	painted := m.theme.paintAll(lines, width, height)
 	if side > 0 {
-		for i, right := range m.theme.paintAll(m.sidePane(a, side, height-1), side, height) {
-			joint := "│"
-			if i == 0 {
-				joint = "┬"
-			}
-			painted[i] += m.theme.styled(table.Faint, "", joint) + right
-		}
+		return beside(lines, m.sidePane(a, side, height-1), width, height)
 	}
-	return painted
+	return lines
 }
 
 // paneTitle is a rule with the agent's title and the pages. A narrow one names only the current page.

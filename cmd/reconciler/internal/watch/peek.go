@@ -51,7 +51,7 @@ func (m *model) peekPolls() (wanted []poll) {
 			return peeked{momentOf(a), m.Backend.Control.Peek(ctx, a)}
 		}, p})
 	}
-	if a, ok := m.list.selection(); ok && !m.onTools {
+	if a, ok := m.list.selection(); ok {
 		p := pace{shortest: time.Second, longest: time.Minute} // a log can lag behind the state
 		if a.State == agent.NeedsInput || a.State == agent.Working {
 			p = pace{shortest: time.Second / 2, longest: time.Second}

@@ -9,7 +9,6 @@ import (
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/transcript"
-	"reconciler/reconcile/agent"
 )
 
 // searchView lists the sessions that a search has found so far.
@@ -23,16 +22,30 @@ type searchView struct {
 	at, top     int
 }
 
-func (m *model) startSearch(typed string) tea.Cmd {
+func (m *model) askToSearch() {
+	m.ask(field{label: "Search: ", hints: []string{"enter search", "esc cancel", "file:PATH changed it"}, submit: m.startSearch})
+}
+
+func (v *searchView) closed(*model) { v.stop() }
+
+func (v *searchView) move(_ *model, by int) { v.at = max(0, min(v.at+by, len(v.found)-1)) }
+
+func (v *searchView) bindings(m *model) []binding {
+	return []binding{
+		{keys: keys("enter c"), help: "read", hint: "read", whyNot: when(len(v.found) == 0, "No session is selected."), run: do(func() { m.openConversation(v.found[v.at].Agent) })},
+		{keys: keys("f /"), help: "search again", hint: "search again", run: do(m.askToSearch)},
+	}
+}
+
+func (m *model) startSearch(typed string) (tea.Cmd, error) {
 	q, err := m.Backend.ParseSearch(typed)
 	if err != nil {
-		m.fail(err)
-		return nil
+		return nil, err
 	}
-	m.closeSearch()
+	m.showTab(m.tab)
 	ctx, stop := context.WithCancel(m.ctx)
 	v := &searchView{typed: typed, text: q.Text, stop: stop}
-	m.search = v
+	m.open(v)
 	changing := func(change func()) tea.Msg {
 		return finish(func() tea.Cmd {
 			change()
@@ -53,33 +66,8 @@ func (m *model) startSearch(typed string) tea.Cmd {
 			}
 		}
 		return changing(func() { v.done = true })
-	}
+	}, nil
 }
-
-func (m *model) closeSearch() {
-	if m.search != nil {
-		m.search.stop()
-		m.search = nil
-	}
-}
-
-func (m *model) pressInSearch(key string) {
-	v := m.search
-	switch {
-	case key == "esc", key == "q":
-		m.closeSearch()
-	case key == "f", key == "/":
-		m.openInput(searchInput, agent.Agent{})
-		m.input.before = v.typed
-	case len(v.found) == 0:
-	case key == "enter", key == "c":
-		m.openConversation(v.found[v.at].Agent)
-	default:
-		v.move(m.distance(key))
-	}
-}
-
-func (v *searchView) move(by int) { v.at = max(0, min(v.at+by, len(v.found)-1)) }
 
 func (v *searchView) title() string {
 	count := table.Count(len(v.found), "session")
@@ -92,7 +80,8 @@ func (v *searchView) title() string {
 	return joinWords(" · ", "Search", v.typed, count)
 }
 
-func (v *searchView) draw(width, height int) []line {
+func (v *searchView) draw(m *model, _, height int) []line {
+	width := m.width
 	above := []line{rule(v.title(), width)}
 	for _, failure := range v.failures[:min(len(v.failures), 2)] {
 		above = append(above, line{{Text: " ! not searched: " + failure, Style: table.Red}})

@@ -11,139 +11,91 @@ import (
 	"reconciler/reconcile/agent"
 )
 
-type toolsTab struct {
-	toolsListed
+// toolsPanel turns each tool's hooks or plugin on and off.
+type toolsPanel struct {
+	all     []integration
+	err     error
 	at, top int
-	plan    *toolPlanned // set while it waits for confirmation
-	planTop int
-	busy    bool
 }
 
-type (
-	toolsListed struct {
-		all []integration
-		err error
-	}
-	toolPlanned struct {
-		tool  string
-		on    bool
-		diff  string
-		again bool // the diff that was agreed to is out of date
-		err   error
-	}
-	toolToggled toolPlanned
-)
-
-func (p toolPlanned) verb() string {
-	if p.on {
-		return "on"
-	}
-	return "off"
+func (m *model) openTools() tea.Cmd {
+	t := &toolsPanel{}
+	m.open(t)
+	return t.read(m)
 }
 
-func (m *model) listTools() tea.Cmd {
-	return func() tea.Msg {
-		all, err := m.integrations(m.ctx)
-		return toolsListed{all, err}
+func (t *toolsPanel) read(m *model) tea.Cmd {
+	return background(func() ([]integration, error) { return m.integrations(m.ctx) }, func(all []integration, err error) tea.Cmd {
+		if len(t.all) > 0 {
+			t.at = max(0, slices.IndexFunc(all, func(i integration) bool { return i.Tool == t.all[t.at].Tool }))
+		}
+		t.all, t.err = all, err
+		return nil
+	})
+}
+
+func (t *toolsPanel) move(_ *model, by int) { t.at = max(0, min(t.at+by, len(t.all)-1)) }
+
+func (t *toolsPanel) bindings(m *model) []binding {
+	refresh := binding{keys: keys("r"), section: lookSection, help: "refresh", run: func(keyPress) tea.Cmd { return t.read(m) }}
+	if len(t.all) == 0 {
+		return []binding{refresh}
+	}
+	selected := t.all[t.at]
+	return []binding{
+		{
+			keys: keys("m"), help: "repair its files", hint: "repair", whyNot: when(!selected.Drifted, "Its files need no repair."),
+			run: func(keyPress) tea.Cmd { return t.askToTurn(m, selected.Tool, selected.On) },
+		},
+		{
+			keys: keys("enter space"), label: "enter", help: "turn it on or off", hint: "toggle",
+			run: func(keyPress) tea.Cmd { return t.askToTurn(m, selected.Tool, !selected.On) },
+		},
+		refresh,
 	}
 }
 
-func (m *model) pressInTools(key string) tea.Cmd {
-	t := &m.tools
-	switch {
-	case key == "r":
-		return m.listTools()
-	case key == "esc":
-		m.onTools = false
-	case len(t.all) == 0:
-	case key == "enter", key == "space":
-		return m.planToggle(!t.all[t.at].On)
-	case key == "m" && t.all[t.at].Drifted:
-		return m.planToggle(t.all[t.at].On)
-	default:
-		t.at = max(0, min(t.at+m.distance(key), len(t.all)-1))
+// askToTurn shows the diff first, and asks again if the files have changed while that was on the screen.
+func (t *toolsPanel) askToTurn(m *model, tool string, on bool) tea.Cmd {
+	state := map[bool]string{true: "on", false: "off"}[on]
+	d := &dialog{title: "Turn " + tool + " " + state + "?", verb: "apply"}
+	m.open(d)
+	readDiff := func() (string, error) { return m.toggleDiff(m.ctx, tool, on) }
+	apply := func() (string, error) { return tool + " is " + state + ".", m.toggle(m.ctx, tool, on) }
+	applied := func(said string, err error) tea.Cmd {
+		m.succeed(said)
+		if err != nil {
+			m.fail(err)
+		}
+		return t.read(m)
 	}
-	return nil
-}
-
-func (m *model) planToggle(on bool) tea.Cmd {
-	if m.tools.busy {
+	var show func(string, error) tea.Cmd
+	show = func(shown string, err error) tea.Cmd {
+		if err != nil {
+			d.refuse(err)
+			return nil
+		}
+		d.show(func(width int) []line { return diffLines(shown, width) }, func() tea.Cmd {
+			return background(readDiff, func(diff string, err error) tea.Cmd {
+				if err == nil && diff == shown {
+					return background(apply, applied)
+				}
+				d.title = "The files have changed, so this is a new diff. Turn " + tool + " " + state + "?"
+				m.open(d)
+				return show(diff, err)
+			})
+		})
 		return nil
 	}
-	m.tools.busy = true
-	plan := toolPlanned{tool: m.tools.all[m.tools.at].Tool, on: on}
-	return func() tea.Msg {
-		plan.diff, plan.err = m.toggleDiff(m.ctx, plan.tool, plan.on)
-		return plan
-	}
+	return background(readDiff, show)
 }
 
-// pressInPlan accepts only y as confirmation, so that a doubled Enter changes no file.
-func (m *model) pressInPlan(key string) tea.Cmd {
-	t := &m.tools
-	switch plan := *t.plan; key {
-	case "y":
-		t.plan, t.busy = nil, true
-		return func() tea.Msg { return m.apply(plan) }
-	case "n", "esc", "q":
-		t.plan = nil
-	default:
-		t.planTop += m.distance(key)
-	}
-	return nil
+func (t *toolsPanel) draw(m *model, _, height int) []line {
+	return append([]line{rule("Integrations", m.width)}, t.lines(m.width, height-1)...)
 }
 
-// apply asks again if the files have changed while the diff was on the screen.
-func (m *model) apply(plan toolPlanned) tea.Msg {
-	shown := plan.diff
-	plan.diff, plan.err = m.toggleDiff(m.ctx, plan.tool, plan.on)
-	if plan.err != nil || plan.diff != shown {
-		plan.again = true
-		return plan
-	}
-	plan.err = m.toggle(m.ctx, plan.tool, plan.on)
-	return toolToggled(plan)
-}
-
-func (m *model) handleTools(msg tea.Msg) tea.Cmd {
-	t := &m.tools
-	switch msg := msg.(type) {
-	case toolsListed:
-		if len(t.all) > 0 {
-			t.at = max(0, slices.IndexFunc(msg.all, func(i integration) bool { return i.Tool == t.all[t.at].Tool }))
-		}
-		t.toolsListed = msg
-	case toolPlanned:
-		t.busy = false
-		if msg.err != nil {
-			m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
-		} else if m.onTools {
-			t.plan, t.planTop = &msg, 0
-		}
-	case toolToggled:
-		t.busy = false
-		m.notice = table.Cell{Text: msg.tool + " is " + toolPlanned(msg).verb() + ".", Style: table.Green}
-		if msg.err != nil {
-			m.notice = table.Cell{Text: msg.err.Error(), Style: table.Red}
-		}
-		return m.listTools()
-	}
-	return nil
-}
-
-func (t *toolsTab) render(width, height int) []line {
+func (t *toolsPanel) lines(width, height int) []line {
 	switch {
-	case t.plan != nil:
-		lines := diffLines(t.plan.diff, width)
-		t.planTop = clampTop(t.planTop, len(lines), height-1)
-		question := line{{Text: " Turn " + t.plan.tool + " " + t.plan.verb() + "?", Style: bold}}
-		if t.plan.again {
-			question = append(question, table.Cell{Text: " The files have changed, so this is a new diff.", Style: table.Alert})
-		}
-		if more := len(lines) - t.planTop - (height - 1); more > 0 {
-			question = append(question, table.Cell{Text: " ↓ " + table.Count(more, "more line"), Style: table.Faint})
-		}
-		return append([]line{question}, lines[t.planTop:]...)
 	case t.err != nil:
 		return paragraph(t.err.Error(), table.Red, width)
 	case len(t.all) == 0:
@@ -165,7 +117,7 @@ func (t *toolsTab) render(width, height int) []line {
 	if t.all[t.at].Drifted {
 		detail = append(detail, paragraph(driftAdvice(t.all[t.at].On), table.Plain, width)...)
 	}
-	room := max(height-len(detail)-1, (height+1)/2)
+	room := max(height-len(detail)-1, (height+1)/2, 1)
 	t.top = scroll(t.top, t.at, len(lines), room)
 	return slices.Concat(lines[t.top:min(t.top+room, len(lines))], []line{nil}, detail)
 }

@@ -55,13 +55,15 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 			m.screen, m.pane.page = screenMsg{a.Key(), screenLines("\x1b[31m" + strings.Repeat("長い", 200) + "\x1b[m")}, screenPage
 		},
 		"zoomed": func(m *model) { m.pane.zoomed, m.pane.page = true, whyPage },
-		"help":   func(m *model) { m.showHelp = true },
-		"typing": func(m *model) { m.openInput(promptInput, agents[0]); m.insert(long + "\n" + long) },
+		"help":   func(m *model) { m.open(&helpPanel{about: agentsTab{}}) },
+		"typing": func(m *model) { m.askForPrompt(agents[0]); m.insert(long + "\n" + long) },
 		"notice": func(m *model) { m.notice.Text = long },
 		"tools": func(m *model) {
-			m.onTools, m.tools.all = true, []integration{{Tool: "pi", Drifted: true, Detail: long}}
+			m.open(&toolsPanel{all: []integration{{Tool: "pi", Drifted: true, Detail: long}}})
 		},
-		"diff": func(m *model) { m.onTools, m.tools.plan = true, &toolPlanned{diff: "+" + long + "\r\n-\n"} },
+		"diff": func(m *model) {
+			m.open(&dialog{title: long, body: func(width int) []line { return diffLines("+"+long+"\r\n-\n", width) }})
+		},
 	} {
 		m := newTestModel(t)
 		m.handle(newUpdateMsg(reconcile.Update{Snapshot: snapshot}, reconcile.Filter{}))
