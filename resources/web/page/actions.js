@@ -4,6 +4,11 @@ import { explain, post, Refusal } from "./api.js";
 import { h } from "./dom.js";
 import { isLive, live } from "./live.js";
 
+export { draftBox, drafts } from "./drafts.js";
+
+/** What an action that worked says is shown for this many milliseconds. */
+const successShownFor = 8000;
+
 /** @param {string} verb */
 export function actionOf(verb) {
   return live.list?.actions.find((action) => action.verb === verb);
@@ -11,6 +16,7 @@ export function actionOf(verb) {
 
 export class Actions {
   busy = false;
+  /** @type {{text: string, failed: boolean, until?: number}} */
   #outcome = { text: "", failed: false };
 
   /**
@@ -39,7 +45,7 @@ export class Actions {
     live.redraw();
     try {
       const { note } = await post(`${this.path}/${action}`, body, this.timeout);
-      this.#outcome = { text: note ?? success, failed: false };
+      this.#outcome = { text: note ?? success, failed: false, until: Date.now() + successShownFor * (note ? 3 : 1) };
     } catch (error) {
       const doubt = error instanceof Refusal ? "" : " The action may or may not have arrived.";
       this.#outcome = { text: explain(error) + doubt, failed: true };
@@ -74,36 +80,7 @@ export class Actions {
   }
 
   outcome() {
+    if (Date.now() > (this.#outcome.until ?? Infinity)) this.clearOutcome();
     return h("p.outcome", { role: "status", "data-failed": this.#outcome.failed }, this.#outcome.text);
   }
-}
-
-/** @type {Map<string, string>} Drafts outlive a screen. They are prose, so they are kept only in memory. */
-export const drafts = new Map();
-
-/**
- * A text box whose content is drafts.get(key).
- * @param {string} key
- * @param {string} label
- */
-export function draftBox(key, label) {
-  return h(
-    "textarea",
-    {
-      "data-key": key,
-      rows: 2,
-      placeholder: label,
-      "aria-label": label,
-      input: (event) => {
-        drafts.set(key, /** @type {HTMLTextAreaElement} */ (event.target).value);
-        live.redraw();
-      },
-      keydown: (event) => {
-        if (event instanceof KeyboardEvent && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-          /** @type {HTMLTextAreaElement} */ (event.target).form?.requestSubmit();
-        }
-      },
-    },
-    drafts.get(key),
-  );
 }

@@ -59,7 +59,13 @@ export async function post(path, body, timeout = 30_000) {
   return response.json();
 }
 
-/** @param {unknown} error */
+/**
+ * An error as a sentence.
+ * @param {unknown} error
+ */
 export function explain(error) {
-  return error instanceof Refusal ? error.message : "The server cannot be reached.";
+  if (!(error instanceof Refusal)) return "The server cannot be reached.";
+  // It may begin with a name, whose case matters.
+  const text = error.message.replace(/^(the|this|that|its?|no|an?) /, (word) => word[0]?.toUpperCase() + word.slice(1));
+  return /[.?]$/.test(text) ? text : `${text}.`;
 }

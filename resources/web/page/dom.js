@@ -6,8 +6,12 @@
 /** @type {WeakMap<Node, Record<string, (event: Event) => void>>} */
 const handlers = new WeakMap();
 
+/** @type {HTMLElement[]} The elements with a `mount` handler that were built since the last draw. */
+let mounting = [];
+
 /**
- * A function is a handler, as in `click`. A name that starts with -- is a CSS variable.
+ * A function is a handler, as in `click`. `mount` is called once, when the element enters the page.
+ * A name that starts with -- is a CSS variable.
  * `data-key` identifies an element among its siblings.
  * @param {string} selector a tag with its classes, such as "a.row.wide"
  * @param {Attributes} attributes
@@ -25,6 +29,7 @@ export function h(selector, attributes, ...children) {
     else element.setAttribute(name, value === true ? "" : String(value));
   }
   element.append(...flatten(children));
+  if (attributes.mount) mounting.push(element);
   return element;
 }
 
@@ -37,12 +42,24 @@ function flatten(child) {
   return child ? [child] : [];
 }
 
+const bubbling = [
+  "click",
+  "input",
+  "change",
+  "submit",
+  "keydown",
+  "focusin",
+  "pointerdown",
+  "pointermove",
+  "pointerup",
+];
+
 /**
  * Sends events to the handlers that the latest render gave their elements.
  * @param {HTMLElement} root
  */
 export function listen(root) {
-  for (const type of ["click", "input", "submit", "keydown", "pointerdown", "pointermove"]) {
+  for (const type of bubbling) {
     root.addEventListener(type, (event) => {
       if (type === "submit") event.preventDefault();
       for (const node of event.composedPath()) {
@@ -50,6 +67,21 @@ export function listen(root) {
       }
     });
   }
+  for (const type of ["scroll", "close", "mount"]) {
+    root.addEventListener(type, (event) => handlers.get(/** @type {Node} */ (event.target))?.[type]?.(event), true);
+  }
+}
+
+/**
+ * Makes children the content of root.
+ * @param {HTMLElement} root
+ * @param {Child} children
+ */
+export function render(root, children) {
+  patch(root, h("div", {}, children));
+  const entered = mounting.filter((element) => element.isConnected);
+  mounting = [];
+  for (const element of entered) element.dispatchEvent(new Event("mount"));
 }
 
 /** @param {Node} node */
@@ -91,13 +123,37 @@ function update(old, next) {
   handlers.set(old, handlers.get(next) ?? {});
   for (const name of new Set([...old.getAttributeNames(), ...next.getAttributeNames()])) {
     const value = next.getAttribute(name);
-    if (value === old.getAttribute(name)) continue;
+    // The user opens a dialog or details, and a text box grows with its text.
+    if (value === old.getAttribute(name) || name === "open" || name === "rows") continue;
     if (name === "style") old.style.cssText = next.style.cssText;
     else if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
+  }
+  if (isDraftBox(old) && isDraftBox(next) && old.value !== next.value) {
+    old.value = next.value;
+    if (old instanceof HTMLTextAreaElement) fit(old);
   }
   // Text that is being selected stays until the selection ends.
   const selection = getSelection();
   if (old.dataset.selectable === undefined || selection?.isCollapsed || !selection?.containsNode(old, true))
     patch(old, next);
+}
+
+/**
+ * @param {HTMLElement} element
+ * @returns {element is HTMLInputElement | HTMLTextAreaElement}
+ */
+function isDraftBox(element) {
+  return element.dataset.draft !== undefined;
+}
+
+const maxRows = 8;
+
+/**
+ * Makes a text box as high as its text.
+ * @param {HTMLTextAreaElement} box
+ */
+export function fit(box) {
+  box.rows = Number(box.dataset.rows ?? 2);
+  while (box.value && box.scrollHeight > box.clientHeight && box.rows < maxRows) box.rows++;
 }

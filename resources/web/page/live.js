@@ -22,6 +22,8 @@ export const live = {
   offset: 0,
   /** @type {Set<() => void>} Called when the list has changed. */
   listeners: new Set(),
+  /** @type {Set<() => void>} Called when the link is back, after a sleep or a failure. */
+  reconnected: new Set(),
   /** Draws the page. */
   redraw: () => {},
 };
@@ -103,13 +105,14 @@ async function follow(signal) {
 
 /** @param {Message} message */
 function receive(message) {
+  const wasLost = live.link !== "connecting" && !isLive();
   live.heardAt = Date.now();
   live.offset = message.now - live.heardAt;
   if (!message.list) return;
   failures = 0;
   live.list = message.list;
   live.link = "live";
-  for (const listener of live.listeners) listener();
+  for (const listener of [...live.listeners, ...(wasLost ? live.reconnected : [])]) listener();
   live.redraw();
 }
 

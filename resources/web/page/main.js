@@ -5,7 +5,7 @@
 import { agentView } from "./agent.js";
 import { takeToken } from "./api.js";
 import { dayView } from "./day.js";
-import { h, listen, patch } from "./dom.js";
+import { h, listen, render } from "./dom.js";
 import { clock } from "./format.js";
 import { inbox } from "./inbox.js";
 import { onKey } from "./keys.js";
@@ -33,6 +33,9 @@ let view;
 let linkProblem = "";
 let checkingLink = false;
 
+/** The address without its query, which is the screen's own. */
+const path = () => location.hash.split("?")[0] ?? "";
+
 /** @param {string} link */
 async function pair(link) {
   checkingLink = true;
@@ -53,7 +56,7 @@ function route() {
   }
   view?.close();
   const [, id, host] = /^#\/agent\/([0-9a-f]+)(\/.+)?$/.exec(location.hash) ?? [];
-  view = id ? agentView(location.hash, id, host !== undefined) : reports.get(location.hash)?.open();
+  view = id ? agentView(location.hash, id, host !== undefined) : reports.get(path())?.open();
   draw();
 }
 
@@ -84,7 +87,7 @@ function pairing() {
 /** @returns {Child} */
 function content() {
   if (live.link === "locked" && !checkingLink) return pairing();
-  if (reports.has(location.hash)) return view?.render();
+  if (reports.has(path())) return view?.render();
   if (!live.list) {
     return live.link === "stale"
       ? empty(
@@ -100,7 +103,7 @@ function content() {
 
 /** @param {number} needed */
 function frame(needed) {
-  const report = reports.get(location.hash);
+  const report = reports.get(path());
   const stale = live.link !== "locked" && live.link !== "connecting" && !isLive();
   const since = live.heardAt ? ` since ${clock(live.heardAt)}` : "";
   /**
@@ -133,7 +136,7 @@ function frame(needed) {
 }
 
 function draw() {
-  patch(root, h("div", {}, frame(live.list?.pending ?? 0)));
+  render(root, frame(live.list?.pending ?? 0));
 }
 
 live.redraw = draw;

@@ -108,3 +108,68 @@ export function addressOf({ id, host, remote }) {
 export function doing(row) {
   return row.doing && `${row.doing} ${age(row.activity?.since)}`.trim() + (row.subject ? `: ${row.subject}` : "");
 }
+
+/** @param {string} name one of those in icons.css */
+export function icon(name) {
+  return h("span.icon", { "data-icon": name, "aria-hidden": "true" });
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} children
+ */
+export function card(title, ...children) {
+  return h("div.card", { "data-key": title }, h("h2", {}, title), children);
+}
+
+const graphemes = new Intl.Segmenter();
+
+/**
+ * One line that is cut in the middle where it does not fit, since names and paths differ most at their ends.
+ * @param {string} text
+ */
+export function middle(text) {
+  const letters = [...graphemes.segment(text)].map((part) => part.segment);
+  const lastPart = letters.length - letters.lastIndexOf("/");
+  const at = Math.max(0, letters.length - (lastPart <= 24 ? Math.max(lastPart, 12) : 12));
+  return h(
+    "span.middle",
+    { title: text },
+    h("span", {}, letters.slice(0, at).join("")),
+    h("span", {}, letters.slice(at).join("")),
+  );
+}
+
+/** The label of the button that copied last, and how that went. */
+let copied = { label: "", result: "" };
+
+/**
+ * @param {string} label
+ * @param {() => string} text
+ */
+export function copyButton(label, text) {
+  const click = async () => {
+    try {
+      await navigator.clipboard.writeText(text());
+      copied = { label, result: "Copied" };
+    } catch {
+      copied = { label, result: "The browser refused to copy" };
+    }
+    live.redraw();
+    setTimeout(() => {
+      copied = { label: "", result: "" };
+    }, 2000);
+  };
+  return h("button", { type: "button", "data-key": label, click }, copied.label === label ? copied.result : label);
+}
+
+/** Says how to turn control on. */
+export function controlAdvice() {
+  return h(
+    "div.stack",
+    { "data-key": "control" },
+    h("p", {}, "To act on agents from here, add this to the config:"),
+    literally("pre", "The setting", "[control]\nenabled = true"),
+    h("p", {}, "Then run ", code("reconciler once"), ", and restart the agents and ", code("reconciler web"), "."),
+  );
+}

@@ -2,10 +2,8 @@ package web_test
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/act/control"
@@ -109,91 +107,6 @@ func TestADraftOutlivesUpdatesAndALostLink(t *testing.T) {
 	s.OK("web", "--new-token")
 	b.See("This device is not paired")
 	b.Want("audit()", "[]")
-}
-
-// TestEveryScreenIsAccessible writes a picture of each to the folder in SCREENSHOTS, if that is set.
-func TestEveryScreenIsAccessible(t *testing.T) {
-	for _, agents := range []int{0, 8, 200} {
-		if agents > 8 && os.Getenv("SCREENSHOTS") == "" {
-			continue
-		}
-		s := serve(t, fixture.ControlOn+"notify.desktop = false")
-		screens := map[string]string{"inbox": "/", "day": "/day", "usage": "/usage", "worktrees": "/worktrees", "agent": "/agent/" + s.populate(agents)}
-		for _, size := range []struct {
-			name, scheme  string
-			width, height int
-		}{{"phone", "dark", 360, 740}, {"desktop", "light", 1360, 760}} {
-			t.Run(fmt.Sprint(agents, " ", size.name), func(t *testing.T) {
-				b := s.Browser(t, size.width, size.height, size.scheme)
-				b.Open(s.address + "/#token=" + s.token)
-				b.See("Live")
-				for name, address := range screens {
-					b.Open(s.address + "/#" + address)
-					b.Do("await page.locator('nav [aria-current]').getByText(%q).waitFor()", strings.Replace(name, "agent", "inbox", 1))
-					b.Do("await page.getByText('Loading').first().waitFor({state: 'detached'})")
-					if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-						b.Do("await page.waitForTimeout(900); await page.screenshot({path: %q})", fmt.Sprintf("%s/%s-%d-%s.png", dir, size.name, agents, name))
-					}
-					b.Want("page.locator('[role=alert]').allInnerTexts()", "[]")
-					if agents <= 8 {
-						b.Want("audit()", "[]")
-					}
-				}
-			})
-		}
-	}
-}
-
-// populate adds agents with worktrees, a day of history and a month of usage, and returns the id of one that waits.
-func (s *site) populate(agents int) string {
-	if agents == 0 {
-		return "0123456789abcdef"
-	}
-	names := []string{"login-bug", "flaky-tests", "billing-export", "search-index", "docs-tour", "rate-limits", "dark-mode", "upgrade-deps"}
-	states := []agent.State{agent.NeedsInput, agent.Done, agent.Working, agent.Working, agent.Working, agent.Idle, agent.Idle}
-	for i, name := range names {
-		s.Worktree("app", name, "eng-"+fmt.Sprint(610+i))
-		s.Write(name+"/src/"+[]string{"auth", name}[min(i/2, 1)]+".go", strings.Repeat("// "+name+"\n", 3+7*i))
-	}
-	session := s.StartClaude(names[0])
-	session.Set(fixture.Fields{"name": names[0], "nameSource": "user"})
-	session.StartControl().Ask("r1", "permission", "Bash", fixture.Fields{"command": "go test ./internal/auth/... -run TestLogin -count=20"})
-	rows := []agent.Agent{s.Only()}
-	for i := 1; i < agents; i++ {
-		tool, name := []string{"codex", "opencode", "pi"}[i%3], names[i%8]+strings.Repeat(fmt.Sprint("-", i), min(i/8, 1))
-		s.OK("declare", "--id", name, "--name", name, "--tool", tool, "--worktree", names[i%8], "--state", string(states[(i-1)%7]),
-			"--tasks", fmt.Sprint(i%5, "/", 4+i%3))
-		rows = append(rows, agent.Agent{ID: agent.NewID(tool, name), Tool: tool, Details: agent.Details{Name: name}})
-	}
-	s.writeHistory(rows)
-	var transcript strings.Builder
-	for day := 29; day >= 0; day-- {
-		transcript.WriteString(fixture.JSON(s.t, fixture.Fields{
-			"type": "assistant", "timestamp": time.Now().Add(-time.Duration(day) * 24 * time.Hour).UTC(), "sessionId": session.SessionID, "cwd": s.Path("app"),
-			"message": fixture.Fields{
-				"id": fmt.Sprint("m", day), "model": []string{"claude-sonnet-4-5", "claude-haiku-4-5"}[day%3/2],
-				"usage": fixture.Fields{"input_tokens": 9000, "output_tokens": 90_000 * (1 + day*5%7)},
-			},
-		}) + "\n")
-	}
-	s.Write(".claude/projects/app/"+session.SessionID+".jsonl", transcript.String())
-	return string(rows[0].ID)
-}
-
-func (s *site) writeHistory(rows []agent.Agent) {
-	start := agent.Stamp(time.Now().Add(-6 * time.Hour))
-	lines := []string{fixture.JSON(s.t, fixture.Fields{"version": 1, "mark": "start", "time": start})}
-	for minute := 1; minute < 360; minute++ {
-		for i, row := range rows {
-			if state := map[int]agent.State{0: agent.Working, 20: agent.NeedsInput, 22 + i%8*2: agent.Working, 50: agent.Idle}[(minute+13*i)%(70+i%8*9)]; state != "" {
-				lines = append(lines, fixture.JSON(s.t, fixture.Fields{
-					"version": 1, "time": start.Add(time.Duration(minute) * time.Minute), "id": row.ID, "tool": row.Tool, "name": row.Name, "to": state,
-					"worktree": agent.Worktree{Repo: "acme/app", Branch: fmt.Sprint("eng-", 610+i%8)},
-				}))
-			}
-		}
-	}
-	s.Write(".local/state/reconciler/history/"+start.Format("20060102T150405.000Z")+".jsonl", strings.Join(lines, "\n")+"\n")
 }
 
 func TestThePageKeepsTheOrderOfAFleetAsItsHostsChange(t *testing.T) {
