@@ -30,6 +30,7 @@ func hostName() string {
 
 // stableMacName returns the host name that a Mac has on no network, or "". Unless HostName is set,
 // the kernel's host name is whatever DHCP or reverse DNS gives, and only without those the local name.
+// A Mac that was published under its network's name leaves that entry unreachable until it expires.
 func stableMacName(scutil string) string {
 	for _, setting := range []struct{ key, suffix string }{{"HostName", ""}, {"LocalHostName", ".local"}} {
 		get := subprocess.Command{Argv: []string{scutil, "--get", setting.key}, Timeout: 3 * time.Second}

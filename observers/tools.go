@@ -31,7 +31,8 @@ import (
 type Tool struct {
 	// Observers read the tool's own live state.
 	Observers []reconcile.Observer
-	// Log reads its state from its session log.
+	// Log reads from its session log the states that hooks miss. By custom it is in state.go, and each
+	// part below in screen.go, conversation.go, control.go and usage.go.
 	Log logs.Format
 	// Screen tells whether it is held at a login or trust screen.
 	Screen screens.Evidence

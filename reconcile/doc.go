@@ -11,9 +11,10 @@
 // Validation and merging happen here, in the same way for every source. An [Observer] only reports,
 // and this package names no tool.
 //
-// A pass uses the one before it in two ways. It caches what is costly to read again. And where a
-// source, a file or a folder cannot be read, it keeps the last observation and validates that
-// instead. An agent therefore leaves the list only on evidence that it has ended.
+// A pass uses the one before it in two ways. It caches what is costly to read again: a parsed file
+// until it changes, and for up to 10 s an old process's name and folder, a resting agent's branch and
+// expired jobs. And where a source, a file or a folder cannot be read, it keeps the last observation
+// and validates that instead. An agent therefore leaves the list only on evidence that it has ended.
 //
 // The [Loop] runs passes. Its [Tracker] finds the states that have held long enough to be settled,
 // and the transitions between them. A file event or a process's exit only asks for an early pass.

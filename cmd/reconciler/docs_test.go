@@ -41,6 +41,17 @@ func manualPages(t *testing.T) []string {
 	return pages
 }
 
+func TestTheManualStaysShort(t *testing.T) {
+	const limit = 16_000
+	words := 0
+	for _, page := range manualPages(t) {
+		words += len(strings.Fields(readFile(t, pagePath(page))))
+	}
+	if words >= limit {
+		t.Errorf("the manual has %d words, want under %d: cut what is said twice, or what no user needs", words, limit)
+	}
+}
+
 type codeBlock struct{ language, code string }
 
 // splitPage returns a page's text outside its code blocks, and those blocks.

@@ -15,7 +15,7 @@ func historyCommand() command {
 		name:    "history",
 		args:    "[ID...]",
 		summary: "Show how long each agent worked, and waited for you",
-		about:   "Reads the journal that the daemon keeps. Time while the daemon was down, or the machine asleep, counts as nothing.",
+		about:   "Reads the journal that the daemon keeps. Time while the daemon was down, or the machine asleep, counts as nothing.\nA word that matches two agents equally selects both, as it does in a replay of events.",
 		examples: `reconciler history
 reconciler history --since week --repo 'acme/*'
 reconciler history --json`,

@@ -48,38 +48,39 @@ func TestRecipeForTmux(t *testing.T) {
 func TestRecipeForFiveAgents(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
-	// The recipe's plain `tmux` finds this server through TMUX.
-	terminal := home.Tmux(t, "desk")
+	terminal := home.InstallClaude(t)
+	// Its prompt is the state in which it ends.
 	home.Write("bin/claude", `#!/bin/sh
 say() { reconciler declare --id "$PWD" --tool claude --pid $$ --state "$1"; }
+last=$(cat)
 say working
 until [ -e ~/go ]; do sleep 0.1; done
-say "$2"
-read -r _
+say "$last"
+read -r _ </dev/tty
 `)
 	for i, prompt := range []string{"done", "done", "needs_input", "done", "done"} {
 		home.Write(fmt.Sprintf("app/tasks/eng-%d.md", i), prompt)
 	}
 	home.Write("recipe", recipe(t, "scripts.md", "Five agents in worktrees")[0])
 	pane := terminal.Session(120, 24, `cd app && sh ~/recipe; echo "exit $?"; cat`)
-	home.OK("wait", "--count", "5", "--for", "working", "--timeout", "2m")
+	pane.Await("Started eng-4")
 	home.Write("go", "")
-	if screen := pane.Await("waiting", "is needs_input", "exit 4"); strings.Count(screen, " finished ") != 4 {
-		t.Errorf("got:\n%s", screen)
+	screen := pane.Await("waiting", "is needs_input", "exit 4")
+	if strings.Count(screen, " finished ") != 4 {
+		t.Errorf("want four finished agents, got:\n%s", screen)
 	}
 }
 
 func TestRecipesForAnImageAndACIJob(t *testing.T) {
 	t.Parallel()
 	home := fixture.NewConfinedHome(t, "")
-	home.Need(t, "jq")
+
 	home.Link("reconciler", fixture.Binary(t))
-	blocks := recipe(t, "install.md", "In an image or a CI job")
-	_, install, _ := strings.Cut(blocks[0], "USER dev\nRUN ")
-	job := blocks[1:]
+	_, install, _ := strings.Cut(recipe(t, "install.md", "In an image or a CI job")[0], "USER dev\nRUN ")
 	expect := func(script string, code int, output string) {
 		t.Helper()
-		switch result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script)); {
+		result := fixture.Finish(t, home.Command("/bin/sh", "-ec", script))
+		switch {
 		case result.Code != code:
 			t.Errorf("%s: got %+v, want exit %d", script, result, code)
 		case !strings.Contains(result.Stdout, output):
@@ -88,9 +89,7 @@ func TestRecipesForAnImageAndACIJob(t *testing.T) {
 	}
 	expect(install, 0, "settings.json")
 	home.Write(".claude/settings.json", "{}\n")
-	expect(job[0], 1, "+++ ~/.claude/settings.json")
-	expect(job[1], 0, "update "+home.Path(".claude/settings.json"))
-	expect(job[0], 0, "")
-	home.Declare("a", agent.NeedsInput)
-	expect(job[1], 1, "false")
+	expect("reconciler once --check", 1, "+++ ~/.claude/settings.json")
+	expect("reconciler once --json", 0, `"path":"`+home.Path(".claude/settings.json")+`"`)
+	expect("reconciler once --check", 0, "")
 }

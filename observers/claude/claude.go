@@ -1,5 +1,11 @@
 // Package claude reads the files in which Claude Code keeps its own live state. Their format is
 // undocumented. They also hold prompts and replies, for which the structs here have no field.
+//
+// What the files cannot tell:
+//   - A turn that ends behind a dialog such as /btw is shown as ended only with hooks. After a slow
+//     Stop hook of the user's, it reads as a dialog instead.
+//   - A resumed session has no last turn until one ends.
+//   - Two sandboxes that share a home can give two sessions one pid. One then has only its hooks' state.
 package claude
 
 import (

@@ -1,6 +1,3 @@
-// Package codex reads Codex's own state. A session is a thread, alive while some Codex process holds
-// its lock: a daemon that all terminals share, or the terminal's own process. The thread's rollout
-// gives the state of its turn. The daemon adds whether an approval is open, which no rollout records.
 package codex
 
 import (

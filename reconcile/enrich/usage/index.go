@@ -20,7 +20,7 @@ import (
 	"reconciler/reconcile/system/statedir"
 )
 
-// migrations[n] takes the database from user_version n to the next.
+// migrations[n] takes the database from user_version n to the next. A response takes about 60 bytes.
 var migrations = []string{`
 CREATE TABLE files (path TEXT PRIMARY KEY, inode INTEGER, size INTEGER, modified INTEGER, changed INTEGER, cursor TEXT) WITHOUT ROWID;
 CREATE TABLE scopes (id INTEGER PRIMARY KEY, tool TEXT, session TEXT, parent TEXT, model TEXT, dir TEXT, repo TEXT, branch TEXT);

@@ -40,7 +40,9 @@ type Entry struct {
 	Omitted       int `json:"omitted,omitempty"`
 	// Partial says that an agent may be missing for another reason, as when it has left [fleet] repos.
 	Partial bool `json:"partial,omitempty"`
-	// Ended lists the agents that ended most recently. Only an entry that is not complete has it.
+	// Ended lists the agents that ended most recently. Only an entry that is not complete has it. A host
+	// on the first release sends neither this nor FirstID, so it cannot report an end while one of its
+	// sources fails, or a change of id.
 	Ended  []agent.ID `json:"ended,omitempty"`
 	Agents []Row      `json:"agents"`
 }

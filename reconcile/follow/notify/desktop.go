@@ -60,7 +60,7 @@ func (n *Notifier) showAll(ctx context.Context, screen screen) {
 }
 
 // awaitAnswers also returns when the notifier closes, since nothing could withdraw the notice later.
-// The next daemon then shows it again.
+// The next daemon then shows it again. One that is killed leaves its notices for the user to dismiss.
 func (n *Notifier) awaitAnswers(alerts []alert) {
 	for _, a := range alerts {
 		select {

@@ -89,7 +89,8 @@ func (t tmuxPane) bringHere(ctx context.Context, link tmuxLink, here tmuxServer)
 	return Arrival{}, errDetached(argv)
 }
 
-// recentInput is how long after a key press the user counts as present, when nothing else tells.
+// recentInput is how long after a key press the user counts as present, when nothing else tells,
+// as over SSH without focus-events.
 const recentInput = time.Minute
 
 func (t tmuxPane) inFront(ctx context.Context) (bool, error) {
