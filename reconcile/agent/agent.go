@@ -40,6 +40,8 @@ type Agent struct {
 	// MemoryBytes and Ports are those of its processes. They are filled only on request.
 	MemoryBytes int64 `json:"memory_bytes,omitempty"`
 	Ports       []int `json:"ports,omitempty"`
+	// PullStatus is its branch's. It is filled only on request, and with [github] on.
+	PullStatus
 
 	// Finished means that the agent is at rest after a turn or a run, and not at a fresh prompt. The
 	// user may have opened a dialog since.

@@ -39,6 +39,8 @@ type Assessment struct {
 	Bytes int64 `json:"bytes,omitempty"`
 	// IgnoredFolders are those that would go with it. Only [Reader.Plan] finds them.
 	IgnoredFolders []Folder `json:"ignored_folders,omitempty"`
+	// PullStatus is filled by the caller.
+	agent.PullStatus
 
 	// checked and checkedGit are its files and those of its git folder, as Remove checked them.
 	checked, checkedGit inventory

@@ -61,6 +61,8 @@ export type Checkout = {
   repo_dir?: string;
   branch?: string;
   agents: string[];
+  pull_request?: PullRequest;
+  pull_request_error?: string;
   base?: string;
   since?: string;
   uncommitted?: number;
@@ -196,6 +198,29 @@ export type ProcessGroup = {
   }[];
 };
 
+export type Pull = {
+  short: string;
+  text: string;
+  tone: string;
+  note?: string;
+  url?: string;
+};
+
+export type PullRequest = {
+  number: number;
+  url: string;
+  state: string;
+  checks?: string;
+  review?: string;
+  commit: string;
+  failed_checks?: {
+    name: string;
+    url?: string;
+  }[];
+  read_at?: string;
+  old?: boolean;
+};
+
 export type Question = {
   text: string;
   choices?: string[];
@@ -237,6 +262,7 @@ export type Row = {
   cost?: string;
   doing?: string;
   subject?: string;
+  pull?: Pull;
   remote?: boolean;
   actions?: string[];
   id: string;
@@ -296,6 +322,8 @@ export type Row = {
     total: number;
   };
   limited_until?: string;
+  pull_request?: PullRequest;
+  pull_request_error?: string;
 };
 
 export type SearchLine = {

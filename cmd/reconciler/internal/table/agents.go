@@ -55,7 +55,7 @@ func (s Screen) Agents(agents []agent.Agent, now time.Time, long bool, extra ...
 		column("DOING", func(r *view.Row) string { return Doing(r, now) }),
 		column("REPO", func(r *view.Row) string { return s.Path(r.Worktree.RepoName()) }),
 		column("BRANCH", func(r *view.Row) string { return r.Worktree.Branch }),
-		column("PR", func(r *view.Row) string { return number("#", r.PR) }),
+		{"PR", func(r *view.Row) Cell { return pullCell(r.Pull, long) }},
 		column("GIT STATUS", func(r *view.Row) string { return Changes(r.Worktree) }),
 	}, extra, []Column{
 		{"CONTEXT", ContextCell},
@@ -145,6 +145,13 @@ func (s Screen) Footer(snapshot reconcile.Snapshot) string {
 	if len(parts) > 0 {
 		text = "\n" + s.Paint(style, strings.Join(parts, ", ")+": `reconciler doctor` says why.") + "\n"
 	}
+	var pulls []agent.PullStatus
+	for i := range snapshot.Agents {
+		if snapshot.Agents[i].PullRequestError != "" {
+			pulls = append(pulls, snapshot.Agents[i].PullStatus)
+		}
+	}
+	text += s.pullNotes(pulls)
 	if len(snapshot.Lost) > 0 {
 		text += "\n" + view.LostText(len(snapshot.Lost)) + ": `reconciler resume` lists and opens them.\n"
 	}

@@ -173,7 +173,8 @@ func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now tim
 	styles := map[checkouts.Verdict]Style{
 		checkouts.Merged: Green, checkouts.Unsaved: Alert, checkouts.Unknown: Red, checkouts.Missing: Red, checkouts.Main: Faint,
 	}
-	rows := [][]Cell{Header("WORKTREE", "REPO", "BRANCH", "VERDICT", "AGENTS", "CHANGES", "BEHIND", "USED", "NOTE")}
+	rows := [][]Cell{Header("WORKTREE", "REPO", "BRANCH", "VERDICT", "AGENTS", "CHANGES", "PR", "BEHIND", "USED", "NOTE")}
+	var pulls []agent.PullStatus
 	for _, w := range report.Worktrees {
 		var ids []string
 		for _, id := range w.Agents {
@@ -188,15 +189,16 @@ func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now tim
 			note = w.Keep
 		}
 		row := Row(Plain, s.Path(w.Path), s.Path(w.RepoName()), w.Branch, w.Description, strings.Join(ids, " "),
-			CheckoutChanges(&w.Checkout), behind, Age(w.LastUsed, now), note)
-		row[3].Style, row[8].Style = styles[w.Verdict], Faint
-		rows = append(rows, row)
+			CheckoutChanges(&w.Checkout), "", behind, Age(w.LastUsed, now), note)
+		row[3].Style, row[9].Style = styles[w.Verdict], Faint
+		row[6] = pullCell(view.PullOf(w.PullStatus, 0), true)
+		rows, pulls = append(rows, row), append(pulls, w.PullStatus)
 	}
 	limits := []ColumnLimit{
 		{"NOTE", 30}, {"WORKTREE", 30}, {"BRANCH", 24}, {"REPO", 0}, {"NOTE", 0}, {"AGENTS", 17}, {"BEHIND", 0},
-		{"WORKTREE", 18}, {"BRANCH", 12}, {"CHANGES", 16}, {"BRANCH", 0},
+		{"WORKTREE", 18}, {"BRANCH", 12}, {"CHANGES", 16}, {"BRANCH", 0}, {"PR", 0},
 	}
-	return s.Grid(rows, limits) + s.collisions(report.Collisions) + s.Unread(report.Errors)
+	return s.Grid(rows, limits) + s.collisions(report.Collisions) + s.Unread(report.Errors) + s.pullNotes(pulls)
 }
 
 // PrunePlan lists the linked worktrees that stay, each with its reason, and then those that go.

@@ -31,6 +31,8 @@ type Row struct {
 	// or file. It is prose, so only `watch` and the page set it.
 	Doing   string `json:"doing,omitempty"`
 	Subject string `json:"subject,omitempty"`
+	// Pull is its pull request.
+	Pull Pull `json:"pull,omitzero"`
 	// Remote means that it runs on another host, and so is read-only.
 	Remote bool `json:"remote,omitempty"`
 	// Actions are those that are of use now, without the ones that only a peek can offer.
@@ -61,7 +63,7 @@ func groupOf(a *agent.Agent) Group {
 func RowOf(a *agent.Agent) Row {
 	row := Row{
 		Agent: a, Badge: BadgeOf(a), Group: groupOf(a), Place: Place(a), Where: where(a.Terminal), Remote: IsRemote(a),
-		Context: contextText(a.Usage), Cost: cost(a.Usage), Doing: doing(a.Activity),
+		Context: contextText(a.Usage), Cost: cost(a.Usage), Doing: doing(a.Activity), Pull: PullOf(a.PullStatus, a.PR),
 	}
 	for _, action := range actions {
 		if action.useful != nil && !row.Remote && action.useful(a) {

@@ -36,6 +36,8 @@ var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[stopPlan]():              "StopPlan",
 	reflect.TypeFor[proctree.Group]():        "ProcessGroup",
 	reflect.TypeFor[view.Row]():              "Row",
+	reflect.TypeFor[view.Pull]():             "Pull",
+	reflect.TypeFor[agent.PullRequest]():     "PullRequest",
 	reflect.TypeFor[view.Action]():           "Action",
 	reflect.TypeFor[view.Badge]():            "Badge",
 	reflect.TypeFor[view.History]():          "History",
