@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"reconciler/reconcile/agent"
@@ -53,4 +54,14 @@ func Dollars(cost float64) string {
 		return "<$0.01"
 	}
 	return fmt.Sprintf("$%.2f", cost)
+}
+
+// oneContextUnit gives every row's context as a size if any has no percentage, so that a list has one unit.
+func oneContextUnit(rows []Row) {
+	if !slices.ContainsFunc(rows, func(r Row) bool { return r.Usage.ContextPercent == nil && r.Usage.ContextTokens > 0 }) {
+		return
+	}
+	for i := range rows {
+		rows[i].Context = contextText(agent.Usage{ContextTokens: rows[i].Usage.ContextTokens})
+	}
 }

@@ -49,5 +49,6 @@ func Rows(agents []agent.Agent) []Row {
 		}
 		place(top, 0)
 	}
+	oneContextUnit(nested)
 	return nested
 }

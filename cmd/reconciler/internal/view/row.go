@@ -24,7 +24,7 @@ type Row struct {
 	Place string `json:"place,omitempty"`
 	// Where is its terminal, such as "work:2".
 	Where string `json:"where,omitempty"`
-	// Context is how full its context is, such as "39%", or its size where the window is not known.
+	// Context is how full its context is, such as "39%", or its size in a list where some window is not known.
 	Context string `json:"context,omitempty"`
 	Cost    string `json:"cost,omitempty"`
 	// Doing is a working agent's activity without its time, such as "Bash ×6". Subject is that call's command

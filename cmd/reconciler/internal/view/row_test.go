@@ -28,3 +28,15 @@ func TestAFamilyIsInTheSectionOfItsMostUrgentMember(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestAListHasOneUnitOfContext(t *testing.T) {
+	agents := []agent.Agent{{ID: "known"}, {ID: "unknown"}}
+	agents[0].Usage = agent.Usage{ContextTokens: 100_000, ContextPercent: new(50)}
+	for _, want := range []string{"50% ", "100k 156k"} {
+		rows := Rows(agents)
+		if got := rows[0].Context + " " + rows[1].Context; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		agents[1].Usage.ContextTokens = 156_000
+	}
+}

@@ -21,7 +21,8 @@ func gauge(percent, cells int) string {
 // contextCell is how full a context is. Where the window is not known, it has the size and no gauge.
 func contextCell(r *view.Row, gaugeCells int) table.Cell {
 	cell := table.ContextCell(r)
-	if percent := r.Usage.ContextPercent; percent != nil && gaugeCells > 0 {
+	percent := r.Usage.ContextPercent
+	if percent != nil && gaugeCells > 0 && strings.HasSuffix(r.Context, "%") {
 		cell.Text = fmt.Sprintf("%s %3s", gauge(*percent, gaugeCells), cell.Text)
 	}
 	return cell

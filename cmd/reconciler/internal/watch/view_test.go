@@ -134,7 +134,7 @@ func TestContextCostTasksLimitsAndQuota(t *testing.T) {
 		m.handle(tea.WindowSizeMsg{Width: width, Height: 30})
 		fixture.WantIn(t, m.text(), "█████░░░░░ 50%", "2/5", "$3.08", "limited until", "codex 5h 42%")
 	}
-	fixture.WantIn(t, m.text(), "███░░░ 50%", "    156k", "42% until "+agent.Clock(until, now)+" (1h00m ago)")
+	fixture.WantIn(t, m.text(), "   100k", "   156k", "42% until "+agent.Clock(until, now)+" (1h00m ago)")
 	if text := m.text(); strings.Contains(text, "$0") {
 		t.Errorf("an unknown cost is shown as nothing spent:\n%s", text)
 	}

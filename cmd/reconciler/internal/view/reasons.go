@@ -1,0 +1,99 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"reconciler/cmd/reconciler/internal/app"
+	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/agent"
+	"reconciler/resources/catalogue"
+)
+
+// WhyNot says in a sentence why an action cannot be done to a row. It is "" if the action is worth trying, which
+// the backend still checks. peek is nil if none has been read in the row's present state.
+func (r *Row) WhyNot(verb app.Verb, peek *control.Peek) string {
+	switch {
+	case verb == app.Jump: // for another host's agent, it says how to get there
+		return ""
+	case r.Remote:
+		return "It runs on another host, so it is read-only here."
+	case verb == app.Answer, verb == app.Send, verb == app.Interrupt:
+		return r.whyNotControl(control.Action(verb), peek)
+	case r.Offers(verb, nil):
+		return ""
+	}
+	switch verb {
+	case app.Seen:
+		return "It has no unseen result."
+	case app.Mute:
+		return "It is muted already."
+	case app.Unmute:
+		return "It is not muted."
+	case app.Stay:
+		return "It is not due to continue after a limit."
+	case app.Resume:
+		return r.whyNotResume()
+	case app.Stop:
+		return r.whyNotStop()
+	}
+	return ""
+}
+
+func (r *Row) whyNotControl(action control.Action, peek *control.Peek) string {
+	asks := r.NeedsPerson() || peek != nil && peek.Request != nil
+	switch {
+	case peek == nil, slices.Contains(peek.Can, action):
+		return ""
+	case r.State == agent.Gone:
+		return "It has ended."
+	case action == control.ActionAnswer && !asks:
+		return "It asks nothing now."
+	case !peek.Reached:
+		return Sentence(peek.WhyNot)
+	case action == control.ActionSend && (asks || r.State == agent.NeedsInput):
+		return Sentence(control.ErrRequestOpen.Error())
+	case action == control.ActionInterrupt && !asks && r.State != agent.Working:
+		return Sentence(control.ErrNoTurn.Error())
+	}
+	return Sentence(cmp.Or(peek.WhyNot, "its tool has no safe way to do that"))
+}
+
+func (r *Row) whyNotResume() string {
+	switch {
+	case r.State != agent.Gone:
+		return "It is running."
+	case !catalogue.Lookup(r.Tool).Resumes():
+		return "Only sessions of " + strings.Join(catalogue.Resumable(), ", ") + " can be resumed."
+	}
+	return "Its session's id is not known."
+}
+
+// whyNotStop allows an agent that has ended, for its leftovers, and a turn in a shared server.
+func (r *Row) whyNotStop() string {
+	switch {
+	case r.State == agent.Gone:
+		return ""
+	case r.PartOfTurn:
+		return "It is a subagent, and has no process of its own."
+	case r.State.AtRest():
+		return "It has no process of its own to end."
+	}
+	return ""
+}
+
+// Sentence makes a sentence of an error's text. Lines after the first, such as a setting to paste, stay as they are.
+func Sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	text = string(unicode.ToUpper(first)) + text[size:]
+	if strings.Contains(text, "\n") || strings.HasSuffix(text, ".") {
+		return text
+	}
+	return text + "."
+}
