@@ -33,7 +33,7 @@ generate zsh zsh/site-functions/_reconciler
 generate fish fish/vendor_completions.d/reconciler.fish
 generate man man/man1/reconciler.1
 mkdir -p "$share/doc/reconciler"
-cp -R README.md docs "$share/doc/reconciler"
+cp -R README.md CHANGELOG.md docs "$share/doc/reconciler"
 
 GOBIN=$stage go install "$nfpm"
 

@@ -7,9 +7,9 @@ maintainer: The reconciler maintainers <reconciler@example.invalid>
 section: devel
 priority: optional
 description: |
-  shows which coding agents are running, and which need you
+  starts coding agents, shows which need you, and lands their work
   Lists Claude Code, Codex, OpenCode and other agents with their state and git
-  worktree, and keeps the hooks and plugins that this takes installed.
+  worktree. Starts, answers and resumes them, and merges their branches.
 recommends: [git]
 rpm:
   buildhost: localhost # so that a build can be reproduced

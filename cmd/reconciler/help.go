@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const tagline = "which coding agents are running, in which worktree, and which need you"
+const tagline = "start coding agents, see which need you, and review and land their work"
 
 func helpCommand() command {
 	return command{
