@@ -17,7 +17,7 @@ export GOMODCACHE := $(shell go env GOMODCACHE)
 ISOLATE = "$(CURDIR)/bin/isolate" -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN -env CGO_ENABLED \
 	-env GOCACHE -env GOMODCACHE -env RECONCILER_TEST_BINARY
 
-.PHONY: build isolate install smoke demo bench dist quick test e2e lint lint-plugins lint-web
+.PHONY: build isolate install smoke demo picture bench dist quick test e2e lint lint-plugins lint-web
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -49,7 +49,11 @@ smoke: build
 
 # VIEW=watch opens the live view.
 demo: build isolate
-	@$(ISOLATE) -env TERM -env NO_COLOR go run ./hack/demo $(VIEW)
+	@$(ISOLATE) -env TERM -env NO_COLOR go run -trimpath ./hack/demo $(VIEW)
+
+# The README's picture of the demo's live view. Needs tmux.
+picture: build isolate
+	@$(ISOLATE) -env TERM=xterm-256color go run -trimpath ./hack/demo picture docs/watch.svg
 
 # On Linux. ONLY="hook who" picks benchmarks. It times an installed copy, as users run one: the file
 # that the linker has just written can take a sixth longer to start.
