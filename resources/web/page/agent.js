@@ -5,7 +5,6 @@
 import { Actions, actionOf, draftBox, drafts } from "./actions.js";
 import { changesView } from "./changes.js";
 import { conversationView } from "./conversation.js";
-import { timelineView } from "./day.js";
 import { h } from "./dom.js";
 import { age, count, literal } from "./format.js";
 import { live } from "./live.js";
@@ -13,6 +12,7 @@ import { addressOf, badge, choice, code, doing, empty, gauge, gone, literally } 
 import { RequestCard } from "./request.js";
 import { Resource } from "./resource.js";
 import { stopView } from "./sessions.js";
+import { timelineView } from "./timeline.js";
 
 /** After this long without an answer, a request or a screen is marked as out of date. */
 const timeout = 10_000;

@@ -1,182 +1,107 @@
-// Timelines: of all agents, and of one. Waits are tall and striped, and work is a solid bar.
+// How long agents worked and waited in a period: in all, by repository, and each on a timeline.
 
-/** @import {History, Period, Timeline, View} from "./types.d.ts" */
+/** @import {History, Timeline, View} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { clock, count, duration } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, choice, empty } from "./parts.js";
-import { Resource } from "./resource.js";
-
-const maxTimelines = 300;
-
-/** @typedef {{from: number, to: number}} Scale */
-
-/**
- * The part of a history that has any agent in it.
- * @param {History} history
- * @returns {Scale}
- */
-function scaleOf(history) {
-  const to = Date.parse(history.until);
-  const first = history.agents.reduce(
-    (time, line) => Math.min(time, Date.parse(line.spans[0]?.start ?? history.until)),
-    to,
-  );
-  return { from: Math.min(first, to - 5 * 60_000), to };
-}
-
-/**
- * @param {string} selector
- * @param {Period} period
- * @param {Scale} scale
- * @param {string} what
- */
-function bar(selector, period, { from, to }, what) {
-  const [start, end] = [Math.max(from, Date.parse(period.start)), Date.parse(period.end)];
-  const percent = (/** @type {number} */ time) => `${((100 * time) / (to - from)).toFixed(2)}%`;
-  const title = `${what} ${clock(start)} to ${clock(end)}, ${duration((end - start) / 1000)}`;
-  return end > start && h(selector, { "--left": percent(start - from), "--part": percent(end - start), title });
-}
-
-/**
- * @param {Timeline} line
- * @param {History} history
- * @param {Scale} scale
- */
-function track(line, history, scale) {
-  return h(
-    "span.track",
-    { role: "img", "aria-label": `worked ${duration(line.working_secs)}, waited ${duration(line.waiting_secs)}` },
-    history.gaps.map((gap) => bar("i.gap", gap, scale, "not recorded")),
-    line.spans.map((span) => {
-      const kind = span.tone === "waiting" ? "i.waits" : span.tone === "working" ? "i.works" : "i.rests";
-      return bar(kind, span, scale, span.text);
-    }),
-  );
-}
-
-/** @param {Scale} scale */
-function axis({ from, to }) {
-  return h(
-    "div.axis",
-    { "aria-hidden": "true" },
-    [0, 0.5, 1].map((part) => h("span", {}, clock(from + part * (to - from)))),
-  );
-}
-
-function legend() {
-  const keys = Object.entries({ waits: "waiting for you", works: "working", rests: "at rest", gap: "not recorded" });
-  return h(
-    "p.legend",
-    {},
-    keys.map(([kind, text]) =>
-      h("span", {}, h("span.track", {}, h(`i.${kind}`, { "--left": "0%", "--part": "100%" })), text),
-    ),
-  );
-}
+import { figures, LongList, Report, sameAs } from "./report.js";
+import { axis, legend, nothingRecorded, notices, timelineView, track } from "./timeline.js";
 
 /** @param {History} history */
-function nothingRecorded(history) {
-  return empty("Nothing was recorded in this time", history.notes ?? "No agent was running.");
-}
-
-/** @param {History} history */
-function drawDay(history) {
-  if (history.agents.length === 0) return nothingRecorded(history);
-  const scale = scaleOf(history);
-  const lines = history.agents.toSorted((a, b) => b.waiting_secs - a.waiting_secs || b.working_secs - a.working_secs);
-  const listed = new Set(live.list?.rows.map(addressOf));
-  return [
+function repositories({ repos }) {
+  const row = (/** @type {History["repos"][0]} */ repo) =>
     h(
-      "dl.totals",
+      "tr",
       {},
-      h("div", {}, h("dt", {}, "Waited for you"), h("dd", {}, duration(history.total.waiting_secs))),
-      h("div", {}, h("dt", {}, "Worked"), h("dd", {}, duration(history.total.working_secs))),
-      h("div", {}, h("dt", {}, "Agents"), h("dd", {}, String(lines.length))),
-    ),
-    legend(),
-    h("div.timeline", { "data-key": "axis" }, h("span.who", {}), axis(scale), h("span.waited.quiet", {}, "waited")),
-    h(
-      "ul.timelines",
-      {},
-      lines
-        .slice(0, maxTimelines)
-        .map((line) =>
-          h(
-            "li.timeline",
-            { "data-key": line.id },
-            h(
-              "span.who",
-              {},
-              listed.has(addressOf(line)) ? h("a", { href: addressOf(line) }, line.label) : line.label,
-              h("span.quiet", {}, ` ${line.place ?? ""}`),
-            ),
-            track(line, history, scale),
-            h("span.waited", {}, line.waiting_secs >= 1 && duration(line.waiting_secs)),
-          ),
-        ),
-    ),
-    lines.length > maxTimelines &&
-      h("p.quiet", {}, `${count(lines.length - maxTimelines, "agent")} that waited less are left out.`),
-  ];
+      h("th", { scope: "row" }, repo.name),
+      [String(repo.agents), repo.worked, repo.waited].map((text) => h("td", {}, text)),
+    );
+  const titles = ["Repository", "Agents", "Worked", "Waited"].map((title) => h("th", { scope: "col" }, title));
+  return h("table.repos", {}, h("thead", {}, h("tr", {}, titles)), h("tbody", {}, repos.map(row)));
 }
 
 /** @returns {View} */
 export function dayView() {
-  let hours = 24;
-  /** @type {Resource<History>} */
-  let history = new Resource(`history?hours=${hours}`, 30_000);
-  /** @param {number} chosen */
-  const choose = (chosen) => {
-    hours = chosen;
-    history.close();
-    history = new Resource(`history?hours=${hours}`, 30_000);
-    live.redraw();
+  /** @type {{id: string, view: View} | undefined} The agent whose states are shown. */
+  let opened;
+  const fold = () => {
+    opened?.view.close();
+    opened = undefined;
   };
-  /** @type {[number, string][]} */
-  const periods = [
-    [4, "4 hours"],
-    [24, "24 hours"],
-    [168, "7 days"],
-  ];
+  const list = new LongList();
+  /** @type {Report<History>} */
+  const report = new Report("history", { period: "today" }, 30_000, fold);
+
+  /** @param {Timeline} line */
+  const item = (line) => {
+    const isOpen = opened?.id === line.id;
+    const click = () => {
+      fold();
+      if (!isOpen) opened = { id: line.id, view: timelineView(line.id, report.query.get("period") ?? "", false) };
+      live.redraw();
+    };
+    const place = line.parent ? `subagent of ${line.parent}` : [line.repo, line.branch].filter(Boolean).join(" · ");
+    return h(
+      "li",
+      { "data-key": line.id, "data-nested": line.parent !== undefined },
+      h(
+        "button.line.timeline",
+        { type: "button", "aria-expanded": String(isOpen), click },
+        h("span.what", {}, h("strong", {}, line.label), " ", h("span.quiet", {}, place)),
+        h(
+          "span.amount",
+          {},
+          line.waiting_secs > 0 ? h("strong", {}, `waited ${line.waited}`) : h("span.quiet", {}, "no wait"),
+          " ",
+          line.working_secs > 0 && h("span.quiet", {}, `worked ${line.worked}`),
+        ),
+        track(line.bar),
+      ),
+      isOpen &&
+        h("div.opened", {}, opened?.view.render(), h("a.button", { href: `#/agent/${line.id}` }, "Open this agent")),
+    );
+  };
+
+  /** @param {History} history */
+  const draw = (history) => {
+    const { total, agents } = history;
+    if (agents.length === 0) return nothingRecorded(history);
+    const timelines = list.show(
+      "agents",
+      agents,
+      (line) => [line.label, line.repo, line.branch, line.tool, line.parent],
+      (shown) => [axis(history.scale), h("ul.lines-list", {}, shown.map(item))],
+    );
+    return [
+      notices(history),
+      h(
+        "div.halves",
+        {},
+        h(
+          "div.card",
+          { "data-key": "summary" },
+          figures("dl.totals", { "Waited for you": total.waited, Worked: total.worked, Agents: String(agents.length) }),
+          repositories(history),
+          agents.some((line) => line.parent) &&
+            h("p.footnote", {}, "Time that a subagent and its parent spent in the same state counts once."),
+        ),
+        h("div.card.listing", {}, timelines, legend()),
+      ),
+      sameAs(history.command),
+    ];
+  };
+
   return {
     render: () =>
       h(
-        "section.report",
+        "section.report.wide",
         { "data-key": "day" },
-        choice("Period", periods, hours, choose),
-        history.show("the history", drawDay),
+        h("div.pickers", {}, report.picker("Period", "period", "periods")),
+        report.data.show("the history", draw),
       ),
-    close: () => history.close(),
+    close: () => {
+      fold();
+      report.close();
+    },
   };
-}
-
-/**
- * @param {string} id
- * @returns {View}
- */
-export function timelineView(id) {
-  /** @type {Resource<History>} */
-  const history = new Resource(`history?hours=24&id=${id}`, 15_000);
-  /** @param {History} value */
-  const draw = (value) => {
-    const line = value.agents[0];
-    if (!line) return nothingRecorded(value);
-    const scale = scaleOf(value);
-    const length = (/** @type {Period} */ span) => duration((Date.parse(span.end) - Date.parse(span.start)) / 1000);
-    return [
-      track(line, value, scale),
-      axis(scale),
-      h(
-        "ul.spans",
-        {},
-        line.spans
-          .slice(-30)
-          .toReversed()
-          .map((span) => h("li", {}, h("span.quiet", {}, clock(span.start)), badge(span), h("span", {}, length(span)))),
-      ),
-    ];
-  };
-  return { render: () => history.show("the timeline", draw), close: () => history.close() };
 }

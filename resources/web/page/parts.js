@@ -3,8 +3,9 @@
 /** @import {Badge, Child, Collision, Problem, Row} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { age, baseName, literal } from "./format.js";
+import { age, literal } from "./format.js";
 import { live } from "./live.js";
+import { shortPaths } from "./names.js";
 
 /** @param {Badge} state */
 export function badge({ text, sign, tone }) {
@@ -56,7 +57,8 @@ export function problems(errors) {
 
 /** @param {Collision} collision */
 export function collision({ kind, worktrees, base, files }) {
-  const places = worktrees.map(baseName).join(" and ") + (base ? ` and its base ${literal(base)}` : "");
+  const folders = worktrees.every((path) => path.startsWith("/")) ? shortPaths(worktrees) : worktrees;
+  const places = literal(folders.join(" and ") + (base ? ` and its base ${base}` : ""));
   const names = files.slice(0, 8).map(literal).join(", ") + (files.length > 8 ? ` and ${files.length - 8} more` : "");
   /** @type {Record<string, [string, string]>} */
   const kinds = {

@@ -46,6 +46,11 @@ export type Changes = {
 };
 
 export type Checkout = {
+  folder: string;
+  repo_name: string;
+  work: string;
+  pull?: Pull;
+  labels?: string[];
   verdict: string;
   description: string;
   no_commits?: boolean;
@@ -81,6 +86,17 @@ export type Checkout = {
   merged?: boolean;
 };
 
+export type Choices = {
+  periods: {
+    name: string;
+    title: string;
+  }[];
+  groupings: {
+    name: string;
+    title: string;
+  }[];
+};
+
 export type Collision = {
   kind: string;
   worktrees: string[];
@@ -90,23 +106,24 @@ export type Collision = {
 };
 
 export type History = {
-  agents: Timeline[];
+  command: string;
+  scale: Period;
   total: {
+    worked: string;
+    waited: string;
     working_secs: number;
     waiting_secs: number;
   };
-  notes?: string[];
-  version: number;
-  since: string;
-  until: string;
   repos: {
-    repo?: string;
+    name: string;
     agents: number;
+    worked: string;
+    waited: string;
     working_secs: number;
     waiting_secs: number;
   }[];
-  gaps: Period[];
-  skipped_lines: number;
+  agents: Timeline[];
+  notes: string[];
 };
 
 export type List = {
@@ -237,22 +254,6 @@ export type Quota = {
   seen_at: string;
 };
 
-export type Report = {
-  version: number;
-  by: string[];
-  since?: string;
-  until?: string;
-  prices: {
-    source: string;
-    date: string;
-  };
-  errors: Problem[];
-  unpriced_models: string[];
-  total: Spend;
-  rows: Spend[];
-  quotas: Quota[];
-};
-
 export type Row = {
   group: string;
   depth?: number;
@@ -369,37 +370,26 @@ export type Sessions = {
 };
 
 export type Span = {
+  start: string;
+  length: string;
   word: string;
   text: string;
   sign: string;
   tone: string;
-  state: string;
-  waiting_for?: string;
-  last_turn?: string;
-  start: string;
-  end: string;
 };
 
 export type Spend = {
-  day?: string;
-  week?: string;
-  month?: string;
-  tool?: string;
-  model?: string;
-  repo?: string;
-  branch?: string;
-  session?: string;
+  name: string;
+  detail?: string;
   id?: string;
-  label?: string;
-  requests: number;
-  web_searches?: number;
-  unpriced_requests?: number;
-  input: number;
-  output: number;
-  cache_read: number;
-  cache_write: number;
-  cost_usd?: number;
-  cost_partial?: boolean;
+  cost: string;
+  tokens: string;
+  requests: string;
+  input: string;
+  output: string;
+  cache_read: string;
+  cache_write: string;
+  size: number;
 };
 
 export type StopPlan = {
@@ -418,19 +408,34 @@ export type StoredRow = {
 };
 
 export type Timeline = {
-  place?: string;
-  spans: Span[];
   id: string;
+  label: string;
   tool: string;
-  label?: string;
-  name?: string;
+  repo: string;
+  branch?: string;
   parent?: string;
-  worktree?: Worktree;
   turns: number;
   ending?: string;
-  gone?: boolean;
+  bar: string;
+  spans?: Span[];
+  worked: string;
+  waited: string;
   working_secs: number;
   waiting_secs: number;
+};
+
+export type Usage = {
+  command: string;
+  measure: string;
+  total: Spend;
+  rows: Spend[];
+  days: Spend[];
+  unpriced_models: string[];
+  quotas: {
+    text: string;
+    percent: number;
+  }[];
+  errors: Problem[];
 };
 
 export type Worktree = {
@@ -444,8 +449,9 @@ export type Worktree = {
 };
 
 export type Worktrees = {
+  worktrees: Checkout[];
+  read_at: string;
   version: number;
   errors: Problem[];
-  worktrees: Checkout[];
   collisions: Collision[];
 };

@@ -1,10 +1,6 @@
 // The page's own types. Those of the server's JSON are generated.
 
-import type { Report } from "./server.d.ts";
-
 export type * from "./server.d.ts";
-
-export type Usage = { first_day: string; day: Report; model: Report; repo: Report };
 
 export type Child = Node | string | false | undefined | Child[];
 export type Attributes = Record<string, string | number | boolean | undefined | ((event: Event) => void)>;

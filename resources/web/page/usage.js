@@ -1,191 +1,195 @@
-// Tokens and cost by day, model and repository, and the accounts' quotas.
+// Tokens and cost for a period, by day and by the chosen grouping, and the accounts' quotas.
 
-/** @import {Quota, Report, Spend, Usage, View} from "./types.d.ts" */
+/** @import {Spend, Usage, View} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { age, clock, compact, duration, literal, money } from "./format.js";
-import { live, now } from "./live.js";
-import { choice, empty, gauge, problems } from "./parts.js";
-import { Resource } from "./resource.js";
-
-/** @typedef {{of: (spend: Spend) => number, text: (spend: Spend) => string}} Measure */
-
-/** @param {Spend} spend */
-function tokens(spend) {
-  return spend.input + spend.output + spend.cache_read + spend.cache_write;
-}
-
-/** @type {{cost: Measure, tokens: Measure}} */
-const measures = {
-  cost: {
-    of: (spend) => spend.cost_usd ?? 0,
-    text: (spend) =>
-      spend.cost_usd === undefined ? "no price" : money(spend.cost_usd) + (spend.cost_partial ? "+" : ""),
-  },
-  tokens: { of: tokens, text: (spend) => compact(tokens(spend)) },
-};
+import { literal } from "./format.js";
+import { live } from "./live.js";
+import { empty, gauge, problems } from "./parts.js";
+import { figures, LongList, Report, sameAs } from "./report.js";
 
 /**
  * @param {Spend[]} rows
- * @param {Measure} measure
- * @returns {(spend: Spend) => string} a row's size, as a percentage of the largest
+ * @returns {(row: Spend) => string} a row's size, as a percentage of the largest
  */
-function sizer(rows, measure) {
-  const most = Math.max(...rows.map(measure.of)) || 1;
-  return (spend) => `${((100 * measure.of(spend)) / most).toFixed(1)}%`;
+function sizer(rows) {
+  const most = rows.reduce((size, row) => Math.max(size, row.size), 0) || 1;
+  return (row) => `${((100 * row.size) / most).toFixed(1)}%`;
+}
+
+/** @param {Spend | undefined} day */
+function dateOf(day) {
+  const date = new Date(day?.name ?? 0);
+  return date.toLocaleDateString([], { weekday: "short", day: "numeric", month: "short", timeZone: "UTC" });
 }
 
 /**
- * @param {Report} report
- * @param {string} firstDay in the server's time zone
- * @param {number} days
- * @param {Measure} measure
+ * A column for each day. A tap, a drag or an arrow key picks the day whose figures are shown.
+ * @param {Usage} usage
+ * @param {string} picked
+ * @param {(day: string) => void} pick
  */
-function columns(report, firstDay, days, measure) {
-  const size = sizer(report.rows, measure);
-  const byDay = new Map(report.rows.map((row) => [row.day, row]));
-  const first = Date.parse(firstDay);
-  const dates = Array.from({ length: days }, (_, i) => new Date(first + i * 86400_000).toISOString().slice(0, 10));
-  const top = report.rows.reduce((a, b) => (measure.of(b) > measure.of(a) ? b : a));
+function chart({ days, measure }, picked, pick) {
+  const day = days.find((row) => row.name === picked) ?? days.reduce((a, b) => (b.size >= a.size ? b : a));
+  const index = days.indexOf(day);
+  const size = sizer(days);
+  const text = `${day.cost}, ${day.tokens} tokens`;
+  const pickAt = (/** @type {number} */ i) => {
+    const next = days[Math.min(Math.max(i, 0), days.length - 1)];
+    if (next && next !== day) pick(next.name);
+  };
+  /** @param {Event} event */
+  const point = (event) => {
+    const box = /** @type {Element} */ (event.target).closest(".columns")?.getBoundingClientRect();
+    if (box && event instanceof MouseEvent) pickAt(Math.floor((days.length * (event.clientX - box.left)) / box.width));
+  };
+  /** @param {Event} event */
+  const keydown = (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[/** @type {KeyboardEvent} */ (event).key];
+    if (step) pickAt(index + step);
+  };
+  const slider = { "aria-valuemin": 1, "aria-valuemax": days.length, "aria-valuenow": index + 1, role: "slider" };
   return h(
-    "div.card",
+    "div.chart",
     {},
-    h("h2", {}, "By day", h("span.quiet", {}, ` most on ${top.day}: ${measure.text(top)}`)),
+    h("p.readout", {}, h("span.quiet", {}, dateOf(day)), h("span", {}, text)),
     h(
       "div.columns",
-      {},
-      dates.map((date) => {
-        const row = byDay.get(date);
-        const text = `${date}: ${row ? measure.text(row) : "nothing"}`;
-        return h("i", { "--part": row ? size(row) : "0%", role: "img", "aria-label": text, title: text });
-      }),
+      {
+        ...slider,
+        "aria-label": `Daily ${measure}`,
+        "aria-valuetext": `${dateOf(day)}: ${text}`,
+        tabindex: 0,
+        pointerdown: point,
+        pointermove: point,
+        keydown,
+      },
+      days.map((row) => h("i", { "--part": size(row), "data-picked": row === day, "data-used": row.size > 0 })),
     ),
-    h("div.axis", { "aria-hidden": "true" }, h("span", {}, dates[0]), h("span", {}, dates.at(-1))),
+    h("div.axis", { "aria-hidden": "true" }, h("span", {}, dateOf(days[0])), h("span", {}, dateOf(days.at(-1)))),
   );
 }
 
-/**
- * @param {string} heading
- * @param {Report} report
- * @param {"model" | "repo"} key
- * @param {Measure} measure
- */
-function bars(heading, report, key, measure) {
-  const size = sizer(report.rows, measure);
-  const rows = report.rows.toSorted((a, b) => measure.of(b) - measure.of(a));
-  const item = (/** @type {Spend} */ row) =>
-    h(
-      "li",
-      {},
-      h("span.path", {}, literal(row[key] ?? "unknown")),
-      h("span.meter", { "--part": size(row) }),
-      h("span.amount", {}, measure.text(row)),
-    );
-  return h("div.card", {}, h("h2", {}, heading), h("ul.bars", {}, rows.map(item)));
+/** @param {Spend} row */
+function counts(row) {
+  return {
+    Requests: row.requests,
+    Input: row.input,
+    Output: row.output,
+    "Cache read": row.cache_read,
+    "Cache write": row.cache_write,
+  };
 }
 
-/** @param {Quota} quota */
-function quota(quota) {
-  const reset = quota.resets_at !== undefined && Date.parse(quota.resets_at) < now();
-  const when = quota.resets_at && !reset ? `resets ${clock(quota.resets_at)}, ` : "";
-  return h(
-    "li",
-    {},
-    h(
-      "span.path",
-      {},
-      literal(`${quota.tool} ${quota.limit ?? ""} ${duration(quota.window_minutes * 60).replace(" 0m", "")}`),
-    ),
-    reset ? h("span", {}, "has reset") : gauge(quota.used_percent, "quota used"),
-    h("span.quiet", {}, `${when}seen ${age(quota.seen_at)} ago`),
+/** @param {Usage} usage */
+function quotas({ quotas }) {
+  const item = (/** @type {Usage["quotas"][0]} */ quota) =>
+    h("li", {}, gauge(quota.percent, "quota used"), h("span.quiet", {}, quota.text));
+  return (
+    quotas.length > 0 &&
+    h("div.card", { "data-key": "quotas" }, h("h2", {}, "Quotas"), h("ul.quotas", {}, quotas.map(item)))
   );
-}
-
-/**
- * @param {Usage} usage
- * @param {number} days
- * @param {Measure} measure
- */
-function draw({ first_day, day, model, repo }, days, measure) {
-  const quotas =
-    day.quotas.length > 0 &&
-    h("div.card", { "data-key": "quotas" }, h("h2", {}, "Quotas"), h("ul.quotas", {}, day.quotas.map(quota)));
-  if (day.rows.length === 0) {
-    return [
-      empty(
-        "No usage in this time",
-        "It is read from your agents' own files. Prompt an agent, or choose a longer period.",
-      ),
-      quotas,
-      problems(day.errors),
-    ];
-  }
-  const total = (/** @type {string} */ term, /** @type {string} */ value) =>
-    h("div", {}, h("dt", {}, term), h("dd", {}, value));
-  return [
-    h(
-      "dl.totals",
-      {},
-      total("Cost at API prices", measures.cost.text(day.total)),
-      total("Tokens", measures.tokens.text(day.total)),
-      total("Requests", compact(day.total.requests)),
-    ),
-    day.unpriced_models.length > 0 &&
-      h(
-        "p.quiet",
-        {},
-        `A cost with + leaves out models that have no price: ${literal(day.unpriced_models.join(", "))}.`,
-      ),
-    quotas,
-    columns(day, first_day, days, measure),
-    h("div.pair", {}, bars("By model", model, "model", measure), bars("By repository", repo, "repo", measure)),
-    problems(day.errors),
-  ];
 }
 
 /** @returns {View} */
 export function usageView() {
-  let days = 30;
-  /** @type {keyof typeof measures} */
-  let measure = "cost";
-  /** @type {Resource<Usage>} */
-  let usage = new Resource(`usage?days=${days}`, 60_000);
-  /** @param {number} chosen */
-  const chooseDays = (chosen) => {
-    days = chosen;
-    usage.close();
-    usage = new Resource(`usage?days=${days}`, 60_000);
+  let pickedDay = "";
+  let opened = "";
+  const list = new LongList();
+  /** @type {Report<Usage>} */
+  const report = new Report("usage", { period: "week", by: "branch" }, 30_000, () => {
+    opened = "";
+  });
+
+  /** @param {string} day */
+  const pickDay = (day) => {
+    pickedDay = day;
     live.redraw();
   };
-  /** @param {keyof typeof measures} chosen */
-  const chooseMeasure = (chosen) => {
-    measure = chosen;
-    live.redraw();
+
+  /**
+   * @param {Spend} row
+   * @param {string} size
+   */
+  const item = (row, size) => {
+    const key = `${row.name} ${row.detail}`;
+    const click = () => {
+      opened = opened === key ? "" : key;
+      live.redraw();
+    };
+    return h(
+      "li",
+      { "data-key": key },
+      h(
+        "button.line.spend",
+        { type: "button", "aria-expanded": String(opened === key), click },
+        h("span.what", {}, h("strong", {}, row.name), " ", h("span.quiet", {}, row.detail)),
+        h("span.amount", {}, h("strong", {}, row.cost), " ", h("span.quiet", {}, `${row.tokens} tokens`)),
+        h("span.share", { "--part": size }),
+      ),
+      opened === key &&
+        h(
+          "div.opened",
+          {},
+          figures("dl.figures", counts(row)),
+          row.id && h("a.button", { href: `#/agent/${row.id}` }, "Open this session"),
+        ),
+    );
   };
-  /** @type {[number, string][]} */
-  const periods = [
-    [7, "7 days"],
-    [30, "30 days"],
-    [90, "90 days"],
-  ];
-  /** @type {[keyof typeof measures, string][]} */
-  const kinds = [
-    ["cost", "Cost"],
-    ["tokens", "Tokens"],
-  ];
+
+  /** @param {Usage} usage */
+  const draw = (usage) => {
+    const { total, rows, unpriced_models } = usage;
+    if (rows.length === 0) {
+      const advice = "It is read from your agents' own files. Prompt an agent, or choose a longer period.";
+      return [empty("No usage in this time", advice), quotas(usage), problems(usage.errors)];
+    }
+    const size = sizer(rows);
+    const summary = h(
+      "div.card",
+      { "data-key": "summary" },
+      figures("dl.totals", { "Cost at API prices": total.cost, Tokens: total.tokens, Requests: total.requests }),
+      usage.days.length > 1 && chart(usage, pickedDay, pickDay),
+      unpriced_models.length > 0 &&
+        h("p.footnote", {}, `No price for ${literal(unpriced_models.join(", "))}. Costs marked + or ? leave that out.`),
+    );
+    const breakdown = list.show(
+      "rows",
+      rows,
+      (row) => [row.name, row.detail],
+      (shown) =>
+        h(
+          "ul.lines-list",
+          {},
+          shown.map((row) => item(row, size(row))),
+        ),
+    );
+    return [
+      problems(usage.errors),
+      h(
+        "div.halves",
+        {},
+        summary,
+        h("div.card.listing", {}, breakdown, h("p.footnote", {}, `Bars show ${usage.measure}.`)),
+        quotas(usage),
+      ),
+      sameAs(usage.command),
+    ];
+  };
+
   return {
     render: () =>
       h(
-        "section.report",
+        "section.report.wide",
         { "data-key": "usage" },
         h(
-          "div.tools",
+          "div.pickers",
           {},
-          choice("Period", periods, days, chooseDays),
-          choice("Measure", kinds, measure, chooseMeasure),
+          report.picker("Period", "period", "periods"),
+          report.picker("Group by", "by", "groupings"),
         ),
-        usage.show("the usage", (value) => draw(value, days, measures[measure])),
+        report.data.show("the usage", draw),
       ),
-    close: () => usage.close(),
+    close: () => report.close(),
   };
 }

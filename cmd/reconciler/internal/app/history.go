@@ -77,13 +77,22 @@ func (b *Backend) History(ctx context.Context, filter reconcile.Filter, period h
 	filter.IDs = nil
 	named, admitted := idsOf(words.Select(known)), idsOf(filter.Select(all.Agents))
 	result.Report = whole.Only(func(line history.Timeline) bool { return named[line.ID] && admitted[line.ID] })
-	switch {
-	case !b.Config.History.Enabled:
-		result.Notes = append(result.Notes, "History is turned off in the config.")
-	case !recording && result.Failure == "":
-		result.Notes = append(result.Notes, "No daemon is recording; `reconciler service install` starts one.")
+	if !recording && result.Failure == "" || !b.Config.History.Enabled {
+		result.Notes = append(result.Notes, b.whyNotRecording(daemon))
 	}
 	return result, nil
+}
+
+func (b *Backend) whyNotRecording(daemon heartbeat.Daemon) string {
+	switch {
+	case !b.Config.History.Enabled:
+		return "History is turned off in the config."
+	case !daemon.Running:
+		return "No daemon is recording; `reconciler service install` starts one."
+	case daemon.Heartbeat == nil:
+		return "The daemon has just started, and has recorded nothing yet."
+	}
+	return "The daemon runs with a config that turns history off."
 }
 
 // Transitions returns the journal's transitions from a time on.

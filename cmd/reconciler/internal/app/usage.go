@@ -155,15 +155,25 @@ func (b *Backend) UsageInChild(ctx context.Context, filter reconcile.Filter, per
 	if _, err := os.Stat(b.Config.Path); err == nil {
 		args = append(args, "--config", b.Config.Path)
 	}
-	for flag, values := range map[string][]string{"tool": filter.Tools, "repo": filter.Repos, "branch": filter.Branches, "worktree": filter.Worktrees} {
-		for _, value := range values {
-			args = append(args, "--"+flag+"="+value)
-		}
-	}
+	args = append(args, PlaceFlags(filter)...)
 	output, err := subprocess.Command{Argv: args, Name: "usage"}.Output(ctx)
 	if err != nil {
 		return nil, err
 	}
 	report := new(usagereport.Report)
 	return report, json.Unmarshal([]byte(output), report)
+}
+
+// PlaceFlags returns the arguments that give a report a filter's tools, repositories, branches and worktrees.
+func PlaceFlags(filter reconcile.Filter) (args []string) {
+	add := func(flag string, values []string) {
+		for _, value := range values {
+			args = append(args, flag+"="+value)
+		}
+	}
+	add("--tool", filter.Tools)
+	add("--repo", filter.Repos)
+	add("--branch", filter.Branches)
+	add("--worktree", filter.Worktrees)
+	return args
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"reconciler/cmd/reconciler/internal/view"
-	"reconciler/reconcile/agent"
 	"reconciler/reconcile/follow/history"
 )
 
@@ -32,29 +30,20 @@ func (s Screen) History(report history.Report, zone *time.Location) string {
 	if len(report.Agents) == 0 {
 		return "No agent is on record from " + report.Since.In(zone).Format(layout) + " to " + report.Until.In(zone).Format(layout) + ".\n"
 	}
-	period := report.Agents[0].Spans[0].Period
 	rows := [][]Cell{Header("ID", "NAME", "TOOL", "REPO", "BRANCH", "TURNS", "ENDING", "WORKING", "WAITING")}
 	for _, line := range report.Agents {
-		if start := line.Spans[0].Start; start.Before(period.Start) {
-			period.Start = start
-		}
-		rows = append(rows, Row(Plain, line.ID.Short(), line.Label, line.Tool, s.place(line.Worktree.RepoName()),
-			line.Worktree.Branch, number("", line.Turns), view.Ending(line), durationText(line.Working), durationText(line.Waiting)))
+		rows = append(rows, Row(Plain, line.ID.Short(), line.Label, line.Tool, s.Repo(line.Worktree.RepoName()),
+			line.Worktree.Branch, number("", line.Turns), view.Ending(line), TimeSpent(line.Working), TimeSpent(line.Waiting)))
 	}
-	period.End = report.Until
 
 	labels, indent := s.historyLabels(rows)
 	width := defaultBarWidth
 	if s.Width > 0 {
 		width = max(s.Width-indent, 1)
 	}
-	labels[0] += s.Paint(Faint, axis(period, zone, width))
-	background := make([]int, width)
-	for _, gap := range report.Gaps {
-		raise(background, period, gap, 1)
-	}
-	for i, line := range report.Agents {
-		labels[i+1] = strings.TrimRight(labels[i+1]+s.bar(line.Spans, background, period), " ")
+	labels[0] += s.Paint(Faint, axis(view.BarPeriod(report), zone, width))
+	for i, bar := range view.Bars(report, width) {
+		labels[i+1] = strings.TrimRight(labels[i+1]+s.bar(bar), " ")
 	}
 	legend := fmt.Sprintf("%s working  %s waiting for you  %s at rest or unknown  %s not recorded", markWorking, markWaiting, markResting, markGap)
 	if s.Width > 0 && ansi.StringWidth(legend) > s.Width {
@@ -87,34 +76,12 @@ func axis(period history.Period, zone *time.Location, width int) string {
 	return ansi.Truncate(start+strings.Repeat(" ", max(width-len(start)-len("now"), 1))+"now", width, "")
 }
 
-// raise lifts the cells that a part of the period covers to at least that rank.
-func raise(ranks []int, period, part history.Period, rank int) {
-	cell := func(t time.Time) int {
-		return int(float64(len(ranks)) * float64(t.Sub(period.Start)) / float64(period.End.Sub(period.Start)))
-	}
-	for i := max(cell(part.Start), 0); part.End.After(period.Start) && i <= min(cell(part.End.Add(-time.Millisecond)), len(ranks)-1); i++ {
-		ranks[i] = max(ranks[i], rank)
-	}
-}
-
-// bar gives each cell the most urgent state that occurred in it, so a short wait still shows.
-// background has the rank of each cell that no span covers.
-func (s Screen) bar(spans []history.Span, background []int, period history.Period) string {
-	marks := [...]Cell{{markAbsent, Plain}, {markGap, Faint}, {markResting, Faint}, {markWorking, Green}, {markWaiting, Alert}}
-	ranks := slices.Clone(background)
-	for _, span := range spans {
-		switch {
-		case span.NeedsPerson():
-			raise(ranks, period, span.Period, 4)
-		case span.State == agent.Working:
-			raise(ranks, period, span.Period, 3)
-		default:
-			raise(ranks, period, span.Period, 2)
-		}
-	}
+func (s Screen) bar(marks []view.Mark) string {
+	cells := [...]Cell{{markAbsent, Plain}, {markGap, Faint}, {markResting, Faint}, {markWorking, Green}, {markWaiting, Alert}}
 	var bar strings.Builder
-	for _, rank := range ranks {
-		bar.WriteString(s.Paint(marks[rank].Style, marks[rank].Text))
+	for _, mark := range marks {
+		cell := cells[mark-view.MarkAbsent]
+		bar.WriteString(s.Paint(cell.Style, cell.Text))
 	}
 	return bar.String()
 }
@@ -122,14 +89,16 @@ func (s Screen) bar(spans []history.Span, background []int, period history.Perio
 func (s Screen) totals(totals []history.Total) string {
 	rows := [][]Cell{Header("REPO", "AGENTS", "WORKING", "WAITING FOR YOU")}
 	for _, total := range totals {
-		rows = append(rows, Row(Plain, s.place(total.Repo), strconv.Itoa(total.Agents), durationText(total.Working), durationText(total.Waiting)))
+		rows = append(rows, Row(Plain, s.Repo(total.Repo), strconv.Itoa(total.Agents), TimeSpent(total.Working), TimeSpent(total.Waiting)))
 	}
 	return s.Grid(rows, []ColumnLimit{{"REPO", 10}})
 }
 
-func (s Screen) place(repo string) string { return cmp.Or(s.Path(repo), "(no repository)") }
+// Repo names a repository in a history.
+func (s Screen) Repo(repo string) string { return cmp.Or(s.Path(repo), "(no repository)") }
 
-func durationText(d history.Seconds) string {
+// TimeSpent is how long agents worked or waited.
+func TimeSpent(d history.Seconds) string {
 	if d == 0 {
 		return "-"
 	}

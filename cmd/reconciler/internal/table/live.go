@@ -30,7 +30,7 @@ func Quota(q agent.Quota, now time.Time) string {
 func (s Screen) Quotas(quotas []agent.Quota, now time.Time) string {
 	var lines strings.Builder
 	for _, q := range quotas {
-		lines.WriteString(s.Paint(PercentStyle(int(q.UsedPercent)), "Quota: "+quotaText(q, now.Local())) + "\n")
+		lines.WriteString(s.Paint(PercentStyle(int(q.UsedPercent)), "Quota: "+QuotaText(q, now.Local())) + "\n")
 	}
 	if len(quotas) == 0 {
 		return ""

@@ -22,11 +22,7 @@ func (s Screen) Usage(report *usagereport.Report, now time.Time) string {
 	if len(report.Rows) == 0 {
 		return "No usage is on record" + period + ".\n" + s.usageNotes(report, now)
 	}
-	// A row with no price would otherwise look idle.
-	measure, size := "cost", func(row usagereport.Row) float64 { return row.Cost }
-	if report.Total.Unpriced > 0 || report.Total.Cost == 0 {
-		measure, size = "tokens", func(row usagereport.Row) float64 { return float64(row.AllTokens()) }
-	}
+	measure, size := report.Measure()
 	lines, indent := s.usageLines(report)
 	width := 30
 	if s.Width > 0 {
@@ -117,11 +113,9 @@ func alignRight(rows [][]Cell, column int) {
 }
 
 func usageFigures(row usagereport.Row) []string {
-	cost := view.Dollars(row.Cost) + " "
-	if !row.CostKnown() {
-		cost = "? "
-	} else if row.CostPartial() {
-		cost = view.Dollars(row.Cost) + "+"
+	cost := view.UsageCost(row)
+	if !strings.HasSuffix(cost, "+") {
+		cost += " " // so that the digits line up
 	}
 	return []string{strconv.FormatInt(row.Requests, 10), view.Tokens(row.Input), view.Tokens(row.Output), view.Tokens(row.CacheRead), view.Tokens(row.CacheWrite), cost}
 }
@@ -140,7 +134,7 @@ func (s Screen) usageNotes(report *usagereport.Report, now time.Time) string {
 	}
 	for _, quota := range report.Quotas {
 		if quota.Current(now) {
-			note(Plain, "Quota: "+quotaText(quota, now))
+			note(Plain, "Quota: "+QuotaText(quota, now))
 		}
 	}
 	const mostErrors = 8
@@ -157,7 +151,8 @@ func (s Screen) usageNotes(report *usagereport.Report, now time.Time) string {
 	return notes.String()
 }
 
-func quotaText(q agent.Quota, now time.Time) string {
+// QuotaText is a quota as a report states it.
+func QuotaText(q agent.Quota, now time.Time) string {
 	window := fmt.Sprintf("%d-minute", q.WindowMinutes)
 	if q.WindowMinutes%(24*60) == 0 {
 		window = fmt.Sprintf("%d-day", q.WindowMinutes/(24*60))

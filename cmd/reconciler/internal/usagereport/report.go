@@ -54,6 +54,14 @@ type Report struct {
 	Warnings []string `json:"-"`
 }
 
+// Measure says what the report's bars show. It is tokens if a row with no price would look idle.
+func (r *Report) Measure() (name string, size func(Row) float64) {
+	if r.Total.Unpriced > 0 || r.Total.Cost == 0 {
+		return "tokens", func(row Row) float64 { return float64(row.AllTokens()) }
+	}
+	return "cost", func(row Row) float64 { return row.Cost }
+}
+
 // A Row is a group's totals.
 type Row struct {
 	Group

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/reconcile/agent"
 )
 
@@ -31,6 +32,17 @@ func cost(u agent.Usage) string {
 		return Dollars(u.CostUSD) + "+"
 	}
 	return Dollars(u.CostUSD)
+}
+
+// UsageCost is the cost in a row of a report: ? if it has no price at all, and with a + if it lacks some.
+func UsageCost(row usagereport.Row) string {
+	switch {
+	case !row.CostKnown():
+		return "?"
+	case row.CostPartial():
+		return Dollars(row.Dollars()) + "+"
+	}
+	return Dollars(row.Dollars())
 }
 
 // Tokens is a count in three digits, such as 950, 41.0k or 2.10M.

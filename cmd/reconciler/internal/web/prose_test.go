@@ -30,7 +30,7 @@ func TestTheServiceKeepsNoProseFromThePage(t *testing.T) {
 	fixture.WantIn(t, s.want(200, "GET", path+"/peek", ""), canary)
 	s.want(409, "POST", path+"/send", `{"text": "`+canary+`"}`)
 	s.want(400, "POST", path+"/send", canary)
-	list, history := s.want(200, "GET", "/api/agents", ""), s.want(200, "GET", "/api/history?hours=1", "")
+	list, history := s.want(200, "GET", "/api/agents", ""), s.want(200, "GET", "/api/history?period=today", "")
 	s.want(200, "POST", path+"/answer", `{"request": "r1", "deny": true, "message": "`+canary+`"}`)
 	daemon.Stop(syscall.SIGTERM)
 

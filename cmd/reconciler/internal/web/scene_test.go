@@ -33,6 +33,7 @@ var screens = []screen{
 	{name: "sessions", address: "/sessions"},
 	{name: "day", address: "/day"},
 	{name: "usage", address: "/usage"},
+	{name: "usage-sessions", address: "/usage?period=30days&by=session"},
 	{name: "worktrees", address: "/worktrees"},
 }
 
@@ -108,6 +109,7 @@ func (s *site) populate(agents int) string {
 		rows = append(rows, agent.Agent{ID: agent.NewID(tool, name), Tool: tool, Details: agent.Details{Name: name}})
 	}
 	s.writeHistory(rows)
+	s.writeSpend(agents)
 	var transcript strings.Builder
 	for day := 29; day >= 0; day-- {
 		transcript.WriteString(fixture.JSON(s.t, fixture.Fields{

@@ -117,6 +117,7 @@ func (s *Server) routes() http.Handler {
 	api.HandleFunc("GET /api/paired", func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, true) })
 	for pattern, handle := range map[string]handler{
 		"GET /api/agents":    s.agents,
+		"GET /api/choices":   choices,
 		"GET /api/history":   s.history,
 		"GET /api/usage":     s.usage,
 		"GET /api/worktrees": s.worktrees,

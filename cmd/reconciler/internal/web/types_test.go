@@ -13,7 +13,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"reconciler/cmd/reconciler/internal/markdown"
-	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
@@ -40,9 +39,9 @@ var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[agent.PullRequest]():     "PullRequest",
 	reflect.TypeFor[view.Action]():           "Action",
 	reflect.TypeFor[view.Badge]():            "Badge",
-	reflect.TypeFor[view.History]():          "History",
-	reflect.TypeFor[view.Timeline]():         "Timeline",
-	reflect.TypeFor[view.Span]():             "Span",
+	reflect.TypeFor[pageHistory]():           "History",
+	reflect.TypeFor[pageTimeline]():          "Timeline",
+	reflect.TypeFor[pageSpan]():              "Span",
 	reflect.TypeFor[history.Period]():        "Period",
 	reflect.TypeFor[agent.Worktree]():        "Worktree",
 	reflect.TypeFor[agent.Quota]():           "Quota",
@@ -57,10 +56,11 @@ var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[pageSession]():           "Session",
 	reflect.TypeFor[agentChanges]():          "Changes",
 	reflect.TypeFor[checkouts.Collision]():   "Collision",
-	reflect.TypeFor[checkouts.Report]():      "Worktrees",
-	reflect.TypeFor[checkouts.Assessment]():  "Checkout",
-	reflect.TypeFor[usagereport.Report]():    "Report",
-	reflect.TypeFor[usagereport.Row]():       "Spend",
+	reflect.TypeFor[pageWorktrees]():         "Worktrees",
+	reflect.TypeFor[pageCheckout]():          "Checkout",
+	reflect.TypeFor[pageUsage]():             "Usage",
+	reflect.TypeFor[reportChoices]():         "Choices",
+	reflect.TypeFor[spend]():                 "Spend",
 }
 
 // The scripts are type-checked against this file, so a field that they use cannot be renamed unnoticed.
@@ -121,9 +121,6 @@ func objectType(t reflect.Type, indent string) string {
 			name += "?"
 		}
 		text += fmt.Sprintf("%s  %s: %s;\n", indent, name, scriptType(field.Type, indent+"  "))
-	}
-	if t == reflect.TypeFor[usagereport.Row]() { // its MarshalJSON adds these
-		text += indent + "  cost_usd?: number;\n" + indent + "  cost_partial?: boolean;\n"
 	}
 	return text + indent + "}"
 }

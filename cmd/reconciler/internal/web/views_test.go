@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -68,36 +67,4 @@ func TestEveryViewHasTheSameWordsGroupsAndCounts(t *testing.T) {
 	check("the page", want, texts(".group h2, .group .row",
 		fmt.Sprintf(`e.matches("h2") ? `+own+` : `+own+` + " " + `+own, "e", `e.querySelector(".name")`, `e.querySelector(".state")`)))
 	check("the page's counts", counts, texts(".counts span", "e.textContent"))
-}
-
-func TestThePageHasTheHistorysLabelsAndTotals(t *testing.T) {
-	s := serve(t, "notify.desktop = false")
-	daemon := s.StartDaemon()
-	s.Declare("parent", agent.Working, "--branch", "login")
-	daemon.Await("transition")
-	child := s.Declare("child", agent.NeedsInput, "--branch", "login", "--parent", "parent")
-	daemon.Await("transition")
-	type report struct {
-		Agents []struct{ Label string }
-		Repos  []struct {
-			Agents  int
-			Working float64 `json:"working_secs"`
-			Waiting float64 `json:"waiting_secs"`
-		}
-	}
-	fixture.Eventually(t, "both agents in the history", func() bool { return len(fixture.Decode[report](t, s.OK("history", "--json")).Agents) == 2 })
-	daemon.Stop(syscall.SIGTERM) // the totals then stand still
-
-	command, text := fixture.Decode[report](t, s.OK("history", "--json")), s.want(200, "GET", "/api/history?hours=24", "")
-	if diff := cmp.Diff(command, fixture.Decode[report](t, text)); diff != "" {
-		t.Errorf("(-command +page):\n%s", diff)
-	}
-	if got, want := fmt.Sprint(command.Agents), "[{login} {login-"+string(child[:4])+"}]"; got != want {
-		t.Errorf("the labels are %s, want %s", got, want)
-	}
-	total := fixture.Decode[struct{ Total map[string]float64 }](t, text).Total
-	want := map[string]float64{"working_secs": command.Repos[0].Working, "waiting_secs": command.Repos[0].Waiting}
-	if diff := cmp.Diff(want, total); diff != "" || total["waiting_secs"] == 0 {
-		t.Errorf("the page's total %v must have the subagent's wait (-command +page):\n%s", total, diff)
-	}
 }
