@@ -55,6 +55,7 @@ func groups() []group {
 		}},
 		{"Reports", true, []command{
 			logCommand(),
+			diffCommand(),
 			searchCommand(),
 			historyCommand(),
 			usageCommand(),

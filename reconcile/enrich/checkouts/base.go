@@ -154,19 +154,21 @@ func (repo *repository) keepDistinct(ctx context.Context, copies []*base) error 
 // basesFor returns what to compare a checkout with. The base branch itself is compared with its
 // remotes, or if it has none, with where it stood when the checkout's agents began.
 func (repo *repository) basesFor(ctx context.Context, c *Checkout) []*base {
+	otherwise := repo.bases
+	if len(repo.remoteBases) > 0 {
+		otherwise = repo.remoteBases
+	}
 	switch {
 	case c.Branch == "" || c.Branch != repo.baseBranch:
 		return repo.bases
-	case len(repo.remoteBases) > 0:
-		return repo.remoteBases
-	case c.began.IsZero():
-		return repo.bases
+	case c.began.IsZero(), len(repo.remoteBases) > 0 && !c.sinceBegan:
+		return otherwise
 	}
 	// The log counts whole seconds, and a commit in the agent's first second may be its own.
 	ref := localPrefix + c.Branch
 	then, err := repo.git(ctx, "", "rev-parse", "--verify", "--quiet", fmt.Sprintf("%s@{@%d +0000}", ref, c.began.Unix()-1))
 	if err != nil { // The branch keeps no log.
-		return repo.bases
+		return otherwise
 	}
 	return []*base{{repository: repo, ref: ref, tipID: strings.TrimSpace(then), since: c.began}}
 }

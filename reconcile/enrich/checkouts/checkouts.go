@@ -58,8 +58,10 @@ type Checkout struct {
 	gitDir string
 	status status
 	began  time.Time // when the first of its agents started, if that is known
-	tips   []*tip    // one for each copy of the base branch
-	tip    *tip      // the nearest of them; nil if there is no commit or no base
+	// sinceBegan counts the base branch's changes from began even if it has a remote.
+	sinceBegan bool
+	tips       []*tip // one for each copy of the base branch
+	tip        *tip   // the nearest of them; nil if there is no commit or no base
 }
 
 // RepoName is as in [agent.Worktree]. It is "" for a linked worktree that could not be read.

@@ -1,7 +1,6 @@
 package checkouts_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -171,41 +170,17 @@ func TestReadingChangesNothing(t *testing.T) {
 			t.Errorf("want one conflict and no error, got %s", fixture.JSON(t, report))
 		}
 		h.reader.Plan(t.Context(), q)
-		_, done, err := h.reader.DiffCommand(t.Context(), h.Path("x"))
+		comparison, err := h.reader.Compare(t.Context(), h.Path("x"), time.Time{})
 		fixture.Must(t, err)
-		done()
+		h.diffs(comparison)
+		cmd, err := comparison.DiffCommand(nil)
+		fixture.Must(t, err)
+		fixture.Finish(t, cmd)
+		comparison.Close()
 		if diff := cmp.Diff(before, h.sh(checksums)); diff != "" {
 			t.Error(diff)
 		}
 	})
-}
-
-func TestDiffCommand(t *testing.T) {
-	t.Parallel()
-	h := newHome(t, "git")
-	h.sh(`tree w; edit a 1 committed; commit; edit b 1 edited; echo untracked >new; main edit src/c 1 based; main commit
-		git init -q ~/unborn; echo first >~/unborn/file`)
-	diff := func(name string) string {
-		cmd, done, err := h.reader.DiffCommand(t.Context(), h.Path(name))
-		fixture.Must(t, err)
-		defer done()
-		return fixture.Finish(t, cmd).Stdout
-	}
-	got := diff("w")
-	for _, line := range []string{"+committed\n", "+edited\n", "+untracked\n"} {
-		if !strings.Contains(got, line) {
-			t.Errorf("no %q in\n%s", line, got)
-		}
-	}
-	if strings.Contains(got, "based") {
-		t.Errorf("the base's own change is in\n%s", got)
-	}
-	if got := diff("unborn"); !strings.Contains(got, "+first\n") {
-		t.Errorf("before the first commit, the diff is\n%s", got)
-	}
-	if _, _, err := h.reader.DiffCommand(t.Context(), h.Path("app")); !errors.Is(err, checkouts.ErrNoChanges) {
-		t.Errorf("with no change: %v", err)
-	}
 }
 
 func TestOneBadCheckoutCostsOnlyItsRow(t *testing.T) {

@@ -1,78 +1,112 @@
 package checkouts
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"os"
+	"fmt"
 	"os/exec"
-	"slices"
+	"strconv"
+	"strings"
 
-	"reconciler/reconcile/agent"
 	"reconciler/reconcile/system/worktree"
 )
 
-// DiffCommand returns the git command that shows all that a checkout has changed, new files
-// included, in the user's git pager. Attach it to the terminal, run it, and then call done.
-func (r *Reader) DiffCommand(ctx context.Context, path string, agents ...agent.Agent) (cmd *exec.Cmd, done func(), err error) {
-	c := r.Checkout(ctx, path, agents...)
-	if c.Changes == nil {
-		return nil, nil, c.Err
-	}
-	if len(c.Files) == 0 {
-		return nil, nil, ErrNoChanges
-	}
-	s, err := c.repo.newScratch()
-	if err != nil {
-		return nil, nil, err
-	}
-	from, to := c.since(), ""
-	err = within(ctx, r.timeout(), &to, func(ctx context.Context, to *string) (err error) {
-		*to, err = s.tree(ctx, c, nil)
-		return err
+// DiffCommand returns `git diff` with some flags, for the whole comparison. It follows the user's
+// settings, and on a terminal uses their pager. env adds variables.
+func (c *Comparison) DiffCommand(env []string, flags ...string) (*exec.Cmd, error) {
+	args := append(append([]string{"diff"}, flags...), c.from, c.to, "--")
+	return c.repo.reader.Resolver.GitCommand(worktree.Call{
+		Dir: c.Path, Args: args, Env: append(c.scratch.env(), env...), Config: []string{"core.quotePath=false"},
 	})
-	if err == nil && from == "" {
-		from, err = s.git(ctx, "mktree")
-	}
-	if err == nil {
-		// With F, which is git's default, less would close a short diff before it is read.
-		env := append(s.env(), "LESS="+cmp.Or(os.Getenv("LESS"), "R")+" -+F")
-		cmd, err = r.Resolver.GitCommand(worktree.Call{Dir: c.Path, Env: env, Args: []string{"--paginate", "diff", "--stat", "--patch", from, to, "--"}})
-	}
-	if err != nil {
-		s.remove()
-		return nil, nil, err
-	}
-	return cmd, s.remove, nil
 }
 
-// ErrNoChanges means that there is no diff to show.
-var ErrNoChanges = errors.New("nothing has changed against the base")
+// LineKind says which sides of a diff have a line.
+type LineKind string
 
-// Diff returns the first limit bytes of what DiffCommand shows, without colours, and whether there was more.
-func (r *Reader) Diff(ctx context.Context, path string, limit int, agents ...agent.Agent) (text string, cut bool, err error) {
-	cmd, done, err := r.DiffCommand(ctx, path, agents...)
+// The kinds. A hunk's line begins each run of lines, and its text names the function or section there.
+const (
+	HunkLine    LineKind = "hunk"
+	ContextLine LineKind = "context"
+	AddedLine   LineKind = "added"
+	RemovedLine LineKind = "removed"
+)
+
+// Line is a line of a file's diff.
+type Line struct {
+	Kind LineKind
+	// Old and New are its numbers, from 1. That of a side without the line is 0.
+	Old, New int
+	// Text is as in the file, with its line ending.
+	Text string
+}
+
+// Lines returns a file's diff. A binary file has no lines, nor has one whose content is the same.
+func (c *Comparison) Lines(ctx context.Context, file ChangedFile) ([]Line, error) {
+	if file.Added+file.Removed == 0 {
+		return nil, nil
+	}
+	var paths []string
+	for _, path := range pathsOf([]File{file.File}) {
+		paths = append(paths, ":(literal)"+path)
+		// Where a folder has replaced a file, or a file a folder, the path also matches the files in that.
+		for _, other := range c.Changed {
+			for _, inside := range pathsOf([]File{other.File}) {
+				if other.Path != file.Path && strings.HasPrefix(inside, path+"/") {
+					paths = append(paths, ":(exclude,literal)"+inside)
+				}
+			}
+		}
+	}
+	out, err := c.diffTree(ctx, []string{"--patch"}, paths...)
 	if err != nil {
-		return "", false, err
+		return nil, err
 	}
-	defer done()
-	cmd.Args = slices.Insert(cmd.Args, slices.Index(cmd.Args, "--patch"), "--no-color", "--no-ext-diff", "--no-textconv")
-	output, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+	return parsePatch(out)
+}
+
+// parsePatch reads the hunks of a unified diff. It counts their lines, since one can look like a header.
+func parsePatch(patch string) (lines []Line, err error) {
+	var before, after hunkRange
+	for text := range strings.Lines(patch) {
+		inHunk := before.left > 0 || after.left > 0
+		switch {
+		case text[0] == '\\' && len(lines) > 0: // No newline at end of file
+			last := &lines[len(lines)-1]
+			last.Text = strings.TrimSuffix(last.Text, "\n")
+		case !inHunk && strings.HasPrefix(text, "@@ -"):
+			ranges, section, _ := strings.Cut(strings.TrimPrefix(text, "@@ -"), " @@")
+			removed, added, _ := strings.Cut(ranges, " +")
+			before, after = parseRange(removed), parseRange(added)
+			lines = append(lines, Line{Kind: HunkLine, Text: strings.TrimSpace(section)})
+		case !inHunk:
+		case text[0] == '+':
+			lines = append(lines, Line{Kind: AddedLine, New: after.take(), Text: text[1:]})
+		case text[0] == '-':
+			lines = append(lines, Line{Kind: RemovedLine, Old: before.take(), Text: text[1:]})
+		case text[0] == ' ':
+			lines = append(lines, Line{Kind: ContextLine, Old: before.take(), New: after.take(), Text: text[1:]})
+		default:
+			return nil, fmt.Errorf("line %d of the diff is not understood", len(lines))
+		}
 	}
-	if err != nil {
-		return "", false, err
+	return lines, nil
+}
+
+// hunkRange is what remains of one side of a hunk.
+type hunkRange struct{ next, left int }
+
+// parseRange reads "START,COUNT", or "START" for one line.
+func parseRange(text string) hunkRange {
+	start, count, hasCount := strings.Cut(text, ",")
+	r := hunkRange{left: 1}
+	r.next, _ = strconv.Atoi(start)
+	if hasCount {
+		r.left, _ = strconv.Atoi(count)
 	}
-	ctx, cancel := context.WithTimeout(ctx, r.timeout())
-	defer cancel()
-	context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })
-	data, err := io.ReadAll(io.LimitReader(output, int64(limit)+1))
-	if len(data) > limit {
-		cancel()
-		_ = cmd.Wait() // it was killed
-		return string(data[:limit]), true, nil
-	}
-	return string(data), false, errors.Join(err, cmd.Wait())
+	return r
+}
+
+func (r *hunkRange) take() int {
+	r.next++
+	r.left--
+	return r.next - 1
 }

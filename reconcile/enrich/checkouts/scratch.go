@@ -119,12 +119,12 @@ func attributesFor(c *Checkout, paths []string) map[string][]byte {
 	return attributes
 }
 
-// tree stores a checkout's files as they are now, and returns the tree's id. It leaves out changes
-// to large files, and untracked files past the first [MaxFiles] unless wanted has them.
-func (s *scratch) tree(ctx context.Context, c *Checkout, wanted map[string]bool) (string, error) {
-	var gone, present []string
+// sortDirty divides the uncommitted paths by what [scratch.tree] does with them. It leaves out large
+// files, other repositories, and untracked files past the first [MaxFiles] unless wanted has them.
+func (c *Checkout) sortDirty(wanted map[string]bool) (gone, present, leftOut []string) {
 	for i, path := range c.status.dirty() {
 		if i >= len(c.status.tracked)+MaxFiles && !wanted[path] || isFolder(path) {
+			leftOut = append(leftOut, path)
 			continue
 		}
 		info, err := os.Lstat(filepath.Join(c.Path, path))
@@ -133,8 +133,16 @@ func (s *scratch) tree(ctx context.Context, c *Checkout, wanted map[string]bool)
 			gone = append(gone, path)
 		case err == nil && info.Size() <= largeFile:
 			present = append(present, path)
+		default:
+			leftOut = append(leftOut, path)
 		}
 	}
+	return gone, present, leftOut
+}
+
+// tree stores a checkout's files as they are now, and returns the tree's id.
+func (s *scratch) tree(ctx context.Context, c *Checkout, wanted map[string]bool) (string, error) {
+	gone, present, _ := c.sortDirty(wanted)
 	config, err := s.indexConfig(ctx)
 	if err != nil {
 		return "", err

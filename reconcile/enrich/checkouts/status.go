@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,6 +21,7 @@ type status struct {
 	ahead, behind *int // against the upstream
 	entries       int  // without the ignored ones
 	tracked       []string
+	deleted       []string // those of tracked that are gone from the folder but not from the index
 	untracked     []string
 	ignored       []string
 }
@@ -75,10 +78,17 @@ func (r *Reader) open(ctx context.Context, c *Checkout, detail statusDetail) err
 
 // expandUntracked replaces each new folder by its files. Another repository stays a folder.
 func (r *Reader) expandUntracked(ctx context.Context, c *Checkout) error {
-	if !slices.ContainsFunc(c.status.untracked, isFolder) {
+	paths := slices.Clone(c.status.untracked)
+	for _, path := range c.status.deleted { // git status leaves out a new folder that has taken a file's name.
+		info, err := os.Lstat(filepath.Join(c.Path, path))
+		if err == nil && info.IsDir() {
+			paths = append(paths, path+"/")
+		}
+	}
+	if !slices.ContainsFunc(paths, isFolder) {
 		return nil
 	}
-	out, err := r.git(ctx, c.Path, limitedTo(c.status.untracked, "ls-files", "-z", "--others", "--exclude-standard"))
+	out, err := r.git(ctx, c.Path, limitedTo(paths, "ls-files", "-z", "--others", "--exclude-standard"))
 	c.status.untracked = records(out)
 	return err
 }
@@ -117,6 +127,9 @@ func parseStatus(out string) (status, error) {
 				return status{}, fmt.Errorf("git status printed %q, which is not understood", rest[0])
 			}
 			s.tracked = append(s.tracked, fields[n])
+			if strings.HasSuffix(fields[0], "D") {
+				s.deleted = append(s.deleted, fields[n])
+			}
 			if kind == "2" { // The next record is the path before the rename.
 				rest = rest[1:]
 				s.tracked = append(s.tracked, rest[0])

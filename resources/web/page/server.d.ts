@@ -25,24 +25,33 @@ export type Badge = {
   tone: string;
 };
 
-export type Changes = {
-  collisions?: Collision[];
-  base?: string;
-  since?: string;
-  uncommitted: number;
-  ahead: number;
-  behind: number;
+export type ChangedFile = {
+  path: string;
+  short: string;
+  from?: string;
+  status: string;
+  letter: string;
   added: number;
   removed: number;
-  files?: {
-    path: string;
-    from?: string;
-    added: number;
-    removed: number;
-    uncommitted?: boolean;
-  }[];
+  binary?: boolean;
+  uncommitted?: boolean;
+  version: string;
+};
+
+export type Changes = {
+  summary: string;
+  added: number;
+  removed: number;
+  files?: ChangedFile[];
   more_files?: number;
-  merged?: boolean;
+  commits?: {
+    id: string;
+    author: string;
+    subject: string;
+    time: string;
+  }[];
+  more_commits?: number;
+  checkout: string;
 };
 
 export type Checkout = {
@@ -105,6 +114,21 @@ export type Collision = {
   agents: string[];
 };
 
+export type DiffLine = {
+  kind: string;
+  old?: number;
+  new?: number;
+  text: string;
+  mark?: string;
+};
+
+export type FileDiff = {
+  path: string;
+  version: string;
+  notes?: string[];
+  lines?: DiffLine[];
+};
+
 export type History = {
   command: string;
   scale: Period;
@@ -124,6 +148,18 @@ export type History = {
   }[];
   agents: Timeline[];
   notes: string[];
+};
+
+export type LineComment = {
+  id: string;
+  path: string;
+  line: number;
+  removed?: boolean;
+  quote: string;
+  above: string;
+  below: string;
+  outdated?: boolean;
+  text: string;
 };
 
 export type List = {
@@ -252,6 +288,12 @@ export type Quota = {
   used_percent: number;
   resets_at?: string;
   seen_at: string;
+};
+
+export type Review = {
+  comments: LineComment[];
+  prompt: string;
+  cannot_send?: string;
 };
 
 export type Row = {

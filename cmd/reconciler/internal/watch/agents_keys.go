@@ -46,8 +46,8 @@ func (m *model) lookBindings(a agent.Agent) []binding {
 	return []binding{
 		{keys: keys("c"), section: lookSection, help: "read the conversation", hint: "conversation", run: do(func() { m.openConversation(a) })},
 		{
-			keys: keys("D"), section: lookSection, help: "open the diff", hint: when(m.hasDiff(), "diff"),
-			run: func(keyPress) tea.Cmd { return m.openDiff(a) },
+			keys: keys("D"), section: lookSection, help: "review its changes", hint: when(m.hasDiff(), "review"),
+			run: do(func() { m.openChanges(a) }),
 		},
 		{keys: keys("left right h l"), label: "←→", section: lookSection, help: "turn the page; also h l", hint: when(p.drawn, "page"), run: withKey(m.turnPage)},
 		{keys: keys("w"), section: lookSection, help: "why this state", run: withKey(m.turnPage)},

@@ -91,7 +91,7 @@ func (m *model) tabBindings() []binding {
 		{keys: keys("M"), help: "mute all for an hour, or end that", run: func(keyPress) tea.Cmd { return m.toggleMuteAll() }},
 		{keys: keys("tab"), section: moveSection, help: "next tab; with shift, previous", hint: "next tab", run: do(func() { m.showTab(m.tab + 1) })},
 		{keys: keys("shift+tab"), run: do(func() { m.showTab(m.tab - 1) })},
-		{keys: keys("q"), section: moveSection, help: "quit", hint: "quit", run: func(keyPress) tea.Cmd { return tea.Quit }},
+		{keys: keys("q"), section: moveSection, help: "quit", hint: "quit", run: func(keyPress) tea.Cmd { return m.quit() }},
 	}
 }
 
@@ -104,7 +104,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	m.clearNotice()
 	switch press.key {
 	case "ctrl+c":
-		return tea.Quit
+		return m.quit()
 	case "ctrl+z":
 		return tea.Suspend
 	case "ctrl+l":

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -269,46 +268,4 @@ func (m *model) changesPage(a agent.Agent, width int) []line {
 		lines = append(lines, fact("base", table.Cell{Text: base}, width)...)
 	}
 	return stack(lines, m.files(a, width))
-}
-
-// openDiff hands the terminal to the user's git pager.
-func (m *model) openDiff(a agent.Agent) tea.Cmd {
-	if a.Worktree.Path == "" {
-		m.say("It is in no git checkout on this machine.")
-		return nil
-	}
-	if m.pane.openingDiff {
-		return nil
-	}
-	m.pane.openingDiff = true
-	m.say("Preparing the diff…")
-	closed := func(err error) tea.Msg {
-		return finish(func() tea.Cmd {
-			m.pane.openingDiff, m.notice = false, table.Cell{}
-			m.polls.refreshes++
-			m.request.restartGuard(m.now)
-			if errors.Is(err, checkouts.ErrNoChanges) {
-				m.say("Nothing has changed against the base.")
-			} else if err != nil {
-				m.fail(err)
-			}
-			return nil
-		})
-	}
-	agents := append([]agent.Agent{a}, m.latest.local...)
-	return func() tea.Msg {
-		cmd, done, err := m.checkouts.DiffCommand(m.ctx, a.Worktree.Path, agents...)
-		if err != nil {
-			return closed(err)
-		}
-		return finish(func() tea.Cmd {
-			return tea.ExecProcess(cmd, func(err error) tea.Msg {
-				done()
-				if cmd.ProcessState != nil && !cmd.ProcessState.Exited() {
-					err = nil // quitting the pager early ends git with SIGPIPE
-				}
-				return closed(err)
-			})
-		})
-	}
 }

@@ -57,7 +57,7 @@ func (m *model) arrive(arrival terminal.Arrival, err error) finish {
 		case arrival.Attach != nil:
 			return tea.ExecProcess(arrival.Attach, func(err error) tea.Msg { return m.arrive(terminal.Arrival{}, err) })
 		case m.QuitOnJump:
-			return tea.Quit
+			return m.quit()
 		default:
 			m.say(arrival.Note)
 		}

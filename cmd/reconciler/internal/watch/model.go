@@ -42,6 +42,8 @@ type model struct {
 
 	input  *input
 	drafts map[draftKey]string
+	// comments are those on the lines of each checkout, by its path.
+	comments map[string]*commentSet
 	// acting holds the agents that have not yet confirmed an action.
 	acting map[agent.Key]bool
 	// interrupting is the agent that a second x would interrupt.
@@ -61,6 +63,7 @@ func newModel(ctx context.Context, options Options) *model {
 		Options: options, ctx: ctx, clock: time.Now, theme: theme{Screen: options.Screen}, timeline: timeline{},
 		checkouts: options.Backend.CheckoutReader(),
 		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
+		comments: map[string]*commentSet{},
 	}
 	m.list = list{words: m.searchText}
 	m.tabs = []tab{{"Agents", agentsTab{}}}
@@ -96,6 +99,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (m *model) View() tea.View {
 	v := tea.NewView(m.frame)
 	v.AltScreen, v.ReportFocus, v.MouseMode = true, true, tea.MouseModeCellMotion
+	if _, selectable := m.front().(*promptPanel); selectable {
+		v.MouseMode = tea.MouseModeNone
+	}
 	return v
 }
 

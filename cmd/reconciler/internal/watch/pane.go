@@ -32,7 +32,6 @@ type pane struct {
 	hidden, zoomed bool
 	agent          agent.Key // that top belongs to
 	top            int       // the first line shown; on the screen's page, counted up from the last
-	openingDiff    bool
 
 	// These describe the latest frame.
 	drawn, wantsScreen bool

@@ -127,7 +127,10 @@ func (s *Server) routes() http.Handler {
 		"GET /api/agents/{id}/peek":    s.withAgent(peek),
 		"GET /api/agents/{id}/screen":  s.withAgent(screen),
 		"GET /api/agents/{id}/changes": s.withAgent(changes),
-		"GET /api/agents/{id}/diff":    s.withAgent(diff),
+		"GET /api/agents/{id}/diff":    s.withAgent(fileDiff),
+
+		"GET /api/agents/{id}/collisions": s.withAgent(collisions),
+		"POST /api/agents/{id}/review":    s.withAgent(review),
 
 		"GET /api/agents/{id}/stop": s.withAgent(planStop),
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/markdown"
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/hack/fixture"
@@ -54,7 +55,12 @@ var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[markdown.Node]():         "Markdown",
 	reflect.TypeFor[searchLine]():            "SearchLine",
 	reflect.TypeFor[pageSession]():           "Session",
-	reflect.TypeFor[agentChanges]():          "Changes",
+	reflect.TypeFor[app.Changes]():           "Changes",
+	reflect.TypeFor[app.ChangedFile]():       "ChangedFile",
+	reflect.TypeFor[app.FileDiff]():          "FileDiff",
+	reflect.TypeFor[app.DiffLine]():          "DiffLine",
+	reflect.TypeFor[app.Comment]():           "LineComment",
+	reflect.TypeFor[app.Review]():            "Review",
 	reflect.TypeFor[checkouts.Collision]():   "Collision",
 	reflect.TypeFor[pageWorktrees]():         "Worktrees",
 	reflect.TypeFor[pageCheckout]():          "Checkout",
