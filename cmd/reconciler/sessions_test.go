@@ -346,13 +346,15 @@ func TestSessionsInWatch(t *testing.T) {
 	view.Await("Stop task?", "y stop")
 	view.Press("y")
 	view.Await("Stopped: task")
+	view.Press("Tab")
+	view.Await("[Sessions]", "task", "stopped", "O resume")
 	view.Press("O")
-	view.Await("Resume:")
-	view.Press("C-u", "task", "Enter")
-	view.Await("Resumed")
+	view.Await("Resumed: task")
 	w.tmux.Run("kill-pane", "-t", w.Only().Terminal.Tmux)
 	view.Await("1 session is lost")
-	view.Press("O", "C-u", "Enter")
+	view.Press("A")
+	view.Await("Resume 1 session?", "task")
+	view.Press("y")
 	w.awaitLabels("task", "")
 }
 
@@ -368,4 +370,31 @@ func TestSessionsRunInThisTerminalWithoutTmux(t *testing.T) {
 	pane.Press("quit", "Enter")
 	pane.Await("exit 0")
 	w.awaitLabels("", "")
+}
+
+func TestWatchStopsTheMarkedAndEndsLeftovers(t *testing.T) {
+	w := newWorkshop(t, "")
+	one, two, spared := w.start("one-marked", "--here", "a prompt"), w.start("two-marked", "--here", "a prompt"), w.start("spared", "--here", "a prompt")
+	server := w.spawn(spared, "sleep 600")
+	view := w.tmux.Session(100, 30, "reconciler watch")
+	view.Await("MEMORY", "MiB")
+	view.Press("/", "marked", "Enter", "V", "X")
+	view.Await("Stop 2 agents?", "y stop")
+	view.Press("y")
+	view.Await("Stopped: ")
+	if diff := cmp.Diff([]bool{false, false, true}, []bool{alive(one.PID), alive(two.PID), alive(spared.PID)}); diff != "" {
+		t.Errorf("alive (-want +got):\n%s", diff)
+	}
+
+	w.tmux.Run("kill-pane", "-t", spared.Terminal.Tmux)
+	view.Await("Ended agents left 1 process running")
+	view.Press("P")
+	view.Await("spared", "leftover", strconv.Itoa(server))
+	view.Press("E")
+	view.Await("End 1 process", "sleep")
+	view.Press("y")
+	view.Await("Ended: sleep")
+	if alive(server) {
+		t.Error("the leftover still runs")
+	}
 }

@@ -64,6 +64,14 @@ func FileChange(file checkouts.File) string {
 	return agent.Printable(text)
 }
 
+// VerdictStyle is the colour of a verdict.
+func VerdictStyle(verdict checkouts.Verdict) Style {
+	styles := map[checkouts.Verdict]Style{
+		checkouts.Merged: Green, checkouts.Unsaved: Alert, checkouts.Unknown: Red, checkouts.Missing: Red, checkouts.Main: Faint,
+	}
+	return styles[verdict]
+}
+
 // CollisionStyle makes the collisions that lose or block work stand out.
 func CollisionStyle(kind checkouts.Kind) Style {
 	if kind == checkouts.Overlap {
@@ -170,9 +178,6 @@ func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now tim
 	for _, a := range agents {
 		names[a.ID] = a.Label
 	}
-	styles := map[checkouts.Verdict]Style{
-		checkouts.Merged: Green, checkouts.Unsaved: Alert, checkouts.Unknown: Red, checkouts.Missing: Red, checkouts.Main: Faint,
-	}
 	rows := [][]Cell{Header("WORKTREE", "REPO", "BRANCH", "VERDICT", "AGENTS", "CHANGES", "PR", "BEHIND", "USED", "NOTE")}
 	var pulls []agent.PullStatus
 	for _, w := range report.Worktrees {
@@ -190,7 +195,7 @@ func (s Screen) Worktrees(report checkouts.Report, agents []agent.Agent, now tim
 		}
 		row := Row(Plain, s.Path(w.Path), s.Path(w.RepoName()), w.Branch, w.Description, strings.Join(ids, " "),
 			CheckoutChanges(&w.Checkout), "", behind, Age(w.LastUsed, now), note)
-		row[3].Style, row[9].Style = styles[w.Verdict], Faint
+		row[3].Style, row[9].Style = VerdictStyle(w.Verdict), Faint
 		row[6] = pullCell(view.PullOf(w.PullStatus, 0), true)
 		rows, pulls = append(rows, row), append(pulls, w.PullStatus)
 	}

@@ -35,7 +35,7 @@ var actions = []Action{
 	{app.Mute, "m", "mute", "Mute", "Muted", func(a *agent.Agent) bool { return !a.Muted }},
 	{app.Unmute, "m", "unmute", "Unmute", "Unmuted", func(a *agent.Agent) bool { return a.Muted }},
 	{app.Stay, "C", "do not continue after its limit", "Do not continue", "Cancelled", func(a *agent.Agent) bool { return !a.ContinuesAt.IsZero() }},
-	{app.Resume, "O", "resume a session, or all lost", "Resume", "Resumed", func(a *agent.Agent) bool {
+	{app.Resume, "O", "resume", "Resume", "Resumed", func(a *agent.Agent) bool {
 		return a.State == agent.Gone && a.SessionID() != "" && catalogue.Lookup(a.Tool).Resumes()
 	}},
 	{app.Stop, "X", "stop, after showing what that ends", "Stop", "Stopped", func(a *agent.Agent) bool { return a.State != agent.Gone && a.PID != 0 && !a.PartOfTurn }},

@@ -52,8 +52,8 @@ func (r *Row) whyNotControl(action control.Action, peek *control.Peek) string {
 		return "It has ended."
 	case action == control.ActionAnswer && !asks:
 		return "It asks nothing now."
-	case !peek.Reached:
-		return Sentence(peek.WhyNot)
+	case !peek.Reached && peek.WhyNot != "":
+		return Sentence(strings.TrimPrefix(peek.WhyNot, control.ErrUnreachable.Error()+": "))
 	case action == control.ActionSend && (asks || r.State == agent.NeedsInput):
 		return Sentence(control.ErrRequestOpen.Error())
 	case action == control.ActionInterrupt && !asks && r.State != agent.Working:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/reconcile/agent"
 )
 
 // agentsTab is the list of agents, and under it a pane for the selected one. Their state is in the model, since
@@ -15,6 +16,8 @@ const minPaneHeight = 5
 
 // draw gives the list a height that does not depend on the selection.
 func (agentsTab) draw(m *model, y, height int) []line {
+	m.list.position = ""
+	_, m.list.marked = markedRows(m.list.marks, m.list.rows, identifyAgent)
 	switch {
 	case len(m.list.rows) == 0:
 		return m.emptyList()
@@ -38,7 +41,7 @@ func (agentsTab) move(m *model, by int) {
 }
 
 func (m *model) emptyList() []line {
-	title, advice := "No agents are running.", "Start one, and it shows here. If it does not, `reconciler doctor` says why."
+	title, advice := "No agents are running.", "N starts one, and one that you start yourself shows here too. If it does not, `reconciler doctor` says why."
 	switch {
 	case !m.loaded:
 		return nil
@@ -50,4 +53,13 @@ func (m *model) emptyList() []line {
 		title, advice = "No agents are in sight.", "A source has failed, so some may be missing. `reconciler doctor` says more."
 	}
 	return slices.Concat([]line{nil}, paragraph(title, bold, m.width), paragraph(advice, table.Faint, m.width))
+}
+
+func (agentsTab) controls(m *model) *listControls { return &m.list.listControls }
+
+// showAgent selects an agent in its tab, as soon as it is listed.
+func (m *model) showAgent(id agent.ID) {
+	m.showTab(agentsIndex)
+	m.list.awaited = id
+	m.list.search("")
 }

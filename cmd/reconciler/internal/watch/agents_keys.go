@@ -12,11 +12,49 @@ import (
 )
 
 func (agentsTab) bindings(m *model) []binding {
-	a, selected := m.list.selection()
-	if !selected {
-		return append(m.listBindings(), binding{keys: keys("O"), help: "resume a session", run: m.askToResume})
+	l := &m.list
+	marking := markBindings(&l.listControls, l.rows, l.at, identifyAgent, func() { l.move(1) })
+	a, selected := l.selection()
+	switch {
+	case !selected:
+		return m.agentListBindings()
+	case len(l.marks) > 0:
+		return slices.Concat(m.markedBindings(), marking, m.agentListBindings(), m.actionBindings(a), m.lookBindings(a))
 	}
-	return slices.Concat(m.answerBindings(a), m.actionBindings(a), m.lookBindings(a), m.listBindings())
+	bindings := slices.Concat(m.answerBindings(a), m.actionBindings(a), m.lookBindings(a), m.agentListBindings(), marking)
+	// A narrow footer drops the last hints, which should be those that are needed least.
+	last := keys("stop filter page mark sort zoom mute unmute name")
+	slices.SortStableFunc(bindings, func(a, b binding) int { return slices.Index(last, a.hint) - slices.Index(last, b.hint) })
+	return bindings
+}
+
+func (m *model) agentListBindings() []binding {
+	bindings := m.list.listBindings(m)
+	if m.pane.zoomed {
+		bindings = slices.Insert(bindings, 0, binding{keys: keys("/"), run: do(func() {
+			m.pane.zoomed = false
+			m.list.askToFilter(m)
+		})})
+	}
+	hint := when(m.list.isSet(), "clear")
+	if m.pane.zoomed {
+		hint = "back"
+	}
+	return slices.Insert(bindings, 0, binding{keys: keys("esc"), section: moveSection, help: "back; clear marks or filter", hint: hint, run: do(m.goBack)})
+}
+
+// whyNot says why an action cannot be done to a row now.
+func (m *model) whyNot(verb app.Verb, r *view.Row) string {
+	peek, known := m.peek(*r.Agent)
+	if known {
+		return r.WhyNot(verb, &peek)
+	}
+	if verb == app.Send || verb == app.Interrupt || verb == app.Answer {
+		if err := m.Backend.Control.CheckOn(); err != nil {
+			return view.Sentence(err.Error())
+		}
+	}
+	return r.WhyNot(verb, nil)
 }
 
 // actionBindings has a key for each of [view.Actions].
@@ -32,12 +70,27 @@ func (m *model) actionBindings(a agent.Agent) (bindings []binding) {
 		if action.Verb == app.Send && m.drafts[draftKey{a.Key(), promptInput}] != "" {
 			hint = "draft"
 		}
+		whyNot := when(action.Verb != app.Seen, m.whyNot(action.Verb, &row)) // Space also goes on to the next
 		bindings = append(bindings, binding{
-			keys: keys(action.Key), help: action.Help, hint: when(offered, hint),
+			keys: keys(action.Key), help: action.Help, hint: when(offered || whyNot != "" && action.Verb == expectedVerb(&a), hint), whyNot: whyNot,
 			run: func(press keyPress) tea.Cmd { return m.begin(action.Verb, a, press) },
 		})
 	}
 	return bindings
+}
+
+// expectedVerb is what a person is most likely to want of an agent, so the footer says why if it cannot be done. The
+// pane says that of a request.
+func expectedVerb(a *agent.Agent) app.Verb {
+	switch {
+	case a.State == agent.Gone:
+		return app.Resume
+	case a.State == agent.Working:
+		return app.Interrupt
+	case a.State == agent.NeedsInput:
+		return ""
+	}
+	return app.Send
 }
 
 // lookBindings are the keys that show more of an agent.
@@ -57,27 +110,11 @@ func (m *model) lookBindings(a agent.Agent) []binding {
 	}
 }
 
-// listBindings are the keys that need no selection.
-func (m *model) listBindings() []binding {
-	return []binding{
-		{keys: keys("/"), section: moveSection, help: "filter", hint: "filter", run: do(m.askToFilter)},
-		{keys: keys("esc"), section: moveSection, help: "back, or clear the filter", hint: when(m.pane.zoomed, "back"), run: do(m.goBack)},
-	}
-}
-
-func (m *model) askToFilter() {
-	m.pane.zoomed = false
-	m.ask(field{
-		label: "/", initial: m.list.query, hints: []string{"enter keep", "esc clear"},
-		changed: m.list.search, cancelled: func(string) { m.list.search("") },
-	})
-}
-
 // begin starts an action on an agent, or asks for what it needs first.
 func (m *model) begin(verb app.Verb, a agent.Agent, press keyPress) tea.Cmd {
 	switch {
 	case verb == app.Resume:
-		return m.askToResume(press)
+		return m.resume([]agent.Agent{a}, false)
 	case verb == app.Jump:
 		return m.jump(a)
 	case verb == app.Interrupt:
@@ -89,29 +126,28 @@ func (m *model) begin(verb app.Verb, a agent.Agent, press keyPress) tea.Cmd {
 	case verb == app.Seen:
 		m.list.advance(a.Key())
 		return m.save(app.Action{Verb: verb}, a)
-	case view.IsRemote(&a):
-		m.say("It runs on another host, so it is read-only here.")
 	case verb == app.Stop:
 		return m.askToStop(a)
 	case verb == app.Name:
 		m.askForName(a)
 	default:
-		m.say(view.ActionOf(verb).Done + ": " + a.Label)
+		m.succeed(view.ActionOf(verb).Done + ": " + a.Label)
 		return m.save(app.Action{Verb: verb}, a)
 	}
 	return nil
 }
 
-// goBack undoes one thing: the replies so far, else the zoom, else the filter and the page.
+// goBack undoes one thing: the replies so far, else the zoom, else the page and what is set for the list.
 func (m *model) goBack() {
-	switch r := &m.request; {
+	r := &m.request
+	switch {
 	case r.visible && len(r.replies)+len(r.picked) > 0:
 		r.replies, r.picked, r.whole, m.pane.top = nil, nil, false, 0
 	case m.pane.zoomed:
 		m.pane.zoomed = false
 	default:
 		m.pane.page, m.pane.top = summaryPage, 0
-		m.list.search("")
+		m.list.undo()
 	}
 }
 

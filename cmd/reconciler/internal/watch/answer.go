@@ -18,28 +18,17 @@ const requestChanged = "The request on screen has just changed, so that key did 
 
 // can reports whether an agent takes an action now. If not, it says why.
 func (m *model) can(a agent.Agent, action control.Action) bool {
-	peek, known := m.peek(a)
-	switch err := m.Backend.Control.CheckOn(); {
-	case err != nil:
-		m.say(err.Error() + "\nThen start watch again.")
+	_, known := m.peek(a)
+	whyNot := m.whyNot(app.Verb(action), new(view.RowOf(&a)))
+	switch {
 	case m.acting[a.Key()]:
 		m.say("The agent has not yet confirmed your last action.")
-	case slices.Contains(peek.Can, action):
-		return true
-	case !known && action != control.ActionAnswer: // the controller checks these again
-		return true
-	case !known:
+	case whyNot != "":
+		m.say(whyNot)
+	case !known && action == control.ActionAnswer: // the controller checks the others again
 		m.say(requestChanged)
-	case action == control.ActionAnswer && peek.Request == nil && !a.NeedsPerson():
-		m.say("It asks nothing now.")
-	case peek.WhyNot != "":
-		m.say(peek.WhyNot)
-	case action == control.ActionSend && (peek.Request != nil || a.State == agent.NeedsInput):
-		m.fail(control.ErrRequestOpen)
-	case action == control.ActionInterrupt && a.State.AtRest():
-		m.fail(control.ErrNoTurn)
 	default:
-		m.say(fmt.Sprintf("The agent cannot take this action now: %s.", action))
+		return true
 	}
 	return false
 }
@@ -185,7 +174,7 @@ func (m *model) act(a agent.Agent, done string, typed *draft, movesOn bool, acti
 				m.fail(fmt.Errorf("%s: %w", title, err))
 				return nil
 			}
-			m.notice = table.Cell{Text: joinWords("; ", done+": "+title, outcome.Note), Style: table.Green}
+			m.succeed(joinWords("; ", done+": "+title, outcome.Note))
 			if movesOn && m.input == nil {
 				m.list.advance(a.Key())
 				m.pane.zoomed = false

@@ -186,7 +186,7 @@ func TestWithControlOffAKeySaysHowToTurnItOn(t *testing.T) {
 		t.Errorf("a prompt is offered:\n%s", screen)
 	}
 	pane.Press("s")
-	pane.Await("control is off", "[control]\n", "enabled = true")
+	pane.Await("Control is off", "[control]\n", "enabled = true")
 }
 
 func TestProseIsShownOnlyIfAllowedAndIsNeverStored(t *testing.T) {

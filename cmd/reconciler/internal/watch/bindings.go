@@ -29,7 +29,7 @@ type binding struct {
 	section, help string
 	// hint is its word in the footer, which drops the last hints if it is narrow. With none it is not there.
 	hint string
-	// whyNot says why it cannot be used now. The key then only says that, and the footer does not offer it.
+	// whyNot says why it cannot be used now. The key then only says that, and so does the footer if it has a hint.
 	whyNot string
 	run    func(keyPress) tea.Cmd
 }
@@ -84,12 +84,17 @@ func (m *model) bindings(p panel) []binding {
 // tabBindings are the keys that every tab has.
 func (m *model) tabBindings() []binding {
 	return []binding{
+		{
+			keys: keys("A"), help: "resume all that are lost", whyNot: when(len(m.latest.Lost) == 0, "No session is lost."),
+			run: do(func() { m.askToResume(m.latest.Lost) }),
+		},
 		{keys: keys("N"), help: "start a new agent", hint: "new", run: m.askToStart},
-		{keys: keys("f"), section: lookSection, help: "search every session", run: do(m.askToSearch)},
-		{keys: keys("P"), section: lookSection, help: "memory, ports and leftovers", run: m.showProcesses},
+		{keys: keys("f"), section: lookSection, help: "search every session", run: do(func() { m.sessions.askToSearch(m) })},
+		{keys: keys("P"), section: lookSection, help: "memory, ports and leftovers", run: do(m.openProcesses)},
 		{keys: keys("I"), help: "integrations: hooks on or off", run: func(keyPress) tea.Cmd { return m.openTools() }},
 		{keys: keys("M"), help: "mute all for an hour, or end that", run: func(keyPress) tea.Cmd { return m.toggleMuteAll() }},
 		{keys: keys("tab"), section: moveSection, help: "next tab; with shift, previous", hint: "next tab", run: do(func() { m.showTab(m.tab + 1) })},
+		{keys: keys("esc"), section: moveSection, help: "back to Agents", run: do(func() { m.showTab(agentsIndex) })},
 		{keys: keys("shift+tab"), run: do(func() { m.showTab(m.tab - 1) })},
 		{keys: keys("q"), section: moveSection, help: "quit", hint: "quit", run: func(keyPress) tea.Cmd { return m.quit() }},
 	}
@@ -102,6 +107,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.request.restartGuard(m.now)
 	}
 	m.clearNotice()
+	m.list.awaited, m.lastKey = "", m.now
 	switch press.key {
 	case "ctrl+c":
 		return m.quit()

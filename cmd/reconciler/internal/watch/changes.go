@@ -101,7 +101,7 @@ func (g *gitReadings) collisionsOf(a agent.Agent) []checkouts.Collision {
 // comes or goes. They read the selected checkout more often.
 func (m *model) gitPolls() (wanted []poll) {
 	byRepo := map[string][]agent.Agent{}
-	for _, row := range m.list.visible {
+	for _, row := range m.followed() {
 		if row.Worktree.Path != "" {
 			byRepo[row.Worktree.Repo] = nil
 		}

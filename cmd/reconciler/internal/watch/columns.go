@@ -9,11 +9,12 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
-	"reconciler/reconcile/agent"
 )
 
 const (
-	// compactWidth is the width under which cells take their shortest form.
+	// wideWidth is the narrowest list that has a column for what an agent is doing and for its changes.
+	wideWidth = 100
+	// compactWidth is the width under which cells take their shortest form, and columns have no titles.
 	compactWidth = 60
 	// sidebarWidth is the width under which the sign alone gives the state, to leave room for the name.
 	sidebarWidth = 40
@@ -23,118 +24,97 @@ const (
 	rowIndent = 3
 )
 
-// leastWidths keep a column from moving as states change.
-var leastWidths = map[string]int{"STATE": len("permission"), "FOR": 3}
-
-var rightAligned = []string{"FOR", "CONTEXT", "TASKS", "COST"}
-
-// grid is the columns that fit.
-type grid struct {
-	columns []table.Column
-	widths  []int
-	gap     string
-}
-
-func (m *model) newGrid(hasTitles bool) grid {
+func (m *model) agentGrid(indent int, hasTitles bool) grid[view.Row] {
 	rows := m.list.rows
 	if len(rows) > measuredRows {
 		rows = slices.Concat(rows[:measuredRows], m.list.visible)
 	}
-	columns := m.columns(hasTitles)
-	header, wanted := make([]table.Cell, len(columns)), make([]int, len(columns))
-	for i, c := range columns {
-		header[i].Text = c.Title
-		for r := range rows {
-			wanted[i] = max(wanted[i], textWidth(c.Cell(&rows[r]).Text))
-		}
-		if wanted[i] > 0 && hasTitles {
-			wanted[i] = max(wanted[i], len(c.Title))
-		}
-		if wanted[i] > 0 {
-			wanted[i] = max(wanted[i], leastWidths[c.Title])
-		}
-	}
-	g := grid{gap: "  "}
-	if m.width < compactWidth {
-		g.gap = " "
-	}
-	for i, width := range table.Fit(header, wanted, m.limits(columns), max(m.width-rowIndent-1, 1), len(g.gap)) {
-		if width > 0 {
-			g.columns, g.widths = append(g.columns, columns[i]), append(g.widths, width)
-		}
-	}
-	return g
+	return newGrid(m.columns(m.width), rows, m.limits(), m.width-indent-1, hasTitles)
 }
 
-// limits are the order in which columns are cut or left out.
-func (m *model) limits(columns []table.Column) []table.ColumnLimit {
-	limit := func(title string, width int) table.ColumnLimit {
-		return table.ColumnLimit{Title: title, MinWidth: width}
-	}
-	limits := []table.ColumnLimit{limit("DOING", 28), limit("TITLE", 16), limit("BRANCH", 18), limit("NAME", 26), limit("TERMINAL", 12), limit("HOST", 12), limit("TOOL", 10)}
-	for _, c := range columns {
-		if strings.HasPrefix(c.Title, "CHANGES") {
-			limits = append(limits, limit(c.Title, 0))
-		}
-	}
-	for _, title := range []string{"BRANCH", "REPO", "COST", "TASKS", "TITLE", "CONTEXT", "TERMINAL", "TOOL", "DOING"} {
-		limits = append(limits, limit(title, 0))
-	}
-	return append(limits, limit("NAME", 10), limit("HOST", 0), limit("NOTE", 0), limit("FOR", 0), limit("STATE", 0), limit("NAME", 1))
+// limits keep the branch wherever there are titles. Without them it goes early, so a note never displaces it.
+func (m *model) limits() []table.ColumnLimit {
+	return slices.Concat(
+		[]table.ColumnLimit{
+			cutTo("DOING", 28), cutTo("BRANCH", 24), cutTo("NAME", 26), cutTo("TERMINAL", 12), cutTo("HOST", 12), cutTo("TOOL", 10),
+			cutTo("PORTS", 11), cutTo("REPO", 14),
+		},
+		without(when(m.width < compactWidth, "BRANCH"), "MEMORY", "TASKS", "PORTS"),
+		[]table.ColumnLimit{cutTo("BRANCH", 18)},
+		without("TERMINAL", "CHANGES", "REPO"),
+		[]table.ColumnLimit{cutTo("NAME", 16), cutTo("BRANCH", 14)},
+		without("CONTEXT", "COST", "TOOL", "DOING", "PR"),
+		[]table.ColumnLimit{cutTo("NAME", 10), cutTo("BRANCH", 10), cutTo("HOST", 6), cutTo("NOTE", 8), cutTo("BRANCH", 6)},
+		without("HOST", "NOTE", "FOR", "STATE"),
+		[]table.ColumnLimit{cutTo("NAME", 1)},
+	)
 }
 
-// columns returns every column, from left to right. The name is first.
-func (m *model) columns(hasTitles bool) []table.Column {
-	columns := []table.Column{
-		table.NameColumn,
-		table.TextColumn("HOST", table.Plain, func(r *view.Row) string { return r.Host }),
-		table.TextColumn("TOOL", table.Faint, func(r *view.Row) string { return r.Tool }),
-		{Title: "STATE", Cell: m.stateCell},
-		{Title: "FOR", Cell: m.ageCell},
-		table.TextColumn("DOING", table.Faint, func(r *view.Row) string {
-			if m.width < titlesWidth { // It has a line of its own then.
+// columns returns every column of a list of that width, from left to right.
+func (m *model) columns(width int) []column[view.Row] {
+	type row = view.Row
+	wide := width >= wideWidth
+	return []column[row]{
+		{title: table.NameColumn.Title, cell: table.NameColumn.Cell},
+		textColumn("HOST", table.Plain, func(r *row) string { return r.Host }),
+		textColumn("TOOL", table.Faint, func(r *row) string { return r.Tool }),
+		{title: "STATE", least: len("permission"), cell: func(r *row) table.Cell { return stateCell(r, width) }},
+		{title: "FOR", least: 3, cell: func(r *row) table.Cell { return m.ageCell(r, wide) }, value: func(r *row) float64 { return m.now.Sub(r.Since).Seconds() }},
+		textColumn("DOING", table.Faint, func(r *row) string {
+			if !wide || r.Doing == "" { // in a narrow list it has a line of its own
 				return ""
 			}
 			return m.doing(r)
 		}),
-		{Title: "NOTE", Cell: func(r *view.Row) table.Cell { return m.noteCell(r, m.width < compactWidth) }},
-		table.TextColumn("TERMINAL", table.Faint, func(r *view.Row) string { return r.Where }),
-		table.TextColumn("REPO", table.Plain, repoText),
-		table.TextColumn("BRANCH", table.Plain, func(r *view.Row) string {
-			if strings.HasPrefix(r.Label, r.Worktree.Branch) && r.Name == "" { // its label says that
-				return pullRequest(*r.Agent)
-			}
-			return joinWords(" ", r.Worktree.Branch, pullRequest(*r.Agent))
+		textColumn("REPO", table.Plain, repoText),
+		textColumn("BRANCH", table.Plain, func(r *row) string {
+			return when(width >= compactWidth || r.Name != "" || !strings.HasPrefix(r.Label, r.Worktree.Branch), r.Worktree.Branch)
 		}),
+		{title: "PR", cell: func(r *row) table.Cell { return table.Cell{Text: r.Pull.Short, Style: table.ToneStyle(r.Pull.Tone)} }},
+		{title: "NOTE", cell: func(r *row) table.Cell { return m.noteCell(r, width < compactWidth) }},
+		m.changesColumn(wide),
+		contextColumn(width >= splitWidth),
+		textColumn("TASKS", table.Plain, func(r *row) string { return r.Tasks.String() }),
+		figureColumn("COST", func(r *row) string { return r.Cost }, func(r *row) float64 { return r.Usage.CostUSD }),
+		figureColumn("MEMORY",
+			func(r *row) string { return when(wide, view.Bytes(m.processes.of(r.Agent).MemoryBytes)) },
+			func(r *row) float64 { return float64(m.processes.of(r.Agent).MemoryBytes) }),
+		textColumn("PORTS", table.Plain, func(r *row) string { return view.Ports(m.processes.of(r.Agent).Ports) }),
+		textColumn("TERMINAL", table.Faint, func(r *row) string { return r.Where }),
+		{title: "ABOUT", rest: true, cell: func(r *row) table.Cell { return faint(m.about(r)) }},
 	}
-	if hasTitles {
-		columns = append(columns, m.changesColumn())
-	}
-	title := table.TextColumn("TITLE", table.Faint, func(r *view.Row) string { return cmp.Or(m.peeks[r.Key()].Title, r.Terminal.WindowName) })
-	return slices.Concat(columns, usageColumns(hasTitles), []table.Column{title})
 }
 
-func repoText(r *view.Row) string {
-	if repo := r.Worktree.RepoName(); repo != "" {
-		return path.Base(repo)
+// about is a conversation's title, and the start of its last reply.
+func (m *model) about(r *view.Row) string {
+	const most = 200
+	p := m.peeks[r.Key()]
+	reply := ""
+	if p.Reply != "" && p.moment == momentOf(*r.Agent) {
+		reply, _, _ = strings.Cut(strings.TrimSpace(p.Reply), "\n")
+		reply = strings.ToValidUTF8(reply[:min(len(reply), most)], "")
 	}
-	return ""
+	return joinWords(": ", cmp.Or(p.Title, r.Terminal.WindowName), reply)
 }
 
-func (m *model) stateCell(row *view.Row) table.Cell {
+func repoText(r *view.Row) string { return baseName(r.Worktree.RepoName()) }
+
+func baseName(name string) string { return when(name != "", path.Base(name)) }
+
+func stateCell(row *view.Row, width int) table.Cell {
 	switch {
-	case m.width < sidebarWidth:
+	case width < sidebarWidth:
 		return table.Cell{}
-	case m.width >= titlesWidth && !row.Stale:
+	case width >= wideWidth && !row.Stale:
 		return table.Cell{Text: row.Text, Style: table.ToneStyle(row.Tone)}
 	}
 	return table.Cell{Text: row.Word, Style: table.ToneStyle(row.Tone)}
 }
 
-func (m *model) ageCell(row *view.Row) table.Cell {
+func (m *model) ageCell(row *view.Row, wide bool) table.Cell {
 	cell := table.AgeColumn(m.now).Cell(row)
 	cell.Style = cmp.Or(cell.Style, table.Faint)
-	if unit := strings.IndexAny(cell.Text, "dh"); unit >= 0 && m.width < titlesWidth {
+	if unit := strings.IndexAny(cell.Text, "dh"); unit >= 0 && !wide {
 		cell.Text = cell.Text[:unit+1]
 	}
 	return cell
@@ -158,58 +138,28 @@ func (m *model) noteCell(a *view.Row, compact bool) table.Cell {
 }
 
 // changesColumn has the time of its oldest reading in its title.
-func (m *model) changesColumn() table.Column {
+func (m *model) changesColumn(wide bool) column[view.Row] {
 	oldest := m.now
 	for _, row := range m.list.visible {
 		if r, known := m.git.checkouts[row.Worktree.Path]; known && r.at.Before(oldest) {
 			oldest = r.at
 		}
 	}
-	when := clock(oldest, m.now)
-	if len(when) == len(time.TimeOnly) {
-		when = when[:len("15:04")]
+	asOf := clock(oldest, m.now)
+	if len(asOf) == len(time.TimeOnly) {
+		asOf = asOf[:len("15:04")]
 	}
-	return table.Column{Title: "CHANGES " + when, Cell: func(row *view.Row) table.Cell {
+	changes := func(row *view.Row) (added, removed, files int) {
 		r := m.git.checkouts[row.Worktree.Path]
-		if r.Checkout == nil || r.Changes == nil || row.PartOfTurn {
-			return table.Cell{}
+		if !wide || r.Checkout == nil || r.Changes == nil || row.PartOfTurn {
+			return 0, 0, 0
 		}
-		return table.Cell{Text: table.BriefChanges(r.Added, r.Removed, len(r.Files))}
-	}}
-}
-
-func (g grid) titles() line {
-	l := line{{Text: pad("", rowIndent)}}
-	for i, c := range g.columns {
-		l = append(l, faint(g.fit(i, c.Title)))
+		return r.Added, r.Removed, len(r.Files)
 	}
-	return trimGap(l)
-}
-
-func (g grid) row(row *view.Row, selected bool) line {
-	l := line{gutter(selected), sign(row.Badge), {Text: " "}}
-	for i, c := range g.columns {
-		cell := c.Cell(row)
-		if i == 0 && (selected || row.Unseen) {
-			cell.Style = bold
-		}
-		l = append(l, table.Cell{Text: g.fit(i, cell.Text), Style: cell.Style})
-	}
-	return trimGap(l)
-}
-
-// trimGap keeps the space after the last column from counting as cut text.
-func trimGap(l line) line {
-	l[len(l)-1].Text = strings.TrimRight(l[len(l)-1].Text, " ")
-	return l
-}
-
-// fit returns a text at a column's width, with the gap after it.
-func (g grid) fit(column int, text string) string {
-	title, width := g.columns[column].Title, g.widths[column]
-	text = table.Cut(title, agent.Printable(text), width)
-	if slices.Contains(rightAligned, title) {
-		text = pad("", width-textWidth(text)) + text
-	}
-	return pad(text, width) + g.gap
+	c := figureColumn("CHANGES", func(row *view.Row) string { return table.BriefChanges(changes(row)) }, func(row *view.Row) float64 {
+		added, removed, _ := changes(row)
+		return float64(added + removed)
+	})
+	c.note = " " + asOf
+	return c
 }

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -183,7 +184,13 @@ func (v *conversationView) draw(m *model, _, height int) []line {
 }
 
 func (v *conversationView) bindings(m *model) []binding {
+	row := view.RowOf(&v.agent)
+	ended := v.agent.State == agent.Gone
 	return []binding{
+		{keys: keys("s"), help: "send a prompt", hint: when(!ended, "send"), whyNot: cmp.Or(when(ended, "It has ended."), m.whyNot(app.Send, &row)), run: do(func() { m.askForPrompt(v.agent) })},
+		{keys: keys("O"), help: "resume", hint: when(ended, "resume"), whyNot: m.whyNot(app.Resume, &row), run: func(keyPress) tea.Cmd {
+			return m.resume([]agent.Agent{v.agent}, false)
+		}},
 		{keys: keys("c"), run: do(func() { m.close(v) })},
 		{keys: keys("space"), section: moveSection, help: "half a screen down", run: do(func() { v.move(m, m.distance("pgdown")) })},
 		{keys: keys("G"), hint: when(v.anchor != "", "end"), run: do(func() { v.anchor = "" })},

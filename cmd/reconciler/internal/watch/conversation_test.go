@@ -36,6 +36,6 @@ func TestAConversationOpensAtItsEndAndIsFoundBySearch(t *testing.T) {
 	pane.Await("1 session", "billing", "You: Hash the password")
 	pane.Press("Enter")
 	pane.Await("Conversation · billing", "It is hashed.")
-	pane.Press("q", "q")
+	pane.Press("q", "BTab")
 	pane.Await("state", "working")
 }

@@ -2,7 +2,6 @@ package watch
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -25,7 +24,10 @@ func (m *model) messages() (lines []line) {
 		lines = append(lines, line{{Text: " ! unreachable: " + strings.Join(hosts, ", "), Style: table.Red}})
 	}
 	if lost := len(m.latest.Lost); lost > 0 {
-		lines = append(lines, line{{Text: " " + view.LostText(lost) + ": O resumes", Style: table.Alert}})
+		lines = append(lines, line{{Text: " " + view.LostText(lost) + ": A resumes" + when(lost > 1, " all"), Style: table.Alert}})
+	}
+	if left := len(m.processes.Leftovers); left > 0 && m.showsAgents() {
+		lines = append(lines, line{faint(" Ended agents left " + countProcesses(left) + " running: P lists them")})
 	}
 	if until := m.latest.MutedUntil; until.After(m.now) {
 		lines = append(lines, line{faint(" Alerts are muted for " + table.Span(until.Sub(m.now)))})
@@ -39,21 +41,33 @@ func (m *model) messages() (lines []line) {
 	return slices.Concat(lines, m.quotaLines())
 }
 
-// keyHints is the last line: the filter, the keys that fit, and the position in a list that is cut.
-func (m *model) keyHints() line {
-	var shown line
-	position := ""
-	onList := m.showsAgents() && m.input == nil
-	if onList && m.list.query != "" {
-		shown = line{{Text: " /" + m.list.query + " ", Style: accent}}
-	} else if onList && len(m.list.visible) < len(m.list.rows) {
-		position = fmt.Sprintf(" %d/%d", m.list.at+1, len(m.list.rows))
+// status says how many rows are marked, or else why the first key that would be offered cannot be used.
+func (m *model) status(bindings []binding) line {
+	if l, ok := m.front().(lister); ok && l.controls(m).marked != "" {
+		return line{{Text: " " + l.controls(m).marked, Style: accent}}
 	}
-	var end line
+	i := slices.IndexFunc(bindings, func(b binding) bool { return b.hint != "" && b.whyNot != "" })
+	if i < 0 || m.input != nil || m.notice.Text != "" {
+		return nil
+	}
+	reason, _, _ := strings.Cut(bindings[i].whyNot, "\n")
+	reason, _, _ = strings.Cut(reason, "; ")
+	return line{faint(" Cannot " + bindings[i].hint + ". " + reason)}
+}
+
+// keyHints is the last line: the filter, the keys that fit, and the position in a list that is cut.
+func (m *model) keyHints(bindings []binding) line {
+	var shown, end line
+	position := ""
+	if l, ok := m.front().(lister); ok && m.input == nil {
+		c := l.controls(m)
+		shown = line{{Text: when(c.query != "", " /"+c.query+" "), Style: accent}}
+		position = when(c.position != "", " "+c.position)
+	}
 	if m.input == nil {
 		end = line{{Text: "?", Style: accent}, faint(when(m.width >= compactWidth, " keys") + position)}
 	}
-	for _, hint := range m.hints() {
+	for _, hint := range m.hints(bindings) {
 		key, does, _ := strings.Cut(hint, " ")
 		if shown.width()+textWidth(hint)+end.width()+3 > m.width {
 			break
@@ -64,12 +78,12 @@ func (m *model) keyHints() line {
 }
 
 // hints are the footer's keys, each with its words.
-func (m *model) hints() (hints []string) {
+func (m *model) hints(bindings []binding) (hints []string) {
 	if m.input != nil {
 		return m.input.hints
 	}
 	taken := map[string]bool{}
-	for _, b := range m.bindings(m.front()) {
+	for _, b := range bindings {
 		if b.hint != "" && b.whyNot == "" && !taken[b.keys[0]] {
 			hints = append(hints, cmp.Or(b.label, b.keys[0])+" "+b.hint)
 		}

@@ -23,6 +23,8 @@ type field struct {
 	multiline bool
 	// changed gets the text after each edit, and cancelled gets it at Esc.
 	changed, cancelled func(text string)
+	// tab is what that key does.
+	tab func()
 	// submit gets it at Enter. If that returns an error, the field stays open with its text.
 	submit func(text string) (tea.Cmd, error)
 }
@@ -74,6 +76,8 @@ func (m *model) pressInInput(msg tea.KeyPressMsg) tea.Cmd {
 		m.insert("\n")
 	case key == "enter":
 		return m.submit(in)
+	case key == "tab" && in.tab != nil:
+		in.tab()
 	case key == "esc":
 		m.input = nil
 		if in.cancelled != nil {

@@ -17,7 +17,7 @@ type line []table.Cell
 const (
 	bold   table.Style = "1"
 	accent table.Style = "36"
-	// verbatim marks a line of an agent's screen, which has no escape sequence but its own colours.
+	// verbatim marks text, such as a line of an agent's screen, which has no escape sequence but its own colours.
 	verbatim table.Style = "verbatim"
 	// divider marks the bar between two blocks, where the background of a selection ends.
 	divider table.Style = "divider"
@@ -243,6 +243,15 @@ func beside(left, right []line, width, height int) []line {
 			joint.Text = "┬"
 		}
 		lines[i] = slices.Concat(lines[i].fit(width), line{joint}, right[i])
+	}
+	return lines
+}
+
+// printed takes what a command would print, which is printable but for its colours. It wraps the lines that are too long.
+func printed(text string, width int) (lines []line) {
+	room := max(width-2, 2)
+	for part := range strings.SplitSeq(ansi.Hardwrap(ansi.Wrap(strings.TrimRight(text, "\n"), room, ""), room, true), "\n") {
+		lines = append(lines, line{{Text: " "}, {Text: part, Style: verbatim}})
 	}
 	return lines
 }

@@ -1,6 +1,9 @@
 package watch
 
 import (
+	"cmp"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -10,36 +13,101 @@ import (
 
 // list is the agents in their sections, and which of them is selected.
 type list struct {
-	agents   []agent.Agent          // before the query
-	counts   []view.Count           // of agents
-	words    func(*view.Row) string // what the query is looked for in
-	query    string
+	listControls
+	agents   []agent.Agent // before the query
+	counts   []view.Count  // of agents
 	rows     []view.Row
 	sections []view.Section
 	at       int        // in rows
 	top      slot       // the first line shown
 	visible  []view.Row // the rows in the frame
+	// awaited is a new agent, to be selected once it is listed.
+	awaited agent.ID
 }
 
-func (l *list) set(agents []agent.Agent) {
-	l.agents, l.counts = agents, view.Counts(agents)
-	l.arrange()
-}
-
-func (l *list) search(query string) {
-	l.query = query
-	l.arrange()
+func (m *model) setAgents(agents []agent.Agent) {
+	m.list.agents, m.list.counts = agents, view.Counts(agents)
+	m.arrange()
 }
 
 // arrange keeps the selection on its agent, wherever that moves. If it is gone, the next row is selected.
-func (l *list) arrange() {
+func (m *model) arrange() {
+	l := &m.list
 	was, hadSelection := l.selection()
-	l.rows = view.Rows(l.matching(l.agents, strings.Fields(strings.ToLower(l.query))))
+	l.rows = view.Rows(m.filteredAndSorted())
 	l.sections = view.Sections(l.rows)
 	if hadSelection && !l.selectFirst(func(a *agent.Agent) bool { return a.ID == was.ID && a.Host == was.Host }) {
 		l.selectFirst(func(a *agent.Agent) bool { return a.Host == was.Host && was.ContinuesAs(*a) })
 	}
+	if l.awaited != "" && l.selectFirst(func(a *agent.Agent) bool { return a.ID == l.awaited }) {
+		l.awaited = ""
+	}
 	l.move(0)
+}
+
+// dependsOnCells reports whether what is read about an agent can change which rows are shown, or their order.
+func (l *list) dependsOnCells() bool { return l.query != "" || l.sortBy != "" }
+
+// filteredAndSorted sorts within each group, so that those who need a person stay on top.
+func (m *model) filteredAndSorted() []agent.Agent {
+	l := &m.list
+	if !l.dependsOnCells() {
+		return l.agents
+	}
+	columns, words := m.columns(math.MaxInt), l.words()
+	rows := slices.DeleteFunc(view.Rows(l.agents), func(r view.Row) bool { return !m.matches(&r, columns, words) })
+	for i := range rows { // without the rest of its family, a row is in its own group
+		rows[i].Group, rows[i].Depth = view.RowOf(rows[i].Agent).Group, 0
+	}
+	groups, order := []view.Group{view.NeedsYou, view.Unseen, view.Others}, orderOf(&l.listControls, columns)
+	slices.SortStableFunc(rows, func(a, b view.Row) int {
+		byGroup := cmp.Compare(slices.Index(groups, a.Group), slices.Index(groups, b.Group))
+		if byGroup != 0 || order == nil {
+			return byGroup
+		}
+		return order(&a, &b)
+	})
+	agents := make([]agent.Agent, len(rows))
+	for i := range rows {
+		agents[i] = *rows[i].Agent
+	}
+	return agents
+}
+
+// matches looks in every cell that a row can have, and in the line under it.
+func (m *model) matches(r *view.Row, columns []column[view.Row], words []string) bool {
+	if len(words) == 0 {
+		return true
+	}
+	texts := []string{wordsOf(columns, r), r.Word, r.Marks(), string(r.State), string(r.Group), r.Worktree.Repo, baseName(r.Folder()), r.Pull.Text, r.Terminal.WindowName}
+	if r.NeedsPerson() {
+		for _, cell := range m.detailLine(r, false) {
+			texts = append(texts, cell.Text)
+		}
+	}
+	// Not within an id, where most short numbers occur by chance.
+	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) >= 4 && strings.HasPrefix(string(r.ID), word) })
+	return hasWords(strings.Join(texts, " "), words)
+}
+
+// followed returns the agents to read about: those in sight, or all of this machine if their cells decide which those are.
+func (m *model) followed() (agents []*agent.Agent) {
+	if m.list.dependsOnCells() && m.showsAgents() {
+		for i := range m.list.agents {
+			if !view.IsRemote(&m.list.agents[i]) {
+				agents = append(agents, &m.list.agents[i])
+			}
+		}
+		return agents
+	}
+	for _, row := range m.list.visible {
+		agents = append(agents, row.Agent)
+	}
+	return agents
+}
+
+func identifyAgent(r *view.Row) identity {
+	return identity{r.Host + "/" + string(r.ID), fmt.Sprint(r.Status, r.Since.UnixMilli())}
 }
 
 func (l *list) selectFirst(matches func(*agent.Agent) bool) (found bool) {
@@ -70,32 +138,4 @@ func (l *list) selection() (agent.Agent, bool) {
 		return agent.Agent{}, false
 	}
 	return *l.rows[l.at].Agent, true
-}
-
-func (l *list) matching(agents []agent.Agent, words []string) (matching []agent.Agent) {
-	if len(words) == 0 {
-		return agents
-	}
-	for _, a := range agents {
-		if l.matches(a, words) {
-			matching = append(matching, a)
-		}
-	}
-	return matching
-}
-
-func (l *list) matches(a agent.Agent, words []string) bool {
-	text := strings.ToLower(l.words(new(view.RowOf(&a))))
-	return !slices.ContainsFunc(words, func(word string) bool {
-		// Not within an id, where most short numbers occur by chance.
-		return !strings.Contains(text, word) && (len(word) < 4 || !strings.HasPrefix(string(a.ID), word))
-	})
-}
-
-// searchText has every word that the list can show of an agent.
-func (m *model) searchText(r *view.Row) string {
-	return strings.Join([]string{
-		r.Label, r.Host, r.Tool, r.StateWithMarks(), string(r.State), string(r.Group), r.Worktree.Repo, repoText(r), r.Worktree.Branch,
-		pullRequest(*r.Agent), folderName(*r.Agent), r.Where, r.Terminal.WindowName, m.noteCell(r, false).Text, m.peeks[r.Key()].Title,
-	}, " ")
 }

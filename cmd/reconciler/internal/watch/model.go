@@ -2,14 +2,17 @@ package watch
 
 import (
 	"context"
+	"hash/crc32"
 	"slices"
 	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
+	"reconciler/reconcile"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 )
@@ -23,20 +26,25 @@ type model struct {
 	theme         theme
 	width, height int
 
-	latest   updateMsg
-	loaded   bool
-	list     list
-	pane     pane
-	request  shownRequest
-	timeline timeline
+	latest updateMsg
+	loaded bool
+	// members changes when an agent of this machine comes or goes.
+	members    uint64
+	anyWorking bool
+	list       list
+	pane       pane
+	request    shownRequest
+	timeline   timeline
 
-	tabs   []tab
-	tab    int
-	opened []panel // over the tab; the last is in front
+	sessions *sessionsTab
+	tabs     []tab
+	tab      int
+	opened   []panel // over the tab; the last is in front
 
 	polls     polls
 	peeks     map[agent.Key]peeked
 	screen    screenMsg
+	processes processesMsg
 	git       gitReadings
 	checkouts *checkouts.Reader
 
@@ -48,6 +56,9 @@ type model struct {
 	acting map[agent.Key]bool
 	// interrupting is the agent that a second x would interrupt.
 	interrupting agent.Key
+	// failedStart is offered again by the next N.
+	failedStart app.NewAgent
+	lastKey     time.Time
 
 	notice   table.Cell // in the footer, until the next key or its time is up
 	timed    timedNotice
@@ -65,8 +76,8 @@ func newModel(ctx context.Context, options Options) *model {
 		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
 		comments: map[string]*commentSet{},
 	}
-	m.list = list{words: m.searchText}
-	m.tabs = []tab{{"Agents", agentsTab{}}}
+	m.list.changed, m.sessions = m.arrange, newSessionsTab()
+	m.tabs = []tab{{"Agents", agentsTab{}}, {"Sessions", m.sessions}, {"Worktrees", newWorktreesTab()}, {"Usage", &usageTab{}}}
 	return m
 }
 
@@ -88,7 +99,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.handle(msg)
 	m.expireNotice()
 	m.frame = strings.Join(m.draw(), "\n")
-	wanted := slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls())
+	wanted := slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls(), m.processPolls())
 	if p, ok := m.front().(poller); ok {
 		wanted = append(wanted, p.polls(m)...)
 	}
@@ -136,7 +147,11 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 		}
 	case polled:
 		if msg.ctx.Err() == nil { // else it is about a row or a state that is no longer shown
-			return m.handle(msg.result)
+			cmd := m.handle(msg.result)
+			if m.list.dependsOnCells() {
+				m.arrange()
+			}
+			return cmd
 		}
 	case peeked:
 		m.peeks[msg.key] = msg
@@ -156,7 +171,8 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 
 func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 	m.latest, m.loaded = n, true
-	m.list.set(n.selected)
+	m.setAgents(n.selected)
+	m.noteMembers()
 	m.timeline.add(n.Update)
 	m.forgetUnlisted()
 	if !n.First {
@@ -167,6 +183,26 @@ func (m *model) handleUpdate(n updateMsg) tea.Cmd {
 		transitions, _ := m.Backend.Transitions(n.ObservedAt.Add(-timelinePeriod))
 		return historyMsg(transitions)
 	}
+}
+
+func (m *model) noteMembers() {
+	m.members, m.anyWorking = uint64(len(m.latest.Lost)), false
+	for i := range m.latest.local {
+		a := &m.latest.local[i]
+		if a.State != agent.Gone {
+			m.members += uint64(crc32.ChecksumIEEE([]byte(a.ID))) + uint64(a.PID)
+		}
+		m.anyWorking = m.anyWorking || a.State == agent.Working
+	}
+}
+
+// localSnapshot is the latest pass, without the other hosts' agents.
+func (m *model) localSnapshot() reconcile.Snapshot {
+	snapshot := m.latest.Snapshot
+	if len(snapshot.Hosts) > 0 {
+		snapshot.Agents = slices.DeleteFunc(slices.Clone(m.latest.local), func(a agent.Agent) bool { return a.State == agent.Gone })
+	}
+	return snapshot
 }
 
 // forgetUnlisted drops what was read about agents that have left. A draft follows its agent to a new id.

@@ -48,15 +48,18 @@ func (m *model) expireNotice() {
 	}
 }
 
-// inBackground runs something slow, and then shows in the footer what it did and what failed.
+// inBackground runs something slow, and then reports it.
 func (m *model) inBackground(waiting string, run func() (string, error)) tea.Cmd {
 	m.notice = faint(waiting)
-	return background(run, func(said string, err error) tea.Cmd {
-		m.polls.refreshes++
-		m.succeed(said)
-		if err != nil {
-			m.fail(errors.New(joinWords("\n", err.Error(), said)))
-		}
-		return nil
-	})
+	return background(run, m.report)
+}
+
+// report says what was done and what failed, and has what is shown read again.
+func (m *model) report(done string, err error) tea.Cmd {
+	m.polls.refreshes++
+	m.succeed(done)
+	if err != nil {
+		m.fail(errors.New(joinWords("\n", err.Error(), done)))
+	}
+	return nil
 }

@@ -39,6 +39,15 @@ type tab struct {
 	panel
 }
 
+const agentsIndex, sessionsIndex = 0, 1
+
+// clearMarks is for when the action on the front panel's marked rows has been agreed to.
+func (m *model) clearMarks() {
+	if l, ok := m.front().(lister); ok {
+		l.controls(m).marks = nil
+	}
+}
+
 func (m *model) front() panel {
 	if len(m.opened) > 0 {
 		return m.opened[len(m.opened)-1]

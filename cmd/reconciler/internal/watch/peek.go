@@ -51,27 +51,28 @@ func (m *model) peekPolls() (wanted []poll) {
 			return peeked{momentOf(a), m.Backend.Control.Peek(ctx, a)}
 		}, p})
 	}
-	if a, ok := m.list.selection(); ok {
+	a, selected := m.list.selection()
+	if selected && m.tab == agentsIndex {
 		p := pace{shortest: time.Second, longest: time.Minute} // a log can lag behind the state
 		if a.State == agent.NeedsInput || a.State == agent.Working {
 			p = pace{shortest: time.Second / 2, longest: time.Second}
 		}
 		add(a, true, p)
 	}
-	for _, row := range m.list.visible {
+	for _, row := range m.followed() {
 		switch {
-		case shown[row.Key()], view.IsRemote(row.Agent): // another host publishes no title and no request
+		case shown[row.Key()], view.IsRemote(row): // another host publishes no title and no request
 		case row.NeedsPerson():
-			add(*row.Agent, false, pace{shortest: time.Second, longest: 3 * time.Second})
-		case row.Name != "":
+			add(*row, false, pace{shortest: time.Second, longest: 3 * time.Second})
+		case row.Name != "" && m.width < splitWidth && !m.list.dependsOnCells(): // there is no room for its title
 		case row.State == agent.Working: // its title is written early in its first turn
-			add(*row.Agent, false, pace{shortest: 3 * time.Second, longest: time.Minute, reads: 4})
+			add(*row, false, pace{shortest: 3 * time.Second, longest: time.Minute, reads: 4})
 		default:
-			add(*row.Agent, false, pace{shortest: 2 * time.Second, longest: time.Minute, reads: 2}) // a log can lag behind the state
+			add(*row, false, pace{shortest: 2 * time.Second, longest: time.Minute, reads: 2}) // a log can lag behind the state
 		}
 	}
 	for key, p := range m.peeks {
-		if !shown[key] {
+		if !shown[key] && p.moment != (moment{}) {
 			m.peeks[key] = peeked{Peek: control.Peek{Title: p.Title}}
 		}
 	}

@@ -3,7 +3,6 @@ package watch
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strconv"
 
@@ -11,24 +10,9 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
-	"reconciler/reconcile/agent"
 )
 
 func sign(b view.Badge) table.Cell { return table.Cell{Text: b.Sign, Style: table.ToneStyle(b.Tone)} }
-
-func pullRequest(a agent.Agent) string {
-	if a.PR == 0 {
-		return ""
-	}
-	return "#" + strconv.Itoa(a.PR)
-}
-
-func folderName(a agent.Agent) string {
-	if dir := a.Folder(); dir != "" {
-		return path.Base(dir)
-	}
-	return ""
-}
 
 // slot is a line of the list.
 type slot struct {
@@ -79,25 +63,28 @@ func (l *list) scrollToSelection(height int, narrow bool) (shown []slot, scrolle
 	return slots[top:min(top+height, len(slots))], top > 0
 }
 
-// titlesWidth is the narrowest list that has column titles.
-const titlesWidth = 100
-
 // drawList returns at most height lines, from line y of the frame. Only those are built, however many
 // agents there are.
 func (m *model) drawList(y, height int) (lines []line) {
 	l := &m.list
-	hasTitles := m.width >= titlesWidth && height >= 4
+	hasTitles := m.width >= compactWidth && height >= 4
 	if hasTitles {
 		height--
 	}
 	if height <= 0 {
 		return nil
 	}
-	slots, scrolled := l.scrollToSelection(height, m.width < titlesWidth)
+	slots, scrolled := l.scrollToSelection(height, m.width < wideWidth)
 	l.visible = slices.Clone(l.rows[slots[0].row : slots[len(slots)-1].row+1])
-	grid := m.newGrid(hasTitles)
+	l.notePosition(l.at, len(l.visible), len(l.rows))
+	indent := rowIndent
+	if len(l.marks) > 0 {
+		indent += markWidth
+	}
+	grid := m.agentGrid(indent, hasTitles)
+	titles := grid.titles(m, &l.listControls, indent, titlesLine(y, hasTitles))
 	if hasTitles {
-		lines = append(lines, grid.titles())
+		lines = append(lines, titles)
 	}
 	for i, s := range slots {
 		row, selected := &l.rows[s.row], s.row == l.at
@@ -108,12 +95,20 @@ func (m *model) drawList(y, height int) (lines []line) {
 		}
 		m.targets = append(m.targets, target{y + len(lines), 0, m.width, func() tea.Cmd { return m.clickRow(s.row) }})
 		if s.kind == rowSlot {
-			lines = append(lines, grid.row(row, selected))
+			lines = append(lines, grid.row(l.prefix(row, selected), row, selected || row.Unseen))
 		} else {
 			lines = append(lines, m.detailLine(row, selected))
 		}
 	}
 	return lines
+}
+
+func (l *list) prefix(row *view.Row, selected bool) line {
+	prefix := line{gutter(selected)}
+	if len(l.marks) > 0 {
+		prefix = append(prefix, l.marks.cell(identifyAgent(row)))
+	}
+	return append(prefix, sign(row.Badge), table.Cell{Text: " "})
 }
 
 func heading(section view.Section) line {

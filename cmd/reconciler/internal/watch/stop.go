@@ -3,7 +3,6 @@ package watch
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -39,8 +38,7 @@ func (m *model) askToStop(agents ...agent.Agent) tea.Cmd {
 func stopLines(plans []app.Stopping, width int) []line {
 	var blocks [][]line
 	for _, plan := range plans {
-		b := view.BadgeOf(&plan.Agent)
-		block := []line{{{Text: " "}, sign(b), {Text: " " + plan.Agent.Label, Style: bold}, {Text: "  " + b.Text, Style: table.ToneStyle(b.Tone)}}}
+		block := agentLines([]agent.Agent{plan.Agent})
 		if plan.InTurn {
 			block = append(block, hanging(faint("   "), table.Cell{Text: "It is in the middle of a turn.", Style: table.Alert}, width)...)
 		}
@@ -54,6 +52,7 @@ func stopLines(plans []app.Stopping, width int) []line {
 
 // stop cuts a turn off only if the plan said that it would.
 func (m *model) stop(plans []app.Stopping) tea.Cmd {
+	m.clearMarks()
 	from := m.caller()
 	return m.inBackground("Stopping…", func() (string, error) {
 		var stopped []string
@@ -68,6 +67,6 @@ func (m *model) stop(plans []app.Stopping) tea.Cmd {
 			}
 			errs = append(errs, err)
 		}
-		return when(len(stopped) > 0, "Stopped: "+strings.Join(stopped, ", ")), errors.Join(errs...)
+		return doneText(app.Stop, stopped), errors.Join(errs...)
 	})
 }

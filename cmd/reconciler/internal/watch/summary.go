@@ -56,23 +56,24 @@ func (m *model) facts(a agent.Agent, width int) (lines []line, few int) {
 		lines = append(lines, fact(label, table.Cell{Text: text, Style: style}, width)...)
 	}
 	row := new(view.RowOf(&a))
-	state := row.StateWithMarks()
+	state := row.Text
 	if a.Stale {
 		state += "; its source cannot be read now"
 	} else if !view.IsLimited(&a) {
 		state = joinWords(" for ", state, table.Age(a.Since, m.now))
 	}
-	add("state", state, table.ToneStyle(row.Tone))
+	add("state", joinWords(", ", state, row.Marks()), table.ToneStyle(row.Tone))
 	add("doing", m.doing(row), table.Plain)
 	lines = append(lines, m.changeFacts(a, width)...)
+	lines = append(lines, pullFacts(row.Pull, width)...)
 	few = len(lines)
-	lines = append(lines, usageFacts(row, width)...)
+	lines = slices.Concat(lines, usageFacts(row, width), m.processFacts(&a, width))
 	subagents := ""
 	if a.Subagents > 0 {
 		subagents = table.Count(a.Subagents, "subagent")
 	}
 	add("agent", joinWords(", ", joinWords(" on ", joinWords(" in ", a.Tool, row.Where), a.Host), subagents), table.Plain)
-	add("branch", joinWords(" ", m.Screen.Path(a.Worktree.RepoName()), a.Worktree.Branch, pullRequest(a)), table.Plain)
+	add("branch", joinWords(" ", m.Screen.Path(a.Worktree.RepoName()), a.Worktree.Branch), table.Plain)
 	add("folder", truncateLeft(m.Screen.Path(a.Folder()), width-labelWidth-1), table.Plain)
 	return lines, few
 }
@@ -84,4 +85,8 @@ func (m *model) reply(a agent.Agent, width int) []line {
 		return nil
 	}
 	return m.request.wrapped.get(strings.TrimSpace(peek.Reply), prose, width)
+}
+
+func pullFacts(pull view.Pull, width int) []line {
+	return slices.Concat(fact("pull", table.Cell{Text: pull.Text, Style: table.ToneStyle(pull.Tone)}, width), fact("", faint(pull.Note), width), fact("", faint(pull.URL), width))
 }

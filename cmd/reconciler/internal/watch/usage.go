@@ -28,16 +28,17 @@ func contextCell(r *view.Row, gaugeCells int) table.Cell {
 	return cell
 }
 
-func usageColumns(wide bool) []table.Column {
+func contextColumn(hasGauge bool) column[view.Row] {
 	gaugeCells := 0
-	if wide {
+	if hasGauge {
 		gaugeCells = 6
 	}
-	return []table.Column{
-		{Title: "CONTEXT", Cell: func(r *view.Row) table.Cell { return contextCell(r, gaugeCells) }},
-		table.TextColumn("TASKS", table.Plain, func(r *view.Row) string { return r.Tasks.String() }),
-		table.TextColumn("COST", table.Faint, func(r *view.Row) string { return r.Cost }),
-	}
+	return column[view.Row]{title: "CONTEXT", cell: func(r *view.Row) table.Cell { return contextCell(r, gaugeCells) }, value: func(r *view.Row) float64 {
+		if strings.HasSuffix(r.Context, "%") {
+			return float64(*r.Usage.ContextPercent)
+		}
+		return float64(r.Usage.ContextTokens)
+	}}
 }
 
 // usageFacts has an agent's context, tasks, model and cost.

@@ -9,6 +9,9 @@ import (
 	"reconciler/cmd/reconciler/internal/table"
 )
 
+// statusHeight is the fewest lines that leave one for the status.
+const statusHeight = 12
+
 // draw returns every line of the terminal, and notes what they show: the visible rows, the request and
 // the mouse's targets. A very short terminal has no header and no footer.
 func (m *model) draw() []string {
@@ -19,6 +22,9 @@ func (m *model) draw() []string {
 	var above, below []line
 	if m.height >= 4 {
 		above, below = []line{m.header()}, m.messages()
+		if m.height >= statusHeight && m.input == nil && m.notice.Text == "" { // a notice takes its place, so that nothing moves
+			below = slices.Insert(below, 0, nil)
+		}
 		below = append(below[:min(len(below), m.height/2-1)], nil)
 	}
 	height := m.height - len(above) - len(below)
@@ -26,8 +32,12 @@ func (m *model) draw() []string {
 	if m.request.visible && !wasVisible {
 		m.request.restartGuard(m.now)
 	}
-	if len(below) > 0 {
-		below[len(below)-1] = m.keyHints() // last, since the keys depend on what the body shows
+	if len(below) > 0 { // last, since the keys depend on what the body shows
+		bindings := m.bindings(m.front())
+		below[len(below)-1] = m.keyHints(bindings)
+		if len(below) > 1 && below[0] == nil {
+			below[0] = m.status(bindings)
+		}
 	}
 	return slices.Concat(m.theme.paintAll(above, m.width, len(above)), body, m.theme.paintAll(below, m.width, len(below)))
 }

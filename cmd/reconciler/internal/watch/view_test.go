@@ -10,11 +10,15 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/table"
+	"reconciler/cmd/reconciler/internal/usagereport"
 	"reconciler/config"
 	"reconciler/hack/fixture"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/checkouts"
+	"reconciler/reconcile/enrich/proctree"
+	"reconciler/reconcile/enrich/search"
 )
 
 // newTestModel has control on. It starts no poll unless Update is called.
@@ -53,6 +57,25 @@ func TestEveryViewFillsAScreenOfAnySizeExactly(t *testing.T) {
 		"screen": func(m *model) {
 			a, _ := m.list.selection()
 			m.screen, m.pane.page = screenMsg{a.Key(), screenLines("\x1b[31m" + strings.Repeat("長い", 200) + "\x1b[m")}, screenPage
+		},
+		"marked": func(m *model) { m.handle(tea.KeyPressMsg{Code: 'V', Text: "V"}); m.list.sortOn("NAME") },
+		"sessions": func(m *model) {
+			m.tab, m.sessions.typed = sessionsIndex, long
+			m.sessions.result.found = []app.Found{{Label: long, Agent: agents[0], Matches: []search.Match{{Text: long}}}}
+		},
+		"worktrees": func(m *model) {
+			t := newWorktreesTab()
+			t.result.Worktrees = []*checkouts.Assessment{{Checkout: checkouts.Checkout{Path: "/" + long, Branch: long}, Keep: long}}
+			m.open(t)
+		},
+		"usage": func(m *model) {
+			t := &usageTab{}
+			t.cost = costMsg{tab: t, report: &usagereport.Report{UnpricedModels: []string{long}}}
+			m.open(t)
+		},
+		"processes": func(m *model) {
+			m.processes.Ended = []*proctree.Group{{Label: long, Processes: []proctree.Process{{Name: long}}}}
+			m.openProcesses()
 		},
 		"zoomed": func(m *model) { m.pane.zoomed, m.pane.page = true, whyPage },
 		"help":   func(m *model) { m.open(&helpPanel{about: agentsTab{}}) },
