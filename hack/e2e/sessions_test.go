@@ -314,10 +314,31 @@ func TestSessionsKeepTheirLimits(t *testing.T) {
 			p.expect("gemini idle completed")
 			p.reconciler("stop", "task", "--yes")
 			resumed := p.reconciler("resume", "task", "--json")
-			fixture.WantIn(p.T, resumed, p.app+`","--approval-mode=default"]`, "no longer has --yolo")
+			fixture.WantIn(p.T, resumed, p.app+`","--approval-mode=plan"]`, "it is in plan mode")
 			p.at("task").await("first-word")
 		})
 	})
+	for _, c := range []struct {
+		agent agent
+		shown string
+	}{{gemini, "plan Shift+Tab"}, {qwen, "plan mode (shift"}, {copilot, "· Plan ·"}} {
+		t.Run(c.agent.tool+"-plan", func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				p := m.parked(c.agent, "")
+				p.reconciler("new", "task", "--tool", c.agent.tool, "first SAY")
+				term := p.at("task")
+				term.await(model.Done("first"))
+				p.expect(c.agent.tool + " idle completed")
+				term.prompt("/plan")
+				term.await(c.shown)
+				p.reconciler("stop", "task", "--yes")
+				p.reconciler("resume", "task")
+				term = p.at("task")
+				term.await(model.Done("first"))
+				term.await(c.shown)
+			})
+		})
+	}
 	t.Run("opencode", func(t *testing.T) {
 		isolated(t, func(m *machine) {
 			p := m.parked(opencode, "")

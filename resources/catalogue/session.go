@@ -55,7 +55,7 @@ type Launch struct {
 	Private []string `toml:"private"`
 }
 
-// Mode is a flag whose latest value is in the transcript.
+// Mode is a flag whose value the user can change during a session. The transcript has the latest.
 type Mode struct {
 	// Field is a dotted path in a line of the transcript. Only one of Values counts.
 	Field  string   `toml:"field"`
@@ -63,6 +63,9 @@ type Mode struct {
 	Flag   string   `toml:"flag"`
 	// Replaces are the other flags that set the same thing.
 	Replaces []string `toml:"replaces"`
+	// Narrowest is the value for a tool that records none, and so has no Field. The user may have
+	// switched to it, so any other could allow more than the session had.
+	Narrowest string `toml:"narrowest"`
 }
 
 // Resumes reports whether the tool can be started and resumed. It may be nil.

@@ -123,8 +123,10 @@ var entries = []*entry{
 				{Name: "Stop", Means: "turn-completed"},
 				{Name: "ErrorOccurred", Means: "error"},
 			}},
-			Log:     Log{File: "{session}/events.jsonl"},
-			Session: Launch{Resume: []string{"--resume={id}"}, Prompt: []string{"--interactive={prompt}"}, IDFlags: []string{"--resume"}, Switches: []string{"--allow-all-paths", "--allow-all-tools", "--disallow-temp-dir", "--disable-builtin-mcps"}, Values: []string{"--model", "--agent", "--add-dir", "--disable-mcp-server"}, Lists: []string{"--allow-tool", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"}, Widening: []string{"--allow-all-paths", "--allow-all-tools"}, SavesEmpty: true},
+			Log: Log{File: "{session}/events.jsonl"},
+			Session: Launch{Resume: []string{"--resume={id}"}, Prompt: []string{"--interactive={prompt}"}, IDFlags: []string{"--resume"}, Switches: []string{"--allow-all-paths", "--allow-all-tools", "--disallow-temp-dir", "--disable-builtin-mcps", "--plan"}, Values: []string{"--model", "--mode", "--agent", "--add-dir", "--disable-mcp-server"}, Lists: []string{"--allow-tool", "--deny-tool", "--deny-url", "--available-tools", "--excluded-tools"}, Widening: []string{"--allow-all-paths", "--allow-all-tools", "--mode=autopilot"}, Modes: []Mode{
+				{Field: "data.newMode", Values: []string{"interactive", "plan"}, Flag: "--mode", Replaces: []string{"--plan"}},
+			}, SavesEmpty: true},
 		}
 	}},
 	{name: "cursor", build: func() *Tool {
@@ -197,7 +199,9 @@ var entries = []*entry{
 				{Name: "AfterAgent", Means: "turn-completed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--policy", "--admin-policy", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories"}, LimitVariables: []string{"GEMINI_SANDBOX", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"}, Cautious: []string{"--approval-mode=default"}, Widening: []string{"-y", "--yolo", "--approval-mode=yolo", "--approval-mode=auto_edit"}, SavesEmpty: true, Private: []string{"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH"}},
+			Session: Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--policy", "--admin-policy", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories"}, LimitVariables: []string{"GEMINI_SANDBOX", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"}, Modes: []Mode{
+				{Flag: "--approval-mode", Replaces: []string{"-y", "--yolo"}, Narrowest: "plan"},
+			}, SavesEmpty: true, Private: []string{"GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH"}},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "~/.gemini"},
 			Notes: []Note{
 				{Text: "Gemini CLI runs no hooks in a folder that you have not trusted."},
@@ -393,7 +397,9 @@ var entries = []*entry{
 				{Name: "StopFailure", Means: "turn-failed"},
 				{Name: "SessionEnd", Means: "session-end"},
 			}},
-			Session:  Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--bare", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--auth-type", "--mcp-config"}, Lists: []string{"--core-tools", "--exclude-tools", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories", "--add-dir"}, Cautious: []string{"--approval-mode=default"}, Widening: []string{"-y", "--yolo", "--approval-mode=yolo", "--approval-mode=auto-edit", "--approval-mode=auto"}, Private: []string{"QWEN_CODE", "QWEN_CODE_NO_RELAUNCH"}},
+			Session: Launch{Resume: []string{"--resume", "{id}"}, Prompt: []string{"--prompt-interactive={prompt}"}, IDFlags: []string{"-r", "--resume"}, Switches: []string{"-s", "--sandbox", "-y", "--yolo", "--bare", "--screen-reader"}, Values: []string{"-m", "--model", "--approval-mode", "--auth-type", "--mcp-config"}, Lists: []string{"--core-tools", "--exclude-tools", "--allowed-tools", "--allowed-mcp-server-names", "-e", "--extensions", "--include-directories", "--add-dir"}, Modes: []Mode{
+				{Flag: "--approval-mode", Replaces: []string{"-y", "--yolo"}, Narrowest: "plan"},
+			}, Private: []string{"QWEN_CODE", "QWEN_CODE_NO_RELAUNCH"}},
 			Seatbelt: Seatbelt{Mark: "SANDBOX=sandbox-exec", Profiles: "PROJECT/.qwen"},
 		}
 	}},

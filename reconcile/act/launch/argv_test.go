@@ -17,9 +17,12 @@ func TestAResumeGrantsNothingThatMayHaveBeenTakenBack(t *testing.T) {
 		tool, flags, transcript, want string
 		noted                         bool
 	}{
-		{"gemini", "-y -m x", "", "-m x --approval-mode=default", true},
-		{"gemini", "--approval-mode plan", "", "--approval-mode plan", false},
-		{"qwen", "--approval-mode auto-edit", "", "--approval-mode=default", true},
+		{"gemini", "-y -m x", "", "-m x --approval-mode=plan", true},
+		{"gemini", "", "", "--approval-mode=plan", true},
+		{"qwen", "--approval-mode auto-edit", "", "--approval-mode=plan", true},
+		{"copilot", "--plan", "", "--plan", false},
+		{"copilot", "--mode autopilot", `{"data": {"newMode": "plan"}}` + "\n" + `{"data": {}}`, "--mode=plan", false},
+		{"copilot", "--plan --allow-all-paths", `{"data": {"newMode": "interactive"}}`, "--mode=interactive", true},
 		{"opencode", "--auto --pure", "", "--pure", true},
 		{"copilot", "--allow-all-tools --deny-tool shell", "", "--deny-tool shell", true},
 		{"claude", "--dangerously-skip-permissions", `{"permissionMode": "bypassPermissions"}`, "--permission-mode=bypassPermissions", false},

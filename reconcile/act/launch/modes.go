@@ -17,7 +17,12 @@ func flagsToResumeWith(tool *catalogue.Tool, s *sessions.Session) (args, notes [
 	flags := slices.Clone(s.Flags)
 	var modes []string
 	for _, mode := range tool.Session.Modes {
-		value := lastValue(s.Transcript, mode)
+		value := mode.Narrowest
+		if value == "" {
+			value = lastValue(s.Transcript, mode)
+		} else {
+			notes = append(notes, tool.Title+" does not record its mode, so it is in "+value+" mode until you change that")
+		}
 		if value == "" {
 			continue
 		}
@@ -37,13 +42,13 @@ func flagsToResumeWith(tool *catalogue.Tool, s *sessions.Session) (args, notes [
 	cautious := tool.Session.Cautious
 	switch {
 	case !s.FlagsKnown && len(modes) == 0 && len(cautious) > 0:
-		modes, notes = cautious, []string{"its flags were not recorded, so it has " + strings.Join(cautious, " ")}
+		modes, notes = cautious, append(notes, "its flags were not recorded, so it has "+strings.Join(cautious, " "))
 	case !s.FlagsKnown:
-		notes = []string{"its flags were not recorded, so it has none of them"}
-	case len(modes) == 0 && len(leftOut) > 0:
-		notes = []string{"its last mode is not known, so it no longer has " + strings.Join(leftOut, " ")}
+		notes = append(notes, "its flags were not recorded, so it has none of them")
+	case len(leftOut) > 0:
+		notes = append(notes, "its last mode is not known, so it no longer has "+strings.Join(leftOut, " "))
 		// The tool's own config may be as wide. A tool refuses a flag that is given twice.
-		if len(cautious) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return setsSameMode(tool, arg, cautious) }) {
+		if len(modes) == 0 && len(cautious) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return setsSameMode(tool, arg, cautious) }) {
 			modes = cautious
 		}
 	}
@@ -65,10 +70,10 @@ func setsSameMode(tool *catalogue.Tool, arg string, flag []string) bool {
 func lastValue(transcript string, mode catalogue.Mode) string {
 	const reach = 64 << 20
 	path := strings.Split(mode.Field, ".")
-	mark := []byte(`"` + path[max(0, len(path)-2)] + `"`)
 	for line := range tail.WholeLines(transcript, reach) {
 		var value any
-		if !bytes.Contains(line, mark) || json.Unmarshal(line, &value) != nil {
+		lacks := func(name string) bool { return !bytes.Contains(line, []byte(name)) }
+		if slices.ContainsFunc(path, lacks) || json.Unmarshal(line, &value) != nil {
 			continue
 		}
 		for _, name := range path {
