@@ -32,7 +32,7 @@ func All(cfg *config.Config, version string) []reconcile.Observer {
 		}
 		all = append(all, tools[name].Observers...)
 	}
-	logged := Logs(cfg)
+	logged := logsOf(cfg, tools)
 	return append(all,
 		hooks.Observer{Store: logged.Hooks, Subagents: cfg.ListsSubagents(), Ending: logged.Ending},
 		logged,
@@ -44,9 +44,11 @@ func All(cfg *config.Config, version string) []reconcile.Observer {
 }
 
 // Logs is the source that reads the tools' session logs.
-func Logs(cfg *config.Config) *logs.Observer {
+func Logs(cfg *config.Config) *logs.Observer { return logsOf(cfg, Tools(cfg, "")) }
+
+func logsOf(cfg *config.Config, tools map[string]Tool) *logs.Observer {
 	formats := map[string]logs.Format{}
-	for name, tool := range Tools(cfg, "") {
+	for name, tool := range tools {
 		formats[name] = tool.Log
 	}
 	return &logs.Observer{

@@ -63,8 +63,11 @@ func (b *Backend) label(_ context.Context, s *reconcile.Snapshot) {
 // markBase notes the agents that are on the base branch that the config names.
 func (b *Backend) markBase(lists ...[]agent.Agent) {
 	base := b.Config.Worktrees.Base
+	if base == "" {
+		return
+	}
 	for _, agents := range lists {
-		for i := 0; i < len(agents) && base != ""; i++ {
+		for i := range agents {
 			agents[i].OnBase = agents[i].OnBase || agents[i].Worktree.Branch == base
 		}
 	}

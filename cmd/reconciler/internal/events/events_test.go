@@ -13,6 +13,7 @@ import (
 
 	"reconciler/hack/fixture"
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/system/fileio"
 )
 
 func TestMain(m *testing.M) { fixture.Main(m) }
@@ -216,9 +217,9 @@ func TestItWarnsAndGoesOnWhenTheDaemonStopsRecording(t *testing.T) {
 	}{
 		"journal": {"not a directory", true, func(home *fixture.Home, _ *fixture.Daemon) {
 			dir := home.Env.StateDir() + "/history"
-			fixture.Eventually(home.T, "a file takes the folder's place", func() bool {
-				return os.RemoveAll(dir) == nil && os.WriteFile(dir, nil, 0o600) == nil
-			})
+			// In one step, since a write that found neither would fail with another cause.
+			fixture.Must(home.T, os.MkdirAll(dir, 0o700))
+			fixture.Must(home.T, fileio.Exchange(dir, home.Write("not-a-folder", "")))
 		}},
 		"full disk": {"no space left on device", true, func(home *fixture.Home, d *fixture.Daemon) {
 			fixture.Eventually(home.T, "the heartbeat goes to a full device", func() bool {
@@ -237,12 +238,7 @@ func TestItWarnsAndGoesOnWhenTheDaemonStopsRecording(t *testing.T) {
 			d := home.StartDaemon()
 			s := start(home)
 			test.breakThing(home, d)
-			if name == "journal" {
-				// For a moment there is neither a folder nor a file, and a write then fails with another cause.
-				s.Warned("transitions may be missing")
-			} else {
-				s.Warned(test.cause)
-			}
+			s.Warned(test.cause)
 			home.Declare("a", agent.Working)
 			s.await(">working")
 			if !test.inDoctor {

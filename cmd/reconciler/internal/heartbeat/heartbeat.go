@@ -129,7 +129,7 @@ func Write(env config.Env, beat Beat) error {
 	if err != nil {
 		return err
 	}
-	// Not renameio, which would sync the disk every few seconds.
+	// Not statedir.Write, which would sync the disk every few seconds, nor WriteUnsynced, which would hide a full disk.
 	path := heartbeatPath(env)
 	if err := os.WriteFile(path+".tmp", append(data, '\n'), 0o600); err != nil {
 		return err
