@@ -46,6 +46,7 @@ func groups() []group {
 			resumeCommand(),
 			psCommand(),
 			stopCommand(),
+			landCommand(),
 		}},
 		{"Answering agents", true, []command{
 			peekCommand(),

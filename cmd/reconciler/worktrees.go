@@ -22,15 +22,17 @@ import (
 func worktreesCommand() command {
 	return command{
 		name:    "worktrees",
-		args:    "[prune] [DIR...]",
-		summary: "List worktrees with their changes and collisions, or remove merged ones",
+		args:    "[prune|remove] [DIR...]",
+		summary: "List worktrees with their changes and collisions, or remove some",
 		about: "Lists the worktrees of this repository, of those named, and of those where agents are or lately were. " +
 			"prune shows a plan and asks. It removes only merged worktrees that hold nothing that exists nowhere else, " +
-			"and keeps every branch. Given a DIR, prune covers only that linked worktree, or for a main checkout its repository.",
+			"and keeps every branch. Given a DIR, prune covers only that linked worktree, or for a main checkout its repository. " +
+			"remove takes one worktree, merged or not, under the same rules against loss, and keeps its branch.",
 		examples: `reconciler worktrees
 reconciler worktrees --json ~/src/app
 reconciler worktrees prune --dry-run
-reconciler worktrees prune --older-than 7d --yes .`,
+reconciler worktrees prune --older-than 7d --yes .
+reconciler worktrees remove --save ../app-login`,
 		setup: setupWorktrees,
 	}
 }
@@ -38,15 +40,22 @@ reconciler worktrees prune --older-than 7d --yes .`,
 func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 	asJSON := flags.Bool("json", false, "print JSON")
 	olderThan := flags.String("older-than", "1d", "prune only what has been unused for this `DURATION`, such as 12h or 7d")
-	dryRun := flags.Bool("dry-run", false, "for prune: only show the plan")
-	yes := flags.BoolP("yes", "y", false, "for prune: do not ask")
+	dryRun := flags.Bool("dry-run", false, "for prune and remove: only show the plan")
+	yes := flags.BoolP("yes", "y", false, "for prune and remove: do not ask")
+	save := flags.Bool("save", false, "for remove: first commit uncommitted work to its branch")
 	filters := addCheckoutFilters(in, flags)
 	return func(ctx context.Context, dirs []string) error {
+		if len(dirs) > 0 && dirs[0] == "remove" {
+			return removeWorktree(ctx, in, flags, dirs[1:], app.RemoveOptions{Save: *save, DryRun: *dryRun}, *yes)
+		}
+		if *save {
+			return usagef("--save is only for `worktrees remove`")
+		}
 		pruning := len(dirs) > 0 && dirs[0] == "prune"
 		if pruning {
 			dirs = dirs[1:]
 		} else if *dryRun || *yes {
-			return usagef("--dry-run and --yes are only for `worktrees prune`")
+			return usagef("--dry-run and --yes are only for `worktrees prune` and `worktrees remove`")
 		}
 		usedBefore, err := app.ParseAge(*olderThan, time.Now())
 		if err != nil {

@@ -16,7 +16,8 @@ import (
 // includeFile lists, as .gitignore would, the untracked files that a new worktree needs, such as .env.
 const includeFile = ".worktreeinclude"
 
-func (w *Worktree) copyIncluded(ctx context.Context) error {
+// CopyIncluded copies those files from the main checkout.
+func (w *Worktree) CopyIncluded(ctx context.Context) error {
 	from := w.Repo.Primary
 	if from == "" || !exists(filepath.Join(from, includeFile)) {
 		return nil

@@ -81,7 +81,7 @@ func (w *Worktree) Resolve(ctx context.Context, dir, ref string) error {
 func (w *Worktree) Make(ctx context.Context) error {
 	err := w.add(ctx)
 	if err == nil {
-		err = w.copyIncluded(ctx)
+		err = w.CopyIncluded(ctx)
 	}
 	if err == nil && len(w.Setup) > 0 {
 		err = w.runSetup(ctx)

@@ -46,10 +46,10 @@ func newHome(t *testing.T, git string, initFlags ...string) *home {
 	return h
 }
 
-// withEachGit runs a test with the system's git, and with the newest, which .ci/run installs as git-newest.
+// withEachGit runs a test with the system's git, and with the oldest and the newest that .ci/run installs.
 func withEachGit(t *testing.T, test func(t *testing.T, git string)) {
 	t.Parallel()
-	for _, git := range []string{"git", "git-newest"} {
+	for _, git := range []string{"git", "git-oldest", "git-newest"} {
 		t.Run(git, func(t *testing.T) {
 			t.Parallel()
 			test(t, git)

@@ -44,6 +44,8 @@ type Assessment struct {
 
 	// checked and checkedGit are its files and those of its git folder, as Remove checked them.
 	checked, checkedGit inventory
+	// discarding is nil under prune's own rules.
+	discarding *Discarding
 }
 
 // Folder is a folder in a worktree, and the space that removing it frees.

@@ -33,7 +33,7 @@ func (r *Reader) audit(ctx context.Context, w *Assessment, q Query) {
 		files, reason, err := takeInventory(ctx, w.Path)
 		contents := r.newContents(ctx, w)
 		if reason == "" && err == nil {
-			reason, err = contents.unsavedAmongAll(ctx, files)
+			reason, err = contents.unsavedAmongAll(ctx, w.withoutSaved(files))
 		}
 		if reason != "" || err != nil {
 			w.Verdict, w.Keep = Unsaved, reason
@@ -91,6 +91,9 @@ func (r *Reader) recheck(ctx context.Context, planned *Assessment, q Query) (w *
 		return nil, "it is no longer a worktree of its repository"
 	}
 	w = all[0]
+	if planned.discarding != nil {
+		w.discarding = &Discarding{}
+	}
 	var err error
 	w.checkedGit, err = gitDirFiles(ctx, w.gitDir)
 	if err != nil {
@@ -99,6 +102,9 @@ func (r *Reader) recheck(ctx context.Context, planned *Assessment, q Query) (w *
 	r.judgeAll(ctx, all, q)
 	if w.Path != planned.Path {
 		return nil, "it has moved to " + w.Path
+	}
+	if w.Keep == "" && w.discarding != nil {
+		w.Keep = w.MovedSince(planned)
 	}
 	if w.Keep == "" {
 		r.audit(ctx, w, q)

@@ -17,13 +17,13 @@ import (
 )
 
 // unsaved names something in a linked worktree that exists nowhere else, or returns "". Old commits
-// and ignored files are looked at only if the worktree is merged, as any other is kept anyway.
+// and ignored files are looked at only if the worktree is merged or being discarded, as any other is kept anyway.
 func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 	state, err := readGitDir(w.gitDir)
 	switch {
 	case err != nil || state.unsaved != "":
 		return state.unsaved, err
-	case w.status.entries > 0:
+	case w.status.entries > 0 && (w.discarding == nil || !w.discarding.Saved):
 		return "it has uncommitted changes to " + someOf(w.status.dirty()), nil
 	}
 	if w.status.detached {
@@ -32,7 +32,7 @@ func (r *Reader) unsaved(ctx context.Context, w *Assessment) (string, error) {
 			return fmt.Sprintf("commit %.12s on its detached HEAD is on no branch", commit), err
 		}
 	}
-	if !w.Merged || w.Path == w.repo.Primary {
+	if !w.Merged && w.discarding == nil || w.Path == w.repo.Primary {
 		return "", nil
 	}
 	reason, err := r.unsavedCommits(ctx, w, state)
@@ -169,10 +169,11 @@ func (r *Reader) unsavedCommits(ctx context.Context, w *Assessment, state gitDir
 		}
 	}
 	// The ancestors of HEAD and of the base are on a branch. That usually leaves nothing to ask.
-	maps.DeleteFunc(ids, func(id string, _ bool) bool { return w.tip.inBase[id] })
+	compared := cmp.Or(w.tip, &tip{}) // There may be no base.
+	maps.DeleteFunc(ids, func(id string, _ bool) bool { return compared.inBase[id] })
 	delete(ids, w.status.head)
 	delete(ids, strings.Repeat("0", len(w.status.head)))
-	for _, c := range w.tip.ahead {
+	for _, c := range compared.ahead {
 		for _, parent := range c.parents {
 			delete(ids, parent)
 		}

@@ -70,13 +70,13 @@ func (r *Reader) locate(ctx context.Context, w *Assessment) error {
 // judge sets Verdict, Keep and LastUsed. user says who is in the worktree, or is "".
 func (r *Reader) judge(ctx context.Context, w *Assessment, user string, q Query) error {
 	w.LastUsed = agent.Stamp(latest(w.lastWrite(), q.Occupancy.lastIn(w)))
-	w.NoCommits = w.linked() && w.Changes != nil && w.Merged && w.Ahead == 0 && w.neverCommitted()
+	w.NoCommits = w.linked() && w.Changes != nil && w.Merged && w.Ahead == 0 && w.NeverCommitted()
 	switch {
 	case w.Verdict == Missing:
 		w.Keep = "its folder is missing, and may be on a disk that is not mounted"
 	case !w.linked():
 		w.Verdict, w.Keep = Main, "it is the main checkout"
-	case user != "":
+	case user != "" && (w.discarding == nil || !w.discarding.Vacated):
 		w.Verdict, w.Keep = InUse, user
 	case w.Err != nil:
 		return w.Err
@@ -90,6 +90,8 @@ func (r *Reader) judge(ctx context.Context, w *Assessment, user string, q Query)
 		return err
 	case unsaved != "":
 		w.Verdict, w.Keep = Unsaved, unsaved
+	case w.discarding != nil && w.status.head != "" && !w.Merged:
+		w.Verdict, w.Keep = Unmerged, w.whyKeepMerged(q)
 	case w.repo.baseBranch == "":
 		w.Verdict, w.Keep = Unmerged, "no base branch was found; name one with git config reconciler.base"
 	case w.status.head == "":
@@ -106,7 +108,7 @@ func (w *Assessment) whyKeepMerged(q Query) string {
 	switch {
 	case exists(w.gitDir + "/locked"):
 		return "it is locked; `git worktree unlock` releases it"
-	case w.Branch == w.repo.baseBranch:
+	case w.Branch != "" && w.Branch == w.repo.baseBranch:
 		return "it has the base branch checked out"
 	case w.repo.isLongLived(w.Branch) || fileio.SameFile(w.Path, w.repo.Primary):
 		return "it has " + w.Branch + " checked out, which is a default branch"
@@ -141,12 +143,12 @@ func (w *Assessment) lastWrite() time.Time {
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
-// neverCommitted reports whether nothing shows a commit being made in a worktree, or on its branch.
+// NeverCommitted reports whether nothing shows a commit being made in a worktree, or on its branch.
 // A bare repository keeps no logs, but git commit leaves its message behind in any.
-func (w *Assessment) neverCommitted() bool {
-	own, _ := fileio.Read(w.gitDir+"/logs/HEAD", fileio.Large)
-	branch, _ := fileio.Read(w.repo.CommonDir+"/logs/"+localPrefix+w.Branch, fileio.Large)
-	return !exists(w.gitDir+"/COMMIT_EDITMSG") && !madeCommit().Match(own) && !madeCommit().Match(branch)
+func (c *Checkout) NeverCommitted() bool {
+	own, _ := fileio.Read(c.gitDir+"/logs/HEAD", fileio.Large)
+	branch, _ := fileio.Read(c.repo.CommonDir+"/logs/"+localPrefix+c.Branch, fileio.Large)
+	return !exists(c.gitDir+"/COMMIT_EDITMSG") && !madeCommit().Match(own) && !madeCommit().Match(branch)
 }
 
 var madeCommit = pattern(`\t(commit|cherry-pick|revert|am)\b`)

@@ -41,6 +41,8 @@ type Command struct {
 	MaxOutput int
 	// Stderr, if set, also gets the standard error.
 	Stderr io.Writer
+	// Combined, if set, gets both outputs, and nothing of them is returned or quoted in an error.
+	Combined io.Writer
 	// Nice lowers its priority.
 	Nice int
 	// Ended is called once the program is gone or has failed to start. One that cannot be killed, as
@@ -80,6 +82,9 @@ func (c Command) run(ctx context.Context, wantOutput bool) (string, error) {
 	cmd.Stderr = io.MultiWriter(stderr, cmp.Or(c.Stderr, io.Discard))
 	if wantOutput {
 		cmd.Stdout = stdout
+	}
+	if c.Combined != nil {
+		cmd.Stdout, cmd.Stderr = c.Combined, c.Combined
 	}
 	done := make(chan error, 1)
 	go func() { done <- c.startAndWait(cmd) }()

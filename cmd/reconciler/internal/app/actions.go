@@ -31,6 +31,9 @@ const (
 	Resume Verb = "resume"
 	// Stay cancels the "continue" that is due after a limit.
 	Stay Verb = "cancel-continue"
+	// Land and Remove are not for [Backend.Do]: each has a [Proposal] to agree to. Remove is about a worktree.
+	Land   Verb = "land"
+	Remove Verb = "remove-worktree"
 	// MuteAll is about no agent. With a zero Until it ends the muting.
 	MuteAll Verb = "mute-all"
 )
