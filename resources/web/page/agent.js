@@ -1,232 +1,165 @@
-// One agent: what it asks or said, what can be done to it, and its screen, changes and timeline.
+// One agent: its name and actions at the top, a panel in the middle, and its request and prompt at the bottom.
 
 /** @import {Child, Peek, Row, View} from "./types.d.ts" */
 
-import { Actions, actionOf, draftBox, drafts } from "./actions.js";
+import { Actions, actionOf, launchTimeout } from "./actions.js";
 import { changesView } from "./changes.js";
+import { composer } from "./composer.js";
 import { conversationView } from "./conversation.js";
+import { detailsView, facts, screenView } from "./details.js";
+import { nameView, stopView } from "./dialogs.js";
 import { h } from "./dom.js";
-import { age, count, literal } from "./format.js";
+import { age } from "./format.js";
 import { live } from "./live.js";
-import { addressOf, badge, choice, code, doing, empty, gauge, gone, literally } from "./parts.js";
+import { menu } from "./overlays.js";
+import { badge, icon, middle } from "./parts.js";
 import { RequestCard } from "./request.js";
 import { Resource } from "./resource.js";
-import { stopView } from "./sessions.js";
-import { timelineView } from "./timeline.js";
 
-/** After this long without an answer, a request or a screen is marked as out of date. */
-const timeout = 10_000;
+/** After this long without an answer, a request is marked as out of date. */
+const peekTimeout = 10_000;
 
-/**
- * @param {string} id
- * @returns {View}
- */
-function screenView(id) {
-  /** @type {Resource<{screen: string}>} */
-  const screen = new Resource(`agents/${id}/screen`, 2000, timeout);
-  return {
-    render: () =>
-      screen.show("the screen", ({ screen: text }) =>
-        text
-          ? literally("pre.screen", "The agent's screen", text)
-          : h("p.quiet", {}, "Its terminal cannot be read from here."),
-      ),
-    close: () => screen.close(),
-  };
-}
-
-const panels = { Changes: changesView, Conversation: conversationView, Screen: screenView, Timeline: timelineView };
-/** @type {keyof typeof panels} */
-let chosenPanel = "Changes";
-
-/** @param {Row} row */
-function facts(row) {
-  const { usage, tasks } = row;
-  /** @type {[string, Child][]} */
-  const all = [
-    ["Doing", doing(row)],
-    ["Tool", [row.tool, usage?.model && ` · ${literal(usage.model)}`]],
-    ["Host", row.remote && literal(row.host ?? "")],
-    ["Terminal", literal(row.where ?? "")],
-    ["Context", gauge(usage?.context_percent, "context used") ?? (row.context && `${row.context} tokens`)],
-    ["Cost", row.cost],
-    ["Tasks", tasks && `${tasks.done} of ${tasks.total}`],
-    ["Running", row.subagents ? count(row.subagents, "subagent") : ""],
-  ];
-  return h(
-    "dl.facts",
-    {},
-    all.map(([term, value]) => value && h("div", { "data-key": term }, h("dt", {}, term), h("dd", {}, value))),
-  );
-}
+/** These need [control]. */
+const controlled = ["stop", "resume"];
+/** These are of no use once an agent has ended. */
+const whileRunning = ["jump", "mute", "unmute"];
 
 /**
- * @param {string} address
- * @param {string} id
- * @param {boolean} remote
- * @returns {View}
+ * @param {Row} first its row when it is opened
+ * @returns {{render(row: Row, removed: boolean): Child, close(): void}}
  */
-export function agentView(address, id, remote) {
-  const find = () => live.list?.rows.find((row) => addressOf(row) === address);
+export function agentView(first) {
+  const { id, remote } = first;
+  let row = first;
   const actions = new Actions(`agents/${id}`);
-  const card = new RequestCard(actions);
+  const resuming = new Actions(`agents/${id}`, launchTimeout);
+  const card = new RequestCard(id, actions);
   /** @type {Resource<Peek> | undefined} */
-  const peek = remote ? undefined : new Resource(`agents/${id}/peek`, 1000, timeout);
-  let panel = remote ? undefined : panels[chosenPanel](id);
-  let last = find();
-  let naming = false;
-  /** @type {View | undefined} */
-  let stopping;
-  const changed = () => JSON.stringify(find()) !== JSON.stringify(last) && peek?.load();
-  live.listeners.add(changed);
+  const peek = remote ? undefined : new Resource(`agents/${id}/peek`, 1000, peekTimeout).follow(id);
 
-  /** @param {Event} event */
-  const rename = async (event) => {
-    const name = new FormData(/** @type {HTMLFormElement} */ (event.target)).get("name");
-    naming = !(await actions.perform("name", { name: String(name).trim() }));
-    live.redraw();
+  /** @type {Record<string, () => View>} */
+  const panels = {
+    Conversation: () => conversationView(id, () => ({ row, reply: peek?.value?.reply })),
+    Changes: () => changesView(id),
+    Screen: () => screenView(id),
+    Details: () => detailsView(id, () => ({ row, title: peek?.value?.title })),
   };
-  const toggleNaming = () => {
-    naming = !naming;
-    live.redraw();
-    document.getElementById("name")?.focus();
-  };
-  const toggleStopping = () => {
-    stopping?.close();
-    stopping = stopping ? undefined : stopView(actions, toggleStopping);
-    live.redraw();
-  };
-
-  /** @param {string} verb */
-  const allowed = (verb) => live.list?.control || (verb !== "stop" && verb !== "resume");
-  /** @type {Record<string, () => void>} */
-  const openers = { name: toggleNaming, stop: toggleStopping };
-
-  /** @param {Event} event */
-  const send = async (event) => {
-    const text = drafts.get(id) ?? "";
-    if (text.trim() && (await actions.perform("send", { text })) && drafts.get(id) === text) {
-      drafts.delete(id);
-      live.redraw();
-      /** @type {HTMLFormElement} */ (event.target).reset();
-    }
-  };
-  /** @param {keyof typeof panels} name */
+  // The history keeps the choice through a reload and Back.
+  let chosen = history.state?.panel in panels ? String(history.state.panel) : "Conversation";
+  let panel = remote ? undefined : panels[chosen]?.();
+  /** @param {string} name */
   const choosePanel = (name) => {
     panel?.close();
-    chosenPanel = name;
-    panel = panels[name](id);
+    chosen = name;
+    panel = panels[name]?.();
+    history.replaceState({ panel: name }, "");
     live.redraw();
   };
 
-  /** @param {Peek} value */
-  const conversation = (value) => [
-    value.reply && h("div.reply", {}, h("h3", {}, "Last reply"), literally("pre.prose", "The last reply", value.reply)),
-    value.hidden &&
-      h("p.quiet", { "data-key": "hidden" }, "Text is hidden, because ", code("[privacy] show_text"), " is false."),
-    live.list?.control && !value.request && value.why_not && h("p.quiet", { "data-key": "why" }, value.why_not),
-    live.list?.control
-      ? (value.can.length > 0 || drafts.has(id)) &&
-        h(
-          "form.compose",
-          { submit: send },
-          draftBox(id, "Send a prompt"),
-          h(
-            "div.verdicts",
-            {},
-            actions.button("interrupt", value.can.includes("interrupt")),
-            h(
-              "button",
-              { type: "submit", disabled: actions.disabled || !value.can.includes("send") || !drafts.get(id)?.trim() },
-              actionOf("send")?.title,
-            ),
-          ),
-        )
-      : h(
-          "p.quiet",
-          { "data-key": "off" },
-          "To answer from here, set ",
-          code("enabled = true"),
-          " under ",
-          code("[control]"),
-          " in the config, run ",
-          code("reconciler once"),
-          ", and restart the agent.",
-        ),
-  ];
+  /** @type {View | undefined} */
+  let opened;
+  const closeDialog = () => {
+    opened?.close();
+    opened = undefined;
+    live.redraw();
+  };
+  /** @type {Record<string, () => View>} The actions that ask before they act. */
+  const dialogs = {
+    name: () => nameView(row, actions, closeDialog),
+    stop: () => stopView(row, actions, closeDialog),
+  };
+  /** @param {string} verb */
+  const begin = (verb) => {
+    actions.clearOutcome();
+    opened = dialogs[verb]?.();
+    if (!opened) actions.perform(verb, {});
+    live.redraw();
+  };
 
-  /**
-   * @param {Row} row
-   * @param {boolean} listed
-   */
-  const local = (row, listed) => [
-    // The request comes first, under a heading of fixed height, so that nothing above it can move it.
-    peek?.value && card.render(peek.value, listed && !peek.error, row.tone === "waiting"),
-    actions.outcome(),
-    listed
-      ? peek?.show("its request or reply", conversation)
-      : drafts.get(id) && h("form.compose", {}, draftBox(id, "Your prompt, which was not sent")),
-    facts(row),
-    h(
-      "div.tools",
+  const head = () => {
+    const ended = row.state === "gone";
+    const offered = (row.actions ?? []).filter(
+      (verb) => (live.list?.control || !controlled.includes(verb)) && !(ended && whileRunning.includes(verb)),
+    );
+    const items = offered.filter((verb) => verb !== "seen" && verb !== "resume");
+    const seen = { type: "button", "aria-label": actionOf("seen")?.title, disabled: actions.disabled };
+    return h(
+      "div.agent-head",
       {},
-      row.actions?.filter(allowed).map((verb) => actions.button(verb, listed, openers[verb])),
-    ),
-    listed && stopping?.render(),
-    naming &&
       h(
-        "form.naming",
-        { submit: rename },
-        h("input", {
-          id: "name",
-          name: "name",
-          value: row.name,
-          maxlength: 64,
-          "aria-label": "Its name",
-          autocomplete: "off",
-        }),
-        h("button", { type: "submit", disabled: actions.disabled }, "Save"),
+        "div",
+        {},
+        h("h2", {}, row.label),
+        h("p", {}, badge(row), h("span.age", {}, age(row.since)), middle(row.place ?? "")),
       ),
-    choice(
-      "Details",
-      /** @type {(keyof typeof panels)[]} */ (Object.keys(panels)).map((name) => [name, name]),
-      chosenPanel,
-      choosePanel,
-    ),
-    h("div.panel", { "data-key": chosenPanel }, panel?.render()),
-  ];
+      offered.includes("seen") && h("button.square.finished", { ...seen, click: () => begin("seen") }, icon("check")),
+      items.length > 0 &&
+        menu(
+          "More actions",
+          items.map((verb) => actions.button(verb, true, () => begin(verb))),
+        ),
+    );
+  };
+
+  const tabs = () => {
+    /** @type {Record<string, boolean>} */
+    const lacks = { Changes: !row.worktree?.path, Screen: row.state === "gone" };
+    return h(
+      "div.tabs",
+      { role: "group", "aria-label": "What to show" },
+      Object.keys(panels)
+        .filter((name) => name === chosen || !lacks[name])
+        .map((name) =>
+          h(
+            "button",
+            { type: "button", "data-key": name, "aria-pressed": String(name === chosen), click: () => choosePanel(name) },
+            name,
+          ),
+        ),
+    );
+  };
+
+  /** @param {boolean} removed */
+  const local = (removed) => {
+    const request = peek?.value && card.render(row, peek.value, peek.current);
+    const failed = peek?.error && !peek.missing && row.state !== "gone";
+    return [
+      tabs(),
+      h(
+        "div.stage",
+        {},
+        h("div.panel", { "data-key": chosen, tabindex: 0, role: "group", "aria-label": chosen }, panel?.render()),
+        !opened && actions.toast(),
+        resuming.toast(),
+      ),
+      failed && h("div.unread", {}, peek.show("its request", () => undefined)),
+      request,
+      composer({ row, removed, peek: peek?.value, asks: Boolean(request), actions, resuming }),
+      opened?.render(),
+    ];
+  };
+
+  /** Where the list is hidden, the focus would be lost with it. @param {Event} event */
+  const takeFocus = ({ target }) => {
+    if (target instanceof HTMLElement && matchMedia("(width < 1000px)").matches) target.focus();
+  };
 
   return {
-    render() {
-      const listed = find();
-      last = listed ?? last;
-      const back = h("a.back", { href: "#/" }, "‹ Inbox");
-      if (!last)
-        return h(
-          "section.agent",
-          {},
-          back,
-          empty("This agent is not listed", "It has ended, or it is on another machine. Choose one from the inbox."),
-        );
+    render(latest, removed) {
+      row = latest;
+      if (peek) peek.every = row.state === "gone" ? 60_000 : 1000;
       return h(
         "section.agent",
-        { "data-key": address, "aria-label": last.label },
-        back,
-        h(
-          "div.agent-head",
-          {},
-          h("h2", {}, last.label, h("span.quiet", {}, peek?.value?.title && ` ${peek.value.title}`)),
-          h("p", {}, badge(listed ?? gone), h("span.quiet", {}, ` ${age(listed?.since)} · ${last.place ?? ""}`)),
-        ),
+        { "data-key": `${id} ${row.host}`, "aria-label": row.label, tabindex: -1, mount: takeFocus },
+        head(),
         remote
-          ? [facts(last), h("p.quiet", {}, "It runs on another host, so it is read-only here.")]
-          : local(last, listed !== undefined),
+          ? h("div.panel", {}, h("p.notice", {}, "It runs on another host, so it is read-only here."), facts(row))
+          : local(removed),
       );
     },
     close() {
-      live.listeners.delete(changed);
       peek?.close();
-      stopping?.close();
+      opened?.close();
       panel?.close();
     },
   };

@@ -48,7 +48,7 @@ export async function request(path, options, bearer = token) {
  * @param {string} path
  * @param {object} body
  * @param {number} timeout milliseconds
- * @returns {Promise<{note?: string}>}
+ * @returns {Promise<{note?: string, id?: string}>}
  */
 export async function post(path, body, timeout = 30_000) {
   const response = await request(path, {

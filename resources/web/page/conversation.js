@@ -1,48 +1,89 @@
 // A conversation, which opens at its end and loads what came before as its top comes near.
 
-/** @import {Child, Log, Message, View} from "./types.d.ts" */
+/** @import {Child, Log, Message, Row, View} from "./types.d.ts" */
 
 import { explain, request } from "./api.js";
 import { h } from "./dom.js";
 import { clock } from "./format.js";
 import { live } from "./live.js";
 import { markdown } from "./markdown.js";
-import { code } from "./parts.js";
+import { code, doing, empty, icon } from "./parts.js";
 import { Resource } from "./resource.js";
+
+/** @param {Message} message */
+const isCall = (message) => message.role === "tool" && (!message.mark || message.mark === "subagent");
+
+/** @param {Message} message */
+function call(message) {
+  const name = [message.tool, message.mark === "subagent" && " (subagent)"];
+  return [h("b", {}, name), message.failed && h("span.failed", {}, " failed"), " ", message.text];
+}
+
+/**
+ * A run of tool calls takes one line, with the last of them. It opens to show each in full.
+ * @param {Message[]} run
+ */
+function calls(run) {
+  const last = /** @type {Message} */ (run.at(-1));
+  const failures = run.filter((message) => message.failed).length;
+  const total = run.length > 1 && `${run.length} calls${failures > 0 ? `, ${failures} failed` : ""}`;
+  return h(
+    "li.calls",
+    { "data-key": run[0]?.id },
+    h(
+      "details",
+      {},
+      h("summary", {}, icon("next"), total && h("span.total", {}, total), h("span.call", {}, call(last))),
+      h(
+        "ul",
+        {},
+        run.map((message) => h("li.call", { "data-key": message.id }, call(message))),
+      ),
+    ),
+  );
+}
 
 /**
  * @param {Message} message
  * @param {string} tool
  */
-function item(message, tool) {
+function said(message, tool) {
   const key = { "data-key": message.id };
   if (message.mark === "compaction") return h("li.mark", key, "The conversation was compacted");
   if (message.mark === "interrupted") return h("li.mark", key, "Interrupted");
-  if (message.role === "tool") {
-    const name = [message.tool, message.mark === "subagent" && " (subagent)", message.failed && " (failed)"];
-    return h("li.call", { ...key, title: message.text }, h("b", {}, name), " ", message.text);
-  }
   const kind = message.mark === "error" ? "error" : message.role;
   return h(
     "li.said",
     { ...key, "data-kind": kind },
-    h(
-      "h3",
-      {},
-      { user: "You", error: "Error" }[kind] ?? tool,
-      h("span.quiet", {}, message.time && ` ${clock(message.time)}`),
-    ),
+    h("h3", {}, { user: "You", error: "Error" }[kind] ?? tool, message.time && ` · ${clock(message.time)}`),
     h("div.markdown", {}, message.blocks ? markdown(message.blocks) : h("p", {}, message.text)),
   );
 }
 
 /**
+ * @param {Message[]} messages
+ * @param {string} tool
+ */
+function items(messages, tool) {
+  /** @type {(Message | Message[])[]} */
+  const parts = [];
+  for (const message of messages) {
+    const last = parts.at(-1);
+    if (!isCall(message)) parts.push(message);
+    else if (Array.isArray(last)) last.push(message);
+    else parts.push([message]);
+  }
+  return parts.map((part) => (Array.isArray(part) ? calls(part) : said(part, tool)));
+}
+
+/**
  * @param {string} id
+ * @param {() => {row: Row, reply?: string}} about its row, and its last reply where no conversation can be read
  * @returns {View}
  */
-export function conversationView(id) {
+export function conversationView(id, about) {
   /** @type {Resource<Log>} */
-  const end = new Resource(`sessions/${id}/log`, 2000, 30_000);
+  const end = new Resource(`sessions/${id}/log`, 2000, 30_000).follow(id);
   /** @type {Log | undefined} The last answer that has been taken into messages. */
   let taken;
   /** @type {Message[]} */
@@ -81,11 +122,10 @@ export function conversationView(id) {
 
   /** @param {Event} event */
   const onScroll = ({ target }) => {
-    if (!(target instanceof HTMLElement) || !target.matches(".conversation") || problem) return;
+    if (!(target instanceof HTMLElement) || problem) return;
     // The box is laid out from its end, so scrollTop is 0 there and negative above.
     if (target.scrollHeight + target.scrollTop < 2 * target.clientHeight) loadEarlier();
   };
-  document.addEventListener("scroll", onScroll, true);
 
   /**
    * @param {Log} log
@@ -94,30 +134,35 @@ export function conversationView(id) {
   const draw = (log) => {
     if (log !== taken) take(log);
     const failure = problem || log.problem;
+    const { row, reply } = about();
+    const shown = messages.length > 0 || !reply ? messages : [{ id: "reply", role: "assistant", text: reply }];
     return [
       failure && h("p.problem", { role: "alert" }, failure),
-      log.hidden && h("p.quiet", {}, "Text is hidden, because ", code("[privacy] show_text"), " is false."),
-      messages.length === 0
-        ? !failure && h("p.quiet", {}, "Nothing has been said yet.")
+      log.hidden && h("p.notice", {}, "Text is hidden, because ", code("[privacy] show_text"), " is false."),
+      shown.length === 0
+        ? !failure && empty("No conversation", end.error || "Nothing has been said yet.")
         : h(
             "div.conversation",
-            { tabindex: 0, role: "group", "aria-label": "The conversation" },
+            { tabindex: 0, role: "group", "aria-label": "The conversation", scroll: onScroll },
             h(
               "ul",
               {},
               more &&
                 h("li.mark", {}, h("button.small", { type: "button", click: loadEarlier }, "Show earlier messages")),
-              messages.map((message) => item(message, log.tool)),
+              items(shown, log.tool),
+              row.state === "working" && h("li.busy.working", {}, `${row.sign} ${doing(row) || row.text}`),
             ),
           ),
     ];
   };
 
   return {
-    render: () => end.show("the conversation", draw),
-    close() {
-      document.removeEventListener("scroll", onScroll, true);
-      end.close();
+    render() {
+      const { row } = about();
+      // An ended session is looked up among all stored ones, and does not change.
+      end.every = row.state === "gone" ? 60_000 : 2000;
+      return end.missing ? draw({ tool: row.tool, messages }) : end.show("the conversation", draw);
     },
+    close: () => end.close(),
   };
 }

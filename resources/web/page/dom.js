@@ -78,7 +78,14 @@ export function listen(root) {
  * @param {Child} children
  */
 export function render(root, children) {
+  const focused = document.activeElement;
+  const regions = [...root.querySelectorAll('[tabindex="-1"], dialog')].filter((region) => region.contains(focused));
   patch(root, h("div", {}, children));
+  // Where what had the focus has gone or been disabled, the nearest region around it takes the focus.
+  if (!focused?.isConnected || focused.matches(":disabled")) {
+    const region = regions.findLast((region) => region.isConnected);
+    if (region instanceof HTMLElement) region.focus({ preventScroll: true });
+  }
   const entered = mounting.filter((element) => element.isConnected);
   mounting = [];
   for (const element of entered) element.dispatchEvent(new Event("mount"));
@@ -94,7 +101,7 @@ function keyOf(node) {
  * @param {Element} parent
  * @param {Element} wanted
  */
-export function patch(parent, wanted) {
+function patch(parent, wanted) {
   const spare = Map.groupBy([...parent.childNodes], keyOf);
   const children = [...wanted.childNodes].map((next) => {
     const old = spare.get(keyOf(next))?.shift();

@@ -1,11 +1,14 @@
 // Keys for moving through the list. None of them acts on an agent.
 
+import { closeMenu } from "./overlays.js";
+
 /** @param {KeyboardEvent} event */
 export function onKey(event) {
   const target = event.target instanceof HTMLElement ? event.target : document.body;
   const inFilter = target.id === "filter";
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (target.matches("input, textarea") && !(inFilter && ["ArrowDown", "Enter"].includes(event.key))) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
+  if (event.key === "Escape" && closeMenu()) return;
+  if (target.matches("input, select, textarea") && !(inFilter && ["ArrowDown", "Enter"].includes(event.key))) return;
   const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("a.row")]);
   const at = rows.indexOf(target);
   const onRow = at >= 0;

@@ -6,10 +6,12 @@ import { Refusal, request } from "./api.js";
 
 /** The server sends something every five seconds. */
 const staleAfter = 12_000;
+/** After a sleep, the stream is trusted only if it has missed no message. */
+const missedAfter = 6000;
 /** A tab that passes on no message for this long has been frozen or killed. */
 const relayTimeout = 7000;
 
-/** @typedef {{now: number, list: List | null}} Message */
+/** @typedef {{now: number, stale_since: number, list: List | null}} Message */
 
 export const live = {
   /** @type {List | undefined} */
@@ -18,6 +20,8 @@ export const live = {
   link: "connecting",
   /** When the server was last heard from, by our own clock. */
   heardAt: 0,
+  /** When the list was read, by the server's clock, if the server's next pass is late. Otherwise 0. */
+  stuckSince: 0,
   /** How far the server's clock is ahead of ours. */
   offset: 0,
   /** @type {Set<() => void>} Called when the list has changed. */
@@ -35,7 +39,15 @@ export function now() {
 
 /** Timers stop while a phone sleeps, so this looks at the clock as well. */
 export function isLive() {
-  return live.link === "live" && Date.now() - live.heardAt < staleAfter;
+  return live.link === "live" && Date.now() - live.heardAt < staleAfter && !live.stuckSince;
+}
+
+/**
+ * A phone that wakes may be handed the messages that came while it slept.
+ * @param {Message} message
+ */
+function isDelayed(message) {
+  return now() - message.now > staleAfter;
 }
 
 let connection = new AbortController();
@@ -50,7 +62,7 @@ let relayTimer = 0;
 
 tabs.onmessage = (/** @type {MessageEvent<{openedAt: number, message?: Message}>} */ { data }) => {
   const concernsThisTab = data.message ? data.openedAt >= openedAt : data.openedAt === openedAt;
-  if (!concernsThisTab || live.link !== "live") return;
+  if (!concernsThisTab || live.link !== "live" || (data.message && isDelayed(data.message))) return;
   connection.abort();
   openedAt = data.openedAt;
   clearTimeout(relayTimer);
@@ -91,12 +103,15 @@ async function follow(signal) {
   const response = await request("stream", { signal: AbortSignal.any([signal, silence.signal]) });
   const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
   let partial = "";
+  let first = true;
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     clearTimeout(timer);
     timer = watch();
     const lines = (partial + chunk.value).split("\n");
     partial = lines.pop() ?? "";
     for (const message of lines.map((line) => JSON.parse(line))) {
+      if (!first && isDelayed(message)) return reader.cancel();
+      first = false;
       receive(message);
       tabs.postMessage({ openedAt, message });
     }
@@ -108,6 +123,7 @@ function receive(message) {
   const wasLost = live.link !== "connecting" && !isLive();
   live.heardAt = Date.now();
   live.offset = message.now - live.heardAt;
+  live.stuckSince = message.stale_since;
   if (!message.list) return;
   failures = 0;
   live.list = message.list;
@@ -119,8 +135,9 @@ function receive(message) {
 /** Catches up at once after a sleep or a change of network, and takes the stream over from a tab that may freeze. */
 export function resume() {
   if (document.hidden || live.link === "locked" || live.link === "connecting") return;
-  if (isLive() && !connection.signal.aborted) return;
-  if (!isLive()) live.link = "stale";
+  const missed = live.link === "stale" || Date.now() - live.heardAt > missedAfter;
+  if (!missed && !connection.signal.aborted) return;
+  if (missed) live.link = "stale";
   live.redraw();
   connect();
 }

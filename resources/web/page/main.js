@@ -2,141 +2,129 @@
 
 /** @import {Child, View} from "./types.d.ts" */
 
-import { agentView } from "./agent.js";
-import { takeToken } from "./api.js";
 import { dayView } from "./day.js";
 import { h, listen, render } from "./dom.js";
 import { clock } from "./format.js";
 import { inbox } from "./inbox.js";
 import { onKey } from "./keys.js";
+import { linkedView } from "./linked.js";
 import { connect, isLive, live, resume, stopRelaying } from "./live.js";
-import { code, empty } from "./parts.js";
-import { searchView } from "./search.js";
+import { pair, pairing, pairingScreen } from "./pairing.js";
+import { addressOf, code, empty, icon, middle } from "./parts.js";
 import { sessionsView } from "./sessions.js";
 import { updateTab } from "./tab.js";
 import { usageView } from "./usage.js";
 import { worktreesView } from "./worktrees.js";
 
-/** @type {Map<string, {title: string, open: () => View}>} */
-const reports = new Map([
-  ["#/search", { title: "Search", open: searchView }],
-  ["#/sessions", { title: "Sessions", open: sessionsView }],
-  ["#/day", { title: "Day", open: dayView }],
-  ["#/usage", { title: "Usage", open: usageView }],
-  ["#/worktrees", { title: "Worktrees", open: worktreesView }],
-]);
+/** @typedef {{address: string, title: string, open?: () => View}} Screen */
+
+/** @type {Screen} */
+const inboxScreen = { address: "#/", title: "Inbox" };
+/** @type {Screen[]} */
+const screens = [
+  inboxScreen,
+  { address: "#/sessions", title: "Sessions", open: sessionsView },
+  { address: "#/worktrees", title: "Worktrees", open: worktreesView },
+  { address: "#/day", title: "Day", open: dayView },
+  { address: "#/usage", title: "Usage", open: usageView },
+];
 
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
+let screen = inboxScreen;
 /** @type {View | undefined} */
 let view;
-/** Why the last pairing link was not taken. */
-let linkProblem = "";
-let checkingLink = false;
+let showsAgent = false;
+/** The screen from which an agent was opened, with its query. */
+let back = inboxScreen;
 
-/** The address without its query, which is the screen's own. */
-const path = () => location.hash.split("?")[0] ?? "";
-
-/** @param {string} link */
-async function pair(link) {
-  checkingLink = true;
-  linkProblem = await takeToken(link);
-  checkingLink = false;
-  if (!linkProblem) {
-    live.link = "connecting";
-    connect();
-  }
-  draw();
-}
-
-function route() {
-  linkProblem = "";
+/** @param {HashChangeEvent} [event] */
+function route(event) {
+  pairing.problem = "";
   if (location.hash.startsWith("#token=")) {
     pair(location.hash);
     history.replaceState(null, "", "#/"); // the token leaves the address bar and the browser's history
   }
+  if (event && !showsAgent) back = { ...screen, address: screen.open ? new URL(event.oldURL).hash : "#/" };
   view?.close();
-  const [, id, host] = /^#\/agent\/([0-9a-f]+)(\/.+)?$/.exec(location.hash) ?? [];
-  view = id ? agentView(location.hash, id, host !== undefined) : reports.get(path())?.open();
+  const path = location.hash.split("?")[0] ?? ""; // the query is the screen's own
+  showsAgent = path.startsWith("#/agent/");
+  screen = screens.find(({ address }) => address === path) ?? inboxScreen;
+  view = showsAgent ? linkedView(path) : screen.open?.();
   draw();
-}
-
-function pairing() {
-  /** @param {Event} event */
-  const submit = (event) => {
-    pair(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("link")));
-  };
-  return h(
-    "section.report",
-    {},
-    empty(
-      "This device is not paired",
-      "Run ",
-      code("reconciler web --pair"),
-      " and scan its code, or paste its link here.",
-    ),
-    h(
-      "form.naming",
-      { submit },
-      h("input", { name: "link", type: "password", "aria-label": "The pairing link", autocomplete: "off" }),
-      h("button", { type: "submit" }, "Pair"),
-    ),
-    linkProblem && h("p.problem", { role: "alert" }, linkProblem),
-  );
 }
 
 /** @returns {Child} */
 function content() {
-  if (live.link === "locked" && !checkingLink) return pairing();
-  if (reports.has(path())) return view?.render();
-  if (!live.list) {
-    return live.link === "stale"
-      ? empty(
-          "The server cannot be reached",
-          "Check that ",
-          code("reconciler web"),
-          " or the service is running. This page keeps trying.",
-        )
-      : h("p.empty", {}, "Connecting…");
-  }
-  return [inbox(live.list), view?.render()];
+  if (live.link === "locked" && !pairing.checking) return pairingScreen();
+  if (screen.open) return view?.render();
+  if (live.list) return [inbox(live.list), view?.render()];
+  if (live.link !== "stale") return h("p.empty", {}, "Connecting…");
+  return empty(
+    "The server cannot be reached",
+    "Check that ",
+    code("reconciler web"),
+    " or the service is running. This page keeps trying.",
+  );
+}
+
+/** A link to the next agent that needs the user or has a result. It is on every screen. */
+function nextLink() {
+  const pending = (live.list?.rows ?? []).filter((row) => row.tone === "waiting" || row.unseen);
+  const others = pending.filter((row) => addressOf(row) !== location.hash);
+  const next = others.find((row) => row.tone === "waiting") ?? others[0];
+  if (!next) return undefined;
+  return h(
+    `a.next.${next.tone}`,
+    { href: addressOf(next), "aria-label": `Next: ${next.label}, ${next.text}` },
+    h("span.sign", {}, next.sign),
+    middle(next.label ?? ""),
+    others.length > 1 && h("span.rest-count", {}, `+${others.length - 1}`),
+    icon("next"),
+  );
+}
+
+function staleText() {
+  const answers = live.stuckSince > 0 && live.link !== "stale";
+  const at = live.stuckSince || live.heardAt;
+  return `Stale${at ? ` since ${clock(at)}` : ""}. ${answers ? "Server is slow." : "Reconnecting…"}`;
 }
 
 /** @param {number} needed */
-function frame(needed) {
-  const report = reports.get(path());
-  const stale = live.link !== "locked" && live.link !== "connecting" && !isLive();
-  const since = live.heardAt ? ` since ${clock(live.heardAt)}` : "";
-  /**
-   * @param {string} href
-   * @param {boolean} current
-   * @param {Child} text
-   */
-  const link = (href, current, text) => h("a", { href, "aria-current": current && "page" }, text);
-  updateTab(needed, stale);
-  return [
-    h(
-      "header",
-      { "data-stale": stale },
-      h("h1", {}, "reconciler"),
+function navigation(needed) {
+  return h(
+    "nav",
+    { "aria-label": "Screens" },
+    screens.map((item) =>
       h(
-        "nav",
-        { "aria-label": "Screens" },
-        link("#/", !report, ["Inbox", needed > 0 && h("span.count", {}, String(needed))]),
-        [...reports].map(([href, screen]) => link(href, screen === report, screen.title)),
+        "a",
+        { href: item.address, "aria-current": item === screen && "page" },
+        icon(item.title.toLowerCase()),
+        item.title,
+        item === inboxScreen && needed > 0 && h("span.count", {}, String(needed)),
       ),
-      h("p.link", { role: "status" }, stale ? `Stale${since}. Reconnecting…` : isLive() && "Live"),
     ),
-    linkProblem && isLive() && h("p.problem", { role: "alert" }, `${linkProblem} This device is still paired.`),
-    h(
-      "main",
-      { "data-stale": stale, "data-split": view !== undefined && !report && live.list !== undefined },
-      content(),
-    ),
-  ];
+  );
 }
 
 function draw() {
-  render(root, frame(live.list?.pending ?? 0));
+  const needed = live.list?.pending ?? 0;
+  const locked = live.link === "locked";
+  const stale = !locked && (live.link !== "connecting" || live.stuckSince > 0) && !isLive();
+  const split = showsAgent && live.list !== undefined;
+  updateTab(needed, stale);
+  render(root, [
+    h(
+      "header",
+      { "data-stale": stale, "data-split": split },
+      split && h("a.back", { href: back.address }, icon("back"), back.title),
+      h("h1", {}, "reconciler"),
+      !locked && navigation(needed),
+      !stale && nextLink(),
+      h("p.link", { role: "status" }, stale ? staleText() : isLive() && "Live"),
+    ),
+    pairing.problem && isLive() && h("p.problem", { role: "alert" }, `${pairing.problem} This device is still paired.`),
+    h("main", { "data-stale": stale, "data-split": split, tabindex: -1 }, content()),
+  ]);
 }
 
 live.redraw = draw;
@@ -144,6 +132,7 @@ listen(root);
 addEventListener("hashchange", route);
 addEventListener("keydown", onKey);
 addEventListener("online", resume);
+addEventListener("pageshow", resume);
 addEventListener("pagehide", stopRelaying);
 document.addEventListener("visibilitychange", resume);
 // Ages move with the clock.

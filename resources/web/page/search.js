@@ -1,12 +1,12 @@
 // Searches every session. What is sought stays out of the address, so the browser's history does not keep it.
 
-/** @import {Child, SearchLine, Session, View} from "./types.d.ts" */
+/** @import {Child, SearchLine, Session} from "./types.d.ts" */
 
 import { explain, request } from "./api.js";
-import { conversationView } from "./conversation.js";
 import { h } from "./dom.js";
-import { count } from "./format.js";
+import { clock, count } from "./format.js";
 import { live } from "./live.js";
+import { addressOf, middle } from "./parts.js";
 
 /**
  * @param {Response} response
@@ -22,20 +22,23 @@ async function* linesOf(response) {
   }
 }
 
-/**
- * @param {Session} session
- * @param {() => void} open
- */
-function result(session, open) {
+/** @param {Session} session */
+function result(session) {
   const date = new Date(session.updated_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const facts = [session.tool, session.place, date, session.running && "running", session.id.slice(0, 8)];
   return h(
     "li",
     { "data-key": session.id },
     h(
-      "button.found",
-      { type: "button", click: open, id: `found-${session.id}` },
-      h("span", {}, h("b", {}, session.label), h("span.quiet", {}, ` ${facts.filter(Boolean).join(" · ")}`)),
+      "a.found",
+      { href: addressOf(session) },
+      h(
+        "span",
+        {},
+        h("b", {}, session.label),
+        h("span.quiet", {}, ` ${session.tool} `),
+        session.running && h("span.tag.working", {}, "running"),
+      ),
+      h("span.about", {}, middle(session.place ?? ""), h("span", {}, date)),
       session.matches?.map((match) =>
         h(
           "span.match",
@@ -50,95 +53,98 @@ function result(session, open) {
   );
 }
 
-/** @returns {View} */
-export function searchView() {
-  let typed = "";
-  let searching = new AbortController();
-  /** @type {SearchLine[]} */
-  let lines = [];
-  /** @type {{session: Session, view: View} | undefined} */
-  let opened;
+/** What was last sought, so that it is still there after a look at a result. */
+let sought = "";
 
-  const start = async () => {
-    searching.abort();
-    searching = new AbortController();
-    const { signal } = searching;
-    lines = [];
+/** The search box, and the sessions that it has found. With nothing sought, those are the newest. */
+export class Search {
+  #searching = new AbortController();
+  /** @type {SearchLine[]} */
+  #lines = [];
+  #startedAt = 0;
+
+  constructor() {
+    live.reconnected.add(this.#start);
+    this.#start();
+  }
+
+  get isEmpty() {
+    return sought === "";
+  }
+
+  #start = async () => {
+    this.#searching.abort();
+    this.#searching = new AbortController();
+    const { signal } = this.#searching;
+    /** @type {SearchLine[]} */
+    const lines = [];
+    this.#lines = lines;
+    this.#startedAt = Date.now();
     try {
-      for await (const added of linesOf(await request(`search?q=${encodeURIComponent(typed)}`, { signal }))) {
-        if (signal.aborted) return;
+      for await (const added of linesOf(await request(`search?q=${encodeURIComponent(sought)}`, { signal }))) {
         lines.push(...added);
         live.redraw();
       }
       if (!lines.at(-1)?.done) lines.push({ problem: "The search was cut off.", done: true });
     } catch (error) {
-      if (signal.aborted) return;
       lines.push({ problem: explain(error), done: true });
     }
     live.redraw();
   };
-  /** @param {Event} event */
-  const submit = (event) => {
-    typed = String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("q"));
-    start();
-    live.redraw();
-  };
-  /** @param {Session} [session] */
-  const open = (session) => {
-    const last = opened?.session.id;
-    opened?.view.close();
-    opened = session && { session, view: conversationView(session.id) };
-    live.redraw();
-    document.getElementById(session ? "results" : `found-${last}`)?.focus();
-  };
 
-  /** @returns {Child} */
-  const results = () => {
-    const sessions = lines.flatMap((line) => line.session ?? []);
-    const last = lines.at(-1);
-    const total = `${last?.more ? "The newest " : ""}${count(sessions.length, "session")}`;
-    return [
+  /** @param {string} text */
+  #seek(text) {
+    sought = text.trim();
+    this.#start();
+    live.redraw();
+  }
+
+  form() {
+    const textOf = (/** @type {Event} */ event) => /** @type {HTMLInputElement} */ (event.target).value;
+    return h(
+      "form.search",
+      {
+        role: "search",
+        submit: (event) => this.#seek(String(new FormData(/** @type {HTMLFormElement} */ (event.target)).get("q"))),
+      },
+      h("input", {
+        type: "search",
+        name: "q",
+        value: sought,
+        placeholder: "Text, or file:auth.py",
+        "aria-label": "Search every session",
+        autocomplete: "off",
+        autocapitalize: "none",
+        input: (event) => textOf(event) === "" && this.#seek(""),
+      }),
+      h("button", { type: "submit" }, "Search"),
+    );
+  }
+
+  /**
+   * @param {string[]} shownAbove the ids to leave out
+   * @returns {Child}
+   */
+  results(shownAbove) {
+    const found = this.#lines.flatMap((line) => line.session ?? []).filter(({ id }) => !shownAbove.includes(id));
+    const last = this.#lines.at(-1);
+    const total = `${last?.more ? "The newest " : ""}${count(found.length, "session")}, as of ${clock(this.#startedAt)}`;
+    return h(
+      "div.card",
+      { "data-key": "results" },
       h(
-        "form.search",
-        { submit, role: "search" },
-        h("input", {
-          type: "search",
-          name: "q",
-          value: typed,
-          placeholder: "Text, or file:auth.py",
-          "aria-label": "Search every session",
-          autocomplete: "off",
-          autocapitalize: "none",
-        }),
-        h("button", { type: "submit" }, "Search"),
-      ),
-      h("p.quiet", { role: "status" }, last?.done ? total : "Searching…"),
-      lines.map((line) => line.problem && h("p.problem", {}, line.problem)),
-      h(
-        "ul.results",
+        "div.bar",
         {},
-        sessions.map((session) => result(session, () => open(session))),
+        h("h2", {}, this.isEmpty ? "Recent" : "Results"),
+        h("p.quiet", { role: "status" }, last?.done ? total : "Searching…"),
       ),
-    ];
-  };
+      this.#lines.map((line) => line.problem && h("p.problem", {}, line.problem)),
+      h("ul.entries", {}, found.map(result)),
+    );
+  }
 
-  start();
-  return {
-    render: () =>
-      h(
-        "section.report",
-        { "aria-label": "Search" },
-        opened
-          ? [
-              h("button.small", { type: "button", id: "results", click: () => open() }, "‹ Results"),
-              h("h2", {}, opened.session.label, h("span.quiet", {}, ` ${opened.session.place ?? ""}`)),
-              opened.view.render(),
-            ]
-          : results(),
-      ),
-    close() {
-      searching.abort();
-      opened?.view.close();
-    },
-  };
+  close() {
+    live.reconnected.delete(this.#start);
+    this.#searching.abort();
+  }
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -38,18 +39,15 @@ type pageMessage struct {
 
 // log gives the end of a session's conversation, or what comes before a message. The session may have ended.
 func (s *Server) log(r *http.Request) (any, error) {
-	backend := s.backend.Load()
-	all, _ := s.feed.current()
-	if all == nil {
-		all = new(backend.Snapshot(r.Context(), app.Query{}))
+	t := s.targetOf(r)
+	a, err := t.FindSession(r.Context(), t.all, r.PathValue("id"), false)
+	if err != nil || len(t.Query.Filter.Select([]agent.Agent{a})) == 0 {
+		return nil, refusal{http.StatusNotFound, errors.New("no conversation of it is stored")}
 	}
-	here := *all
-	here.Agents, here.Ended = local(here.Agents), local(here.Ended)
-	a, err := backend.FindSession(r.Context(), here, r.PathValue("id"), false)
-	if err != nil || len(backend.Query.Filter.Select([]agent.Agent{a})) == 0 {
-		return nil, refusal{http.StatusNotFound, errors.New("no session of this machine has that id")}
+	if t.Control.Tools[a.Tool].Conversation.Records == nil {
+		return nil, refusal{http.StatusNotFound, fmt.Errorf("the conversations of %s cannot be read", a.Tool)}
 	}
-	log, err := backend.Log(r.Context(), a, conversation.Range{Before: r.URL.Query().Get("before"), Messages: messagesPerRead})
+	log, err := t.Log(r.Context(), a, conversation.Range{Before: r.URL.Query().Get("before"), Messages: messagesPerRead})
 	shown := pageLog{Tool: a.Tool, Messages: []pageMessage{}, More: log.More, Hidden: log.Hidden}
 	if err != nil {
 		shown.Problem = control.Visible(err.Error())

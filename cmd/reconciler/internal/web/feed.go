@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"sync"
+	"time"
 
 	"reconciler/reconcile"
 	"reconciler/reconcile/wake"
@@ -17,7 +18,12 @@ type feed struct {
 	stop     context.CancelFunc  // nil while no loop runs
 	latest   *reconcile.Snapshot // with this machine's agents
 	list     []byte              // a List
+	// readAt is when the latest pass ended, or else when the loop began. The next one is late after dueBy.
+	readAt, dueBy time.Time
 }
+
+// passGrace is how long a pass may take before the page calls its list stale.
+const passGrace = 8 * time.Second
 
 // use moves a running loop to another backend.
 func (f *feed) use(backend *Backend) {
@@ -62,6 +68,7 @@ func (f *feed) start() {
 	ctx, stop := context.WithCancel(context.Background())
 	f.stop = stop
 	backend := f.backend
+	f.noteRead()
 	go func() {
 		for update := range backend.Updates(ctx, backend.Query) {
 			f.publish(ctx, update.Snapshot, encodeList(backend, update.Snapshot))
@@ -76,12 +83,29 @@ func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next []
 		return
 	}
 	f.latest = &snapshot
-	if !bytes.Equal(next, f.list) {
+	wasLate := time.Now().After(f.dueBy)
+	f.noteRead()
+	if wasLate || !bytes.Equal(next, f.list) {
 		f.list = next
 		for changed := range f.watchers {
 			wake.Offer(changed)
 		}
 	}
+}
+
+func (f *feed) noteRead() {
+	f.readAt = time.Now()
+	f.dueBy = f.readAt.Add(time.Duration(f.backend.Config.Interval) + passGrace)
+}
+
+// staleSince returns when the list was read, in Unix milliseconds, if the next pass is late. Otherwise it returns 0.
+func (f *feed) staleSince(now time.Time) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if now.After(f.dueBy) {
+		return f.readAt.UnixMilli()
+	}
+	return 0
 }
 
 // current returns the latest pass and its list, or nil while there is none.

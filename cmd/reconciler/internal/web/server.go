@@ -124,6 +124,9 @@ func (s *Server) routes() http.Handler {
 
 		"GET /api/sessions/{id}/log": s.log,
 
+		"GET /api/agents/{word}": s.linked,
+		"POST /api/agents/seen": s.markSeen,
+
 		"GET /api/agents/{id}/peek":    s.withAgent(peek),
 		"GET /api/agents/{id}/screen":  s.withAgent(screen),
 		"GET /api/agents/{id}/changes": s.withAgent(changes),

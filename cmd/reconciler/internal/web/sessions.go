@@ -13,7 +13,6 @@ import (
 	"reconciler/cmd/reconciler/internal/view"
 	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/proctree"
-	"reconciler/reconcile/system/fileio"
 	"reconciler/resources/catalogue"
 )
 
@@ -47,8 +46,7 @@ func (s *Server) sessions(r *http.Request) (any, error) {
 	rows := func(agents []agent.Agent) []storedRow {
 		rows := []storedRow{}
 		for _, a := range backend.Query.Filter.Places().Select(agents) {
-			_, err := fileio.Stat(a.Dir)
-			rows = append(rows, storedRow{a.ID, a.Label, a.Tool, view.Place(&a), a.Since, reasons[a.ID], fileio.Missing(err)})
+			rows = append(rows, storedRow{a.ID, a.Label, a.Tool, view.Place(&a), a.Since, reasons[a.ID], isRemoved(&a)})
 		}
 		return rows
 	}
@@ -74,7 +72,13 @@ func (s *Server) start(r *http.Request) (any, error) {
 		return nil, refusal{http.StatusBadRequest, errors.New("that is not a repository that the config names or an agent has worked in")}
 	}
 	launched, err := backend.Start(ctx, fromPage, app.NewAgent{Dir: body.Repo, Tool: body.Tool, Name: body.Name, Prompt: body.Prompt})
-	return done{strings.Join(launched.Notes, "; ")}, err
+	return started{done{strings.Join(launched.Notes, "; ")}, launched.Agent.ID}, err
+}
+
+// started names the new agent, so that the page can open it.
+type started struct {
+	done
+	ID agent.ID `json:"id"`
 }
 
 // onStored resumes or stops the lost and stopped sessions that the page has shown, by their whole ids.

@@ -15,6 +15,7 @@ const (
 )
 
 // stream sends a line of JSON with the list, another whenever that changes, and one with only the time in between.
+// Each line also says whether the passes have stopped coming.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	changed, ok := s.feed.watch()
 	if !ok {
@@ -40,7 +41,8 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
-		_, err := fmt.Fprintf(w, "{\"now\":%d,\"list\":%s}\n", time.Now().UnixMilli(), list)
+		now := time.Now()
+		_, err := fmt.Fprintf(w, `{"now":%d,"stale_since":%d,"list":%s}`+"\n", now.UnixMilli(), s.feed.staleSince(now), list)
 		if errors.Join(err, connection.Flush()) != nil {
 			return
 		}
