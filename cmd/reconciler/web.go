@@ -18,6 +18,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/app"
 	"reconciler/cmd/reconciler/internal/daemon"
+	"reconciler/cmd/reconciler/internal/heartbeat"
 	"reconciler/cmd/reconciler/internal/web"
 	"reconciler/config"
 	"reconciler/reconcile/system/statedir"
@@ -28,7 +29,7 @@ func webCommand() command {
 		name:    "web",
 		summary: "Serve a web page with your agents, for a second screen or a phone",
 		about: `The first line of output is the page's address with its token. Any address but loopback needs cert and
-key under [web]. With listen set there, the service serves the page, and --pair prints its link.`,
+key under [web]. With listen set there, the service serves the page: --open opens it and --pair prints its link.`,
 		examples: `reconciler web --open
 reconciler web --listen 127.0.0.1:9000 --fleet
 reconciler web --pair`,
@@ -57,7 +58,17 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 				return err
 			}
 		}
-		serving := !*pair && !*newToken
+		// The service's page has none of this command's filters.
+		onlyOpens := *open && flags.NFlag() == 1
+		served := servedByService(cfg.Env)
+		useService := served != "" && cfg.Web.Listen != "" && *listen == "" && (onlyOpens || *pair || *newToken)
+		if useService {
+			address = withPortOf(address, served)
+		}
+		serving := !*pair && !*newToken && !useService
+		if *pair && !useService && isFree(address) {
+			in.warn("nothing serves the page at " + address + ": run `reconciler web`, or set listen under [web] for the service")
+		}
 		if serving {
 			daemon.Tune()
 			server, err := startPage(ctx, selector, cfg, address)
@@ -87,6 +98,31 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 	}
 }
 
+// servedByService returns the address at which the service serves the page now, or "".
+func servedByService(env config.Env) string {
+	beat := heartbeat.Find(env).Heartbeat
+	if beat == nil {
+		return ""
+	}
+	return beat.Page
+}
+
+// withPortOf keeps the host as the config has it, which a certificate may name.
+func withPortOf(address, other string) string {
+	host, _, _ := net.SplitHostPort(address)
+	_, port, _ := net.SplitHostPort(other)
+	return net.JoinHostPort(host, port)
+}
+
+// isFree reports whether nothing listens at an address of this machine.
+func isFree(address string) bool {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return false
+	}
+	return listener.Close() == nil
+}
+
 func startPage(ctx context.Context, selector *selector, cfg *config.Config, address string) (*web.Server, error) {
 	selector.query.Fleet = selector.query.Fleet || cfg.Web.Fleet
 	backend := app.New(cfg, version)
@@ -96,7 +132,7 @@ func startPage(ctx context.Context, selector *selector, cfg *config.Config, addr
 	}
 	server, err := web.Listen(address, web.NewBackend(backend, q))
 	if errors.Is(err, syscall.EADDRINUSE) {
-		err = fmt.Errorf("%w\nIf the service serves it there, `reconciler web --pair --open` prints the link and opens it; else choose a port with --listen", err)
+		err = fmt.Errorf("%w\nIf the service serves it there, `reconciler web --open` opens it; else choose a port with --listen", err)
 	}
 	return server, err
 }

@@ -67,7 +67,7 @@ notify.ntfy = { url = %q, token_file = "~/ntfy-token" }
 		phone.Open(push.Click)
 		phone.See("touch vermilion")
 		phone.Press("Approve once")
-		phone.See("✓ Approved", "Last reply")
+		phone.See("✓ Approved")
 		m.expect("claude idle completed")
 		if _, err := os.Stat(filepath.Join(dir, "vermilion")); err != nil {
 			m.Errorf("the command did not run: %v", err)

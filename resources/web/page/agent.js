@@ -112,7 +112,12 @@ export function agentView(first) {
         .map((name) =>
           h(
             "button",
-            { type: "button", "data-key": name, "aria-pressed": String(name === chosen), click: () => choosePanel(name) },
+            {
+              type: "button",
+              "data-key": name,
+              "aria-pressed": String(name === chosen),
+              click: () => choosePanel(name),
+            },
             name,
           ),
         ),
@@ -132,7 +137,12 @@ export function agentView(first) {
         !opened && actions.toast(),
         resuming.toast(),
       ),
-      failed && h("div.unread", {}, peek.show("its request", () => undefined)),
+      failed &&
+        h(
+          "div.unread",
+          {},
+          peek.show("its request", () => undefined),
+        ),
       request,
       composer({ row, removed, peek: peek?.value, asks: Boolean(request), actions, resuming }),
       opened?.render(),

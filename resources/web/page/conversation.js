@@ -7,16 +7,19 @@ import { h } from "./dom.js";
 import { clock } from "./format.js";
 import { live } from "./live.js";
 import { markdown } from "./markdown.js";
-import { code, doing, empty, icon } from "./parts.js";
+import { code, doing, empty, icon, middle } from "./parts.js";
 import { Resource } from "./resource.js";
 
 /** @param {Message} message */
 const isCall = (message) => message.role === "tool" && (!message.mark || message.mark === "subagent");
 
-/** @param {Message} message */
-function call(message) {
+/**
+ * @param {Message} message
+ * @param {Child} text
+ */
+function call(message, text) {
   const name = [message.tool, message.mark === "subagent" && " (subagent)"];
-  return [h("b", {}, name), message.failed && h("span.failed", {}, " failed"), " ", message.text];
+  return [h("b", {}, name), message.failed && h("span.failed", {}, " failed"), " ", text];
 }
 
 /**
@@ -33,11 +36,17 @@ function calls(run) {
     h(
       "details",
       {},
-      h("summary", {}, icon("next"), total && h("span.total", {}, total), h("span.call", {}, call(last))),
+      h(
+        "summary",
+        {},
+        icon("next"),
+        total && h("span.total", {}, total),
+        h("span.call", {}, call(last, middle(last.text))),
+      ),
       h(
         "ul",
         {},
-        run.map((message) => h("li.call", { "data-key": message.id }, call(message))),
+        run.map((message) => h("li.call", { "data-key": message.id }, call(message, message.text))),
       ),
     ),
   );

@@ -50,7 +50,7 @@ export function stopView(row, actions, close) {
   /** @param {StopPlan} value */
   const draw = (value) => [
     h("p", {}, `This ends ${value.processes || "its turn"}. What is typed in its terminal and not sent is lost.`),
-    value.in_turn && h("p.problem", { role: "alert" }, "It is in the middle of a turn."),
+    value.in_turn && h("p.problem", { role: "status" }, "It is in the middle of a turn."),
   ];
   return {
     render() {

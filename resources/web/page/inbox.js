@@ -168,20 +168,18 @@ function link(row) {
   return h(
     "a.row",
     { href: address, "aria-current": location.hash === address && "page", "data-unseen": row.unseen },
-    h(
-      "span.name",
-      {},
-      row.depth ? "└ " : "",
-      row.label,
-      h("span.quiet", {}, ` ${notes.filter(Boolean).join(" · ")}`),
-    ),
+    h("span.name", {}, row.depth ? "└ " : "", row.label, h("span.quiet", {}, ` ${notes.filter(Boolean).join(" · ")}`)),
     h("span.age", {}, age(row.since)),
     h("span.status", {}, badge(row), h("span.place", {}, middle(row.place ?? ""))),
     h(
       "span.figures",
       {},
       h("span.tasks", {}, row.tasks && `${row.tasks.done}/${row.tasks.total} tasks`),
-      h("span.context", {}, gauge(row.usage?.context_percent, "context used") ?? row.context),
+      h(
+        "span.context",
+        {},
+        gauge(row.usage?.context_percent, "context used") ?? (row.context && `${row.context} tokens`),
+      ),
       h("span.cost", {}, row.cost),
     ),
     row.doing && h("span.doing", {}, doing(row)),

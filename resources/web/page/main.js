@@ -75,8 +75,9 @@ function nextLink() {
   if (!next) return undefined;
   return h(
     `a.next.${next.tone}`,
-    { href: addressOf(next), "aria-label": `Next: ${next.label}, ${next.text}` },
-    h("span.sign", {}, next.sign),
+    { href: addressOf(next) },
+    h("span.hidden-label", {}, `Next, ${next.text}: `),
+    h("span.sign", { "aria-hidden": "true" }, next.sign),
     middle(next.label ?? ""),
     others.length > 1 && h("span.rest-count", {}, `+${others.length - 1}`),
     icon("next"),

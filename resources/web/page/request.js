@@ -119,7 +119,12 @@ export class RequestCard {
         h("h3", { "aria-live": "polite" }, settled ? ending : blocked || `▲ ${kind}`),
         settled || row.state === "gone"
           ? this.#button("Dismiss", () => this.#show(undefined))
-          : h("span.quiet", {}, justAnswered && `✓ ${justAnswered.verdict} the last. `, open.length > 1 && `${open.length - 1} more`),
+          : h(
+              "span.quiet",
+              {},
+              justAnswered && `✓ ${justAnswered.verdict} the last. `,
+              open.length > 1 && `${open.length - 1} more`,
+            ),
       ),
       this.#held && this.#holdNotice(),
       // Not in the heading: an MCP tool's name is most of what is approved.

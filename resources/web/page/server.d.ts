@@ -162,6 +162,11 @@ export type LineComment = {
   text: string;
 };
 
+export type Linked = {
+  row: Row;
+  removed?: boolean;
+};
+
 export type List = {
   rows: Row[];
   counts?: {

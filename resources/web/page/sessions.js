@@ -39,7 +39,10 @@ function list(title, items, action) {
 
 /** @param {{id?: string, label?: string, tool: string}} agent */
 function title({ id, label, tool }) {
-  return [id ? h("a", { href: addressOf({ id }) }, label) : h("b", {}, "shared server"), h("span.quiet", {}, ` ${tool}`)];
+  return [
+    id ? h("a", { href: addressOf({ id }) }, label) : h("b", {}, "shared server"),
+    h("span.quiet", {}, ` ${tool}`),
+  ];
 }
 
 /** @param {ProcessGroup} group */
@@ -117,7 +120,7 @@ export function sessionsView() {
       leftovers.map((p) => entry(String(p.pid), names([p]), `pid ${p.pid}`, memory(p.memory_bytes))),
       button("button.danger", "End these", "leftovers", { pids: leftovers.map((p) => p.pid) }, "Ended."),
     ),
-    list("Running", [...agents, ...servers].map(running)) ||
+    list("Running", [...agents, ...servers].filter((group) => group.processes.length > 0).map(running)) ||
       (leftovers.length === 0 && empty("No processes", "No agent with a process of its own is running.")),
   ];
 

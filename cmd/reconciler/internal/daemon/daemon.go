@@ -68,7 +68,7 @@ func (d *Daemon) newFollowers(ctx context.Context, lock *heartbeat.Lock, program
 	d.repair = &repair{ctx: ctx, program: program, configChanging: d.file.changing.Load, wake: d.wake}
 	notifier := notify.New(d.Env, d.Log)
 	notifier.Jump = jumpOnClick
-	d.page = &page{log: d.Log}
+	d.page = &page{log: d.Log, announce: func(address string) { d.heartbeat.edit(func(h *heartbeat.Beat) { h.Page = address }) }}
 	all := followers{
 		notifier,
 		newConflicts(notifier, d.Log),

@@ -18,6 +18,8 @@ const pageRetry = 10 * time.Second
 type page struct {
 	backend atomic.Pointer[app.Backend] // set before each Configure
 	log     *slog.Logger
+	// announce gets the address at which it serves, or "" once it has stopped.
+	announce func(address string)
 
 	cfg     *config.Config
 	server  *web.Server
@@ -43,6 +45,7 @@ func (p *page) Close(bool) {
 	if p.server != nil {
 		p.server.Close()
 		p.server = nil
+		p.announce("")
 	}
 }
 
@@ -59,6 +62,7 @@ func (p *page) serve() {
 		p.server, err = web.Listen(p.cfg.Web.Listen, backend)
 		if err == nil {
 			p.log.Info("serving the page", "address", p.server.Address())
+			p.announce(p.server.Address())
 		}
 	}
 	if err == nil {

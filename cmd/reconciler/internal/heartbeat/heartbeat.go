@@ -35,6 +35,8 @@ type Beat struct {
 	Refused string `json:"refused,omitempty"`
 	// FleetError says why it cannot publish to the fleet.
 	FleetError string `json:"fleet_error,omitempty"`
+	// Page is the address at which it serves the web page.
+	Page string `json:"page,omitempty"`
 }
 
 // Folders returns the paths that depend on the environment, which a service need not share.

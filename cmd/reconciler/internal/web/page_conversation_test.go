@@ -26,7 +26,6 @@ func TestThePageShowsAConversationAndSearches(t *testing.T) {
 	browser.See("go test ./...")
 
 	browser.Open(address + "/#/agent/" + string(home.Only().ID))
-	browser.Press("Conversation")
 	browser.See("reply 39.")
 	const box = `document.querySelector(".conversation")`
 	wantInPage(box+`.scrollTop`, "0") // which is its end
@@ -36,12 +35,13 @@ func TestThePageShowsAConversationAndSearches(t *testing.T) {
 	chat.Result(false).Reply("All pass.")
 	browser.See("All pass.", "prompt 0.")
 
-	browser.Open(address + "/#/search")
+	browser.Open(address + "/#/sessions")
 	browser.See("2 sessions")
 	wantInPage(`(document.querySelector("[name=q]").value = "PASSWORD", true)`, "true")
 	browser.Press("Search")
 	browser.See("1 session", "Hash the <b>password</b>")
 	wantInPage(`(document.querySelector(".found").click(), true)`, "true")
+	browser.See("It has ended")
 	browser.See("<script>d()</script>", "<img src=c>")
 	wantInPage(`[...`+box+`.querySelectorAll("strong, a, img, script, [href], [src]")].map((e) => e.outerHTML)`, `["<strong>hashed</strong>"]`)
 }

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 
@@ -39,8 +40,8 @@ func TestThePageSaysOnlyWhatIsTrueOfARequest(t *testing.T) {
 	plugin.Ask("r2", "question", "AskUserQuestion", fixture.Fields{"questions": []fixture.Fields{
 		{"question": "Which colour?", "options": []fixture.Fields{{"label": "Green"}}},
 	}})
-	b.Press("Next request (1)")
-	b.Want("page.getByText('Approved').count()", "0")
+	b.See("Which colour?")
+	b.Want("page.locator('.toast').getByText('Approved').count()", "0")
 	b.Press("Green")
 	b.Do("await page.getByLabel('in your own words').fill('Blue')")
 	b.Want("page.locator('.option[aria-pressed=true]').count()", "0")
@@ -62,6 +63,60 @@ func TestADraftOutlivesItsAgent(t *testing.T) {
 	b.Do("await page.getByLabel('Send a prompt').fill('half a thought')")
 	fixture.Must(t, syscall.Kill(plugin.PID, syscall.SIGKILL))
 	b.Want("page.getByLabel('Your prompt, which was not sent').inputValue()", `"half a thought"`)
+}
+
+func TestARequestIsNotSettledByItsAgentsSuspensionOrDeath(t *testing.T) {
+	s, plugin, page := controlled(t)
+	plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "ls"})
+	b := s.browse(360, 740, "light")
+	b.Open(page)
+	b.See("▲ Permission")
+	b.Do(`await page.evaluate(() => new MutationObserver(() => { window.settled ||= /Settled/.test(document.body.textContent) })
+		.observe(document.body, {subtree: true, childList: true, characterData: true}))`)
+	for _, step := range []struct {
+		signal syscall.Signal
+		want   string
+	}{{syscall.SIGSTOP, "The agent is suspended"}, {syscall.SIGCONT, "▲ Permission"}, {syscall.SIGKILL, "The agent has ended"}} {
+		fixture.Must(t, syscall.Kill(plugin.PID, step.signal))
+		b.See(step.want)
+	}
+	b.Want("page.evaluate(() => window.settled)", "false")
+	b.Want(approveButton+".isDisabled()", "true")
+	b.Want("page.locator('[role=alert]').allInnerTexts()", "[]")
+}
+
+func TestAQuestionAnsweredElsewhereShowsNoChoice(t *testing.T) {
+	s, plugin, page := controlled(t)
+	plugin.Ask("r1", "question", "AskUserQuestion", fixture.Fields{"questions": []fixture.Fields{
+		{"question": "Which colour?", "options": []fixture.Fields{{"label": "Blue"}, {"label": "Red"}}},
+	}})
+	b := s.browse(360, 740, "light")
+	b.Open(page)
+	b.Press("Blue")
+	b.Do("await page.reload(); await page.getByRole('button', {name: 'Blue', pressed: true}).waitFor()")
+	plugin.Withdraw("r1")
+	b.Do(`await page.waitForFunction(() => /Settled elsewhere/.test(document.body.textContent) &&
+		document.querySelectorAll('.option:disabled[aria-pressed=false]').length === 2)`)
+	b.Do("await page.locator('.request').waitFor({state: 'detached'})")
+}
+
+func TestTheNextRequestComesIntoSightAndMovesNoButton(t *testing.T) {
+	s, plugin, page := controlled(t)
+	b := s.browse(360, 740, "light")
+	b.Open(page)
+	const where = "page.locator('.composer').boundingBox()"
+	b.Do("await page.getByLabel('Send a prompt').fill('typing')")
+	before := b.Do("return %s", where)
+	plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": strings.Repeat("echo long\n", 80)})
+	plugin.Ask("r2", "permission", "Bash", fixture.Fields{"command": "echo second\n" + strings.Repeat("echo long\n", 80)})
+	b.See("1 more")
+	b.Want(where, before)
+	b.Press("Approve once")
+	b.See("echo second")
+	b.Want("page.locator('.request').evaluate(e => e.scrollTop)", "0")
+
+	s.Declare("other", agent.NeedsInput, "--name", "other")
+	b.Do("await page.getByRole('link', {name: 'Next, waiting: other'}).click(); await page.getByRole('heading', {name: 'other'}).waitFor()")
 }
 
 // A browser opens at most six connections to a server.

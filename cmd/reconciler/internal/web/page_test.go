@@ -42,22 +42,21 @@ func TestOnAPhoneARequestIsAnsweredAndNoOtherIs(t *testing.T) {
 
 	const approve = "page.getByRole('button', {name: 'Approve once'})"
 	before := b.Do("return %s.boundingBox()", approve)
-	plugin.Withdraw("r1")
 	plugin.Ask("r2", "permission", "Bash", fixture.Fields{"command": "rm -rf README\nrm -rf docs"})
-	b.See("Settled elsewhere", "Next request (1)")
+	plugin.Withdraw("r1")
+	b.See("This is a new request", "rm -rf docs")
 	b.Want(approve+".isDisabled()", "true")
 	b.Want(approve+".boundingBox()", before)
 
-	b.Press("Next request (1)")
-	b.See("rm -rf docs")
-	b.Do("await page.getByLabel('tell the agent why').fill('Keep it')")
+	b.Press("Continue")
+	b.Do("await page.getByLabel('Reason, if you deny it').fill('Keep it')")
 	b.Press("Deny")
 	b.See("✓ Denied")
+	b.Want("page.evaluate(() => document.activeElement.matches('section.agent'))", "true")
 
 	plugin.Ask("r3", "question", "AskUserQuestion", fixture.Fields{"questions": []fixture.Fields{
 		{"question": "Which colour?", "options": []fixture.Fields{{"label": "Green"}, {"label": "Amber"}}},
 	}})
-	b.Press("Next request (1)")
 	b.Press("Amber")
 	b.Want("audit()", "[]")
 	b.Press("Answer")
@@ -74,7 +73,7 @@ func TestADraftOutlivesUpdatesAndALostLink(t *testing.T) {
 	}
 	b := s.browse(1280, 600, "light")
 	b.Open(page)
-	const box, send = "page.getByLabel('Send a prompt')", "page.getByRole('button', {name: 'Send'})"
+	const box, send = "page.getByLabel('Send a prompt')", "page.getByRole('button', {name: 'Send', exact: true})"
 	b.Do("await %s.fill('half a thought'); await %[1]s.evaluate(e => e.setSelectionRange(2, 6))", box)
 	b.Do("await page.locator('.inbox').evaluate(e => e.scrollTo(0, 300))")
 	s.OK("name", string(s.Declare("bot29", agent.Idle)), markup)
@@ -99,6 +98,7 @@ func TestADraftOutlivesUpdatesAndALostLink(t *testing.T) {
 
 	b.Do("await page.locator('h1').click(); await page.keyboard.press('/'); await page.keyboard.type('CLAUDE'); await page.keyboard.press('Enter')")
 	b.Want("page.locator('a.row').evaluateAll(rows => rows.map(e => e === document.activeElement))", "[true]")
+	b.Press("More actions")
 	b.Press("Name")
 	b.Do("await page.keyboard.type('login-bug'); await page.keyboard.press('Enter')")
 	b.See("Named.")

@@ -55,7 +55,7 @@ func TestEveryScreenIsAccessible(t *testing.T) {
 				b := s.browseWithLook(t, look)
 				for _, screen := range screens {
 					unwanted := *onlyScreens != "" && !slices.Contains(strings.Split(*onlyScreens, ","), screen.name)
-					if unwanted || agents == 0 && len(screen.presses) > 0 && strings.HasPrefix(screen.address, "/agent/") {
+					if unwanted || agents == 0 && screen.name != "agent" && strings.HasPrefix(screen.address, "/agent/") {
 						continue
 					}
 					b.Open(s.address + "/#" + strings.Replace(screen.address, "ID", id, 1))
@@ -109,9 +109,10 @@ func (s *site) populate(agents int) string {
 	session.Set(fixture.Fields{"name": names[0], "nameSource": "user"})
 	session.StartControl().Ask("r1", "permission", "Bash", fixture.Fields{"command": "go test ./internal/auth/... -run TestLogin -count=20"})
 	rows := []agent.Agent{s.Only()}
-	for i := 1; i < agents; i++ {
+	s.talk(session)
+	for i := 2; i < agents; i++ {
 		tool, name := []string{"codex", "opencode", "pi"}[i%3], names[i%8]+strings.Repeat(fmt.Sprint("-", i), min(i/8, 1))
-		s.OK("declare", "--id", name, "--name", name, "--tool", tool, "--worktree", names[i%8], "--state", string(states[(i-1)%7]),
+		s.OK("declare", "--id", name, "--name", name, "--tool", tool, "--worktree", names[i%8], "--state", string(states[(i-2)%7]),
 			"--tasks", fmt.Sprint(i%5, "/", 4+i%3))
 		rows = append(rows, agent.Agent{ID: agent.NewID(tool, name), Tool: tool, Details: agent.Details{Name: name}})
 	}
@@ -129,6 +130,23 @@ func (s *site) populate(agents int) string {
 	}
 	s.Write(".claude/projects/app/"+session.SessionID+".jsonl", transcript.String())
 	return string(rows[0].ID)
+}
+
+// talk adds an agent that has finished a long turn, and a session that has ended.
+func (s *site) talk(beside *fixture.Claude) {
+	talker := s.StartClaude("flaky-tests")
+	talker.Set(fixture.Fields{"name": "explain-retries", "nameSource": "user"})
+	talker.StartControl()
+	ended := s.Chat("0b5c1c1e-0000-4000-8000-000000000001", beside.Dir)
+	ended.Branch = "old-parser"
+	for _, chat := range []*fixture.Chat{ended, s.Chat(talker.SessionID, talker.Dir)} {
+		chat.Prompt("The upload test fails about one run in ten. Find out why, and fix it.").Reply("I will run it until it fails.")
+		chat.Call("Bash", fixture.Fields{"command": "go test ./internal/upload -run TestRetry -count=50"}).Result(true)
+		chat.Call("Read", fixture.Fields{"file_path": "internal/upload/retry.go"}).Result(false)
+		chat.Call("Edit", fixture.Fields{"file_path": "internal/upload/retry.go"}).Result(false)
+		chat.Reply("The retry loop **reused a closed body**, so a second attempt sent nothing.\n\n" +
+			"1. `retry.go` now opens the body for each attempt.\n2. The test passed 500 times in a row.\n\n```\nbody, err := request.GetBody()\n```")
+	}
 }
 
 func (s *site) writeHistory(rows []agent.Agent) {

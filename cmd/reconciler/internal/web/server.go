@@ -125,7 +125,7 @@ func (s *Server) routes() http.Handler {
 		"GET /api/sessions/{id}/log": s.log,
 
 		"GET /api/agents/{word}": s.linked,
-		"POST /api/agents/seen": s.markSeen,
+		"POST /api/agents/seen":  s.markSeen,
 
 		"GET /api/agents/{id}/peek":    s.withAgent(peek),
 		"GET /api/agents/{id}/screen":  s.withAgent(screen),

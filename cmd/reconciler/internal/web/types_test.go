@@ -31,7 +31,7 @@ const pageTypesFile = "../../../../resources/web/page/server.d.ts"
 // pageTypes are the types that the page's scripts name. Those within them are written in place.
 var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[List]():                  "List",
-	reflect.TypeFor[linkedAgent](): "Linked",
+	reflect.TypeFor[linkedAgent]():           "Linked",
 	reflect.TypeFor[Sessions]():              "Sessions",
 	reflect.TypeFor[storedRow]():             "StoredRow",
 	reflect.TypeFor[stopPlan]():              "StopPlan",
