@@ -28,7 +28,7 @@ func TestAResumeGrantsNothingThatMayHaveBeenTakenBack(t *testing.T) {
 		{"claude", "--dangerously-skip-permissions", `{"permissionMode": "bypassPermissions"}`, "--permission-mode=bypassPermissions", false},
 		{"claude", "--dangerously-skip-permissions", `{"permissionMode": "a new one"}`, "--permission-mode=default", true},
 		{"claude", "--dangerously-skip-permissions --permission-mode plan", "", "--permission-mode plan", true},
-		{"codex", `-c approval_policy="never"`, `{"payload": {"sandbox_policy": {"type": "read-only"}}}`, "--sandbox=read-only", false},
+		{"codex", `-c approval_policy="never"`, `{"payload": {"sandbox_policy": {"type": "read-only"}}}`, "--sandbox=read-only", true},
 		{"codex", "--yolo", "", "--sandbox=read-only", true},
 	} {
 		tool, s := catalogue.Lookup(c.tool), sessions.Session{Transcript: filepath.Join(t.TempDir(), "log")}

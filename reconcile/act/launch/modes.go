@@ -46,7 +46,7 @@ func flagsToResumeWith(tool *catalogue.Tool, s *sessions.Session) (args, notes [
 	case !s.FlagsKnown:
 		notes = append(notes, "its flags were not recorded, so it has none of them")
 	case len(leftOut) > 0:
-		notes = append(notes, "its last mode is not known, so it no longer has "+strings.Join(leftOut, " "))
+		notes = append(notes, strings.Join(leftOut, " ")+" was not passed again, since you may have taken that back")
 		// The tool's own config may be as wide. A tool refuses a flag that is given twice.
 		if len(modes) == 0 && len(cautious) > 0 && !slices.ContainsFunc(args, func(arg string) bool { return setsSameMode(tool, arg, cautious) }) {
 			modes = cautious
