@@ -118,7 +118,7 @@ func (p *changesPanel) diffBindings(m *model, v *diffView, comment *app.Comment)
 	}
 	return []binding{
 		write,
-		{keys: keys("esc left h tab"), section: moveSection, help: "back to the files", hint: "files", run: do(func() { p.inDiff = false })},
+		{keys: keys("esc left h tab"), label: "esc", section: moveSection, help: "back to the files", hint: "files", run: do(func() { p.inDiff = false })},
 		{
 			keys: keys("n p"), label: "n p", section: moveSection, help: "next, previous change", hint: when(len(v.Lines) > v.height, "change"),
 			run: withKey(func(key string) { v.toChange(map[string]int{"n": 1, "p": -1}[key]) }),
