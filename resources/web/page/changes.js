@@ -15,6 +15,8 @@ import { Resource } from "./resource.js";
 const openFiles = new Map();
 /** So many commits are shown unasked. */
 const fewCommits = 3;
+/** So many files are listed at a time. */
+const manyFiles = 100;
 
 /** @param {{added?: number, removed?: number}} change */
 export function lines({ added = 0, removed = 0 }) {
@@ -51,6 +53,11 @@ export function changesView(id) {
   /** @type {Changes | undefined} */
   let shown;
   let allCommits = false;
+  let fileLimit = manyFiles;
+  const listMore = () => {
+    fileLimit += manyFiles;
+    live.redraw();
+  };
 
   /** @param {Changes} c */
   const openIn = (c) => {
@@ -134,18 +141,26 @@ export function changesView(id) {
     /** @param {string} path */
     const open = (path) => {
       openIn(c).add(path);
+      fileLimit = Math.max(fileLimit, 1 + (c.files ?? []).findIndex((file) => file.path === path));
       live.redraw();
       return diffs.get(path);
     };
     return [
-      h("p.changes-summary", {}, h("span", {}, c.summary), c.added + c.removed > 0 && lines(c)),
+      h(
+        "p.changes-summary",
+        {},
+        h(c.files ? "span" : "span.quiet", {}, c.summary),
+        c.added + c.removed > 0 && lines(c),
+      ),
       c.commits && drawCommits(c),
       c.files &&
         h(
           "ul.changed-files",
           { "aria-label": "Changed files" },
-          c.files.map((file) => drawFile(c, file)),
-          c.more_files !== undefined && h("li.diff-note", {}, `and ${count(c.more_files, "more file")}`),
+          c.files.slice(0, fileLimit).map((file) => drawFile(c, file)),
+          c.files.length > fileLimit
+            ? h("li.diff-note", {}, h("button.small", { type: "button", click: listMore }, "Show more files"))
+            : c.more_files !== undefined && h("li.diff-note", {}, `and ${count(c.more_files, "more file")}`),
         ),
       gathered(comments, c.files !== undefined, (comment) => open(comment.path)?.reveal(comment)),
     ];

@@ -137,6 +137,7 @@ export function gathered(comments, hasFiles, reveal) {
   const why = comments.review?.cannot_send;
   const togglePrompt = () => {
     promptShown = !promptShown;
+    comments.refresh();
     live.redraw();
   };
   const list = [

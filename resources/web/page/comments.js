@@ -24,6 +24,8 @@ export class Comments {
   outcome = { text: "", failed: false };
   sending = false;
   #key = "";
+  /** The stored text, as it was last read or written. */
+  #stored = "";
   /** The state of the files and the agent when the comments' lines were last looked for. */
   #versions = "";
   #requests = 0;
@@ -31,29 +33,25 @@ export class Comments {
   /** @param {string} agent */
   constructor(agent) {
     this.agent = agent;
-    addEventListener("storage", this.#followOtherTab);
   }
 
   close() {
-    removeEventListener("storage", this.#followOtherTab);
     this.#requests++; // A late answer would overwrite what the next screen has stored.
     this.editing = undefined;
   }
 
-  /** @param {StorageEvent} event */
-  #followOtherTab = (event) => {
-    if (!this.#key || !event.key?.endsWith(this.#key)) return;
-    this.editing = undefined;
-    this.#read();
-    live.redraw();
-  };
-
+  /** Takes what another tab or an earlier screen has stored since. */
   #read() {
-    this.all = JSON.parse(drafts.get(this.#key) ?? "[]");
+    const stored = drafts.get(this.#key) ?? "";
+    if (stored === this.#stored) return;
+    this.#stored = stored;
+    this.all = JSON.parse(stored || "[]");
+    if (!this.all.some(({ id }) => id === this.editing?.id)) this.editing = undefined;
   }
 
   #write() {
-    drafts.set(this.#key, this.written.length > 0 ? JSON.stringify(this.written) : "");
+    this.#stored = this.written.length > 0 ? JSON.stringify(this.written) : "";
+    drafts.set(this.#key, this.#stored);
   }
 
   get written() {
@@ -68,10 +66,8 @@ export class Comments {
     const row = live.list?.rows.find(({ id }) => id === this.agent); // Its state decides whether it takes a prompt.
     const key = `comments ${checkout}`;
     const versions = JSON.stringify([key, isLive(), row?.state, files?.map((file) => file.path + file.version)]);
-    if (key !== this.#key) {
-      this.#key = key;
-      this.#read();
-    }
+    this.#key = key;
+    this.#read();
     if (versions === this.#versions) return;
     this.#versions = versions;
     if (isLive()) this.refresh();
@@ -96,6 +92,7 @@ export class Comments {
   /** @param {Review} review */
   #take(review) {
     this.review = review;
+    this.#read();
     if (this.outcome.text.startsWith(noPrompt)) this.outcome = { text: "", failed: false };
     if (!this.editing) {
       const moved = new Map(review.comments.map((comment) => [comment.id, comment]));
@@ -198,8 +195,9 @@ export class Comments {
   /** @param {Review} review */
   async #send({ prompt, comments }) {
     await post(`agents/${this.agent}/send`, { text: prompt });
-    if (!this.editing) this.#read(); // This screen may have been left, and opened again.
+    this.#read();
     this.all = this.all.filter((c) => !comments.some((sent) => sent.id === c.id && sent.text === c.text));
+    if (!this.all.some(({ id }) => id === this.editing?.id)) this.editing = undefined;
     this.#write();
     this.outcome = { text: `Sent ${count(comments.length, "comment")}.`, failed: false };
   }

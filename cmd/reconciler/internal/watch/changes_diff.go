@@ -99,11 +99,13 @@ func (v *diffView) toChange(step int) {
 	}
 }
 
-func (v *diffView) goToComment(comment app.Comment) {
+// goToComment reports whether the diff has the comment's line.
+func (v *diffView) goToComment(comment app.Comment) bool {
 	at := slices.IndexFunc(v.Lines, func(l app.DiffLine) bool { return isOn(comment, l) })
-	if at >= 0 && at != v.at {
+	if at >= 0 {
 		v.at, v.top = at, clampTop(at-v.height/3, len(v.Lines), v.height)
 	}
+	return at >= 0
 }
 
 func isOn(comment app.Comment, l app.DiffLine) bool {

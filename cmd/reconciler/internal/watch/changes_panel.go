@@ -28,6 +28,9 @@ type changesPanel struct {
 	comments *commentSet
 	// inDiff means that the keys move in the diff, and not in the list.
 	inDiff bool
+	// reached is the item that the diff has last been moved to, and diffBox where the latest frame has the diff.
+	reached itemKey
+	diffBox box
 }
 
 type changesMsg struct {
@@ -150,10 +153,11 @@ func (p *changesPanel) drawDetail(m *model, x, y, height int) []line {
 	case height < 2:
 		return nil
 	case diff != nil:
-		if item.comment != nil && !p.inDiff {
-			diff.goToComment(*item.comment)
+		if item.key != p.reached && (item.comment == nil || diff.goToComment(*item.comment)) {
+			p.reached = item.key
 		}
-		return p.drawDiff(m, diff, file, box{x, y, width, height})
+		p.diffBox = box{x, y, width, height}
+		return p.drawDiff(m, diff, file, p.diffBox)
 	case item.comment != nil:
 		heading := []line{rule(truncateLeft(placeOf(*item.comment), width-4), width)}
 		quote := hanging(faint(" > "), faint(item.comment.Quote), width)
@@ -172,6 +176,18 @@ func (p *changesPanel) move(m *model, by int) {
 	case m.input != nil: // The line of the comment that is being typed stays in sight.
 	case p.inDiff && diff != nil:
 		diff.move(by)
+	default:
+		p.list.choose(p.items(), p.list.at+by)
+	}
+}
+
+// wheel scrolls the diff or moves in the list, whichever is under the pointer.
+func (p *changesPanel) wheel(m *model, mouse tea.Mouse, by int) {
+	diff, _ := p.shownDiff()
+	switch {
+	case m.input != nil:
+	case diff != nil && mouse.X >= p.diffBox.x && mouse.Y >= p.diffBox.y:
+		diff.scroll(by * wheelLines)
 	default:
 		p.list.choose(p.items(), p.list.at+by)
 	}

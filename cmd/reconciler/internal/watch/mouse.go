@@ -52,7 +52,10 @@ func (m *model) clickRow(row int) tea.Cmd {
 // wheel scrolls what is under the pointer.
 func (m *model) wheel(mouse tea.Mouse) {
 	by := map[tea.MouseButton]int{tea.MouseWheelUp: -1, tea.MouseWheelDown: 1}[mouse.Button]
+	changes, inChanges := m.front().(*changesPanel)
 	switch {
+	case inChanges:
+		changes.wheel(m, mouse, by)
 	case len(m.opened) > 0:
 		m.front().move(m, by*wheelLines)
 	case m.pane.drawn && mouse.Y >= m.pane.y:
