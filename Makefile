@@ -17,7 +17,7 @@ export GOMODCACHE := $(shell go env GOMODCACHE)
 ISOLATE = "$(CURDIR)/bin/isolate" -if-possible -env PATH -env CI -env GOFLAGS -env GOTOOLCHAIN -env CGO_ENABLED \
 	-env GOCACHE -env GOMODCACHE -env RECONCILER_TEST_BINARY
 
-.PHONY: build isolate install smoke demo picture bench dist quick test e2e lint lint-plugins lint-web
+.PHONY: build isolate install smoke demo picture bench dist quick test e2e lint lint-plugins lint-web github-schema
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/reconciler ./cmd/reconciler
@@ -104,3 +104,7 @@ lint-plugins:
 # Needs npm. It also installs the driver with which `make test` runs the page in Chromium.
 lint-web:
 	cd resources/web && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent lint
+
+# Needs npm. It installs GitHub's schema, against which `make test` checks the queries that go through gh.
+github-schema:
+	cd hack/fixture/github && npm ci --ignore-scripts --no-audit --no-fund

@@ -45,6 +45,7 @@ type Config struct {
 	Privacy Privacy `toml:"privacy"`
 
 	Worktrees Worktrees `toml:"worktrees"`
+	GitHub    GitHub    `toml:"github"`
 	Usage     Usage     `toml:"usage"`
 
 	Sessions Sessions `toml:"sessions"`

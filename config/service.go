@@ -9,7 +9,7 @@ import (
 
 // Notify holds the settings for alerts.
 type Notify struct {
-	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, limit_lifted, context, stuck, budget"`
+	On             []string `toml:"on" doc:"any of needs_input, completed, failed, died, conflict, limited, limit_lifted, context, stuck, budget, checks_failed"`
 	ContextPercent int      `toml:"context_percent" doc:"how full a context is when its alert is sent"`
 	StuckAfter     Duration `toml:"stuck_after" doc:"how long a turn may show no progress before its alert is sent"`
 	BudgetUSD      float64  `toml:"budget_usd" doc:"what one session may cost before its alert is sent; 0 is no limit"`
@@ -31,7 +31,7 @@ func defaultNotify() Notify {
 
 func (n *Notify) normalize(c *Config) error {
 	for _, kind := range n.On {
-		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "limit_lifted", "context", "stuck", "budget")...); err != nil {
+		if err := checkChoice("notify.on", kind, append(defaultNotify().On, "conflict", "limited", "limit_lifted", "context", "stuck", "budget", "checks_failed")...); err != nil {
 			return err
 		}
 	}

@@ -60,6 +60,7 @@ func groups() []group {
 			searchCommand(),
 			historyCommand(),
 			usageCommand(),
+			checksCommand(),
 			worktreesCommand(),
 		}},
 		{"Getting started", true, []command{
@@ -85,6 +86,7 @@ func groups() []group {
 			declareCommand(),
 			wrapCommand(),
 			hookCommand(),
+			refreshCommand(),
 		}},
 		{"Help", false, []command{
 			helpCommand(),

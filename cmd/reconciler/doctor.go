@@ -90,6 +90,7 @@ func checkSetup(ctx context.Context, cfg *config.Config, snapshot reconcile.Snap
 		doctor.Versions(ctx, cfg, snapshot),
 
 		doctor.Usage(ctx, cfg),
+		doctor.PullRequests(ctx, cfg, snapshot),
 		doctor.Providers(cfg),
 		doctor.Fleet(ctx, cfg, snapshot),
 		doctor.Sources(cfg.Env, snapshot),

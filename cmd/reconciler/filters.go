@@ -110,6 +110,7 @@ func (s *selector) selectAgents(ctx context.Context, words []string) (selection,
 	if err != nil {
 		return selection{}, err
 	}
+	backend.RefreshElsewhere = s.in.refreshElsewhere
 	selected, err := backend.Select(ctx, q)
 	s.in.warnOfEach(selected.Warnings)
 	return selection{selected, s.in, backend, q.Filter}, err

@@ -31,7 +31,7 @@ tmux split-window -hbf -l 30 reconciler watch`,
 func setupWatch(in *invocation, flags *pflag.FlagSet) runner {
 	quitOnJump := flags.Bool("quit-on-jump", false, "quit after a jump, as a popup should")
 	selector := addViewFlags(in, flags)
-	selector.query.Usage, selector.query.Activity = true, true
+	selector.query.Usage, selector.query.Activity, selector.query.PullRequests = true, true, true
 	return func(ctx context.Context, ids []string) error {
 		backend, q, err := selector.open(ctx, ids)
 		if err != nil {

@@ -36,7 +36,7 @@ func setupWho(in *invocation, flags *pflag.FlagSet) runner {
 	selector := addViewFlags(in, flags)
 	return func(ctx context.Context, words []string) error {
 		selector.query.Usage, selector.query.Activity = *long, *long
-		selector.query.Resources = *long
+		selector.query.Resources, selector.query.PullRequests = *long, true
 		selected, err := selector.selectAgents(ctx, words)
 		switch {
 		case err != nil:

@@ -74,7 +74,8 @@ func setupWorktrees(in *invocation, flags *pflag.FlagSet) runner {
 			return prune{in, backend, q, *asJSON, *dryRun, *yes}.run(ctx)
 		}
 		reader := backend.CheckoutReader()
-		report, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Report { return reader.List(ctx, q) })
+		backend.RefreshElsewhere = in.refreshElsewhere
+		report, err := withProgress(ctx, in, reader, func(ctx context.Context) checkouts.Report { return backend.WithPullRequests(ctx, reader.List(ctx, q)) })
 		switch {
 		case err != nil:
 			return err

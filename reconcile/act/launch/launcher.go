@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -23,6 +22,7 @@ import (
 	"reconciler/reconcile/enrich/proctree"
 	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/system/process"
+	"reconciler/reconcile/system/subprocess"
 )
 
 // Command is the launcher's subcommand.
@@ -163,11 +163,5 @@ func LookPath(env config.Env, program string) (string, error) {
 	if strings.Contains(program, "/") {
 		return exec.LookPath(program)
 	}
-	for _, dir := range filepath.SplitList(env.Get("PATH")) {
-		path, err := exec.LookPath(filepath.Join(dir, program))
-		if err == nil && filepath.IsAbs(dir) {
-			return path, nil
-		}
-	}
-	return "", fmt.Errorf("%s is not installed, or not on PATH", program)
+	return subprocess.LookPath(env.Get("PATH"), program)
 }

@@ -34,6 +34,16 @@ func TestTheSampleIsReadWhole(t *testing.T) {
 	}
 }
 
+func TestAPullRequestStaysOnItsMachine(t *testing.T) {
+	var update reconcile.Update
+	update.Agents = []agent.Agent{{ID: agent.NewID("pi", "1"), Tool: "pi", Worktree: agent.Worktree{Repo: "acme/app", Branch: "fix"}}}
+	want := fixture.JSON(t, NewEntry(settings(), update))
+	update.Agents[0].PullStatus = agent.PullStatus{PullRequest: &agent.PullRequest{Number: 7, Checks: agent.ChecksFailed}, PullRequestError: "offline"}
+	if got := fixture.JSON(t, NewEntry(settings(), update)); got != want || !strings.Contains(got, "fix") {
+		t.Errorf("got %s, want %s with its one agent", got, want)
+	}
+}
+
 func TestEachBadFieldIsNamed(t *testing.T) {
 	for _, c := range [][3]string{
 		{"devbox", "laptop", "another host"}, {"5f9b", "", "machine"}, {"1800000", "1800001", "lease_ms"},

@@ -50,6 +50,7 @@ type alert struct {
 	// These are set for Stuck and Budget.
 	stuck   *stuckCause
 	costUSD float64
+	checks  *failedChecks // only for ChecksFailed
 }
 
 // rowAlert makes an alert about how an agent stands, where no transition leads to that.
@@ -67,6 +68,8 @@ func (a alert) title() string {
 		what = a.usageText()
 	case a.progressText() != "":
 		what = a.progressText()
+	case a.checks != nil:
+		what = a.checks.text()
 	case a.kind == Conflict:
 		what = "conflicts with another agent"
 	case a.kind == failed, a.kind == died:
@@ -117,7 +120,7 @@ type notice struct {
 // maxListed bounds the lines of a notice for several alerts.
 const maxListed = 6
 
-// noticeOf takes alerts that are all prompts, all conflicts, all about usage, all stuck, or all ends of turns.
+// noticeOf takes alerts that are all prompts, all conflicts, all about usage, all stuck, all about checks, or all ends of turns.
 func noticeOf(alerts []alert) notice {
 	n := notice{alerts[0].title(), alerts[0].place(), alerts[0].kind == needsInput, alerts[0].click, alerts[0].clickLine}
 	if len(alerts) == 1 {
@@ -135,6 +138,9 @@ func noticeOf(alerts []alert) notice {
 	}
 	if alerts[0].kind == LimitLifted {
 		n.title = fmt.Sprintf("%d agents are no longer limited", len(alerts))
+	}
+	if alerts[0].kind == ChecksFailed {
+		n.title = fmt.Sprintf("%d pull requests have failed checks", len(alerts))
 	}
 	if n.stays {
 		n.title = fmt.Sprintf("%d agents need input", len(alerts))

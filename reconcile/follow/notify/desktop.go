@@ -88,7 +88,7 @@ func collect(first alert, queue <-chan alert, wait time.Duration) []alert {
 // group returns the alerts for each notice of a round, without the prompts that are answered by now.
 func group(round []alert) [][]alert {
 	var groups [][]alert
-	for _, kinds := range [][]string{{needsInput}, {Conflict}, {Limited, ContextFull, Budget}, {Stuck}, {LimitLifted}, {completed, failed, died}} {
+	for _, kinds := range [][]string{{needsInput}, {Conflict}, {Limited, ContextFull, Budget}, {Stuck}, {ChecksFailed}, {LimitLifted}, {completed, failed, died}} {
 		sameKind := slices.DeleteFunc(slices.Clone(round), func(a alert) bool {
 			return !slices.Contains(kinds, a.kind) || a.open.Err() != nil
 		})

@@ -44,7 +44,7 @@ func (n *Notifier) dispatchAll(ctx context.Context) {
 		case row.Muted:
 			n.log.Debug("no alert: the agent is muted", "id", a.ID, "kind", a.kind)
 			continue
-		case row.ID != "" && a.kind != Conflict && terminalsOf(cfg).InFront(ctx, row, all):
+		case row.ID != "" && a.kind != Conflict && a.kind != ChecksFailed && terminalsOf(cfg).InFront(ctx, row, all):
 			n.log.Debug("no alert: its pane is in front", "id", a.ID, "kind", a.kind)
 			n.pushLater(ctx, *a, row, cfg.Notify.Ntfy, inFrontDelay)
 			continue

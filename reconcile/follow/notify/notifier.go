@@ -30,6 +30,7 @@ type Notifier struct {
 	rules    rules
 	usage    usageRules
 	progress progressRules
+	checks   checksRules
 	queue    chan *alert
 	desktop  chan alert
 	tmux     chan alert
@@ -72,7 +73,7 @@ func New(env config.Env, log *slog.Logger) *Notifier {
 	}
 	n.rules = rules{restarted: earlier.Version != 0, earlier: earlier.Turns}
 	n.usage.sessions, n.inherited = earlier.Usage, slices.Clone(earlier.Unsent)
-	n.progress.alerted = earlier.Progress
+	n.progress.alerted, n.checks.alerted = earlier.Progress, earlier.FailedChecks
 	n.stored = earlier
 	n.stored.Failures = map[string]Failure{}
 	maps.Copy(n.stored.Failures, earlier.Failures)
@@ -114,9 +115,11 @@ func (n *Notifier) Follow(update reconcile.Update) {
 	alerts = n.usage.alerts(update, settings, alerts)
 	alerts = append(alerts, n.rules.reminders(update, time.Duration(settings.RemindAfter))...)
 	alerts = append(alerts, n.progress.alerts(update, settings)...)
+	alerts = append(alerts, n.checks.alerts(update, settings)...)
 	turns := n.rules.turns()
 	n.change(func(s *stored) {
 		s.Version, s.Turns, s.Usage, s.Progress = 1, turns, n.usage.sessions, n.progress.alerted
+		s.FailedChecks = n.checks.alerted
 	})
 	for _, a := range alerts {
 		n.send(a)

@@ -108,6 +108,8 @@ func (n *Notifier) stillNeeded(a *alert, d *delivery, late bool) bool {
 		return row.NeedsPerson()
 	case time.Since(a.Time) > maxPushAge && time.Since(d.Due) > maxPushAge:
 		return false
+	case a.checks != nil:
+		return a.checks.stillFailIn(row)
 	case late && a.kind == Limited:
 		return !row.LimitedUntil.IsZero()
 	case late && (a.kind == completed || a.kind == failed || a.kind == died):

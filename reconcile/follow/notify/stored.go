@@ -27,6 +27,8 @@ type stored struct {
 	Usage map[agent.ID]usageState `json:"usage,omitempty"`
 	// Progress has the turns and the sessions whose stuck or budget alert has been sent.
 	Progress alerted `json:"progress,omitzero"`
+	// FailedChecks has the commits whose failed checks have been alerted.
+	FailedChecks []failedChecks `json:"failed_checks,omitempty"`
 	// Conflicts has the pairs of checkouts whose conflict has been alerted, and is not known to be over.
 	Conflicts [][2]string        `json:"conflicts,omitempty"`
 	Unsent    []*delivery        `json:"unsent,omitempty"`
@@ -69,10 +71,11 @@ type event struct {
 	ContextPercent int                  `json:"context_percent,omitempty"`
 	Stuck          *stuckCause          `json:"stuck,omitempty"`
 	CostUSD        float64              `json:"cost_usd,omitempty"`
+	ChecksFailed   *failedChecks        `json:"checks_failed,omitempty"`
 }
 
 func (a alert) event() event {
-	return event{a.Transition, a.collision, a.reminder, a.limitedUntil, a.kind == LimitLifted, a.contextPercent, a.stuck, a.costUSD}
+	return event{a.Transition, a.collision, a.reminder, a.limitedUntil, a.kind == LimitLifted, a.contextPercent, a.stuck, a.costUSD, a.checks}
 }
 
 func (a alert) deliveryTo(target string) *delivery {
@@ -85,7 +88,7 @@ func (d *delivery) alert() alert {
 	return alert{
 		Transition: e.Transition, kind: d.Kind, dir: d.Dir, open: context.Background(),
 		collision: e.Conflict, reminder: e.Reminder, limitedUntil: e.LimitedUntil, contextPercent: e.ContextPercent,
-		stuck: e.Stuck, costUSD: e.CostUSD,
+		stuck: e.Stuck, costUSD: e.CostUSD, checks: e.ChecksFailed,
 	}
 }
 

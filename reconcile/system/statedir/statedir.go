@@ -41,9 +41,13 @@ var (
 	MarksLock    = file("inbox/.lock")
 	History      = folder("history", strings.ReplaceAll("########T######.###Z.jsonl", "#", "[0-9]"))
 	Sockets      = folder("control", hash+".sock")
+	PullRequests = folder("pull-requests", PullRequestsFile, hash+".lock")
 	Quotas       = folder("quotas", "{tool}.json")
 	Records      = folder("records", "{source}/.lock", "{source}/.collected", "{source}/*."+hash+".json", "{source}/*."+hash+".json.ended")
 )
+
+// PullRequestsFile is the pattern of one repository's file in [PullRequests].
+var PullRequestsFile = hash + ".json"
 
 var (
 	hash     = strings.Repeat("[0-9a-f]", 16)

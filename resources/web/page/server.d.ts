@@ -262,6 +262,7 @@ export type Pull = {
   tone: string;
   note?: string;
   url?: string;
+  prompt?: string;
 };
 
 export type PullRequest = {

@@ -87,6 +87,8 @@ func (b *Backend) Do(ctx context.Context, from Caller, action Action) (Outcome, 
 	switch action.Verb {
 	case Name:
 		return Outcome{}, b.rename(action.Agents[0], action.Text, from.Agents)
+	case SendChecks:
+		return b.sendChecks(ctx, from, action.Agents[0])
 	case Stay:
 		return Outcome{}, b.cancelContinue(from, action.Agents[0])
 	case Jump:

@@ -14,9 +14,11 @@ import (
 	"reconciler/observers"
 	"reconciler/reconcile"
 	"reconciler/reconcile/act/control"
+	"reconciler/reconcile/agent"
 	"reconciler/reconcile/enrich/checkouts"
 	"reconciler/reconcile/enrich/conversation"
 	"reconciler/reconcile/enrich/inbox"
+	"reconciler/reconcile/enrich/pulls"
 	"reconciler/reconcile/enrich/sessions"
 	"reconciler/reconcile/enrich/usage"
 	"reconciler/reconcile/system/terminal"
@@ -32,24 +34,29 @@ type Backend struct {
 	Control *control.Controller
 	// Feed is set in the daemon. [Backend.Updates] then takes the daemon's updates, and runs no loop.
 	Feed *Feed
+	// RefreshElsewhere is set by a command that exits before GitHub could answer. It gets the checkouts
+	// whose pull requests are due, and must not wait.
+	RefreshElsewhere func(cfg *config.Config, due []agent.Worktree)
 
 	inbox     *inbox.Inbox
 	sessions  *sessions.Store
 	terminals *terminal.Labeller
 	meter     func() *usage.Meter // made at its first use
 	tracker   func() *conversation.Tracker
+	pulls     func() *pulls.Reader
 }
 
 // New returns the backend for a config. version is reconciler's.
 func New(cfg *config.Config, version string) *Backend {
 	host, _ := os.Hostname()
+	resolver := worktree.NewResolver(cfg.Env)
 	return &Backend{
 		Config: cfg, Version: version,
 		Pass: &reconcile.Pass{
 			Host:      host,
 			Observers: observers.All(cfg, version),
 			Allow:     reconcile.Allow(cfg.Allow),
-			Worktrees: worktree.NewResolver(cfg.Env),
+			Worktrees: resolver,
 		},
 		Control:   observers.Controller(cfg, version),
 		inbox:     inbox.Open(cfg.Env.StateDir()),
@@ -58,6 +65,7 @@ func New(cfg *config.Config, version string) *Backend {
 		tracker: sync.OnceValue(func() *conversation.Tracker {
 			return &conversation.Tracker{Config: cfg, Readers: observers.Conversations(cfg)}
 		}),
+		pulls: sync.OnceValue(func() *pulls.Reader { return pulls.NewReader(cfg.Env, resolver) }),
 		meter: sync.OnceValue(func() *usage.Meter { return usage.NewMeter(cfg, observers.UsageFormats(cfg)) }),
 	}
 }

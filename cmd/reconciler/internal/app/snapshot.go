@@ -28,6 +28,8 @@ type Query struct {
 	Usage bool
 	// Activity reads the ends of the working agents' transcripts, for what they are doing.
 	Activity bool
+	// PullRequests adds what is stored of the running agents' pull requests, if [github] is on, and keeps that current.
+	PullRequests bool
 }
 
 // How long a pass waits for transcripts. A loop shows the rest in a later pass, and alerts wait for it.
@@ -43,6 +45,9 @@ func (b *Backend) extras(q Query, usageTimeout time.Duration) (all []reconcile.E
 	}
 	if q.Terminals || len(q.Filter.IDs) > 0 { // a word can be a tmux window
 		all = append(all, reconcile.EnricherFunc(func(ctx context.Context, s *reconcile.Snapshot) { b.terminals.Label(ctx, s.Agents) }))
+	}
+	if q.PullRequests && b.Config.GitHub.Enabled {
+		all = append(all, reconcile.EnricherFunc(b.addPullRequests))
 	}
 	if q.Usage {
 		all = append(all, reconcile.EnricherFunc(func(ctx context.Context, s *reconcile.Snapshot) { b.meter().Fill(ctx, s, usageTimeout) }))

@@ -197,7 +197,7 @@ func (d *Daemon) configure(cfg *config.Config) {
 		d.backend.Feed = &app.Feed{Wake: d.wake}
 	}
 	d.backend = d.backend.Reconfigured(cfg)
-	d.pass = d.backend.LoopPass(app.Query{Usage: needsUsage(cfg), Activity: slices.Contains(cfg.Notify.On, notify.Stuck)})
+	d.pass = d.backend.LoopPass(app.Query{Usage: needsUsage(cfg), Activity: slices.Contains(cfg.Notify.On, notify.Stuck), PullRequests: true})
 	d.page.backend.Store(d.backend)
 	d.followers.Configure(cfg)
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"sync"
 	"time"
 
@@ -76,13 +77,13 @@ func (s *Server) Serve(ctx context.Context, transport mcp.Transport) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "reconciler", Version: s.Backend.Version}, nil)
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)}
 	mcp.AddTool(server, &mcp.Tool{
-		Name: "list_agents", Annotations: readOnly, InputSchema: inputSchema[Selection](),
+		Name: "list_agents", Annotations: readOnly, InputSchema: inputSchema[Selection](), OutputSchema: outputSchema[listOutput](),
 		Description: "List the coding agents that are running, with the state, repository, branch and git worktree of each. " +
 			"Your own row has self set, and one that shares your worktree has same_worktree. " +
 			"Use it to see who else is at work before you edit files or switch branches.",
 	}, s.list)
 	mcp.AddTool(server, &mcp.Tool{
-		Name: "wait_for_agents", Annotations: readOnly, InputSchema: inputSchema[waitInput](),
+		Name: "wait_for_agents", Annotations: readOnly, InputSchema: inputSchema[waitInput](), OutputSchema: outputSchema[waitOutput](),
 		Description: "Wait until the selected coding agents stop working, or reach the given states. You are never waited for. " +
 			"The outcome is reached, unmatched (no such agent), ended (one ended in another state) or timed_out (call again to go on).",
 	}, s.wait)
@@ -99,6 +100,13 @@ func inputSchema[T any]() *jsonschema.Schema {
 			property.Type, property.Types = "array", nil
 		}
 	}
+	return schema
+}
+
+// outputSchema leaves out pull requests, of which an agent is told nothing.
+func outputSchema[T any]() *jsonschema.Schema {
+	omitted := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[agent.PullStatus](): {Type: "object"}}
+	schema, _ := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: omitted})
 	return schema
 }
 

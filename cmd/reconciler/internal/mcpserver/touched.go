@@ -36,7 +36,7 @@ type touchedWorktree struct {
 
 func (s *Server) addWhoTouched(server *mcp.Server, annotations *mcp.ToolAnnotations) {
 	mcp.AddTool(server, &mcp.Tool{
-		Name: "who_touched", Annotations: annotations, InputSchema: inputSchema[touchedInput](),
+		Name: "who_touched", Annotations: annotations, InputSchema: inputSchema[touchedInput](), OutputSchema: outputSchema[touchedOutput](),
 		Description: "Before you edit a file, ask which other running agents have changed it in their git worktrees of the same repository. " +
 			"Committed and uncommitted changes count, until they are merged into the base branch. An empty list means that none has.",
 	}, s.whoTouched)

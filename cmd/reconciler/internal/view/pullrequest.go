@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"reconciler/reconcile/agent"
+	"reconciler/reconcile/enrich/pulls"
 )
 
 // Pull is a branch's pull request in the words that every view uses. It is zero if there is none.
@@ -18,6 +18,8 @@ type Pull struct {
 	// Note says how old it is, or why it could not be read.
 	Note string `json:"note,omitempty"`
 	URL  string `json:"url,omitempty"`
+	// Prompt is what [app.SendChecks] would send, for an agent that has to be given it by hand.
+	Prompt string `json:"prompt,omitempty"`
 }
 
 // PullOf gives the words for a status. declared is the number that the agent's own source gave, or 0.
@@ -29,9 +31,12 @@ func PullOf(status agent.PullStatus, declared int) Pull {
 	number := "#" + strconv.Itoa(pr.Number)
 	sign, tone := pullSign(pr)
 	pull := Pull{Short: strings.TrimSpace(number + " " + sign), Text: number + " " + pullWords(pr), Tone: tone, URL: pr.URL}
+	if status.ChecksFail() {
+		pull.Prompt = pulls.Prompt(pr)
+	}
 	if pr.Old {
 		pull.Short, pull.Text, pull.Tone = number+" old", pull.Text+" (old)", Quiet
-		pull.Note = strings.TrimSuffix("last read at "+agent.Clock(pr.ReadAt, time.Now())+": "+status.PullRequestError, ": ")
+		pull.Note = "last read " + pr.ReadAt.Local().Format("Jan 2 15:04") + "; " + status.PullRequestError
 	}
 	return pull
 }

@@ -41,7 +41,7 @@ type Backend struct {
 
 // NewBackend returns the backend of a page that shows what a query selects.
 func NewBackend(backend *app.Backend, q app.Query) *Backend {
-	q.Terminals, q.Usage, q.Activity = true, true, true
+	q.Terminals, q.Usage, q.Activity, q.PullRequests = true, true, true, true
 	return &Backend{backend, q, backend.CheckoutReader()}
 }
 

@@ -39,7 +39,7 @@ func (s *Server) worktrees(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := backend.checkouts.List(r.Context(), q)
+	report := backend.WithPullRequests(r.Context(), backend.checkouts.List(r.Context(), q))
 	labels := map[agent.ID]string{}
 	for _, a := range q.Occupancy.Agents {
 		labels[a.ID] = agent.Printable(a.Label)
