@@ -5,8 +5,6 @@ import { h } from "./dom.js";
 import { isLive, live } from "./live.js";
 import { icon } from "./parts.js";
 
-export { draftBox, drafts } from "./drafts.js";
-
 /** A setup, or several agents in turn, can take this many milliseconds. */
 export const launchTimeout = 900_000;
 /** What an action that worked says is shown for this many milliseconds. */

@@ -6,7 +6,7 @@ import { Actions, actionOf, launchTimeout } from "./actions.js";
 import { changesView } from "./changes.js";
 import { composer } from "./composer.js";
 import { conversationView } from "./conversation.js";
-import { detailsView, facts, screenView } from "./details.js";
+import { detailsView, facts, pullLink, screenView } from "./details.js";
 import { nameView, stopView } from "./dialogs.js";
 import { h } from "./dom.js";
 import { age } from "./format.js";
@@ -91,6 +91,7 @@ export function agentView(first) {
         {},
         h("h2", {}, row.label),
         h("p", {}, badge(row), h("span.age", {}, age(row.since)), middle(row.place ?? "")),
+        row.pull && h("p.pull", {}, pullLink(row.pull)),
       ),
       offered.includes("seen") && h("button.square.finished", { ...seen, click: () => begin("seen") }, icon("check")),
       items.length > 0 &&

@@ -49,6 +49,7 @@ function promptForm({ row, peek, asks, actions }) {
   };
   /** @param {string} verb */
   const named = (verb) => ({ "aria-label": actionOf(verb)?.title, title: actionOf(verb)?.title });
+  const ready = can("send") && drafts.get(row.id)?.trim();
   const interrupt = () => actions.perform("interrupt", {});
   return [
     !asks && peek?.why_not && h("p.why", {}, peek.why_not),
@@ -62,8 +63,8 @@ function promptForm({ row, peek, asks, actions }) {
       ),
       draftBox(row.id, "Send a prompt", 1),
       h(
-        asks ? "button.square" : "button.square.primary",
-        { type: "submit", "data-key": "send", ...named("send"), disabled: !can("send") || !drafts.get(row.id)?.trim() },
+        ready ? "button.square.primary" : "button.square",
+        { type: "submit", "data-key": "send", ...named("send"), disabled: !ready },
         icon("send"),
       ),
     ),

@@ -1,6 +1,6 @@
 // Two of an agent's panels: its screen, and every value of its row in full.
 
-/** @import {Child, Row, View} from "./types.d.ts" */
+/** @import {Child, Pull, Row, View} from "./types.d.ts" */
 
 import { h } from "./dom.js";
 import { count, literal } from "./format.js";
@@ -26,6 +26,12 @@ export function screenView(id) {
   };
 }
 
+/** @param {Pull} pull */
+export function pullLink({ text, tone, url }) {
+  if (!url?.startsWith("https://")) return h(`span.${tone}`, {}, text);
+  return h(`a.${tone}`, { href: url, target: "_blank", rel: "noreferrer" }, text);
+}
+
 /**
  * @param {Row} row
  * @param {string} [title] the one that the agent gave its conversation
@@ -40,6 +46,7 @@ export function facts(row, title) {
     ["Host", row.remote && literal(row.host ?? "")],
     ["Repository", literal(row.worktree?.repo ?? "")],
     ["Branch", literal(row.worktree?.branch ?? "")],
+    ["Pull request", row.pull && [pullLink(row.pull), row.pull.note && h("p.quiet", {}, literal(row.pull.note))]],
     ["Folder", literal(row.dir ?? row.worktree?.path ?? "")],
     ["Terminal", literal(row.where ?? "")],
     ["Context", gauge(usage?.context_percent, "context used") ?? (row.context && `${row.context} tokens`)],

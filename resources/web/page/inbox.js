@@ -110,7 +110,7 @@ function nothing(list) {
 const canBeSeen = (row) => Boolean(row.unseen && row.actions?.includes("seen"));
 
 /**
- * Each tap is a request of its own, so that a quick run of taps loses none.
+ * A tap waits for the one before it, so that a quick run of taps loses none.
  * @param {Row[]} rows
  */
 async function markSeen(rows) {
@@ -182,6 +182,7 @@ function link(row) {
       ),
       h("span.cost", {}, row.cost),
     ),
+    row.pull && h(`span.pull.${row.pull.tone}`, {}, row.pull.text),
     row.doing && h("span.doing", {}, doing(row)),
   );
 }

@@ -12,12 +12,13 @@ import { Resource } from "./resource.js";
 /**
  * An agent gets another id when its session begins, after /clear, and sometimes when it is resumed.
  * @param {Row} before
+ * @param {Row[]} rowsThen the list in which it was last seen. One process can have several sessions at once.
  * @param {Row[]} rows
  */
-function successor(before, rows) {
-  const inProcess = rows.filter((row) => row.pid === before.pid && row.tool === before.tool && !row.parent);
-  const running = inProcess.filter((row) => !row.remote && row.state !== "gone");
-  return before.pid && !before.parent && !before.remote && running.length === 1 ? running[0] : undefined;
+function successor(before, rowsThen, rows) {
+  if (!before.pid || before.parent || before.remote) return undefined;
+  const inProcess = rows.filter((row) => row.pid === before.pid && row.tool === before.tool && !row.remote);
+  return inProcess.find((row) => !row.parent && !rowsThen.some(({ id }) => id === row.id));
 }
 
 /**
@@ -28,6 +29,8 @@ export function linkedView(address) {
   const word = address.slice("#/agent/".length);
   /** @type {Row | undefined} Its row as it was last listed. */
   let last;
+  /** @type {Row[]} */
+  let rowsThen = [];
   /** @type {Resource<Linked> | undefined} Set while it is not listed. */
   let stored;
   /** @type {ReturnType<typeof agentView> | undefined} */
@@ -51,16 +54,26 @@ export function linkedView(address) {
       stored?.close();
       stored = undefined;
       last = listed;
+      rowsThen = rows;
       return listed;
     }
     // A word is encoded again, since a label may hold a slash.
     stored ??= new Resource(`agents/${word.replaceAll("/", "%2F")}`, 5000, 30_000);
     const found = stored.missing ? undefined : stored.value?.row;
-    const moved = found && found.id !== word ? found : last && !listed && successor(last, rows);
+    const moved = found && found.id !== word ? found : last && !listed && successor(last, rowsThen, rows);
     if (moved) moveTo(moved);
     const ended = last && { ...last, ...gone, state: "gone", since: undefined, unseen: false, actions: [], doing: "" };
     return listed ?? (found?.id === word ? found : ended);
   };
+
+  // It may have been resumed under another id, or marked as seen.
+  let listedIDs = "";
+  const onList = () => {
+    const before = listedIDs;
+    listedIDs = String(live.list?.rows.map((row) => row.id).sort());
+    if (listedIDs !== before) stored?.load();
+  };
+  live.listeners.add(onList);
 
   return {
     render() {
@@ -76,6 +89,7 @@ export function linkedView(address) {
       );
     },
     close() {
+      live.listeners.delete(onList);
       stored?.close();
       view?.close();
     },
