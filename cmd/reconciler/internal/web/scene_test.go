@@ -129,6 +129,11 @@ func (s *site) populate(agents int) string {
 		}) + "\n")
 	}
 	s.Write(".claude/projects/app/"+session.SessionID+".jsonl", transcript.String())
+	chat := s.Chat(session.SessionID, session.Dir)
+	chat.Tokens = 78_000
+	chat.Prompt("People are logged out at random after a deploy. Find the cause and fix it.").Reply("I will start with how sessions are signed.")
+	chat.Call("Grep", fixture.Fields{"pattern": "signingKey"}).Result(false).Call("Edit", fixture.Fields{"file_path": "src/auth.go"}).Result(false)
+	chat.Reply("Each process made **its own signing key** at start, so a deploy ended every session. `auth.go` now reads the key from the config.")
 	return string(rows[0].ID)
 }
 
