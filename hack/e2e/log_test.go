@@ -235,7 +235,10 @@ func qwenLog(m *machine, dir string) {
 	m.headless(qwen, dir, `qwen --yolo --continue -p `+write("write_file", "file_path", dir))
 	m.headless(qwen, dir, `qwen --yolo --continue -p "third SUB errand SAY"`)
 	term := m.start(qwen.with("--continue"), dir)
-	term.prompt("/branch")
+	// It takes input before it has loaded its commands.
+	term.press("-l", "/branch")
+	term.await("Fork the current conversation")
+	term.press("Enter")
 	term.await("Branched")
 	term.turn("fourth", "SAY")
 	term.prompt("/compress")
