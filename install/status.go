@@ -63,9 +63,13 @@ func (i Integration) status(plan *Plan) Status {
 		return Off
 	case len(i.Roots) == 0:
 		return Absent
-	case NeedsVersion(i.Tool) && len(wantedHooks(i.Tool, plan.Version(i.Tool.Name), false, nil)) == 0 &&
-		!slices.ContainsFunc(plan.ledger.Files, func(f ledgerFile) bool { return f.Tool == i.Tool.Name }):
+	case NeedsVersion(i.Tool) && len(wantedHooks(i.Tool, plan.Version(i.Tool.Name), false, nil)) == 0 && !plan.WasInstalled(i.Tool.Name):
 		return Waiting
 	}
 	return Installed
+}
+
+// WasInstalled reports whether the ledger has a file for a tool.
+func (p *Plan) WasInstalled(tool string) bool {
+	return slices.ContainsFunc(p.ledger.Files, func(f ledgerFile) bool { return f.Tool == tool })
 }

@@ -117,3 +117,12 @@ func TestDoctorGoesOnWithABrokenConfig(t *testing.T) {
 		t.Errorf("got %+v, want the other checks to run, such as git's", result)
 	}
 }
+
+func TestDoctorTellsHooksThatWereNeverInstalledFromAlteredOnes(t *testing.T) {
+	home := fixture.NewConfinedHome(t, "")
+	home.Write(".claude/settings.json", "{}\n")
+	fixture.WantIn(t, home.OK("doctor"), "not installed yet in ~/.claude/settings.json")
+	home.OK("once")
+	home.Write(".claude/settings.json", "{}\n")
+	fixture.WantIn(t, home.OK("doctor"), "~/.claude/settings.json is altered or out of date")
+}

@@ -101,12 +101,15 @@ func driftCheck(plan *install.Plan, change *install.Change) Check {
 			"have that program keep our entries (`reconciler once --dry-run` shows them), then run `reconciler once`"}
 	}
 	detail := path + " is altered or out of date"
-	if change.Action() == install.Create {
-		detail = path + " is missing"
-	} else if !change.Installs() {
+	switch {
+	case !change.Installs():
 		detail = path + " still has hooks or a plugin that is turned off"
+	case change.Action() == install.Create:
+		detail = path + " is not installed"
+	case change.Tool != install.LauncherTool && !plan.WasInstalled(change.Tool):
+		detail = "not installed yet in " + path
 	}
-	return Check{name, Warning, "drift: " + detail, "run `reconciler once`; with --dry-run it shows the change"}
+	return Check{name, Warning, detail, "run `reconciler once`; with --dry-run it shows the change"}
 }
 
 // launcherChecks runs the command that hooks run, since hooks fail silently.
