@@ -111,11 +111,12 @@ func (s *scratch) mergeAndCommit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	args := []string{"merge", "--quiet", "--no-squash", "--commit", "--no-edit", "--no-log", "-m", message, s.Commit}
 	if s.Squash {
-		args = []string{"merge", "--quiet", "--squash", "--ff", s.Commit}
+		_, err = s.git.read(ctx, "merge", "--quiet", "--squash", "--ff", s.Commit)
+	} else {
+		err = s.git.commit(ctx, "merge", "--quiet", "--no-squash", "--commit", "--no-edit", "--no-log", "-m", message, s.Commit)
 	}
-	if err := s.git.commit(ctx, args...); err != nil {
+	if err != nil {
 		files, _ := s.git.list(ctx, "diff", "-z", "--name-only", "--diff-filter=U") // the first error says more
 		if len(files) > 0 {
 			return conflictError{s.Branch, s.Base, files}

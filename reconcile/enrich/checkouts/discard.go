@@ -45,6 +45,13 @@ func (r *Reader) PlanDiscard(ctx context.Context, path string, occupancy Occupan
 	return w, w.Err
 }
 
+// Covers reports whether a folder is in one of a query's repositories.
+func (r *Reader) Covers(ctx context.Context, q Query, dir string) bool {
+	found, err := r.lookUp(ctx, dir, false)
+	repos, _ := r.repositories(ctx, q) // One that cannot be read covers nothing.
+	return err == nil && slices.ContainsFunc(repos, func(repo selection) bool { return repo.CommonDir == found.CommonDir })
+}
+
 // AnyAge is a [Query.UsedBefore] that every worktree meets.
 func AnyAge() time.Time { return time.Now().AddDate(100, 0, 0) }
 

@@ -133,6 +133,9 @@ func pathArguments(table *process.Table, pid int) (paths []string) {
 	return paths
 }
 
+// IsInUseByProcess reports whether a reason to keep a worktree is only that a process uses it.
+func IsInUseByProcess(reason string) bool { return strings.HasPrefix(reason, "process ") }
+
 // userOf says which process uses the folder or something below it, or returns "".
 func (u processUse) userOf(folder string) string {
 	user := u[new(identities).of(folder).own()]

@@ -10,6 +10,7 @@ import { detailsView, facts, pullLink, screenView } from "./details.js";
 import { nameView, stopView } from "./dialogs.js";
 import { h } from "./dom.js";
 import { age } from "./format.js";
+import { land } from "./land.js";
 import { live } from "./live.js";
 import { menu } from "./overlays.js";
 import { badge, icon, middle } from "./parts.js";
@@ -20,7 +21,7 @@ import { Resource } from "./resource.js";
 const peekTimeout = 10_000;
 
 /** These need [control]. */
-const controlled = ["stop", "resume"];
+const controlled = ["stop", "resume", "land"];
 /** These are of no use once an agent has ended. */
 const whileRunning = ["jump", "mute", "unmute"];
 
@@ -72,7 +73,8 @@ export function agentView(first) {
   const begin = (verb) => {
     actions.clearOutcome();
     opened = dialogs[verb]?.();
-    if (!opened) actions.perform(verb, {});
+    if (verb === "land") land(row);
+    else if (!opened) actions.perform(verb, {});
     live.redraw();
   };
 

@@ -7,6 +7,7 @@ import { gathered } from "./comments-view.js";
 import { DiffView } from "./diff.js";
 import { h } from "./dom.js";
 import { age, count } from "./format.js";
+import { landButton } from "./land.js";
 import { live } from "./live.js";
 import { collision } from "./parts.js";
 import { Resource } from "./resource.js";
@@ -163,6 +164,7 @@ export function changesView(id) {
             : c.more_files !== undefined && h("li.diff-note", {}, `and ${count(c.more_files, "more file")}`),
         ),
       gathered(comments, c.files !== undefined, (comment) => open(comment.path)?.reveal(comment)),
+      c.commits && landButton(id),
     ];
   };
 

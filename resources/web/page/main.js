@@ -7,6 +7,7 @@ import { h, listen, render } from "./dom.js";
 import { clock } from "./format.js";
 import { inbox } from "./inbox.js";
 import { onKey } from "./keys.js";
+import { jobs } from "./land.js";
 import { linkedView } from "./linked.js";
 import { connect, isLive, live, resume, stopRelaying } from "./live.js";
 import { pair, pairing, pairingScreen } from "./pairing.js";
@@ -124,6 +125,7 @@ function draw() {
       h("p.link", { role: "status" }, stale ? staleText() : isLive() && "Live"),
     ),
     pairing.problem && isLive() && h("p.problem", { role: "alert" }, `${pairing.problem} This device is still paired.`),
+    !locked && jobs(),
     h("main", { "data-stale": stale, "data-split": split, tabindex: -1 }, content()),
   ]);
 }

@@ -150,6 +150,14 @@ export type History = {
   notes: string[];
 };
 
+export type JobState = {
+  steps: string[];
+  output: string[];
+  done: boolean;
+  error?: string;
+  prompt?: string;
+};
+
 export type LineComment = {
   id: string;
   path: string;
@@ -232,6 +240,16 @@ export type Peek = {
 export type Period = {
   start: string;
   end: string;
+};
+
+export type Plan = {
+  ticket?: string;
+  running?: boolean;
+  lines: string[];
+  question?: string;
+  commit?: string;
+  error?: string;
+  prompt?: string;
 };
 
 export type Problem = {

@@ -4,6 +4,7 @@
 
 import { h } from "./dom.js";
 import { age, clock, literal } from "./format.js";
+import { jobEnded, removeWorktree } from "./land.js";
 import { live } from "./live.js";
 import { shortPaths } from "./names.js";
 import { code, collision, empty, problems } from "./parts.js";
@@ -38,6 +39,9 @@ function details(tree) {
       tree.agents.map((id, i) => h("a.button", { href: `#/agent/${id}` }, `Open ${tree.labels?.[i]}`)),
       tree.pull?.url?.startsWith("https://") &&
         h("a.button", { href: tree.pull.url, target: "_blank", rel: "noreferrer" }, "Open the pull request"),
+      tree.verdict !== "main" &&
+        tree.verdict !== "missing" &&
+        h("button", { type: "button", click: () => removeWorktree(tree.path, tree.folder) }, "Remove"),
     ),
   );
 }
@@ -46,6 +50,7 @@ function details(tree) {
 export function worktreesView() {
   /** @type {Resource<Worktrees>} */
   const report = new Resource("worktrees", 60_000);
+  jobEnded.add(report.refresh);
   const list = new LongList();
   let opened = "";
   let allCollisions = false;
@@ -156,6 +161,7 @@ export function worktreesView() {
     render: () => h("section.report.wide", { "data-key": "worktrees" }, report.show("the worktrees", draw)),
     close: () => {
       clearInterval(timer);
+      jobEnded.delete(report.refresh);
       report.close();
     },
   };

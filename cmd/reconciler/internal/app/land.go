@@ -124,10 +124,10 @@ func (l *landing) readIdle(ctx context.Context) (*checkouts.Checkout, error) {
 	for _, other := range all.Agents {
 		isOurs := other.ID == l.agent.ID || l.agent.ProcessOnly && l.agent.ContinuesAs(other)
 		isListed = isListed || isOurs
-		if isOurs && inTurn(&other) {
+		if isOurs && InTurn(&other) {
 			return nil, fmt.Errorf("%s is in the middle of a turn", l.agent.Label)
 		}
-		if other.Worktree.Path == l.Worktree && inTurn(&other) {
+		if other.Worktree.Path == l.Worktree && InTurn(&other) {
 			return nil, fmt.Errorf("%s is in the middle of a turn in the same worktree", other.Label)
 		}
 	}

@@ -81,6 +81,9 @@ func (b *Backend) PlanRemove(ctx context.Context, from Caller, dir string, optio
 	}
 	b.proposeRemoval(&p, w)
 	p.Commit, p.Question = commit, fmt.Sprintf("Remove %s at %.7s?", shown, commit)
+	if len(unsaved) > 0 {
+		p.Question = fmt.Sprintf("Save that on top of %.7s, and remove %s?", commit, shown)
+	}
 	p.run = func(ctx context.Context, progress Progress) error { return b.remove(ctx, from, w, progress) }
 	return p, nil
 }
@@ -140,7 +143,13 @@ func (b *Backend) proposeRemoval(p *Proposal, w *checkouts.Assessment) {
 func (b *Backend) discard(ctx context.Context, from Caller, a agent.Agent, planned *checkouts.Assessment, progress Progress) error {
 	shown := b.Config.Env.Abbreviate(planned.Path)
 	return b.journalled(from, a, Remove, func() error {
-		kept, err := b.RemoveWorktree(ctx, planned, checkouts.Query{UsedBefore: checkouts.AnyAge()})
+		q := checkouts.Query{UsedBefore: checkouts.AnyAge()}
+		kept, err := b.RemoveWorktree(ctx, planned, q)
+		// An agent's last hooks outlive it for a moment, and a view may be running git there.
+		for tries := 0; checkouts.IsInUseByProcess(kept) && err == nil && ctx.Err() == nil && tries < 10; tries++ {
+			time.Sleep(300 * time.Millisecond)
+			kept, err = b.RemoveWorktree(ctx, planned, q)
+		}
 		switch {
 		case err != nil || ctx.Err() != nil && kept != "":
 			return cmp.Or(err, ctx.Err())

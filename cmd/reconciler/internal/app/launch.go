@@ -84,7 +84,7 @@ func (b *Backend) launch(ctx context.Context, from Caller, spec launch.Spec, pro
 	rows[0].Label = a.BareLabel()
 	b.terminals.Label(ctx, rows)
 	result.Agent = rows[0]
-	if a.State == agent.NeedsInput && !inTurn(&a) || a.State == agent.Unknown {
+	if a.State == agent.NeedsInput && !InTurn(&a) || a.State == agent.Unknown {
 		result.Notes = append(result.Notes, "it may be asking you to trust the folder or to log in; `reconciler jump "+a.ID.Short()+"` goes there")
 	}
 	return result, true, nil

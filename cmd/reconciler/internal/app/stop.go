@@ -32,7 +32,8 @@ type Stopping struct {
 	InTurn bool
 }
 
-func inTurn(a *agent.Agent) bool {
+// InTurn reports whether stopping an agent would cut a turn off.
+func InTurn(a *agent.Agent) bool {
 	return a.State == agent.Working || a.NeedsPerson() && (a.SessionID() != "" || a.WaitingFor == agent.Permission)
 }
 
@@ -70,7 +71,7 @@ func (b *Backend) planStop(asked agent.Agent, all reconcile.Snapshot, tree *proc
 	if err := b.checkStoppable(&a, tree.Of(a.ID)); err != nil {
 		return Stopping{}, err
 	}
-	return Stopping{a, withNested(tree, a.ID), inTurn(&a)}, nil
+	return Stopping{a, withNested(tree, a.ID), InTurn(&a)}, nil
 }
 
 func (b *Backend) checkStoppable(a *agent.Agent, group *proctree.Group) error {
@@ -78,7 +79,7 @@ func (b *Backend) checkStoppable(a *agent.Agent, group *proctree.Group) error {
 	switch {
 	case group == nil:
 		return fmt.Errorf("it is a subagent of %s, and has no process of its own", a.Parent.Short())
-	case group.Root.PID == 0 && inTurn(a) && tool != nil && (b.Control.Tools[a.Tool].Channel != nil || len(tool.Session.Interrupt) > 0):
+	case group.Root.PID == 0 && InTurn(a) && tool != nil && (b.Control.Tools[a.Tool].Channel != nil || len(tool.Session.Interrupt) > 0):
 		return nil // its server ends the turn
 	case group.Root.PID == 0:
 		return errors.New("it has no process of its own to end")
@@ -186,7 +187,7 @@ func (b *Backend) finishStop(ctx context.Context, a agent.Agent, recorded *sessi
 	goesOn := func() bool {
 		all = b.Snapshot(ctx, Query{})
 		return slices.ContainsFunc(all.Agents, func(other agent.Agent) bool {
-			return other.Tool == a.Tool && other.KnownAs(a.SessionID()) && other.Terminal.TTY == "" && inTurn(&other)
+			return other.Tool == a.Tool && other.KnownAs(a.SessionID()) && other.Terminal.TTY == "" && InTurn(&other)
 		})
 	}
 	if goesOn() {

@@ -39,13 +39,20 @@ var actions = []Action{
 		return a.State == agent.Gone && a.SessionID() != "" && catalogue.Lookup(a.Tool).Resumes()
 	}},
 	{app.Stop, "X", "stop, after showing what that ends", "Stop", "Stopped", func(a *agent.Agent) bool { return a.State != agent.Gone && a.PID != 0 && !a.PartOfTurn }},
+	{app.Land, "L", "check and merge its branch, after showing the plan", "Land", "Landed", func(a *agent.Agent) bool { return whyNotLand(a) == "" }},
 }
 
-// Actions is the one table of actions, the most used first.
+// removeAction is about a worktree, and not an agent.
+var removeAction = Action{app.Remove, "X", "remove it, and keep its branch", "Remove", "Removed", nil}
+
+// Actions is the one table of actions on agents, the most used first.
 func Actions() []Action { return slices.Clone(actions) }
 
 // ActionOf returns a verb's entry in the table.
 func ActionOf(verb app.Verb) Action {
+	if verb == app.Remove {
+		return removeAction
+	}
 	return actions[slices.IndexFunc(actions, func(action Action) bool { return action.Verb == verb })]
 }
 

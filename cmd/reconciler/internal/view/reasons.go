@@ -39,6 +39,8 @@ func (r *Row) WhyNot(verb app.Verb, peek *control.Peek) string {
 		return r.whyNotResume()
 	case app.Stop:
 		return r.whyNotStop()
+	case app.Land:
+		return whyNotLand(r.Agent)
 	}
 	return ""
 }
@@ -81,6 +83,20 @@ func (r *Row) whyNotStop() string {
 		return "It is a subagent, and has no process of its own."
 	case r.State.AtRest():
 		return "It has no process of its own to end."
+	}
+	return ""
+}
+
+func whyNotLand(a *agent.Agent) string {
+	switch {
+	case a.Worktree.Path == "" || a.Worktree.Branch == "":
+		return "It is on no branch."
+	case a.OnBase:
+		return "It works on the base branch, so there is nothing to merge."
+	case a.PartOfTurn:
+		return "It is a subagent."
+	case app.InTurn(a):
+		return "It is in the middle of a turn."
 	}
 	return ""
 }

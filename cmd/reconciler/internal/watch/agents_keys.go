@@ -128,6 +128,8 @@ func (m *model) begin(verb app.Verb, a agent.Agent, press keyPress) tea.Cmd {
 		return m.save(app.Action{Verb: verb}, a)
 	case verb == app.Stop:
 		return m.askToStop(a)
+	case verb == app.Land:
+		return m.askToLand(a, app.LandOptions{})
 	case verb == app.Name:
 		m.askForName(a)
 	default:

@@ -210,6 +210,7 @@ func (p *changesPanel) bindings(m *model) []binding {
 			run: do(func() { m.deleteComments(p.comments, *comment) }),
 		},
 		p.comments.undoBinding(),
+		m.landBinding(p.agent),
 		binding{
 			keys: keys("s"), help: "see the comments as one prompt, to send or copy", hint: "send " + table.Count(len(p.comments.all), "comment"),
 			whyNot: when(len(p.comments.all) == 0, "There are no comments yet. In a diff, c comments on a line."),

@@ -54,6 +54,8 @@ type model struct {
 	comments map[string]*commentSet
 	// acting holds the agents that have not yet confirmed an action.
 	acting map[agent.Key]bool
+	// jobs holds, by worktree, the lands and removals that are running or whose result has not been seen.
+	jobs map[string]*jobPanel
 	// interrupting is the agent that a second x would interrupt.
 	interrupting agent.Key
 	// failedStart is offered again by the next N.
@@ -74,6 +76,7 @@ func newModel(ctx context.Context, options Options) *model {
 		Options: options, ctx: ctx, clock: time.Now, theme: theme{Screen: options.Screen}, timeline: timeline{},
 		checkouts: options.Backend.CheckoutReader(),
 		peeks:     map[agent.Key]peeked{}, git: newGitReadings(), drafts: map[draftKey]string{}, acting: map[agent.Key]bool{},
+		jobs:     map[string]*jobPanel{},
 		comments: map[string]*commentSet{},
 	}
 	m.list.changed, m.sessions = m.arrange, newSessionsTab()

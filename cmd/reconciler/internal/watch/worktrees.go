@@ -189,6 +189,7 @@ func (t *worktreesTab) bindings(m *model) []binding {
 	return append([]binding{
 		{keys: keys("enter D"), section: lookSection, help: "review its changes", hint: when(changed, "review"), run: do(func() { m.openChanges(owner) })},
 		t.pruneBinding(m),
+		m.removeBinding(w),
 		{
 			keys: keys("a"), section: lookSection, help: "show its agent", hint: when(len(agents) > 0, "agent"),
 			whyNot: when(len(agents) == 0, "No agent is in it."), run: do(func() { m.showAgent(owner.ID) }),

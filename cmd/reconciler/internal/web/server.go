@@ -56,7 +56,8 @@ type Server struct {
 	certificate atomic.Pointer[tls.Certificate]
 	feed        feed
 	// reports lets one costly report run at a time.
-	reports sync.Mutex
+	reports   sync.Mutex
+	proposals proposals
 }
 
 // Listen starts to serve at an address that [config.Web.CheckAddress] accepts.
@@ -108,7 +109,10 @@ func (s *Server) Configure(backend *Backend) error {
 }
 
 // Close stops serving, and closes every connection.
-func (s *Server) Close() { _ = s.http.Close() }
+func (s *Server) Close() {
+	_ = s.http.Close()
+	s.proposals.cancelAll()
+}
 
 func (s *Server) routes() http.Handler {
 	api := http.NewServeMux()
@@ -143,12 +147,20 @@ func (s *Server) routes() http.Handler {
 		"POST /api/sessions/stop":      s.onStored(app.Stop),
 		"POST /api/sessions/leftovers": s.stopLeftovers,
 
+		"POST /api/agents/{id}/land":     s.withAgent(s.planLand),
+		"POST /api/worktrees/remove":     s.planRemove,
+		"POST /api/jobs/{ticket}":        s.agree,
+		"GET /api/jobs/{ticket}":         s.withProposal(lookAtJob),
+		"POST /api/jobs/{ticket}/cancel": s.withProposal(cancelJob),
+
 		"POST /api/agents/{id}/answer": s.withAgent(answer),
 	} {
 		api.Handle(pattern, handle)
 	}
 	for _, action := range view.Actions() {
-		api.Handle("POST /api/agents/{id}/"+string(action.Verb), s.withAgent(act(action.Verb)))
+		if action.Verb != app.Land {
+			api.Handle("POST /api/agents/{id}/"+string(action.Verb), s.withAgent(act(action.Verb)))
+		}
 	}
 	files, _ := fs.Sub(page.Files, "page") // the name is valid
 	mux := http.NewServeMux()

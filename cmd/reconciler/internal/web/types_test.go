@@ -34,6 +34,8 @@ var pageTypes = map[reflect.Type]string{
 	reflect.TypeFor[linkedAgent]():           "Linked",
 	reflect.TypeFor[Sessions]():              "Sessions",
 	reflect.TypeFor[storedRow]():             "StoredRow",
+	reflect.TypeFor[pagePlan]():              "Plan",
+	reflect.TypeFor[app.JobState]():          "JobState",
 	reflect.TypeFor[stopPlan]():              "StopPlan",
 	reflect.TypeFor[proctree.Group]():        "ProcessGroup",
 	reflect.TypeFor[view.Row]():              "Row",
