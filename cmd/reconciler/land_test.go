@@ -245,6 +245,45 @@ func TestLandTakesTheBranchOfAnAgentThatLeftNoRecord(t *testing.T) {
 	y.wantLanded("")
 }
 
+func TestLandTakesABranchWhoseWorktreeWasRemoved(t *testing.T) {
+	t.Parallel()
+	y := newYard(t, "git", "")
+	y.OK("stop", "login", "--yes")
+	y.OK("worktrees", "remove", "login", "--yes")
+	y.sh("git -C app worktree add -q ../again login")
+	y.wantRefusal("not this agent's worktree", "land", "login", "--yes")
+	y.sh("git -C app worktree remove ../again")
+	y.OK("land", "login", "--yes")
+	y.wantLanded("")
+}
+
+func TestLandPutsBackEveryKindOfChange(t *testing.T) {
+	withEachGit(t, func(t *testing.T, git string) {
+		y := newYard(t, git, "")
+		y.sh(`mkdir app/dir; commit app dir/x; cd login; git merge -q --no-edit main; git rm -rq b z dir .gitignore
+			mkdir b; echo x >'b/é *'; echo x >dir; ln -s a z; chmod +x other; git add -A; git commit -qm Kinds
+			hook reference-transaction '! { [ $1 = prepared ] && grep -q refs/heads/main; }'`)
+		before := y.state()
+		y.wantRefusal("main could not be moved", "land", "login", "--yes")
+		if diff := cmp.Diff(before, y.state()); diff != "" {
+			t.Errorf("the repository changed:\n%s", diff)
+		}
+		y.sh("rm app/.git/hooks/reference-transaction")
+		y.OK("land", "login", "--yes")
+		y.wantLanded("")
+	})
+}
+
+func TestLandWorksInABareRepository(t *testing.T) {
+	t.Parallel()
+	y := newYard(t, "git-newest", "")
+	y.sh(`git clone -q --bare --ref-format=reftable app bare.git; git -C bare.git remote remove origin
+		git -C bare.git worktree add -q ../trunk main; git -C bare.git worktree add -q -b task ../task login`)
+	y.addAgent("task")
+	wantTexts(t, y.OK("land", "task", "--yes"), "Run no check", "Removed ~/task")
+	y.want("cat trunk/new; git -C trunk status --porcelain", "new")
+}
+
 func TestLandMergesAsTheOwnerWould(t *testing.T) {
 	withEachGit(t, func(t *testing.T, git string) {
 		y := newYard(t, git, "")

@@ -158,11 +158,11 @@ class Flow {
     return [
       [
         error && h("p.problem", { role: "alert" }, explain(new Refusal(409, error))),
-        offer && literally("pre.prose", "The prompt for the agent", offer),
+        offer && literally("pre", "The prompt for the agent", offer),
         offer && this.actions.outcome(),
       ],
       [
-        button(error ? "Not now" : "Done", () => this.close()),
+        button(offer && !this.told ? "Not now" : "Done", () => this.close()),
         offer && button("Tell the agent", tell, "button.primary", this.told || this.actions.disabled),
       ],
     ];

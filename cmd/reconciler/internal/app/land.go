@@ -135,7 +135,13 @@ func (l *landing) readIdle(ctx context.Context) (*checkouts.Checkout, error) {
 		return nil, fmt.Errorf("%s cannot be seen now; `reconciler doctor` says why", l.agent.Label)
 	}
 	if !isCheckout(l.Worktree) {
-		return nil, nil
+		linked, err := l.Repo.Linked()
+		for _, w := range linked {
+			if w.Branch == l.Branch && isCheckout(w.Path) {
+				return nil, fmt.Errorf("%s is now checked out in %s, which is not this agent's worktree", l.Branch, l.path(w.Path))
+			}
+		}
+		return nil, err
 	}
 	reader := l.backend.CheckoutReader()
 	reader.Timeout = ownersTimeout

@@ -90,7 +90,7 @@ func TestLandAndRemoveOnAPhone(t *testing.T) {
 	if taken := plugin.Taken(); len(taken) != 1 || !strings.Contains(taken[0].Text, "exit status 1") || strings.Contains(taken[0].Text, markup) {
 		t.Errorf("want one prompt with the status and without the output, got %+v", taken)
 	}
-	b.Press("Not now")
+	b.Press("Done")
 
 	s.commitIn("login", "fixed")
 	claude.SetStatus("idle", "")
