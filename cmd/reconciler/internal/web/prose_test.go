@@ -26,6 +26,7 @@ func TestTheServiceKeepsNoProseFromThePage(t *testing.T) {
 	path := "/api/agents/" + string(s.Only().ID)
 
 	s.want(200, "POST", path+"/send", `{"text": "`+canary+`"}`)
+	fixture.WantIn(t, s.want(200, "POST", path+"/review", `[{"path": "a", "line": 1, "text": "`+canary+`"}]`), canary)
 	plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": canary})
 	fixture.WantIn(t, s.want(200, "GET", path+"/peek", ""), canary)
 	s.want(409, "POST", path+"/send", `{"text": "`+canary+`"}`)
