@@ -16,6 +16,7 @@ import (
 
 	"reconciler/reconcile/system/fileio"
 	"reconciler/reconcile/system/process"
+	"reconciler/resources/catalogue"
 )
 
 // identity tells a folder from all others, however its path is spelled.
@@ -116,6 +117,11 @@ func inspectProcesses() (processUse, error) {
 // pathArguments returns the paths on a process's command line. An interpreter closes its script once
 // it has read it, and loads the files beside it later.
 func pathArguments(table *process.Table, pid int) (paths []string) {
+	// A tmux server keeps the command line that started it, which names the folder of its first window.
+	info, _ := table.Get(pid)
+	if catalogue.TerminalKind(info.Name) == "tmux" {
+		return nil
+	}
 	for _, arg := range table.Args(pid) {
 		if _, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(arg, "-") {
 			arg = value

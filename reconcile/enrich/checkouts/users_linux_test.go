@@ -47,6 +47,19 @@ func TestProgramsAndMountsKeepAWorktree(t *testing.T) {
 	}
 }
 
+func TestATmuxServerDoesNotKeepTheWorktreeOfAWindowThatHasClosed(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, "git")
+	h.sh(`tree w`)
+	tmux := h.Tmux(t, "first")
+	first := tmux.Open("exec cat", "new-session", "-s", "first", "-c", h.Path("w"))
+	tmux.Session(80, 24, "exec cat")
+	tmux.Run("kill-pane", "-t", first.ID)
+	fixture.Eventually(t, "the worktree is not in use", func() bool {
+		return h.row(h.reader.Plan(t.Context(), h.query()), "w").Verdict != checkouts.InUse
+	})
+}
+
 func TestAnAgentUnderAnotherSpellingKeepsAWorktree(t *testing.T) {
 	t.Parallel()
 	h := newHome(t, "git")

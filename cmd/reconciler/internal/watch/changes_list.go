@@ -109,11 +109,11 @@ func (p *changesPanel) listBindings(m *model, comment *app.Comment) []binding {
 	diff, _ := p.shownDiff()
 	return []binding{
 		{
-			keys: keys("enter right l"), help: "go into the diff, to comment", hint: "open", whyNot: when(diff == nil, "There is no diff here."),
+			keys: keys("enter right l"), help: "go into the diff, to comment", hint: when(diff != nil, "open"), whyNot: when(diff == nil, "There is no diff here."),
 			run: do(p.enterDiff),
 		},
 		{
-			keys: keys("c e"), help: "edit the comment", hint: "edit", whyNot: when(comment == nil, "Enter goes into a file's diff, and there c comments on a line."),
+			keys: keys("c e"), help: "edit the comment", hint: when(comment != nil, "edit"), whyNot: when(comment == nil, "Enter goes into a file's diff, and there c comments on a line."),
 			run: do(func() { m.editComment(p.comments, *comment) }),
 		},
 		{

@@ -206,23 +206,23 @@ func (p *changesPanel) bindings(m *model) []binding {
 	}
 	return append(own,
 		binding{
-			keys: keys("d"), help: "delete the comment", hint: "delete", whyNot: when(comment == nil, "There is no comment here."),
+			keys: keys("d"), help: "delete the comment", hint: when(comment != nil, "delete"), whyNot: when(comment == nil, "There is no comment here."),
 			run: do(func() { m.deleteComments(p.comments, *comment) }),
 		},
 		p.comments.undoBinding(),
 		m.landBinding(p.agent),
 		binding{
-			keys: keys("s"), help: "see the comments as one prompt, to send or copy", hint: "send " + table.Count(len(p.comments.all), "comment"),
+			keys: keys("s"), help: "see the comments as one prompt, to send or copy", hint: p.comments.sendHint(),
 			whyNot: when(len(p.comments.all) == 0, "There are no comments yet. In a diff, c comments on a line."),
 			run:    do(func() { m.open(&promptPanel{changes: p}) }),
 		},
 		binding{keys: keys("] ["), label: "[ ]", section: moveSection, help: "previous, next file", hint: when(p.inDiff && len(p.changes.Files) > 1, "file"), run: withKey(p.turnFile)},
 		binding{
-			keys: keys("J K"), label: "J K", section: moveSection, help: "scroll the diff", hint: when(!p.inDiff, "scroll"), whyNot: when(!hasLines, "There is no diff to scroll."),
+			keys: keys("J K"), label: "J K", section: moveSection, help: "scroll the diff", hint: when(!p.inDiff && hasLines, "scroll"), whyNot: when(!hasLines, "There is no diff to scroll."),
 			run: withKey(func(key string) { diff.scroll(map[string]int{"J": 1, "K": -1}[key] * max(diff.height/2, 1)) }),
 		},
 		binding{
-			keys: keys("D"), section: lookSection, help: "the whole diff, in git's pager", hint: when(!p.inDiff, "pager"), whyNot: when(len(p.changes.Files) == 0, "There is no diff."),
+			keys: keys("D"), section: lookSection, help: "the whole diff, in git's pager", hint: when(!p.inDiff && len(p.changes.Files) > 0, "pager"), whyNot: when(len(p.changes.Files) == 0, "There is no diff."),
 			run: func(keyPress) tea.Cmd { return m.openPager(p.agent) },
 		},
 	)

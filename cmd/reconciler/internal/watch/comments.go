@@ -133,6 +133,10 @@ func (m *model) deleteComments(s *commentSet, comments ...app.Comment) {
 	m.say("Deleted " + table.Count(len(s.deleted), "comment") + ". u undoes that.")
 }
 
+func (s *commentSet) sendHint() string {
+	return when(len(s.all) > 0, "send "+table.Count(len(s.all), "comment"))
+}
+
 func (s *commentSet) undoBinding() binding {
 	return binding{keys: keys("u"), help: "undo the last deletion", whyNot: when(len(s.deleted) == 0, "No comment has been deleted."), run: do(func() {
 		s.all, s.deleted = append(s.all, s.deleted...), nil

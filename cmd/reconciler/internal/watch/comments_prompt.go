@@ -56,8 +56,8 @@ func (p *promptPanel) bindings(m *model) []binding {
 		whyNot = "They cannot be sent from here. c copies them."
 	}
 	return []binding{
-		{keys: keys("enter"), help: "send the prompt", hint: "send", whyNot: whyNot, run: func(keyPress) tea.Cmd { return p.send(m, review) }},
-		{keys: keys("c"), help: "copy the prompt", hint: "copy", whyNot: unready, run: func(keyPress) tea.Cmd { return m.copy(review.Prompt) }},
+		{keys: keys("enter"), help: "send the prompt", hint: when(whyNot == "", "send"), whyNot: whyNot, run: func(keyPress) tea.Cmd { return p.send(m, review) }},
+		{keys: keys("c"), help: "copy the prompt", hint: when(known, "copy"), whyNot: unready, run: func(keyPress) tea.Cmd { return m.copy(review.Prompt) }},
 		{keys: keys("d"), help: "delete all the comments", hint: "delete all", run: do(func() {
 			m.close(p)
 			m.deleteComments(s, s.all...)
