@@ -26,6 +26,9 @@ web.listen = "127.0.0.1:7878"
 notify.desktop = false
 repo = [{path = "~/app", check = ["grep", "-qx", "world", "greeting"]}]`)
 				p.startDaemon()
+				if a.tool == "codex" { // Its shared daemon stays in the folder where it starts, and land keeps a worktree that is in use.
+					p.run("codex", "app-server", "daemon", "start")
+				}
 
 				p.step("the agent writes a file")
 				p.reconciler("new", "greet", "--tool", a.tool, `write RUN printf 'helo\nwrld\n' >greeting`)
@@ -69,13 +72,13 @@ repo = [{path = "~/app", check = ["grep", "-qx", "world", "greeting"]}]`)
 				p.expectPrompts("greet", "greeting:1\n> helo\nOne l is missing.", "greeting:2\n> wrld\nSpell it out.")
 
 				p.step("land")
-				p.reconciler("land", "greet", "--yes")
+				said := p.reconciler("land", "greet", "--yes")
 				p.expectLabels("", "")
 				if got := p.run("git", "show", "main:greeting"); got != "hello\nworld" {
 					p.Errorf("main has %q, want both fixes", got)
 				}
 				if _, err := os.Stat(filepath.Join(p.home, "app-greet")); !os.IsNotExist(err) {
-					p.Errorf("want the worktree removed, got error %v", err)
+					p.Errorf("want the worktree removed, got error %v after:\n%s", err, said)
 				}
 			})
 		})
