@@ -27,7 +27,7 @@ func hookCommand() command {
 		about: `Installed hooks call this. It reads JSON from standard input, prints nothing and always exits 0.
 To connect a tool by hand, send any of session-start, prompt-submit, pre-tool-use, post-tool-use,
 notification, stop and session-end. Without session_id and cwd, the calling process and the
-current folder stand in.`,
+current folder stand in. A shell does not count as the calling process.`,
 		examples: `echo '{"session_id": "run-7", "cwd": "/src/app"}' | reconciler hook mytool prompt-submit
 echo '{}' | reconciler hook mytool stop`,
 		setup: func(*invocation, *pflag.FlagSet) runner {

@@ -20,7 +20,8 @@ func jumpCommand() command {
 around. When there is none, it goes through those that have finished. A jump marks the result as seen.
 It knows tmux, screen, Zellij, kitty, WezTerm, Konsole, Ghostty, iTerm2 and Terminal.app, and raises the
 window of any other terminal. Where it cannot jump, or would be guessing, it prints the tty and the
-folder and exits 1.`,
+folder and exits 1.
+For an agent that has died it goes to its shell, which needs a hook, a plugin, wrap or a declared pid.`,
 		examples: `reconciler jump
 reconciler jump 949c7c62
 reconciler jump --back`,

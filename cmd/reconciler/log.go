@@ -26,6 +26,7 @@ func logCommand() command {
 		summary: "Show an agent's conversation, running or ended",
 		about: `It prints the prompts, replies and errors, and one line for each tool call, from the agent's own files.
 A terminal gets replies drawn as Markdown, in $PAGER if they do not fit. A pipe gets them as they were written.
+An id outlasts its agent if that ran in a terminal, with hooks or the daemon on. Otherwise use its label.
 --follow ends when the agent does. With --json it prints an object for each batch of messages.`,
 		examples: `reconciler log login
 reconciler log 949c7c62 --last 1 --follow

@@ -22,7 +22,7 @@ func example(ts *testscript.TestScript, negated bool, args []string) {
 	if !found {
 		ts.Fatalf("%s has no example %q", page, line)
 	}
-	ids := strings.NewReplacer("66379a96", ts.Getenv("app612"), "a69be6e4", ts.Getenv("app640"), "a9a1f906", ts.Getenv("site"))
+	ids := strings.NewReplacer("66379a96", ts.Getenv("app612"), "a69be6e4", ts.Getenv("app640"), "a9a1f906", ts.Getenv("site"), "d41f07b2", ts.Getenv("started"))
 	if err := ts.Exec("sh", "-c", ids.Replace(line)); (err != nil) != negated {
 		ts.Fatalf("exit: %v", err)
 	}
@@ -100,6 +100,24 @@ func scene(ts *testscript.TestScript, _ bool, args []string) {
 		s.agents["app612"].StartControl().Ask("r7f3a09c1d2e4", "permission", "Bash", fixture.Fields{"command": "rm -rf build && go test ./..."})
 	}
 	standIn(ts, false, []string{"site", "finishes"})
+}
+
+// installClaude lets `new` start a stand-in, in a tmux server of the story's own.
+func installClaude(ts *testscript.TestScript, _ bool, _ []string) {
+	home := storyOf(ts).home
+	home.InstallClaude(home.T.(scriptT))
+	for _, variable := range home.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
+	}
+}
+
+// noteStarted sets $started to the id of an agent that `new` started: started NAME.
+func noteStarted(ts *testscript.TestScript, _ bool, args []string) {
+	home := storyOf(ts).home
+	started := home.Only(args[0])
+	home.DateClaude(started.PID)
+	ts.Setenv("started", string(started.ID[:8]))
 }
 
 // standIn has an agent of the scene do something: agent NAME starts|finishes|fails|dies|bills TOKENS.

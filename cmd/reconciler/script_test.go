@@ -22,14 +22,15 @@ import (
 //	untouched              requires that nothing has been written since
 //	restored               requires that all is as it was, our own config and state apart
 //
-// The stories of the manual also use example, paste, scene, agent and until: see script_examples_test.go.
+// The stories of the manual also use example, paste, scene, agent, claude, started and until: see
+// script_examples_test.go.
 func TestScripts(t *testing.T) {
 	binary := fixture.Binary(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			home := fixture.HomeAt(scriptT{t, env.T().Fatal}, env.WorkDir)
+			home := fixture.HomeAt(scriptT{t, env.T().Fatal, env.Defer}, env.WorkDir)
 			env.Vars = append(append(env.Vars, home.Env...), "TMPDIR="+t.TempDir(), "TMUX_TMPDIR="+t.TempDir())
 			env.Values[storyKey{}] = &story{home: home}
 			return errors.Join(os.MkdirAll(home.Path("bin"), 0o755), os.Symlink(binary, home.Path("bin/reconciler")))
@@ -41,6 +42,8 @@ func TestScripts(t *testing.T) {
 			"scene":     scene,
 			"agent":     standIn,
 			"until":     until,
+			"claude":    installClaude,
+			"started":   noteStarted,
 			"remember":  storyCommand(func(s *story) string { s.tree, s.stamps = s.home.Tree(), s.home.Stamps(); return "" }),
 			"untouched": storyCommand(func(s *story) string { return cmp.Diff(s.stamps, s.home.Stamps()) }),
 			"restored":  storyCommand(func(s *story) string { return cmp.Diff(s.tree, s.home.Tree()) }),
@@ -60,7 +63,11 @@ type story struct {
 type scriptT struct {
 	*testing.T
 	fatal func(...any)
+	later func(func())
 }
+
+// Cleanup runs f at the end of the script, while its home still exists.
+func (s scriptT) Cleanup(f func()) { s.later(f) }
 
 func (s scriptT) Fatalf(format string, args ...any) { s.fatal(fmt.Sprintf(format, args...)) }
 

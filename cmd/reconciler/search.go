@@ -24,7 +24,7 @@ func searchCommand() command {
 		args:    "[TEXT]",
 		summary: "Find the sessions that mention something, or changed a file",
 		about: `It reads every tool's own files, newest first, and keeps no index. TEXT matches prompts, replies and
-what tools were called with, in any case. It does not match what tools printed. With no TEXT it lists recent sessions.`,
+what tools were called with, in any case. It does not match what tools printed. Each session shows its last five matching lines. With no TEXT it lists recent sessions.`,
 		examples: `reconciler search "password hash"
 reconciler search --file auth.py --since 7d
 reconciler search --repo app --json`,

@@ -24,7 +24,8 @@ func usageCommand() command {
 		args:    "[ID...]",
 		summary: "Add up tokens and their cost, from the agents' own files",
 		about: "Needs no hooks and no daemon. Cost is at API prices, whatever your plan charges. " +
-			"An index keeps the totals after an agent deletes its transcripts.",
+			"An index keeps the totals after an agent deletes its transcripts.\n" +
+			"--csv has no total, and puts an apostrophe before a name that a spreadsheet would take for a formula or a number.",
 		examples: `reconciler usage
 reconciler usage --since week --by repo,branch
 reconciler usage --since 2026-01-01 --by month,model --csv`,

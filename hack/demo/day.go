@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"strings"
-	"time"
 
 	"reconciler/hack/fixture"
 )
@@ -25,23 +25,23 @@ func day(s *scene, out io.Writer) {
 	fmt.Fprintln(out, "This is the real reconciler, in a throwaway home. The agents are stand-in processes.")
 
 	show("Start a task, beside the agents that already run.", "new", "login-bug", "Fix the login timeout")
-	s.finishLoginBug()
+	sessionFile := s.finishLoginBug()
 	show("Who needs you?")
 	show("What does it ask?", "peek", "clean-build")
 	show("Answer from here.", "answer", "clean-build", "--request", "r1", "--approve")
+	show("What did login-bug change?", "diff", "login-bug")
+	show("Check it, merge it, and clean up.", "land", "login-bug", "--yes")
+	_ = os.Remove(sessionFile) // as Claude Code does when it is stopped
 	s.search.Kill()
 	show("Meanwhile an agent was killed, which fires no hook. The list knows.")
 }
 
-// finishLoginBug does the work of the stand-in that `new` started.
-func (s *scene) finishLoginBug() {
+// finishLoginBug does the work of the stand-in that `new` started, and returns its session file.
+func (s *scene) finishLoginBug() string {
 	s.Write("src/app-login-bug/auth.go", "package app\n\nconst timeout = 60\n")
 	s.commit("src/app-login-bug", "Wait longer for a login")
 	s.OK("wait", "login-bug", "--for", "finished", "--timeout", "1m")
-	file := fmt.Sprintf(".claude/sessions/%d.json", s.Only("login-bug").PID)
-	session := fixture.Decode[fixture.Fields](s.T, s.Read(file))
-	session["statusUpdatedAt"] = time.Now().UnixMilli()
-	s.Write(file, fixture.JSON(s.T, session))
+	return s.DateClaude(s.Only("login-bug").PID)
 }
 
 func commandLine(args []string) string {

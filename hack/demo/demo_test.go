@@ -28,6 +28,9 @@ func TestTheDemoRunsEachStepAndEndsOnTheList(t *testing.T) {
 			t.Errorf("a step failed: %s", step)
 		}
 	}
+	if !strings.Contains(out.String(), "Landed login-bug") {
+		t.Errorf("want login-bug landed, got: %s", &out)
+	}
 	last := steps[len(steps)-1]
 	if !strings.HasPrefix(last, "reconciler\nID ") || !strings.Contains(last, " died ") {
 		t.Errorf("want the list last, with an agent that died; got: %s", last)

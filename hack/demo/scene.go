@@ -18,6 +18,7 @@ type scene struct {
 
 const sceneConfig = fixture.ControlOn + `allow.paths = ["~"]
 sessions.terminal = [%q, %q]
+repo = [{path = "~/src/app", check = ["grep", "-q", "timeout", "auth.go"]}]
 `
 
 func newScene(t fixture.T) *scene {

@@ -6,7 +6,8 @@ import (
 )
 
 // Details are the facts that pass unchanged from a record to an observation to a row, under the
-// same JSON names. To add one, declare it here and merge it in [Details.Or].
+// same JSON names. To add one, declare it here and merge it in [Details.Or]. Its words go in
+// view.Row. A fleet entry does not embed this type, so nothing leaves the machine by accident.
 type Details struct {
 	// Name is one that the user chose. A title that a model wrote is prose, and never goes here.
 	Name      string    `json:"name,omitempty"`
