@@ -38,25 +38,44 @@ export class Refusal extends Error {
  * @param {string} bearer
  */
 export async function request(path, options, bearer = token) {
-  const response = await fetch(`/api/${path}`, { ...options, headers: { Authorization: `Bearer ${bearer}` } });
+  const headers = { ...options.headers, Authorization: `Bearer ${bearer}` };
+  const response = await fetch(`/api/${path}`, { ...options, headers });
   if (response.ok) return response;
+  // A proxy that has lost the server says so in its own way. The server may still have got the request.
+  if (response.status > 501 && response.headers.get("Content-Type") !== "application/json")
+    throw new Error(response.statusText);
   const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
   throw new Refusal(response.status, body.error);
 }
 
 /**
+ * Sends an action with a key, for which the server acts only once. The key of a prompt that got no reply
+ * is kept, even over a reload, so that sending that prompt again cannot double it.
  * @param {string} path
  * @param {object} body
  * @param {number} timeout milliseconds
  * @returns {Promise<{note?: string, id?: string}>}
  */
 export async function post(path, body, timeout = 30_000) {
-  const response = await request(path, {
-    method: "POST",
-    body: JSON.stringify(body),
-    signal: AbortSignal.timeout(timeout),
-  });
-  return response.json();
+  const name = `unanswered ${path}`;
+  const earlier = localStorage.getItem(name);
+  const key = earlier ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  if ("text" in body) localStorage.setItem(name, key);
+  try {
+    const response = await request(path, {
+      method: "POST",
+      headers: { "Idempotency-Key": key },
+      body: JSON.stringify(body),
+      signal: AbortSignal.timeout(timeout),
+    });
+    const result = await response.json();
+    localStorage.removeItem(name);
+    const repeated = earlier && response.headers.has("Idempotent-Replayed");
+    return repeated ? { ...result, note: "It had arrived already, and was not sent again." } : result;
+  } catch (error) {
+    if (error instanceof Refusal) localStorage.removeItem(name);
+    throw error;
+  }
 }
 
 /**

@@ -59,7 +59,11 @@ func reply(w http.ResponseWriter, status int, value any) {
 func decodeBody(r *http.Request, into any) error {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
+	return bodyRefusal(decoder.Decode(into))
+}
+
+// bodyRefusal explains an error in reading a body, if there is one.
+func bodyRefusal(err error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return refusal{http.StatusRequestEntityTooLarge, errors.New("the body is over 1 MiB")}
 	}

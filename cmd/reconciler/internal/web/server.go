@@ -55,6 +55,7 @@ type Server struct {
 	backend     atomic.Pointer[Backend]
 	certificate atomic.Pointer[tls.Certificate]
 	feed        feed
+	repeats     repeats
 	// reports lets one costly report run at a time.
 	reports   sync.Mutex
 	proposals proposals
@@ -164,7 +165,7 @@ func (s *Server) routes() http.Handler {
 	}
 	files, _ := fs.Sub(page.Files, "page") // the name is valid
 	mux := http.NewServeMux()
-	mux.Handle("/api/", s.requireToken(api))
+	mux.Handle("/api/", s.requireToken(s.repeats.guard(api)))
 	mux.Handle("/", http.FileServerFS(files))
 	return mux
 }
