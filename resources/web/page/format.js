@@ -26,19 +26,6 @@ export function clock(time) {
   return date.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", ...(far && { weekday: "short" }) });
 }
 
-/** @param {number | undefined} dollars */
-export function money(dollars) {
-  if (dollars === undefined) return "";
-  return dollars > 0 && dollars < 0.005
-    ? "<$0.01"
-    : dollars.toLocaleString("en-US", { style: "currency", currency: "USD" });
-}
-
-/** @param {number} number */
-export function compact(number) {
-  return number.toLocaleString("en-US", { notation: "compact", maximumFractionDigits: 1 });
-}
-
 /**
  * @param {number} number
  * @param {string} noun

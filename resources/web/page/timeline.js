@@ -122,7 +122,7 @@ export function timelineView(id, period = "24h", withBar = true) {
       "div.states",
       {},
       withBar && [notices(value), h("div", {}, track(line.bar), axis(value.scale))],
-      figures("dl.figures", {
+      figures("dl.values", {
         Waited: withBar && line.waited,
         Worked: withBar && line.worked,
         Turns: String(line.turns),

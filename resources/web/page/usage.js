@@ -131,7 +131,7 @@ export function usageView() {
         h(
           "div.opened",
           {},
-          figures("dl.figures", counts(row)),
+          figures("dl.values", counts(row)),
           row.id && h("a.button", { href: `#/agent/${row.id}` }, "Open this session"),
         ),
     );

@@ -3,7 +3,7 @@
 /** @import {Checkout, Child, View, Worktrees} from "./types.d.ts" */
 
 import { h } from "./dom.js";
-import { age, clock, literal } from "./format.js";
+import { age, clock, count, literal } from "./format.js";
 import { jobEnded, removeWorktree } from "./land.js";
 import { live } from "./live.js";
 import { shortPaths } from "./names.js";
@@ -17,9 +17,8 @@ const tones = { in_use: "working", unsaved: "waiting", missing: "failed", unknow
 const firstCollisions = 5;
 
 /** @param {Checkout} tree */
-function use({ agents, labels = [], last_used }) {
-  if (agents.length === 0) return last_used && `used ${age(last_used)} ago`;
-  return labels.slice(0, 2).join(", ") + (labels.length > 2 ? ` and ${labels.length - 2} more` : "");
+function use({ agents, last_used }) {
+  return agents.length > 0 ? count(agents.length, "agent") : last_used && `used ${age(last_used)} ago`;
 }
 
 /** @param {Checkout} tree */
@@ -27,7 +26,7 @@ function details(tree) {
   return h(
     "div.opened",
     {},
-    figures("dl.figures", {
+    figures("dl.values", {
       Folder: tree.folder,
       Base: tree.base && literal(tree.base) + (tree.behind ? `, ${tree.behind} behind` : ""),
       "Pull request": tree.pull?.note && literal(tree.pull.note),
@@ -79,7 +78,8 @@ export function worktreesView() {
       h(
         "button.line.worktree",
         { type: "button", "aria-expanded": String(opened === tree.path), click },
-        h("span.what", {}, h("strong", {}, name), " ", h("span.quiet", {}, literal(tree.branch ?? ""))),
+        h("strong", {}, name),
+        h("span.checked-out.quiet", {}, literal(tree.branch ?? "")),
         h("span.verdict", {}, h(`span.tag.${tones[tree.verdict] ?? "rest"}`, {}, tree.description)),
         h(
           "span.work.quiet",

@@ -193,6 +193,7 @@ func TestOnAPhoneTheReportsAnswerInAFewTapsAndKeepTheirChoices(t *testing.T) {
 	tap := func(role, name string) { b.Do("await page.getByRole(%q, {name: %q}).first().tap()", role, name) }
 	fitsAFinger := func() {
 		b.Want("page.locator('main :is(a, button, select):visible').evaluateAll(all => all.filter(e => e.offsetHeight < 44).map(e => e.outerHTML))", "[]")
+		t.Helper()
 		b.Want("audit()", "[]")
 	}
 
