@@ -101,7 +101,7 @@ lint-plugins:
 	cd resources/plugins && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent lint
 	cd resources/plugins && mypy --strict hermes testdata/hermes_host.py && ruff check . && ruff format --check .
 
-# Needs npm. It also installs the driver with which `make test` runs the page in Chromium.
+# Needs npm. It also installs the driver with which `make test` runs most tests of the page.
 lint-web:
 	cd resources/web && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent lint
 
