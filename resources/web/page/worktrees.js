@@ -14,7 +14,7 @@ import { Resource } from "./resource.js";
 /** @type {Record<string, string>} */
 const tones = { in_use: "working", unsaved: "waiting", missing: "failed", unknown: "failed", merged: "finished" };
 
-const firstCollisions = 5;
+const firstCollisions = 3;
 
 /** @param {Checkout} tree */
 function use({ agents, last_used }) {
