@@ -70,15 +70,6 @@ func retime(home *fixture.Home, to time.Time, fields string) {
 
 func makeRefreshDue(home *fixture.Home) { retime(home, time.Now().Add(-time.Minute), "next|tried") }
 
-func wantAll(t *testing.T, output string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(output, part) {
-			t.Errorf("want %q in:\n%s", part, output)
-		}
-	}
-}
-
 func TestThirtyAgentsCostOneRequestForEachRefreshHoweverManyViewsAreOpen(t *testing.T) {
 	home, github := pullHome(t, "hooks = false\ninterval = \"200ms\"\n")
 	for i := 1; i <= 30; i++ {
@@ -118,9 +109,9 @@ func TestAListNeverWaitsForGitHubAndTheNextHasItsAnswer(t *testing.T) {
 	home, github := pullHome(t, "")
 	_, commit := failingAgent(home, github, 7, "fix")
 	release := github.Hold()
-	wantAll(t, home.OK("worktrees"), "not read", "Pull requests not read: GitHub has not answered yet")
+	fixture.WantIn(t, home.OK("worktrees"), "not read", "Pull requests not read: GitHub has not answered yet")
 	fixture.Eventually(t, "the request is under way", func() bool { return len(github.Requests()) > 0 })
-	wantAll(t, home.OK("who"), "PR?", "Pull requests not read: GitHub has not answered yet")
+	fixture.WantIn(t, home.OK("who"), "PR?", "Pull requests not read: GitHub has not answered yet")
 	release()
 	awaitRefresh(home, github, 1)
 
@@ -135,10 +126,10 @@ func TestAListNeverWaitsForGitHubAndTheNextHasItsAnswer(t *testing.T) {
 	if diff := cmp.Diff(want, fixture.Decode[checkouts.Report](t, home.OK("worktrees", "--json")).Worktrees[1].PullRequest); diff != "" {
 		t.Errorf("worktrees --json (-want +got):\n%s", diff)
 	}
-	wantAll(t, home.OK("who"), "#7 ✗")
-	wantAll(t, home.OK("who", "--long"), "#7 checks failed, approved")
-	wantAll(t, home.OK("worktrees"), "#7 checks failed, approved")
-	wantAll(t, home.Run("doctor").Stdout, "read through gh")
+	fixture.WantIn(t, home.OK("who"), "#7 ✗")
+	fixture.WantIn(t, home.OK("who", "--long"), "#7 checks failed, approved")
+	fixture.WantIn(t, home.OK("worktrees"), "#7 checks failed, approved")
+	fixture.WantIn(t, home.Run("doctor").Stdout, "read through gh")
 
 	fixture.Must(t, os.Remove(home.Path(".config/gh/hosts.yml")))
 	makeRefreshDue(home)
@@ -147,8 +138,8 @@ func TestAListNeverWaitsForGitHubAndTheNextHasItsAnswer(t *testing.T) {
 	if result.Code != 1 || !strings.Contains(result.Stderr, cause) {
 		t.Errorf("checks: got %+v, want exit 1 and the cause", result)
 	}
-	wantAll(t, home.OK("who", "--long"), "#7 checks failed, approved (old)", cause)
-	wantAll(t, home.Run("doctor").Stdout, "acme/app: "+cause)
+	fixture.WantIn(t, home.OK("who", "--long"), "#7 checks failed, approved (old)", cause)
+	fixture.WantIn(t, home.Run("doctor").Stdout, "acme/app: "+cause)
 
 	home.OK("uninstall", "--purge", "--yes")
 	if left := pullFiles(home); len(left) > 0 {
@@ -164,8 +155,8 @@ func TestWithGitHubOffNothingIsAskedShownOrStored(t *testing.T) {
 	home.StartClaude(home.Worktree("app", "fix", "fix"))
 	d := home.StartDaemon()
 	output := home.OK("who", "--long", "--json") + home.OK("worktrees", "--json")
-	wantAll(t, home.Run("checks", "fix").Stderr, "set enabled = true under [github]")
-	wantAll(t, home.Run("doctor").Stdout, "no checks_failed alert is sent")
+	fixture.WantIn(t, home.Run("checks", "fix").Stderr, "set enabled = true under [github]")
+	fixture.WantIn(t, home.Run("doctor").Stdout, "no checks_failed alert is sent")
 	d.Passes(3)
 	_, err := os.Stat(home.Path("gh-calls"))
 	if err == nil || strings.Contains(output, "pull_request") || len(pullFiles(home)) > 0 {
@@ -209,7 +200,7 @@ func TestChecksPrintsOrSendsTheFailedChecksAndRefusesOnceTheyAreReplaced(t *test
 	home, github := pullHome(t, fixture.ControlOn)
 	session, commit := failingAgent(home, github, 7, "fix")
 	printed := home.OK("checks", "fix")
-	wantAll(t, printed, "pull request #7, at commit "+commit[:12], "\n- \"CI / test\" https://ci.example.invalid/test\n")
+	fixture.WantIn(t, printed, "pull request #7, at commit "+commit[:12], "\n- \"CI / test\" https://ci.example.invalid/test\n")
 	if result := home.Run("checks", "--send", "fix"); result.Code != 1 {
 		t.Errorf("to an agent that takes no prompts: got %+v, want exit 1", result)
 	}
@@ -219,9 +210,7 @@ func TestChecksPrintsOrSendsTheFailedChecksAndRefusesOnceTheyAreReplaced(t *test
 	home.EmptyCommit("fix", "Mend it")
 	home.Git("fix", "update-ref", "refs/remotes/origin/fix", "HEAD")
 	retime(home, time.Now().Add(time.Hour), "next")
-	wantAll(t, home.Run("checks", "--send", "fix").Stderr, "no check has failed on the newest commit of #7")
-	wantAll(t, home.OK("checks", "fix"), "#7 checks pending, approved  https://")
-	if diff := cmp.Diff([]fixture.Order{{Op: "send", Text: strings.TrimSpace(printed)}}, plugin.Taken()); diff != "" {
-		t.Errorf("the agent got (-want +got):\n%s", diff)
-	}
+	fixture.WantIn(t, home.Run("checks", "--send", "fix").Stderr, "no check has failed on the newest commit of #7")
+	fixture.WantIn(t, home.OK("checks", "fix"), "#7 checks pending, approved  https://")
+	wantPrompt(t, plugin, printed)
 }

@@ -4,6 +4,7 @@
 
 import { Actions, actionOf, launchTimeout } from "./actions.js";
 import { changesView } from "./changes.js";
+import { checksView } from "./checks.js";
 import { composer } from "./composer.js";
 import { conversationView } from "./conversation.js";
 import { detailsView, facts, pullLink, screenView } from "./details.js";
@@ -67,6 +68,7 @@ export function agentView(first) {
   /** @type {Record<string, () => View>} The actions that ask before they act. */
   const dialogs = {
     name: () => nameView(row, actions, closeDialog),
+    "send-checks": () => checksView(row, () => peek?.value, actions, closeDialog),
     stop: () => stopView(row, actions, closeDialog),
   };
   /** @param {string} verb */

@@ -43,7 +43,7 @@ type Action struct {
 	Verb Verb
 	// Agents are those to act on. Only Seen, Mute, Unmute, Stop and Resume take several.
 	Agents []agent.Agent
-	// Text is the prompt of Send, or the new name.
+	// Text is the prompt of Send, the one that was shown for SendChecks, or the new name.
 	Text   string
 	Answer control.Answer
 	// Until is when a muting ends. For Mute, zero means never.
@@ -88,7 +88,7 @@ func (b *Backend) Do(ctx context.Context, from Caller, action Action) (Outcome, 
 	case Name:
 		return Outcome{}, b.rename(action.Agents[0], action.Text, from.Agents)
 	case SendChecks:
-		return b.sendChecks(ctx, from, action.Agents[0])
+		return b.sendChecks(ctx, from, action.Agents[0], action.Text)
 	case Stay:
 		return Outcome{}, b.cancelContinue(from, action.Agents[0])
 	case Jump:

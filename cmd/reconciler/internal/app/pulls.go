@@ -78,7 +78,7 @@ func (b *Backend) RefreshPullRequests(ctx context.Context, due []agent.Worktree)
 }
 
 // sendChecks looks at the pull request again, since a push may have replaced the commit that failed.
-func (b *Backend) sendChecks(ctx context.Context, from Caller, a agent.Agent) (Outcome, error) {
+func (b *Backend) sendChecks(ctx context.Context, from Caller, a agent.Agent, shown string) (Outcome, error) {
 	if err := b.Control.CheckOn(); err != nil {
 		return Outcome{}, err
 	}
@@ -94,6 +94,8 @@ func (b *Backend) sendChecks(ctx context.Context, from Caller, a agent.Agent) (O
 		return Outcome{}, errors.New("its branch has no pull request")
 	case !status.ChecksFail():
 		return Outcome{}, fmt.Errorf("no check has failed on the newest commit of #%d", status.PullRequest.Number)
+	case shown != "" && shown != pulls.Prompt(status.PullRequest):
+		return Outcome{}, errors.New("the failed checks have changed since they were shown, so nothing was sent")
 	}
 	return b.control(ctx, from, Action{Verb: Send, Agents: []agent.Agent{a}, Text: pulls.Prompt(status.PullRequest)})
 }

@@ -31,6 +31,7 @@ var actions = []Action{
 	{app.Seen, "space", "mark seen, and go on", "Mark seen", "Marked as seen", func(a *agent.Agent) bool { return a.Unseen }},
 	{app.Send, "s", "send a prompt", "Send", "Sent", nil},
 	{app.Interrupt, "x", "interrupt, if pressed twice", "Interrupt", "Interrupted", nil},
+	{app.SendChecks, "F", "send or copy its failed checks", "Send failed checks", "Sent the failed checks", func(a *agent.Agent) bool { return a.ChecksFail() }},
 	{app.Name, "R", "name", "Name", "Named", always},
 	{app.Mute, "m", "mute", "Mute", "Muted", func(a *agent.Agent) bool { return !a.Muted }},
 	{app.Unmute, "m", "unmute", "Unmute", "Unmuted", func(a *agent.Agent) bool { return a.Muted }},

@@ -33,6 +33,8 @@ func (r *Row) WhyNot(verb app.Verb, peek *control.Peek) string {
 		return "It is muted already."
 	case app.Unmute:
 		return "It is not muted."
+	case app.SendChecks:
+		return "It has no pull request that is known to have failed checks."
 	case app.Stay:
 		return "It is not due to continue after a limit."
 	case app.Resume:

@@ -130,6 +130,8 @@ func (m *model) begin(verb app.Verb, a agent.Agent, press keyPress) tea.Cmd {
 		return m.askToStop(a)
 	case verb == app.Land:
 		return m.askToLand(a, app.LandOptions{})
+	case verb == app.SendChecks:
+		m.askToSendChecks(a)
 	case verb == app.Name:
 		m.askForName(a)
 	default:

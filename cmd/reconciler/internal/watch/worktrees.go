@@ -65,7 +65,7 @@ func (t *worktreesTab) polls(m *model) []poll {
 			msg.err = err
 			return msg
 		}
-		msg.Report = m.Backend.CheckoutReader().List(ctx, q)
+		msg.Report = m.Backend.WithPullRequests(ctx, m.Backend.CheckoutReader().List(ctx, q))
 		return msg
 	}, p}}
 }

@@ -157,7 +157,7 @@ func act(verb app.Verb) func(context.Context, target) (any, error) {
 			Confirmed bool   `json:"confirmed"`
 		}
 		var err error
-		if verb == app.Send || verb == app.Name || (verb == app.Stop || verb == app.Resume) && t.request.ContentLength != 0 {
+		if verb == app.Send || verb == app.SendChecks || verb == app.Name || (verb == app.Stop || verb == app.Resume) && t.request.ContentLength != 0 {
 			err = decodeBody(t.request, &body)
 		}
 		if err != nil {
