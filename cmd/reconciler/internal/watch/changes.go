@@ -19,9 +19,9 @@ import (
 const (
 	// repoRefresh is how often all of a repository's checkouts are read while an agent works in one.
 	repoRefresh = 30 * time.Second
-	// checkoutRefresh is how often the selected checkout is read while its agent works, and for
-	// checkoutReads times after the user was last here. After that an idle view starts no git.
-	checkoutRefresh, checkoutReads = 8 * time.Second, 5
+	// checkoutRefresh is how often the selected checkout is read while its agent works. Otherwise it is read
+	// checkoutReads times after the user was last here, less and less often. After that an idle view starts no git.
+	checkoutRefresh, checkoutReads = 8 * time.Second, 4
 )
 
 // gitReadings is what git last said. Files can change at any time, so each reading is shown with its time.
@@ -155,10 +155,10 @@ func (m *model) checkoutPoll(a agent.Agent) poll {
 		path  string
 		visit time.Time
 	}
-	p := pace{delay: 100 * time.Millisecond, shortest: checkoutRefresh, longest: checkoutRefresh, reads: checkoutReads}
+	p := pace{delay: 100 * time.Millisecond, shortest: checkoutRefresh, longest: repoRefresh, slows: true, reads: checkoutReads}
 	working := a.State == agent.Working
 	if working {
-		p.reads = 0
+		p.longest, p.reads = checkoutRefresh, 0
 	}
 	agents := append([]agent.Agent{a}, m.latest.local...)
 	return poll{checkoutKey{momentOf(a), a.Worktree.Path, m.git.visit}, func(ctx context.Context) tea.Msg {

@@ -23,6 +23,8 @@ type pace struct {
 	delay time.Duration
 	// The pause between reads doubles from shortest to longest while the result stays the same.
 	shortest, longest time.Duration
+	// slows doubles it after a new result too, as for one that has the time of its reading.
+	slows bool
 	// reads ends the poll after that many. Zero means no end.
 	reads int
 	// slots, if set, limits how many polls read at once.
@@ -88,10 +90,13 @@ func (p poll) run(ctx context.Context, send func(tea.Msg)) {
 		if ctx.Err() != nil {
 			return
 		}
-		if reflect.DeepEqual(result, last) {
-			pause = min(2*pause, p.longest)
-		} else {
-			last, pause = result, p.shortest
+		changed := !reflect.DeepEqual(result, last)
+		pause = min(2*pause, p.longest)
+		if count == 0 || changed && !p.slows {
+			pause = p.shortest
+		}
+		if changed {
+			last = result
 			send(polled{ctx, result})
 		}
 		// A slow read, as of a huge repository, takes at most about a tenth of the time.

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -37,13 +38,41 @@ func (m *model) screenPolls() []poll {
 		p.longest = time.Second
 	}
 	all := m.latest.local
+	var last screenMsg
+	var readAt time.Time
 	return []poll{{screenKey{momentOf(a), a.Terminal}, func(ctx context.Context) tea.Msg {
+		tty, now := terminal.Owner(a, all).Terminal.TTY, time.Now()
 		// The terminal of an agent that has ended, or is in the background of ours, shows another program.
-		if tty := terminal.Owner(a, all).Terminal.TTY; a.State == agent.Gone || tty != "" && tty == m.TTY {
+		if a.State == agent.Gone || tty != "" && tty == m.TTY {
 			return screenMsg{key: a.Key()}
 		}
-		return screenMsg{a.Key(), screenLines(m.Backend.Control.Screen(ctx, a, all, m.Screen.Colour))}
+		if a.State == agent.Working || now.Sub(readAt) > screenRefresh || mayHaveOutput(lastOutput(tty), readAt) {
+			last, readAt = screenMsg{a.Key(), screenLines(m.Backend.Control.Screen(ctx, a, all, m.Screen.Colour))}, now
+		}
+		return last
 	}, p}}
+}
+
+const (
+	// screenRefresh is how often a screen is read with no sign of output, since a resize changes it too.
+	screenRefresh = 30 * time.Second
+	// ttyTimeStep is how coarse Linux keeps the times of a terminal, so as not to give away the timing of keys.
+	ttyTimeStep = 8 * time.Second
+)
+
+// lastOutput returns a terminal's modification time, or zero if that is not known. Reading a screen costs a process.
+func lastOutput(tty string) time.Time {
+	info, err := os.Stat("/dev/" + tty)
+	if err != nil || tty == "" {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// mayHaveOutput reports whether a terminal with that modification time can have been written to since a moment.
+func mayHaveOutput(modified, since time.Time) bool {
+	const drawing = time.Second // for the terminal to show what was written
+	return modified.IsZero() || since.Before(modified.Truncate(ttyTimeStep).Add(ttyTimeStep+drawing))
 }
 
 // screenLines shortens each run of blank lines to one, since a pane is shorter than a terminal.

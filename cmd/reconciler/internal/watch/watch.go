@@ -1,4 +1,4 @@
-// Package watch is the live full-screen view: a list of agents, and under it a pane for the selected one.
+// Package watch is the live full-screen view. Its tabs, and whatever opens over them, are each a [panel].
 //
 // Each message changes the model, draws a frame, and then starts and stops the polls that read what
 // that frame shows. Nothing that waits on a file, a socket or a process runs on that goroutine.
@@ -77,6 +77,10 @@ func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
 	if !filter.IsZero() {
 		n.selected = filter.Select(rows)
 	}
+	if len(update.Hosts) == 0 {
+		n.local = slices.Clip(rows)
+		return n
+	}
 	for i := range rows {
 		if !view.IsRemote(&rows[i]) {
 			n.local = append(n.local, rows[i])
@@ -91,6 +95,7 @@ func newUpdateMsg(update reconcile.Update, filter reconcile.Filter) updateMsg {
 // feed sends the view only the passes that change what it shows or keeps. Most passes change nothing.
 func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func(tea.Msg)) {
 	var last *viewState
+	var spare []agent.Agent // of a state that is no longer needed
 	for update := range updates {
 		n := newUpdateMsg(update, filter)
 		// Comparing the rows of a fleet would take longer than showing them.
@@ -99,9 +104,10 @@ func feed(updates iter.Seq[reconcile.Update], filter reconcile.Filter, send func
 			send(n)
 			continue
 		}
-		now := new(n.viewState())
+		now := new(n.viewState(spare))
+		spare = now.agents
 		if len(update.Transitions) > 0 || !reflect.DeepEqual(now, last) {
-			last = now
+			last, spare = now, nil
 			send(n)
 		}
 	}
@@ -119,9 +125,9 @@ type viewState struct {
 	quotas      []agent.Quota
 }
 
-func (n updateMsg) viewState() viewState {
+func (n updateMsg) viewState(buffer []agent.Agent) viewState {
 	g := viewState{
-		agents: slices.Clone(n.selected), anyListed: n.anyListed, lost: n.Lost,
+		agents: append(buffer[:0], n.selected...), anyListed: n.anyListed, lost: n.Lost,
 		errors: slices.Concat(n.Errors, n.UsageErrors), unreachable: n.unreachable, mutedUntil: n.MutedUntil, quotas: n.Quotas,
 	}
 	for i := range g.agents {

@@ -390,3 +390,18 @@ func TestIntegrationsShowTheDiffFirst(t *testing.T) {
 		t.Errorf("after turning it off: %s", got)
 	}
 }
+
+func TestAQuietScreenIsNotReadAgainUntilItHasOutput(t *testing.T) {
+	fixture.Slow(t)
+	home := newHome(t, "")
+	there := home.Tmux(t, "desk").Session(80, 24, "echo first; exec cat")
+	tty := strings.TrimPrefix(there.Format("#{pane_tty}"), "/dev/")
+	there.Await("first")
+	fixture.Eventually(t, "the terminal counts as quiet", func() bool { return !mayHaveOutput(lastOutput(tty), time.Now()) })
+	readAt := time.Now()
+	there.Press("second", "Enter")
+	there.Await("second", "second")
+	if modified := lastOutput(tty); !mayHaveOutput(modified, readAt) {
+		t.Errorf("output after %v was missed: the terminal's time is %v", readAt, modified)
+	}
+}
