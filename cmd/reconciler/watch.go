@@ -19,9 +19,9 @@ func watchCommand() command {
 		name:    "watch",
 		args:    "[ID...]",
 		summary: "Show agents live; jump to one, or answer it",
-		about: `A full-screen view that also fits a 30-column sidebar. It lists the agents that need you first, and
-shows the selected one's request or last reply, its screen and its changes. With [control] on, you can
-answer and prompt agents from it. Press ? for its keys.`,
+		about: `A full-screen view with tabs for agents, sessions, worktrees and usage. It also fits a 30-column sidebar.
+You can start, review, land, stop and resume agents in it, and with [control] on, answer and prompt them.
+Press ? for its keys.`,
 		examples: `reconciler watch
 tmux split-window -hbf -l 30 reconciler watch`,
 		setup: setupWatch,

@@ -20,6 +20,9 @@ type dialog struct {
 	// keys are any further ones.
 	keys []binding
 
+	// unasked means that it opened by itself, so a y that comes at once was meant for something else.
+	unasked bool
+
 	top   int
 	whole bool
 }
@@ -55,7 +58,11 @@ func (d *dialog) bindings(m *model) []binding {
 	if d.agree == nil {
 		return d.keys
 	}
-	agree := binding{keys: keys("y"), help: d.verb, hint: d.verb, run: func(keyPress) tea.Cmd {
+	agree := binding{keys: keys("y"), help: d.verb, hint: d.verb, run: func(press keyPress) tea.Cmd {
+		if d.unasked && press.guarded {
+			m.say("The question on screen has just changed, so that key did nothing.")
+			return nil
+		}
 		m.close(d)
 		return d.agree()
 	}}
@@ -63,4 +70,11 @@ func (d *dialog) bindings(m *model) []binding {
 		agree.whyNot = "Read to the end first. G goes there."
 	}
 	return slices.Concat([]binding{agree}, d.keys, []binding{cancel})
+}
+
+// interject opens a dialog that no key has just asked for.
+func (m *model) interject(d *dialog) {
+	d.unasked = true
+	m.request.restartGuard(m.now)
+	m.open(d)
 }

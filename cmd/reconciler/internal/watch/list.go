@@ -45,13 +45,15 @@ func (m *model) arrange() {
 	l.move(0)
 }
 
-// dependsOnCells reports whether what is read about an agent can change which rows are shown, or their order.
-func (l *list) dependsOnCells() bool { return l.query != "" || l.sortBy != "" }
+// dependsOnReadings reports whether what is read about an agent can change which rows are shown, or their order.
+func (l *list) dependsOnReadings() bool {
+	return l.query != "" || slices.Contains(keys("NOTE CHANGES MEMORY PORTS ABOUT"), l.sortBy)
+}
 
 // filteredAndSorted sorts within each group, so that those who need a person stay on top.
 func (m *model) filteredAndSorted() []agent.Agent {
 	l := &m.list
-	if !l.dependsOnCells() {
+	if l.query == "" && l.sortBy == "" {
 		return l.agents
 	}
 	columns, words := m.columns(math.MaxInt), l.words()
@@ -92,7 +94,7 @@ func (m *model) matches(r *view.Row, columns []column[view.Row], words []string)
 
 // followed returns the agents to read about: those in sight, or all of this machine if their cells decide which those are.
 func (m *model) followed() (agents []*agent.Agent) {
-	if m.list.dependsOnCells() && m.showsAgents() {
+	if m.list.dependsOnReadings() && m.tab == agentsIndex {
 		for i := range m.list.agents {
 			if !view.IsRemote(&m.list.agents[i]) {
 				agents = append(agents, &m.list.agents[i])

@@ -151,7 +151,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case polled:
 		if msg.ctx.Err() == nil { // else it is about a row or a state that is no longer shown
 			cmd := m.handle(msg.result)
-			if m.list.dependsOnCells() {
+			if m.list.dependsOnReadings() {
 				m.arrange()
 			}
 			return cmd

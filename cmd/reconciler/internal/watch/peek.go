@@ -60,7 +60,7 @@ func (m *model) peekPolls() (wanted []poll) {
 		case shown[row.Key()], view.IsRemote(row): // another host publishes no title and no request
 		case row.NeedsPerson():
 			add(*row, false, pace{shortest: time.Second, longest: 3 * time.Second})
-		case row.Name != "" && m.width < splitWidth && !m.list.dependsOnCells(): // there is no room for its title
+		case row.Name != "" && m.width < splitWidth && !m.list.dependsOnReadings(): // there is no room for its title
 		case row.State == agent.Working: // its title is written early in its first turn
 			add(*row, false, pace{shortest: 3 * time.Second, longest: time.Minute, reads: 4})
 		default:

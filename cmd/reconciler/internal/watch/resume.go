@@ -53,6 +53,6 @@ func (m *model) resume(sessions []agent.Agent, remake bool) tea.Cmd {
 
 func (m *model) askToRemake(sessions []agent.Agent) {
 	d := &dialog{title: "The worktree was removed, but its branch remains. Make it again?", verb: "make and resume"}
-	m.open(d)
+	m.interject(d)
 	d.show(func(int) []line { return agentLines(sessions) }, func() tea.Cmd { return m.resume(sessions, true) })
 }

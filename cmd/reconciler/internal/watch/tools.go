@@ -81,7 +81,7 @@ func (t *toolsPanel) askToTurn(m *model, tool string, on bool) tea.Cmd {
 					return background(apply, applied)
 				}
 				d.title = "The files have changed, so this is a new diff. Turn " + tool + " " + state + "?"
-				m.open(d)
+				m.interject(d)
 				return show(diff, err)
 			})
 		})

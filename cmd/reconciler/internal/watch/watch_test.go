@@ -373,8 +373,7 @@ func TestIntegrationsShowTheDiffFirst(t *testing.T) {
 	home.Write(settings, edited)
 	pane.Press("y")
 	pane.Await("The files have changed")
-	pane.Press("y")
-	pane.Await("[x] claude", "installed", "claude is on.")
+	pressCalmly(pane, "y", "[x] claude", "installed", "claude is on.")
 	home.OK("once", "--check")
 
 	fixture.Must(t, os.WriteFile(home.Path(settings), []byte(edited), 0o600))
