@@ -101,7 +101,11 @@ func (m *model) Init() tea.Cmd {
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	cmd := m.handle(msg)
 	m.expireNotice()
-	m.frame = strings.Join(m.draw(), "\n")
+	lines := m.draw()
+	for i := range lines { // Bubble Tea measures every cell of every frame
+		lines[i] = strings.TrimRight(lines[i], " ")
+	}
+	m.frame = strings.Join(lines, "\n")
 	wanted := slices.Concat(m.peekPolls(), m.screenPolls(), m.gitPolls(), m.processPolls())
 	if p, ok := m.front().(poller); ok {
 		wanted = append(wanted, p.polls(m)...)
