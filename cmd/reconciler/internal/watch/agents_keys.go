@@ -29,7 +29,7 @@ func (agentsTab) bindings(m *model) []binding {
 }
 
 func (m *model) agentListBindings() []binding {
-	bindings := m.list.listBindings(m)
+	bindings := m.list.listBindings(m, len(m.list.rows) > 0)
 	if m.pane.zoomed {
 		bindings = slices.Insert(bindings, 0, binding{keys: keys("/"), run: do(func() {
 			m.pane.zoomed = false

@@ -82,10 +82,10 @@ func (c *listControls) askToFilter(m *model) {
 	})
 }
 
-func (c *listControls) listBindings(m *model) []binding {
+func (c *listControls) listBindings(m *model, hasRows bool) []binding {
 	bindings := []binding{
-		{keys: keys("/"), section: moveSection, help: "filter by any word shown", hint: "filter", run: do(func() { c.askToFilter(m) })},
-		{keys: keys("> <"), section: moveSection, help: "sort by the next column", hint: "sort", run: withKey(c.sortByNext)},
+		{keys: keys("/"), section: moveSection, help: "filter by any word shown", hint: when(hasRows, "filter"), run: do(func() { c.askToFilter(m) })},
+		{keys: keys("> <"), section: moveSection, help: "sort by the next column", hint: when(hasRows, "sort"), run: withKey(c.sortByNext)},
 		{
 			keys: keys("-"), section: moveSection, help: "reverse the order", hint: when(c.sortBy != "", "reverse"),
 			whyNot: when(c.sortBy == "", "It is sorted by no column. > picks one."), run: do(func() { c.sortOn(c.sortBy) }),
@@ -95,12 +95,6 @@ func (c *listControls) listBindings(m *model) []binding {
 		bindings = slices.Insert(bindings, 0, binding{keys: keys("esc"), section: moveSection, help: "clear marks, filter or order", hint: "clear", run: do(c.undo)})
 	}
 	return bindings
-}
-
-// hasWords reports whether a text has every word, which are in lower case.
-func hasWords(text string, words []string) bool {
-	text = strings.ToLower(text)
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 
 func (c *listControls) words() []string { return strings.Fields(strings.ToLower(c.query)) }

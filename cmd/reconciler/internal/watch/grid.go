@@ -50,13 +50,20 @@ func (c column[T]) compare(a, b *T, reversed bool) int {
 	return order
 }
 
-// wordsOf returns the text of every cell of a row.
-func wordsOf[T any](columns []column[T], row *T) string {
-	texts := make([]string, len(columns))
-	for i, c := range columns {
-		texts[i] = c.cell(row).Text
+// rowHas reports whether a row's cells, or some more text, have every word. A figure counts only if it is typed
+// whole, since most short numbers occur in one by chance.
+func rowHas[T any](words []string, columns []column[T], row *T, more ...string) bool {
+	var figures []string
+	for _, c := range columns {
+		text := strings.ToLower(c.cell(row).Text)
+		if c.value != nil {
+			figures = append(figures, strings.Fields(text)...)
+		} else {
+			more = append(more, text)
+		}
 	}
-	return strings.Join(texts, " ")
+	text := strings.ToLower(strings.Join(more, " "))
+	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) && !slices.Contains(figures, word) })
 }
 
 func cutTo(title string, width int) table.ColumnLimit {

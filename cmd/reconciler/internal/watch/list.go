@@ -81,7 +81,7 @@ func (m *model) matches(r *view.Row, columns []column[view.Row], words []string)
 	if len(words) == 0 {
 		return true
 	}
-	texts := []string{wordsOf(columns, r), r.Word, r.Marks(), string(r.State), string(r.Group), r.Worktree.Repo, baseName(r.Folder()), r.Pull.Text, r.Terminal.WindowName}
+	texts := []string{r.Word, r.Marks(), string(r.State), string(r.Group), r.Worktree.Repo, baseName(r.Folder()), r.Pull.Text, r.Terminal.WindowName}
 	if r.NeedsPerson() {
 		for _, cell := range m.detailLine(r, false) {
 			texts = append(texts, cell.Text)
@@ -89,7 +89,7 @@ func (m *model) matches(r *view.Row, columns []column[view.Row], words []string)
 	}
 	// Not within an id, where most short numbers occur by chance.
 	words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return len(word) >= 4 && strings.HasPrefix(string(r.ID), word) })
-	return hasWords(strings.Join(texts, " "), words)
+	return rowHas(words, columns, r, texts...)
 }
 
 // followed returns the agents to read about: those in sight, or all of this machine if their cells decide which those are.

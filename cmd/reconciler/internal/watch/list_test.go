@@ -174,3 +174,11 @@ func TestADialogIsAgreedToOnlyOnceItWasReadToItsEnd(t *testing.T) {
 		t.Errorf("it was agreed to %d times, want once", agreed)
 	}
 }
+
+func TestTheFilterTakesAFigureOnlyWhole(t *testing.T) {
+	l := newLineUp(t, "one", "two", "task-2")
+	l.press("/2")
+	l.wantRows(t, "task-2")
+	l.press("\x1b/$2.00")
+	l.wantRows(t, "two")
+}

@@ -43,6 +43,8 @@ type model struct {
 
 	polls     polls
 	peeks     map[agent.Key]peeked
+	peekSlots chan struct{}
+	gathering bool // a frame is due for the peeks that have come
 	screen    screenMsg
 	processes processesMsg
 	git       gitReadings
@@ -79,6 +81,7 @@ func newModel(ctx context.Context, options Options) *model {
 		jobs:     map[string]*jobPanel{},
 		comments: map[string]*commentSet{},
 	}
+	m.peekSlots = make(chan struct{}, 2)
 	m.list.changed, m.sessions = m.arrange, newSessionsTab()
 	m.tabs = []tab{{"Agents", agentsTab{}}, {"Sessions", m.sessions}, {"Worktrees", newWorktreesTab()}, {"Usage", &usageTab{}}}
 	return m
@@ -99,6 +102,9 @@ func (m *model) Init() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	if m.isOneOfMany(msg) {
+		return m, m.gather(msg.(polled))
+	}
 	cmd := m.handle(msg)
 	m.expireNotice()
 	lines := m.draw()

@@ -34,6 +34,36 @@ func (m *model) peek(a agent.Agent) (_ control.Peek, known bool) {
 	return control.Peek{}, false
 }
 
+// isOneOfMany reports whether a message is a peek at an agent other than the selected one. Those come in bursts.
+func (m *model) isOneOfMany(msg tea.Msg) bool {
+	p, _ := msg.(polled)
+	peek, isPeek := p.result.(peeked)
+	a, _ := m.list.selection()
+	return isPeek && peek.key != a.Key()
+}
+
+// gather keeps a peek, and has one frame drawn for all that come within a moment.
+func (m *model) gather(p polled) tea.Cmd {
+	const delay = 50 * time.Millisecond
+	if p.ctx.Err() != nil {
+		return nil
+	}
+	m.handle(p.result)
+	if m.gathering {
+		return nil
+	}
+	m.gathering = true
+	return tea.Tick(delay, func(time.Time) tea.Msg {
+		return finish(func() tea.Cmd {
+			m.gathering = false
+			if m.list.dependsOnReadings() {
+				m.arrange()
+			}
+			return nil
+		})
+	})
+}
+
 // peekPolls follow the selected agent closely. The other rows need only their title and their request.
 func (m *model) peekPolls() (wanted []poll) {
 	type peekKey struct {
@@ -43,6 +73,9 @@ func (m *model) peekPolls() (wanted []poll) {
 	shown := map[agent.Key]bool{}
 	add := func(a agent.Agent, selected bool, p pace) {
 		shown[a.Key()] = true
+		if !selected && !a.NeedsPerson() {
+			p.slots = m.peekSlots
+		}
 		wanted = append(wanted, poll{peekKey{momentOf(a), selected}, func(ctx context.Context) tea.Msg {
 			return peeked{momentOf(a), m.Backend.Control.Peek(ctx, a)}
 		}, p})

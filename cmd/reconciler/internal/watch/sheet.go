@@ -54,7 +54,7 @@ func (s *sheet[T]) move(_ *model, by int) {
 func (s *sheet[T]) sheetBindings(m *model) []binding {
 	scroll := withKey(func(key string) { s.detailsTop += m.scrollStep(key) })
 	return slices.Concat(
-		markBindings(&s.listControls, s.rows, s.at, s.identify, func() { s.move(m, 1) }), s.listBindings(m),
+		markBindings(&s.listControls, s.rows, s.at, s.identify, func() { s.move(m, 1) }), s.listBindings(m, len(s.rows) > 0),
 		[]binding{{keys: keys("J K shift+down shift+up"), label: "J K", section: lookSection, help: "scroll the details", run: scroll}},
 	)
 }
@@ -62,7 +62,7 @@ func (s *sheet[T]) sheetBindings(m *model) []binding {
 // arrange filters and sorts the rows, and keeps the selection on its row.
 func (s *sheet[T]) arrange(all []T, columns []column[T]) {
 	words := s.words()
-	s.rows = slices.DeleteFunc(slices.Clone(all), func(row T) bool { return len(words) > 0 && !hasWords(wordsOf(columns, &row), words) })
+	s.rows = slices.DeleteFunc(slices.Clone(all), func(row T) bool { return len(words) > 0 && !rowHas(words, columns, &row) })
 	if order := orderOf(&s.listControls, columns); order != nil {
 		slices.SortStableFunc(s.rows, func(a, b T) int { return order(&a, &b) })
 	}
