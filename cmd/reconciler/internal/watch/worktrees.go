@@ -57,6 +57,8 @@ func (t *worktreesTab) polls(m *model) []poll {
 	p := pace{delay: 30 * time.Millisecond, shortest: repoRefresh, longest: repoRefresh, reads: 1}
 	if m.anyWorking {
 		p.reads = 0
+	} else if m.Backend.Config.GitHub.Enabled { // the first read only asks for the pull requests that are due
+		p.shortest, p.reads = checkoutRefresh, 2
 	}
 	return []poll{{worktreesKey{m.members, m.anyWorking, m.git.visit}, func(ctx context.Context) tea.Msg {
 		msg := worktreesMsg{tab: t, at: time.Now()}
@@ -185,11 +187,15 @@ func (t *worktreesTab) bindings(m *model) []binding {
 	if len(agents) > 0 {
 		owner = agents[0]
 	}
+	remove := m.removeBinding(w)
+	if len(t.marks) > 0 {
+		remove.hint, remove.whyNot = "", "That is for one worktree at a time, and p prunes the marked. Esc clears the marks."
+	}
 	changed := w.Changes != nil && len(w.Files) > 0
 	return append([]binding{
 		{keys: keys("enter D"), section: lookSection, help: "review its changes", hint: when(changed, "review"), run: do(func() { m.openChanges(owner) })},
 		t.pruneBinding(m),
-		m.removeBinding(w),
+		remove,
 		{
 			keys: keys("a"), section: lookSection, help: "show its agent", hint: when(len(agents) > 0, "agent"),
 			whyNot: when(len(agents) == 0, "No agent is in it."), run: do(func() { m.showAgent(owner.ID) }),
