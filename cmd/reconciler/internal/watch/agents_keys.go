@@ -23,7 +23,7 @@ func (agentsTab) bindings(m *model) []binding {
 	}
 	bindings := slices.Concat(m.answerBindings(a), m.actionBindings(a), m.lookBindings(a), m.agentListBindings(), marking)
 	// A narrow footer drops the last hints, which should be those that are needed least.
-	last := keys("stop filter page mark sort zoom mute unmute name")
+	last := keys("conversation land stop filter page mark sort zoom mute unmute name")
 	slices.SortStableFunc(bindings, func(a, b binding) int { return slices.Index(last, a.hint) - slices.Index(last, b.hint) })
 	return bindings
 }
