@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"reconciler/hack/fixture"
+	"reconciler/hack/model"
 )
 
 func TestAPromptIsPushedAndApprovedFromThePage(t *testing.T) {
@@ -77,5 +78,47 @@ notify.ntfy = { url = %q, token_file = "~/ntfy-token" }
 		phone.Press("Mark seen")
 		phone.See("Marked as seen.")
 		phone.Want("page.title()", `"reconciler"`)
+	})
+}
+
+func TestAnAgentIsStartedAnsweredStoppedAndResumedFromAPhone(t *testing.T) {
+	isolated(t, func(m *machine) {
+		m.need("chromium")
+		p := m.parked(claude, "control.enabled = true\n[[repo]]\npath = '~/app'")
+		server := m.terminal(m.home)
+		server.shell("reconciler web")
+		server.await("#token=")
+		phone := (&fixture.Home{T: m, Dir: m.home, Env: os.Environ()}).Browser(m.T, 360, 740, "light")
+		phone.Open(strings.Fields(m.reconciler("web", "--pair"))[0])
+		prompt := func(text string) {
+			phone.Do("await page.getByLabel('Send a prompt').fill(%q)", text)
+			phone.Press("Send")
+		}
+
+		p.step("start, and approve")
+		phone.Press("New agent")
+		phone.Do("await page.getByLabel('Name and branch').fill('task'); await page.getByLabel('Its first prompt').fill('one RUN touch vermilion')")
+		phone.Press("Start")
+		phone.Press("Approve once")
+		phone.See(model.Done("one"))
+		phone.Press("Changes")
+		phone.See("1 file", "vermilion")
+		phone.Press("Conversation")
+
+		p.step("stop, and resume")
+		phone.Press("More actions")
+		phone.Press("Stop")
+		phone.Press("Stop it")
+		phone.See("It has ended.", model.Done("one"))
+		phone.Press("Resume")
+		prompt("two SAY")
+		phone.See(model.Done("one"), model.Done("two"))
+
+		p.step("the page follows the agent through /clear")
+		p.at("task").prompt("/clear")
+		phone.See("Nothing has been said yet.")
+		prompt("three SAY")
+		phone.See(model.Done("three"))
+		phone.Want("page.locator('[role=alert]').allInnerTexts()", "[]")
 	})
 }

@@ -10,7 +10,7 @@ import { addressOf, empty, gone } from "./parts.js";
 import { Resource } from "./resource.js";
 
 /**
- * An agent gets another id when its session begins, after /clear, and sometimes when it is resumed.
+ * Some agents get another id when their first session begins, or a new one.
  * @param {Row} before
  * @param {Row[]} rowsThen the list in which it was last seen. One process can have several sessions at once.
  * @param {Row[]} rows
@@ -60,7 +60,7 @@ export function linkedView(address) {
     // A word is encoded again, since a label may hold a slash.
     stored ??= new Resource(`agents/${word.replaceAll("/", "%2F")}`, 5000, 30_000);
     const found = stored.missing ? undefined : stored.value?.row;
-    const moved = found && found.id !== word ? found : last && !listed && successor(last, rowsThen, rows);
+    const moved = found && found.id !== word ? found : last && successor(last, rowsThen, rows);
     if (moved) moveTo(moved);
     const ended = last && { ...last, ...gone, state: "gone", since: undefined, unseen: false, actions: [], doing: "" };
     return listed ?? (found?.id === word ? found : ended);

@@ -124,22 +124,15 @@ export function card(title, ...children) {
   return h("div.card", { "data-key": title }, h("h2", {}, title), children);
 }
 
-const graphemes = new Intl.Segmenter();
-
 /**
  * One line that is cut in the middle where it does not fit, since names and paths differ most at their ends.
  * @param {string} text
  */
 export function middle(text) {
-  const letters = [...graphemes.segment(text)].map((part) => part.segment);
-  const lastPart = letters.length - letters.lastIndexOf("/");
-  const at = Math.max(0, letters.length - (lastPart <= 24 ? Math.max(lastPart, 12) : 12));
-  return h(
-    "span.middle",
-    { title: text },
-    h("span", {}, letters.slice(0, at).join("")),
-    h("span", {}, letters.slice(at).join("")),
-  );
+  // The end begins at a separator where one is near, so that a screen reader reads whole words.
+  const end = /\/[^/]{8,24}$|[-_/. ].{8,16}$|\P{M}.{0,12}$/u;
+  const at = Math.max(0, text.search(end));
+  return h("span.middle", { title: text }, h("span", {}, text.slice(0, at)), h("span", {}, text.slice(at)));
 }
 
 /** The label of the button that copied last, and how that went. */
