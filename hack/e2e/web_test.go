@@ -81,7 +81,7 @@ notify.ntfy = { url = %q, token_file = "~/ntfy-token" }
 	})
 }
 
-func TestAnAgentIsStartedAnsweredStoppedAndResumedFromAPhone(t *testing.T) {
+func TestAnAgentGoesFromNewToLandOnAPhone(t *testing.T) {
 	isolated(t, func(m *machine) {
 		m.need("chromium")
 		p := m.parked(claude, "control.enabled = true\n[[repo]]\npath = '~/app'")
@@ -119,6 +119,17 @@ func TestAnAgentIsStartedAnsweredStoppedAndResumedFromAPhone(t *testing.T) {
 		phone.See("Nothing has been said yet.")
 		prompt("three SAY")
 		phone.See(model.Done("three"))
+
+		p.step("land")
+		m.run("sh", "-c", "cd ~/app-task && git add -A && git -c user.name=a -c user.email=a@example.invalid commit -qm Work")
+		phone.Press("Changes")
+		phone.Press("Land")
+		phone.Do("await page.getByRole('button', {name: 'Land at'}).click()")
+		phone.Press("Done")
+		phone.See("It has ended")
+		if _, err := os.Stat(filepath.Join(p.app, "vermilion")); err != nil {
+			m.Errorf("the work is not in the main checkout: %v", err)
+		}
 		phone.Want("page.locator('[role=alert]').allInnerTexts()", "[]")
 	})
 }

@@ -85,7 +85,9 @@ export function agentView(first) {
     const offered = (row.actions ?? []).filter(
       (verb) => (live.list?.control || !controlled.includes(verb)) && !(ended && whileRunning.includes(verb)),
     );
-    const items = offered.filter((verb) => verb !== "seen" && verb !== "resume");
+    const landsHere = chosen === "Changes" && offered.includes("land");
+    const elsewhere = ["seen", "resume", landsHere && "land"];
+    const items = offered.filter((verb) => !elsewhere.includes(verb));
     const seen = { type: "button", "aria-label": actionOf("seen")?.title, disabled: actions.disabled };
     return h(
       "div.agent-head",
@@ -97,6 +99,7 @@ export function agentView(first) {
         h("p", {}, badge(row), h("span.age", {}, age(row.since)), middle(row.place ?? "")),
         row.pull && h("p.pull", {}, pullLink(row.pull)),
       ),
+      landsHere && actions.button("land", true, () => begin("land")),
       offered.includes("seen") && h("button.square.finished", { ...seen, click: () => begin("seen") }, icon("check")),
       items.length > 0 &&
         menu(

@@ -71,7 +71,9 @@ function content() {
 /** A link to the next agent that needs the user or has a result. It is on every screen. */
 function nextLink() {
   const pending = (live.list?.rows ?? []).filter((row) => row.tone === "waiting" || row.unseen);
-  const others = pending.filter((row) => addressOf(row) !== location.hash);
+  // It goes on from the open one, so that it leads through them all.
+  const at = pending.findIndex((row) => addressOf(row) === location.hash);
+  const others = [...pending.slice(at + 1), ...pending.slice(0, Math.max(at, 0))];
   const next = others.find((row) => row.tone === "waiting") ?? others[0];
   if (!next) return undefined;
   return h(

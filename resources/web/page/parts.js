@@ -130,8 +130,8 @@ export function card(title, ...children) {
  */
 export function middle(text) {
   // The end begins at a separator where one is near, so that a screen reader reads whole words.
-  const end = /\/[^/]{8,24}$|[-_/. ].{8,16}$|\P{M}.{0,12}$/u;
-  const at = Math.max(0, text.search(end));
+  const separator = text.search(/\/[^/]{8,24}$|[-_/. ].{8,16}$/u);
+  const at = separator >= 0 ? separator : Math.max(0, text.search(/\P{M}.{0,12}$/u));
   return h("span.middle", { title: text }, h("span", {}, text.slice(0, at)), h("span", {}, text.slice(at)));
 }
 

@@ -33,6 +33,7 @@ var screens = []screen{
 	{name: "menu", address: "/agent/ID", presses: []string{"More actions"}},
 	{name: "stop", address: "/agent/ID", presses: []string{"More actions", "Stop"}},
 	{name: "details", address: "/agent/ID", presses: []string{"Details"}},
+	{name: "changes", address: "/agent/explain-retries", presses: []string{"Changes"}},
 	{name: "talk", address: "/agent/explain-retries"},
 	{name: "ended", address: "/agent/old-parser"},
 	{name: "new", address: "/", presses: []string{"New agent"}},
