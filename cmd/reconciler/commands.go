@@ -40,8 +40,6 @@ func groups() []group {
 			nameCommand(),
 			seenCommand(),
 			muteCommand(),
-		}},
-		{"Starting and stopping", true, []command{
 			newCommand(),
 			resumeCommand(),
 			psCommand(),
