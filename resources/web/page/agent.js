@@ -99,8 +99,8 @@ export function agentView(first) {
         h("p", {}, badge(row), h("span.age", {}, age(row.since)), middle(row.place ?? "")),
         row.pull && h("p.pull", {}, pullLink(row.pull)),
       ),
-      landsHere && actions.button("land", true, () => begin("land")),
       offered.includes("seen") && h("button.square.finished", { ...seen, click: () => begin("seen") }, icon("check")),
+      landsHere && actions.button("land", true, () => begin("land")),
       items.length > 0 &&
         menu(
           "More actions",

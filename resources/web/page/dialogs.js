@@ -7,6 +7,9 @@ import { h } from "./dom.js";
 import { dialog } from "./overlays.js";
 import { Resource } from "./resource.js";
 
+/** A tap that comes this soon after a turn began was meant for an agent at rest. */
+const armAfter = 2000;
+
 /**
  * @param {Row} row
  * @param {Actions} actions
@@ -52,9 +55,12 @@ export function stopView(row, actions, close) {
     h("p", {}, `This ends ${value.processes || "its turn"}. What is typed in its terminal and not sent is lost.`),
     value.in_turn && h("p.problem", { role: "status" }, "It is in the middle of a turn."),
   ];
+  let lastSeenAtRest = 0;
   return {
     render() {
       const confirmed = plan.value?.in_turn ?? false;
+      if (plan.value && !confirmed) lastSeenAtRest = Date.now();
+      const turnJustBegan = confirmed && Date.now() - lastSeenAtRest < armAfter;
       const stop = async () => {
         if (await actions.perform("stop", { confirmed })) close();
       };
@@ -66,7 +72,7 @@ export function stopView(row, actions, close) {
           h("button", { type: "button", click: close }, "Keep it"),
           h(
             "button.primary.danger",
-            { type: "button", disabled: actions.disabled || !plan.value, click: stop },
+            { type: "button", disabled: actions.disabled || !plan.value || turnJustBegan, click: stop },
             confirmed ? "Stop it anyway" : "Stop it",
           ),
         ],
