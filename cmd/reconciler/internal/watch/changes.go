@@ -112,10 +112,10 @@ func (m *model) gitPolls() (wanted []poll) {
 		wanted = append(wanted, m.checkoutPoll(a))
 	}
 	for i := range m.latest.local {
-		if a := &m.latest.local[i]; a.Worktree.Path != "" {
-			if agents, shown := byRepo[a.Worktree.Repo]; shown {
-				byRepo[a.Worktree.Repo] = append(agents, *a)
-			}
+		a := &m.latest.local[i]
+		agents, shown := byRepo[a.Worktree.Repo]
+		if shown && a.Worktree.Path != "" {
+			byRepo[a.Worktree.Repo] = append(agents, *a)
 		}
 	}
 	for repo, agents := range byRepo {
@@ -178,7 +178,8 @@ func (m *model) changeFacts(a agent.Agent, width int) []line {
 	}
 	lines := fact("changes", table.Cell{Text: table.CheckoutChanges(r.Checkout)}, width)
 	asOf := "as of " + clock(r.at, m.now)
-	if last := &lines[len(lines)-1]; last.width()+len(asOf)+2 < width {
+	last := &lines[len(lines)-1]
+	if last.width()+len(asOf)+2 < width {
 		*last = append(*last, faint("  "+asOf))
 	} else {
 		lines = append(lines, fact("", faint(asOf), width)...)
@@ -254,7 +255,8 @@ func (m *model) changesPage(a agent.Agent, width int) []line {
 		return paragraph("It is in no git checkout on this machine.", table.Faint, width)
 	}
 	lines := m.changeFacts(a, width)
-	switch r := m.git.checkouts[a.Worktree.Path]; {
+	r := m.git.checkouts[a.Worktree.Path]
+	switch {
 	case r.Checkout == nil:
 	case r.Changes == nil && r.Err != nil:
 		lines = append(lines, paragraph(r.Err.Error(), table.Red, width)...)

@@ -232,12 +232,11 @@ func (p *changesPanel) bindings(m *model) []binding {
 func (m *model) openPager(a agent.Agent) tea.Cmd {
 	waiting := &dialog{title: "The diff of " + a.Label} // It takes the keys until the pager does.
 	m.open(waiting)
-	closed := func(err error) tea.Cmd {
+	closed := func(err error) {
 		m.close(waiting)
 		if err != nil {
 			m.fail(err)
 		}
-		return nil
 	}
 	return background(func() (*app.Pager, error) {
 		// With F, which is git's default, less would close a short diff before it is read.
@@ -245,7 +244,8 @@ func (m *model) openPager(a agent.Agent) tea.Cmd {
 		return m.Backend.Pager(m.ctx, a, env, "--stat", "--patch")
 	}, func(pager *app.Pager, err error) tea.Cmd {
 		if err != nil {
-			return closed(err)
+			closed(err)
+			return nil
 		}
 		if !m.isOpen(waiting) {
 			pager.Close()
@@ -253,7 +253,10 @@ func (m *model) openPager(a agent.Agent) tea.Cmd {
 		}
 		return tea.ExecProcess(pager.Cmd, func(err error) tea.Msg {
 			pager.Close()
-			return finish(func() tea.Cmd { return closed(pager.Failure(err)) })
+			return finish(func() tea.Cmd {
+				closed(pager.Failure(err))
+				return nil
+			})
 		})
 	})
 }
