@@ -39,7 +39,8 @@ type folder struct {
 }
 
 // checkFolders gives each candidate its folder, drops those that fail, and returns the folders that
-// could not be read. That alone never drops an agent.
+// could not be read. That alone never drops an agent. A row follows its process to a folder that has
+// been moved, and has no worktree if its folder has been deleted.
 func (p *Pass) checkFolders(ctx context.Context, view *View, candidates []*candidate) (failures []SourceError) {
 	allow, folders := p.Allow.resolved(), map[string]*folder{}
 	assign := func(candidates []*candidate) {
