@@ -20,7 +20,7 @@ func watchCommand() command {
 		args:    "[ID...]",
 		summary: "Show agents live; jump to one, or answer it",
 		about: `A full-screen view with tabs for agents, sessions, worktrees and usage. It also fits a 30-column sidebar.
-You can start, review, land, stop and resume agents in it, and with [control] on, answer and prompt them.
+You can start, review, stop and resume agents in it, and with [control] on, answer, prompt and land them.
 Press ? for its keys.`,
 		examples: `reconciler watch
 tmux split-window -hbf -l 30 reconciler watch`,
