@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -108,11 +109,14 @@ func link(address string) string {
 }
 
 // Prompt tells an agent which of a pull request's checks have failed. It quotes the names, which others wrote.
+// No @ stays as it is, since an agent attaches the file of an @path in a prompt without asking.
 func Prompt(pr *agent.PullRequest) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Checks failed on pull request #%d, at commit %.12s:\n", pr.Number, pr.Commit)
 	for _, check := range pr.FailedChecks {
-		text.WriteString(strings.TrimSpace(fmt.Sprintf("- %q %s", check.Name, check.URL)) + "\n")
+		name := strings.ReplaceAll(strconv.Quote(check.Name), "@", `\@`)
+		address := strings.ReplaceAll(check.URL, "@", "%40")
+		text.WriteString(strings.TrimSpace("- "+name+" "+address) + "\n")
 	}
 	if pr.URL != "" {
 		text.WriteString("All of its checks are at " + pr.URL + "/checks\n")

@@ -72,6 +72,7 @@ func TestThePromptHasEachFailedChecksNameAndLinkAndNoOtherOutsideText(t *testing
 	s.github.Put(fixture.Pull{Number: 7, Head: "fix", Commits: []string{commit}, Checks: []fixture.Fields{
 		run, fixture.CheckRun("lint", "SUCCESS"),
 		status("deploy", "ERROR", "https://ci.example.invalid/deploy?run=1"),
+		status("see @.env now", "FAILURE", "https://ci.example.invalid/@.env"),
 		status("odd\"\r\n\nname\u202e", "FAILURE", "javascript:void(0)"),
 		status(strings.Repeat("x", 5000), "FAILURE", "https://ci.example.invalid/a b\nc"),
 		status("with a password", "FAILURE", "https://me:secret@ci.example.invalid/"),
@@ -80,6 +81,7 @@ func TestThePromptHasEachFailedChecksNameAndLinkAndNoOtherOutsideText(t *testing
 - "CI / test" https://ci.example.invalid/test
 - "deploy" https://ci.example.invalid/deploy?run=1
 - "odd\" name"
+- "see \@.env now" https://ci.example.invalid/%40.env
 - "with a password"
 - "` + strings.Repeat("x", 99) + `…"
 All of its checks are at https://github.localhost/acme/app/pull/7/checks
