@@ -22,7 +22,7 @@ func checksCommand() command {
 		name:    "checks",
 		args:    "ID",
 		summary: "Show an agent's pull request and failed checks, or send it those",
-		about: `It needs [github] enabled = true, and waits for GitHub if the last answer is over a minute old.
+		about: `It needs [github] enabled = true, and waits for GitHub unless it has an answer from the last minute.
 For failed checks it prints the prompt that --send gives the agent, with their names and links.
 It exits 1 if the pull request cannot be read.`,
 		examples: `reconciler checks login

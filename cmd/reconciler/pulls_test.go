@@ -199,6 +199,8 @@ func TestChecksFailedFiresOnceForEachCommit(t *testing.T) {
 func TestChecksPrintsOrSendsTheFailedChecksAndRefusesOnceTheyAreReplaced(t *testing.T) {
 	home, github := pullHome(t, fixture.ControlOn)
 	session, commit := failingAgent(home, github, 7, "fix")
+	failingAgent(home, github, 8, "other")
+	fixture.WantIn(t, home.OK("checks", "other"), "pull request #8")
 	printed := home.OK("checks", "fix")
 	fixture.WantIn(t, printed, "pull request #7, at commit "+commit[:12], "\n- \"CI / test\" https://ci.example.invalid/test\n")
 	if result := home.Run("checks", "--send", "fix"); result.Code != 1 {
@@ -207,9 +209,8 @@ func TestChecksPrintsOrSendsTheFailedChecksAndRefusesOnceTheyAreReplaced(t *test
 	plugin := session.StartControl()
 	home.OK("checks", "--send", "fix")
 
-	home.EmptyCommit("fix", "Mend it")
+	github.Push("acme/app", "fix", home.EmptyCommit("fix", "Mend it"))
 	home.Git("fix", "update-ref", "refs/remotes/origin/fix", "HEAD")
-	retime(home, time.Now().Add(time.Hour), "next")
 	fixture.WantIn(t, home.Run("checks", "--send", "fix").Stderr, "no check has failed on the newest commit of #7")
 	fixture.WantIn(t, home.OK("checks", "fix"), "#7 checks pending, approved  https://")
 	wantPrompt(t, plugin, printed)

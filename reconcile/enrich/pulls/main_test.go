@@ -63,8 +63,16 @@ func (s *scene) stored(dirs ...string) []agent.PullStatus {
 func (s *scene) refresh(after time.Duration, dirs ...string) []agent.PullStatus {
 	s.t.Helper()
 	s.now = s.now.Add(after)
-	fixture.Must(s.t, s.reader().Refresh(s.t.Context(), s.trees(dirs), true))
+	fixture.Must(s.t, s.reader().Refresh(s.t.Context(), s.trees(dirs)))
 	return s.stored(dirs...)
+}
+
+// await is refresh for a user who waits.
+func (s *scene) await(after time.Duration, dir string) agent.PullStatus {
+	s.t.Helper()
+	s.now = s.now.Add(after)
+	fixture.Must(s.t, s.reader().RefreshNow(s.t.Context(), s.trees([]string{dir})))
+	return s.stored(dir)[0]
 }
 
 // brief is the part of a status that most tests compare.

@@ -8,6 +8,7 @@ package pulls
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -143,15 +144,29 @@ func (r *Reader) pushedSince(ctx context.Context, last reading) bool {
 }
 
 func (r *Reader) isDue(ctx context.Context, s stored, wanted []agent.Worktree) bool {
-	wait := s.NextAt.Sub(r.now())
-	if wait > 0 && wait <= maxWait {
-		return false
-	}
-	for _, tree := range wanted {
+	return !r.isAhead(s.NextAt) && slices.ContainsFunc(wanted, func(tree agent.Worktree) bool {
 		last := s.find(tree)
-		if r.since(last.TriedAt) >= interval || r.failedElsewhere(last) || r.pushedSince(ctx, last) {
-			return true
+		if last.Error != "" { // a push would otherwise bring each further attempt forward
+			return r.since(last.TriedAt) >= interval || r.failedElsewhere(last)
 		}
-	}
-	return false
+		return r.isOutdated(ctx, last)
+	})
+}
+
+// isDueNow tries again after any failure, since the user may have just logged in or come online.
+func (r *Reader) isDueNow(ctx context.Context, s stored, wanted []agent.Worktree) bool {
+	return !r.isAhead(s.LimitedUntil) && slices.ContainsFunc(wanted, func(tree agent.Worktree) bool {
+		last := s.find(tree)
+		return last.Error != "" || r.isOutdated(ctx, last)
+	})
+}
+
+func (r *Reader) isOutdated(ctx context.Context, last reading) bool {
+	return r.since(last.TriedAt) >= interval || r.pushedSince(ctx, last)
+}
+
+// isAhead is false for a time so far off that the clock must have been set back.
+func (r *Reader) isAhead(t time.Time) bool {
+	wait := t.Sub(r.now())
+	return wait > 0 && wait <= maxWait
 }

@@ -24,8 +24,18 @@ const (
 )
 
 // Refresh asks GitHub about the checkouts' repositories, where that is due, and stores the answers.
-// With wait it also waits for a refresh that another process is making. Its error is one of storing.
-func (r *Reader) Refresh(ctx context.Context, trees []agent.Worktree, wait bool) error {
+// Its error is one of storing.
+func (r *Reader) Refresh(ctx context.Context, trees []agent.Worktree) error {
+	return r.refreshAll(ctx, trees, false)
+}
+
+// RefreshNow is Refresh for a user who waits for the answer. It waits for a refresh that another process
+// is making, and then asks unless the answer is current or a rate limit forbids it.
+func (r *Reader) RefreshNow(ctx context.Context, trees []agent.Worktree) error {
+	return r.refreshAll(ctx, trees, true)
+}
+
+func (r *Reader) refreshAll(ctx context.Context, trees []agent.Worktree, awaited bool) error {
 	var (
 		running sync.WaitGroup
 		mu      sync.Mutex
@@ -33,7 +43,7 @@ func (r *Reader) Refresh(ctx context.Context, trees []agent.Worktree, wait bool)
 	)
 	for repo, wanted := range byRepository(trees) {
 		running.Go(func() {
-			err := r.refresh(ctx, repo, wanted, wait)
+			err := r.refresh(ctx, repo, wanted, awaited)
 			mu.Lock()
 			defer mu.Unlock()
 			errs = append(errs, err)
@@ -58,10 +68,11 @@ func (r *Reader) RefreshInBackground(ctx context.Context, trees []agent.Worktree
 	}
 }
 
-func (r *Reader) refresh(ctx context.Context, repo string, wanted []agent.Worktree, wait bool) error {
+func (r *Reader) refresh(ctx context.Context, repo string, wanted []agent.Worktree, awaited bool) error {
 	var timeout time.Duration
-	if wait {
-		timeout = requestTimeout + minGap
+	needed := r.isDue
+	if awaited {
+		timeout, needed = requestTimeout+minGap, r.isDueNow
 	}
 	lock, err := statedir.Lock(ctx, r.path(repo, ".lock"), timeout)
 	if errors.Is(err, statedir.ErrLocked) {
@@ -73,7 +84,7 @@ func (r *Reader) refresh(ctx context.Context, repo string, wanted []agent.Worktr
 	defer lock.Close()
 	defer os.Remove(lock.Name())
 	s := r.load(repo)
-	if !r.isDue(ctx, s, wanted) {
+	if !needed(ctx, s, wanted) {
 		return nil
 	}
 	// Saved first, so that a process which is killed or cannot save does not lead to a request in each pass.
@@ -123,7 +134,11 @@ func (r *Reader) schedule(s *stored, result outcome) {
 	} else {
 		s.Failures = 0
 	}
-	s.NextAt = r.now().Add(max(wait, min(result.limitedUntil.Sub(r.now()), maxWait)))
+	limit := min(result.limitedUntil.Sub(r.now()), maxWait)
+	s.NextAt, s.LimitedUntil = r.now().Add(max(wait, limit)), time.Time{}
+	if limit > 0 {
+		s.LimitedUntil = r.now().Add(limit)
+	}
 }
 
 // read brings the readings up to date, with one request for each host.

@@ -118,6 +118,37 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 	}
 }
 
+func TestAUserWhoWaitsIsHeldUpOnlyByARateLimit(t *testing.T) {
+	s := newFixScene(t)
+	s.await(0, "app")
+	s.want("just after another branch", s.await(0, "fix"), open)
+	s.await(interval-time.Second, "fix")
+	s.github.WantRequests(t, 2, "while the answer is current")
+
+	s.answerWith(http.StatusUnauthorized, `{"message": "Bad credentials"}`)
+	s.want("with an expired login", s.refresh(interval, "fix")[0], oldBecause("github.localhost did not accept gh's login; run `gh auth login`"))
+	s.github.Intercept(nil)
+	s.want("just after logging in", s.await(0, "fix"), open)
+
+	s.answerWith(http.StatusForbidden, `{"message": "secondary rate limit"}`, "Retry-After", "2400")
+	s.await(interval, "fix")
+	s.github.Intercept(nil)
+	s.await(39*time.Minute, "fix")
+	s.github.WantRequests(t, 5, "during a rate limit")
+	s.want("after it", s.await(time.Minute, "fix"), open)
+}
+
+func TestAPushBringsOnlyOneRequestForward(t *testing.T) {
+	s := newScene(t)
+	s.github.Put(fixture.Pull{Number: 7, Head: "fix", Commits: []string{s.branch("fix")}, Checks: failing("test")})
+	s.refresh(0, "app", "fix")
+	s.Git("fix", "update-ref", "refs/remotes/origin/fix", s.EmptyCommit("fix", "Mend it"))
+	s.answerWith(http.StatusOK, `{"data": {"b0": {"id": "x"}}, "errors": [{"path": ["b1"], "message": "Something went wrong"}]}`)
+	s.refresh(minGap, "fix")
+	s.github.WantRequests(t, 2, "after the push")
+	s.wantNextRequestAfter(interval)
+}
+
 func TestNoFailureReadsAsNoPullRequest(t *testing.T) {
 	s := newFixScene(t)
 	wantError := func(want string) {

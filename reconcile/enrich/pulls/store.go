@@ -23,7 +23,9 @@ type stored struct {
 	// NextAt is the earliest time for another request. Failures counts those that failed in a row.
 	NextAt   time.Time `json:"next_at"`
 	Failures int       `json:"failures,omitempty"`
-	Readings []reading `json:"readings"`
+	// LimitedUntil is the part of that wait which is for a rate limit.
+	LimitedUntil time.Time `json:"limited_until,omitzero"`
+	Readings     []reading `json:"readings"`
 }
 
 // reading is what is known of one branch in one checkout.

@@ -59,12 +59,12 @@ func (b *Backend) WithPullRequests(ctx context.Context, report checkouts.Report)
 	return report
 }
 
-// AwaitPullRequests refreshes what is due, waits for that, and returns the checkouts' pull requests.
+// AwaitPullRequests asks for the answers that are not current, waits for them, and returns the checkouts' pull requests.
 func (b *Backend) AwaitPullRequests(ctx context.Context, trees ...agent.Worktree) ([]agent.PullStatus, error) {
 	if !b.Config.GitHub.Enabled {
 		return nil, ErrGitHubOff
 	}
-	err := b.pulls().Refresh(ctx, trees, true)
+	err := b.pulls().RefreshNow(ctx, trees)
 	statuses, _ := b.pulls().Statuses(ctx, trees)
 	return statuses, err
 }
@@ -74,7 +74,7 @@ func (b *Backend) RefreshPullRequests(ctx context.Context, due []agent.Worktree)
 	if !b.Config.GitHub.Enabled {
 		return ErrGitHubOff
 	}
-	return b.pulls().Refresh(ctx, due, false)
+	return b.pulls().Refresh(ctx, due)
 }
 
 // sendChecks looks at the pull request again, since a push may have replaced the commit that failed.
