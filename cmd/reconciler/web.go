@@ -58,17 +58,17 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 				return err
 			}
 		}
+		onlyPrints := *pair || *newToken
 		// The service's page has none of this command's filters.
 		onlyOpens := *open && flags.NFlag() == 1
-		served := servedByService(cfg.Env)
-		useService := served != "" && cfg.Web.Listen != "" && *listen == "" && (onlyOpens || *pair || *newToken)
+		served := servedByService(cfg)
+		useService := served != "" && *listen == "" && (onlyOpens || onlyPrints)
 		if useService {
-			address = withPortOf(address, served)
+			address = served
+		} else if *pair {
+			warnIfFree(in, address)
 		}
-		serving := !*pair && !*newToken && !useService
-		if *pair && !useService && isFree(address) {
-			in.warn("nothing serves the page at " + address + ": run `reconciler web`, or set listen under [web] for the service")
-		}
+		serving := !onlyPrints && !useService
 		if serving {
 			daemon.Tune()
 			server, err := startPage(ctx, selector, cfg, address)
@@ -87,9 +87,7 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		if *open {
-			if err := openInBrowser(cfg.Env, local); err != nil {
-				in.warn("no browser was opened: " + err.Error())
-			}
+			openOrWarn(in, cfg.Env, local)
 		}
 		if serving {
 			<-ctx.Done() // a signal ends the process
@@ -98,29 +96,25 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 	}
 }
 
-// servedByService returns the address at which the service serves the page now, or "".
-func servedByService(env config.Env) string {
-	beat := heartbeat.Find(env).Heartbeat
-	if beat == nil {
+// servedByService returns the address at which the service serves the page now, or "". Its host is as
+// the config has it, since a certificate may name that.
+func servedByService(cfg *config.Config) string {
+	beat := heartbeat.Find(cfg.Env).Heartbeat
+	if beat == nil || beat.Page == "" || cfg.Web.Listen == "" {
 		return ""
 	}
-	return beat.Page
-}
-
-// withPortOf keeps the host as the config has it, which a certificate may name.
-func withPortOf(address, other string) string {
-	host, _, _ := net.SplitHostPort(address)
-	_, port, _ := net.SplitHostPort(other)
+	host, _, _ := net.SplitHostPort(cfg.Web.Listen)
+	_, port, _ := net.SplitHostPort(beat.Page)
 	return net.JoinHostPort(host, port)
 }
 
-// isFree reports whether nothing listens at an address of this machine.
-func isFree(address string) bool {
+// warnIfFree warns if nothing listens at an address of this machine.
+func warnIfFree(in *invocation, address string) {
 	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return false
+	if err == nil {
+		_ = listener.Close() // it was only a test
+		in.warn("nothing serves the page at " + address + ": run `reconciler web`, or set listen under [web] for the service")
 	}
-	return listener.Close() == nil
 }
 
 func startPage(ctx context.Context, selector *selector, cfg *config.Config, address string) (*web.Server, error) {
@@ -157,6 +151,12 @@ func pairing(settings config.Web, address, token string, wanted bool) string {
 		text += "\x1b[97;40m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\n"
 	}
 	return text + "Scan this with your phone, or open " + link + "\n"
+}
+
+func openOrWarn(in *invocation, env config.Env, link string) {
+	if err := openInBrowser(env, link); err != nil {
+		in.warn("no browser was opened: " + err.Error())
+	}
 }
 
 // openInBrowser passes the link in a private file, since every user can read a command line.
