@@ -83,7 +83,7 @@ func setupWeb(in *invocation, flags *pflag.FlagSet) runner {
 			return err
 		}
 		local := cfg.Web.LocalURL(address) + "/#token=" + token
-		if err := in.print(local + "\n" + pairing(cfg.Web, address, token, *pair || term.IsTerminal(int(in.stdout.Fd())))); err != nil {
+		if err := in.print(local + "\n" + pairing(cfg.Web, address, token, wantsCode(in, *pair))); err != nil {
 			return err
 		}
 		if *open {
@@ -130,6 +130,9 @@ func startPage(ctx context.Context, selector *selector, cfg *config.Config, addr
 	}
 	return server, err
 }
+
+// wantsCode reports whether to print the QR code, which is of no use in a pipe unless it was asked for.
+func wantsCode(in *invocation, asked bool) bool { return asked || term.IsTerminal(int(in.stdout.Fd())) }
 
 // pairing returns the link for a phone as text and as a QR code, or says why there is none.
 func pairing(settings config.Web, address, token string, wanted bool) string {
