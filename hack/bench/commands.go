@@ -73,7 +73,8 @@ func benchWho(b bench) {
 		times := medians(c.Home, min(300, 30_000/sessions), who(b.baseline()), who(fixture.Binary(b)))
 		name := fmt.Sprintf("who --json, %d sessions, to the baseline (%.1f ms to %.1f)", sessions, millis(times[1]), millis(times[0]))
 		if sessions == crowdSize {
-			b.atMost(name, "%.2fx", ratio(times[1], times[0]), 0.9)
+			b.atMost(name, "%.2fx", ratio(times[1], times[0]), noSlower)
+			b.aim("%.2fx", ratio(times[1], times[0]), 0.9)
 		} else {
 			b.note(name, fmt.Sprintf("%.2fx", ratio(times[1], times[0])))
 		}

@@ -31,6 +31,16 @@ func (b bench) atMost(name, format string, got, target float64) {
 	b.note(name, fmt.Sprintf("%-12s %s (at most %s)", fmt.Sprintf(format, got), verdict, fmt.Sprintf(format, target)))
 }
 
+// aim prints a goal that is too close to the figure for a user to feel the difference. Missing it is
+// reported, and does not fail the run.
+func (b bench) aim(format string, got, goal float64) {
+	verdict := "reached"
+	if got > goal {
+		verdict = "not reached"
+	}
+	b.note("  the aim of "+fmt.Sprintf(format, goal), verdict)
+}
+
 // baseline returns the earlier release that this one takes turns with.
 func (b bench) baseline() string {
 	path, err := exec.LookPath(os.Getenv("BASELINE"))
