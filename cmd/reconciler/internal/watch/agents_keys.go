@@ -82,15 +82,16 @@ func (m *model) actionBindings(a agent.Agent) (bindings []binding) {
 // expectedVerb is what a person is most likely to want of an agent, so the footer says why if it cannot be done. The
 // pane says that of a request.
 func expectedVerb(a *agent.Agent) app.Verb {
-	switch {
-	case a.State == agent.Gone:
+	switch a.State {
+	case agent.Gone:
 		return app.Resume
-	case a.State == agent.Working:
+	case agent.Working:
 		return app.Interrupt
-	case a.State == agent.NeedsInput:
+	case agent.NeedsInput:
 		return ""
+	default:
+		return app.Send
 	}
-	return app.Send
 }
 
 // lookBindings are the keys that show more of an agent.

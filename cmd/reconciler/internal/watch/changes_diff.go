@@ -52,11 +52,11 @@ func (p *changesPanel) diffPolls(m *model) []poll {
 }
 
 // apply keeps the cursor on its line, and that line where it is on the screen.
-func (msg diffMsg) apply(*model) tea.Cmd {
+func (msg diffMsg) apply(*model) {
 	v := msg.view
 	v.failure = msg.failure
 	if msg.failure != "" {
-		return nil
+		return
 	}
 	if len(v.Lines) > 0 {
 		found := msg.diff.Find(v.CommentAt(v.at))
@@ -66,7 +66,6 @@ func (msg diffMsg) apply(*model) tea.Cmd {
 	}
 	v.FileDiff, v.readFor = msg.diff, msg.readFor
 	v.move(0)
-	return nil
 }
 
 // move moves the cursor, and past the line that begins a hunk, on which there is nothing to say.

@@ -43,14 +43,13 @@ func (m *model) openChanges(a agent.Agent) {
 	m.open(&changesPanel{agent: a, diffs: map[string]*diffView{}, comments: m.commentsOn(a)})
 }
 
-func (msg changesMsg) apply(*model) tea.Cmd {
+func (msg changesMsg) apply(*model) {
 	p := msg.panel
 	p.failure = msg.failure
 	if msg.failure == "" {
 		p.changes = msg.changes
 		p.readings++
 	}
-	return nil
 }
 
 func failureOf(err error) string {

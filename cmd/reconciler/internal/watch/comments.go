@@ -85,7 +85,7 @@ func (p *changesPanel) reviewPolls(m *model) []poll {
 	}, pace{reads: 1}}}
 }
 
-func (msg reviewMsg) apply(*model) tea.Cmd {
+func (msg reviewMsg) apply(*model) {
 	s := msg.set
 	s.review = msg
 	for _, moved := range msg.Comments {
@@ -96,7 +96,6 @@ func (msg reviewMsg) apply(*model) tea.Cmd {
 		}
 	}
 	slices.SortStableFunc(s.all, func(a, b app.Comment) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line)) })
-	return nil
 }
 
 // editComment asks for a comment's text, which Enter and Esc both keep. A comment without an id is new.

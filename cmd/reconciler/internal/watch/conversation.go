@@ -50,9 +50,8 @@ type logMsg struct {
 
 func (m *model) openConversation(a agent.Agent) { m.open(&conversationView{agent: a}) }
 
-func (msg logMsg) apply(*model) tea.Cmd {
+func (msg logMsg) apply(*model) {
 	msg.view.add(msg)
-	return nil
 }
 
 func (v *conversationView) polls(m *model) []poll {

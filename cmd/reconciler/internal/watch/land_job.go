@@ -34,11 +34,10 @@ type jobMsg struct {
 	state app.JobState
 }
 
-func (msg jobMsg) apply(*model) tea.Cmd {
+func (msg jobMsg) apply(*model) {
 	if !msg.panel.state.Done {
 		msg.panel.state = msg.state
 	}
-	return nil
 }
 
 func (m *model) startJob(p *jobPanel, proposal app.Proposal) tea.Cmd {

@@ -177,7 +177,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case finish:
 		return msg()
 	case applier:
-		return msg.apply(m)
+		msg.apply(m)
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ type closer interface {
 
 // applier is a message that knows how it changes the model.
 type applier interface {
-	apply(m *model) tea.Cmd
+	apply(m *model)
 }
 
 // tab is a panel that the header names.

@@ -24,9 +24,8 @@ type processesMsg struct {
 	err     error
 }
 
-func (msg processesMsg) apply(m *model) tea.Cmd {
+func (msg processesMsg) apply(m *model) {
 	m.processes = msg
-	return nil
 }
 
 // of returns an agent's processes, which are none if they are not known.

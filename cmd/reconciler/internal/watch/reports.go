@@ -30,9 +30,8 @@ type costMsg struct {
 	err              error
 }
 
-func (msg costMsg) apply(*model) tea.Cmd {
+func (msg costMsg) apply(*model) {
 	msg.tab.cost = msg
-	return nil
 }
 
 type historyReportMsg struct {
@@ -42,9 +41,8 @@ type historyReportMsg struct {
 	err    error
 }
 
-func (msg historyReportMsg) apply(*model) tea.Cmd {
+func (msg historyReportMsg) apply(*model) {
 	msg.tab.history = msg
-	return nil
 }
 
 // polls read again when the user is back, when the day changes, and now and then while an agent works.

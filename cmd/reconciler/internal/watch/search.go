@@ -31,9 +31,8 @@ type searchMsg struct {
 	done     bool
 }
 
-func (msg searchMsg) apply(*model) tea.Cmd {
+func (msg searchMsg) apply(*model) {
 	msg.tab.result = msg
-	return nil
 }
 
 func (t *sessionsTab) askToSearch(m *model) {

@@ -163,9 +163,8 @@ type endingMsg struct {
 	app.Log
 }
 
-func (msg endingMsg) apply(*model) tea.Cmd {
+func (msg endingMsg) apply(*model) {
 	msg.tab.ending = msg
-	return nil
 }
 
 func (t *sessionsTab) polls(m *model) []poll {

@@ -67,7 +67,7 @@ func (m *model) askForFirstPrompt(n app.NewAgent) {
 					m.fail(err)
 					return nil
 				}
-				if m.lastKey == asked && m.showsAgents() { // else the user has gone on to something else
+				if m.lastKey.Equal(asked) && m.showsAgents() { // else the user has gone on to something else
 					m.showAgent(launched.Agent.ID)
 				}
 				m.succeed(joinWords("; ", "Started: "+n.Name, strings.Join(launched.Notes, "; ")))

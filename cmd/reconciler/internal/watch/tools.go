@@ -69,11 +69,11 @@ func (t *toolsPanel) askToTurn(m *model, tool string, on bool) tea.Cmd {
 		}
 		return t.read(m)
 	}
-	var show func(string, error) tea.Cmd
-	show = func(shown string, err error) tea.Cmd {
+	var show func(string, error)
+	show = func(shown string, err error) {
 		if err != nil {
 			d.refuse(err)
-			return nil
+			return
 		}
 		d.show(func(width int) []line { return diffLines(shown, width) }, func() tea.Cmd {
 			return background(readDiff, func(diff string, err error) tea.Cmd {
@@ -82,12 +82,15 @@ func (t *toolsPanel) askToTurn(m *model, tool string, on bool) tea.Cmd {
 				}
 				d.title = "The files have changed, so this is a new diff. Turn " + tool + " " + state + "?"
 				m.interject(d)
-				return show(diff, err)
+				show(diff, err)
+				return nil
 			})
 		})
-		return nil
 	}
-	return background(readDiff, show)
+	return background(readDiff, func(diff string, err error) tea.Cmd {
+		show(diff, err)
+		return nil
+	})
 }
 
 func (t *toolsPanel) draw(m *model, _, height int) []line {

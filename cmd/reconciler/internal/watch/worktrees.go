@@ -30,9 +30,8 @@ type worktreesMsg struct {
 	err error
 }
 
-func (msg worktreesMsg) apply(*model) tea.Cmd {
+func (msg worktreesMsg) apply(*model) {
 	msg.tab.result = msg
-	return nil
 }
 
 func newWorktreesTab() *worktreesTab {
