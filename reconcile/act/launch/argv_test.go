@@ -43,6 +43,14 @@ func TestAResumeGrantsNothingThatMayHaveBeenTakenBack(t *testing.T) {
 	}
 }
 
+func TestALaunchersWideFlagsDoNotReachASessionThatLackedThem(t *testing.T) {
+	for tool, launcher := range map[string]string{"copilot": "copilot --yolo --allow-all-urls", "codex": "codex -a never --yolo", "gemini": "gemini -y"} {
+		if got := withoutFlags(catalogue.Lookup(tool), strings.Fields(launcher)); len(got) != 1 {
+			t.Errorf("%s: got %q, want only the program", launcher, got)
+		}
+	}
+}
+
 func TestGeminiGetsNoPromptWithResume(t *testing.T) {
 	cfg := config.Default(config.Env{"HOME=" + t.TempDir()})
 	for _, args := range [][]string{{"-r"}, {"--resume", "latest"}, {"--resume=2"}} {

@@ -56,7 +56,7 @@ func SharedCheckouts(env config.Env, agents []agent.Agent) []Check {
 			}
 		}
 		detail := fmt.Sprintf("%d agents share %s: %s", len(names), env.Abbreviator()(shared.Worktrees[0]), strings.Join(names, ", "))
-		checks = append(checks, Check{name, Warning, detail, "give each its own with `git worktree add`"})
+		checks = append(checks, Check{name, Warning, detail, "give each its own worktree, as `reconciler new` does"})
 	}
 	if len(checks) == 0 {
 		return []Check{{name, OK, "no two agents share one", ""}}
