@@ -62,7 +62,7 @@ func (m *model) actionBindings(a agent.Agent) (bindings []binding) {
 	peek, _ := m.peek(a)
 	row := view.RowOf(&a)
 	for _, action := range view.Actions() {
-		offered := row.Offers(action.Verb, peek.Can)
+		offered := row.Offers(action.Verb, peek.Can) && (action.Verb != app.Jump || a.State != agent.Gone)
 		if !offered && (action.Verb == app.Mute || action.Verb == app.Unmute) { // they share a key
 			continue
 		}

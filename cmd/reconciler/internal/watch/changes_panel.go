@@ -67,7 +67,7 @@ func (p *changesPanel) followAgent(m *model) {
 	}
 	now, err := m.listed(key)
 	if err != nil {
-		p.agent.Status = agent.Status{State: agent.Gone}
+		p.agent.Status, p.agent.Unseen = agent.Status{State: agent.Gone}, false
 		return
 	}
 	p.agent = now

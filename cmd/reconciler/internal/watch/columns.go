@@ -9,6 +9,7 @@ import (
 
 	"reconciler/cmd/reconciler/internal/table"
 	"reconciler/cmd/reconciler/internal/view"
+	"reconciler/reconcile/agent"
 )
 
 const (
@@ -94,7 +95,11 @@ func (m *model) about(r *view.Row) string {
 		reply, _, _ = strings.Cut(strings.TrimSpace(p.Reply), "\n")
 		reply = strings.ToValidUTF8(reply[:min(len(reply), most)], "")
 	}
-	return joinWords(": ", cmp.Or(p.Title, r.Terminal.WindowName), reply)
+	window := r.Terminal.WindowName
+	if window == r.Label || window == r.Name { // as `new` leaves it
+		window = ""
+	}
+	return joinWords(": ", cmp.Or(p.Title, window), reply)
 }
 
 func repoText(r *view.Row) string { return baseName(r.Worktree.RepoName()) }
@@ -126,6 +131,9 @@ func (m *model) noteCell(a *view.Row, compact bool) table.Cell {
 	if collisions := m.git.collisionsOf(*a.Agent); len(collisions) > 0 {
 		cell = table.Cell{Text: string(collisions[0].Kind), Style: table.CollisionStyle(collisions[0].Kind)}
 	}
+	if !compact {
+		cell.Text = joinWords(" ", m.ending(a), cell.Text)
+	}
 	switch {
 	case compact && cell.Text != "":
 		cell.Text = "!"
@@ -135,6 +143,17 @@ func (m *model) noteCell(a *view.Row, compact bool) table.Cell {
 		cell.Text = joinWords(" ", cell.Text, "muted")
 	}
 	return cell
+}
+
+// ending is "lost" or "ended" for an agent that no longer runs, if its row shows its last result and so does not say that.
+func (m *model) ending(r *view.Row) string {
+	switch {
+	case r.State != agent.Gone || r.Died || r.Word == string(agent.Gone):
+		return ""
+	case slices.ContainsFunc(m.latest.Lost, func(lost agent.Agent) bool { return lost.Key() == r.Key() }):
+		return "lost"
+	}
+	return "ended"
 }
 
 // changesColumn has the time of its oldest reading in its title.

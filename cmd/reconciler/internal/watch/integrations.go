@@ -15,11 +15,13 @@ import (
 type integration struct {
 	Tool, Title string
 	On          bool
-	// Drifted says that the files do not match On.
-	Drifted bool
-	Status  table.Cell
-	Detail  string
+	// Drifted says that the files do not match On, and NeverInstalled that this is because none was ever written.
+	Drifted, NeverInstalled bool
+	Status                  table.Cell
+	Detail                  string
 }
+
+const notInstalled = "not installed"
 
 // integrations lists the tools that are present first.
 func (m *model) integrations(ctx context.Context) ([]integration, error) {
@@ -36,6 +38,9 @@ func (m *model) integrations(ctx context.Context) ([]integration, error) {
 		row := integration{
 			Tool: i.Tool.Name, Title: i.Tool.Title, On: i.On, Drifted: i.Status == install.Drifted,
 			Status: table.Cell{Text: string(i.Status), Style: styles[i.Status]}, Detail: m.describeIntegration(i),
+		}
+		if row.Drifted && i.On && !plan.WasInstalled(i.Tool.Name) {
+			row.NeverInstalled, row.Status.Text = true, notInstalled
 		}
 		if len(i.Roots) > 0 {
 			present = append(present, row)

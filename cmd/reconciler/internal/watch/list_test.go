@@ -182,3 +182,36 @@ func TestTheFilterTakesAFigureOnlyWhole(t *testing.T) {
 	l.press("\x1b/$2.00")
 	l.wantRows(t, "two")
 }
+
+func TestAnUnseenResultSaysThatItsAgentHasEnded(t *testing.T) {
+	l := newLineUp(t, "worker")
+	l.agents[0].Status, l.agents[0].Unseen = agent.Status{State: agent.Gone, LastTurn: agent.Completed}, true
+	l.update()
+	fixture.WantIn(t, l.text(), "NOTE", "finished for 0s, ended")
+	if strings.Contains(l.text(), "enter jump") {
+		t.Errorf("a jump is offered:\n%s", l.text())
+	}
+	l.latest.Lost = l.agents
+	fixture.WantIn(t, l.text(), "finished for 0s, lost")
+}
+
+func TestChangesSayThatTheirAgentHasLeft(t *testing.T) {
+	l := newLineUp(t, "worker")
+	l.agents[0].Unseen = true
+	l.update()
+	l.press("D")
+	fixture.WantIn(t, l.text(), "worker finished")
+	l.agents = nil
+	l.update()
+	fixture.WantIn(t, l.text(), "worker gone")
+}
+
+func TestAboutDoesNotRepeatTheName(t *testing.T) {
+	l := newLineUp(t, "login", "other")
+	l.agents[0].Terminal.WindowName, l.agents[1].Terminal.WindowName = "login", "notes"
+	l.update()
+	got := []string{l.about(&l.list.rows[0]), l.about(&l.list.rows[1])}
+	if diff := cmp.Diff([]string{"", "notes"}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

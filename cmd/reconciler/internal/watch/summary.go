@@ -62,7 +62,7 @@ func (m *model) facts(a agent.Agent, width int) (lines []line, few int) {
 	} else if !view.IsLimited(&a) {
 		state = joinWords(" for ", state, table.Age(a.Since, m.now))
 	}
-	add("state", joinWords(", ", state, row.Marks()), table.ToneStyle(row.Tone))
+	add("state", joinWords(", ", state, m.ending(row), row.Marks()), table.ToneStyle(row.Tone))
 	add("doing", m.doing(row), table.Plain)
 	lines = append(lines, m.changeFacts(a, width)...)
 	lines = append(lines, pullFacts(row.Pull, width)...)

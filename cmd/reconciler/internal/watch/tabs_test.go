@@ -72,3 +72,12 @@ func TestTheUsageTabHasTheCommandsFigures(t *testing.T) {
 	pane.Press("t")
 	pane.Await("─ History", "waiter", "WAITING FOR YOU", "─ Cost")
 }
+
+func TestHooksThatWereNeverInstalledHaveNotDrifted(t *testing.T) {
+	home := newHome(t, "")
+	home.Write(".claude/settings.json", "{}\n")
+	pane := open(t, home, 80, 24, "reconciler watch")
+	pane.Await("No agents")
+	pane.Press("I")
+	pane.Await("[x] claude", "not installed", "not installed yet", "m install")
+}

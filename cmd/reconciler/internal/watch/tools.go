@@ -41,10 +41,13 @@ func (t *toolsPanel) bindings(m *model) []binding {
 	if len(t.all) == 0 {
 		return []binding{refresh}
 	}
-	selected := t.all[t.at]
+	selected, write := t.all[t.at], "repair"
+	if selected.NeverInstalled {
+		write = "install"
+	}
 	return []binding{
 		{
-			keys: keys("m"), help: "repair its files", hint: "repair", whyNot: when(!selected.Drifted, "Its files need no repair."),
+			keys: keys("m"), help: write + " its files", hint: write, whyNot: when(!selected.Drifted, "Its files need no repair."),
 			run: func(keyPress) tea.Cmd { return t.askToTurn(m, selected.Tool, selected.On) },
 		},
 		{
@@ -110,7 +113,7 @@ func (t *toolsPanel) lines(width, height int) []line {
 		if integration.On {
 			box = table.Cell{Text: "[x] "}
 		}
-		l := line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, {Text: pad(integration.Status.Text, 11), Style: integration.Status.Style}}
+		l := line{gutter(i == t.at), box, {Text: pad(integration.Tool, 10)}, {Text: pad(integration.Status.Text, len(notInstalled)+2), Style: integration.Status.Style}}
 		if l.width()+textWidth(integration.Title) < width {
 			l = append(l, table.Cell{Text: integration.Title, Style: table.Faint})
 		}
@@ -118,15 +121,18 @@ func (t *toolsPanel) lines(width, height int) []line {
 	}
 	detail := paragraph(t.all[t.at].Detail, table.Faint, width)
 	if t.all[t.at].Drifted {
-		detail = append(detail, paragraph(driftAdvice(t.all[t.at].On), table.Plain, width)...)
+		detail = append(detail, paragraph(driftAdvice(t.all[t.at]), table.Plain, width)...)
 	}
 	room := max(height-len(detail)-1, (height+1)/2, 1)
 	t.top = scroll(t.top, t.at, len(lines), room)
 	return slices.Concat(lines[t.top:min(t.top+room, len(lines))], []line{nil}, detail)
 }
 
-func driftAdvice(on bool) string {
-	if on {
+func driftAdvice(i integration) string {
+	switch {
+	case i.NeverInstalled:
+		return "It is on, but not installed yet. Press m to install it."
+	case i.On:
 		return "It is on, but its files are missing or out of date. Press m to write them."
 	}
 	return "It is off, but its files are still there. Press m to remove them."
