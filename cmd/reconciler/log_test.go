@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -232,4 +233,18 @@ func TestAnAgentsIDStillWorksOnceItHasEnded(t *testing.T) {
 		fixture.WantIn(t, home.OK("peek", word), "Last reply:\n  One")
 	}
 	fixture.WantIn(t, home.OK("search", "count", "--json"), id)
+}
+
+func TestASessionThatWasJustLandedKeepsItsBranch(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	login := home.Worktree("app", "login", "login")
+	home.Chat("landed", login).Prompt("Count").Reply("One")
+	process, _ := home.StartInTerminal("claude", "login")
+	home.OK("declare", "--tool=claude", "--id=landed", "--state=idle", "--pid="+strconv.Itoa(process.PID), "--worktree="+login)
+	id := home.Only().ID
+	process.Kill()
+	recordStopped(home, id, "landed", login, "login")
+	home.Git("app", "worktree", "remove", login)
+	fixture.WantIn(t, home.OK("search", "count", "--json"), `"branch":"login"`)
 }

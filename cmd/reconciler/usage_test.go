@@ -295,3 +295,36 @@ func TestUsageHasTheListsIDsAndLabelsAndSelectsByThem(t *testing.T) {
 	fixture.WantIn(t, home.Run("usage", "fix").Stderr, "could mean 2 agents")
 	fixture.WantIn(t, home.Run("usage", "logn").Stderr, "login")
 }
+
+// recordStopped stores a session as its row was while it ran, in a checkout of ~/app.
+func recordStopped(home *fixture.Home, id agent.ID, session, dir, branch string) {
+	const store = ".local/state/reconciler/sessions/sessions.jsonl"
+	if _, err := os.Stat(home.Path(store)); err != nil {
+		home.Append(store, `{"version":1}`)
+	}
+	home.Append(store, fixture.JSON(home.T, fixture.Fields{
+		"id": id, "tool": "claude", "native_id": session, "end": "stopped", "ended_at": time.Now(), "prompted": true, "dir": dir,
+		"worktree": fixture.Fields{"path": dir, "repo_dir": home.Path("app"), "branch": branch},
+	}))
+}
+
+func TestUsageHasTheIDAndTheWorktreesBranchThatAnEndedSessionHad(t *testing.T) {
+	t.Parallel()
+	home := fixture.NewConfinedHome(t, "")
+	login, rowID := home.Worktree("app", "login", "login"), agent.NewID("claude", "its process")
+	for session, dir := range map[string]string{"linked": login, "main": home.Path("app")} {
+		home.Append(".claude/projects/app/"+session+".jsonl", fixture.JSON(t, fixture.Fields{
+			"sessionId": session, "cwd": dir, "message": fixture.Fields{"id": session, "model": opus, "usage": fixture.Fields{"output_tokens": 1}},
+		}))
+	}
+	recordStopped(home, rowID, "linked", login, "login")
+	recordStopped(home, agent.NewID("claude", "main"), "main", home.Path("app"), "its-last")
+	linked := usagereport.Group{Session: "linked", ID: rowID, Label: "login", Branch: "login"}
+	inMain := usagereport.Group{Session: "main", ID: agent.NewID("claude", "main"), Label: "its-last"}
+	for word, want := range map[string]usagereport.Group{rowID.Short(): linked, "--branch=login": linked, "its-last": inMain} {
+		got := fixture.Decode[struct{ Rows []usagereport.Group }](t, home.OK("usage", "--json", "--by=session,branch", word)).Rows
+		if diff := cmp.Diff([]usagereport.Group{want}, got); diff != "" {
+			t.Errorf("usage %s (-want +got):\n%s", word, diff)
+		}
+	}
+}

@@ -81,6 +81,9 @@ func (c *storedRows) rowOf(ctx context.Context, s conversation.Session, about co
 		a := c.listed[i]
 		// Its session's own id selects it too, as that did before it was resumed.
 		a.Label, a.NativeIDs = cmp.Or(a.Label, a.BareLabel()), slices.Concat(a.NativeIDs, []string{s.ID})
+		if a.State == agent.Gone && a.Worktree.Path == "" { // Its worktree may have been removed.
+			a.Worktree = c.recorded[agent.NewID(s.Tool, s.ID)].Worktree
+		}
 		return a, true
 	}
 	a := agent.Agent{

@@ -61,6 +61,9 @@ func (b *Backend) Usage(ctx context.Context, request UsageRequest, now time.Time
 			return b.agentsOf(ctx, sessions, words)
 		}
 	}
+	if slices.Contains(q.By, usagereport.Branch) || len(q.Filter.Branches) > 0 {
+		q.Branches = b.worktreeBranches()
+	}
 	report, err := usagereport.Load(ctx, b.Config, usage.Open, q)
 	if err != nil {
 		return nil, err
@@ -101,6 +104,19 @@ func (b *Backend) usageQuery(request UsageRequest, now time.Time) (q usagereport
 	return q, err
 }
 
+// worktreeBranches returns the branch of each recorded session that ran in a linked worktree. The record has only the
+// last branch, and a main checkout changes its branch too often for that to stand for a whole session.
+func (b *Backend) worktreeBranches() map[usagereport.SessionKey]string {
+	stored, _ := b.sessions.All() // the list reports a failure
+	branches := map[usagereport.SessionKey]string{}
+	for _, s := range stored {
+		if s.NativeID != "" && s.Worktree.Path != s.Worktree.RepoDir {
+			branches[usagereport.SessionKey{Tool: s.Tool, ID: s.NativeID}] = s.Worktree.Branch
+		}
+	}
+	return branches
+}
+
 // agentsOf returns the agent of each session that the words select. One that is not listed now has ended.
 func (b *Backend) agentsOf(ctx context.Context, sessions []usage.Scope, words []string) (map[usagereport.SessionKey]agent.Agent, error) {
 	listed := b.Snapshot(ctx, Query{Terminals: len(words) > 0}).Rows()
@@ -115,10 +131,11 @@ func (b *Backend) agentsOf(ctx context.Context, sessions []usage.Scope, words []
 			agents[i] = listed[at]
 			continue
 		}
-		name := cmp.Or(names[id], names[recorded[id].ID], recorded[id].Name)
+		past := recorded[id]
+		name := cmp.Or(names[id], names[past.ID], past.Name)
 		agents[i] = agent.Agent{
-			ID: id, Tool: s.Tool, Status: agent.Status{State: agent.Gone}, Details: agent.Details{Name: name, Dir: s.Dir},
-			Worktree: agent.Worktree{Path: checkout(s.Dir), Branch: s.Branch},
+			ID: cmp.Or(past.ID, id), Tool: s.Tool, Status: agent.Status{State: agent.Gone}, Details: agent.Details{Name: name, Dir: s.Dir},
+			Worktree: agent.Worktree{Path: checkout(s.Dir), Branch: cmp.Or(s.Branch, past.Worktree.Branch)},
 		}
 	}
 	filter, all := reconcile.Filter{IDs: words}, b.LabelPast(ctx, listed, agents)

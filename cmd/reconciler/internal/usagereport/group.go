@@ -151,10 +151,11 @@ func (g *grouper) describe(s *usage.Scope) *scopeInfo {
 	}
 	g.repos[s.Repo] = true
 	a, selected := g.agents[SessionKey{s.Tool, s.Session}]
-	if g.agents != nil && !selected || !q.admitsTool(s.Tool) || !q.Filter.MatchesRepo(s.Repo) || !q.Filter.MatchesBranch(s.Branch) || !g.inWorktrees(s.Dir) {
+	branch := cmp.Or(s.Branch, q.Branches[SessionKey{s.Tool, s.Session}])
+	if g.agents != nil && !selected || !q.admitsTool(s.Tool) || !q.Filter.MatchesRepo(s.Repo) || !q.Filter.MatchesBranch(branch) || !g.inWorktrees(s.Dir) {
 		return nil
 	}
-	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: s.Branch, Session: s.Session, ID: a.ID, Label: a.Label}.only(q.By)
+	group := Group{Tool: s.Tool, Model: s.Model, Repo: s.Repo, Branch: branch, Session: s.Session, ID: a.ID, Label: a.Label}.only(q.By)
 	if g.series[group] == nil {
 		g.series[group] = series{}
 	}

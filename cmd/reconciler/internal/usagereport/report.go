@@ -22,6 +22,8 @@ type Query struct {
 	Filter reconcile.Filter
 	// Agents, if set, gets the sessions that have usage in the period. It returns those to count, each with its agent.
 	Agents func(sessions []usage.Scope) (map[SessionKey]agent.Agent, error)
+	// Branches are for the sessions whose transcripts name none.
+	Branches map[SessionKey]string
 	// AnyLoss also reports history that was lost before Since.
 	AnyLoss bool
 	// Progress is as for [usage.Index.Update].
