@@ -52,7 +52,11 @@ func (m *model) status(bindings []binding) line {
 	}
 	reason, _, _ := strings.Cut(bindings[i].whyNot, "\n")
 	reason, _, _ = strings.Cut(reason, "; ")
-	return line{faint(" Cannot " + bindings[i].hint + ". " + reason)}
+	cannot := "Cannot " + bindings[i].hint
+	if strings.HasPrefix(reason, cannot) {
+		return line{faint(" " + reason)}
+	}
+	return line{faint(" " + cannot + ". " + reason)}
 }
 
 // keyHints is the last line: the filter, the keys that fit, and the position in a list that is cut.

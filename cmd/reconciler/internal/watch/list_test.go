@@ -215,3 +215,13 @@ func TestAboutDoesNotRepeatTheName(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestTheFooterSaysCannotOnce(t *testing.T) {
+	l := newLineUp(t, "worker")
+	for reason, want := range map[string]string{"It has ended.": " Cannot send. It has ended.", "Cannot send from here: it moved.": " Cannot send from here: it moved."} {
+		got := l.status([]binding{{hint: "send", whyNot: reason}})[0].Text
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
