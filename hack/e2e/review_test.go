@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"reconciler/hack/fixture"
 	"reconciler/hack/model"
@@ -26,9 +27,6 @@ web.listen = "127.0.0.1:7878"
 notify.desktop = false
 repo = [{path = "~/app", check = ["grep", "-qx", "world", "greeting"]}]`)
 				p.startDaemon()
-				if a.tool == "codex" { // Its shared daemon stays in the folder where it starts, and land keeps a worktree that is in use.
-					p.run("codex", "app-server", "daemon", "start")
-				}
 
 				p.step("the agent writes a file")
 				p.reconciler("new", "greet", "--tool", a.tool, `write RUN printf 'helo\nwrld\n' >greeting`)
@@ -80,6 +78,43 @@ repo = [{path = "~/app", check = ["grep", "-qx", "world", "greeting"]}]`)
 				if _, err := os.Stat(filepath.Join(p.home, "app-greet")); !os.IsNotExist(err) {
 					p.Errorf("want the worktree removed, got error %v after:\n%s", err, said)
 				}
+			})
+		})
+	}
+}
+
+// The first agent starts its tool's shared server, which must neither keep the worktree nor break without it.
+func TestATaskLandsAfterANewConversation(t *testing.T) {
+	for _, a := range []agent{claude, codex, opencode2} {
+		t.Run(strings.Fields(a.command)[0], func(t *testing.T) {
+			isolated(t, func(m *machine) {
+				m.write(".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n")
+				p := m.parked(a, "")
+				p.reconciler("new", "task", "--tool", a.tool, "first SAY")
+				term := p.at("task")
+				term.await(model.Done("first"))
+				term.prompt(map[bool]string{true: "/clear", false: "/new"}[a.tool == "claude"])
+				if a.tool == "codex" {
+					term.choose("Use current Git worktree")
+				}
+				term.awaitGone(model.Done("first"))
+				time.Sleep(steady) // an agent drops keys as it changes sessions
+				term.prompt("second RUN echo hello >greeting && git add . && git commit -qm Greet")
+				term.await(a.permission)
+				term.approve(a)
+				term.await(model.Done("second"))
+				p.expect(a.tool + " idle completed")
+				if diff := p.reconciler("diff", "task"); !strings.HasSuffix(diff, "+hello") {
+					p.Errorf("the diff is %q, want the new file", diff)
+				}
+
+				said := p.reconciler("land", "task", "--yes")
+				p.expectLabels("", "")
+				if _, err := os.Stat(filepath.Join(p.home, "app-task")); !os.IsNotExist(err) {
+					p.Errorf("want the worktree removed, got error %v after:\n%s", err, said)
+				}
+				p.reconciler("new", "next", "--tool", a.tool, "third SAY")
+				p.at("next").await(model.Done("third"))
 			})
 		})
 	}

@@ -32,7 +32,7 @@ func newTerminal(table *process.Table, r root, match scan.Match) *terminal {
 	args := table.Args(match.PID)
 	command := scan.Subcommand(table, match)
 	t := &terminal{
-		Match: match, dir: workingDir(table.Dir(match.PID), args), started: table.StartedAt(match.Info),
+		Match: match, dir: scan.Dir(table, match), started: table.StartedAt(match.Info),
 		resumes: slices.Contains(args, "resume"), headless: command == "exec" || command == "e" || command == "review",
 	}
 	for _, file := range table.OpenFiles(match.PID) {
@@ -55,33 +55,6 @@ func (t *terminal) lastProcessChange() time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
-}
-
-// workingDir honours -C, with which the process itself stays where it was started.
-func workingDir(cwd string, args []string) string {
-	for i, arg := range args {
-		var dir string
-		switch {
-		case arg == "--":
-			return cwd
-		case (arg == "-C" || arg == "--cd") && i+1 < len(args):
-			dir = args[i+1]
-		case strings.HasPrefix(arg, "--cd="):
-			dir = arg[len("--cd="):]
-		case strings.HasPrefix(arg, "-C"):
-			dir = strings.TrimPrefix(arg[len("-C"):], "=")
-		default:
-			continue
-		}
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(cwd, dir)
-		}
-		// What is no folder was not that flag, and may be part of a prompt.
-		if info, err := os.Stat(dir); err == nil && info.IsDir() {
-			return filepath.Clean(dir)
-		}
-	}
-	return cwd
 }
 
 func isDaemon(table *process.Table, holder scan.Match) bool {

@@ -45,7 +45,7 @@ func (Observer) Observe(_ context.Context, view *reconcile.View) ([]agent.Observ
 		if isViewer {
 			o.Role = agent.Viewer
 		}
-		o.Dir = table.Dir(match.PID)
+		o.Dir = scan.Dir(table, match)
 		observations = append(observations, o)
 	}
 	return observations, err

@@ -30,6 +30,8 @@ type Shape struct {
 	SessionVariable string `toml:"session_variable"`
 	// ValueFlags take the next word as their value, so that word is no subcommand.
 	ValueFlags []string `toml:"value_flags"`
+	// DirFlags name the folder that it works in, while its process stays where it was started.
+	DirFlags []string `toml:"dir_flags"`
 }
 
 // IsHeadless reports whether a command line makes a run with no prompt. The tool may be nil.

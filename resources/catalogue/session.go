@@ -16,6 +16,9 @@ type Launch struct {
 	FileMark string `toml:"file_mark"`
 	// IDFlags are followed by the id of the session that a command line opens.
 	IDFlags []string `toml:"id_flags"`
+	// ServerKeepsDir says that the first session starts a shared server, which outlives it in the folder of
+	// its process. Such a tool is started outside a linked worktree, and given it with one of DirFlags.
+	ServerKeepsDir bool `toml:"server_keeps_dir"`
 
 	// The flags that are stored and passed again: with no value, with one, and with several.
 	Switches []string `toml:"switches"`

@@ -6,6 +6,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -31,6 +32,8 @@ const Command = "launch"
 // Spec is what the launcher runs.
 type Spec struct {
 	Argv []string
+	// StartDir is the folder of its process, if that is not the session's.
+	StartDir string
 	// Stdin is a first prompt for a tool that takes it there.
 	Stdin string
 	Env   Environment
@@ -102,7 +105,8 @@ func run(spec Spec, own []string, tell func(report)) (code int) {
 }
 
 func (spec Spec) command(own []string, launcher agent.Process) (*exec.Cmd, error) {
-	env := append(spec.Env.in(own), "PWD="+spec.Session.Dir, proctree.LaunchVariable+"="+launcher.NativeID())
+	dir := cmp.Or(spec.StartDir, spec.Session.Dir)
+	env := append(spec.Env.in(own), "PWD="+dir, proctree.LaunchVariable+"="+launcher.NativeID())
 	for _, name := range spec.Session.Needs {
 		if config.Env(env).Get(name) == "" {
 			return nil, fmt.Errorf("it had %s, which may have limited it and is not stored; set that, and resume it again", name)
@@ -112,7 +116,7 @@ func (spec Spec) command(own []string, launcher agent.Process) (*exec.Cmd, error
 	if err != nil {
 		return nil, err
 	}
-	cmd := &exec.Cmd{Path: program, Args: spec.Argv, Env: env, Dir: spec.Session.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	cmd := &exec.Cmd{Path: program, Args: spec.Argv, Env: env, Dir: dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
 	if spec.Stdin != "" {
 		cmd.Stdin, cmd.WaitDelay = strings.NewReader(spec.Stdin), time.Second
 	}

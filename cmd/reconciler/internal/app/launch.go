@@ -60,6 +60,7 @@ func (b *Backend) environment(from Caller, base launch.Environment) launch.Envir
 // error, running says whether the agent was left running.
 func (b *Backend) launch(ctx context.Context, from Caller, spec launch.Spec, prompted bool) (result Launched, running bool, err error) {
 	spec.Env = b.environment(from, spec.Env)
+	spec.StartOutsideWorktree(ctx, b.Pass.Worktrees)
 	started, err := b.opener(from).Open(ctx, spec)
 	if err != nil {
 		return result, false, err
