@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"reconciler/reconcile/act/land"
 	"reconciler/reconcile/agent"
@@ -272,10 +273,23 @@ func (l *landing) end(ctx context.Context, progress Progress) error {
 	if l.removal == nil {
 		return nil
 	}
+	l.awaitUnlisted(ctx)
 	err := l.backend.discard(ctx, l.from, l.agent, l.removal, progress)
 	if kept, ok := errors.AsType[keptError](err); ok {
 		progress.Say(fmt.Sprintf("Kept %s: %s.", kept.path, kept.reason))
 		return nil
 	}
 	return err
+}
+
+// awaitUnlisted waits for the stopped session to leave the list. One in a shared server stays there for
+// some seconds after its last turn, and would keep its own worktree in use.
+func (l *landing) awaitUnlisted(ctx context.Context) {
+	isLeaving := func(a agent.Agent) bool {
+		return a.Tool == l.agent.Tool && a.KnownAs(l.agent.SessionID()) && a.State == agent.Idle && a.Terminal.TTY == ""
+	}
+	deadline := time.Now().Add(8 * time.Second)
+	for l.stops && ctx.Err() == nil && time.Now().Before(deadline) && slices.ContainsFunc(l.backend.Snapshot(ctx, Query{}).Agents, isLeaving) {
+		time.Sleep(200 * time.Millisecond)
+	}
 }
