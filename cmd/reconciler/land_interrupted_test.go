@@ -169,6 +169,16 @@ func TestLandChecksAgainWhenTheBaseMoves(t *testing.T) {
 	})
 }
 
+func TestLandBringsBackNoCommitThatTheBaseDropsMeanwhile(t *testing.T) {
+	t.Parallel()
+	y := newYard(t, "git", "")
+	y.sh("commit app mistake; git -C login merge -q --no-edit main")
+	y.script("check", "[ ! -e ~/app/mistake ] || git -C ~/app reset -q --hard HEAD~")
+	y.wantRefusal("main has dropped commits", "land", "login", "--yes")
+	y.want("git -C app log -1 --format=%s main", "Write other")
+	wantTexts(t, y.OK("land", "login", "--dry-run"), "Write mistake")
+}
+
 func TestLandRefusesWhatChangesDuringTheCheck(t *testing.T) {
 	t.Parallel()
 	for want, change := range map[string]func(*yard, *fixture.Job){

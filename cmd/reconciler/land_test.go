@@ -158,6 +158,8 @@ func TestLandRefusesAndChangesNothing(t *testing.T) {
 		"an edit":                {prepare: "echo mine >>app/a", want: "in the way: a"},
 		"a staged edit":          {prepare: "echo mine >>app/a; git -C app add a", want: "in the way: a"},
 		"a hidden edit":          {prepare: "git -C app update-index --assume-unchanged a; echo mine >>app/a", want: "main could not be moved"},
+		"a hidden, emptied file": {prepare: "git -C app update-index --skip-worktree a; : >app/a", want: "main could not be moved"},
+		"a locked index":         {prepare: "touch -t 202001010000 app/.git/index.lock", want: "main could not be moved"},
 		"an untracked file":      {prepare: "echo mine >app/new", want: "in the way: new"},
 		"an untracked folder":    {prepare: "mkdir app/new; echo mine >app/new/x", want: "in the way: new/x"},
 		"an ignored file":        {prepare: "echo mine >app/x.env; touch login/x.env; git -C login add -f x.env; git -C login commit -qm Add", want: "in the way: x.env"},

@@ -4,10 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"reconciler/reconcile/system/fileio"
 )
 
 // baseCheckout returns the checkout that has the base, or "". It fails if git is busy with the base.
@@ -108,6 +113,28 @@ func (l *Landing) checkNothingInTheWay(ctx context.Context, git Git, from, to st
 	}
 	slices.Sort(found)
 	return fmt.Errorf("your own changes in %s are in the way: %s; commit, stash or move them", git.Dir, Some(slices.Compact(found)))
+}
+
+// watchFiles returns a function that reports whether the files of a move are still as they are now,
+// and none of them is staged. If it cannot tell, it reports false.
+func watchFiles(ctx context.Context, git Git, m move) (isUntouched func(context.Context) bool) {
+	changes, changesErr := git.changes(ctx, m.From, m.To)
+	stamps := func() map[string]fileio.Stamp {
+		all := map[string]fileio.Stamp{}
+		for path := range changes {
+			var stat unix.Stat_t
+			if unix.Lstat(filepath.Join(git.Dir, path), &stat) == nil {
+				all[path] = fileio.StampOf(&stat)
+			}
+		}
+		return all
+	}
+	before := stamps()
+	return func(ctx context.Context) bool {
+		staged, err := git.list(ctx, "diff-index", "--cached", "-z", "--name-only", "HEAD", "--")
+		isStaged := slices.ContainsFunc(staged, func(path string) bool { return changes[path] != "" })
+		return changesErr == nil && err == nil && !isStaged && maps.Equal(before, stamps())
+	}
 }
 
 // occupants returns the files that would have to go for a new file to be made at path.

@@ -25,6 +25,9 @@ type Landing struct {
 	Commit       string
 	Squash       bool
 	Setup, Check []string
+
+	// shownBase is the base's tip that Plan listed the commits against.
+	shownBase string
 }
 
 // Plan is what a landing would do with the base as it is now.
@@ -48,6 +51,7 @@ func (l *Landing) Plan(ctx context.Context) (plan Plan, err error) {
 		return plan, err
 	}
 	plan, err = l.compare(ctx)
+	l.shownBase = plan.baseTip
 	// The files of a run that is under way, or was killed, would pass for the owner's edits.
 	if err != nil || plan.Landed || l.isMoving() {
 		return plan, err

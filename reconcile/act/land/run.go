@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"reconciler/reconcile/system/statedir"
@@ -105,8 +107,21 @@ func (l *Landing) confirm(ctx context.Context, ready func(context.Context) error
 	if err != nil || plan.Landed {
 		return plan, err
 	}
+	if err := l.checkAllWereShown(ctx, plan); err != nil {
+		return plan, err
+	}
 	plan.Checkout, err = l.baseCheckout(ctx)
 	return plan, err
+}
+
+// checkAllWereShown fails if the base has dropped a commit since the plan, as by a reset or an amend,
+// that the branch would bring back.
+func (l *Landing) checkAllWereShown(ctx context.Context, now Plan) error {
+	shown, err := l.git().read(ctx, "rev-list", "--count", l.Commit, "^"+now.baseTip, "^"+l.shownBase, "--")
+	if err == nil && shown != strconv.Itoa(len(now.Commits)) {
+		return fmt.Errorf("%s has dropped commits that %s would bring back, and the plan did not show them; run it again to see them", l.Base, l.Branch)
+	}
+	return err
 }
 
 // CheckUnmoved fails if the branch is no longer at Commit.
@@ -122,11 +137,13 @@ func (l *Landing) CheckUnmoved(ctx context.Context) error {
 func (l *Landing) moveBase(ctx context.Context, scratch string, m move) error {
 	action := "land " + l.Branch
 	command := l.git().command([]string{"update-ref", "-m", action, heads + m.Base, m.To, m.From})
+	isUntouched := func(context.Context) bool { return true }
 	if m.Checkout != "" {
 		git := l.Git.in(m.Checkout).with("GIT_REFLOG_ACTION="+action).configured("branch."+m.Base+".mergeoptions", "")
 		if err := l.checkNothingInTheWay(ctx, git, m.From, m.To); err != nil {
 			return err
 		}
+		isUntouched = watchFiles(ctx, git, m)
 		command = git.command([]string{"merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", m.To})
 	}
 	// With a pipe, git or a hook would die of SIGPIPE once we are gone.
@@ -145,6 +162,13 @@ func (l *Landing) moveBase(ctx context.Context, scratch string, m move) error {
 	command.Combined = output
 	failure := command.Run(ctx)
 	_, _ = io.Copy(l.Git.Output, io.NewSectionReader(output, 0, 1<<20))
+	// If git refused at the outset, there is nothing to put back, and whatever is there is the owner's.
+	exit, failed := errors.AsType[*exec.ExitError](failure)
+	if failed && exit.Exited() && isUntouched(ctx) {
+		if err := l.write(record{Scratch: scratch}); err != nil {
+			return err
+		}
+	}
 	tip, err := l.git().tip(ctx, m.Base)
 	if err != nil {
 		return err

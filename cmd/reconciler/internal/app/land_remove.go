@@ -64,7 +64,7 @@ func (b *Backend) PlanRemove(ctx context.Context, from Caller, dir string, optio
 		return p, fmt.Errorf("%s: %w", shown, err)
 	}
 	tracked, untracked := w.Unsaved()
-	unsaved := slices.Concat(tracked, untracked)
+	unsaved := slices.Compact(slices.Sorted(slices.Values(slices.Concat(tracked, untracked))))
 	commit, onBranch := w.Tip()
 	switch {
 	case w.Verdict == checkouts.InUse && len(w.Agents) > 0:
