@@ -49,7 +49,10 @@ func (r root) followSwitches(terminals []*terminal, sessions []*session, now tim
 func onlyPossibleOpener(terminals []*terminal, s *session) []*terminal {
 	terminals = filter(terminals, func(t *terminal) bool {
 		changed := t.lastProcessChange()
-		return !changed.IsZero() && changed.Before(later(s.opened.Add(-opensWithin), t.started.Add(clockSlack)))
+		// The last change may be its own start, or that of a terminal which started with it and was killed.
+		// Only a thread with no prompt is left so soon without a fork.
+		isOwnStart := t.shows.dir == "" && changed.Before(t.started.Add(clockSlack))
+		return !changed.IsZero() && (isOwnStart || changed.Before(s.opened.Add(-opensWithin)))
 	})
 	// /cd makes a fork of a thread that has had a prompt, and a new thread otherwise.
 	terminals = firstMatches(terminals, func(t *terminal) bool { return t.shows.dir == "" }, func(*terminal) bool { return true })

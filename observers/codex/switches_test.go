@@ -65,6 +65,19 @@ func TestAThreadInAnotherFolderIsTheTerminalsUnlessAnotherTerminalCameAndWent(t 
 	m.expect("after another terminal has quit", first.row(terminal, "idle"))
 }
 
+// This is `resume --all` and then `stop`. A killed Codex leaves its temporary folder, so its end is no change.
+func TestATerminalDoesNotTakeTheThreadOfOneThatStartedWithItAndWasKilled(t *testing.T) {
+	m := newMachine(t)
+	m.Repo("other", "acme/other")
+	d := m.startDaemon()
+	terminal := m.start("proj")
+	started := time.Now()
+	own := d.open("proj").turn()
+	d.open("other").turn()
+	fixture.Must(t, os.Chtimes(m.root+"/tmp", time.Time{}, started))
+	m.expect("after the kill", own.row(terminal, "idle completed"))
+}
+
 func TestASideConversationIsPartOfItsThread(t *testing.T) {
 	inBothModes(t, func(m *machine, terminal, holder *process) {
 		main := holder.open("proj").prompt()
