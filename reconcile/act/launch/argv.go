@@ -97,6 +97,9 @@ func ResumeSpec(cfg *config.Config, s *sessions.Session) (spec Spec, notes []str
 		notes = append(notes, "a value of "+s.Omitted[0]+" could hold a secret, so it was not stored or passed again")
 	}
 	spec = Spec{Argv: slices.Concat(withoutFlags(tool, program(cfg, tool, s.Program)), resume, flags), Session: *s, StateDir: cfg.Env.StateDir()}
+	spec.Session.Needs = slices.DeleteFunc(slices.Clone(s.Needs), func(name string) bool { // as in `env NAME=VALUE TOOL`
+		return slices.ContainsFunc(cfg.Sessions.Command[tool.Name], func(word string) bool { return strings.HasPrefix(word, name+"=") })
+	})
 	spec.Env.Folders = s.Folders
 	if s.Run.Surroundings != "" { // its environment was read
 		spec.Env.FolderNames = sessions.FolderVariables(tool)

@@ -71,3 +71,14 @@ func TestAResumeNeedsTheVariablesThatLimitedTheSession(t *testing.T) {
 		t.Errorf("with the variable: %v", err)
 	}
 }
+
+func TestAResumeNeedsNoVariableThatTheLauncherSets(t *testing.T) {
+	cfg := config.Default(config.Env{"HOME=" + t.TempDir()})
+	cfg.Sessions.Command = map[string][]string{"opencode": {"env", "OPENCODE_CONFIG_CONTENT={}", "opencode"}}
+	s := sessions.Session{Tool: "opencode", NativeID: "ses_1", Dir: "/app"}
+	s.Needs = []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION"}
+	spec, _, err := ResumeSpec(cfg, &s)
+	if got := strings.Join(spec.Session.Needs, " "); err != nil || got != "OPENCODE_PERMISSION" {
+		t.Errorf("got %q and %v, want only OPENCODE_PERMISSION", got, err)
+	}
+}
