@@ -81,7 +81,7 @@ func TestLandKilledAtAnyStepIsFinishedByTheNext(t *testing.T) {
 					if step != "checking" { // that one is left for the next land to end
 						y.Write("go", "")
 					}
-					y.OK("land", "login", "--yes", squash)
+					t.Log(y.OK("land", "login", "--yes", squash))
 					y.wantLanded("M z")
 					y.want("git -C app rev-parse main^1; cat app/a app/new", old+"\nchanged\nnew")
 					fixture.Eventually(t, "what had paused has ended", func() bool { return !alive(paused) })

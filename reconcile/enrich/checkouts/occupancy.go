@@ -65,11 +65,13 @@ func NewOccupancy(visible, all reconcile.Snapshot) Occupancy {
 			folder = resolved(a.Dir)
 		}
 		p.Saw(folder, a.Since)
-		if alive(a) && folder == "" {
-			p.Incomplete = "the folder of an agent is not known"
-		} else if alive(a) {
+		switch {
+		case !alive(a):
+		case folder != "":
 			p.occupied[folder] = who
 			p.Saw(folder, all.ObservedAt)
+		case !exitedSince(table, a):
+			p.Incomplete = "the folder of an agent is not known"
 		}
 	}
 	for _, a := range all.Agents {
@@ -80,6 +82,12 @@ func NewOccupancy(visible, all reconcile.Snapshot) Occupancy {
 		occupy(a, fmt.Sprintf("%s %s is in it", a.Tool, cmp.Or(a.Label, a.ID.Short())))
 	}
 	return p
+}
+
+// exitedSince reports whether an agent was a process that the pass saw in the middle of its exit.
+func exitedSince(table *process.Table, a agent.Agent) bool {
+	info, runs := table.Get(a.PID)
+	return a.Source == agent.ProcessScan.Name && table.Err() == nil && (!runs || info.Exiting)
 }
 
 // resolved resolves the links in a path, unless its disk does not answer.

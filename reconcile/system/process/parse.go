@@ -27,6 +27,7 @@ func parseStat(stat []byte) Info {
 		value, _ := strconv.Atoi(string(text))
 		return value
 	}
+	const pfExiting = 0x4
 	state := field[3][0]
 	return Info{
 		PID:     number(stat[:open-1]),
@@ -35,6 +36,7 @@ func parseStat(stat []byte) Info {
 		Start:   uint64(number(field[22])),
 		TTY:     linuxTTY(number(field[7])),
 		Stopped: state == 'T',
+		Exiting: number(field[9])&pfExiting != 0,
 		zombie:  state == 'Z' || state == 'X',
 
 		foreground: bytes.Equal(field[5], field[8]),

@@ -12,6 +12,9 @@ func TestParseStat(t *testing.T) {
 	if got := parseStat([]byte(stat)); got != want {
 		t.Errorf("got %+v", got)
 	}
+	if got := parseStat([]byte(strings.Replace(stat, "4194304", "4194308", 1))); !got.Exiting {
+		t.Errorf("with PF_EXITING got %+v, want it exiting", got)
+	}
 	for _, bad := range []string{"", ")(", stat[:60], strings.Replace(stat, " 17 ", " -1 ", 1)} {
 		if got := parseStat([]byte(bad)); got != (Info{}) {
 			t.Errorf("%q gave %+v", bad, got)

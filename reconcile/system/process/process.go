@@ -21,6 +21,8 @@ type Info struct {
 	Start   uint64 // as in agent.Process
 	TTY     string // such as pts/4; empty with no terminal
 	Stopped bool
+	// Exiting means that Linux is ending it. It runs no more code, and may have no folder any more.
+	Exiting bool
 
 	zombie, foreground bool
 	mine               bool // only on macOS
