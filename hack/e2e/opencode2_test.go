@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"os/exec"
@@ -197,8 +198,15 @@ func TestOpenCodeVersionsShareAHome(t *testing.T) {
 		two := m.terminal(dir, opencode2.setUp(m, dir)...)
 		two.shell(opencode2.command)
 		two.await("scroll ↑/↓") // its release notes
-		two.press("Escape")
-		two.awaitGone("scroll ↑/↓")
+		// It draws them before it takes keys, and shows no sign of when it does.
+		m.until(func() error {
+			if !strings.Contains(two.screen(), "scroll ↑/↓") {
+				return nil
+			}
+			two.press("Escape")
+			time.Sleep(keyGap)
+			return errors.New("the release notes stay open after Esc")
+		})
 		two.await(opencode2.ready)
 		two.prompt("two ASK")
 		two.await(model.Question)

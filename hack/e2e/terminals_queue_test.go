@@ -42,13 +42,14 @@ func TestQueueInTmux(t *testing.T) {
 		finishes.await(model.Done("first"))
 		fails.prompt("second FAIL")
 		waits.prompt("third RUN touch x")
-		awaitStatus("1 needs input (app), 1 failed, 1 finished")
+		label := m.expect("claude needs_input permission", "claude idle failed", "claude idle completed")[0].Label
+		awaitStatus("1 needs input (" + label + "), 1 failed, 1 finished")
 
 		m.step("each press moves on, and the one that still waits comes round again")
 		press("a", waits)
 		press("a", fails)
 		press("a", finishes)
-		awaitStatus("1 needs input (app), 2 idle")
+		awaitStatus("1 needs input (" + label + "), 2 idle")
 		press("a", waits)
 		press("A", editor)
 

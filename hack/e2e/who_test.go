@@ -14,12 +14,12 @@ import (
 
 // A row is an agent in `who --json`. It is declared again here so that renaming a field in the product fails a test.
 type row struct {
-	ID, Tool, State, Source, Dir, Parent string
-	WaitingFor                           string `json:"waiting_for"`
-	LastTurn                             string `json:"last_turn"`
-	PID, Subagents                       int
-	Worktree                             struct{ Path, Repo, Branch string }
-	Terminal                             struct{ TTY, Tmux string }
+	ID, Label, Tool, State, Source, Dir, Parent string
+	WaitingFor                                  string `json:"waiting_for"`
+	LastTurn                                    string `json:"last_turn"`
+	PID, Subagents                              int
+	Worktree                                    struct{ Path, Repo, Branch string }
+	Terminal                                    struct{ TTY, Tmux string }
 }
 
 // String is the form that expect takes, such as "claude needs_input permission" or "pi idle failed".
