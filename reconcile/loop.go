@@ -31,16 +31,17 @@ func (l *Loop) Updates(ctx context.Context) iter.Seq[Update] {
 			if ctx.Err() != nil {
 				return
 			}
-			update := tracker.Update(snapshot, now)
-			if !yield(update) {
-				return
-			}
 			if failedEntirely(snapshot) {
 				failures++
 			} else {
 				failures = 0
 			}
-			wait := backoff(l.Interval, failures)
+			update := tracker.Update(snapshot, now)
+			update.Failures = failures
+			if !yield(update) {
+				return
+			}
+			wait := Backoff(l.Interval, failures)
 			if !update.Pending.IsZero() {
 				wait = min(wait, time.Until(update.Pending))
 			}
@@ -60,7 +61,8 @@ func failedEntirely(snapshot Snapshot) bool {
 	return snapshot.SourceFailed() && len(snapshot.Agents) == 0
 }
 
-func backoff(interval time.Duration, failures int) time.Duration {
+// Backoff returns the longest wait for the next pass, after that many [Update.Failures].
+func Backoff(interval time.Duration, failures int) time.Duration {
 	const doublings = 4
 	return max(interval, min(interval<<min(max(failures-1, 0), doublings), maxBackoff))
 }

@@ -29,6 +29,10 @@ type Update struct {
 	LastRows map[agent.Key]agent.Agent
 	// Pending is when the next state will settle if it holds, or zero if none is waiting to.
 	Pending time.Time
+	// Failures is how many passes in a row have failed entirely, ending with this one.
+	Failures int
+	// RemoteOnly marks an update of a fleet for which no pass was made on this machine.
+	RemoteOnly bool
 }
 
 // Tracker turns snapshots into settled transitions. An agent that is missing from a snapshot has

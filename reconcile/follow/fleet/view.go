@@ -21,10 +21,11 @@ func newView(self string) *view { return &view{self: self, remotes: map[string]*
 // update takes what is new here, if anything, and in the fleet.
 func (v *view) update(here *reconcile.Update, n delta, now time.Time) reconcile.Update {
 	if here != nil {
-		v.local = reconcile.Update{Snapshot: here.Snapshot, Settled: onHost(v.self, here.Settled), Pending: here.Pending}
+		v.local = reconcile.Update{Snapshot: here.Snapshot, Settled: onHost(v.self, here.Settled), Pending: here.Pending, Failures: here.Failures}
 		v.local.Agents, v.local.Ended = onHost(v.self, here.Agents), onHost(v.self, here.Ended)
 	}
 	update := v.local
+	update.RemoteOnly = here == nil
 	update.Snapshot = n.addTo(update.Snapshot, v.self)
 	update.Renamed, update.LastRows = map[agent.Key]agent.Key{}, map[agent.Key]agent.Agent{}
 	if here != nil {

@@ -96,3 +96,13 @@ func TestFollowingAFleetEqualsReadingItFromScratch(t *testing.T) {
 		t.Error("nothing settled")
 	}
 }
+
+func TestAnUpdateSaysWhetherThisMachineWasRead(t *testing.T) {
+	view := newView("laptop")
+	if got := view.update(&reconcile.Update{Failures: 2}, delta{}, time.Now()); got.RemoteOnly || got.Failures != 2 {
+		t.Errorf("after a pass, RemoteOnly is %v and Failures %d, want false and 2", got.RemoteOnly, got.Failures)
+	}
+	if !view.update(nil, delta{}, time.Now()).RemoteOnly {
+		t.Error("an update without a pass is not marked RemoteOnly")
+	}
+}

@@ -68,23 +68,26 @@ func (f *feed) start() {
 	ctx, stop := context.WithCancel(context.Background())
 	f.stop = stop
 	backend := f.backend
-	f.noteRead()
+	f.noteRead(0)
 	go func() {
 		for update := range backend.Updates(ctx, backend.Query) {
-			f.publish(ctx, update.Snapshot, encodeList(backend, update.Snapshot))
+			f.publish(ctx, update, encodeList(backend, update.Snapshot))
 		}
 	}()
 }
 
-func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next []byte) {
+func (f *feed) publish(ctx context.Context, update reconcile.Update, next []byte) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if ctx.Err() != nil {
 		return
 	}
-	f.latest = &snapshot
-	wasLate := time.Now().After(f.dueBy)
-	f.noteRead()
+	f.latest = &update.Snapshot
+	wasLate := false
+	if !update.RemoteOnly {
+		wasLate = time.Now().After(f.dueBy)
+		f.noteRead(update.Failures)
+	}
 	if wasLate || !bytes.Equal(next, f.list) {
 		f.list = next
 		for changed := range f.watchers {
@@ -93,9 +96,9 @@ func (f *feed) publish(ctx context.Context, snapshot reconcile.Snapshot, next []
 	}
 }
 
-func (f *feed) noteRead() {
+func (f *feed) noteRead(failures int) {
 	f.readAt = time.Now()
-	f.dueBy = f.readAt.Add(time.Duration(f.backend.Config.Interval) + passGrace)
+	f.dueBy = f.readAt.Add(reconcile.Backoff(time.Duration(f.backend.Config.Interval), failures) + passGrace)
 }
 
 // staleSince returns when the list was read, in Unix milliseconds, if the next pass is late. Otherwise it returns 0.
