@@ -12,7 +12,7 @@ import (
 var (
 	fileArguments = []string{"file_path", "filePath", "target_file", "notebook_path", "absolute_path", "path"}
 	mainArguments = slices.Concat([]string{"command", "commands", "cmd", "pattern", "query", "url"}, fileArguments,
-		[]string{"description", "question", "prompt", "message", "task", "plan"})
+		[]string{"question", "description", "prompt", "message", "task", "plan"})
 )
 
 // Arguments yields each string in a call's input, with the name of the nearest field.
