@@ -8,7 +8,7 @@ import { h } from "./dom.js";
 import { draftBox, drafts } from "./drafts.js";
 import { live } from "./live.js";
 import { dialog } from "./overlays.js";
-import { controlAdvice, icon } from "./parts.js";
+import { controlAdvice, icon, reason } from "./parts.js";
 
 /**
  * @typedef {object} Subject
@@ -52,7 +52,7 @@ function promptForm({ row, peek, asks, actions }) {
   const ready = can("send") && drafts.get(row.id)?.trim();
   const interrupt = () => actions.perform("interrupt", {});
   return [
-    !asks && peek?.why_not && h("p.why", {}, peek.why_not),
+    !asks && peek?.why_not && reason(peek.why_not),
     h(
       "form.composer",
       { submit },

@@ -130,7 +130,8 @@ export function card(title, ...children) {
  */
 export function middle(text) {
   // The end begins at a separator where one is near, so that a screen reader reads whole words.
-  const separator = text.search(/\/[^/]{8,24}$|[-_/. ].{8,16}$/u);
+  const branch = text.search(/ · .{1,16}$/u); // as in "acme/app · main"
+  const separator = branch >= 0 ? branch : text.search(/\/[^/]{8,24}$|[-_/. ].{8,16}$/u);
   const at = separator >= 0 ? separator : Math.max(0, text.search(/\P{M}.{0,12}$/u));
   return h("span.middle", { title: text }, h("span", {}, text.slice(0, at)), h("span", {}, text.slice(at)));
 }
@@ -166,5 +167,18 @@ export function controlAdvice() {
     h("p", {}, "To act on agents from here, add this to the config:"),
     literally("pre", "The setting", "[control]\nenabled = true"),
     h("p", {}, "Then run ", code("reconciler once"), ", and restart the agents and ", code("reconciler web"), "."),
+  );
+}
+
+/**
+ * Why something cannot be done. The server words it for a terminal, with commands in backquotes.
+ * @param {string} text
+ */
+export function reason(text) {
+  const pieces = text.replace(/^[a-z]/gm, (letter) => letter.toUpperCase()).split(/`([^`\n]+)`/);
+  return h(
+    "p.why",
+    {},
+    pieces.map((piece, i) => (i % 2 ? code(piece) : piece)),
   );
 }

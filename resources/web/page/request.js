@@ -6,7 +6,7 @@
 import { h } from "./dom.js";
 import { draftBox, drafts } from "./drafts.js";
 import { live } from "./live.js";
-import { literally } from "./parts.js";
+import { literally, reason } from "./parts.js";
 import { question, replyTo } from "./question.js";
 
 /** A tap that comes this soon after a request appears was meant for what was there before. */
@@ -15,6 +15,8 @@ const armAfter = 700;
 const mistakenWithin = 2500;
 /** A request that was settled elsewhere stays in its place for this long. */
 const settledShownFor = 8000;
+/** After an answer, an agent may still seem to wait for this long. */
+const logLagsFor = 3000;
 
 /** @param {Ask} ask */
 function identity(ask) {
@@ -88,7 +90,8 @@ export class RequestCard {
     const settledFor = Date.now() - this.#settledAt;
     if (!open[0] && settledFor < settledShownFor) return;
     this.#show(open[0]);
-    this.#held = settledFor < mistakenWithin;
+    // One without an id had no buttons, and is often this one, read from the transcript a moment earlier.
+    this.#held = shown.id !== undefined && settledFor < mistakenWithin;
   }
 
   /**
@@ -99,7 +102,9 @@ export class RequestCard {
   render(row, peek, current) {
     const justAnswered = Date.now() - this.#answered.at < settledShownFor ? this.#answered : undefined;
     const listed = peek.request ? [peek.request, ...(peek.queued ?? [])] : [];
-    const open = listed.filter((ask) => identity(ask) !== justAnswered?.id);
+    // Until the agent's state catches up, its transcript gives the answered request again, without an id.
+    const logLags = Date.now() - this.#answered.at < logLagsFor;
+    const open = listed.filter((ask) => (ask.id === undefined ? !logLags : ask.id !== justAnswered?.id));
     if (current) this.#advance(open, row, peek);
     const ask = this.#shown;
     if (!ask) return undefined;
@@ -134,7 +139,7 @@ export class RequestCard {
         : peek.hidden
           ? h("p.quiet", { "data-key": "hidden" }, "Its text is hidden, so it cannot be approved here.")
           : ask.text && literally("pre.literal", "The request", ask.text),
-      this.#limits(ask, peek, blocked),
+      !settled && this.#limits(ask, peek, blocked),
       ask.id !== undefined && this.#verdicts(ask, key, locked || unready || !peek.can.includes("answer")),
     );
   }
@@ -170,14 +175,15 @@ export class RequestCard {
    * @returns {Child}
    */
   #limits(ask, peek, blocked) {
-    const elsewhere = (live.list?.control && peek.why_not) || "Answer it in its terminal.";
+    // The first line is about answering. Others are about other actions.
+    const elsewhere = (live.list?.control && peek.why_not?.split("\n")[0]) || "Answer it in its terminal.";
     return [
       ask.note && h("p.problem", {}, ask.note),
       ask.cannot_approve &&
         !peek.hidden &&
         h("p.problem", {}, `It cannot be approved from here: ${ask.cannot_approve}.`),
       ask.cannot_deny && h("p.problem", {}, `It cannot be denied from here: ${ask.cannot_deny}.`),
-      ask.id === undefined ? !blocked && h("p.why", {}, elsewhere) : blocked && h("p.why", {}, peek.why_not),
+      ask.id === undefined ? !blocked && reason(elsewhere) : blocked && peek.why_not && reason(peek.why_not),
     ];
   }
 

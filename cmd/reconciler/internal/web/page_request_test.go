@@ -145,3 +145,31 @@ func TestAnAnswerThatWouldDoMoreIsDisabled(t *testing.T) {
 	b.Press("Approve once")
 	b.See("Approved.")
 }
+
+// A request that only the transcript gives has no id.
+func TestARequestFromTheTranscriptIsNotTakenForAnother(t *testing.T) {
+	s, plugin, page := controlled(t)
+	b := s.browse(360, 740, "light")
+	b.Do(`await page.route('**/peek', async route => {
+		const json = await (await route.fetch()).json();
+		if (page.logged && !json.request?.id) Object.assign(json, {request: {kind: 'permission', tool: 'Bash', text: 'ls'}, why_not: %q});
+		await route.fulfill({json});
+	}); page.logged = true`, "cannot answer: use `reconciler jump`\ncannot interrupt")
+	b.Open(page)
+	b.Want("page.locator('.request .why').innerText()", `"Cannot answer: use reconciler jump"`)
+	b.Do("page.logged = false")
+	b.See("Settled elsewhere")
+	b.Want("page.locator('.request .why').count()", "0")
+	b.Do("page.logged = true")
+	b.See("▲ Permission")
+
+	// No Continue is needed. The page's clock then stands still, so that the transcript lags for as long as the test looks.
+	plugin.Ask("r1", "permission", "Bash", fixture.Fields{"command": "ls"})
+	b.Do("await page.getByRole('button', {name: 'Deny'}).click({trial: true})")
+	b.Do("await page.evaluate(() => { const now = Date.now(); Date.now = () => now })")
+	b.Press("Deny")
+	b.See("✓ Denied.")
+	b.Do("for (let i = 0; i < 2; i++) await page.waitForResponse('**/peek')")
+	b.Want("page.locator('.request').count()", "0")
+	b.Do("await page.unrouteAll({behavior: 'ignoreErrors'})")
+}
