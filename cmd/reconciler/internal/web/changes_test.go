@@ -137,3 +137,18 @@ func TestEveryKindOfChangeReadsProperly(t *testing.T) {
 		}
 	}
 }
+
+func TestANoticeLeavesTheCommentsBarInSight(t *testing.T) {
+	s, _, page := controlled(t)
+	s.Write("app/auth.go", "first\n"+strings.Repeat("more\n", 60))
+	b := s.browse(360, 740, "light")
+	b.Open(page)
+	b.Press("Changes")
+	commentOn(b, "first", "Rename")
+	b.Press("Done")
+	b.Do("await page.getByLabel('Send a prompt').fill('go on')")
+	b.Press("Send")
+	b.See("Sent.")
+	b.Want(`page.evaluate(() => document.querySelector('.stage .toast').getBoundingClientRect().bottom <=
+		document.querySelector('.comments-bar').getBoundingClientRect().top)`, "true")
+}
