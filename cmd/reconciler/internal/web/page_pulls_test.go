@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +18,8 @@ func TestAPhoneShowsAPullRequestAndSendsItsFailedChecks(t *testing.T) {
 	github.Put(fixture.Pull{Number: 12, Head: "login", Commits: commits, Review: "APPROVED", Checks: checks})
 	plugin := s.StartClaude(dir).StartControl()
 	s.job, s.address, s.token = s.ServePage()
+	// The server is the proxy of gh, and must not be that of the browser.
+	s.Env = slices.DeleteFunc(slices.Clone(s.Env), func(v string) bool { return strings.Contains(v, "_PROXY=") })
 	b := s.browse(360, 740, "dark")
 	b.See("#12")
 	b.Want("audit()", "[]")
