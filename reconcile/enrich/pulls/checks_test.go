@@ -15,7 +15,7 @@ func TestAnOlderCommitsFailureIsNotTheBranchs(t *testing.T) {
 	s := newScene(t)
 	first := s.branch("fix")
 	s.Git("fix", "update-ref", "refs/remotes/origin/fix", first)
-	s.github.Put(fixture.Pull{Number: 7, Head: "fix", Commits: []string{first}, Checks: failing("test")})
+	s.github.Put(fixture.Pull{Number: 7, Head: "fix", Commits: []string{first}, Checks: failing()})
 	s.want("at first", s.refresh(0, "fix")[0], brief{Number: 7, State: "open", Checks: "failed"})
 
 	second := s.EmptyCommit("fix", "Mend it")

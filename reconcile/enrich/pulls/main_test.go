@@ -98,6 +98,6 @@ func (s *scene) want(what string, got agent.PullStatus, want brief) {
 	}
 }
 
-func failing(name string) []fixture.Fields {
-	return []fixture.Fields{fixture.CheckRun(name, "FAILURE")}
+func failing() []fixture.Fields {
+	return []fixture.Fields{fixture.CheckRun("test", "FAILURE")}
 }

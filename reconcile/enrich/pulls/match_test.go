@@ -27,9 +27,9 @@ func TestEachStateAndReviewIsRead(t *testing.T) {
 	for i, pull := range []fixture.Pull{
 		{Head: "draft", Draft: true, Review: "REVIEW_REQUIRED", Checks: []fixture.Fields{fixture.CheckRun("test", "")}},
 		{Head: "approved", Review: "APPROVED", Checks: passed},
-		{Head: "changes", Review: "CHANGES_REQUESTED", Checks: failing("test")},
+		{Head: "changes", Review: "CHANGES_REQUESTED", Checks: failing()},
 		{Head: "unchecked"},
-		{Head: "merged", State: "MERGED", MergeCommit: unfetched, Review: "APPROVED", Checks: failing("test")},
+		{Head: "merged", State: "MERGED", MergeCommit: unfetched, Review: "APPROVED", Checks: failing()},
 		{Head: "closed", State: "CLOSED", Draft: true},
 		{Head: `ü/"quoted"#$x`},
 	} {

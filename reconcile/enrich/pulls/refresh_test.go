@@ -140,7 +140,7 @@ func TestAUserWhoWaitsIsHeldUpOnlyByARateLimit(t *testing.T) {
 
 func TestAPushBringsOnlyOneRequestForward(t *testing.T) {
 	s := newScene(t)
-	s.github.Put(fixture.Pull{Number: 7, Head: "fix", Commits: []string{s.branch("fix")}, Checks: failing("test")})
+	s.github.Put(fixture.Pull{Number: 7, Head: "fix", Commits: []string{s.branch("fix")}, Checks: failing()})
 	s.refresh(0, "app", "fix")
 	s.Git("fix", "update-ref", "refs/remotes/origin/fix", s.EmptyCommit("fix", "Mend it"))
 	s.answerWith(http.StatusOK, `{"data": {"b0": {"id": "x"}}, "errors": [{"path": ["b1"], "message": "Something went wrong"}]}`)
