@@ -57,7 +57,8 @@ func claimantsOf(all []*agent.Agent) map[string][]*agent.Agent {
 
 // ownerOf returns the one agent that a word selects, or nil.
 func ownerOf(word string, claimants, all []*agent.Agent) *agent.Agent {
-	if len(claimants) > 1 {
+	shared := len(claimants) > 1
+	if shared {
 		running := slices.DeleteFunc(slices.Clone(claimants), func(a *agent.Agent) bool { return a.State == agent.Gone })
 		claimants = withoutSubagents(running, word)
 	}
@@ -65,7 +66,9 @@ func ownerOf(word string, claimants, all []*agent.Agent) *agent.Agent {
 		return nil
 	}
 	owner := claimants[0]
-	if agent.IsIDPrefix(word) && slices.ContainsFunc(all, func(a *agent.Agent) bool { return a != owner && hasIDPrefix(a, word) }) {
+	// An owner that the word selects by its id no longer hides the subagents that share its branch.
+	selectedByID := func(a *agent.Agent) bool { return (a != owner || shared) && hasIDPrefix(a, word) }
+	if agent.IsIDPrefix(word) && slices.ContainsFunc(all, selectedByID) {
 		return nil
 	}
 	return owner

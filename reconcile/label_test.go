@@ -81,6 +81,15 @@ func TestEveryLabelSelectsItsAgentAndNoOther(t *testing.T) {
 	})
 }
 
+func TestABranchThatStartsItsAgentsIDIsNoLabelBesideASubagent(t *testing.T) {
+	agents := []agent.Agent{labelled("a0", "", "/a", "a0"), labelled("db", "", "/a", "a0")}
+	agents[1].Parent = agents[0].ID
+	Label(agents)
+	if got := agents[0].Label; got != "a0-a000" {
+		t.Errorf("got %q, want a0-a000", got)
+	}
+}
+
 func TestAWordThatCouldMeanTwoAgentsActsOnNeither(t *testing.T) {
 	windowed := labelled("3", "", "/c", "")
 	windowed.Terminal = agent.Terminal{WindowName: "login", Label: "work:2"}
