@@ -154,7 +154,7 @@ func (l *landing) readIdle(ctx context.Context) (*checkouts.Checkout, error) {
 	case checkout.Branch != l.Branch:
 		return nil, fmt.Errorf("%s no longer has %s checked out", l.path(l.Worktree), l.Branch)
 	case checkout.Uncommitted > 0:
-		return nil, fmt.Errorf("%s has uncommitted changes to %s", l.path(l.Worktree), land.Some(slices.Concat(tracked, untracked)))
+		return nil, fmt.Errorf("%s has uncommitted changes to %s; have the agent commit them, or do that yourself", l.path(l.Worktree), land.Some(slices.Concat(tracked, untracked)))
 	}
 	return checkout, l.backend.ownersGit(l.from, l.Worktree).CheckNoOperation(ctx)
 }
