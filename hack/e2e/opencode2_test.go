@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"os/exec"
@@ -197,16 +196,6 @@ func TestOpenCodeVersionsShareAHome(t *testing.T) {
 		m.awaitStreams(1)
 		two := m.terminal(dir, opencode2.setUp(m, dir)...)
 		two.shell(opencode2.command)
-		two.await("scroll ↑/↓") // its release notes
-		// It draws them before it takes keys, and shows no sign of when it does.
-		m.until(func() error {
-			if !strings.Contains(two.screen(), "scroll ↑/↓") {
-				return nil
-			}
-			two.press("Escape")
-			time.Sleep(keyGap)
-			return errors.New("the release notes stay open after Esc")
-		})
 		two.await(opencode2.ready)
 		two.prompt("two ASK")
 		two.await(model.Question)

@@ -17,7 +17,10 @@ type terminal struct {
 	pane string // such as %3
 }
 
-const shellPrompt = "shell>"
+const (
+	shellPrompt  = "shell>"
+	releaseNotes = "What's new in 2."
+)
 
 // terminal opens a shell in dir. Each of env is NAME=VALUE. CI is unset there, because Gemini
 // runs headless when it is true.
@@ -46,15 +49,32 @@ func (t *terminal) format(format string) string {
 func (t *terminal) await(text string) {
 	t.m.Helper()
 	t.m.until(func() error {
-		screen := t.screen()
-		if strings.Contains(screen, "What's new in 2.") { // OpenCode 2 opens this at its second start
-			t.press("Escape")
-		}
-		if !strings.Contains(screen, text) {
-			return fmt.Errorf("terminal %s does not show %q", t.pane, text)
-		}
-		return nil
+		t.closeReleaseNotes()
+		return t.shows(text)
 	})
+}
+
+func (t *terminal) shows(text string) error {
+	if !strings.Contains(t.screen(), text) {
+		return fmt.Errorf("terminal %s does not show %q", t.pane, text)
+	}
+	return nil
+}
+
+// closeReleaseNotes closes the dialog that OpenCode 2 opens at its second start, and reports whether it was
+// open. It appears some time after the prompt does, and is drawn before it takes keys.
+func (t *terminal) closeReleaseNotes() (wasOpen bool) {
+	t.m.Helper()
+	t.m.until(func() error {
+		if !strings.Contains(t.screen(), releaseNotes) {
+			return nil
+		}
+		wasOpen = true
+		t.press("Escape")
+		time.Sleep(keyGap)
+		return fmt.Errorf("terminal %s keeps its release notes open", t.pane)
+	})
+	return wasOpen
 }
 
 // awaitGone waits until text has left the screen.
@@ -88,8 +108,14 @@ const keyGap = 300 * time.Millisecond
 func (t *terminal) prompt(line string) {
 	t.m.Helper()
 	t.press("-l", line)
-	t.await(line)
+	t.m.until(func() error {
+		if t.closeReleaseNotes() && t.shows(line) != nil { // the dialog took the keys
+			t.press("-l", line)
+		}
+		return t.shows(line)
+	})
 	time.Sleep(keyGap)
+	t.closeReleaseNotes()
 	t.press("Enter")
 }
 
