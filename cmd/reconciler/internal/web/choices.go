@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -23,9 +24,9 @@ func choices(*http.Request) (any, error) {
 	return reportChoices{app.Periods(time.Now()), app.Groupings()}, nil
 }
 
-// chosen finds the option that a query parameter names.
-func chosen[T any](r *http.Request, parameter string, options []T, name func(T) string) (T, error) {
-	given := r.URL.Query().Get(parameter)
+// chosen finds the option that a query parameter names. usual is the command's default.
+func chosen[T any](r *http.Request, parameter, usual string, options []T, name func(T) string) (T, error) {
+	given := cmp.Or(r.URL.Query().Get(parameter), usual)
 	i := slices.IndexFunc(options, func(option T) bool { return name(option) == given })
 	if i < 0 {
 		return *new(T), refusal{http.StatusBadRequest, fmt.Errorf("%s: %.40q is not one that is offered", parameter, given)}
@@ -33,8 +34,8 @@ func chosen[T any](r *http.Request, parameter string, options []T, name func(T) 
 	return options[i], nil
 }
 
-func chosenPeriod(r *http.Request, now time.Time) (app.NamedPeriod, error) {
-	return chosen(r, "period", app.Periods(now), func(p app.NamedPeriod) string { return p.Name })
+func chosenPeriod(r *http.Request, usual string, now time.Time) (app.NamedPeriod, error) {
+	return chosen(r, "period", usual, app.Periods(now), func(p app.NamedPeriod) string { return p.Name })
 }
 
 // commandLine is the command that prints what a report shows, with the filters that the page is served with.

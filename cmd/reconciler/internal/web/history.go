@@ -67,7 +67,7 @@ type pageSpan struct {
 // history covers all agents, or the one with an id.
 func (s *Server) history(r *http.Request) (any, error) {
 	backend, now := s.backend.Load(), time.Now()
-	named, err := chosenPeriod(r, now)
+	named, err := chosenPeriod(r, "24h", now)
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,7 @@ func TestUsageOnThePageIsThatOfTheCommand(t *testing.T) {
 		t.Errorf("30 days must be the command's default (-default +page):\n%s", diff)
 	}
 	s.want(400, "GET", "/api/usage?period=--update-prices&by=day", "")
-	s.want(400, "GET", "/api/usage?period=today", "")
+	s.want(400, "GET", "/api/usage?period=today&by=--csv", "")
 }
 
 // writeJournal records 47 hours of work that ended an hour ago, and a subagent that waited in the last two.
@@ -145,6 +145,9 @@ func TestHistoryOnThePageIsThatOfTheCommand(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, load("7d")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if got := load("").Command; got != "reconciler history --since 24h" {
+		t.Errorf("with no period got %q, want the command's default of 24h", got)
 	}
 	for _, period := range []string{"today", "yesterday", "week", "month", "7d", "30days"} { // the start of 24h moves
 		page := load(period)

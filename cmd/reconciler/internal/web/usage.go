@@ -54,11 +54,11 @@ type pageQuota struct {
 
 func (s *Server) usage(r *http.Request) (any, error) {
 	now := time.Now()
-	period, err := chosenPeriod(r, now)
+	period, err := chosenPeriod(r, "30days", now)
 	if err != nil {
 		return nil, err
 	}
-	grouping, err := chosen(r, "by", app.Groupings(), func(g app.Grouping) string { return g.Name })
+	grouping, err := chosen(r, "by", "day", app.Groupings(), func(g app.Grouping) string { return g.Name })
 	if err != nil {
 		return nil, err
 	}
